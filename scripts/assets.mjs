@@ -1,0 +1,31 @@
+// The files from packages that Belay loads at run time instead of bundling.
+import { cpSync } from 'node:fs';
+import path from 'node:path';
+import { rgPath } from '@vscode/ripgrep';
+
+const GRAMMARS = [
+  'bash',
+  'powershell',
+  'typescript',
+  'tsx',
+  'javascript',
+  'python',
+  'go',
+  'rust',
+  'java',
+  'c-sharp',
+  'cpp',
+];
+
+export function copyAssets(dist) {
+  const copy = (from, to) => cpSync(from, path.join(dist, to), { recursive: true, dereference: true });
+  copy(rgPath, `bin/${path.basename(rgPath)}`);
+  for (const file of ['tree-sitter.wasm', ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)]) {
+    copy(`node_modules/@vscode/tree-sitter-wasm/wasm/${file}`, `wasm/${file}`);
+  }
+  for (const file of ['codicon.css', 'codicon.ttf'])
+    copy(`node_modules/@vscode/codicons/dist/${file}`, `webview/${file}`);
+  if (process.platform === 'linux') {
+    copy(`node_modules/@anthropic-ai/sandbox-runtime/vendor/seccomp/${process.arch}`, 'seccomp');
+  }
+}
