@@ -1,0 +1,24 @@
+import * as z from 'zod';
+
+/** The changes of one call, or of one turn. */
+const target = z.union([z.object({ callId: z.string() }), z.object({ turn: z.number() })]);
+
+/** The panel's buttons that other parts of the editor handle. */
+export const Action = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('setUpModel') }),
+  z.object({ type: z.literal('pickModel') }),
+  z.object({ type: z.literal('pickProfile') }),
+  z.object({ type: z.literal('openReview'), requestId: z.string() }),
+  z.object({ type: z.literal('acceptReview'), requestId: z.string() }),
+  z.object({ type: z.literal('showChanges'), target }),
+  z.object({ type: z.literal('undoChanges'), target }),
+  z.object({ type: z.literal('redoChanges'), target }),
+  /** Back to before this turn's message: files, conversation or both, as the user then picks. */
+  z.object({ type: z.literal('restore'), turn: z.number() }),
+  z.object({ type: z.literal('showTerminal'), callId: z.string() }),
+  /** Without `step`, the latest. */
+  z.object({ type: z.literal('showContext'), step: z.number().optional() }),
+  /** `seq` is the message's event. */
+  z.object({ type: z.literal('pinMessage'), seq: z.number() }),
+]);
+export type Action = z.infer<typeof Action>;

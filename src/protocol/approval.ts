@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { CommandClass } from './command';
+import { EditPreview, FileReview } from './edits';
+import { FormPreview } from './mcp';
+
+/** What the user is shown of a call before it runs. */
+export const Preview = z.discriminatedUnion('kind', [
+  EditPreview,
+  FormPreview,
+  /** `sandbox` says, as a sentence, what the command will be able to do. */
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    class: CommandClass,
+    reason: z.string(),
+    sandbox: z.string(),
+  }),
+  z.object({ kind: z.literal('text'), text: z.string(), diff: z.string().optional() }),
+]);
+export type Preview = z.infer<typeof Preview>;
+
+export const ApprovalRequest = z.object({
+  id: z.string(),
+  callId: z.string(),
+  title: z.string(),
+  /** Why the user is asked. */
+  reason: z.string(),
+  preview: Preview.optional(),
+  /** What a remembered answer would cover. Absent when the answer can only be for this once. */
+  pattern: z.string().optional(),
+  warnings: z.array(z.string()),
+});
+export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
+
+export const Allowance = z.object({
+  kind: z.literal('allow'),
+  scope: z.enum(['once', 'conversation', 'always']),
+  /** Absent, an edit is accepted whole. */
+  review: z.array(FileReview).optional(),
+  /** The filled-in form. */
+  values: z.record(z.string(), z.unknown()).optional(),
+});
+export type Allowance = z.infer<typeof Allowance>;
+
+export const Answer = z.discriminatedUnion('kind', [
+  Allowance,
+  /** The user rewrote the command. The new one goes through the pipeline from the start. */
+  z.object({ kind: z.literal('revise'), command: z.string() }),
+  z.object({ kind: z.literal('reject'), reason: z.string().optional() }),
+  /** Nobody is there to ask. */
+  z.object({ kind: z.literal('unattended') }),
+]);
+export type Answer = z.infer<typeof Answer>;
+
+/** Puts a request to the user. Once `signal` is aborted the request is withdrawn and its answer is ignored. */
+export type Approver = (request: ApprovalRequest, signal: AbortSignal) => Promise<Answer>;

@@ -1,0 +1,14 @@
+import type { ContentPart } from './messages';
+
+/** Something that the message box offers after `@` or `/`. `name` has no white space. */
+export interface Suggestion {
+  name: string;
+  detail: string;
+}
+
+export interface ComposerSource {
+  trigger: '@' | '/';
+  list(): Promise<Suggestion[]>;
+  /** What to attach for a listed name. `rest` is the text after a slash command. Throws with a message for the user. */
+  expand(name: string, rest: string): Promise<ContentPart[]>;
+}

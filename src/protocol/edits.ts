@@ -1,0 +1,29 @@
+import * as z from 'zod';
+
+/** One file of a proposal. `before` and `after` name snapshots, which hold raw content and so stay out of the log. */
+export const ProposedFile = z.object({
+  path: z.string(),
+  /** The path as shown to people. */
+  name: z.string(),
+  change: z.enum(['create', 'modify', 'delete', 'rename']),
+  from: z.string().optional(),
+  before: z.string().optional(),
+  after: z.string().optional(),
+  added: z.number(),
+  removed: z.number(),
+});
+export type ProposedFile = z.infer<typeof ProposedFile>;
+
+/** `diff` is a unified diff for display, cut when long. */
+export const EditPreview = z.object({ kind: z.literal('edit'), files: z.array(ProposedFile), diff: z.string() });
+export type EditPreview = z.infer<typeof EditPreview>;
+
+/** What the user made of one proposed file. `after` names the snapshot to apply; absent, the proposal applies whole. */
+export const FileReview = z.object({
+  path: z.string(),
+  verdict: z.enum(['accepted', 'partly', 'rejected']),
+  after: z.string().optional(),
+  /** Facts for the model: hunks rejected and why, and edits by hand. */
+  remarks: z.array(z.string()),
+});
+export type FileReview = z.infer<typeof FileReview>;

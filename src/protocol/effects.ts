@@ -1,0 +1,17 @@
+import * as z from 'zod';
+import { CommandRisk } from './command';
+import { McpEffect } from './mcp';
+
+/** What a call would do. Policy judges these, not tool names. Paths are real and absolute. */
+export const Effect = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('read'), path: z.string() }),
+  /** A `concern` is why the user must see this edit in every mode. */
+  z.object({ kind: z.literal('edit'), path: z.string(), concern: z.string().optional() }),
+  z.object({ kind: z.literal('command'), command: z.string(), risk: CommandRisk, sandboxed: z.boolean() }),
+  /** A running command wants to reach this host. */
+  z.object({ kind: z.literal('network'), host: z.string() }),
+  /** Something that only the user can decide, every time, such as a server's question. */
+  z.object({ kind: z.literal('consent'), reason: z.string() }),
+  McpEffect,
+]);
+export type Effect = z.infer<typeof Effect>;

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { Answer, ApprovalRequest, Preview } from './approval';
+import { changeEvents } from './changes';
+import { Decision, Mode, policyEvents } from './decision';
+import { Effect } from './effects';
+import { mcpEvents } from './mcp';
+import { ContentPart } from './messages';
+import { ModelError, modelEvents, Reply } from './model';
+import { contextEvents } from './pins';
+import { ToolResult } from './results';
+
+export const Limit = z.enum(['steps', 'tokens', 'cost', 'time']);
+export type Limit = z.infer<typeof Limit>;
+
+/** How a turn ended. Never thrown: a caller must handle each case. */
+export const TurnOutcome = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('completed') }),
+  /** `crashed`: the host ended first, and this was logged when the conversation was next opened. */
+  z.object({ kind: z.literal('interrupted'), crashed: z.boolean().optional() }),
+  z.object({ kind: z.literal('limit'), limit: Limit }),
+  /** The model keeps failing in the same way, so the user decides whether it goes on. */
+  z.object({ kind: z.literal('stuck'), message: z.string() }),
+  z.object({
+    kind: z.literal('failed'),
+    error: z.union([ModelError, z.object({ kind: z.enum(['storage', 'internal']), message: z.string() })]),
+  }),
+]);
+export type TurnOutcome = z.infer<typeof TurnOutcome>;
+
+const callId = z.string();
+
+/** Everything that a conversation's log can hold. Turns and steps count from 1 through the whole conversation. */
+export const Event = z.discriminatedUnion('type', [
+  /** A turn that goes on from a limit or a failure has no `user_message`. */
+  z.object({ type: z.literal('turn_started'), turn: z.number(), mode: Mode, profile: z.string().optional() }),
+  /** The first part is what the user typed; any others are attached. */
+  z.object({
+    type: z.literal('user_message'),
+    parts: z.array(ContentPart),
+    redactions: ToolResult.shape.redactions,
+  }),
+  z.object({
+    type: z.literal('step_started'),
+    step: z.number(),
+    provider: z.string(),
+    model: z.string(),
+    tokens: z.number(),
+    window: z.number(),
+  }),
+  Reply.extend({ type: z.literal('assistant_message'), step: z.number() }),
+  /** `exposure` is why the tool could be called at all. */
+  z.object({
+    type: z.literal('call_decided'),
+    callId,
+    title: z.string(),
+    effects: z.array(Effect),
+    preview: Preview.optional(),
+    exposure: z.string(),
+    decision: Decision,
+  }),
+  z.object({ type: z.literal('approval_requested'), request: ApprovalRequest }),
+  z.object({ type: z.literal('approval_answered'), requestId: z.string(), callId, answer: Answer, by: z.string() }),
+  /** On disk before the call can have any effect. */
+  z.object({ type: z.literal('call_started'), callId }),
+  /** Exactly one for each call. Those of one step are logged in the order asked. */
+  z.object({ type: z.literal('call_finished'), callId, result: ToolResult, ms: z.number() }),
+  /** A fact from the host. One for the model reaches it after the results of any calls that are under way. */
+  z.object({ type: z.literal('notice'), to: z.enum(['user', 'model', 'both']), text: z.string() }),
+  z.object({ type: z.literal('turn_ended'), outcome: TurnOutcome }),
+  /** The messages from the `turn_started` at `toSeq` up to here are no longer part of the conversation. */
+  z.object({ type: z.literal('rewound'), toSeq: z.number() }),
+  ...modelEvents,
+  ...policyEvents,
+  ...changeEvents,
+  ...contextEvents,
+  ...mcpEvents,
+]);
+export type Event = z.infer<typeof Event>;
+
+/** An event as logged. `at` is in milliseconds since the epoch. */
+export type Logged<Type extends Event['type'] = Event['type']> = Extract<Event, { type: Type }> & {
+  seq: number;
+  at: number;
+};
+
+/** Shown while it happens, and never logged. `discard` withdraws the text of an answer that did not arrive whole. */
+export type Live =
+  | { type: 'text' | 'reasoning'; delta: string }
+  | { type: 'discard' }
+  | { type: 'output'; callId: string; text: string };
+
+export function lastEvent<Type extends Event['type']>(events: readonly Logged[], type: Type): Logged<Type> | undefined {
+  return events.findLast((event) => event.type === type) as Logged<Type> | undefined;
+}
+
+/** The events that no rewind has taken back. */
+export function standing(events: readonly Logged[]): Logged[] {
+  const kept: Logged[] = [];
+  for (const event of events) {
+    if (event.type !== 'rewound') kept.push(event);
+    else while ((kept.at(-1)?.seq ?? -1) >= event.toSeq) kept.pop();
+  }
+  return kept;
+}

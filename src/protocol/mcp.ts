@@ -1,0 +1,27 @@
+import * as z from 'zod';
+
+export const McpEffect = z.object({
+  kind: z.literal('mcp'),
+  server: z.string(),
+  tool: z.string(),
+  risk: z.enum(['read', 'write', 'exec']),
+  /** Why the tool has this risk. */
+  reason: z.string(),
+  /** A hash of the tool's description and schema: a remembered grant holds only while it is the same. */
+  definition: z.string(),
+  /** The definition is not the one that the user last allowed, so the call asks whatever its risk. */
+  changed: z.boolean().optional(),
+});
+
+/** `requestedSchema` is the flat JSON Schema of an MCP elicitation. */
+export const FormPreview = z.object({
+  kind: z.literal('form'),
+  message: z.string(),
+  requestedSchema: z.record(z.string(), z.unknown()),
+});
+export type FormPreview = z.infer<typeof FormPreview>;
+
+export const mcpEvents = [
+  /** `find_tools` brought these deferred schemas into the requests that follow. */
+  z.object({ type: z.literal('tools_loaded'), tools: z.array(z.string()) }),
+] as const;

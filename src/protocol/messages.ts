@@ -1,0 +1,59 @@
+import * as z from 'zod';
+
+/** Provider data that must return unchanged (signatures, encrypted reasoning), and only to its `origin`. */
+export const Opaque = z.object({ origin: z.string(), data: z.unknown() });
+export type Opaque = z.infer<typeof Opaque>;
+
+export const TextPart = z.object({ type: z.literal('text'), text: z.string(), opaque: Opaque.optional() });
+export type TextPart = z.infer<typeof TextPart>;
+
+/** `data` is base64. */
+export const ImagePart = z.object({ type: z.literal('image'), mediaType: z.string(), data: z.string() });
+export type ImagePart = z.infer<typeof ImagePart>;
+
+export const ReasoningPart = z.object({ type: z.literal('reasoning'), text: z.string(), opaque: Opaque.optional() });
+export type ReasoningPart = z.infer<typeof ReasoningPart>;
+
+/** `arguments` is the text that the model wrote, which may not be JSON. Once logged, `id` is unique in its conversation. */
+export const CallPart = z.object({
+  type: z.literal('call'),
+  id: z.string(),
+  name: z.string(),
+  arguments: z.string(),
+  opaque: Opaque.optional(),
+});
+export type CallPart = z.infer<typeof CallPart>;
+
+export const ContentPart = z.discriminatedUnion('type', [TextPart, ImagePart]);
+export type ContentPart = z.infer<typeof ContentPart>;
+
+export const AssistantMessage = z.object({
+  role: z.literal('assistant'),
+  parts: z.array(z.discriminatedUnion('type', [TextPart, ReasoningPart, CallPart])),
+  opaque: Opaque.optional(),
+});
+export type AssistantMessage = z.infer<typeof AssistantMessage>;
+
+export interface UserMessage {
+  role: 'user';
+  parts: ContentPart[];
+}
+
+export interface ToolMessage {
+  role: 'tool';
+  callId: string;
+  name: string;
+  parts: ContentPart[];
+  isError: boolean;
+}
+
+/** Never changed once made, so that a message's identity can key a cache of its encoding. */
+export type Message = UserMessage | AssistantMessage | ToolMessage;
+
+export function textOf(parts: readonly Message['parts'][number][]): string {
+  return parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
+}
+
+export function callsOf(message: AssistantMessage): CallPart[] {
+  return message.parts.filter((part) => part.type === 'call');
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { AssistantMessage, type Message } from './messages';
+
+/** `input` is the whole prompt, its cached part included. */
+export const Usage = z.object({
+  input: z.number().nonnegative(),
+  output: z.number().nonnegative(),
+  cacheRead: z.number().nonnegative().optional(),
+  cacheWrite: z.number().nonnegative().optional(),
+});
+export type Usage = z.infer<typeof Usage>;
+
+/** One whole answer. `costUsd` is absent when the price is unknown. */
+export const Reply = z.object({
+  message: AssistantMessage,
+  finish: z.enum(['complete', 'length', 'refusal']),
+  usage: Usage.optional(),
+  costUsd: z.number().nonnegative().optional(),
+});
+export type Reply = z.infer<typeof Reply>;
+
+/** `message` is for the user: it names the cause and, where there is one, the remedy. */
+export const ModelError = z.object({
+  kind: z.enum(['transient', 'rate-limit', 'overflow', 'schema', 'refusal', 'auth', 'billing', 'request']),
+  message: z.string(),
+  retryAfterMs: z.number().optional(),
+});
+export type ModelError = z.infer<typeof ModelError>;
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema. */
+  schema: Record<string, unknown>;
+}
+
+export interface ModelRequest {
+  system: string;
+  messages: readonly Message[];
+  tools: readonly ToolSpec[];
+  maxOutputTokens: number;
+}
+
+export type StreamEvent =
+  { type: 'text' | 'reasoning'; delta: string } | { type: 'done'; reply: Reply } | { type: 'error'; error: ModelError };
+
+export interface Model {
+  readonly provider: string;
+  readonly name: string;
+  /** Context window in tokens. */
+  readonly window: number;
+  readonly maxOutputTokens: number;
+  /** Ends with exactly one `done` or `error`, or with neither once `signal` is aborted. Never throws. */
+  stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<StreamEvent>;
+}
+
+export const modelEvents = [
+  /** A request failed and is sent again after `waitMs`. */
+  z.object({
+    type: z.literal('step_retried'),
+    step: z.number(),
+    attempt: z.number(),
+    error: ModelError,
+    waitMs: z.number(),
+  }),
+] as const;

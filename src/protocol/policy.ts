@@ -1,0 +1,28 @@
+import type { Decision, Redactions } from './decision';
+import type { Effect } from './effects';
+import type { Tool } from './tool';
+
+/** Whether a request shows a tool. A `deferred` tool can be called without its schema; a `hidden` one cannot. */
+export interface Exposure {
+  tool: Tool;
+  state: 'active' | 'deferred' | 'hidden';
+  reason: string;
+}
+
+/** One conversation's policy. */
+export interface Policy {
+  decide(tool: Tool, effects: readonly Effect[]): Decision;
+  remember(tool: Tool, effects: readonly Effect[], scope: 'conversation' | 'always'): void;
+  /** Why the user's rules deny this tool outright, if they do. */
+  forbids(tool: Tool): string | undefined;
+}
+
+export interface Redactor {
+  /** Learns the workspace's secrets anew where they may have changed. Called before each message and result. */
+  refresh(): Promise<void>;
+  /** Replaces each secret by a stable placeholder. Keeps the number of lines. */
+  redact(text: string): { text: string; redactions: Redactions };
+  /** Puts back the secrets that `source`, a file's own text, holds. Any other placeholder stays as it is. */
+  reveal(text: string, source: string): string;
+  hasPlaceholder(text: string): boolean;
+}

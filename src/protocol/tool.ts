@@ -1,0 +1,86 @@
+import * as z from 'zod';
+import type { Allowance, Answer, Preview } from './approval';
+import type { Effect } from './effects';
+import { Refusal, type ToolResult } from './results';
+import type { Scope } from './scope';
+
+export interface CallScope extends Scope {
+  callId: string;
+  signal: AbortSignal;
+}
+
+/** What a call would do, as policy and the user see it. */
+export interface Intent {
+  /** One line for the call's card, such as `Read src/a.ts`. */
+  title: string;
+  effects: Effect[];
+  preview?: Preview;
+}
+
+export interface Running {
+  /** The user's answer, when they were asked. */
+  allowance?: Allowance;
+  /** Output or progress for the user's eyes. Not logged. */
+  show(text: string): void;
+  /** Takes an effect that came up while running through the same decide and ask. A denial arrives as `reject`. */
+  escalate(intent: Intent): Promise<Answer>;
+}
+
+export interface PreparedCall extends Intent {
+  /** Ends promptly, with a truthful result, once the call's signal is aborted. */
+  run(running: Running): Promise<ToolResult>;
+}
+
+export interface Tool {
+  id: string;
+  /** Says when to use the tool, and when not. */
+  description: string;
+  /** JSON Schema of the arguments. */
+  schema: Record<string, unknown>;
+  /** The most that a call can do. `read` calls run in parallel; the others are barriers. */
+  sideEffect: 'read' | 'write' | 'exec';
+  source: { kind: 'builtin' } | { kind: 'mcp'; server: string };
+  /** Rarely needed: its schema is sent only once `find_tools` has found it. */
+  deferred?: boolean;
+  /** Validates `args` and changes nothing. Throws a `Refusal` for a call that cannot be made. */
+  prepare(args: unknown, call: CallScope): Promise<PreparedCall>;
+  /** Rebuilds a call from the preview that was waiting for the user when the host ended. The default is `prepare`. */
+  restore?(preview: Preview, call: CallScope): Promise<PreparedCall>;
+}
+
+interface Definition<Args> extends Omit<Tool, 'schema' | 'source' | 'prepare'> {
+  args: z.ZodType<Args>;
+  prepare: (args: Args, call: CallScope) => Promise<PreparedCall>;
+}
+
+/** A built-in tool, whose schema and validation come from one zod type. */
+export function defineTool<Args>({ args, prepare, ...rest }: Definition<Args>): Tool {
+  const schema = z.toJSONSchema(args, { io: 'input', override: ({ jsonSchema }) => dropSafeBounds(jsonSchema) });
+  delete schema.$schema;
+  return {
+    ...rest,
+    schema,
+    source: { kind: 'builtin' },
+    async prepare(input, call) {
+      const parsed = args.safeParse(withoutNulls(input));
+      if (!parsed.success) throw new Refusal('invalid_arguments', describeIssues(parsed.error));
+      return prepare(parsed.data, call);
+    },
+  };
+}
+
+export function describeIssues(error: z.ZodError): string {
+  return error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message)).join('; ');
+}
+
+/** zod bounds every integer by the safe range, which costs tokens and says nothing. */
+function dropSafeBounds(schema: { minimum?: number; maximum?: number }): void {
+  if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
+  if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
+}
+
+/** Many models write `null` for an optional argument that they mean to leave out. */
+function withoutNulls(input: unknown): unknown {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+}

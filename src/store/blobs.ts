@@ -1,0 +1,28 @@
+import { existsSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { StorageError } from '../protocol/errors';
+import type { Blobs } from '../protocol/journal';
+import { sha256, writePrivate } from './files';
+
+/** Stores each content once, at `folder/<first two digits>/<rest of its hash>`. */
+export function openBlobs(folder: string): Blobs {
+  const locate = (hash: string): string => {
+    if (!/^[0-9a-f]{64}$/.test(hash)) throw new StorageError(`${hash} is not the name of a stored value.`);
+    return path.join(folder, hash.slice(0, 2), hash.slice(2));
+  };
+  const has = (hash: string): boolean => existsSync(locate(hash));
+  return {
+    has,
+    put(content) {
+      const hash = sha256(content);
+      if (!has(hash)) writePrivate(locate(hash), content);
+      return hash;
+    },
+    get(hash) {
+      if (!has(hash)) throw new StorageError(`The stored value ${locate(hash)} is gone.`);
+      const content = readFileSync(locate(hash));
+      if (sha256(content) !== hash) throw new StorageError(`The stored value ${locate(hash)} is damaged.`);
+      return content;
+    },
+  };
+}

@@ -1,0 +1,51 @@
+// A workspace's conversations are the folders under its home. There is no index to go stale or be damaged.
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import path from 'node:path';
+import type { Environment } from '../protocol/environment';
+import { StorageError } from '../protocol/errors';
+import { writePrivate } from './files';
+import { workspaceHome } from './home';
+import { Log, LOG_FILE } from './log';
+import { LOG_VERSION, type Header } from './records';
+
+type Place = Pick<Environment, 'home' | 'roots'>;
+
+export interface Listed {
+  id: string;
+  folder: string;
+  updatedAt: number;
+}
+
+export function createLog(place: Place): Log {
+  const now = new Date();
+  const id = `${now.toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
+  const folder = path.join(workspaceHome(place), 'conversations', id);
+  const roots = place.roots.map((root) => root.path);
+  const header: Header = { format: 'belay-log', version: LOG_VERSION, id, roots, createdAt: now.getTime() };
+  writePrivate(path.join(folder, LOG_FILE), `${JSON.stringify(header)}\n`);
+  return new Log(folder);
+}
+
+/** Most recently used first. */
+export function listConversations(place: Place): Listed[] {
+  const parent = path.join(workspaceHome(place), 'conversations');
+  if (!existsSync(parent)) return [];
+  return readdirSync(parent, { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .flatMap(({ name: id }) => {
+      const folder = path.join(parent, id);
+      const stats = statSync(path.join(folder, LOG_FILE), { throwIfNoEntry: false });
+      return stats ? [{ id, folder, updatedAt: stats.mtimeMs }] : [];
+    })
+    .sort((a, b) => b.updatedAt - a.updatedAt);
+}
+
+/** Opens a conversation of this workspace by its id, or the most recently used for `last`. */
+export function openLog(place: Place, id: string): Log {
+  const found = listConversations(place).find((listed) => id === 'last' || listed.id === id);
+  if (found) return new Log(found.folder);
+  throw new StorageError(
+    `There is no conversation ${id === 'last' ? 'yet' : id} in the workspace ${place.roots[0].path}.`,
+  );
+}

@@ -1,0 +1,59 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { codeOf, messageOf, StorageError } from '../protocol/errors';
+import { describeIssues } from '../protocol/tool';
+
+export function sha256(content: Uint8Array | string): string {
+  return createHash('sha256').update(content).digest('hex');
+}
+
+export function makePrivateFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+}
+
+/** Replaces `file` whole or not at all, readable by the user alone. */
+export function writePrivate(file: string, content: Uint8Array | string): void {
+  const draft = `${file}.${randomBytes(6).toString('hex')}.tmp`;
+  try {
+    makePrivateFolder(path.dirname(file));
+    writeFileSync(draft, content, { mode: 0o600 });
+    renameSync(draft, file);
+  } catch (error) {
+    if (codeOf(error) !== 'ENOTDIR') rmSync(draft, { force: true });
+    throw writeError(file, error);
+  }
+}
+
+export function writeError(file: string, error: unknown): StorageError {
+  const full = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');
+  const cause = full ? 'the disk is full. Free some space, then go on' : messageOf(error);
+  return new StorageError(`Belay cannot write ${file}: ${cause}. What was saved before is intact.`, { cause: error });
+}
+
+/** A small versioned JSON file of Belay's own. A file that cannot be read is reported, never replaced. */
+export interface StateFile<T> {
+  /** `undefined` when there is no file yet. Throws a `StorageError`. */
+  read(): T | undefined;
+  write(data: T): void;
+}
+
+export function stateFile<T>(file: string, version: number, schema: z.ZodType<T>): StateFile<T> {
+  return {
+    read() {
+      try {
+        const stored = z
+          .object({ version: z.number(), data: z.unknown() })
+          .parse(JSON.parse(readFileSync(file, 'utf8')));
+        if (stored.version > version) throw new Error('a newer Belay wrote it; update Belay');
+        return schema.parse(stored.data);
+      } catch (error) {
+        if (codeOf(error) === 'ENOENT') return undefined;
+        const cause = error instanceof z.ZodError ? describeIssues(error) : messageOf(error);
+        throw new StorageError(`Belay cannot read ${file}: ${cause}.`, { cause: error });
+      }
+    },
+    write: (data) => writePrivate(file, JSON.stringify({ version, data }, null, 2)),
+  };
+}

@@ -1,0 +1,65 @@
+import { readFileSync, statSync } from 'node:fs';
+import { getNodeValue, parseTree, printParseErrorCode, visit, type Node, type ParseError } from 'jsonc-parser';
+import { codeOf, messageOf } from '../protocol/errors';
+
+const MAX_BYTES = 2 * 1024 * 1024;
+const MAX_DEPTH = 64;
+
+export type JsonFile =
+  | { kind: 'missing' }
+  /** `problem` names the file, and the line where there is one. */
+  | { kind: 'invalid'; problem: string }
+  /** `tree` is absent in a file with nothing but comments. */
+  | { kind: 'parsed'; value: unknown; tree?: Node; lineOf: (node: Node) => number };
+
+/** Reads JSON as people write it: comments, trailing commas, a BOM, UTF-16. */
+export function readJsonFile(file: string): JsonFile {
+  const invalid = (cause: string, line?: number): JsonFile => ({
+    kind: 'invalid',
+    problem: `${file}${line === undefined ? '' : `:${line}`}: ${cause}.`,
+  });
+  let text: string;
+  try {
+    const stats = statSync(file);
+    if (!stats.isFile()) return invalid('not a file');
+    if (stats.size > MAX_BYTES) return invalid('larger than 2 MB');
+    text = decode(readFileSync(file));
+  } catch (error) {
+    return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR' ? { kind: 'missing' } : invalid(messageOf(error));
+  }
+  if (isTooDeep(text)) return invalid(`nested more than ${MAX_DEPTH} levels deep`);
+  const lineOf = ({ offset }: { offset: number }): number => text.slice(0, offset).split(/\r\n?|\n/).length;
+  const errors: ParseError[] = [];
+  const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+  if (errors[0]) {
+    const cause = printParseErrorCode(errors[0].error).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
+    return invalid(`not valid JSON (${cause.toLowerCase()})`, lineOf(errors[0]));
+  }
+  return { kind: 'parsed', value: tree ? getNodeValue(tree) : {}, tree, lineOf };
+}
+
+/** JSON starts with an ASCII character, so a zero among the first two bytes tells UTF-16 even without a BOM. */
+function decode(bytes: Buffer): string {
+  if (bytes[0] === 0xff || bytes[1] === 0) return new TextDecoder('utf-16le').decode(bytes);
+  if (bytes[0] === 0xfe || bytes[0] === 0) return new TextDecoder('utf-16be').decode(bytes);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder('windows-1252').decode(bytes);
+  }
+}
+
+/** The parser recurses, so depth is checked first, and the visit is left as soon as the limit is passed. */
+function isTooDeep(text: string): boolean {
+  let depth = 0;
+  const enter = (): void => {
+    if (++depth > MAX_DEPTH) throw new RangeError();
+  };
+  const leave = (): void => void depth--;
+  try {
+    visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+    return false;
+  } catch {
+    return true;
+  }
+}

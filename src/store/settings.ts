@@ -1,0 +1,66 @@
+import path from 'node:path';
+import type * as z from 'zod';
+import type { Setting, Settings } from '../protocol/environment';
+import { describeIssues } from '../protocol/tool';
+import type { Root } from '../protocol/workspace';
+import { readJsonFile } from './json-file';
+
+/** A setting's raw value at one level. Without `root`, the user's own. `where` names the level in a message. */
+export interface Level {
+  where: string;
+  root?: Root;
+  value: unknown;
+}
+
+export function validateLevels<T>(key: string, schema: z.ZodType<T>, levels: readonly Level[]): Setting<T> {
+  const setting: Setting<T> = { workspace: [], problems: [] };
+  for (const { where, root, value } of levels) {
+    if (value === undefined) continue;
+    const parsed = schema.safeParse(value);
+    if (!parsed.success) setting.problems.push(`${where}: belay.${key}: ${describeIssues(parsed.error)}.`);
+    else if (root) setting.workspace.push({ root, value: parsed.data });
+    else setting.user = parsed.data;
+  }
+  return setting;
+}
+
+/**
+ * The command line's settings: `settings.json` in Belay's home, and each folder's `.vscode/settings.json`, read once.
+ * A file that cannot be read is a problem of every setting, since it may hold any of them.
+ */
+export function fileSettings(home: string, roots: readonly Root[]): Settings {
+  const files = [
+    { where: path.join(home, 'settings.json'), root: undefined },
+    ...roots.map((root) => ({ where: path.join(root.path, '.vscode', 'settings.json'), root })),
+  ].map((level) => ({ ...level, json: readJsonFile(level.where) }));
+  const unreadable = files.flatMap(({ where, json }) => {
+    if (json.kind === 'parsed' && !isObject(json.value)) return [`${where}: not a JSON object.`];
+    return json.kind === 'invalid' ? [json.problem] : [];
+  });
+  return {
+    read(key, schema) {
+      const levels = files.map(({ json, ...level }) => ({
+        ...level,
+        value: json.kind === 'parsed' ? lookUp(json.value, `belay.${key}`) : undefined,
+      }));
+      const setting = validateLevels(key, schema, levels);
+      return { ...setting, problems: [...unreadable, ...setting.problems] };
+    },
+    onChange: () => () => undefined,
+  };
+}
+
+/** As in VS Code, a dotted name may also be written as nested objects. */
+function lookUp(value: unknown, name: string): unknown {
+  if (!isObject(value)) return undefined;
+  if (Object.hasOwn(value, name)) return value[name];
+  for (let dot = name.lastIndexOf('.'); dot > 0; dot = name.lastIndexOf('.', dot - 1)) {
+    const found = lookUp(value[name.slice(0, dot)], name.slice(dot + 1));
+    if (found !== undefined) return found;
+  }
+  return undefined;
+}
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

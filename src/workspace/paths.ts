@@ -1,0 +1,65 @@
+import { readlinkSync, realpathSync } from 'node:fs';
+import path from 'node:path';
+import { codeOf } from '../protocol/errors';
+import { Refusal } from '../protocol/results';
+import type { Root } from '../protocol/workspace';
+
+const MAX_PATH_LENGTH = 4096;
+const MAX_LINKS = 40;
+
+export function isInside(folder: string, target: string): boolean {
+  const relative = path.relative(folder, target);
+  return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}
+
+/** The innermost folder of the workspace that holds `target`. */
+export function rootOf(roots: readonly Root[], target: string): Root | undefined {
+  return roots.filter((root) => isInside(root.path, target)).sort((a, b) => b.path.length - a.path.length)[0];
+}
+
+/**
+ * The real, absolute path that a model's `input` names, whether or not it exists. Throws a `Refusal` unless it lies
+ * in the workspace. Relative paths start from the first folder, as commands do.
+ */
+export function resolvePath(roots: readonly [Root, ...Root[]], input: string): string {
+  if (input.length > MAX_PATH_LENGTH)
+    throw new Refusal('invalid_path', `The path is over ${MAX_PATH_LENGTH} characters.`);
+  if (input.includes('\0')) throw new Refusal('invalid_path', 'The path contains a NUL character.');
+  const written = path.resolve(roots[0].path, input);
+  const real = realPath(written);
+  if (rootOf(roots, real)) return real;
+  const how = rootOf(roots, written) ? 'is a link that leads' : 'is';
+  const folders = roots.map((root) => root.path).join(', ');
+  throw new Refusal('outside_workspace', `${input} ${how} outside the workspace (${folders}).`);
+}
+
+/** A name that `resolvePath` takes back to `target`: relative in the first folder, absolute in the others. */
+export function displayPath(roots: readonly [Root, ...Root[]], target: string): string {
+  if (!isInside(roots[0].path, target)) return target;
+  return path.relative(roots[0].path, target).replaceAll(path.sep, '/') || '.';
+}
+
+/** Follows every link, a dangling one too, since a write would. The part that does not exist stays as written. */
+export function realPath(target: string, links = 0): string {
+  try {
+    return realpathSync.native(target);
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === 'ELOOP' || links > MAX_LINKS) throw new Refusal('invalid_path', `${target} is a loop of links.`);
+    if (code === 'ENAMETOOLONG') throw new Refusal('invalid_path', 'A name in the path is too long.');
+    if (code === 'EACCES') throw new Refusal('no_permission', `The system denies access to ${target}.`);
+    if ((code !== 'ENOENT' && code !== 'ENOTDIR') || path.dirname(target) === target) throw error;
+  }
+  const parent = realPath(path.dirname(target), links);
+  const candidate = path.join(parent, path.basename(target));
+  const link = linkTarget(candidate);
+  return link === undefined ? candidate : realPath(path.resolve(parent, link), links + 1);
+}
+
+function linkTarget(file: string): string | undefined {
+  try {
+    return readlinkSync(file);
+  } catch {
+    return undefined;
+  }
+}
