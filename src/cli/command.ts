@@ -1,0 +1,53 @@
+import type { parseArgs } from 'node:util';
+import type { Environment } from '../protocol/environment';
+
+export const OPTIONS = {
+  workspace: { type: 'string' },
+  provider: { type: 'string' },
+  'base-url': { type: 'string' },
+  model: { type: 'string' },
+  'context-window': { type: 'string' },
+  mode: { type: 'string' },
+  'max-steps': { type: 'string' },
+  resume: { type: 'string' },
+  allow: { type: 'string', multiple: true },
+  profile: { type: 'string' },
+  'trust-workspace': { type: 'boolean' },
+  json: { type: 'boolean' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean' },
+} as const;
+
+export type Options = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>['values'];
+
+export const EXIT = { completed: 0, failed: 1, usage: 2, limit: 3, interrupted: 130 } as const;
+
+export interface Invocation {
+  /** The arguments after the command's name. */
+  operands: string[];
+  options: Options;
+  /** The values of the command's own options. */
+  own: Record<string, string | boolean | undefined>;
+  environment: Environment;
+  /** Aborted by Ctrl+C. */
+  signal: AbortSignal;
+}
+
+export interface Command {
+  /** Such as `undo [ID|last]`. */
+  usage: string;
+  summary: string;
+  /** Options beyond the shared ones. */
+  own?: Record<string, { type: 'string' | 'boolean' }>;
+  /** Resolves to the exit status. A thrown error is printed, and exits with 1. */
+  run(invocation: Invocation): Promise<number>;
+}
+
+/** The command line is wrong. Exits with 2. */
+export class UsageError extends Error {}
+
+export function positiveInteger(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^[1-9]\d{0,11}$/.test(text)) throw new UsageError(`--${flag} takes a whole number above 0, not "${text}".`);
+  return Number(text);
+}

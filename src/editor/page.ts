@@ -1,0 +1,34 @@
+import { randomBytes } from 'node:crypto';
+import * as vscode from 'vscode';
+
+/**
+ * Loads `src/webview/<name>/main.tsx` and `media/<name>.css` into a webview, under a policy that runs no other script
+ * and loads nothing from the network.
+ */
+export function loadPage(webview: vscode.Webview, extension: vscode.Uri, name: string, title: string): void {
+  const locate = (path: string): vscode.Uri => vscode.Uri.joinPath(extension, path);
+  const url = (path: string): string => webview.asWebviewUri(locate(path)).toString();
+  const nonce = randomBytes(16).toString('base64');
+  const policy = [
+    "default-src 'none'",
+    `script-src 'nonce-${nonce}'`,
+    `style-src ${webview.cspSource}`,
+    `font-src ${webview.cspSource}`,
+    'img-src data:',
+    "base-uri 'none'",
+    "form-action 'none'",
+  ];
+  const styles = ['dist/webview/codicon.css', 'media/base.css', `media/${name}.css`];
+  webview.options = { enableScripts: true, localResourceRoots: [locate('dist/webview'), locate('media')] };
+  webview.html = `<!DOCTYPE html>
+<html lang="en">
+  <head>
+    <meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>${title}</title>
+    ${styles.map((path) => `<link rel="stylesheet" href="${url(path)}">`).join('')}
+  </head>
+  <body><script nonce="${nonce}" src="${url(`dist/webview/${name}.js`)}"></script></body>
+</html>`;
+}

@@ -1,0 +1,29 @@
+import * as z from 'zod';
+import { messageOf } from '../protocol/errors';
+import { Refusal } from '../protocol/results';
+
+const MAX_LENGTH = 8_000_000;
+const MAX_DEPTH = 64;
+const Arguments = z.record(z.string(), z.unknown());
+
+/** The object that a call's argument text stands for. Empty text is no arguments; broken text is never repaired. */
+export function parseArguments(text: string): Record<string, unknown> {
+  if (text.length > MAX_LENGTH)
+    throw new Refusal('invalid_arguments', `The arguments are over ${MAX_LENGTH} characters.`);
+  let json: unknown;
+  try {
+    json = text.trim() ? JSON.parse(text) : {};
+  } catch (error) {
+    throw new Refusal('invalid_json', `The arguments are not valid JSON: ${messageOf(error)}`);
+  }
+  const args = Arguments.safeParse(json).data;
+  if (!args) throw new Refusal('invalid_arguments', 'The arguments are not a JSON object.');
+  if (deeperThan(args, MAX_DEPTH))
+    throw new Refusal('invalid_arguments', `The arguments nest over ${MAX_DEPTH} levels deep.`);
+  return args;
+}
+
+function deeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => deeperThan(item, levels - 1));
+}

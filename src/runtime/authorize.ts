@@ -1,0 +1,97 @@
+// Decide and ask: the only place where a call gets permission.
+import { randomUUID } from 'node:crypto';
+import { Answer, type ApprovalRequest } from '../protocol/approval';
+import type { Decision } from '../protocol/decision';
+import type { Exposure } from '../protocol/policy';
+import type { CallScope, Intent } from '../protocol/tool';
+import { redactData } from './redaction';
+import type { Runtime } from './runtime';
+
+export interface Subject {
+  runtime: Runtime;
+  exposure: Exposure;
+  scope: CallScope;
+  /** Keeps parallel calls from asking at the same time. */
+  inTurn: <T>(task: () => Promise<T>) => Promise<T>;
+}
+
+/** `request` is set when the user was asked. A denial's answer is a `reject` with its reason. */
+export interface Ruling {
+  decision: Decision;
+  answer: Answer;
+  request?: ApprovalRequest;
+}
+
+interface Earlier {
+  /** The request that was waiting when the host ended. It is asked again whatever the mode has become. */
+  restored?: ApprovalRequest;
+  /** The request whose command the user rewrote into this one. */
+  revises?: ApprovalRequest;
+}
+
+const ONCE: Answer = { kind: 'allow', scope: 'once' };
+
+/** Throws when the call's signal is aborted before the user answers. */
+export async function authorize(subject: Subject, intent: Intent, earlier: Earlier = {}): Promise<Ruling> {
+  const { runtime, exposure, scope } = subject;
+  const { title, effects, preview } = intent;
+  const decide = (): Decision => runtime.policy.decide(exposure.tool, effects);
+  const settle = async (decision: Decision): Promise<Ruling> => {
+    scope.signal.throwIfAborted();
+    const shown = redactData(runtime.redactor, { title, effects, preview, decision });
+    scope.journal.append({ type: 'call_decided', callId: scope.callId, exposure: exposure.reason, ...shown });
+    if (decision.verdict === 'deny') return { decision, answer: { kind: 'reject', reason: decision.reason } };
+    if (decision.verdict === 'allow' && !earlier.restored) return { decision, answer: ONCE };
+    return ask(subject, intent, decision, earlier);
+  };
+  if (preview) await runtime.redactor.refresh();
+  const first = decide();
+  // Decided again when its turn comes: the answer to an earlier request may cover this one.
+  return first.verdict === 'ask' ? subject.inTurn(() => settle(decide())) : settle(first);
+}
+
+async function ask(
+  subject: Subject,
+  intent: Intent,
+  decision: Decision,
+  { restored, revises }: Earlier,
+): Promise<Ruling> {
+  const { runtime, exposure, scope } = subject;
+  const { journal, callId, signal } = scope;
+  const request: ApprovalRequest = redactData(runtime.redactor, {
+    id: restored?.id ?? randomUUID(),
+    callId,
+    title: intent.title,
+    reason: restored && decision.verdict === 'allow' ? restored.reason : decision.reason,
+    preview: intent.preview,
+    pattern: decision.pattern,
+    warnings: await runtime.checkpoints.gaps(intent.effects),
+  });
+  if (revises && sameRisk(revises, request)) return { decision, answer: ONCE, request };
+
+  signal.throwIfAborted();
+  journal.append({ type: 'approval_requested', request }, { durable: true });
+  const answer = Answer.parse(await unlessAborted(runtime.approver(request, signal), signal));
+  const logged = redactData(runtime.redactor, answer);
+  journal.append({ type: 'approval_answered', requestId: request.id, callId, answer: logged, by: runtime.user });
+  if (answer.kind === 'allow' && answer.scope !== 'once' && decision.pattern !== undefined) {
+    runtime.policy.remember(exposure.tool, intent.effects, answer.scope);
+  }
+  return { decision, answer, request };
+}
+
+/** Rewriting a command approves it, unless the new one has something to tell that the user has not seen. */
+function sameRisk(seen: ApprovalRequest, now: ApprovalRequest): boolean {
+  if (seen.preview?.kind !== 'command' || now.preview?.kind !== 'command') return false;
+  const known = now.warnings.every((warning) => seen.warnings.includes(warning));
+  return known && seen.preview.class === now.preview.class && seen.preview.sandbox === now.preview.sandbox;
+}
+
+function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(new Error('The request was withdrawn.'));
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

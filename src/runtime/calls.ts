@@ -1,0 +1,84 @@
+import type { ApprovalRequest } from '../protocol/approval';
+import { lastEvent } from '../protocol/events';
+import type { CallPart } from '../protocol/messages';
+import type { Exposure } from '../protocol/policy';
+import type { ToolResult } from '../protocol/results';
+import { runCall } from './pipeline';
+import { redactData, redactParts } from './redaction';
+import type { Runtime } from './runtime';
+
+const MAX_PARALLEL = 8;
+
+/**
+ * Gives each call of a step exactly one result, in the order asked. Neighbouring reads run together, and any other
+ * call runs alone. `restored` is the request that the first call was waiting on when the host ended.
+ */
+export async function runCalls(
+  runtime: Runtime,
+  calls: readonly CallPart[],
+  signal: AbortSignal,
+  restored?: ApprovalRequest,
+): Promise<void> {
+  const inTurn = oneAtATime();
+  for (let next = 0; next < calls.length;) {
+    // Asked anew for each batch: the user may have changed the mode while an earlier one ran.
+    const exposures = await runtime.exposures();
+    const batch = calls.slice(next, next + batchSize(calls.slice(next, next + MAX_PARALLEL), exposures));
+    next += batch.length;
+    const runs = batch.map((call) => ({
+      call,
+      ended: runCall({
+        runtime,
+        call,
+        exposures,
+        signal,
+        inTurn,
+        restored: call.id === restored?.callId ? restored : undefined,
+      }),
+    }));
+    // Handles every rejection now; the loop below throws the first, and only once nothing is still running.
+    const settled = Promise.allSettled(runs.map(({ ended }) => ended));
+    try {
+      for (const { call, ended } of runs) await logResult(runtime, call, await ended);
+    } finally {
+      await settled;
+    }
+  }
+}
+
+function batchSize(calls: readonly CallPart[], exposures: readonly Exposure[]): number {
+  const barrier = calls.findIndex(
+    ({ name }) => exposures.find(({ tool }) => tool.id === name)?.tool.sideEffect !== 'read',
+  );
+  return barrier < 0 ? calls.length : Math.max(barrier, 1);
+}
+
+async function logResult(
+  runtime: Runtime,
+  call: CallPart,
+  { result, ms }: { result: ToolResult; ms: number },
+): Promise<void> {
+  const { redactor, context, scope } = runtime;
+  await redactor.refresh();
+  const redacted = {
+    ...result,
+    ...redactParts(redactor, result.parts, result.redactions),
+    facts: redactData(redactor, result.facts),
+  };
+  const window = lastEvent(scope.journal.events, 'step_started')?.window ?? Infinity;
+  scope.journal.append({
+    type: 'call_finished',
+    callId: call.id,
+    result: await context.admit(call, redacted, window),
+    ms,
+  });
+}
+
+function oneAtATime(): <T>(task: () => Promise<T>) => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (task) => {
+    const result = last.then(task);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}

@@ -1,0 +1,128 @@
+// The one path of every call: permitted? > validate > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
+import type { Allowance, ApprovalRequest } from '../protocol/approval';
+import { messageOf, StorageError } from '../protocol/errors';
+import type { CallPart } from '../protocol/messages';
+import type { Exposure } from '../protocol/policy';
+import { failure, Refusal, type ToolResult } from '../protocol/results';
+import type { CallScope, PreparedCall } from '../protocol/tool';
+import { parseArguments } from './arguments';
+import { authorize, type Ruling, type Subject } from './authorize';
+import { notStarted } from './open-turn';
+import type { Runtime } from './runtime';
+
+export interface CallInput extends Pick<Subject, 'runtime' | 'inTurn'> {
+  call: CallPart;
+  exposures: readonly Exposure[];
+  signal: AbortSignal;
+  restored?: ApprovalRequest;
+}
+
+interface Ended {
+  result: ToolResult;
+  /** Time spent running, without the wait for the user before it. */
+  ms: number;
+}
+
+/** Whatever goes wrong becomes the call's result. Only a log that cannot be written is thrown. */
+export async function runCall(input: CallInput): Promise<Ended> {
+  const { runtime, call, signal } = input;
+  try {
+    signal.throwIfAborted();
+    const subject = { ...input, exposure: permitted(input), scope: { ...runtime.scope, callId: call.id, signal } };
+    return await prepareAndRun(subject, parseArguments(call.arguments), input.restored);
+  } catch (error) {
+    if (error instanceof StorageError) throw error;
+    return { result: signal.aborted ? notStarted('the user stopped the turn') : observe(error), ms: 0 };
+  }
+}
+
+function permitted({ call, exposures }: CallInput): Exposure {
+  const exposure = exposures.find(({ tool }) => tool.id === call.name);
+  if (exposure?.state === 'hidden')
+    throw new Refusal('not_permitted', `${call.name} is not available: ${exposure.reason}`);
+  if (exposure) return exposure;
+  const names = exposures.filter(({ state }) => state === 'active').map(({ tool }) => tool.id);
+  throw new Refusal(
+    'unknown_tool',
+    `There is no tool named "${call.name.slice(0, 80)}". The tools are: ${names.join(', ')}.`,
+  );
+}
+
+async function prepareAndRun(
+  subject: Subject,
+  args: Record<string, unknown>,
+  restored?: ApprovalRequest,
+): Promise<Ended> {
+  const { exposure, scope } = subject;
+  const { tool } = exposure;
+  let prepared = await (restored?.preview && tool.restore
+    ? tool.restore(restored.preview, scope)
+    : tool.prepare(args, scope));
+  let ruling = await authorize(subject, prepared, { restored });
+  let revision: string | undefined;
+  while (ruling.answer.kind === 'revise') {
+    revision = ruling.answer.command;
+    prepared = await tool.prepare({ ...args, command: revision }, scope);
+    ruling = await authorize(subject, prepared, { revises: ruling.request });
+  }
+  scope.signal.throwIfAborted();
+  const { result, ms } =
+    ruling.answer.kind === 'allow'
+      ? await run(subject, prepared, ruling.request && ruling.answer)
+      : { result: refusal(ruling), ms: 0 };
+  if (revision === undefined) return { result, ms };
+  const text = `The user changed the command to: ${revision}`;
+  return { result: { ...result, parts: [{ type: 'text', text }, ...result.parts] }, ms };
+}
+
+async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowance): Promise<Ended> {
+  const { runtime, scope, exposure } = subject;
+  const { callId } = scope;
+  scope.journal.append({ type: 'call_started', callId }, { durable: exposure.tool.sideEffect !== 'read' });
+  const began = performance.now();
+  // A question raised while running is withdrawn when the run ends.
+  const over = new AbortController();
+  const result = await runtime.checkpoints
+    .around(scope, prepared.effects, () =>
+      prepared.run({
+        allowance,
+        show: (text) => runtime.live({ type: 'output', callId, text }),
+        async escalate(intent) {
+          const signal = AbortSignal.any([scope.signal, over.signal]);
+          try {
+            return (await authorize({ ...subject, scope: { ...scope, signal } }, intent)).answer;
+          } catch (error) {
+            return {
+              kind: 'reject',
+              reason: signal.aborted ? 'The call ended before the user answered.' : messageOf(error),
+            };
+          }
+        },
+      }),
+    )
+    .catch((error: unknown) => whileRunning(error, scope))
+    .finally(() => over.abort());
+  return { result, ms: Math.round(performance.now() - began) };
+}
+
+function whileRunning(error: unknown, { signal }: CallScope): ToolResult {
+  if (error instanceof StorageError) throw error;
+  if (!signal.aborted || error instanceof Refusal) return observe(error);
+  return failure('interrupted', 'The user stopped the turn while this call ran. It may have had some of its effects.');
+}
+
+function observe(error: unknown): ToolResult {
+  return error instanceof Refusal ? failure(error.code, error.message) : failure('tool_crashed', messageOf(error));
+}
+
+function refusal({ decision, answer }: Ruling): ToolResult {
+  if (decision.verdict === 'deny') return failure('denied', `${decision.reason} Nothing was done.`);
+  if (answer.kind === 'unattended') {
+    return failure(
+      'denied',
+      `This needs the user's approval, and nobody is there to ask. ${decision.reason} Nothing was done.`,
+    );
+  }
+  const reason = answer.kind === 'reject' && answer.reason ? ` Their reason: ${answer.reason}` : '';
+  return failure('rejected', `The user rejected this call, and nothing was done.${reason}`);
+}

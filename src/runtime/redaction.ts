@@ -1,0 +1,47 @@
+// The boundary: what comes from a file, a command, a server or the user passes here on its way to the log.
+import type { Redactions } from '../protocol/decision';
+import type { ContentPart } from '../protocol/messages';
+import type { Redactor } from '../protocol/policy';
+
+/** Fields that identify something rather than quote it. Masking one would break what it refers to. */
+const IDENTIFIERS = new Set([
+  'kind',
+  'id',
+  'callId',
+  'path',
+  'from',
+  'before',
+  'after',
+  'hash',
+  'class',
+  'scope',
+  'verdict',
+]);
+
+export function redactParts(
+  redactor: Redactor,
+  parts: readonly ContentPart[],
+  earlier: Redactions = {},
+): { parts: ContentPart[]; redactions?: Redactions } {
+  const counts = { ...earlier };
+  const masked = parts.map((part) => {
+    if (part.type !== 'text') return part;
+    const { text, redactions } = redactor.redact(part.text);
+    for (const [rule, count] of Object.entries(redactions)) counts[rule] = (counts[rule] ?? 0) + count;
+    return { ...part, text };
+  });
+  return { parts: masked, ...(Object.keys(counts).length > 0 && { redactions: counts }) };
+}
+
+/** A copy of plain data with its text redacted. */
+export function redactData<T>(redactor: Redactor, value: T): T {
+  if (typeof value === 'string') return redactor.redact(value).text as T;
+  if (Array.isArray(value)) return value.map((item: unknown) => redactData(redactor, item)) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]: [string, unknown]) => [
+      key,
+      IDENTIFIERS.has(key) ? item : redactData(redactor, item),
+    ]),
+  ) as T;
+}

@@ -1,0 +1,28 @@
+import type { Approver } from '../protocol/approval';
+import type { Checkpoints } from '../protocol/checkpoints';
+import type { Context } from '../protocol/context';
+import type { Limit, Live } from '../protocol/events';
+import type { Model } from '../protocol/model';
+import type { Exposure, Policy, Redactor } from '../protocol/policy';
+import type { Scope } from '../protocol/scope';
+
+/** Per turn: steps, tokens, US dollars, and milliseconds not spent waiting for the user. */
+export type Limits = Record<Limit, number>;
+
+/** All that the loop knows of the world, for one conversation. */
+export interface Runtime {
+  scope: Scope;
+  /** Asked anew at each step, so that the user can switch. Rejects with a message for the user. */
+  model: () => Promise<Model>;
+  /** Every registered tool, with whether it may be seen and called now. */
+  exposures: () => Promise<readonly Exposure[]>;
+  context: Context;
+  policy: Policy;
+  redactor: Redactor;
+  checkpoints: Checkpoints;
+  approver: Approver;
+  /** Who answers approvals, for the audit trail. */
+  user: string;
+  limits: () => Limits;
+  live: (update: Live) => void;
+}

@@ -1,0 +1,9 @@
+import { fileSettings } from '../../src/store/settings';
+import { ASSETS, tempFolder } from './folders';
+
+/** A workspace with these files and a home of its own. `settings` are user-level, with their full names. */
+export function testEnvironment({ files = {}, settings = {}, trusted = true } = {}) {
+  const roots = [{ name: 'project', path: tempFolder(files) }];
+  const home = tempFolder({ 'settings.json': JSON.stringify(settings) });
+  return { roots, home, assets: ASSETS, settings: fileSettings(home, roots), trusted: () => trusted };
+}
