@@ -1,0 +1,79 @@
+// The one place that loads tree-sitter. Nothing is loaded until the first parser is asked for.
+import { readFile } from 'node:fs/promises';
+import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+
+export type SyntaxNode = TreeSitter.Node;
+
+export interface Grammar {
+  /**
+   * Parses `text` and hands its root to `read`. The tree is freed afterwards, so no node may be kept.
+   * `undefined` when parsing took longer than `limitMs`.
+   */
+  parse<T>(text: string, read: (root: SyntaxNode) => T, limitMs?: number): T | undefined;
+  /** Compiling a query is slow: keep it. */
+  query(source: string): TreeSitter.Query;
+}
+
+let library: Promise<typeof TreeSitter> | undefined;
+const grammars = new Map<string, Promise<Grammar>>();
+
+/** `name` is as in `dist/wasm/tree-sitter-NAME.wasm`. Loaded once for each thread. */
+export function loadGrammar(assets: string, name: string): Promise<Grammar> {
+  const grammar = grammars.get(name) ?? load(path.join(assets, 'wasm'), name);
+  grammars.set(name, grammar);
+  return grammar;
+}
+
+async function load(folder: string, name: string): Promise<Grammar> {
+  const { Language, Parser, Query } = await (library ??= loadLibrary(folder));
+  const bytes = await readFile(path.join(folder, `tree-sitter-${name}.wasm`));
+  const language = await unoptimised(() => Language.load(bytes));
+  const parser = new Parser().setLanguage(language);
+  return {
+    parse(text, read, limitMs = 2000) {
+      const deadline = performance.now() + limitMs;
+      const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+      if (!tree) {
+        parser.reset();
+        return undefined;
+      }
+      try {
+        return read(tree.rootNode);
+      } finally {
+        tree.delete();
+      }
+    },
+    query: (source) => new Query(language, source),
+  };
+}
+
+let compiling = 0;
+
+/**
+ * A grammar's lexer is one huge function. V8 spends seconds of CPU optimising it, and Node waits for that before it
+ * exits. Dynamic tiering is fixed for a module when it is compiled, so other modules keep it; `wasm-tier-up` only
+ * matters to modules without it.
+ */
+async function unoptimised<T>(compile: () => Promise<T>): Promise<T> {
+  if (compiling++ === 0) setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+  try {
+    return await compile();
+  } finally {
+    if (--compiling === 0) setFlagsFromString('--wasm-dynamic-tiering');
+  }
+}
+
+async function loadLibrary(folder: string): Promise<typeof TreeSitter> {
+  const wasm = path.join(folder, 'tree-sitter.wasm');
+  // The library reads `__filename` while it starts, which a bundled ES module does not have.
+  const lent = !('__filename' in globalThis) && Reflect.set(globalThis, '__filename', wasm);
+  try {
+    const { default: treeSitter } = await import('@vscode/tree-sitter-wasm');
+    await treeSitter.Parser.init({ locateFile: () => wasm });
+    return treeSitter;
+  } finally {
+    if (lent) Reflect.deleteProperty(globalThis, '__filename');
+  }
+}
