@@ -7,16 +7,47 @@ export const ChangedFile = z.object({
   name: z.string(),
   before: z.string().optional(),
   after: z.string().optional(),
+  /** Type and permission bits, as `stat` gives them. A link's snapshot holds its target. */
+  beforeMode: z.number().optional(),
+  afterMode: z.number().optional(),
+  /** An ignore rule matches the file. */
+  ignored: z.boolean().optional(),
+  /** Why the change may be someone else's. It is undone only when the user picks it. */
+  uncertain: z.string().optional(),
 });
 export type ChangedFile = z.infer<typeof ChangedFile>;
 
+export const ChangedFolder = z.object({ path: z.string(), change: z.enum(['create', 'delete']), mode: z.number() });
+export type ChangedFolder = z.infer<typeof ChangedFolder>;
+
+/** Something that undo cannot bring back. `reason` reads on from the name: "over 10 MB". */
+export const Gap = z.object({ name: z.string(), reason: z.string() });
+export type Gap = z.infer<typeof Gap>;
+
 export const changeEvents = [
-  z.object({ type: z.literal('files_changed'), callId: z.string(), files: z.array(ChangedFile) }),
-  /** The changes of `calls` were undone, or with `redo`, brought back. */
+  /** `files` is empty when a call changed only what the other fields list. */
+  z.object({
+    type: z.literal('files_changed'),
+    callId: z.string(),
+    files: z.array(ChangedFile),
+    /** Ignored files that a build changed: undone with the rest, but not shown. */
+    byproducts: z.array(ChangedFile).optional(),
+    folders: z.array(ChangedFolder).optional(),
+    uncovered: z.array(Gap).optional(),
+  }),
+  /** The changes of `calls` were undone, or with `redo`, brought back, but for those to the paths in `left`. */
   z.object({
     type: z.literal('files_restored'),
     calls: z.array(z.string()),
     redo: z.boolean(),
     files: z.array(ChangedFile),
+    left: z.array(z.string()).optional(),
+  }),
+  /** The user kept or undid changes to these files. `rest` is what still waits for a decision. */
+  z.object({
+    type: z.literal('changes_reviewed'),
+    verdict: z.enum(['kept', 'undone']),
+    paths: z.array(z.string()),
+    rest: ChangedFile.optional(),
   }),
 ] as const;

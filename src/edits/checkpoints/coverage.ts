@@ -1,0 +1,89 @@
+// What a checkpoint holds a copy of, and the words for what it does not.
+import { lstatSync, readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+
+export const MB = 1024 * 1024;
+export const LIMITS = {
+  file: 10 * MB,
+  ignoredFile: MB,
+  ignoredFolder: { entries: 300, bytes: 20 * MB },
+  entries: 250_000,
+  depth: 100,
+};
+
+export const REASONS = {
+  large: `over ${LIMITS.file / MB} MB`,
+  largeIgnored: `ignored and over ${LIMITS.ignoredFile / MB} MB`,
+  largeFolder: `ignored, with over ${LIMITS.ignoredFolder.entries} files or ${LIMITS.ignoredFolder.bytes / MB} MB`,
+  repository: "git's own data: commits, branches, stashes and the index",
+  crowded: `past the limit of ${LIMITS.entries / 1000},000 files`,
+  deep: `more than ${LIMITS.depth} folders deep`,
+  unreadable: 'cannot be read',
+  full: 'no room under belay.undo.maxStorageMB',
+};
+
+/** Ignored in a workspace that does not say so itself, as one without git does not. */
+const USUAL_RULES = 'node_modules/\n.venv/\n__pycache__/\n';
+
+/** The ignore rules in force in a folder, innermost first. */
+export type Rules = readonly { base: string; text: string; matcher?: Ignore }[];
+
+export function ownRules(folder: string, names: readonly string[], isRoot: boolean): string {
+  const files = [names.includes('.git') && '.git/info/exclude', names.includes('.gitignore') && '.gitignore'];
+  const texts = files.filter((file) => file !== false).map((file) => readRules(path.join(folder, file)));
+  return (isRoot ? USUAL_RULES : '') + texts.join('\n');
+}
+
+function readRules(file: string): string {
+  try {
+    const stats = lstatSync(file);
+    return stats.isFile() && stats.size <= MB ? readFileSync(file, 'utf8').replace(/^\uFEFF/, '') : '';
+  } catch {
+    return '';
+  }
+}
+
+export function isIgnored(rules: Rules, target: string, folder: boolean): boolean {
+  for (const rule of rules) {
+    const relative = target.slice(rule.base.length + 1).replaceAll(path.sep, '/') + (folder ? '/' : '');
+    rule.matcher ??= matcherOf(rule.text);
+    const { ignored, unignored } = rule.matcher.test(relative);
+    if (ignored || unignored) return ignored;
+  }
+  return false;
+}
+
+/** A pattern that cannot be compiled matches nothing, as in git. */
+function matcherOf(text: string): Ignore {
+  const create = (): Ignore => ignore({ ignorecase: false, allowRelativePaths: true });
+  const compiles = (line: string): boolean => {
+    try {
+      create().add(line).test('a');
+      return true;
+    } catch {
+      return false;
+    }
+  };
+  return create().add(text.split(/\r?\n/).filter((line) => !/[[\\]/.test(line) || compiles(line)));
+}
+
+/** Stops at the limit, so the answer for a huge folder comes as quickly as for a small one. */
+export function isSmallFolder(top: string): boolean {
+  let { entries, bytes } = LIMITS.ignoredFolder;
+  const folders = [top];
+  for (const folder of folders) {
+    try {
+      const names = readdirSync(folder);
+      if ((entries -= names.length) < 0) return false;
+      for (const name of names) {
+        const stats = lstatSync(path.join(folder, name));
+        if (stats.isDirectory()) folders.push(path.join(folder, name));
+        else if (stats.size <= LIMITS.ignoredFile && (bytes -= stats.size) < 0) return false;
+      }
+    } catch {
+      // The scan itself reports what cannot be read.
+    }
+  }
+  return true;
+}

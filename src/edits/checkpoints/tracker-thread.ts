@@ -1,0 +1,86 @@
+import path from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type { Survey } from './tracker';
+import type { Difference, Uncovered } from './tree';
+
+export interface Setup {
+  home: string;
+  /** The file that holds this workspace's baseline. */
+  baseline: string;
+}
+
+type Order =
+  | { kind: 'begin'; survey: Survey; checkpoint?: number }
+  | { kind: 'end'; survey: Survey; checkpoint: number }
+  | { kind: 'gaps'; survey: Survey }
+  | { kind: 'close' };
+
+interface Answers {
+  begin: undefined;
+  end: Difference;
+  gaps: Uncovered[];
+  close: undefined;
+}
+
+export interface Request {
+  id: number;
+  order: Order;
+}
+
+export interface Reply {
+  id: number;
+  value?: unknown;
+  error?: string;
+}
+
+export interface TrackerThread {
+  ask<Asked extends Order>(order: Asked): Promise<Answers[Asked['kind']]>;
+  /** False when the thread was not running. */
+  close(): Promise<boolean>;
+}
+
+/** Starts on the first order, and again after a crash. It keeps the process alive only while an order is open. */
+export function trackerThread(assets: string, setup: Setup): TrackerThread {
+  const open = new Map<number, (reply: Reply) => void>();
+  let worker: Worker | undefined;
+  let lastId = 0;
+
+  function start(): Worker {
+    const started = new Worker(path.join(assets, 'tracker.worker.mjs'), { workerData: setup, execArgv: [] });
+    let cause = 'Belay was closed';
+    started.on('error', (error) => (cause = error.message));
+    started.on('message', (reply: Reply) => open.get(reply.id)?.(reply));
+    started.on('exit', () => {
+      worker = undefined;
+      for (const [id, settle] of open) settle({ id, error: cause });
+    });
+    return started;
+  }
+
+  function ask<Asked extends Order>(order: Asked): Promise<Answers[Asked['kind']]> {
+    const thread = (worker ??= start());
+    const id = ++lastId;
+    thread.ref();
+    thread.postMessage({ id, order } satisfies Request);
+    return new Promise((resolve, reject) => {
+      open.set(id, ({ value, error }) => {
+        open.delete(id);
+        if (!open.size) thread.unref();
+        if (error === undefined) resolve(value as Answers[Asked['kind']]);
+        else reject(new Error(error));
+      });
+    });
+  }
+
+  return {
+    ask,
+    async close() {
+      const thread = worker;
+      if (!thread) return false;
+      // A scan under way is not waited for: what it has stored is found again by the next.
+      if (!open.size) await ask({ kind: 'close' }).catch(() => undefined);
+      await thread.terminate();
+      return true;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+// Raw file content, once for each hash, shared by all workspaces. It is never exported and never sent to a model.
+import { utimesSync } from 'node:fs';
+import path from 'node:path';
+import type { Blobs } from '../protocol/journal';
+import { openBlobs } from '../store/blobs';
+import { writePrivate } from '../store/files';
+
+export interface Snapshots extends Blobs {
+  /** Like `put`, but for content that the quota may take as soon as it is the oldest. */
+  keep(content: Uint8Array): string;
+  /** Marks content as used now, which puts it last in line for removal. False when it is gone. */
+  touch(hash: string): boolean;
+}
+
+export function snapshotFolders(home: string): Record<'top' | 'content' | 'pins' | 'baselines', string> {
+  const top = path.join(home, 'snapshots');
+  return {
+    top,
+    content: path.join(top, 'content'),
+    pins: path.join(top, 'pins'),
+    baselines: path.join(top, 'baselines'),
+  };
+}
+
+/** `put` pins its content: the quota spares it for a week, since a pending review may be all that holds it. */
+export function openSnapshots({ home }: { home: string }): Snapshots {
+  const { content: folder, pins } = snapshotFolders(home);
+  const blobs = openBlobs(folder);
+  return {
+    ...blobs,
+    keep: (content) => blobs.put(content),
+    put(content) {
+      const hash = blobs.put(content);
+      writePrivate(path.join(pins, hash), '');
+      return hash;
+    },
+    touch(hash) {
+      try {
+        utimesSync(path.join(folder, hash.slice(0, 2), hash.slice(2)), new Date(), new Date());
+        return true;
+      } catch {
+        return false;
+      }
+    },
+  };
+}
