@@ -1,9 +1,9 @@
 // Raw file content, once for each hash, shared by all workspaces. It is never exported and never sent to a model.
-import { utimesSync } from 'node:fs';
+import { existsSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import type { Blobs } from '../protocol/journal';
 import { openBlobs } from '../store/blobs';
-import { writePrivate } from '../store/files';
+import { sha256, writePrivate } from '../store/files';
 
 export interface Snapshots extends Blobs {
   /** Like `put`, but for content that the quota may take as soon as it is the oldest. */
@@ -26,21 +26,27 @@ export function snapshotFolders(home: string): Record<'top' | 'content' | 'pins'
 export function openSnapshots({ home }: { home: string }): Snapshots {
   const { content: folder, pins } = snapshotFolders(home);
   const blobs = openBlobs(folder);
+  const touch = (hash: string): boolean => {
+    const file = path.join(folder, hash.slice(0, 2), hash.slice(2));
+    try {
+      if (!existsSync(file)) return false;
+      utimesSync(file, new Date(), new Date());
+      return true;
+    } catch {
+      return false;
+    }
+  };
   return {
     ...blobs,
-    keep: (content) => blobs.put(content),
+    touch,
+    keep(content) {
+      const hash = sha256(content);
+      return touch(hash) ? hash : blobs.put(content);
+    },
     put(content) {
       const hash = blobs.put(content);
       writePrivate(path.join(pins, hash), '');
       return hash;
-    },
-    touch(hash) {
-      try {
-        utimesSync(path.join(folder, hash.slice(0, 2), hash.slice(2)), new Date(), new Date());
-        return true;
-      } catch {
-        return false;
-      }
     },
   };
 }

@@ -87,7 +87,12 @@ export function sweep(home: string, quota: number, live: ReadonlySet<string>, no
       const hash = prefix + path.basename(file);
       const pinnedAt = pinned.get(hash) ?? 0;
       const usedAt = Math.max(at, listed.get(hash) ?? 0, pinnedAt);
-      return { file, size, usedAt, spared: live.has(hash) || now - usedAt < SPARED.used || now - pinnedAt < SPARED.pinned };
+      return {
+        file,
+        size,
+        usedAt,
+        spared: live.has(hash) || now - usedAt < SPARED.used || now - pinnedAt < SPARED.pinned,
+      };
     }),
   );
   const total = stored.reduce((sum, { size }) => sum + size, 0);

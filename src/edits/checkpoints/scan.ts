@@ -33,7 +33,12 @@ interface Place {
   ignored: boolean;
 }
 
-export function scanRoot(scan: Scan, root: string, old: TreeNode | undefined, suspects: Suspects): TreeNode | undefined {
+export function scanRoot(
+  scan: Scan,
+  root: string,
+  old: TreeNode | undefined,
+  suspects: Suspects,
+): TreeNode | undefined {
   return visit(scan, root, old, suspects, { depth: 0, rules: [], newRules: false, ignored: false });
 }
 

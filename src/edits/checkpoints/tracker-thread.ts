@@ -12,12 +12,14 @@ export interface Setup {
 type Order =
   | { kind: 'begin'; survey: Survey; checkpoint?: number }
   | { kind: 'end'; survey: Survey; checkpoint: number }
+  | { kind: 'forget'; checkpoint: number }
   | { kind: 'gaps'; survey: Survey }
   | { kind: 'close' };
 
 interface Answers {
   begin: undefined;
   end: Difference;
+  forget: boolean;
   gaps: Uncovered[];
   close: undefined;
 }
@@ -35,8 +37,7 @@ export interface Reply {
 
 export interface TrackerThread {
   ask<Asked extends Order>(order: Asked): Promise<Answers[Asked['kind']]>;
-  /** False when the thread was not running. */
-  close(): Promise<boolean>;
+  close(): Promise<void>;
 }
 
 /** Starts on the first order, and again after a crash. It keeps the process alive only while an order is open. */
@@ -76,11 +77,10 @@ export function trackerThread(assets: string, setup: Setup): TrackerThread {
     ask,
     async close() {
       const thread = worker;
-      if (!thread) return false;
+      if (!thread) return;
       // A scan under way is not waited for: what it has stored is found again by the next.
       if (!open.size) await ask({ kind: 'close' }).catch(() => undefined);
       await thread.terminate();
-      return true;
     },
   };
 }

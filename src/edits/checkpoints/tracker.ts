@@ -60,6 +60,10 @@ export class Tracker {
     return found;
   }
 
+  forget(id: number): boolean {
+    return this.begun.delete(id);
+  }
+
   async gaps(survey: Survey): Promise<Uncovered[]> {
     await this.refresh(survey);
     const found: Uncovered[] = [];

@@ -13,6 +13,8 @@ function answer({ order }: Request): Promise<unknown> {
       return tracker.begin(order.survey, order.checkpoint);
     case 'end':
       return tracker.end(order.survey, order.checkpoint);
+    case 'forget':
+      return Promise.resolve(tracker.forget(order.checkpoint));
     case 'gaps':
       return tracker.gaps(order.survey);
     case 'close':

@@ -41,7 +41,12 @@ export interface Difference {
   uncovered: Uncovered[];
 }
 
-export function compare(at: string, before: TreeNode | undefined, after: TreeNode | undefined, found: Difference): void {
+export function compare(
+  at: string,
+  before: TreeNode | undefined,
+  after: TreeNode | undefined,
+  found: Difference,
+): void {
   if (before === after) return;
   const gap = [before, after].find((node) => node?.kind === 'gap');
   if (gap) {

@@ -1,0 +1,21 @@
+import type { Gap } from '../../protocol/changes';
+import type { Environment } from '../../protocol/environment';
+import { displayPath } from '../../workspace/paths';
+import type { Uncovered } from './tree';
+
+const MAX_NAMES = 8;
+
+export function nameGap(roots: Environment['roots'], { path, folder, reason }: Uncovered): Gap {
+  return { name: displayPath(roots, path) + (folder ? '/' : ''), reason };
+}
+
+/** One phrase for each reason, such as `a.bin, b.bin (over 10 MB)`. */
+export function describeGaps(gaps: readonly Gap[]): string[] {
+  const names = new Map<string, Set<string>>();
+  for (const { name, reason } of gaps) names.set(reason, (names.get(reason) ?? new Set<string>()).add(name));
+  return [...names].map(([reason, found]) => `${listNames([...found])} (${reason})`);
+}
+
+export function listNames(names: readonly string[], max = MAX_NAMES): string {
+  return names.slice(0, max).join(', ') + (names.length > max ? ` and ${names.length - max} more` : '');
+}
