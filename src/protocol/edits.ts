@@ -1,6 +1,9 @@
 import * as z from 'zod';
 
-/** One file of a proposal. `before` and `after` name snapshots, which hold raw content and so stay out of the log. */
+/**
+ * One file of a proposal. `before` and `after` name snapshots of its text, in UTF-8 whatever the file's encoding.
+ * They hold raw content and so stay out of the log.
+ */
 export const ProposedFile = z.object({
   path: z.string(),
   /** The path as shown to people. */

@@ -16,6 +16,25 @@ export interface Entry {
   kind: 'file' | 'folder' | 'link' | 'other';
 }
 
+/** One file's new text. Its encoding, BOM, mode and hard links stay as they are. */
+export interface FileWrite {
+  path: string;
+  /** The file moves here from this path. */
+  from?: string;
+  /** The text that the file must still have, as `readText` gives it. Absent, it must not exist. */
+  before?: string;
+  /** Written with exactly these line endings. Absent, the file is deleted. */
+  after?: string;
+}
+
+/** An error or warning of the editor's. `line` counts from 1. */
+export interface Problem {
+  path: string;
+  line: number;
+  severity: 'error' | 'warning';
+  message: string;
+}
+
 /** How tools reach files. Every path is real and absolute, as `resolvePath` returns it. */
 export interface Workspace {
   /** `undefined` when nothing is there. */
@@ -25,4 +44,12 @@ export interface Workspace {
   readText(path: string): Promise<TextFile>;
   /** The text of each buffer that differs from the disk. */
   unsaved(): ReadonlyMap<string, string>;
+  /** The encoding that the editor or `files.encoding` gives this file, under VS Code's name for it. */
+  encoding(path: string): Promise<string | undefined>;
+  /** Throws the `Refusal` that `write` would, and changes nothing. */
+  check(writes: readonly FileWrite[]): Promise<void>;
+  /** Makes all of the writes, saved, or throws a `Refusal` and makes none. A buffer's save actions may alter its text. */
+  write(writes: readonly FileWrite[]): Promise<void>;
+  /** Notes the problems that there are now. The function gives those that have appeared since in these files. */
+  watchProblems?(paths: readonly string[]): () => Promise<Problem[]>;
 }

@@ -1,0 +1,75 @@
+// Between real paths and the editor's documents, which may have been opened through a link.
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { diffLines } from '../../edits/hunks';
+import { isInside, realPath } from '../../workspace/paths';
+
+const RELOAD_MS = 2000;
+
+export function realPathOf(uri: vscode.Uri): string | undefined {
+  try {
+    return uri.scheme === 'file' ? realPath(uri.fsPath) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function fileDocuments(): { path: string; document: vscode.TextDocument }[] {
+  return vscode.workspace.textDocuments.flatMap((document) => {
+    const real = realPathOf(document.uri);
+    return real === undefined ? [] : [{ path: real, document }];
+  });
+}
+
+/** Of several documents for one file, one with unsaved changes. */
+export function documentAt(file: string): vscode.TextDocument | undefined {
+  const documents = fileDocuments().flatMap((open) => (open.path === file ? [open.document] : []));
+  return documents.find((document) => document.isDirty) ?? documents[0];
+}
+
+/** The name under which the editor knows a file, so that it is not opened a second time under its real path. */
+export function editorUri(file: string): vscode.Uri {
+  const open = documentAt(file);
+  if (open) return open.uri;
+  for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
+    const root = realPathOf(uri);
+    if (root && isInside(root, file)) return vscode.Uri.file(path.join(uri.fsPath, path.relative(root, file)));
+  }
+  return vscode.Uri.file(file);
+}
+
+const editorLines = (text: string): string[] => text.split(/\r\n|\r|\n/);
+
+export function shows(document: vscode.TextDocument, text: string): boolean {
+  return editorLines(document.getText()).join('\n') === editorLines(text).join('\n');
+}
+
+/** Resolves once the editor has reloaded `document` with `text`, or the user has typed there, or it takes too long. */
+export function untilShown(document: vscode.TextDocument, text: string): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      clearTimeout(timer);
+      listener.dispose();
+      resolve();
+    };
+    const timer = setTimeout(done, RELOAD_MS);
+    const listener = vscode.workspace.onDidChangeTextDocument((event) => {
+      if (event.document === document && (document.isDirty || shows(document, text))) done();
+    });
+  });
+}
+
+/** One undo step that touches only the lines that differ. False when the document changed meanwhile. */
+export async function replaceContent(document: vscode.TextDocument, text: string): Promise<boolean> {
+  const old = editorLines(document.getText());
+  const endOf = (line: number): vscode.Position => document.lineAt(line).range.end;
+  const edit = new vscode.WorkspaceEdit();
+  for (const { start, end, lines } of diffLines(old, editorLines(text))) {
+    // The last line has no break after it, so a hunk that reaches it takes the break before it.
+    if (end < old.length) edit.replace(document.uri, new vscode.Range(start, 0, end, 0), [...lines, ''].join('\n'));
+    else if (start > 0)
+      edit.replace(document.uri, new vscode.Range(endOf(start - 1), endOf(end - 1)), ['', ...lines].join('\n'));
+    else edit.replace(document.uri, new vscode.Range(new vscode.Position(0, 0), endOf(end - 1)), lines.join('\n'));
+  }
+  return edit.size === 0 || vscode.workspace.applyEdit(edit);
+}

@@ -1,0 +1,59 @@
+import * as vscode from 'vscode';
+import type { Problem } from '../../protocol/workspace';
+import { realPathOf } from './documents';
+
+/** A language server says nothing when it has nothing to say, so the wait for it has to end by itself. */
+const LONGEST_WAIT_MS = 1500;
+const QUIET_MS = 300;
+
+export function watchProblems(paths: readonly string[]): () => Promise<Problem[]> {
+  const known = currentProblems(paths).map(identity);
+  return async () => {
+    await settled(paths);
+    return currentProblems(paths).filter((problem) => {
+      const index = known.indexOf(identity(problem));
+      if (index >= 0) known.splice(index, 1);
+      return index < 0;
+    });
+  };
+}
+
+/** Without its line, which an edit above it moves. */
+function identity({ path, severity, message }: Problem): string {
+  return JSON.stringify([path, severity, message]);
+}
+
+function currentProblems(paths: readonly string[]): Problem[] {
+  return vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
+    const path = diagnostics.length ? realPathOf(uri) : undefined;
+    if (path === undefined || !paths.includes(path)) return [];
+    return diagnostics
+      .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
+      .map(({ range, severity, message }) => ({
+        path,
+        line: range.start.line + 1,
+        severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
+        message: message.replace(/\s+/g, ' '),
+      }));
+  });
+}
+
+/** Language servers check the files that are open, so no other is waited for. */
+async function settled(paths: readonly string[]): Promise<void> {
+  const watched = (uri: vscode.Uri): boolean => paths.includes(realPathOf(uri) ?? '');
+  const checked = (document: vscode.TextDocument): boolean =>
+    document.languageId !== 'plaintext' && watched(document.uri);
+  if (!vscode.workspace.textDocuments.some(checked)) return;
+  const timers: NodeJS.Timeout[] = [];
+  let listener: vscode.Disposable | undefined;
+  await new Promise((resolve) => {
+    timers[0] = setTimeout(resolve, LONGEST_WAIT_MS);
+    listener = vscode.languages.onDidChangeDiagnostics(({ uris }) => {
+      if (!uris.some((uri) => watched(uri) && vscode.languages.getDiagnostics(uri).length)) return;
+      clearTimeout(timers[1]);
+      timers[1] = setTimeout(resolve, QUIET_MS);
+    });
+  });
+  timers.forEach(clearTimeout);
+  listener?.dispose();
+}

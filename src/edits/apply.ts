@@ -1,0 +1,138 @@
+// Applies what was accepted of a proposal to the files as they are now, and tells the model what came of it.
+import type { Allowance } from '../protocol/approval';
+import type { FileReview, ProposedFile } from '../protocol/edits';
+import type { Environment } from '../protocol/environment';
+import type { Blobs } from '../protocol/journal';
+import type { Redactor } from '../protocol/policy';
+import { failure, Refusal, success, type ToolResult } from '../protocol/results';
+import type { CallScope } from '../protocol/tool';
+import type { FileWrite, Problem, Workspace } from '../protocol/workspace';
+import { sha256 } from '../store/files';
+import { displayPath } from '../workspace/paths';
+import { mergeText } from './merge';
+import { firstLines, unifiedDiff } from './quote';
+
+const MAX_QUOTED_LINES = 60;
+const MAX_PROBLEMS = 20;
+
+export interface EditHost extends Pick<Environment, 'roots'> {
+  workspace: Workspace;
+  snapshots: Blobs;
+  redactor: Redactor;
+}
+
+export interface Planned extends FileWrite {
+  file: ProposedFile;
+  /** The file had changed since the proposal was made. */
+  merged: boolean;
+  /** The write also saves, or deletes, what the user has typed and not saved. */
+  unsaved: boolean;
+}
+
+export function storedText({ snapshots }: Pick<EditHost, 'snapshots'>, hash: string | undefined): string | undefined {
+  if (hash === undefined) return undefined;
+  if (!snapshots.has(hash)) throw new Refusal('proposal_lost', 'The stored text of this proposal is gone.');
+  return snapshots.get(hash).toString();
+}
+
+/** The writes that `reviews` call for. Throws a `Refusal` when one conflicts with its file as it is now. */
+export function planWrites(
+  host: EditHost,
+  files: readonly ProposedFile[],
+  reviews: readonly FileReview[] = [],
+): Promise<Planned[]> {
+  return Promise.all(
+    files.flatMap((file) => {
+      const review = reviews.find(({ path }) => path === file.path);
+      return review?.verdict === 'rejected' ? [] : [planWrite(host, file, review?.after ?? file.after)];
+    }),
+  );
+}
+
+async function planWrite(host: EditHost, file: ProposedFile, accepted: string | undefined): Promise<Planned> {
+  const { path, from } = file;
+  const [base, wanted] = [storedText(host, file.before), storedText(host, accepted)];
+  const conflict = (what: string): Refusal =>
+    new Refusal('conflict', `${displayPath(host.roots, from ?? path)} ${what}. Nothing was applied.`);
+  const exists = await host.workspace.kind(from ?? path);
+  if (base === undefined) {
+    if (exists) throw conflict('was created by someone else after the edit was proposed');
+    return { file, path, after: wanted, merged: false, unsaved: false };
+  }
+  if (!exists) throw conflict('was deleted after the edit was proposed');
+  const { text, unsaved } = await host.workspace.readText(from ?? path);
+  const planned = { file, path, from, before: text, merged: text !== base, unsaved };
+  if (wanted === undefined) {
+    if (planned.merged) throw conflict('changed after its deletion was proposed');
+    return planned;
+  }
+  const merge = mergeText(base, wanted, text);
+  if (merge.kind === 'conflict')
+    throw conflict(`changed at line ${merge.line} after the edit was proposed, and the edit changes the same lines`);
+  return { ...planned, after: merge.text };
+}
+
+export async function applyProposal(
+  host: EditHost,
+  { journal, signal }: CallScope,
+  files: readonly ProposedFile[],
+  allowance: Allowance | undefined,
+  notes: readonly string[],
+): Promise<ToolResult> {
+  const { workspace } = host;
+  const writes = await planWrites(host, files, allowance?.review);
+  signal.throwIfAborted();
+  const newProblems = workspace.watchProblems?.(writes.map(({ path }) => path));
+  await workspace.write(writes);
+
+  const lines: string[] = [];
+  const facts: { path: string; hash?: string }[] = [];
+  for (const file of files) {
+    const write = writes.find((planned) => planned.file === file);
+    const review = allowance?.review?.find(({ path }) => path === file.path);
+    lines.push(write ? headline(host, write, review) : `The user rejected the change to ${file.name}.`);
+    lines.push(...(review?.remarks ?? []));
+    if (!write) continue;
+    if (write.merged) lines.push(`${file.name} had changed since the call was made. Both changes were kept.`);
+    if (write.unsaved && !allowance) {
+      const text = `The edit to ${file.name} also ${write.after === undefined ? 'deleted' : 'saved'} your unsaved changes there.`;
+      journal.append({ type: 'notice', to: 'user', text });
+    }
+    const saved = await savedText(workspace, write);
+    if (saved !== undefined && saved !== write.after) {
+      const difference = firstLines(maskedDiff(host, write.after, saved).lines, MAX_QUOTED_LINES);
+      lines.push(`On saving, the editor's formatter or save actions changed ${file.name} further:\n${difference}`);
+    }
+    if (write.from) facts.push({ path: write.from });
+    facts.push({ path: write.path, ...(saved !== undefined && { hash: sha256(saved) }) });
+  }
+  if (!writes.length) return failure('rejected', `Nothing was done.\n${lines.join('\n')}`);
+  lines.push(...notes, ...describeProblems(host, (await newProblems?.()) ?? []));
+  return success(lines.join('\n'), { kind: 'edit', files: facts });
+}
+
+/** The write has been made, so a file that cannot be read back is no failure of the call. */
+async function savedText(workspace: Workspace, { path, after }: FileWrite): Promise<string | undefined> {
+  if (after === undefined) return undefined;
+  const file = await workspace.readText(path).catch(() => undefined);
+  return file && !file.unsaved ? file.text : after;
+}
+
+function maskedDiff({ redactor }: EditHost, before = '', after = ''): ReturnType<typeof unifiedDiff> {
+  return unifiedDiff(redactor.redact(before).text, redactor.redact(after).text, 1);
+}
+
+function headline(host: EditHost, { file, from, before, after }: Planned, review?: FileReview): string {
+  if (after === undefined) return `Deleted ${file.name}.`;
+  const { added, removed } = unifiedDiff(before ?? '', after, 0);
+  const verb = before === undefined ? 'Created' : from ? `Renamed ${displayPath(host.roots, from)} to` : 'Edited';
+  const partly = review?.verdict === 'partly' ? ' The user accepted the proposal except as follows.' : '';
+  return `${verb} ${file.name} (+${added} -${removed}).${partly}`;
+}
+
+function describeProblems({ roots }: EditHost, problems: readonly Problem[]): string[] {
+  const lines = problems.map(
+    ({ path, line, severity, message }) => `${displayPath(roots, path)}:${line}: ${severity}: ${message}`,
+  );
+  return lines.length ? [`Problems that the editor did not show before:\n${firstLines(lines, MAX_PROBLEMS)}`] : [];
+}

@@ -1,0 +1,96 @@
+// What the three edit tools share: from the texts that a call wants, to its preview, its effects and its run.
+import type { EditPreview, ProposedFile } from '../protocol/edits';
+import type { Effect } from '../protocol/effects';
+import { Refusal } from '../protocol/results';
+import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
+import type { FileWrite } from '../protocol/workspace';
+import { displayPath } from '../workspace/paths';
+import { applyProposal, storedText, type EditHost } from './apply';
+import { elisionConcern } from './elision';
+import type { Miss } from './match';
+import { describeMiss, firstLines, unifiedDiff } from './quote';
+
+const MAX_PREVIEW_LINES = 400;
+const VERBS = { create: 'Create', modify: 'Edit', delete: 'Delete', rename: 'Rename' };
+
+/** `notes` are facts for the model about how its call was understood. */
+export async function propose(
+  host: EditHost,
+  call: CallScope,
+  wanted: readonly FileWrite[],
+  notes: readonly string[] = [],
+): Promise<PreparedCall> {
+  const writes = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
+  if (!writes.length)
+    throw new Refusal('no_change', 'The text is already so, line endings aside. Nothing was changed.');
+  await host.workspace.check(writes);
+  await host.redactor.refresh();
+  const described = writes.map((write) => describe(host, write));
+  const diff = firstLines(
+    described.flatMap(({ lines }) => lines),
+    MAX_PREVIEW_LINES,
+  );
+  return prepared(host, call, { kind: 'edit', files: described.map(({ file }) => file), diff }, notes);
+}
+
+/** The logged proposal stands, whatever has become of its files. It is merged with them when it is accepted. */
+export function restoreProposal(host: EditHost): NonNullable<Tool['restore']> {
+  return (preview, call) => {
+    if (preview.kind !== 'edit') throw new Refusal('invalid_arguments', 'The waiting request was not an edit.');
+    return Promise.resolve(prepared(host, call, preview, []));
+  };
+}
+
+/** Text from the model, with the secrets of `source` where the model saw placeholders. */
+export function revealed({ redactor }: EditHost, text: string, source: string, name: string): string {
+  const real = redactor.reveal(text, source);
+  if (!redactor.hasPlaceholder(real)) return real;
+  const literal = (line: string): boolean => !redactor.hasPlaceholder(line) || source.includes(line.trim());
+  if (real.split('\n').every(literal)) return real;
+  const message = `The text has a placeholder for a masked secret that ${name} does not hold, so its value cannot be written there. Nothing was changed.`;
+  throw new Refusal('masked_secret', message);
+}
+
+/** `subject` names what was looked for in `text`. */
+export function missRefusal(host: EditHost, subject: string, miss: Miss, name: string, text: string): Refusal {
+  const code = miss.kind === 'missing' ? 'no_match' : 'ambiguous_match';
+  return new Refusal(code, `${subject} ${describeMiss(miss, name, host.redactor.redact(text).text)}`);
+}
+
+function describe(host: EditHost, { path, from, before, after }: FileWrite): { file: ProposedFile; lines: string[] } {
+  const name = displayPath(host.roots, path);
+  const masked = (text = ''): string => host.redactor.redact(text).text;
+  const { lines, added, removed } = unifiedDiff(masked(before), masked(after));
+  const change = before === undefined ? 'create' : after === undefined ? 'delete' : from ? 'rename' : 'modify';
+  const store = (text?: string): string | undefined => (text === undefined ? undefined : host.snapshots.put(text));
+  return {
+    file: { path, name, change, from, before: store(before), after: store(after), added, removed },
+    lines: [
+      `--- ${change === 'create' ? '/dev/null' : `a/${displayPath(host.roots, from ?? path)}`}`,
+      `+++ ${change === 'delete' ? '/dev/null' : `b/${name}`}`,
+      ...lines,
+    ],
+  };
+}
+
+function prepared(host: EditHost, call: CallScope, preview: EditPreview, notes: readonly string[]): PreparedCall {
+  return {
+    title: titleOf(host, preview.files),
+    preview,
+    effects: preview.files.flatMap((file) => effectsOf(host, file)),
+    run: ({ allowance }) => applyProposal(host, call, preview.files, allowance, notes),
+  };
+}
+
+function titleOf({ roots }: EditHost, files: readonly ProposedFile[]): string {
+  const [file] = files;
+  if (!file || files.length > 1) return `Edit ${files.length} files`;
+  return `${VERBS[file.change]} ${file.from ? `${displayPath(roots, file.from)} to ` : ''}${file.name}`;
+}
+
+function effectsOf(host: EditHost, file: ProposedFile): Effect[] {
+  const [before, after] = [storedText(host, file.before), storedText(host, file.after)];
+  const concern = before === undefined || after === undefined ? undefined : elisionConcern(file.name, before, after);
+  const effect: Effect = { kind: 'edit', path: file.path, ...(concern && { concern }) };
+  return file.from ? [{ kind: 'edit', path: file.from }, effect] : [effect];
+}

@@ -1,0 +1,79 @@
+// Parts of files, as shown to the model and on cards. Callers mask a whole text first: a cut secret is not recognised.
+import { linesOf } from './endings';
+import { diffLines, type Hunk } from './hunks';
+import type { Miss } from './match';
+
+const MAX_LINE_LENGTH = 300;
+const MAX_NEAR_LINES = 20;
+const MAX_PLACES = 8;
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function clip(line: string): string {
+  return line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}…` : line;
+}
+
+export function firstLines(lines: readonly string[], limit: number): string {
+  const rest = lines.length > limit ? [`… ${plural(lines.length - limit, 'more line')}`] : [];
+  return [...lines.slice(0, limit).map(clip), ...rest].join('\n');
+}
+
+/** Ends a sentence that begins with what was looked for. */
+export function describeMiss(miss: Miss, name: string, text: string): string {
+  const lines = linesOf(text);
+  const numbered = (start: number, end: number): string[] =>
+    lines.slice(start, end).map((line, index) => `${start + index + 1}\t${line}`);
+  if (miss.kind === 'ambiguous') {
+    const places = [...new Set(miss.at)].flatMap((line) => numbered(line, line + 1));
+    return `matches ${miss.at.length} places in ${name}. Nothing was changed. They begin at:\n${firstLines(places, MAX_PLACES)}`;
+  }
+  const outcome = `is not in ${name}. Nothing was changed.`;
+  if (miss.near === undefined) return `${outcome} No line is like it.`;
+  const near = numbered(Math.max(0, miss.near - 2), miss.near + miss.length + 2);
+  return `${outcome} The nearest lines are:\n${firstLines(near, MAX_NEAR_LINES)}`;
+}
+
+/** A text's lines as `diff` counts them: no empty one for a final newline, and a mark on a last line without one. */
+function diffable(text: string): string[] {
+  const lines = linesOf(text);
+  const last = lines.pop();
+  return last ? [...lines, `${last}\n\\ No newline at end of file`] : lines;
+}
+
+export interface UnifiedDiff {
+  /** From the first `@@` on. */
+  lines: string[];
+  added: number;
+  removed: number;
+}
+
+export function unifiedDiff(before: string, after: string, context = 3): UnifiedDiff {
+  const old = diffable(before);
+  const hunks = diffLines(old, diffable(after));
+  const groups: [Hunk, ...Hunk[]][] = [];
+  for (const hunk of hunks) {
+    const group = groups.at(-1);
+    if (group && hunk.start - (group.at(-1)?.end ?? 0) <= 2 * context) group.push(hunk);
+    else groups.push([hunk]);
+  }
+  const marked = (mark: string, lines: string[]): string[] => lines.map((line) => mark + line);
+  const lines = groups.flatMap((group) => {
+    const start = Math.max(0, group[0].start - context);
+    const body = group.flatMap((hunk, index) => [
+      ...marked(' ', old.slice(group[index - 1]?.end ?? start, hunk.start)),
+      ...marked('-', old.slice(hunk.start, hunk.end)),
+      ...marked('+', hunk.lines),
+      ...marked(' ', index === group.length - 1 ? old.slice(hunk.end, hunk.end + context) : []),
+    ]);
+    const range = (from: number, without: string): string => {
+      const count = body.filter((line) => !line.startsWith(without)).length;
+      return `${count ? from + 1 : from},${count}`;
+    };
+    const header = `@@ -${range(start, '+')} +${range(start + group[0].newStart - group[0].start, '-')} @@`;
+    return [header, ...body.flatMap((line) => line.split('\n'))];
+  });
+  const total = (size: (hunk: Hunk) => number): number => hunks.reduce((sum, hunk) => sum + size(hunk), 0);
+  return { lines, added: total((hunk) => hunk.lines.length), removed: total((hunk) => hunk.end - hunk.start) };
+}

@@ -1,0 +1,111 @@
+import nodePath from 'node:path';
+import * as z from 'zod';
+import type { EditHost } from '../edits/apply';
+import { linesOf } from '../edits/endings';
+import { patchText } from '../edits/patch';
+import { parsePatch, type FilePatch, type PatchHunk } from '../edits/patch-parser';
+import { missRefusal, propose, restoreProposal, revealed } from '../edits/proposal';
+import { checkSeen } from '../edits/seen';
+import { Refusal } from '../protocol/results';
+import { defineTool, type CallScope, type Tool } from '../protocol/tool';
+import type { FileWrite } from '../protocol/workspace';
+import { displayPath, realPath, resolvePath } from '../workspace/paths';
+
+export function applyPatch(host: EditHost): Tool {
+  return defineTool({
+    id: 'apply_patch',
+    description:
+      'Applies a unified diff or a "*** Begin Patch" patch, to all its files or none. For several changes at once, and to delete or rename files.',
+    sideEffect: 'write',
+    args: z.object({ patch: z.string() }),
+    restore: restoreProposal(host),
+    async prepare({ patch }, call) {
+      const parts = parsePatch(patch);
+      const writes = new Map<string, FileWrite>();
+      for (const part of parts) await addPart(host, call, writes, part);
+      const notes = parts.some(({ setsMode }) => setsMode) ? ['The file modes in the patch were not applied.'] : [];
+      return propose(host, call, [...writes.values()], notes);
+    },
+  });
+}
+
+/** A patch may name a file more than once. Each part then builds on the one before. */
+async function addPart(
+  host: EditHost,
+  call: CallScope,
+  writes: Map<string, FileWrite>,
+  part: FilePatch,
+): Promise<void> {
+  const [from, to] = [part.from, part.to].map((name) => (name ? resolvePath(host.roots, name) : undefined));
+  const path = from ?? to;
+  if (path === undefined) throw new Refusal('invalid_patch', 'A file in the patch has no name. Nothing was changed.');
+  const name = displayPath(host.roots, path);
+  const refuse = (code: string, cause: string): Refusal => new Refusal(code, `${cause} Nothing was changed.`);
+  if ([...writes.values()].some((write) => write.from !== undefined && [from, to].includes(write.from)))
+    throw refuse('invalid_patch', 'The patch names a file again after moving it away.');
+  const earlier = writes.get(path);
+
+  // `diff -N` writes a new file as a change to an empty one.
+  const onlyAdds =
+    part.hunks.length > 0 && part.hunks.every(({ at, lines }) => at === 0 && lines.every(({ mark }) => mark === '+'));
+  const exists = earlier ? earlier.after !== undefined : (await host.workspace.kind(path)) !== undefined;
+  if (from === undefined || (!exists && from === to && onlyAdds)) {
+    if (exists) throw refuse('already_exists', `The patch adds ${name}, which already exists.`);
+    if (earlier?.before !== undefined) checkSeen(call.journal.events, path, name, earlier.before);
+    writes.set(path, { ...earlier, path, after: revealed(host, addedText(part, name), earlier?.before ?? '', name) });
+    return;
+  }
+  if (from !== to && (await isLink(host, part.from ?? '')))
+    throw refuse('is_link', `${part.from ?? name} is a symbolic link, which a patch does not delete or move.`);
+  if (!exists) throw refuse('not_found', `${name} does not exist.`);
+
+  const text = earlier?.after ?? (await host.workspace.readText(path)).text;
+  const write = earlier ?? { path, before: text };
+  const hunks = part.hunks.map((hunk) => revealHunk(host, hunk, text, name));
+  const result = patchText(text, hunks);
+  if (result.kind === 'miss')
+    throw missRefusal(host, `The old text of hunk ${result.hunk + 1}`, result.miss, name, text);
+  if (to === undefined || to === from) {
+    writes.set(path, { ...write, after: to === undefined ? undefined : result.text });
+    return;
+  }
+  if (earlier || writes.has(to))
+    throw refuse('invalid_patch', `The patch moves ${name}, and names one of its paths twice.`);
+  writes.set(to, { path: to, from, before: text, after: result.text });
+}
+
+/** The real path of a link is its target, which is not what deleting or moving the link should touch. */
+async function isLink({ roots, workspace }: EditHost, name: string): Promise<boolean> {
+  const written = nodePath.resolve(roots[0].path, name);
+  return (
+    (await workspace.kind(nodePath.join(realPath(nodePath.dirname(written)), nodePath.basename(written)))) === 'link'
+  );
+}
+
+function addedText({ hunks }: FilePatch, name: string): string {
+  const lines = hunks.flatMap((hunk) => hunk.lines);
+  if (lines.some(({ mark, text }) => mark === '-' || (mark === ' ' && text)))
+    throw new Refusal(
+      'invalid_patch',
+      `The patch adds ${name}, and has lines for it without "+". Nothing was changed.`,
+    );
+  const text = lines.map((line) => `${line.text}\n`).join('');
+  return hunks.at(-1)?.unterminated?.new ? text.slice(0, -1) : text;
+}
+
+/** Runs of lines are revealed together, since one secret can span several. */
+function revealHunk(host: EditHost, hunk: PatchHunk, source: string, name: string): PatchHunk {
+  const runs: { mark: ' ' | '-' | '+'; texts: string[] }[] = [];
+  for (const { mark, text } of hunk.lines) {
+    if (runs.at(-1)?.mark !== mark) runs.push({ mark, texts: [] });
+    runs.at(-1)?.texts.push(text);
+  }
+  const lines = runs.flatMap(({ mark, texts }) => {
+    const run = `${texts.join('\n')}\n`;
+    const real = mark === '+' ? revealed(host, run, source, name) : host.redactor.reveal(run, source);
+    return linesOf(real)
+      .slice(0, -1)
+      .map((text) => ({ mark, text }));
+  });
+  return { ...hunk, lines, anchors: hunk.anchors.map((anchor) => host.redactor.reveal(anchor, source)) };
+}

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import type { EditHost } from '../edits/apply';
+import { missRefusal, propose, restoreProposal, revealed } from '../edits/proposal';
+import { replaceText } from '../edits/replace';
+import { Refusal } from '../protocol/results';
+import { defineTool, type Tool } from '../protocol/tool';
+import { displayPath, resolvePath } from '../workspace/paths';
+
+export function editFile(host: EditHost): Tool {
+  return defineTool({
+    id: 'edit_file',
+    description:
+      'Replaces old_text, which must match one place in an existing file (or any number with replace_all). Text is without line numbers.',
+    sideEffect: 'write',
+    args: z.object({
+      path: z.string(),
+      old_text: z.string(),
+      new_text: z.string(),
+      replace_all: z.boolean().optional(),
+    }),
+    restore: restoreProposal(host),
+    async prepare(args, call) {
+      const path = resolvePath(host.roots, args.path);
+      const name = displayPath(host.roots, path);
+      const { text: before } = await host.workspace.readText(path);
+      const fresh = revealed(host, args.new_text, before, name);
+      if (!args.old_text) {
+        if (before) throw new Refusal('invalid_arguments', `old_text is empty, and ${name} is not.`);
+        return propose(host, call, [{ path, before, after: fresh }]);
+      }
+      const result = replaceText(before, host.redactor.reveal(args.old_text, before), fresh, args.replace_all);
+      if (result.kind !== 'replaced') throw missRefusal(host, 'old_text', result, name, before);
+      const notes = [
+        ...(result.count > 1 ? [`old_text matched ${result.count} places.`] : []),
+        ...(result.exact ? [] : ["old_text matched apart from whitespace. new_text was given the file's indentation."]),
+      ];
+      return propose(host, call, [{ path, before, after: result.text }], notes);
+    },
+  });
+}

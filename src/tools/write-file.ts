@@ -1,0 +1,31 @@
+import * as z from 'zod';
+import type { EditHost } from '../edits/apply';
+import { withEndingsOf } from '../edits/endings';
+import { propose, restoreProposal, revealed } from '../edits/proposal';
+import { checkSeen } from '../edits/seen';
+import { Refusal } from '../protocol/results';
+import { defineTool, type Tool } from '../protocol/tool';
+import { displayPath, resolvePath } from '../workspace/paths';
+
+export function writeFile(host: EditHost): Tool {
+  return defineTool({
+    id: 'write_file',
+    description: 'Creates a file, with its folders, or replaces one that has been read in full. Not for small changes.',
+    sideEffect: 'write',
+    args: z.object({ path: z.string(), content: z.string() }),
+    restore: restoreProposal(host),
+    async prepare(args, call) {
+      if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
+      const path = resolvePath(host.roots, args.path);
+      const name = displayPath(host.roots, path);
+      if (!(await host.workspace.kind(path)))
+        return propose(host, call, [{ path, after: revealed(host, args.content, '', name) }]);
+
+      const { text: before } = await host.workspace.readText(path);
+      checkSeen(call.journal.events, path, name, before);
+      // Whether there is a BOM is the file's own matter, like its line endings.
+      const content = revealed(host, args.content.replace(/^\uFEFF/, ''), before, name);
+      return propose(host, call, [{ path, before, after: withEndingsOf(before, content) }]);
+    },
+  });
+}

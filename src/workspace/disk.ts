@@ -1,0 +1,127 @@
+import { constants, type Dirent, type Stats } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { decodeText, emptyText, type Decoded } from '../edits/encoding';
+import { encodingSetting } from '../edits/encoding-setting';
+import type { Environment } from '../protocol/environment';
+import { codeOf } from '../protocol/errors';
+import { Refusal } from '../protocol/results';
+import type { Entry, FileWrite, Workspace } from '../protocol/workspace';
+import { displayPath, realPath } from './paths';
+import { allOrNone, create, move, overwrite, remove, type Step } from './steps';
+
+const MAX_MEGABYTES = 16;
+const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
+
+export interface DiskFile extends Decoded {
+  bytes: Buffer;
+}
+
+/** The disk, with what a workspace over it needs to put its own steps among the disk's. */
+export interface Disk extends Workspace {
+  load(path: string): Promise<DiskFile>;
+  /** Checks one write, and changes nothing. */
+  plan(write: FileWrite): Promise<Step[]>;
+}
+
+export function diskWorkspace(
+  environment: Pick<Environment, 'roots' | 'home'>,
+  encoding: Workspace['encoding'] = (file) => Promise.resolve(encodingSetting(environment, file)),
+): Disk {
+  const nameOf = (file: string): string => displayPath(environment.roots, file);
+  const refuse =
+    (file: string) =>
+    (error: unknown): never => {
+      throw refusalFor(error, nameOf(file));
+    };
+
+  const kind: Workspace['kind'] = (file) =>
+    fs.lstat(file).then(kindOf, (error: unknown) => (isMissing(error) ? undefined : refuse(file)(error)));
+
+  async function load(file: string): Promise<DiskFile> {
+    const name = nameOf(file);
+    const stats = await fs.stat(file).catch(refuse(file));
+    if (!stats.isFile())
+      throw new Refusal('not_a_file', `${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
+    checkSize(name, stats.size);
+    const bytes = await fs.readFile(file).catch(refuse(file));
+    const decoded = await decodeText(bytes, await encoding(file));
+    if (!decoded) throw new Refusal('binary_file', `${name} is a binary file (${stats.size} bytes), not text.`);
+    return { ...decoded, bytes };
+  }
+
+  async function checkVacant(file: string): Promise<void> {
+    if (await kind(file)) throw new Refusal('already_exists', `${nameOf(file)} already exists.`);
+    let folder = path.dirname(file);
+    while (!(await kind(folder)) && folder !== path.dirname(folder)) folder = path.dirname(folder);
+    if ((await kind(folder)) !== 'folder')
+      throw new Refusal('not_a_folder', `${nameOf(file)} cannot be made: ${nameOf(folder)} is not a folder.`);
+    await checkWritable(folder);
+  }
+
+  async function checkWritable(file: string): Promise<void> {
+    await fs.access(file, constants.W_OK).catch(() => {
+      throw new Refusal('no_permission', `${nameOf(file)} is read-only.`);
+    });
+  }
+
+  async function plan({ path: target, from, before, after }: FileWrite): Promise<Step[]> {
+    const source = from ?? target;
+    // A review can wait for long, and policy judged the paths as they were then.
+    const diverted = [source, target].find((file) => realPath(file) !== file);
+    if (diverted) throw new Refusal('file_changed', `${nameOf(diverted)} now leads elsewhere, through a link.`);
+    const encode = (format: Decoded, text: string): Buffer => {
+      const bytes = format.encode(text, nameOf(source));
+      checkSize(`The new ${nameOf(target)}`, bytes.length);
+      return bytes;
+    };
+    if (before === undefined || from !== undefined) await checkVacant(target);
+    if (before === undefined) return [create(target, encode(await emptyText(await encoding(target)), after ?? ''))];
+
+    const file = await load(source);
+    if (file.text !== before) throw new Refusal('file_changed', `${nameOf(source)} changed while it was being edited.`);
+    if (after === undefined || from !== undefined) await checkWritable(path.dirname(source));
+    if (after === undefined) return [remove(source, file.bytes)];
+    const moves = from === undefined ? [] : [move(from, target)];
+    if (after === before) return moves;
+    await checkWritable(source);
+    return [...moves, overwrite(target, file.bytes, encode(file, after))];
+  }
+
+  const planAll = async (writes: readonly FileWrite[]): Promise<Step[]> => (await Promise.all(writes.map(plan))).flat();
+
+  return {
+    kind,
+    load,
+    plan,
+    encoding,
+    async list(folder) {
+      const entries = await fs.readdir(folder, { withFileTypes: true }).catch(refuse(folder));
+      return entries.map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
+    },
+    readText: async (file) => ({ text: (await load(file)).text, unsaved: false }),
+    unsaved: () => new Map(),
+    check: async (writes) => void (await planAll(writes)),
+    write: async (writes) => allOrNone(await planAll(writes)),
+  };
+}
+
+function kindOf(entry: Stats | Dirent): Entry['kind'] {
+  if (entry.isSymbolicLink()) return 'link';
+  return entry.isFile() ? 'file' : entry.isDirectory() ? 'folder' : 'other';
+}
+
+function checkSize(name: string, bytes: number): void {
+  if (bytes > MAX_BYTES)
+    throw new Refusal('file_too_large', `${name} has ${bytes} bytes. The limit for text is ${MAX_MEGABYTES} MiB.`);
+}
+
+function isMissing(error: unknown): boolean {
+  return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
+}
+
+function refusalFor(error: unknown, name: string): unknown {
+  if (isMissing(error)) return new Refusal('not_found', `${name} does not exist.`);
+  const denied = codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM';
+  return denied ? new Refusal('no_permission', `The system denies access to ${name}.`) : error;
+}
