@@ -4,19 +4,44 @@ import * as z from 'zod';
 export const CommandClass = z.enum(['read', 'build', 'write', 'unknown', 'network', 'destructive', 'forbidden']);
 export type CommandClass = z.infer<typeof CommandClass>;
 
+/** One simple command, or one redirection into a file, which reads `['>', FILE]`. */
+export const CommandPart = z.object({
+  words: z.array(z.string()),
+  class: CommandClass,
+  /** How many leading words a remembered answer covers. Absent, it covers exactly these words. */
+  stem: z.number().optional(),
+  /** A hash of the script that it runs: a remembered answer holds only while it is the same. */
+  script: z.string().optional(),
+  /** Its words do not say what it will do, so no command pattern allows it. */
+  opaque: z.boolean().optional(),
+});
+export type CommandPart = z.infer<typeof CommandPart>;
+
 export const CommandRisk = z.object({
   class: CommandClass,
   reason: z.string(),
-  /** Each simple command in the text, with its own class. */
-  parts: z.array(z.object({ words: z.array(z.string()), class: CommandClass })),
+  parts: z.array(CommandPart),
   /** The text itself runs a git subcommand that writes to the repository. */
   writesGit: z.boolean(),
-  /** A hash of the workspace scripts that the text runs: a remembered grant holds only while it is the same. */
-  scripts: z.string().optional(),
 });
 export type CommandRisk = z.infer<typeof CommandRisk>;
 
 export interface Classifier {
   /** Runs nothing. Never throws: what it cannot understand is `unknown`. */
   classify(command: string, cwd: string): Promise<CommandRisk>;
+}
+
+export function isStricter(a: CommandClass, b: CommandClass): boolean {
+  return CommandClass.options.indexOf(a) > CommandClass.options.indexOf(b);
+}
+
+/** Takes the model's own opinion into account. It can raise the class, never lower it. */
+export function raiseRisk(risk: CommandRisk, opinion: CommandClass | undefined): CommandRisk {
+  if (!opinion || !isStricter(opinion, risk.class)) return risk;
+  return {
+    ...risk,
+    class: opinion,
+    reason: `The model itself rates this command "${opinion}".`,
+    parts: risk.parts.map((part) => (part.class === risk.class ? { ...part, class: opinion } : part)),
+  };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { CommandClass } from './command';
 
 export const Mode = z.enum(['read-only', 'review', 'auto']);
 export type Mode = z.infer<typeof Mode>;
@@ -17,7 +18,25 @@ export type Decision = z.infer<typeof Decision>;
 /** How many secrets each rule masked. */
 export type Redactions = Record<string, number>;
 
+/** What a remembered answer covers. */
+export const Grant = z.discriminatedUnion('kind', [
+  /** Commands that start with `words`, or are exactly `words`, and are of no stricter class. */
+  z.object({
+    kind: z.literal('command'),
+    words: z.array(z.string()),
+    exact: z.boolean(),
+    class: CommandClass,
+    script: z.string().optional(),
+  }),
+  z.object({ kind: z.literal('edit'), path: z.string() }),
+  z.object({ kind: z.literal('host'), host: z.string() }),
+  z.object({ kind: z.literal('mcp'), server: z.string(), tool: z.string(), definition: z.string() }),
+]);
+export type Grant = z.infer<typeof Grant>;
+
+/** `pattern` is the grant in words. */
 export const policyEvents = [
-  /** The user allowed `pattern` for the rest of this conversation. */
-  z.object({ type: z.literal('granted'), pattern: z.string() }),
+  /** The user allowed this for the rest of the conversation. */
+  z.object({ type: z.literal('granted'), pattern: z.string(), grant: Grant }),
+  z.object({ type: z.literal('revoked'), pattern: z.string(), grant: Grant }),
 ] as const;

@@ -1,0 +1,98 @@
+// The list of remembered approvals, and a warning when a rule cannot be read.
+import * as vscode from 'vscode';
+import { conversationGrants, describeGrant } from '../../policy/grants';
+import { readRules } from '../../policy/rules';
+import { readPatterns } from '../../policy/secrets/user-patterns';
+import type { Grant } from '../../protocol/decision';
+import { messageOf } from '../../protocol/errors';
+import type { Editor } from '../editor';
+
+interface Row extends vscode.QuickPickItem {
+  revoke?: () => void;
+}
+
+const ICONS = { command: 'terminal', edit: 'edit', host: 'globe', mcp: 'plug' } satisfies Record<Grant['kind'], string>;
+const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Revoke' };
+
+export function activatePermissions(editor: Editor): void {
+  let shown: string | undefined;
+  const warn = (): void => {
+    const { settings } = editor.host;
+    const lists = (['deny', 'ask', 'allow'] as const).map((verdict) => readRules(settings, verdict));
+    const [problem] = [...lists, readPatterns(settings)].flatMap(({ problems }) => problems);
+    if (problem && problem !== shown) {
+      const setting = /belay\.\w+\.\w+/.exec(problem)?.[0];
+      void vscode.window
+        .showWarningMessage(
+          `Belay cannot read a rule, and holds back until it is corrected. ${problem}`,
+          'Open Settings',
+        )
+        .then((choice) => choice && openSettings(setting));
+    }
+    shown = problem;
+  };
+  warn();
+  editor.extension.subscriptions.push(
+    { dispose: editor.host.settings.onChange(warn) },
+    vscode.commands.registerCommand('belay.managePermissions', () => showGrants(editor)),
+  );
+}
+
+function showGrants(editor: Editor): void {
+  const rules: Row = { label: '$(gear) Edit allow, ask and deny rules…', alwaysShow: true };
+  const items = [...rows(editor), separator('Settings'), rules];
+  const list = vscode.window.createQuickPick<Row>();
+  const fill = (next: Row[]): void => {
+    list.items = next;
+    list.placeholder = next.some((row) => row.revoke) ? 'Select an approval to revoke it' : 'Nothing is remembered';
+  };
+  const choose = (row: Row | undefined): void => {
+    if (row === rules) return void openSettings();
+    try {
+      row?.revoke?.();
+      fill([...rows(editor), separator('Settings'), rules]);
+    } catch (error) {
+      void vscode.window.showErrorMessage(messageOf(error));
+    }
+  };
+  list.title = 'Remembered Approvals';
+  list.onDidAccept(() => choose(list.activeItems[0]));
+  list.onDidTriggerItemButton(({ item }) => choose(item));
+  list.onDidHide(() => list.dispose());
+  fill(items);
+  list.show();
+}
+
+function rows({ host, chat }: Editor): Row[] {
+  const section = (title: string, grants: readonly Grant[], revoke: (grant: Grant) => void): Row[] => [
+    separator(title),
+    ...grants.map((grant) => ({
+      label: describeGrant(host.roots, grant),
+      iconPath: new vscode.ThemeIcon(ICONS[grant.kind]),
+      description: grant.kind === 'command' ? grant.class : undefined,
+      buttons: [REVOKE],
+      revoke: () => revoke(grant),
+    })),
+  ];
+  const log = chat.log();
+  const revokeHere = (grant: Grant): void => {
+    const release = log?.hold();
+    try {
+      log?.append({ type: 'revoked', pattern: describeGrant(host.roots, grant), grant }, { durable: true });
+    } finally {
+      release?.();
+    }
+  };
+  return [
+    ...section('This conversation', log ? conversationGrants(log)() : [], revokeHere),
+    ...section('Always in this workspace', host.grants.list(), (grant) => host.grants.revoke(grant)),
+  ];
+}
+
+function separator(label: string): Row {
+  return { label, kind: vscode.QuickPickItemKind.Separator };
+}
+
+function openSettings(query = 'belay.permissions'): Thenable<unknown> {
+  return vscode.commands.executeCommand('workbench.action.openSettings', query);
+}

@@ -1,0 +1,79 @@
+// Remembered answers: those for one conversation live in its log, those for the workspace in Belay's home.
+import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { isStricter } from '../protocol/command';
+import { Grant } from '../protocol/decision';
+import type { Environment } from '../protocol/environment';
+import type { Journal } from '../protocol/journal';
+import { stateFile } from '../store/files';
+import { workspaceHome } from '../store/home';
+import { displayPath } from '../workspace/paths';
+
+/** The workspace's grants. Read from the disk each time, so that a revocation holds in every window at once. */
+export interface Grants {
+  /** Throws a `StorageError`, as `add` and `revoke` do. */
+  list(): Grant[];
+  add(grant: Grant): void;
+  revoke(grant: Grant): void;
+}
+
+export function openGrants(environment: Pick<Environment, 'home' | 'roots'>): Grants {
+  const file = stateFile(path.join(workspaceHome(environment), 'grants.json'), 1, z.array(Grant));
+  const list = (): Grant[] => file.read() ?? [];
+  return {
+    list,
+    add: (grant) => file.write([...without(list(), grant), grant]),
+    revoke: (grant) => file.write(without(list(), grant)),
+  };
+}
+
+/** A reader of the conversation's standing grants, which looks at each event once. */
+export function conversationGrants(journal: Pick<Journal, 'events'>): () => readonly Grant[] {
+  let grants: Grant[] = [];
+  let seen = 0;
+  return () => {
+    for (const event of journal.events.slice(seen)) {
+      if (event.type === 'granted') grants = [...without(grants, event.grant), event.grant];
+      if (event.type === 'revoked') grants = without(grants, event.grant);
+    }
+    seen = journal.events.length;
+    return grants;
+  };
+}
+
+/** Drops the grant and its earlier versions: those for the same script or MCP tool before it changed. */
+function without(grants: readonly Grant[], grant: Grant): Grant[] {
+  return grants.filter((other) => !isSameSubject(other, grant));
+}
+
+export function isSameSubject(a: Grant, b: Grant): boolean {
+  const unversioned = { script: undefined, definition: undefined };
+  return isDeepStrictEqual({ ...a, ...unversioned }, { ...b, ...unversioned });
+}
+
+/** Whether `grant` covers `use`, which is the narrowest grant for what a call does. */
+export function covers(grant: Grant, use: Grant): boolean {
+  if (grant.kind !== 'command' || use.kind !== 'command') return isDeepStrictEqual({ ...grant }, { ...use });
+  return (
+    grant.script === use.script &&
+    !isStricter(use.class, grant.class) &&
+    (!grant.exact || grant.words.length === use.words.length) &&
+    grant.words.every((word, index) => word === use.words[index])
+  );
+}
+
+export function describeGrant(roots: Environment['roots'], grant: Grant): string {
+  switch (grant.kind) {
+    case 'command': {
+      const words = grant.words.map((word, index) => (index === 0 || /^\S+$/.test(word) ? word : JSON.stringify(word)));
+      return `${words.join(' ')}${grant.exact ? '' : ' *'}${grant.script ? ' (until the script changes)' : ''}`;
+    }
+    case 'edit':
+      return `edits to ${displayPath(roots, grant.path)}`;
+    case 'host':
+      return `connections to ${grant.host}`;
+    case 'mcp':
+      return `the tool ${grant.tool} of ${grant.server}`;
+  }
+}

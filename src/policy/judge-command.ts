@@ -1,0 +1,104 @@
+// A command runs unasked only when every one of its parts would.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import type { CommandClass, CommandPart } from '../protocol/command';
+import type { Grant, Mode } from '../protocol/decision';
+import type { Effect } from '../protocol/effects';
+import { displayPath, isInside } from '../workspace/paths';
+import { covers, describeGrant, isSameSubject } from './grants';
+import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
+import { pathMatcher } from './path-rules';
+import { matchesCommand, ruleDecision, type Verdict } from './rules';
+
+const MODES: Record<CommandClass, Record<Mode, Verdict>> = {
+  read: { 'read-only': 'allow', review: 'allow', auto: 'allow' },
+  build: { 'read-only': 'deny', review: 'allow', auto: 'allow' },
+  write: { 'read-only': 'deny', review: 'ask', auto: 'allow' },
+  unknown: { 'read-only': 'deny', review: 'ask', auto: 'allow' },
+  network: { 'read-only': 'deny', review: 'ask', auto: 'ask' },
+  destructive: { 'read-only': 'deny', review: 'ask', auto: 'ask' },
+  forbidden: { 'read-only': 'deny', review: 'deny', auto: 'deny' },
+};
+
+export function judgeCommand(situation: Situation, effect: Extract<Effect, { kind: 'command' }>): Judgement {
+  const { mode } = situation;
+  const { risk, sandboxed } = effect;
+  if (risk.class === 'forbidden') return deny('forbidden', `${risk.reason} No mode allows that.`);
+  const verdict = MODES[risk.class][mode];
+  const restriction = strictest([
+    ...risk.parts.flatMap((part) => [commandRule(situation, part), ...pathLimits(situation, part)]),
+    verdict === 'deny' ? deny('mode', `${risk.reason} Only commands that read can run in read-only mode.`) : undefined,
+    sandboxed ? undefined : ask('unsandboxed', 'The command would run without a sandbox.'),
+  ]);
+  if (restriction) return restriction;
+  if (verdict === 'allow') return allow('mode', `A ${risk.class} command runs in ${mode} mode.`);
+
+  const judged = risk.parts
+    .filter((part) => MODES[part.class][mode] !== 'allow')
+    .map((part) => judgePart(situation, part, risk.reason));
+  const judgement = strictest(judged) ?? situation.toolAllowed ?? ask('mode', risk.reason);
+  return judgement.grants ? { ...judgement, grants: judged.flatMap(({ grants }) => grants ?? []) } : judgement;
+}
+
+function commandRule({ rules }: Situation, { words }: CommandPart): Judgement | undefined {
+  const rule = rules.find(
+    (rule) => rule.verdict !== 'allow' && rule.subject === 'command' && matchesCommand(rule, words),
+  );
+  return rule && ruleDecision(rule);
+}
+
+/** What path rules and pins say about the files that a part names. The sandbox holds those that it does not name. */
+function pathLimits({ roots, rules, guards }: Situation, part: CommandPart): Judgement[] {
+  const writes = part.class !== 'read' && part.class !== 'build';
+  const limits = rules.filter(
+    ({ verdict, subject }) => verdict !== 'allow' && (subject === 'path' || (writes && subject === 'edit')),
+  );
+  if (limits.length === 0 && (!writes || guards.length === 0)) return [];
+  const redirect = part.words[0] === '>';
+  const named = part.words
+    .slice(1)
+    .map((word) => ({ word, target: path.resolve(roots[0].path, word) }))
+    .filter(({ target }) => redirect || existsSync(target));
+  const byRule = limits.flatMap((rule) => {
+    const matches = pathMatcher(roots, rule);
+    // A bare word may be a search term, and a file that a writing command names may be only its source.
+    const isSure = (word: string): boolean => redirect || (rule.subject === 'path' && /[./\\]/.test(word));
+    return named
+      .filter(({ target }) => matches(target))
+      .map(({ word }): Judgement => ({ ...ruleDecision(rule), ...(!isSure(word) && { verdict: 'ask' }) }));
+  });
+  const byPin = (writes ? guards : []).flatMap(({ path: guarded, pin }) =>
+    named
+      .filter(({ target }) => isInside(guarded, target))
+      .map(({ target }) =>
+        (redirect ? deny : ask)('pin', `${displayPath(roots, target)} is read-only because the user pinned: "${pin}".`),
+      ),
+  );
+  return [...byRule, ...byPin];
+}
+
+/** For a part that the mode would ask about. */
+function judgePart({ rules, roots, grants, toolAllowed }: Situation, part: CommandPart, reason: string): Judgement {
+  const destructive = part.class === 'destructive';
+  if (part.opaque) return (destructive ? undefined : toolAllowed) ?? ask('mode', reason);
+  if (toolAllowed) return toolAllowed;
+  // Allowing `git` as a whole is not meant to allow `git push --force`.
+  const rule = rules.find(
+    (rule) =>
+      rule.verdict === 'allow' &&
+      rule.subject === 'command' &&
+      matchesCommand(rule, part.words) &&
+      (!destructive || /\s[^*]/.test(rule.pattern)),
+  );
+  if (rule) return ruleDecision(rule);
+
+  const { words, script, stem } = part;
+  const use = { kind: 'command', words, exact: true, class: part.class, ...(script && { script }) } as const;
+  const given = grants();
+  const grant = given.find((grant) => covers(grant, use));
+  if (grant) return allow('grant', `The user has allowed ${describeGrant(roots, grant)}.`);
+  const offer: Grant = stem === undefined || destructive ? use : { ...use, words: words.slice(0, stem), exact: false };
+  return script && given.some((grant) => isSameSubject(grant, offer))
+    ? ask('changed', `${reason} The script has changed since it was allowed.`, [offer])
+    : ask('mode', reason, [offer]);
+}

@@ -1,0 +1,85 @@
+// The decision on each kind of effect.
+import type { Grant } from '../protocol/decision';
+import type { Effect } from '../protocol/effects';
+import { displayPath, isInside } from '../workspace/paths';
+import { covers, describeGrant } from './grants';
+import { judgeCommand } from './judge-command';
+import { allow, ask, deny, type Judgement, type Situation } from './judgement';
+import { pathMatcher } from './path-rules';
+import { holdsCredentials, isBelays, powerOf } from './protected';
+import { matchesHost, ruleDecision, type Rule } from './rules';
+
+export function judgeEffect(situation: Situation, effect: Effect): Judgement {
+  switch (effect.kind) {
+    case 'read':
+      return judgeRead(situation, effect.path);
+    case 'edit':
+      return judgeEdit(situation, effect);
+    case 'command':
+      return judgeCommand(situation, effect);
+    case 'network':
+      return judgeHost(situation, effect.host);
+    case 'mcp':
+      return judgeMcp(situation, effect);
+    case 'consent':
+      return ask('consent', effect.reason);
+  }
+}
+
+function judgeRead(situation: Situation, target: string): Judgement {
+  const { roots } = situation;
+  const rule = firstRule(situation, (rule) => rule.subject === 'path' && pathMatcher(roots, rule)(target));
+  if (isBelays(situation, target)) return deny('protected', `${displayPath(roots, target)} is in Belay's own folder.`);
+  if (rule) return rule;
+  if (holdsCredentials(target)) return ask('protected', `${displayPath(roots, target)} holds credentials.`);
+  return allow('read', 'Reading needs no approval.');
+}
+
+function judgeEdit(situation: Situation, { path, concern }: Extract<Effect, { kind: 'edit' }>): Judgement {
+  const { roots, mode, guards, toolAllowed } = situation;
+  const name = displayPath(roots, path);
+  const rule = firstRule(
+    situation,
+    (rule) => (rule.subject === 'path' || rule.subject === 'edit') && pathMatcher(roots, rule)(path),
+  );
+  if (rule?.verdict === 'deny') return rule;
+  if (mode === 'read-only') return deny('mode', 'Files cannot be changed in read-only mode.');
+  const guard = guards.find((guard) => isInside(guard.path, path));
+  if (guard) return deny('pin', `${name} is read-only because the user pinned: "${guard.pin}".`);
+  const power = powerOf(situation, path);
+  if (power) return ask('protected', `Every change to ${name} needs approval: ${power}.`);
+  if (concern) return ask('concern', concern);
+  if (rule) return rule;
+  if (mode === 'auto') return allow('mode', 'Edits run in auto mode.');
+  return toolAllowed ?? unlessGranted(situation, { kind: 'edit', path }, 'Edits wait for approval in review mode.');
+}
+
+function judgeHost(situation: Situation, host: string): Judgement {
+  const rule = firstRule(situation, ({ subject, pattern }) => subject === 'host' && matchesHost(pattern, host));
+  if (rule?.verdict === 'deny') return rule;
+  if (situation.mode === 'read-only') return deny('mode', 'No host can be reached in read-only mode.');
+  const use = { kind: 'host', host: host.toLowerCase() } as const;
+  return rule ?? unlessGranted(situation, use, `The command wants to connect to ${host}.`);
+}
+
+function judgeMcp(situation: Situation, effect: Extract<Effect, { kind: 'mcp' }>): Judgement {
+  const { server, tool, definition, risk, reason, changed } = effect;
+  const use = { kind: 'mcp', server, tool, definition } as const;
+  if (risk !== 'read' && situation.mode === 'read-only') {
+    return deny('mode', `Only tools that read can run in read-only mode. ${reason}`);
+  }
+  if (changed) return ask('changed', `The definition of ${tool} has changed since it was last allowed.`, [use]);
+  if (risk === 'read') return allow('read', reason);
+  return situation.toolAllowed ?? unlessGranted(situation, use, reason);
+}
+
+function firstRule({ rules }: Situation, matches: (rule: Rule) => boolean): Judgement | undefined {
+  const rule = rules.find(matches);
+  return rule && ruleDecision(rule);
+}
+
+function unlessGranted({ grants, roots }: Situation, use: Grant, reason: string): Judgement {
+  return grants().some((grant) => covers(grant, use))
+    ? allow('grant', `The user has allowed ${describeGrant(roots, use)}.`)
+    : ask('mode', reason, [use]);
+}

@@ -1,0 +1,39 @@
+import type { Decision, Grant, Mode } from '../protocol/decision';
+import type { Environment } from '../protocol/environment';
+import type { Guard } from '../protocol/pins';
+import type { Rule } from './rules';
+
+/** Everything that one decision depends on. */
+export interface Situation extends Pick<Environment, 'home' | 'roots'> {
+  mode: Mode;
+  guards: readonly Guard[];
+  /** Deny rules, then ask rules, then allow rules. */
+  rules: readonly Rule[];
+  /** Set when a rule or `--allow` allows the call's tool as a whole. */
+  toolAllowed?: Decision;
+  grants: () => readonly Grant[];
+}
+
+/** The decision on one effect. `grants` would cover it from now on; a question without them is asked every time. */
+export interface Judgement extends Decision {
+  grants?: Grant[];
+}
+
+export const allow = (rule: string, reason: string): Judgement => ({ verdict: 'allow', rule, reason });
+export const deny = (rule: string, reason: string): Judgement => ({ verdict: 'deny', rule, reason });
+export const ask = (rule: string, reason: string, grants?: Grant[]): Judgement => ({
+  verdict: 'ask',
+  rule,
+  reason,
+  grants,
+});
+
+/** The first of the strictest verdict. Among questions, one that is asked every time comes first. */
+export function strictest(judgements: readonly (Judgement | undefined)[]): Judgement | undefined {
+  return (
+    judgements.find((judgement) => judgement?.verdict === 'deny') ??
+    judgements.find((judgement) => judgement?.verdict === 'ask' && !judgement.grants) ??
+    judgements.find((judgement) => judgement?.verdict === 'ask') ??
+    judgements.find((judgement) => judgement !== undefined)
+  );
+}

@@ -1,0 +1,111 @@
+// Decides a call: each effect is judged, and the strictest judgement stands.
+import picomatch from 'picomatch';
+import type { Grant } from '../protocol/decision';
+import type { Effect } from '../protocol/effects';
+import type { Environment, Settings } from '../protocol/environment';
+import { messageOf } from '../protocol/errors';
+import type { Policy, Redactor } from '../protocol/policy';
+import type { Scope } from '../protocol/scope';
+import type { Tool } from '../protocol/tool';
+import { conversationGrants, describeGrant, type Grants } from './grants';
+import { judgeEffect } from './judge-effect';
+import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
+import { matchesStars, readRules, ruleDecision, type Rule } from './rules';
+import { readPatterns } from './secrets/user-patterns';
+
+const MAX_PATTERN_LENGTH = 300;
+
+interface Parts extends Pick<Environment, 'home' | 'roots' | 'settings' | 'trusted'> {
+  grants: Grants;
+  redactor: Pick<Redactor, 'redact'>;
+  /** The `--allow` globs. */
+  allow?: readonly string[];
+}
+
+export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode' | 'guards'>): Policy {
+  const { home, roots, settings, grants, redactor } = parts;
+  const granted = conversationGrants(scope.journal);
+  const flags = (parts.allow ?? []).filter(Boolean).map((glob) => ({ glob, matches: picomatch(glob) }));
+
+  function judge(tool: Tool, effects: readonly Effect[]): Judgement {
+    const { rules, unreadable, notes } = readAll(settings);
+    const rule = toolRule(rules, tool);
+    const flag = flags.find(({ matches }) => matches(tool.id));
+    const stored = (): Grant[] => {
+      try {
+        return grants.list();
+      } catch (error) {
+        notes.add(messageOf(error));
+        return [];
+      }
+    };
+    const situation: Situation = {
+      home,
+      roots,
+      rules,
+      mode: scope.mode(),
+      guards: scope.guards(),
+      toolAllowed: rule?.verdict === 'allow' ? rule : flag && allow('--allow', `--allow ${flag.glob} covers the tool.`),
+      grants: () => [...granted(), ...stored()],
+    };
+    const judged = [
+      unreadable,
+      !parts.trusted() && effects.some(({ kind }) => kind !== 'read')
+        ? deny('untrusted', 'The editor does not trust this workspace, so it can only be read.')
+        : undefined,
+      rule?.verdict === 'allow' ? undefined : rule,
+      ...effects.map((effect) => judgeEffect(situation, effect)),
+    ];
+    const judgement = strictest(judged) ?? allow('no effect', 'The call has no effect to approve.');
+    if (judgement.verdict !== 'ask') return judgement;
+    const reason = [judgement.reason, ...notes].join(' ');
+    return { ...judgement, reason, grants: judgement.grants && judged.flatMap((other) => other?.grants ?? []) };
+  }
+
+  /** Nothing is offered that is too long to read, or that would put a secret on the disk. */
+  function patternOf(offers: readonly Grant[] = []): string | undefined {
+    const pattern = [...new Set(offers.map((grant) => describeGrant(roots, grant)))].join(', ');
+    const fit = pattern !== '' && pattern.length <= MAX_PATTERN_LENGTH && redactor.redact(pattern).text === pattern;
+    return fit ? pattern : undefined;
+  }
+
+  return {
+    decide(tool, effects) {
+      const { grants: offers, ...decision } = judge(tool, effects);
+      const pattern = patternOf(offers);
+      return pattern === undefined ? decision : { ...decision, pattern };
+    },
+    remember(tool, effects, lasting) {
+      const offers = judge(tool, effects).grants ?? [];
+      if (patternOf(offers) === undefined) return;
+      for (const grant of offers) {
+        if (lasting === 'always') grants.add(grant);
+        else scope.journal.append({ type: 'granted', pattern: describeGrant(roots, grant), grant });
+      }
+    },
+    forbids: (tool) => toolRule(readRules(settings, 'deny').rules, tool)?.reason,
+  };
+}
+
+function toolRule(rules: readonly Rule[], tool: Tool): Judgement | undefined {
+  const rule = rules.find(({ subject, pattern }) => subject === 'tool' && matchesStars(pattern, tool.id));
+  return rule && ruleDecision(rule);
+}
+
+/** A list that cannot be read might have held anything, so each fails in its strict direction. */
+function readAll(settings: Settings): { rules: Rule[]; unreadable?: Judgement; notes: Set<string> } {
+  const denied = readRules(settings, 'deny');
+  const asked = readRules(settings, 'ask');
+  const allowed = readRules(settings, 'allow');
+  const blocking = denied.problems[0] ?? readPatterns(settings).problems[0];
+  const unreadable = blocking
+    ? deny('unreadable', `No tool can run until the user corrects this setting. ${blocking}`)
+    : asked.problems[0] === undefined
+      ? undefined
+      : ask('unreadable', `Every call needs approval until this setting is corrected. ${asked.problems[0]}`);
+  return {
+    rules: [...denied.rules, ...asked.rules, ...allowed.rules],
+    unreadable,
+    notes: new Set(allowed.problems.map((problem) => `Allow rules were left out. ${problem}`)),
+  };
+}

@@ -1,0 +1,51 @@
+// Files whose content is power: something outside the sandbox runs or obeys it.
+import os from 'node:os';
+import path from 'node:path';
+import type { Environment } from '../protocol/environment';
+import { isInside, realPath, rootOf } from '../workspace/paths';
+
+type Place = Pick<Environment, 'home' | 'roots'>;
+
+/** Names of files or folders, at any depth. */
+const POWERFUL = [
+  { names: ['.git', '.gitconfig', '.githooks', '.husky'], why: 'git runs hooks and commands named there' },
+  { names: ['.vscode', '.devcontainer', '.devcontainer.json'], why: 'the editor takes settings and tasks from there' },
+  { names: ['.mcp.json', 'mcp.json'], why: 'it names MCP servers, which are programs' },
+  { names: ['.belay'], why: 'Belay takes its own configuration from there' },
+  { names: ['.envrc', '.profile', '.bash_profile', '.bashrc', '.zshrc', '.zshenv'], why: 'a shell runs it' },
+];
+
+const CREDENTIALS = ['.ssh', '.aws', '.azure', '.gnupg', '.kube', '.docker', '.config/gcloud', '.config/gh', '.netrc'];
+
+/** Why an edit to `target` always needs the user, if it does. */
+export function powerOf(place: Place, target: string): string | undefined {
+  if (isBelays(place, target)) return 'Belay keeps its own settings and records there';
+  if (holdsCredentials(target)) return 'it holds credentials';
+  const root = rootOf(place.roots, target)?.path ?? path.parse(target).root;
+  // macOS ignores case. Windows also ignores trailing dots and spaces, and reads `NAME:stream` as NAME.
+  const segments = path
+    .relative(root, target)
+    .split(path.sep)
+    .map((segment) => segment.toLowerCase().replace(/:.*|[. ]+$/g, ''));
+  if (segments.at(-1)?.endsWith('.code-workspace')) return 'the editor takes settings and tasks from there';
+  const isNamed = (name: string): boolean => segments.includes(name) || leadsTo(path.join(root, name), target);
+  return POWERFUL.find(({ names }) => names.some(isNamed))?.why;
+}
+
+/** Belay's home can lie in the workspace, as when the user's home folder is opened. */
+export function isBelays({ home, roots }: Place, target: string): boolean {
+  const root = rootOf(roots, target);
+  return root !== undefined && leadsTo(home, target) && (root.path === realPath(home) || !leadsTo(home, root.path));
+}
+
+export function holdsCredentials(target: string): boolean {
+  return CREDENTIALS.some((name) => isInside(path.join(os.homedir(), name), target));
+}
+
+function leadsTo(link: string, target: string): boolean {
+  try {
+    return isInside(realPath(link), target);
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,111 @@
+// Masks secrets: by their form, by their name, by the user's patterns, and by having been seen before.
+import path from 'node:path';
+import * as z from 'zod';
+import type { Redactions } from '../protocol/decision';
+import type { Environment } from '../protocol/environment';
+import type { Redactor } from '../protocol/policy';
+import type { Workspace } from '../protocol/workspace';
+import { findAssignments } from './secrets/assignments';
+import { isEnvFile, learnEnvFile } from './secrets/env-file';
+import { knownSecrets } from './secrets/known';
+import { hasPlaceholder, PLACEHOLDER, placeholders } from './secrets/placeholders';
+import { findPrivateKeys } from './secrets/private-keys';
+import { secretFiles } from './secrets/secret-files';
+import { looksGenerated } from './secrets/shapes';
+import { joinSpans, type Span } from './secrets/span';
+import { findFramed, findTokens } from './secrets/tokens';
+import { findPatterns, readPatterns } from './secrets/user-patterns';
+
+const Enabled = z.boolean();
+const WITHHELD = '[Withheld: a pattern in belay.redaction.patterns took too long on this text.]';
+
+interface Parts extends Pick<Environment, 'home' | 'roots' | 'settings'> {
+  workspace?: Pick<Workspace, 'unsaved'>;
+}
+
+export function createRedactor({ home, roots, settings, workspace }: Parts): Redactor {
+  const known = knownSecrets();
+  const placeholderOf = placeholders(home);
+  const configure = (): { enabled: boolean; patterns: RegExp[] } => ({
+    enabled: settings.read('redaction.enabled', Enabled).user ?? true,
+    patterns: readPatterns(settings).patterns,
+  });
+  let configuration = configure();
+
+  /** Finds by form and by name, and remembers what could be recognised again without its surroundings. */
+  function recognise(text: string): Span[] {
+    const spans = [findPrivateKeys, findTokens, findFramed, findAssignments].flatMap((find) => find(text));
+    for (const { start, end, rule } of spans) {
+      const secret = text.slice(start, end);
+      if (looksGenerated(secret)) known.learn(secret, rule);
+    }
+    return spans;
+  }
+
+  function find(text: string): Span[] | undefined {
+    const custom = findPatterns(configuration.patterns, text);
+    return custom && joinSpans([...recognise(text), ...known.find(text), ...custom]);
+  }
+
+  function learn(file: string, text: string): void {
+    recognise(text);
+    if (isEnvFile(path.basename(file))) learnEnvFile(known, text);
+  }
+  const readChanged = secretFiles(roots, learn);
+
+  return {
+    async refresh() {
+      configuration = configure();
+      if (!configuration.enabled) return;
+      await readChanged();
+      for (const [file, text] of workspace?.unsaved() ?? []) if (isEnvFile(path.basename(file))) learn(file, text);
+    },
+    redact(text) {
+      const redactions: Redactions = {};
+      if (!configuration.enabled) return { text, redactions };
+      const spans = find(text);
+      if (!spans) return { text: WITHHELD + text.replace(/[^\r\n]+/g, ''), redactions: { 'user-pattern': 1 } };
+      let masked = '';
+      let at = 0;
+      for (const { start, end, rule } of piecesOf(text, spans)) {
+        masked += text.slice(at, start) + placeholderOf(text.slice(start, end));
+        redactions[rule] = (redactions[rule] ?? 0) + 1;
+        at = end;
+      }
+      return { text: masked + text.slice(at), redactions };
+    },
+    reveal(text, source) {
+      if (!hasPlaceholder(text)) return text;
+      const secrets = piecesOf(source, find(source) ?? []).map(({ start, end }) => source.slice(start, end));
+      const byPlaceholder = new Map(secrets.map((secret) => [placeholderOf(secret), secret]));
+      return text.replace(PLACEHOLDER, (placeholder) => byPlaceholder.get(placeholder) ?? placeholder);
+    },
+    hasPlaceholder,
+  };
+}
+
+/** Cuts spans at line ends, which keeps the number of lines, and around placeholders, which are not masked again. */
+function piecesOf(text: string, spans: readonly Span[]): Span[] {
+  if (spans.length === 0) return [];
+  const masked = Array.from(
+    text.matchAll(PLACEHOLDER),
+    ({ index, 0: found }) => [index, index + found.length] as const,
+  );
+  const pieces: Span[] = [];
+  let next = 0;
+  const add = (start: number, end: number, rule: string): void => {
+    for (const { index, 0: line } of text.slice(start, Math.max(start, end)).matchAll(/[^\r\n]+/g)) {
+      pieces.push({ start: start + index, end: start + index + line.length, rule });
+    }
+  };
+  for (const { start, end, rule } of spans) {
+    let from = start;
+    for (let hole = masked[next]; hole && hole[0] < end; hole = masked[++next]) {
+      add(from, hole[0], rule);
+      from = Math.max(from, hole[1]);
+      if (hole[1] > end) break;
+    }
+    add(from, end, rule);
+  }
+  return pieces;
+}
