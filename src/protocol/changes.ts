@@ -12,6 +12,8 @@ export const ChangedFile = z.object({
   afterMode: z.number().optional(),
   /** An ignore rule matches the file. */
   ignored: z.boolean().optional(),
+  /** The call made the file a hard link to another, which undo must not write through. */
+  linked: z.boolean().optional(),
   /** Why the change may be someone else's. It is undone only when the user picks it. */
   uncertain: z.string().optional(),
 });
@@ -20,7 +22,7 @@ export type ChangedFile = z.infer<typeof ChangedFile>;
 export const ChangedFolder = z.object({ path: z.string(), change: z.enum(['create', 'delete']), mode: z.number() });
 export type ChangedFolder = z.infer<typeof ChangedFolder>;
 
-/** Something that undo cannot bring back. `reason` reads on from the name: "over 10 MB". */
+/** Something that undo cannot bring back. `reason` reads on from the name: "over 16 MB". */
 export const Gap = z.object({ name: z.string(), reason: z.string() });
 export type Gap = z.infer<typeof Gap>;
 

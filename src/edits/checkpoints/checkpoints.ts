@@ -14,21 +14,22 @@ import { displayPath, isInside, realPath } from '../../workspace/paths';
 import { snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
 import { describeGaps, nameGap } from './gaps';
-import { versionOnDisk, watchNamed } from './named-files';
+import { watchNamed } from './named-files';
 import { cannotHaveWritten, withoutForeign, type ForeignWrite } from './origin';
 import { tidy } from './quota';
 import { movedRefs, readRefs } from './refs';
 import type { Survey } from './tracker';
 import { trackerThread } from './tracker-thread';
 import type { Difference } from './tree';
+import { savedVersionIfAny } from './versions';
 
 const DEFAULT_QUOTA_MB = 2048;
 
 export interface WorkspaceCheckpoints extends Checkpoints {
   /** Takes the baseline in the background, so that the first command need not wait for it. */
   prepare(): void;
-  /** Announces a write by the user. The result is called once it is done; without that, its content is unknown. */
-  userWrites(path: string): () => void;
+  /** Announces a write by the user. The result is called once it is done. A `late` one has been made already. */
+  userWrites(path: string, options?: { late: boolean }): () => void;
 }
 
 interface Needs extends Environment {
@@ -43,7 +44,7 @@ interface Span {
 }
 
 export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
-  const { home, assets, settings, snapshots } = needs;
+  const { home, assets, settings } = needs;
   const baseline = path.join(snapshotFolders(home).baselines, `${path.basename(workspaceHome(needs))}.json`);
   const tracker = trackerThread(assets, { home: realPath(home), baseline });
   const spans = new Set<Span>();
@@ -57,23 +58,23 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
     return { roots, quota: quota * MB, thorough };
   }
 
-  function userWrites(target: string): () => void {
+  function userWrites(target: string, { late = false } = {}): () => void {
     if (!spans.size) return () => undefined;
-    const write: ForeignWrite = { path: target, from: versionOnDisk(snapshots, target) };
+    const write: ForeignWrite = { path: target, from: late ? undefined : savedVersionIfAny(needs, target) };
     for (const span of spans) span.foreign.push(write);
     return () => {
-      write.to = versionOnDisk(snapshots, target);
+      write.to = savedVersionIfAny(needs, target);
     };
   }
 
   async function aroundEdit<T>(call: CallScope, paths: string[], action: () => Promise<T>): Promise<T> {
     const finish = await watchNamed(needs, paths);
-    const written = paths.map(userWrites);
+    const written = paths.map((target) => userWrites(target));
     try {
       return await action();
     } finally {
       for (const done of written) done();
-      const { bytes, ...difference } = await finish();
+      const { bytes, ...difference } = finish();
       editedBytes += bytes;
       record(needs, call, difference);
     }
@@ -103,7 +104,7 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
         return { files: [], folders: [], uncovered: [] };
       });
       spans.delete(span);
-      const files = withoutForeign(found.files, span.foreign, (file) => versionOnDisk(snapshots, file)).map((file) => {
+      const files = withoutForeign(found.files, span.foreign, (file) => savedVersionIfAny(needs, file)).map((file) => {
         if (span.overlapped) return { uncertain: 'another call was running at the same time', ...file };
         if (!cannotHaveWritten(effects, needs.roots, file.path)) return file;
         return { uncertain: 'the command does not name it, so another program may have changed it', ...file };

@@ -5,7 +5,7 @@ import ignore, { type Ignore } from 'ignore';
 
 export const MB = 1024 * 1024;
 export const LIMITS = {
-  file: 10 * MB,
+  file: 16 * MB,
   ignoredFile: MB,
   ignoredFolder: { entries: 300, bytes: 20 * MB },
   entries: 250_000,

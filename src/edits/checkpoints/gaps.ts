@@ -9,7 +9,7 @@ export function nameGap(roots: Environment['roots'], { path, folder, reason }: U
   return { name: displayPath(roots, path) + (folder ? '/' : ''), reason };
 }
 
-/** One phrase for each reason, such as `a.bin, b.bin (over 10 MB)`. */
+/** One phrase for each reason, such as `a.bin, b.bin (over 16 MB)`. */
 export function describeGaps(gaps: readonly Gap[]): string[] {
   const names = new Map<string, Set<string>>();
   for (const { name, reason } of gaps) names.set(reason, (names.get(reason) ?? new Set<string>()).add(name));

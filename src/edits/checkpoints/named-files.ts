@@ -1,43 +1,33 @@
 // Checkpoints of files whose names are known, which need no scan.
 import path from 'node:path';
-import type { Workspace } from '../../protocol/workspace';
-import type { Snapshots } from '../snapshots';
-import { LIMITS, REASONS } from './coverage';
-import { contentOf, statOf } from './file-state';
+import { REASONS } from './coverage';
+import { statOf } from './file-state';
 import { changeOf, type Version } from './origin';
 import { sizeOnDisk } from './quota';
 import type { Difference } from './tree';
-
-interface Needs {
-  workspace: Workspace;
-  snapshots: Snapshots;
-}
-
-/** `undefined` for what cannot be copied: a folder, a huge file, one that cannot be read. */
-export function versionOnDisk(snapshots: Snapshots, target: string): Version | undefined {
-  try {
-    const stats = statOf(target);
-    if (!stats) return {};
-    if (stats.size > LIMITS.file || !(stats.isFile() || stats.isSymbolicLink())) return undefined;
-    return { hash: snapshots.keep(contentOf(target, stats)), mode: stats.mode };
-  } catch {
-    return undefined;
-  }
-}
+import { savedVersionIfAny, unsavedVersion, type Files } from './versions';
 
 /** Copies the files now. The result copies them again, and tells the difference and about how much was stored. */
 export async function watchNamed(
-  needs: Needs,
+  files: Files,
   paths: readonly string[],
-): Promise<() => Promise<Difference & { bytes: number }>> {
-  const read = async (target: string): Promise<Version | undefined> => versionOnDisk(needs.snapshots, target);
-  const before = await Promise.all(paths.map(read));
+): Promise<() => Difference & { bytes: number }> {
+  const onDisk = paths.map((target) => savedVersionIfAny(files, target));
+  // What the user has typed and not saved is part of what was there before, or undo would take it too.
+  const before = await Promise.all(
+    paths.map(async (target, index): Promise<Version | undefined> => {
+      const saved = onDisk[index];
+      return (saved && (await unsavedVersion(files, target, saved).catch(() => undefined))) ?? saved;
+    }),
+  );
   const missing = new Set(paths.flatMap((target) => missingFolders(path.dirname(target))));
-  return async () => {
+  return () => {
     const found: Difference & { bytes: number } = { files: [], folders: [], uncovered: [], bytes: 0 };
     for (const [index, target] of paths.entries()) {
-      const [from, to] = [before[index], await read(target)];
-      if (!from || !to) found.uncovered.push({ path: target, folder: false, reason: REASONS.large, ignored: false });
+      const [from, to] = [before[index], savedVersionIfAny(files, target)];
+      if (to?.hash === onDisk[index]?.hash && to?.mode === onDisk[index]?.mode) continue;
+      if (!from || !to)
+        found.uncovered.push({ path: target, folder: false, reason: REASONS.unreadable, ignored: false });
       else if (from.hash !== to.hash || from.mode !== to.mode) found.files.push(changeOf(target, from, to));
       found.bytes += sizeOnDisk(statOf(target)?.size ?? 1);
     }

@@ -85,7 +85,7 @@ function visit(
     if (stats.size > LIMITS.file) return gap(REASONS.large);
     if (ignored && stats.size > LIMITS.ignoredFile) return gap(REASONS.largeIgnored);
     const hash = scan.copy(target, stamp, contentOf.bind(undefined, target, stats));
-    if (hash !== undefined) return { kind: 'file', stamp, hash, mode: stats.mode, ignored };
+    if (hash !== undefined) return { kind: 'file', stamp, hash, mode: stats.mode, linked: stats.nlink > 1, ignored };
     scan.unwatchable(target);
     return gap(REASONS.full);
   } catch (error) {

@@ -8,6 +8,8 @@ export interface FileNode {
   stamp: string;
   hash: string;
   mode: number;
+  /** The file has another name too. */
+  linked: boolean;
   ignored: boolean;
 }
 
@@ -61,6 +63,7 @@ export function compare(
       path: at,
       ...(oldFile && { before: oldFile.hash, beforeMode: oldFile.mode }),
       ...(newFile && { after: newFile.hash, afterMode: newFile.mode }),
+      ...(newFile?.linked && !oldFile?.linked && { linked: true }),
       ...((oldFile ?? newFile)?.ignored && { ignored: true }),
     });
   }

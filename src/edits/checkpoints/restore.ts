@@ -1,0 +1,118 @@
+// Carries out a plan and logs it, so that it can itself be undone.
+import { mkdirSync, rmdirSync } from 'node:fs';
+import path from 'node:path';
+import type { ChangedFile } from '../../protocol/changes';
+import type { Journal } from '../../protocol/journal';
+import { describeGaps, listNames } from './gaps';
+import type { Plan, Step } from './plan';
+import { reasonOf, replaceVersion, requireReachable, savedVersion, type Files } from './versions';
+
+export interface Restored {
+  done: Step[];
+  /** What stays as it is. `held` is set where the user could still pick it. */
+  left: (Plan['blocked'][number] & Pick<Step, 'held' | 'ignored'>)[];
+}
+
+export const unheld = (step: Step): boolean => !step.held;
+
+/** Throws a `StorageError`, before it changes anything, while another process is running the conversation. */
+export async function restore(
+  files: Files,
+  journal: Journal,
+  plan: Plan,
+  picked: (step: Step) => boolean = unheld,
+): Promise<Restored> {
+  const release = journal.hold();
+  try {
+    const { done, left } = await carryOut(files, plan, picked);
+    if (done.length || !left.length) {
+      const { calls, redo } = plan;
+      const event = { calls, redo, files: done.map(logged), left: left.map((file) => file.path) };
+      journal.append({ type: 'files_restored', ...event }, { durable: true });
+    }
+    if (done.length) journal.append({ type: 'notice', to: 'model', text: tellModel(plan, done, left) });
+    return { done, left };
+  } finally {
+    release();
+  }
+}
+
+/** Removals come first, since a file may take the place of a folder, and a folder that of a file. */
+async function carryOut(files: Files, plan: Plan, picked: (step: Step) => boolean): Promise<Restored> {
+  const result: Restored = { done: [], left: [...plan.blocked] };
+  const take = async (step: Step): Promise<void> => {
+    const { path, name, held, ignored } = step;
+    if (!picked(step)) {
+      result.left.push({ path, name, held, ignored, reason: held?.reason ?? 'not picked' });
+      return;
+    }
+    try {
+      const { before, after, afterMode, unsaved, linked } = step;
+      const now = savedVersion(files, path);
+      // A hard link may have brought this file along already. A buffer's text is checked as it is written.
+      if (!unsaved && now.hash !== before && now.hash !== after) throw new Error('it changed a moment ago');
+      const from = unsaved ? { ...now, hash: before } : now;
+      await replaceVersion(files, path, { from, to: { hash: after, mode: afterMode }, unsaved, unlink: linked });
+      result.done.push(step);
+    } catch (error) {
+      result.left.push({ path, name, reason: reasonOf(error) });
+    }
+  };
+  for (const step of plan.steps) if (!step.after) await take(step);
+  const folders = plan.folders.toSorted((a, b) => a.path.length - b.path.length);
+  for (const { path: folder } of folders.filter(({ change }) => change === 'delete').reverse()) {
+    changeFolder(files, folder, () => rmdirSync(folder));
+  }
+  for (const { path: folder, mode } of folders.filter(({ change }) => change === 'create')) {
+    changeFolder(files, folder, () => mkdirSync(folder, { recursive: true, mode: (mode & 0o777) | 0o700 }));
+  }
+  for (const step of plan.steps) if (step.after) await take(step);
+  return result;
+}
+
+function changeFolder(files: Files, folder: string, change: () => void): void {
+  try {
+    requireReachable(files, path.join(folder, '_'));
+    change();
+  } catch {
+    // A folder that is not empty stays. Where one cannot be made, the files that belong in it say why.
+  }
+}
+
+function logged({ path, name, before, after, beforeMode, afterMode, ignored }: Step): ChangedFile {
+  return { path, name, before, after, beforeMode, afterMode, ignored };
+}
+
+function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']): string {
+  const list = (label: string, found: readonly { name: string }[]): string =>
+    found.length
+      ? ` ${label}: ${listNames(
+          found.map((file) => file.name),
+          20,
+        )}.`
+      : '';
+  return (
+    (redo ? 'The user brought back file changes that they had undone.' : 'The user undid earlier file changes.') +
+    list(
+      'Restored',
+      done.filter((step) => step.after),
+    ) +
+    list(
+      'Removed',
+      done.filter((step) => !step.after),
+    ) +
+    list('Left as they were', left)
+  );
+}
+
+/** What undo could not do, as sentences for the user. */
+export function shortfalls({ uncovered }: Plan, left: Restored['left']): string[] {
+  return [
+    ...describeGaps(left).map((phrase) => `Left as it is: ${phrase}.`),
+    ...describeGaps(uncovered).map((phrase) => `Not covered by undo: ${phrase}.`),
+  ];
+}
+
+export function countFiles(count: number): string {
+  return `${count} ${count === 1 ? 'file' : 'files'}`;
+}
