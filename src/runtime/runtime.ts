@@ -14,8 +14,8 @@ export interface Runtime {
   scope: Scope;
   /** Asked anew at each step, so that the user can switch. Rejects with a message for the user. */
   model: () => Promise<Model>;
-  /** Every registered tool, with whether it may be seen and called now. */
-  exposures: () => Promise<readonly Exposure[]>;
+  /** Every registered tool, with whether it may be seen and called now. Waits for any `wanted` that is on its way. */
+  exposures: (wanted?: readonly string[]) => Promise<readonly Exposure[]>;
   context: Context;
   policy: Policy;
   redactor: Redactor;

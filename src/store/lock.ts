@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { codeOf } from '../protocol/errors';
@@ -21,15 +21,10 @@ export function claim(folder: string): Claim {
   const name = ['writer', here, process.pid, startOf(process.pid), randomBytes(4).toString('hex')].join('.');
   const mine = path.join(folder, name);
   writeFileSync(mine, '', { mode: 0o600 });
-  for (const other of readdirSync(folder)) {
-    if (!other.startsWith('writer.') || other === name) continue;
-    const [, place, pid, start] = other.split('.');
-    const file = path.join(folder, other);
-    if (place === here ? isRunning(Number(pid), start) : isFresh(file)) {
-      rmSync(mine, { force: true });
-      return { kind: 'taken', pid: Number(pid) };
-    }
-    rmSync(file, { force: true });
+  for (const other of claimsOn(folder)) {
+    if (other.file === mine) continue;
+    rmSync(other.live ? mine : other.file, { force: true });
+    if (other.live) return { kind: 'taken', pid: other.pid };
   }
   const heartbeat = setInterval(() => utimes(mine, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref();
   return {
@@ -39,6 +34,20 @@ export function claim(folder: string): Claim {
       rmSync(mine, { force: true });
     },
   };
+}
+
+export function isClaimed(folder: string): boolean {
+  return existsSync(folder) && claimsOn(folder).some(({ live }) => live);
+}
+
+function claimsOn(folder: string): { file: string; pid: number; live: boolean }[] {
+  return readdirSync(folder)
+    .filter((name) => name.startsWith('writer.'))
+    .map((name) => {
+      const [, place, pid, start] = name.split('.');
+      const file = path.join(folder, name);
+      return { file, pid: Number(pid), live: place === here ? isRunning(Number(pid), start) : isFresh(file) };
+    });
 }
 
 function isFresh(file: string): boolean {

@@ -5,7 +5,7 @@ import type { Event, Logged } from '../protocol/events';
 import type { Blobs, Journal } from '../protocol/journal';
 import { openBlobs } from './blobs';
 import { sha256, writeError } from './files';
-import { claim } from './lock';
+import { claim, isClaimed } from './lock';
 import { decodeHeader, decodeRecord, encodeRecord } from './records';
 
 export const LOG_FILE = 'events.jsonl';
@@ -53,6 +53,11 @@ export class Log implements Journal {
     this.ragged = start < fresh.length;
   }
 
+  /** Another writer holds the log. */
+  busy(): boolean {
+    return !this.writer && isClaimed(this.folder);
+  }
+
   hold(): () => void {
     if (this.closed) throw new StorageError('The conversation has been closed.');
     const writer = (this.writer ??= this.startWriting());
@@ -61,11 +66,10 @@ export class Log implements Journal {
       if (--writer.holds === 0 && this.writer === writer) this.stopWriting();
     };
     try {
-      if (writer.holds === 1) this.refresh();
+      if (writer.holds === 1 || this.ragged) this.refresh();
       // Ending the fragment leaves it in the file as a line of its own, which readers pass over.
       if (this.ragged) {
-        this.refresh();
-        if (this.ragged as boolean) this.write('\n', false);
+        this.write('\n', false);
         this.refresh();
       }
     } catch (error) {

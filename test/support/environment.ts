@@ -1,9 +1,10 @@
 import { fileSettings } from '../../src/store/settings';
 import { ASSETS, tempFolder } from './folders';
 
-/** A workspace with these files and a home of its own. `settings` are user-level, with their full names. */
+/** A workspace with these files and a home of its own. `settings` are user-level, with their full names.
+ * The repo map is off unless they turn it on, since a new workspace's first request waits for it. */
 export function testEnvironment({ files = {}, settings = {}, trusted = true } = {}) {
   const roots = [{ name: 'project', path: tempFolder(files) }];
-  const home = tempFolder({ 'settings.json': JSON.stringify(settings) });
+  const home = tempFolder({ 'settings.json': JSON.stringify({ 'belay.context.repoMapTokens': 0, ...settings }) });
   return { roots, home, assets: ASSETS, settings: fileSettings(home, roots), trusted: () => trusted };
 }

@@ -1,0 +1,60 @@
+import { execFile } from 'node:child_process';
+import { accessSync, constants } from 'node:fs';
+import { promisify } from 'node:util';
+import { preferenceProblems } from '../host/preferences';
+import type { Check } from '../protocol/doctor';
+import type { Environment } from '../protocol/environment';
+import { messageOf } from '../protocol/errors';
+import { makePrivateFolder } from '../store/files';
+import { ripgrepPath } from '../workspace/ripgrep';
+import { EXIT, type Command } from './command';
+import { withHost } from './host';
+import { mcpChecks } from './mcp';
+import { modelChecks } from './model';
+import { plain } from './terminal';
+
+export const doctorCommand: Command = {
+  usage: 'doctor',
+  summary: 'Checks the model, sandbox, search, storage, settings and MCP servers, and names each remedy.',
+  async run(invocation) {
+    const checks = await withHost(invocation, async (host) => {
+      const groups = [modelChecks(invocation), host.shell.status(), searchCheck(host), mcpChecks(host)] as const;
+      return [...(await Promise.all(groups)).flat(), storageCheck(host), ...settingsChecks(host)];
+    });
+    for (const check of checks) {
+      const text = `${check.ok ? 'ok  ' : 'FAIL'} ${check.name}: ${check.detail}${check.ok ? '' : `\n     ${check.remedy}`}`;
+      console.log(invocation.options.json ? JSON.stringify(check) : plain(text));
+    }
+    return checks.every(({ ok }) => ok) ? EXIT.completed : EXIT.failed;
+  },
+};
+
+async function searchCheck({ assets }: Environment): Promise<Check> {
+  try {
+    const { stdout } = await promisify(execFile)(ripgrepPath(assets), ['--version']);
+    return { name: 'Search', ok: true, detail: stdout.split('\n', 1)[0] ?? '' };
+  } catch (error) {
+    const remedy = `Install the build of Belay for ${process.platform}-${process.arch}.`;
+    return { name: 'Search', ok: false, detail: messageOf(error), remedy };
+  }
+}
+
+function storageCheck({ home }: Environment): Check {
+  try {
+    makePrivateFolder(home);
+    accessSync(home, constants.W_OK);
+    return { name: 'Storage', ok: true, detail: home };
+  } catch (error) {
+    return {
+      name: 'Storage',
+      ok: false,
+      detail: messageOf(error),
+      remedy: 'Set BELAY_HOME to a folder that you can write.',
+    };
+  }
+}
+
+function settingsChecks({ settings }: Environment): Check[] {
+  const remedy = 'Correct or remove it.';
+  return preferenceProblems(settings).map((detail) => ({ name: 'Settings', ok: false, detail, remedy }));
+}

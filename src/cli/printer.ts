@@ -1,0 +1,57 @@
+import type { Live, Logged } from '../protocol/events';
+import { textOf } from '../protocol/messages';
+import { plain } from './terminal';
+
+export interface Printer {
+  event: (event: Logged) => void;
+  live: (update: Live) => void;
+}
+
+export function warn(text: string): void {
+  process.stderr.write(`belay: ${plain(text)}\n`);
+}
+
+/** Each logged event as one line, with its conversation's id. */
+export function jsonPrinter(conversation: string): Printer {
+  return {
+    event: (event) => void process.stdout.write(`${JSON.stringify({ ...event, conversation })}\n`),
+    live: () => undefined,
+  };
+}
+
+/** The model's text goes to standard output and all else to standard error, so that a script can take the answer. */
+export function textPrinter(): Printer {
+  // A pipe cannot take back the text of an answer that is cut and asked for again, so it gets whole answers only.
+  const streams = process.stdout.isTTY;
+  let midLine = false;
+  const write = (text: string): void => {
+    if (!text) return;
+    process.stdout.write(streams ? plain(text) : text);
+    midLine = !text.endsWith('\n');
+  };
+  const endLine = (): void => write(midLine ? '\n' : '');
+  const note = (text: string): void => {
+    endLine();
+    process.stderr.write(`${plain(text)}\n`);
+  };
+  return {
+    live(update) {
+      if (streams && update.type === 'text') write(update.delta);
+    },
+    event(event) {
+      if (event.type === 'assistant_message') {
+        if (!streams) write(textOf(event.message.parts));
+        endLine();
+      } else if (event.type === 'call_decided') note(`> ${event.title}`);
+      else if (event.type === 'call_finished' && event.result.error) note(`  ${firstLine(textOf(event.result.parts))}`);
+      else if (event.type === 'notice' && event.to !== 'model') note(event.text);
+      else if (event.type === 'step_retried') {
+        note(`${event.error.message} Trying again in ${Math.ceil(event.waitMs / 1000)} s.`);
+      } else if (event.type === 'turn_ended') endLine();
+    },
+  };
+}
+
+function firstLine(text: string): string {
+  return text.slice(0, 300).split('\n', 1)[0] ?? '';
+}

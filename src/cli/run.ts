@@ -1,0 +1,73 @@
+import { text as readAll } from 'node:stream/consumers';
+import { defaultMode, preferenceProblems, turnLimits } from '../host/preferences';
+import { createRuntime } from '../host/runtime';
+import { Mode } from '../protocol/decision';
+import { lastEvent, type TurnOutcome } from '../protocol/events';
+import type { ContentPart } from '../protocol/messages';
+import { describeOutcome } from '../protocol/outcomes';
+import { runTurn } from '../runtime/loop';
+import { createLog, openLog } from '../store/conversations';
+import { describeDamage } from '../store/log';
+import { terminalApprover } from './approver';
+import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from './command';
+import { withHost } from './host';
+import { cliModel } from './model';
+import { jsonPrinter, textPrinter, warn } from './printer';
+
+const STATUS: Record<TurnOutcome['kind'], number> = {
+  completed: EXIT.completed,
+  failed: EXIT.failed,
+  stuck: EXIT.failed,
+  limit: EXIT.limit,
+  interrupted: EXIT.interrupted,
+};
+
+export const runCommand: Command = {
+  usage: 'run [options] TASK',
+  summary: 'Runs one turn. A TASK of - is read from standard input; with --resume it may be left out.',
+  async run(invocation) {
+    const { options, environment, signal } = invocation;
+    const mode = modeOf(invocation);
+    const limits = turnLimits(environment.settings);
+    limits.steps = positiveInteger('max-steps', options['max-steps']) ?? limits.steps;
+    const inbox = await taskOf(invocation);
+    const model = await cliModel(invocation);
+    preferenceProblems(environment.settings).forEach(warn);
+
+    const log = options.resume === undefined ? createLog(environment) : openLog(environment, options.resume);
+    if (!inbox.length && !lastEvent(log.events, 'user_message')) throw new UsageError('A TASK is needed.');
+    const printer = options.json ? jsonPrinter(log.id) : textPrinter();
+    log.subscribe(printer.event);
+
+    const outcome = await withHost(invocation, (host) => {
+      const runtime = createRuntime(host, log, {
+        model: () => Promise.resolve(model),
+        mode: () => mode,
+        profile: () => options.profile,
+        limits: () => limits,
+        allow: options.allow,
+        approver: terminalApprover,
+        live: printer.live,
+      });
+      return runTurn(runtime, { inbox, signal });
+    });
+    for (const problem of [describeDamage(log), describeOutcome(outcome)]) if (problem) warn(problem);
+    if (outcome.kind !== 'completed') warn(`To go on, run again with --resume ${log.id}`);
+    return STATUS[outcome.kind];
+  },
+};
+
+function modeOf({ options, environment }: Invocation): Mode {
+  if (options.mode === undefined) return defaultMode(environment.settings);
+  const mode = Mode.safeParse(options.mode).data;
+  if (!mode) throw new UsageError(`--mode is one of ${Mode.options.join(', ')}, not "${options.mode}".`);
+  return mode;
+}
+
+async function taskOf({ operands, options }: Invocation): Promise<ContentPart[][]> {
+  const written = operands.join(' ');
+  const text = written === '-' ? await readAll(process.stdin) : written;
+  if (text.trim()) return [[{ type: 'text', text }]];
+  if (options.resume === undefined) throw new UsageError('A TASK is needed, as in: belay run "fix the failing test"');
+  return [];
+}

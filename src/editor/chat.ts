@@ -1,0 +1,205 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import * as z from 'zod';
+import { Conversation } from '../host/conversation';
+import type { Host } from '../host/host';
+import { defaultMode, preferenceProblems, turnLimits } from '../host/preferences';
+import type { Answer, ApprovalRequest } from '../protocol/approval';
+import { Mode } from '../protocol/decision';
+import { messageOf } from '../protocol/errors';
+import type { Live, Logged } from '../protocol/events';
+import { textOf, type ContentPart } from '../protocol/messages';
+import type { Model } from '../protocol/model';
+import { createLog, openLog } from '../store/conversations';
+import { stateFile, type StateFile } from '../store/files';
+import { workspaceHome } from '../store/home';
+import { describeDamage, type Log } from '../store/log';
+import type { Chat } from './editor';
+
+/** How often an idle conversation looks for what another window has logged. */
+const SYNC_MS = 1000;
+
+/** What a reload brings back. */
+const Saved = z.object({
+  conversation: z.string().optional(),
+  mode: Mode.optional(),
+  profile: z.string().optional(),
+  draft: z.string().optional(),
+});
+type Saved = z.infer<typeof Saved>;
+
+/** Which conversation the window shows, and the user's choices for it. */
+export class WindowChat implements Chat, vscode.Disposable {
+  conversation?: Conversation;
+  /** Stands in for the user's model until they next send a message. */
+  recording?: Model;
+  private saved: Saved = {};
+  private problem?: string;
+  private readonly file: StateFile<Saved>;
+  private readonly timer = setInterval(() => this.conversation?.sync(), SYNC_MS);
+
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly logged = new vscode.EventEmitter<Logged>();
+  private readonly streamed = new vscode.EventEmitter<Live>();
+  private readonly drafted = new vscode.EventEmitter<string>();
+  readonly onDidChange = this.changed.event;
+  readonly onDidLog = this.logged.event;
+  readonly onDidStream = this.streamed.event;
+  readonly onDidDraft = this.drafted.event;
+
+  constructor(
+    private readonly host: Host,
+    private readonly model: () => Promise<Model>,
+  ) {
+    this.file = stateFile(path.join(workspaceHome(host), 'panel.json'), 1, Saved);
+  }
+
+  /** Shows what the workspace's panel last showed. */
+  restore(): void {
+    try {
+      this.saved = this.file.read() ?? {};
+      if (this.saved.conversation) this.show(openLog(this.host, this.saved.conversation));
+    } catch (error) {
+      this.problem = messageOf(error);
+    }
+    this.changed.fire();
+  }
+
+  /** Shows the conversation with this id, or an empty one. A turn that is running is stopped first. */
+  async open(id?: string): Promise<void> {
+    const log = id === undefined ? undefined : openLog(this.host, id);
+    await this.stop();
+    this.recording = undefined;
+    this.problem = undefined;
+    this.save({ conversation: id, mode: undefined });
+    this.show(log);
+  }
+
+  send(parts: ContentPart[]): void {
+    if (!this.running()) this.recording = undefined;
+    this.ensureConversation().send(parts);
+  }
+
+  /** Runs a new conversation on recorded replies. Every edit in it waits for the user. */
+  async play(recording: Model, text: string): Promise<void> {
+    await this.open();
+    this.recording = recording;
+    this.save({ mode: 'review' });
+    this.ensureConversation().send([{ type: 'text', text }]);
+  }
+
+  log(): Log | undefined {
+    return this.conversation?.log;
+  }
+
+  ensureLog(): Log {
+    return this.ensureConversation().log;
+  }
+
+  running(): boolean {
+    return this.conversation?.running ?? false;
+  }
+
+  async stop(): Promise<void> {
+    await this.conversation?.stop();
+  }
+
+  pending(): readonly ApprovalRequest[] {
+    return this.conversation?.pending ?? [];
+  }
+
+  answer(requestId: string, answer: Answer): boolean {
+    return this.conversation?.answer(requestId, answer) ?? false;
+  }
+
+  mode(): Mode {
+    return this.host.trusted() ? (this.saved.mode ?? defaultMode(this.host.settings)) : 'read-only';
+  }
+
+  setMode(mode: Mode): void {
+    this.save({ mode });
+    this.changed.fire();
+  }
+
+  profile(): string | undefined {
+    return this.saved.profile;
+  }
+
+  setProfile(profile: string | undefined): void {
+    this.save({ profile });
+    this.changed.fire();
+  }
+
+  draft(text: string): void {
+    this.keepTyped([this.typed(), text].filter(Boolean).join('\n'));
+    this.drafted.fire(text);
+  }
+
+  /** What the message box holds. */
+  typed(): string {
+    return this.saved.draft ?? '';
+  }
+
+  keepTyped(text: string): void {
+    this.saved.draft = text;
+  }
+
+  problems(): string[] {
+    const log = this.log();
+    const own = [this.problem, this.conversation?.problem, log && describeDamage(log)];
+    return [...own.filter((problem) => problem !== undefined), ...preferenceProblems(this.host.settings)];
+  }
+
+  dispose(): void {
+    clearInterval(this.timer);
+    const unsent = this.conversation?.inbox.map((parts) => textOf(parts.slice(0, 1))) ?? [];
+    this.conversation?.close();
+    const draft = [...unsent, this.typed()].filter(Boolean).join('\n');
+    if (this.saved.draft !== undefined || draft) this.save({ draft });
+  }
+
+  private ensureConversation(): Conversation {
+    if (this.conversation) return this.conversation;
+    const log = createLog(this.host);
+    this.problem = undefined;
+    this.save({ conversation: log.id });
+    return this.show(log) as Conversation;
+  }
+
+  private show(log: Log | undefined): Conversation | undefined {
+    this.conversation?.close();
+    log?.subscribe((event) => this.logged.fire(event));
+    this.conversation = log && this.converse(log);
+    this.changed.fire();
+    this.conversation?.sync();
+    return this.conversation;
+  }
+
+  private converse(log: Log): Conversation {
+    return new Conversation(
+      this.host,
+      log,
+      {
+        model: () => (this.recording ? Promise.resolve(this.recording) : this.model()),
+        mode: () => this.mode(),
+        profile: () => this.profile(),
+        limits: () => turnLimits(this.host.settings),
+        live: (update) => this.streamed.fire(update),
+      },
+      {
+        changed: () => this.changed.fire(),
+        unsent: (messages) => this.draft(messages.map((parts) => textOf(parts.slice(0, 1))).join('\n')),
+      },
+    );
+  }
+
+  /** A secret that was pasted into the message box is not written to the disk. */
+  private save(change: Saved): void {
+    this.saved = { ...this.saved, ...change };
+    try {
+      this.file.write({ ...this.saved, draft: this.host.redactor.redact(this.typed()).text });
+    } catch (error) {
+      this.problem = messageOf(error);
+    }
+  }
+}

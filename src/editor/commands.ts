@@ -1,0 +1,23 @@
+import * as vscode from 'vscode';
+import type { WindowChat } from './chat';
+import type { Editor } from './editor';
+import { pickConversation, switchTo } from './history';
+import { reportErrors, VIEW_ID } from './panel/view';
+import { startTour } from './tour';
+
+/** The chat's own commands. They work whether or not the panel is open. */
+export function activateChatCommands(editor: Editor, chat: WindowChat): void {
+  const commands: Record<string, () => unknown> = {
+    'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
+    'belay.newConversation': () => switchTo(chat),
+    'belay.history': () => pickConversation(editor.host, chat),
+    'belay.stop': () => chat.stop(),
+    'belay.tour': async () => {
+      await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+      await startTour(editor, chat);
+    },
+  };
+  for (const [id, run] of Object.entries(commands)) {
+    editor.extension.subscriptions.push(vscode.commands.registerCommand(id, () => reportErrors(run)));
+  }
+}

@@ -1,0 +1,66 @@
+import { existsSync, realpathSync } from 'node:fs';
+import * as vscode from 'vscode';
+import type { Environment, Settings } from '../protocol/environment';
+import type { Root } from '../protocol/workspace';
+import { belayHome } from '../store/home';
+import { validateLevels, type Level } from '../store/settings';
+
+interface Folder {
+  root: Root;
+  uri: vscode.Uri;
+}
+
+/** `undefined` in a window with no folder on a disk. */
+export function editorEnvironment(extension: vscode.ExtensionContext): Environment | undefined {
+  const folders = (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === 'file' && existsSync(uri.fsPath))
+    .map(({ name, uri }) => ({ root: { name, path: realpathSync.native(uri.fsPath) }, uri }));
+  const [first, ...rest] = folders.map(({ root }) => root);
+  if (!first) return undefined;
+  return {
+    roots: [first, ...rest],
+    home: belayHome(),
+    assets: extension.asAbsolutePath('dist'),
+    settings: editorSettings(extension, folders),
+    trusted: () => vscode.workspace.isTrusted,
+  };
+}
+
+function editorSettings(extension: vscode.ExtensionContext, folders: readonly Folder[]): Settings {
+  const cache = new Map<string, Level[]>();
+  const listeners = new Set<() => void>();
+  extension.subscriptions.push(
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (!change.affectsConfiguration('belay')) return;
+      cache.clear();
+      for (const listener of listeners) listener();
+    }),
+  );
+  return {
+    read(key, schema) {
+      const levels = cache.get(key) ?? levelsOf(key, folders);
+      cache.set(key, levels);
+      return validateLevels(key, schema, levels);
+    },
+    onChange(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+  };
+}
+
+/** Each level by itself: the merged value would let a repository's settings override the user's. */
+function levelsOf(key: string, folders: readonly Folder[]): Level[] {
+  const whole = vscode.workspace.getConfiguration('belay').inspect(key);
+  const levels: Level[] = [
+    { where: 'User settings', value: whole?.globalValue },
+    { where: 'Workspace settings', root: folders[0]?.root, value: whole?.workspaceValue },
+  ];
+  // With one folder and no workspace file, the folder's settings are the workspace's.
+  if (!vscode.workspace.workspaceFile) return levels;
+  for (const { root, uri } of folders) {
+    const value = vscode.workspace.getConfiguration('belay', uri).inspect(key)?.workspaceFolderValue;
+    levels.push({ where: `Settings of ${root.name}`, root, value });
+  }
+  return levels;
+}

@@ -1,0 +1,181 @@
+import * as vscode from 'vscode';
+import type { Host } from '../../host/host';
+import type { Action } from '../../protocol/actions';
+import type { ComposerSource } from '../../protocol/composer';
+import type { Check } from '../../protocol/doctor';
+import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
+import type { FromView, Status } from '../../protocol/panel';
+import type { Log } from '../../store/log';
+import { resolvePath } from '../../workspace/paths';
+import type { WindowChat } from '../chat';
+import type { Editor } from '../editor';
+import { startTour } from '../tour';
+import { Feed } from './feed';
+import { Mentions } from './mentions';
+import { progressOf } from './status';
+import { VIEW_ID, withoutLinks, type PanelView } from './view';
+
+interface ModelChoice {
+  label(): string | undefined;
+  onDidChange: vscode.Event<void>;
+}
+
+/** Connects the chat to its view. The editor's other parts reach the panel through this. */
+export class Panel implements Editor {
+  private readonly feed: Feed;
+  private readonly mentions = new Mentions();
+  private readonly actions = new Map<Action['type'], (action: Action) => unknown>();
+  private shown?: Log;
+  private announced?: string;
+  private sandbox?: Check;
+
+  constructor(
+    readonly extension: vscode.ExtensionContext,
+    readonly host: Host,
+    readonly chat: WindowChat,
+    private readonly models: ModelChoice,
+    private readonly view: PanelView,
+  ) {
+    this.feed = new Feed(
+      (message) => view.post(message),
+      () => this.status(),
+    );
+    view.receive = (message) => this.receive(message);
+    const redraw = (): void => this.feed.schedule();
+    extension.subscriptions.push(
+      chat.onDidChange(() => this.changed()),
+      chat.onDidLog((event) => this.feed.logged(event)),
+      chat.onDidStream((update) => this.feed.live(update)),
+      chat.onDidDraft((text) => view.post({ type: 'draft', text, add: true })),
+      models.onDidChange(redraw),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => void this.checkSandbox()),
+      { dispose: host.settings.onChange(() => void this.checkSandbox()) },
+      { dispose: () => this.feed.clear() },
+    );
+  }
+
+  onAction<Type extends Action['type']>(
+    type: Type,
+    handle: (action: Extract<Action, { type: Type }>) => unknown,
+  ): void {
+    this.actions.set(type, handle as (action: Action) => unknown);
+  }
+
+  addComposerSource(source: ComposerSource): void {
+    this.mentions.add(source);
+  }
+
+  private status(): Status {
+    const { chat } = this;
+    return {
+      ...progressOf(chat.conversation),
+      requests: [...chat.pending()],
+      model: this.models.label(),
+      touring: chat.running() && chat.recording !== undefined,
+      mode: chat.mode(),
+      profile: chat.profile(),
+      trusted: this.host.trusted(),
+      sandbox: this.sandbox,
+      problems: chat.problems(),
+    };
+  }
+
+  private changed(): void {
+    const { chat, view } = this;
+    if (chat.log() === this.shown) this.feed.schedule();
+    else this.feed.show((this.shown = chat.log())?.events ?? []);
+    view.setWaiting(chat.pending().length);
+    const [request] = chat.pending();
+    // An edit announces itself by its diff.
+    if (request && request.id !== this.announced && !view.visible && request.preview?.kind !== 'edit') {
+      void vscode.window
+        .showInformationMessage(`Belay is waiting for you: ${withoutLinks(request.title)}`, 'Show')
+        .then((show) => show && vscode.commands.executeCommand(`${VIEW_ID}.focus`));
+    }
+    this.announced = request?.id;
+  }
+
+  private receive(message: FromView): unknown {
+    const { chat, view } = this;
+    switch (message.type) {
+      case 'ready':
+        this.feed.reset();
+        view.post({ type: 'draft', text: chat.typed(), add: false });
+        return this.checkSandbox();
+      case 'earlier':
+        return this.feed.showEarlier();
+      case 'typed':
+        return chat.keepTyped(message.text);
+      case 'send':
+        return this.send(message.text, message.images);
+      case 'stop':
+        return chat.stop();
+      case 'continue':
+        return chat.conversation?.continue();
+      case 'answer':
+        return chat.answer(message.requestId, message.answer);
+      case 'setMode':
+        return chat.setMode(message.mode);
+      case 'tour':
+        return startTour(this, chat);
+      case 'detail':
+        return this.postDetail(message.callId);
+      case 'suggest':
+        return this.mentions
+          .suggest(message.query)
+          .then((suggestions) => view.post({ type: 'suggestions', query: message.query, suggestions }));
+      case 'openFile':
+        return this.openFile(message.path, message.line);
+      case 'copy':
+        return vscode.env.clipboard.writeText(message.text);
+      case 'showSandbox':
+        return this.explainSandbox();
+      case 'manageTrust':
+        return vscode.commands.executeCommand('workbench.trust.manage');
+      case 'openFolder':
+        return vscode.commands.executeCommand('vscode.openFolder');
+      case 'action':
+        return this.actions.get(message.action.type)?.(message.action);
+    }
+  }
+
+  /** A message that cannot be sent returns to the message box. */
+  private async send(text: string, images: ImagePart[]): Promise<void> {
+    this.chat.keepTyped('');
+    try {
+      this.chat.send([{ type: 'text', text }, ...images, ...(await this.mentions.attachments(text))]);
+    } catch (error) {
+      this.chat.draft(text);
+      throw error;
+    }
+  }
+
+  private postDetail(callId: string): void {
+    const detail = { arguments: '', result: '' };
+    for (const event of this.shown?.events ?? []) {
+      if (event.type === 'call_finished' && event.callId === callId) detail.result = textOf(event.result.parts);
+      if (event.type !== 'assistant_message') continue;
+      detail.arguments = callsOf(event.message).find(({ id }) => id === callId)?.arguments ?? detail.arguments;
+    }
+    this.view.post({ type: 'detail', callId, ...detail });
+  }
+
+  private async openFile(path: string, line = 1): Promise<void> {
+    const file = resolvePath(this.host.roots, path);
+    if ((await this.host.workspace.kind(file)) !== 'file')
+      throw new Error(`There is no file ${path} in the workspace.`);
+    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
+  }
+
+  private async checkSandbox(): Promise<void> {
+    if (this.host.trusted()) this.sandbox = await this.host.shell.status();
+    this.feed.schedule();
+  }
+
+  private async explainSandbox(): Promise<void> {
+    await this.checkSandbox();
+    if (this.sandbox?.ok) void vscode.window.showInformationMessage(this.sandbox.detail);
+    else if (this.sandbox) void vscode.window.showWarningMessage(`${this.sandbox.detail} ${this.sandbox.remedy}`);
+  }
+}

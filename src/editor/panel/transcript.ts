@@ -1,0 +1,182 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Logged } from '../../protocol/events';
+import { callsOf, textOf, type ContentPart } from '../../protocol/messages';
+import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
+
+const EXCERPT = 2000;
+const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started']);
+
+interface Turn extends Pick<EndItem, 'turn' | 'usage' | 'costUsd'> {
+  calls: CallItem[];
+  replies: number;
+  end?: EndItem;
+}
+
+/** The panel's items, derived from the log one event at a time. */
+export class Transcript {
+  readonly items: Item[] = [];
+  /** The index of each item that is new or has changed. Whoever draws them clears it. */
+  readonly dirty = new Set<number>();
+  private readonly indexes = new Map<Item, number>();
+  private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
+  private turn: Turn = { turn: 0, calls: [], replies: 0 };
+  private turnHasMessage = false;
+  private recorded = false;
+
+  constructor(events: readonly Logged[] = []) {
+    for (const event of events) this.apply(event);
+  }
+
+  apply(event: Logged): void {
+    const id = String(event.seq);
+    switch (event.type) {
+      case 'turn_started':
+        this.turn = { turn: event.turn, calls: [], replies: 0 };
+        this.turnHasMessage = false;
+        return;
+      case 'user_message': {
+        const [typed, ...attached] = event.parts;
+        const turn = this.turnHasMessage ? undefined : this.turn.turn;
+        this.turnHasMessage = true;
+        const text = typed?.type === 'text' ? typed.text : '';
+        return this.add({
+          kind: 'user',
+          id,
+          seq: event.seq,
+          turn,
+          text,
+          attachments: attached.map(label),
+          masked: total(event),
+        });
+      }
+      case 'step_started':
+        this.recorded = event.provider === RECORDING;
+        return;
+      case 'assistant_message':
+        return this.addReply(event);
+      case 'call_decided':
+        // A question raised while the call runs does not rename it.
+        return this.update(event.callId, ({ state }) =>
+          state === 'queued' ? { title: event.title, preview: event.preview } : {},
+        );
+      case 'call_started':
+        return this.update(event.callId, () => ({ state: 'running' }));
+      case 'call_finished':
+        return this.update(event.callId, () => finished(event));
+      case 'files_changed':
+        return this.update(event.callId, ({ changes }) => {
+          const files = [...new Set([...(changes?.files ?? []), ...event.files.map(({ name }) => name)])];
+          return files.length ? { changes: { files, undone: false } } : {};
+        });
+      case 'files_restored':
+        for (const call of event.calls) {
+          this.update(call, ({ changes }) => ({ changes: changes && { ...changes, undone: !event.redo } }));
+        }
+        return;
+      case 'notice':
+        if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
+        return;
+      case 'turn_ended': {
+        const { turn, usage, costUsd } = this.turn;
+        this.turn.end = {
+          kind: 'end',
+          id,
+          turn,
+          outcome: event.outcome,
+          usage,
+          costUsd,
+          changes: changesOf(this.turn),
+        };
+        return this.add(this.turn.end);
+      }
+      default:
+        return;
+    }
+  }
+
+  /** Output of a call that is running. */
+  show(callId: string, text: string): void {
+    this.update(callId, ({ state, excerpt }) =>
+      state === 'running'
+        ? { excerpt: (excerpt + stripVTControlCharacters(text.slice(-2 * EXCERPT))).slice(-EXCERPT) }
+        : {},
+    );
+  }
+
+  private addReply({ seq, step, message, usage, costUsd }: Logged<'assistant_message'>): void {
+    const { turn } = this;
+    const sofar = turn.replies++ ? turn.costUsd : 0;
+    turn.costUsd = sofar === undefined || costUsd === undefined ? undefined : sofar + costUsd;
+    if (usage) {
+      const { input, output, cacheRead } = turn.usage ?? { input: 0, output: 0, cacheRead: 0 };
+      turn.usage = {
+        input: input + usage.input,
+        output: output + usage.output,
+        cacheRead: cacheRead + (usage.cacheRead ?? 0),
+      };
+    }
+    const text = textOf(message.parts).trim();
+    const reasoning = message.parts
+      .flatMap((part) => (part.type === 'reasoning' ? [part.text] : []))
+      .join('\n')
+      .trim();
+    if (text || reasoning)
+      this.add({ kind: 'answer', id: String(seq), step, text, reasoning, recorded: this.recorded });
+    for (const { id: callId, name } of callsOf(message)) {
+      const item: CallItem = {
+        kind: 'call',
+        id: `${seq}:${callId}`,
+        callId,
+        tool: name,
+        title: name,
+        state: 'queued',
+        excerpt: '',
+        masked: 0,
+      };
+      this.calls.set(callId, { item, turn });
+      turn.calls.push(item);
+      this.add(item);
+    }
+  }
+
+  private add(item: Item): void {
+    this.indexes.set(item, this.items.push(item) - 1);
+    this.touch(item);
+  }
+
+  private update(callId: string, change: (item: CallItem) => Partial<CallItem>): void {
+    const call = this.calls.get(callId);
+    if (!call) return;
+    this.touch(Object.assign(call.item, change(call.item)));
+    if (call.turn.end) this.touch(Object.assign(call.turn.end, { changes: changesOf(call.turn) }));
+  }
+
+  private touch(item: Item): void {
+    this.dirty.add(this.indexes.get(item) ?? 0);
+  }
+}
+
+function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
+  const text = textOf(result.parts);
+  const { error, facts } = result;
+  const failed = error !== undefined && (REFUSALS.has(error) ? 'refused' : 'failed');
+  const masked = total(result);
+  if (facts?.kind !== 'command')
+    return { state: failed || 'done', masked, excerpt: failed ? text.slice(0, EXCERPT) : '' };
+  const { exitCode, sandbox } = facts;
+  return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt: text.slice(-EXCERPT) };
+}
+
+function changesOf({ calls }: Turn): Changes | undefined {
+  const all = calls.flatMap(({ changes }) => changes ?? []);
+  if (!all.length) return undefined;
+  return { files: [...new Set(all.flatMap(({ files }) => files))], undone: all.every(({ undone }) => undone) };
+}
+
+function label(part: ContentPart): string {
+  return part.type === 'image' ? 'Image' : (part.text.slice(0, 80).split('\n', 1)[0] ?? '');
+}
+
+function total({ redactions = {} }: { redactions?: Record<string, number> }): number {
+  return Object.values(redactions).reduce((sum, count) => sum + count, 0);
+}

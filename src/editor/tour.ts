@@ -1,0 +1,25 @@
+// The guided tour: recorded replies that drive the real tools on the sample project.
+import { cp, mkdtemp, readFile } from 'node:fs/promises';
+import os from 'node:os';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Editor } from './editor';
+import type { WindowChat } from './chat';
+import { SAMPLE_NAME, TOUR_TASK, tourModel } from './tour-recording';
+
+export async function startTour({ extension, host }: Editor, chat: WindowChat): Promise<void> {
+  const manifest = await readFile(path.join(host.roots[0].path, 'package.json'), 'utf8').catch(() => '');
+  if (!manifest.includes(`"name": "${SAMPLE_NAME}"`)) return offerSample(extension);
+  if (!host.trusted()) throw new Error('The tour edits a file and runs its tests, so it needs a trusted workspace.');
+  await chat.play(tourModel, TOUR_TASK);
+}
+
+export async function offerSample(extension: vscode.ExtensionContext): Promise<void> {
+  const open = 'Open the Sample';
+  const detail =
+    'The tour runs on a copy of a small sample project, in a new window. Start it from the Belay panel there.';
+  if ((await vscode.window.showInformationMessage('Take the tour?', { modal: true, detail }, open)) !== open) return;
+  const copy = path.join(await mkdtemp(path.join(os.tmpdir(), 'belay-')), SAMPLE_NAME);
+  await cp(extension.asAbsolutePath('media/sample'), copy, { recursive: true });
+  await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(copy), { forceNewWindow: true });
+}

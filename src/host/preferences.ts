@@ -1,0 +1,28 @@
+// The runtime's own settings. A workspace can make each of them stricter, never looser.
+import * as z from 'zod';
+import { Mode } from '../protocol/decision';
+import type { Settings } from '../protocol/environment';
+import type { Limits } from '../runtime/runtime';
+
+const Positive = z.number().positive();
+const DEFAULT_LIMITS = { steps: 100, tokens: 5_000_000, costUsd: 5, minutes: 30 };
+
+export function defaultMode(settings: Settings): Mode {
+  const { user = 'review', workspace } = settings.read('defaultMode', Mode);
+  const wanted = [user, ...workspace.map(({ value }) => value)];
+  return Mode.options.find((mode) => wanted.includes(mode)) ?? user;
+}
+
+export function turnLimits(settings: Settings): Limits {
+  const limit = (name: keyof typeof DEFAULT_LIMITS): number => {
+    const { user = DEFAULT_LIMITS[name], workspace } = settings.read(`limits.${name}`, Positive);
+    return Math.min(user, ...workspace.map(({ value }) => value));
+  };
+  return { steps: limit('steps'), tokens: limit('tokens'), cost: limit('costUsd'), time: limit('minutes') * 60_000 };
+}
+
+/** The values that were left out, each once. */
+export function preferenceProblems(settings: Settings): string[] {
+  const limits = Object.keys(DEFAULT_LIMITS).map((name) => settings.read(`limits.${name}`, Positive));
+  return [...new Set([settings.read('defaultMode', Mode), ...limits].flatMap(({ problems }) => problems))];
+}

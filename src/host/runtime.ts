@@ -1,0 +1,68 @@
+import os from 'node:os';
+import { createContext } from '../context/context';
+import { createActivation } from '../policy/activation';
+import { createPolicy } from '../policy/policy';
+import type { Journal } from '../protocol/journal';
+import type { Scope } from '../protocol/scope';
+import type { Tool } from '../protocol/tool';
+import type { Runtime } from '../runtime/runtime';
+import { applyPatch } from '../tools/apply-patch';
+import { editFile } from '../tools/edit-file';
+import { readFile } from '../tools/read-file';
+import { commandTools } from '../tools/run-command';
+import { searchCode } from '../tools/search-code';
+import { writeFile } from '../tools/write-file';
+import type { Host } from './host';
+
+/** What a front end decides for a conversation. */
+export interface Front
+  extends Pick<Runtime, 'model' | 'approver' | 'limits' | 'live'>, Pick<Scope, 'mode' | 'profile'> {
+  /** Globs of the tools whose calls need no approval. */
+  allow?: readonly string[];
+  /** Tools that only this front end has. */
+  tools?: readonly Tool[];
+}
+
+export function createRuntime(
+  host: Host,
+  journal: Journal,
+  { mode, profile, allow = [], tools = [], ...front }: Front,
+): Runtime {
+  const context = createContext(host, journal);
+  const scope: Scope = {
+    journal,
+    mode: () => (host.trusted() ? mode() : 'read-only'),
+    profile,
+    guards: () => context.guards(),
+  };
+  const policy = createPolicy({ ...host, allow: [...allow] }, scope);
+  const activation = createActivation({ ...host, policy }, scope);
+  const builtin = [...builtinTools(host), ...context.tools, ...tools];
+  return {
+    ...front,
+    scope,
+    context,
+    policy,
+    redactor: host.redactor,
+    checkpoints: host.checkpoints,
+    user: userName(),
+    async exposures(wanted = []) {
+      await Promise.all(wanted.map((name) => host.mcp.awaited(name)));
+      return activation.expose([...builtin, ...host.mcp.tools()]);
+    },
+  };
+}
+
+/** The registry of built-in tools. */
+function builtinTools(host: Host): Tool[] {
+  return [readFile(host), searchCode(host), editFile(host), writeFile(host), applyPatch(host), ...commandTools(host)];
+}
+
+function userName(): string {
+  try {
+    return os.userInfo().username;
+  } catch {
+    // A container's user may have no entry in the password file.
+    return 'user';
+  }
+}

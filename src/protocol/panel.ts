@@ -1,0 +1,124 @@
+// What the extension host and the chat panel say to each other. The host owns all of the state.
+import * as z from 'zod';
+import { Action } from './actions';
+import { Answer, type ApprovalRequest, type Preview } from './approval';
+import type { Suggestion } from './composer';
+import { Mode } from './decision';
+import type { Check } from './doctor';
+import type { TurnOutcome } from './events';
+import { ImagePart } from './messages';
+import type { Usage } from './model';
+
+export interface Changes {
+  files: string[];
+  undone: boolean;
+}
+
+export interface CallItem {
+  kind: 'call';
+  id: string;
+  callId: string;
+  tool: string;
+  title: string;
+  state: 'queued' | 'running' | 'done' | 'failed' | 'refused';
+  preview?: Preview;
+  /** The end of a command's output, or the start of an error. The whole result is sent on request. */
+  excerpt: string;
+  exitCode?: number;
+  /** The sandbox profile that a command ran under, or `none`. */
+  sandbox?: string;
+  /** How many secrets were masked. */
+  masked: number;
+  changes?: Changes;
+}
+
+export interface EndItem {
+  kind: 'end';
+  id: string;
+  turn: number;
+  outcome: TurnOutcome;
+  usage?: Required<Omit<Usage, 'cacheWrite'>>;
+  /** Absent when the price of any step is unknown. */
+  costUsd?: number;
+  changes?: Changes;
+}
+
+export interface UserItem {
+  kind: 'user';
+  id: string;
+  seq: number;
+  /** Set on the message that began a turn. */
+  turn?: number;
+  text: string;
+  attachments: string[];
+  masked: number;
+}
+
+export interface AnswerItem {
+  kind: 'answer';
+  id: string;
+  step: number;
+  text: string;
+  reasoning: string;
+  /** From the tour's recording, not from a model. */
+  recorded: boolean;
+}
+
+export type Item = UserItem | AnswerItem | CallItem | EndItem | { kind: 'notice'; id: string; text: string };
+
+/** The answer that is arriving. */
+export interface Stream {
+  text: string;
+  reasoning: string;
+}
+
+export interface Status {
+  activity: 'idle' | 'thinking' | 'running' | 'waiting' | 'stopping' | 'limit' | 'failed' | 'elsewhere';
+  /** A failed request is sent again in `waitMs`, counted from when this status was made. */
+  retry?: { message: string; waitMs: number };
+  requests: ApprovalRequest[];
+  /** Messages typed during the turn, which the next step takes. */
+  queued: string[];
+  /** Absent until a model is set up. */
+  model?: string;
+  touring: boolean;
+  mode: Mode;
+  profile?: string;
+  trusted: boolean;
+  sandbox?: Check;
+  context?: { tokens: number; window: number };
+  /** What went wrong outside the log, or with it. */
+  problems: string[];
+}
+
+export type ToView =
+  | { type: 'noFolder' }
+  /** `earlier` is how many items precede these. */
+  | { type: 'reset'; items: Item[]; earlier: number; stream: Stream; status: Status }
+  /** `items` are new or changed. `stream` is added to the arriving answer, which `restart` first empties. */
+  | { type: 'patch'; items: Item[]; stream: Stream; restart: boolean; status: Status }
+  | { type: 'detail'; callId: string; arguments: string; result: string }
+  /** `add` goes after what the message box holds; otherwise the text replaces it. */
+  | { type: 'draft'; text: string; add: boolean }
+  | { type: 'suggestions'; query: string; suggestions: Suggestion[] };
+
+/** The panel shows text from the model, so the host validates whatever comes back. */
+export const FromView = z.discriminatedUnion('type', [
+  z.object({
+    type: z.literal(['ready', 'stop', 'continue', 'earlier', 'tour', 'openFolder', 'manageTrust', 'showSandbox']),
+  }),
+  z.object({ type: z.literal('send'), text: z.string(), images: z.array(ImagePart) }),
+  z.object({ type: z.literal('typed'), text: z.string() }),
+  z.object({ type: z.literal('answer'), requestId: z.string(), answer: Answer }),
+  z.object({ type: z.literal('setMode'), mode: Mode }),
+  z.object({ type: z.literal('detail'), callId: z.string() }),
+  /** `query` begins with `@` or `/`. */
+  z.object({ type: z.literal('suggest'), query: z.string() }),
+  z.object({ type: z.literal('openFile'), path: z.string(), line: z.int().positive().optional() }),
+  z.object({ type: z.literal('copy'), text: z.string() }),
+  z.object({ type: z.literal('action'), action: Action }),
+]);
+export type FromView = z.infer<typeof FromView>;
+
+/** The `provider` of the tour's recorded replies. */
+export const RECORDING = 'recording';

@@ -1,0 +1,112 @@
+import { join } from 'node:path';
+import * as z from 'zod';
+import type { Environment } from '../protocol/environment';
+import type { Redactor } from '../protocol/policy';
+import { failure, success, type ToolResult } from '../protocol/results';
+import { defineTool, type Tool } from '../protocol/tool';
+import type { Workspace } from '../protocol/workspace';
+import { sha256 } from '../store/files';
+import { displayPath, resolvePath } from '../workspace/paths';
+
+const DEFAULT_LINES = 2000;
+const MAX_CHARACTERS = 100_000;
+const MAX_LINE = 20_000;
+
+type Needs = Pick<Environment, 'roots'> & {
+  workspace: Workspace;
+  redactor: Redactor;
+  hidden: (path: string) => string | undefined;
+};
+
+const Args = z.object({
+  path: z.string(),
+  offset: z.int().min(0).optional().describe('First line, from 1'),
+  limit: z.int().min(1).optional().describe('Number of lines'),
+});
+type Range = Omit<z.infer<typeof Args>, 'path'>;
+
+export function readFile(host: Needs): Tool {
+  return defineTool({
+    id: 'read_file',
+    description:
+      'Reads a text file as numbered lines, unsaved edits included, or lists a folder. ' +
+      'For a known path; not for finding where something is (search_code).',
+    sideEffect: 'read',
+    args: Args,
+    prepare({ path, ...range }) {
+      const target = resolvePath(host.roots, path);
+      const name = displayPath(host.roots, target);
+      return Promise.resolve({
+        title: `Read ${name}`,
+        effects: [{ kind: 'read', path: target }],
+        async run() {
+          const kind = await host.workspace.kind(target);
+          if (kind === undefined) return failure('not_found', `${name} does not exist.`);
+          if (kind === 'other') return failure('not_a_file', `${name} is a device, pipe or socket.`);
+          return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
+        },
+      });
+    },
+  });
+}
+
+async function listFolder({ workspace, hidden }: Needs, folder: string, range: Range): Promise<ToolResult> {
+  const marks = { file: '', folder: '/', link: ' (link)', other: '' };
+  const names = (await workspace.list(folder))
+    .filter(({ name }) => !hidden(join(folder, name)))
+    .map(({ name, kind }) => name + marks[kind])
+    .sort();
+  if (!names.length) return success('[The folder is empty.]');
+  const { from, shown } = select(names, range);
+  if (!shown.length) return failure('out_of_range', `The folder has ${names.length} entries.`);
+  const part = shown.length < names.length ? [`[Entries ${from}-${from + shown.length - 1} of ${names.length}.]`] : [];
+  return success([...shown, ...part].join('\n'));
+}
+
+async function readLines({ workspace, redactor }: Needs, path: string, range: Range): Promise<ToolResult> {
+  const file = await workspace.readText(path);
+  // The whole file is redacted before it is sliced: a range could cut a secret from what identifies it.
+  await redactor.refresh();
+  const { text, redactions } = redactor.redact(file.text);
+  const lines = text.split(/\r\n?|\n/);
+  if (lines.at(-1) === '') lines.pop();
+  const { from, shown } = select(lines, range);
+  if (lines.length && !shown.length) return failure('out_of_range', `The file has ${lines.length} lines.`);
+
+  const to = from + shown.length - 1;
+  const output = shown.map((line, index) => `${from + index}\t${clip(line)}`);
+  if (!lines.length) output.push('[The file is empty.]');
+  if (shown.length < lines.length) output.push(`[Lines ${from}-${to} of ${lines.length}.]`);
+  if (file.unsaved) output.push("[This is the editor's unsaved text; commands see the saved file.]");
+  // A cut line has not been read, so the read counts only up to it.
+  const cut = shown.findIndex((line) => line.length > MAX_LINE);
+  const facts = {
+    kind: 'read',
+    path,
+    from,
+    to: cut < 0 ? to : from + cut - 1,
+    lines: lines.length,
+    hash: sha256(file.text),
+  } as const;
+  return { ...success(output.join('\n'), facts), ...(Object.keys(redactions).length > 0 && { redactions }) };
+}
+
+function select(
+  lines: readonly string[],
+  { offset = 1, limit = DEFAULT_LINES }: Range,
+): { from: number; shown: string[] } {
+  const from = lines.length ? Math.max(offset, 1) : 1;
+  const shown: string[] = [];
+  let size = 0;
+  for (const line of lines.slice(from - 1, from - 1 + limit)) {
+    size += Math.min(line.length, MAX_LINE) + 1;
+    if (size > MAX_CHARACTERS) break;
+    shown.push(line);
+  }
+  return { from, shown };
+}
+
+function clip(line: string): string {
+  if (line.length <= MAX_LINE) return line;
+  return `${line.slice(0, MAX_LINE).toWellFormed()}[${line.length - MAX_LINE} more characters on this line]`;
+}

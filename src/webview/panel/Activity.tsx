@@ -1,0 +1,43 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { Status } from '../../protocol/panel';
+import { Icon } from './controls';
+
+const ACTIVITIES: Record<Exclude<Status['activity'], 'idle'>, { icon: string; text: string }> = {
+  thinking: { icon: 'loading', text: 'Thinking' },
+  running: { icon: 'loading', text: 'Running' },
+  stopping: { icon: 'loading', text: 'Stopping' },
+  waiting: { icon: 'question', text: 'Waiting for you' },
+  limit: { icon: 'warning', text: 'Paused at a limit' },
+  failed: { icon: 'error', text: 'Failed' },
+  elsewhere: {
+    icon: 'multiple-windows',
+    text: 'This conversation is running in another window or terminal. Let it finish there, or start a new one.',
+  },
+};
+
+export function Activity({ status: { activity, retry } }: { status: Status }): JSX.Element {
+  const shown = activity === 'idle' ? undefined : ACTIVITIES[activity];
+  return (
+    <div class="activity note muted" role="status">
+      {shown && <Icon name={shown.icon} spin={shown.icon === 'loading'} />}
+      {retry ? <Countdown retry={retry} /> : shown && <span>{shown.text}</span>}
+    </div>
+  );
+}
+
+function Countdown({ retry }: { retry: NonNullable<Status['retry']> }): JSX.Element {
+  const [left, setLeft] = useState(retry.waitMs);
+  useEffect(() => {
+    const until = Date.now() + retry.waitMs;
+    setLeft(retry.waitMs);
+    const timer = setInterval(() => setLeft(until - Date.now()), 250);
+    return () => clearInterval(timer);
+  }, [retry]);
+  return (
+    <span>
+      {retry.message}{' '}
+      <span aria-live="off">{left > 0 ? `Trying again in ${Math.ceil(left / 1000)} s.` : 'Trying again.'}</span>
+    </span>
+  );
+}

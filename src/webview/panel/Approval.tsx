@@ -1,0 +1,159 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Answer, ApprovalRequest, Preview } from '../../protocol/approval';
+import { Button, composing, Icon, submits, visible } from './controls';
+import { Form } from './Form';
+import { act, post } from './host';
+import { Diff, Output } from './Output';
+
+export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
+  const { id: requestId, preview, pattern } = request;
+  const [writing, setWriting] = useState<'reason' | 'command'>();
+  const answer = (given: Answer): void => post({ type: 'answer', requestId, answer: given });
+  if (preview?.kind === 'form') return <Form title={request.title} form={preview} answer={answer} />;
+
+  const edit = preview?.kind === 'edit';
+  const cancel = (): void => setWriting(undefined);
+  return (
+    <div class="approval" role="group" aria-label={`Approval: ${request.title}`}>
+      {preview ? <Shown preview={preview} /> : <p>{visible(request.title)}</p>}
+      {!(preview?.kind === 'command' && request.reason.includes(preview.reason)) && (
+        <p class="muted">{request.reason}</p>
+      )}
+      {request.warnings.map((warning) => (
+        <div class="note">
+          <Icon name="warning" />
+          <span>{warning}</span>
+        </div>
+      ))}
+      {writing === 'reason' && (
+        <Entry
+          label="Why not? The model is told."
+          verb="Reject"
+          text=""
+          cancel={cancel}
+          submit={(reason) => answer({ kind: 'reject', reason })}
+        />
+      )}
+      {writing === 'command' && preview?.kind === 'command' && (
+        <Entry
+          label="Command"
+          verb="Run"
+          text={preview.command}
+          cancel={cancel}
+          submit={(command) => answer({ kind: 'revise', command })}
+        />
+      )}
+      {!writing && (
+        <>
+          <div class="buttons">
+            {edit && (
+              <Button look="primary" label="Accept all" onClick={() => act({ type: 'acceptReview', requestId })} />
+            )}
+            {!edit && (
+              <Button look="primary" label="Allow once" onClick={() => answer({ kind: 'allow', scope: 'once' })} />
+            )}
+            <Button label={edit ? 'Reject all' : 'Reject'} onClick={() => answer({ kind: 'reject' })} />
+            {edit && <Button label="Review" icon="diff" onClick={() => act({ type: 'openReview', requestId })} />}
+          </div>
+          <div class="buttons">
+            <Button look="quiet" label="Reject with a reason" onClick={() => setWriting('reason')} />
+            {preview?.kind === 'command' && (
+              <Button look="quiet" label="Edit the command" onClick={() => setWriting('command')} />
+            )}
+          </div>
+          {pattern !== undefined && !edit && (
+            <div class="remember">
+              <span class="muted">
+                Allow <code>{visible(pattern)}</code>
+              </span>
+              <Button
+                look="quiet"
+                label="For this conversation"
+                onClick={() => answer({ kind: 'allow', scope: 'conversation' })}
+              />
+              <Button look="quiet" label="Always here" onClick={() => answer({ kind: 'allow', scope: 'always' })} />
+            </div>
+          )}
+        </>
+      )}
+    </div>
+  );
+}
+
+function Shown({ preview }: { preview: Preview }): JSX.Element | null {
+  switch (preview.kind) {
+    case 'edit':
+      return (
+        <ul class="files">
+          {preview.files.map(({ name, change, added, removed }) => (
+            <li>
+              <span class="name">{visible(name)}</span>
+              {change !== 'modify' && <span class="chip">{change}</span>}
+              <span class="added">+{added}</span>
+              <span class="removed">−{removed}</span>
+            </li>
+          ))}
+        </ul>
+      );
+    case 'command':
+      return (
+        <>
+          {/* Never scrolls: no part of a command may be out of sight while it is approved. */}
+          <pre class="output whole">{visible(preview.command)}</pre>
+          <p>
+            <span class={`chip risk-${preview.class}`}>{preview.class}</span> {preview.reason}
+          </p>
+          <div class="note muted">
+            <Icon name="shield" />
+            <span>{preview.sandbox}</span>
+          </div>
+        </>
+      );
+    case 'text':
+      return (
+        <>
+          <Output text={visible(preview.text)} />
+          {preview.diff && <Diff text={preview.diff} />}
+        </>
+      );
+    case 'form':
+      return null;
+  }
+}
+
+interface EntryProps {
+  label: string;
+  verb: string;
+  text: string;
+  submit: (text: string) => void;
+  cancel: () => void;
+}
+
+function Entry({ label, verb, submit, cancel, ...initial }: EntryProps): JSX.Element {
+  const [text, setText] = useState(initial.text);
+  const input = useRef<HTMLTextAreaElement>(null);
+  useLayoutEffect(() => input.current?.focus(), []);
+  const press = (event: KeyboardEvent): void => {
+    if (event.key === 'Escape' && !composing(event)) cancel();
+    if (!submits(event)) return;
+    event.preventDefault();
+    if (text.trim()) submit(text);
+  };
+  return (
+    <>
+      <textarea
+        ref={input}
+        aria-label={label}
+        placeholder={label}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={press}
+      />
+      <div class="buttons">
+        <Button look="primary" label={verb} disabled={!text.trim()} onClick={() => submit(text)} />
+        <Button label="Cancel" onClick={cancel} />
+      </div>
+    </>
+  );
+}

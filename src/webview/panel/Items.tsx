@@ -1,0 +1,171 @@
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import type { ApprovalRequest } from '../../protocol/approval';
+import { describeOutcome } from '../../protocol/outcomes';
+import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, UserItem } from '../../protocol/panel';
+import { CallCard, ChangeList } from './CallCard';
+import { Button, count, Icon, short } from './controls';
+import { act, post } from './host';
+import { Prose } from './Prose';
+
+/** This many finished reads in a row are shown as one line. */
+const FOLDED_READS = 4;
+
+export function Items({ items, status }: { items: Item[]; status: Status }): JSX.Element {
+  const idle = ['idle', 'limit', 'failed'].includes(status.activity);
+  const requests = status.requests.map(({ id }) => id).join();
+  const last = items.findLast(({ kind }) => kind !== 'notice');
+  // Nothing here changes while an answer streams, so the same nodes are returned and drawing skips them.
+  return useMemo(
+    () => (
+      <>
+        {fold(items, status.requests).map((item) =>
+          Array.isArray(item) ? (
+            <Reads key={item[0]?.id} calls={item} />
+          ) : (
+            <Entry key={item.id} item={item} requests={status.requests} resumable={idle && item === last} />
+          ),
+        )}
+      </>
+    ),
+    [items, requests, idle],
+  );
+}
+
+function fold(items: Item[], requests: ApprovalRequest[]): (Item | CallItem[])[] {
+  const groups: (Item | CallItem[])[] = [];
+  for (const item of items) {
+    const previous = groups.at(-1);
+    const read = item.kind === 'call' && item.state === 'done' && ['read_file', 'search_code'].includes(item.tool);
+    if (!read || requests.some(({ callId }) => callId === item.callId)) groups.push(item);
+    else if (Array.isArray(previous)) previous.push(item);
+    else groups.push([item]);
+  }
+  return groups.flatMap((group) => (Array.isArray(group) && group.length < FOLDED_READS ? group : [group]));
+}
+
+function Reads({ calls }: { calls: CallItem[] }): JSX.Element {
+  return (
+    <details class="reads">
+      <summary>{calls.length} reads and searches</summary>
+      {calls.map((call) => (
+        <CallCard key={call.id} call={call} />
+      ))}
+    </details>
+  );
+}
+
+function Entry({
+  item,
+  requests,
+  resumable,
+}: {
+  item: Item;
+  requests: ApprovalRequest[];
+  resumable: boolean;
+}): JSX.Element {
+  switch (item.kind) {
+    case 'user':
+      return <UserMessage message={item} />;
+    case 'answer':
+      return <Answer answer={item} />;
+    case 'call':
+      return <CallCard call={item} request={requests.find(({ callId }) => callId === item.callId)} />;
+    case 'end':
+      return <TurnEnd end={item} resumable={resumable} />;
+    case 'notice':
+      return (
+        <div class="note muted">
+          <Icon name="info" />
+          <span>{item.text}</span>
+        </div>
+      );
+  }
+}
+
+function UserMessage({ message: { text, attachments, masked, seq, turn } }: { message: UserItem }): JSX.Element {
+  return (
+    <div class="user">
+      <div class="typed">{text}</div>
+      {attachments.map((name) => (
+        <span class="chip">{name}</span>
+      ))}
+      {masked > 0 && <div class="muted">{count(masked, 'secret')} masked</div>}
+      <div class="hover-actions">
+        <Button look="icon" icon="pin" label="Pin this message" onClick={() => act({ type: 'pinMessage', seq })} />
+        {turn !== undefined && (
+          <Button look="icon" icon="discard" label="Restore to here" onClick={() => act({ type: 'restore', turn })} />
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function Streaming({ stream, recorded }: { stream: Stream; recorded: boolean }): JSX.Element | null {
+  return stream.text || stream.reasoning ? <Answer answer={{ ...stream, recorded }} /> : null;
+}
+
+function Answer({
+  answer: { text, reasoning, recorded, step },
+}: {
+  answer: Stream & Partial<AnswerItem>;
+}): JSX.Element {
+  return (
+    <div class="answer" aria-busy={step === undefined}>
+      {recorded && <span class="chip">Recorded reply</span>}
+      {reasoning && (
+        <details class="reasoning" open={step === undefined && !text}>
+          <summary>Reasoning</summary>
+          <div class="typed muted">{reasoning}</div>
+        </details>
+      )}
+      {text && <Prose text={text} />}
+      {step !== undefined && (
+        <div class="hover-actions">
+          <Button look="icon" icon="copy" label="Copy the answer" onClick={() => post({ type: 'copy', text })} />
+          <Button
+            look="icon"
+            icon="layers"
+            label="What the model saw at this step"
+            onClick={() => act({ type: 'showContext', step })}
+          />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function TurnEnd({ end, resumable }: { end: EndItem; resumable: boolean }): JSX.Element {
+  const { outcome, changes, turn } = end;
+  const message = describeOutcome(outcome);
+  const failure = outcome.kind === 'failed' ? outcome.error.kind : undefined;
+  return (
+    <div class={`end ${outcome.kind}`}>
+      {message && (
+        <div class="note">
+          <Icon name={failure ? 'error' : outcome.kind === 'interrupted' ? 'debug-stop' : 'warning'} />
+          <span>{message}</span>
+        </div>
+      )}
+      {message && resumable && failure !== 'refusal' && (
+        <div class="buttons">
+          <Button look="primary" label={failure ? 'Retry' : 'Continue'} onClick={() => post({ type: 'continue' })} />
+          {(failure === 'auth' || failure === 'billing' || failure === 'request') && (
+            <Button label="Change the model" onClick={() => act({ type: 'setUpModel' })} />
+          )}
+        </div>
+      )}
+      {changes && <ChangeList changes={changes} target={{ turn }} />}
+      {end.usage && <div class="usage muted">{describeUsage(end.usage, end.costUsd)}</div>}
+    </div>
+  );
+}
+
+function describeUsage(
+  { input, output, cacheRead }: NonNullable<EndItem['usage']>,
+  costUsd: number | undefined,
+): string {
+  const cached = cacheRead && input ? ` (${Math.round((100 * cacheRead) / input)}% cached)` : '';
+  const cost = costUsd === undefined ? 'price unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+  return `${short(input)} tokens in${cached} · ${short(output)} out · ${cost}`;
+}

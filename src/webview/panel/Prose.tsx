@@ -1,0 +1,28 @@
+import DOMPurify from 'dompurify';
+import type { JSX } from 'preact';
+import { useMemo } from 'preact/hooks';
+import { post } from './host';
+import { renderMarkdown } from './markdown';
+
+/** A second line of defence behind the parser, with the page's policy as the third. */
+const ALLOWED = {
+  ALLOWED_TAGS:
+    'p br hr h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s a table thead tbody tr th td div span button'.split(
+      ' ',
+    ),
+  ALLOWED_ATTR: ['href', 'title', 'class', 'start', 'tabindex'],
+  ADD_URI_SAFE_ATTR: ['start', 'tabindex'],
+  ALLOWED_URI_REGEXP: /^https?:\/\//i,
+};
+
+export function Prose({ text }: { text: string }): JSX.Element {
+  const html = useMemo(() => DOMPurify.sanitize(renderMarkdown(text), ALLOWED), [text]);
+  return <div class="prose" onClick={press} dangerouslySetInnerHTML={{ __html: html }} />;
+}
+
+function press({ target }: MouseEvent): void {
+  const button = (target as HTMLElement).closest('button');
+  const { path, line, copy } = button?.dataset ?? {};
+  if (path) post({ type: 'openFile', path, line: Number(line) });
+  if (copy !== undefined) post({ type: 'copy', text: button?.previousElementSibling?.textContent ?? '' });
+}

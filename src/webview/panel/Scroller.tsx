@@ -1,0 +1,50 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Button } from './controls';
+
+const NEAR_END = 24;
+
+/** Follows new content only while the user is at the end. A new `anchor`, their own message, returns there. */
+export function Scroller({ anchor, children }: { anchor?: string; children: ComponentChildren }): JSX.Element {
+  const viewport = useRef<HTMLDivElement>(null);
+  const position = useRef({ following: true, top: 0 });
+  const [away, setAway] = useState(false);
+
+  const measure = (): void => {
+    if (!viewport.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = viewport.current;
+    const atEnd = scrollHeight - scrollTop - clientHeight < NEAR_END;
+    // Content that grows also moves the end away, so only a move upward stops the following.
+    const following = atEnd || (position.current.following && scrollTop >= position.current.top);
+    position.current = { following, top: scrollTop };
+    setAway(!following);
+  };
+  const jump = (): void => {
+    viewport.current?.scrollTo({ top: viewport.current.scrollHeight });
+    measure();
+  };
+
+  useLayoutEffect(jump, [anchor]);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => {
+      measure();
+      if (position.current.following) jump();
+    });
+    for (const element of [viewport.current, viewport.current?.firstElementChild])
+      if (element) observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+
+  return (
+    <div class="scroller">
+      <div class="viewport" ref={viewport} onScroll={measure} tabIndex={0} role="region" aria-label="Conversation">
+        <div class="transcript">{children}</div>
+      </div>
+      {away && (
+        <div class="jump">
+          <Button label="Jump to latest" icon="arrow-down" onClick={jump} />
+        </div>
+      )}
+    </div>
+  );
+}

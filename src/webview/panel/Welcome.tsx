@@ -1,0 +1,57 @@
+import type { JSX } from 'preact';
+import type { Status } from '../../protocol/panel';
+import { Button, Icon } from './controls';
+import { act, post } from './host';
+
+const setUp = <Button look="primary" label="Set up a model" onClick={() => act({ type: 'setUpModel' })} />;
+const tour = <Button label="Take the tour" onClick={() => post({ type: 'tour' })} />;
+
+export function Welcome({ status }: { status: Status }): JSX.Element {
+  return (
+    <div class="welcome">
+      <h2>{status.model ? 'What should Belay work on?' : 'Welcome to Belay'}</h2>
+      <p>Edits wait for you in the diff editor, commands run in a sandbox, and every change can be undone.</p>
+      {status.model ? (
+        <p class="muted">Describe a task below. Type @ to attach a file.</p>
+      ) : (
+        <>
+          {setUp}
+          {tour}
+          <p class="muted">The tour needs no model: recorded replies drive the real tools on a sample project.</p>
+        </>
+      )}
+    </div>
+  );
+}
+
+export function NoFolder(): JSX.Element {
+  return (
+    <div class="welcome">
+      <h1>Belay works in a folder</h1>
+      <Button look="primary" label="Open a folder" onClick={() => post({ type: 'openFolder' })} />
+      {tour}
+    </div>
+  );
+}
+
+/** What stands between the user and their next message. */
+export function Notices({ status, empty }: { status: Status; empty: boolean }): JSX.Element {
+  return (
+    <>
+      {status.problems.map((problem) => (
+        <div class="banner note" role="alert">
+          <Icon name="warning" />
+          <span>{problem}</span>
+        </div>
+      ))}
+      {!status.trusted && (
+        <div class="banner">
+          <p>This workspace is not trusted, so Belay only reads and searches.</p>
+          <Button label="Manage trust" onClick={() => post({ type: 'manageTrust' })} />
+        </div>
+      )}
+      {status.touring && <div class="banner">Guided tour: the replies are recorded, and the tools are real.</div>}
+      {!status.model && !status.touring && !empty && setUp}
+    </>
+  );
+}

@@ -1,0 +1,60 @@
+import type { JSX } from 'preact';
+
+export function Icon({ name, spin }: { name: string; spin?: boolean }): JSX.Element {
+  return <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />;
+}
+
+interface ButtonProps {
+  label: string;
+  onClick: () => void;
+  icon?: string;
+  /** `icon` shows the label only as a tooltip. */
+  look?: 'primary' | 'secondary' | 'quiet' | 'icon';
+  title?: string;
+  disabled?: boolean;
+}
+
+export function Button({ label, onClick, icon, look = 'secondary', title, disabled }: ButtonProps): JSX.Element {
+  const bare = look === 'icon';
+  return (
+    <button
+      type="button"
+      class={look}
+      onClick={onClick}
+      disabled={disabled}
+      title={bare ? label : title}
+      aria-label={bare ? label : undefined}
+    >
+      {icon && <Icon name={icon} />}
+      {!bare && <span>{label}</span>}
+    </button>
+  );
+}
+
+/** The key belongs to an input method, such as the Enter that confirms its text. Every input checks this first. */
+export function composing(event: KeyboardEvent): boolean {
+  // Safari ends the composition before its key arrives, and marks the key only by this code.
+  return event.isComposing || (event as { keyCode: number }).keyCode === 229;
+}
+
+export function submits(event: KeyboardEvent): boolean {
+  return event.key === 'Enter' && !event.shiftKey && !composing(event);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+
+export function short(amount: number): string {
+  return compact.format(amount);
+}
+
+/** Shows the characters that would hide or reorder part of what the user is approving. */
+export function visible(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n\t]|[\u200B\u202A-\u202E\u2066-\u2069]/gu,
+    (mark) => `\\u{${mark.charCodeAt(0).toString(16)}}`,
+  );
+}

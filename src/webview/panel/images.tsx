@@ -1,0 +1,60 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { ImagePart } from '../../protocol/messages';
+import { Button } from './controls';
+
+const TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+const MAX_BYTES = 5_000_000;
+
+interface Images {
+  list: JSX.Element | false;
+  paste: (event: ClipboardEvent) => void;
+  /** Hands the images over, and empties the list. */
+  take: () => ImagePart[];
+}
+
+/** The images pasted into the message box. */
+export function useImages(): Images {
+  const [images, setImages] = useState<ImagePart[]>([]);
+  const [problem, setProblem] = useState('');
+
+  const add = (file: File): void => {
+    if (!TYPES.includes(file.type)) return setProblem(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
+    if (file.size > MAX_BYTES) return setProblem(`${file.name} is over 5 MB.`);
+    const reader = new FileReader();
+    reader.onerror = () => setProblem(`${file.name} cannot be read.`);
+    reader.onload = () => {
+      const data = (reader.result as string).replace(/^[^,]*,/, '');
+      setImages((earlier) => [...earlier, { type: 'image', mediaType: file.type, data }]);
+    };
+    reader.readAsDataURL(file);
+  };
+
+  return {
+    paste({ clipboardData }) {
+      setProblem('');
+      for (const file of clipboardData?.files ?? []) add(file);
+    },
+    take() {
+      setImages([]);
+      setProblem('');
+      return images;
+    },
+    list: (images.length > 0 || problem !== '') && (
+      <div class="images">
+        {images.map((image, index) => (
+          <span>
+            <img src={`data:${image.mediaType};base64,${image.data}`} alt={`Pasted image ${index + 1}`} />
+            <Button
+              look="icon"
+              icon="close"
+              label="Remove the image"
+              onClick={() => setImages(images.toSpliced(index, 1))}
+            />
+          </span>
+        ))}
+        {problem && <span role="alert">{problem}</span>}
+      </div>
+    ),
+  };
+}

@@ -1,0 +1,69 @@
+import type { JSX, RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import type { Suggestion } from '../../protocol/composer';
+import { composing } from './controls';
+import { post, useMessages } from './host';
+
+interface Suggestions {
+  list: JSX.Element | false;
+  /** For the input, so that a screen reader follows the list. */
+  attributes: object;
+  /** Whether the key was the list's. */
+  press: (event: KeyboardEvent) => boolean;
+}
+
+/** Completes the `@` mention, or the leading `/` command, that ends at the caret. */
+export function useSuggestions(
+  input: RefObject<HTMLTextAreaElement | null>,
+  text: string,
+  type: (text: string) => void,
+): Suggestions {
+  const caret = Math.min(input.current?.selectionStart ?? 0, text.length);
+  const query = /(?:^\/|(?<=^|\s)@)\S*$/.exec(text.slice(0, caret))?.[0];
+  const [offer, setOffer] = useState<{ query?: string; suggestions: Suggestion[] }>({ suggestions: [] });
+  const [active, setActive] = useState(0);
+  const offered = query !== undefined && offer.query === query ? offer.suggestions : [];
+
+  useEffect(() => {
+    if (query !== undefined) post({ type: 'suggest', query });
+  }, [query]);
+  useMessages((message) => {
+    if (message.type !== 'suggestions' || message.query !== query) return;
+    setOffer(message);
+    setActive(0);
+  });
+  useLayoutEffect(() => {
+    document.getElementById(`suggestion-${active}`)?.scrollIntoView({ block: 'nearest' });
+  }, [active]);
+
+  const accept = (index: number): void => {
+    if (!input.current || query === undefined) return;
+    input.current.setRangeText(`${query.charAt(0)}${offered[index]?.name ?? ''} `, caret - query.length, caret, 'end');
+    input.current.focus();
+    type(input.current.value);
+  };
+
+  return {
+    attributes: offered.length
+      ? { 'aria-controls': 'suggestions', 'aria-activedescendant': `suggestion-${active}` }
+      : {},
+    press(event) {
+      if (!offered.length || composing(event)) return false;
+      if (event.key === 'ArrowDown') setActive((active + 1) % offered.length);
+      else if (event.key === 'ArrowUp') setActive((active + offered.length - 1) % offered.length);
+      else if (event.key === 'Escape') setOffer({ suggestions: [] });
+      else if (event.key === 'Enter' || event.key === 'Tab') accept(active);
+      else return false;
+      return true;
+    },
+    list: offered.length > 0 && (
+      <ul id="suggestions" role="listbox" aria-label="Suggestions">
+        {offered.map(({ name, detail }, index) => (
+          <li id={`suggestion-${index}`} role="option" aria-selected={index === active} onClick={() => accept(index)}>
+            {name} <span class="muted">{detail}</span>
+          </li>
+        ))}
+      </ul>
+    ),
+  };
+}

@@ -1,0 +1,119 @@
+// Drives Belay in a real VS Code, as a user would.
+import fs from 'node:fs';
+import path from 'node:path';
+import { REPOSITORY, tempFolder } from './folders';
+import { startModel } from './model-server';
+import { launch } from './vscode';
+import { until } from './wait';
+
+export { call } from './model-server';
+export { until };
+
+/** For mocha: a launch on a busy machine is slow. */
+export const EDITOR_TIMEOUT = 240_000;
+
+const QUIET = {
+  'chat.disableAIFeatures': true,
+  'workbench.startupEditor': 'none',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.colorTheme': 'Default Dark Modern',
+  'window.dialogStyle': 'custom',
+  'telemetry.telemetryLevel': 'off',
+  'extensions.ignoreRecommendations': true,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'json.schemaDownload.enable': false,
+  'npm.fetchOnlinePackageInfo': false,
+};
+
+/**
+ * Opens a window on `files` (or on `target`, a folder or workspace file) with the Belay panel showing. `settings` are
+ * the user's. The scripted model is set up unless `model` is false; push its replies to `model.script`.
+ * `extensions` are folders of further extensions, and `trust` turns workspace trust on.
+ */
+export async function openEditor({
+  files = {},
+  target = tempFolder(files),
+  settings = {},
+  model: configured = true,
+  env = {},
+  trust = false,
+  extensions = [],
+} = {}) {
+  const model = await startModel();
+  const home = tempFolder();
+  const chosen = configured && {
+    'belay.model.baseUrl': model.url,
+    'belay.model.name': 'scripted',
+    'belay.model.contextWindow': 128000,
+  };
+  const user = JSON.stringify({ ...QUIET, ...chosen, ...settings });
+  // A remote window reads machine-scoped settings from the server's own file.
+  const profile = tempFolder({ 'User/settings.json': user, 'Machine/settings.json': user });
+  const window = await launch({ profile, target, env: { BELAY_HOME: home, ...env }, trust, extensions });
+  const editor = { ...drive(window.page), model, home, profile, folder: target };
+  const close = async () => {
+    await window.close();
+    model.close();
+  };
+  await editor.showPanel().catch(async (error) => {
+    await editor.screenshot('launch-failed');
+    await close();
+    throw error;
+  });
+  return { ...editor, close, read: (name) => fs.readFileSync(path.join(target, name), 'utf8') };
+}
+
+export function drive(page) {
+  page.setDefaultTimeout(60_000);
+  const panel = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator('#active-frame');
+  const quickInput = page.locator('.quick-input-widget');
+  const editor = {
+    page,
+    /** The chat panel's document. */
+    panel,
+    /** The document of the webview that is open as an editor tab. */
+    tab: page.frameLocator('iframe.webview:not([src*="purpose=webviewView"]):visible').frameLocator('#active-frame'),
+    button: (name) => panel.getByRole('button', { name, exact: true }),
+
+    async showPanel() {
+      const icon = page.locator('.activitybar').getByRole('tab', { name: /^Belay/ });
+      await icon.waitFor({ timeout: 120_000 });
+      if ((await icon.getAttribute('aria-expanded')) !== 'true') await icon.click();
+      await panel.locator('.composer, .welcome').first().waitFor({ timeout: 120_000 });
+    },
+    async send(text) {
+      await panel.getByLabel('Message', { exact: true }).fill(text);
+      await editor.button('Send').click();
+    },
+    /** Sends a message, and waits for its turn to end. */
+    async turn(text) {
+      const before = await panel.locator('.end').count();
+      await editor.send(text);
+      await panel.locator('.end').nth(before).waitFor({ state: 'attached' });
+    },
+    /** Runs a command by its full title in the palette, such as `Belay: Stop`. */
+    async command(title) {
+      await until(async () => {
+        await page.keyboard.press('F1');
+        await quickInput.locator('input').first().fill(`>${title}`, { timeout: 2000 });
+        await quickInput.locator('.label-name').getByText(title, { exact: true }).first().click({ timeout: 5000 });
+        return true;
+      });
+    },
+    /** Picks the quick pick's item that has this text. */
+    pick: (text) => quickInput.locator('.monaco-list-row', { hasText: text }).first().click(),
+    /** Answers the input box that shows `prompt`. */
+    async enter(prompt, text) {
+      await quickInput.getByText(prompt).first().waitFor();
+      await quickInput.locator('.quick-input-box input').fill(text);
+      await page.keyboard.press('Enter');
+    },
+    async reload() {
+      await Promise.all([page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
+      await editor.showPanel();
+    },
+    /** Writes `test-results/<name>.png`. */
+    screenshot: (name) => page.screenshot({ path: path.join(REPOSITORY, 'test-results', `${name}.png`) }),
+  };
+  return editor;
+}

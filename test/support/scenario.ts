@@ -1,0 +1,98 @@
+// The real runtime on real files, with a scripted model over HTTP.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { cliMcpAccess } from '../../src/cli/mcp-access';
+import { cliModel } from '../../src/cli/model';
+import { openHost } from '../../src/host/host';
+import { turnLimits } from '../../src/host/preferences';
+import { createRuntime } from '../../src/host/runtime';
+import { runTurn } from '../../src/runtime/loop';
+import { createLog } from '../../src/store/conversations';
+import { diskWorkspace } from '../../src/workspace/disk';
+import { testEnvironment } from './environment';
+import { ASSETS } from './folders';
+import { startModel } from './model-server';
+
+export { call } from './model-server';
+export const ALLOW = { kind: 'allow', scope: 'once' };
+
+const opened = [];
+afterEach(async () => {
+  for (const close of opened.splice(0)) await close();
+});
+
+/**
+ * A conversation in this process, closed after the test. `answer(request, signal)` plays the user, `options` are the
+ * command line's, and `tools` are registered beside the built-in ones. Set `state.mode` to change it in mid-test.
+ */
+export async function scenario({
+  files,
+  settings,
+  trusted,
+  replies,
+  mode = 'review',
+  profile,
+  answer,
+  options = {},
+  limits,
+  tools = [],
+  environment,
+} = {}) {
+  environment ??= testEnvironment({ files, settings, trusted });
+  const model = await startModel(replies);
+  const signal = new AbortController().signal;
+  const flags = { 'base-url': model.url, model: 'scripted', 'context-window': '128000', ...options };
+  const invocation = { operands: [], options: flags, own: {}, environment, signal };
+  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess: cliMcpAccess(invocation) });
+  const log = createLog(environment);
+  const state = { mode, profile };
+  const asked = [];
+  const live = [];
+  const adapter = await cliModel(invocation);
+  const runtime = createRuntime(host, log, {
+    model: async () => adapter,
+    mode: () => state.mode,
+    profile: () => state.profile,
+    limits: () => ({ ...turnLimits(environment.settings), ...limits }),
+    allow: options.allow,
+    tools,
+    live: (update) => live.push(update),
+    async approver(request, withdrawn) {
+      asked.push(request);
+      return answer ? answer(request, withdrawn) : { kind: 'unattended' };
+    },
+  });
+  opened.push(async () => {
+    log.close();
+    model.close();
+    await host.close();
+  });
+  const folder = environment.roots[0].path;
+  return {
+    ...{ environment, host, runtime, log, model, state, asked, live, folder },
+    /** Runs a turn. Without text, it goes on from the last one. */
+    send: (text, stop = signal) => runTurn(runtime, { inbox: text ? [[{ type: 'text', text }]] : [], signal: stop }),
+    events: (type) => log.events.filter((event) => event.type === type),
+    read: (name) => fs.readFileSync(path.join(folder, name), 'utf8'),
+  };
+}
+
+/** Starts the built command line in `environment`'s workspace, with its home. `wrap` goes before the command. */
+export function startBelay(environment, args, { env = {}, input = '', wrap = [], node = [] } = {}) {
+  const [program, ...words] = [...wrap, process.execPath, ...node, path.join(ASSETS, 'cli.js'), ...args];
+  const child = spawn(program, words, {
+    cwd: environment.roots[0].path,
+    env: { ...process.env, BELAY_HOME: environment.home, BELAY_API_KEY: 'scripted-key', ...env },
+  });
+  child.stdin.on('error', () => {}).end(input);
+  const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
+  const ended = Promise.all([once(child, 'exit'), text(child.stdout), text(child.stderr)]);
+  return { child, ended: ended.then(([[status, signal], stdout, stderr]) => ({ status, signal, stdout, stderr })) };
+}
+
+/** Runs the built command line to its end. */
+export const belay = (environment, args, options) => startBelay(environment, args, options).ended;
+
+export const modelFlags = (model) => ['--base-url', model.url, '--model', 'scripted', '--context-window', '128000'];
