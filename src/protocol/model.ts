@@ -10,10 +10,10 @@ export const Usage = z.object({
 });
 export type Usage = z.infer<typeof Usage>;
 
-/** One whole answer. `costUsd` is absent when the price is unknown. */
+/** One answer. `costUsd` is absent when the price is unknown. An `interrupted` one has only the text that had arrived. */
 export const Reply = z.object({
   message: AssistantMessage,
-  finish: z.enum(['complete', 'length', 'refusal']),
+  finish: z.enum(['complete', 'length', 'refusal', 'interrupted']),
   usage: Usage.optional(),
   costUsd: z.number().nonnegative().optional(),
 });
@@ -24,6 +24,12 @@ export const ModelError = z.object({
   kind: z.enum(['transient', 'rate-limit', 'overflow', 'schema', 'refusal', 'auth', 'billing', 'request']),
   message: z.string(),
   retryAfterMs: z.number().optional(),
+  /** Of an `overflow`: the limits that the provider named, and its own exact count of the prompt. */
+  window: z.number().optional(),
+  maxOutputTokens: z.number().optional(),
+  inputTokens: z.number().optional(),
+  /** Of a `schema` error: the tool, where the provider points at one. */
+  tool: z.string().optional(),
 });
 export type ModelError = z.infer<typeof ModelError>;
 
@@ -32,6 +38,8 @@ export interface ToolSpec {
   description: string;
   /** JSON Schema. */
   schema: Record<string, unknown>;
+  /** The provider refused the schema, so it is sent with only the keywords that every provider takes. */
+  plain?: boolean;
 }
 
 export interface ModelRequest {
@@ -50,6 +58,8 @@ export interface Model {
   /** Context window in tokens. */
   readonly window: number;
   readonly maxOutputTokens: number;
+  /** The most tools in one request, where that is not the usual 128. */
+  readonly maxTools?: number;
   /** Ends with exactly one `done` or `error`, or with neither once `signal` is aborted. Never throws. */
   stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<StreamEvent>;
 }

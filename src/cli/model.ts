@@ -1,0 +1,85 @@
+import { listModels } from '../models/discovery';
+import { addressOf, endpointOf, type Endpoint } from '../models/endpoint';
+import { openModel, testConnection, type Opened } from '../models/open';
+import { VSCODE } from '../models/presets';
+import { readModelSettings, SetupError, type ModelSettings } from '../models/settings';
+import type { Check } from '../protocol/doctor';
+import type { Model } from '../protocol/model';
+import { positiveInteger, UsageError, type Invocation } from './command';
+
+const HOW = 'Give --model with --provider or --base-url, or set belay.model.* in settings.json in BELAY_HOME.';
+
+/** The model that the flags name, else the user's settings. Throws a `UsageError`. */
+export async function cliModel(invocation: Invocation): Promise<Model> {
+  return (await open(invocation)).model;
+}
+
+export async function modelChecks(invocation: Invocation): Promise<Check[]> {
+  let opened;
+  try {
+    opened = await open(invocation);
+  } catch (error) {
+    if (!(error instanceof UsageError)) throw error;
+    return [{ name: 'model', ok: false, detail: error.message.replace(` ${HOW}`, ''), remedy: HOW }];
+  }
+  const { model, windowFrom, endpoint } = opened;
+  const error = await testConnection(model, invocation.signal);
+  if (error) {
+    const remedy = error.kind === 'auth' ? endpoint.keyRemedy : 'Check --provider, --base-url and --model.';
+    return [{ name: 'model', ok: false, detail: error.message.replace(` ${remedy}`, ''), remedy }];
+  }
+  const source =
+    { user: 'as set', server: 'as the server reports' }[windowFrom as string] ?? 'assumed; see --context-window';
+  const window = `${model.window.toLocaleString('en')} tokens (${source})`;
+  return [
+    { name: 'model', ok: true, detail: `${model.name} answers at ${endpoint.bases[0]}, with a window of ${window}.` },
+  ];
+}
+
+async function open(invocation: Invocation): Promise<Opened & { endpoint: Endpoint }> {
+  const settings = settingsOf(invocation);
+  if (!settings.provider && !settings.baseUrl) throw new UsageError(`No model is set up. ${HOW}`);
+  if (settings.provider === VSCODE) throw new UsageError(`VS Code's language models work only in the editor. ${HOW}`);
+  const endpoint = endpointFor(settings);
+  const name = settings.name ?? (await onlyModel(endpoint, invocation.signal));
+  return { ...(await openModel(endpoint, { ...settings, name }, invocation.signal)), endpoint };
+}
+
+/** A flag that names another endpoint or model sets aside the settings that describe the usual one. */
+function settingsOf({ options, environment }: Invocation): ModelSettings {
+  const { values, problems } = readModelSettings(environment.settings);
+  if (problems.length) throw new UsageError(problems.join(' '));
+  const sameProvider = options.provider === undefined || options.provider === values.provider;
+  const sameEndpoint = sameProvider && options['base-url'] === undefined;
+  const sameModel = sameEndpoint && (options.model === undefined || options.model === values.name);
+  return {
+    ...values,
+    ...(!sameEndpoint && { provider: options.provider, baseUrl: options['base-url'] }),
+    name: options.model || (sameEndpoint ? values.name : undefined),
+    contextWindow:
+      positiveInteger('context-window', options['context-window']) ?? (sameModel ? values.contextWindow : undefined),
+  };
+}
+
+function endpointFor(settings: ModelSettings): Endpoint {
+  try {
+    const { keyVariable } = addressOf(settings).preset;
+    const key = process.env.BELAY_API_KEY || (keyVariable && process.env[keyVariable]);
+    return endpointOf(settings, key, `Put the key in BELAY_API_KEY${keyVariable ? ` or ${keyVariable}` : ''}.`);
+  } catch (error) {
+    throw error instanceof SetupError ? new UsageError(error.message) : error;
+  }
+}
+
+/** A server of the user's own often has one model, which then needs no name. */
+async function onlyModel(endpoint: Endpoint, signal: AbortSignal): Promise<string> {
+  const listing = endpoint.preset.selfHosted ? await listModels(endpoint, signal) : undefined;
+  const names = listing?.kind === 'listed' ? listing.models.map(({ name }) => name) : [];
+  if (names[0] && names.length === 1) return names[0];
+  const known = names.length
+    ? ` The server has: ${names.slice(0, 20).join(', ')}${names.length > 20 ? ', …' : '.'}`
+    : '';
+  throw new UsageError(
+    `Name the model with --model.${listing?.kind === 'failed' ? ` ${listing.error.message}` : known}`,
+  );
+}

@@ -1,0 +1,19 @@
+import type * as vscode from 'vscode';
+import { addressOf, endpointOf, type Endpoint } from '../../models/endpoint';
+import type { ModelSettings } from '../../models/settings';
+
+export const KEY_PREFIX = 'model-key:v1:';
+const KEY_REMEDY = 'Enter the key with "Belay: Set Up a Model".';
+
+/** A key is stored under its endpoint's URL, so that no other endpoint is ever sent it. Throws a `SetupError`. */
+export function keyName(settings: ModelSettings): string {
+  return KEY_PREFIX + addressOf(settings).bases[0];
+}
+
+export function withKey(settings: ModelSettings, key: string | undefined): Endpoint {
+  return endpointOf(settings, key, KEY_REMEDY);
+}
+
+export async function withStoredKey(settings: ModelSettings, secrets: vscode.SecretStorage): Promise<Endpoint> {
+  return withKey(settings, await secrets.get(keyName(settings)));
+}

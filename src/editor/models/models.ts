@@ -1,0 +1,62 @@
+import * as vscode from 'vscode';
+import { openModel } from '../../models/open';
+import { VSCODE } from '../../models/presets';
+import { readModelSettings, SetupError, type ModelSettings } from '../../models/settings';
+import type { Environment } from '../../protocol/environment';
+import type { Model } from '../../protocol/model';
+import { KEY_PREFIX, withStoredKey } from './keys';
+import { openEditorModel } from './language-model';
+
+export interface EditorModels {
+  /** The same model until its settings or key change. Rejects with a message for the user. */
+  current(): Promise<Model>;
+  /** `undefined` until a model is set up. */
+  label(): string | undefined;
+  settings(): ModelSettings;
+  readonly onDidChange: vscode.Event<void>;
+}
+
+export function editorModels(
+  extension: vscode.ExtensionContext,
+  environment: Pick<Environment, 'settings'>,
+): EditorModels {
+  const changed = new vscode.EventEmitter<void>();
+  const read = (): ReturnType<typeof readModelSettings> => readModelSettings(environment.settings);
+  let opening: Promise<Model> | undefined;
+  const forget = (): void => {
+    opening = undefined;
+    changed.fire();
+  };
+  extension.subscriptions.push(
+    changed,
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('belay.model') && forget()),
+    extension.secrets.onDidChange(({ key }) => key.startsWith(KEY_PREFIX) && forget()),
+    vscode.lm.onDidChangeChatModels(() => read().values.provider === VSCODE && forget()),
+  );
+
+  async function open(): Promise<Model> {
+    const { values, problems } = read();
+    if (problems.length) throw new SetupError(problems.join(' '));
+    const name = nameOf(values);
+    if (!name) throw new SetupError('No model is set up. Run "Belay: Set Up a Model".');
+    if (values.provider === VSCODE) return openEditorModel({ ...values, name });
+    const { model, windowFrom } = await openModel(await withStoredKey(values, extension.secrets), { ...values, name });
+    if (windowFrom === 'unreachable') opening = undefined;
+    return model;
+  }
+
+  return {
+    current: () =>
+      (opening ??= open().catch((error: unknown) => {
+        opening = undefined;
+        throw error;
+      })),
+    label: () => nameOf(read().values),
+    settings: () => read().values,
+    onDidChange: changed.event,
+  };
+}
+
+function nameOf({ provider, baseUrl, name }: ModelSettings): string | undefined {
+  return provider || baseUrl ? name : undefined;
+}

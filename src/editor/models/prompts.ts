@@ -1,0 +1,115 @@
+// The questions of set-up. Each resolves to `undefined` when the user leaves it.
+import * as vscode from 'vscode';
+import { listModels, type Listed } from '../../models/discovery';
+import { addressOf, cleanKey, type Endpoint } from '../../models/endpoint';
+import { PRESETS, VSCODE, type Preset } from '../../models/presets';
+import { messageOf } from '../../protocol/errors';
+import { editorModelName } from './language-model';
+
+const FORM = { title: 'Set Up a Model', ignoreFocusOut: true };
+
+export async function askProvider(): Promise<Preset | typeof VSCODE | undefined> {
+  const items: (vscode.QuickPickItem & { provider: Preset | typeof VSCODE })[] = [
+    { label: 'VS Code language models', description: 'GitHub Copilot and others; no key', provider: VSCODE },
+    ...PRESETS.map((provider) => ({
+      label: provider.label,
+      description: provider.selfHosted && provider.baseUrl ? 'on your own machine' : undefined,
+      provider,
+    })),
+  ];
+  return (await vscode.window.showQuickPick(items, { ...FORM, placeHolder: 'Choose a provider' }))?.provider;
+}
+
+function problemOf(check: () => unknown): string | undefined {
+  try {
+    check();
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+export async function askUrl(preset: Preset, value: string | undefined): Promise<string | undefined> {
+  const url = await vscode.window.showInputBox({
+    ...FORM,
+    prompt: 'Base URL of the endpoint',
+    placeHolder: preset.id === 'azure' ? 'https://RESOURCE.openai.azure.com' : 'https://example.com/v1',
+    value: value ?? preset.baseUrl,
+    validateInput: (baseUrl) => problemOf(() => addressOf({ provider: preset.id, baseUrl })),
+  });
+  return url?.trim();
+}
+
+/** Empty when the user keeps the stored key, or has none. */
+export async function askKey(host: string, stored: boolean): Promise<string | undefined> {
+  const text = await vscode.window.showInputBox({
+    ...FORM,
+    prompt: `API key for ${host}. It is kept in VS Code's secret storage, and sent only there.`,
+    placeHolder: stored ? 'Leave empty to keep the stored key' : 'Leave empty if the endpoint needs no key',
+    password: true,
+    validateInput: (key) => problemOf(() => cleanKey(key)),
+  });
+  return text === undefined ? undefined : (cleanKey(text) ?? '');
+}
+
+/** Lists the server's models while the user may already type a name, which need not be among them. */
+export function askModel(endpoint: Endpoint): Promise<string | undefined> {
+  const pick = Object.assign(vscode.window.createQuickPick(), FORM, { placeholder: 'Loading the models…', busy: true });
+  const closed = new AbortController();
+  let listed: vscode.QuickPickItem[] = [];
+  const show = (): void => {
+    const label = pick.value.trim();
+    const typed = label && !listed.some((item) => item.label.toLowerCase().includes(label.toLowerCase()));
+    pick.items = typed ? [...listed, { label, description: 'Use this name', alwaysShow: true }] : listed;
+  };
+  void listModels(endpoint, closed.signal).then((listing) => {
+    if (closed.signal.aborted) return;
+    if (listing.kind === 'listed') listed = listing.models.map(itemOf).sort((a, b) => a.label.localeCompare(b.label));
+    const problem = listing.kind === 'failed' ? listing.error.message : 'The server lists no models.';
+    pick.placeholder = listed.length ? 'Choose a model, or type its name' : `Type the model's name. ${problem}`;
+    pick.busy = false;
+    show();
+  });
+  return new Promise((resolve) => {
+    pick.onDidChangeValue(show);
+    pick.onDidAccept(() => {
+      const name = pick.selectedItems[0]?.label ?? pick.value.trim();
+      if (!name) return;
+      resolve(name);
+      pick.hide();
+    });
+    pick.onDidHide(() => {
+      resolve(undefined);
+      closed.abort();
+      pick.dispose();
+    });
+    pick.show();
+  });
+}
+
+function itemOf({ name, window }: Listed): vscode.QuickPickItem {
+  return { label: name, description: window ? `${window.toLocaleString('en')} tokens` : undefined };
+}
+
+export async function askEditorModel(): Promise<string | undefined> {
+  const models = await vscode.lm.selectChatModels();
+  if (!models.length) {
+    throw new Error('VS Code offers no language models. Sign in to GitHub Copilot, or choose another provider.');
+  }
+  const items = models.map((model) => ({
+    label: model.name,
+    description: `${model.vendor}, ${model.maxInputTokens.toLocaleString('en')} tokens`,
+    name: editorModelName(model),
+  }));
+  return (await vscode.window.showQuickPick(items, { ...FORM, placeHolder: 'Choose a model' }))?.name;
+}
+
+export async function askAfterFailure<Label extends string>(
+  message: string,
+  labels: Label[],
+): Promise<Label | undefined> {
+  // A quick pick has room for one line, so the whole message stands in a notification.
+  void vscode.window.showErrorMessage(message);
+  const options = { ...FORM, title: 'The connection test failed', placeHolder: message };
+  return (await vscode.window.showQuickPick(labels, options)) as Label | undefined;
+}

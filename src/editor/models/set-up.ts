@@ -1,0 +1,93 @@
+import * as vscode from 'vscode';
+import { addressOf } from '../../models/endpoint';
+import { openModel, testConnection, type Opened } from '../../models/open';
+import { VSCODE, type Preset } from '../../models/presets';
+import type { Choice } from '../../models/settings';
+import { saveChoice } from './choices';
+import { keyName, withKey } from './keys';
+import { openEditorModel } from './language-model';
+import type { EditorModels } from './models';
+import { askAfterFailure, askEditorModel, askKey, askModel, askProvider, askUrl } from './prompts';
+
+type Question = 'url' | 'key' | 'model';
+
+const NEXT = {
+  'Try again': [],
+  'Change the key': ['key'],
+  'Change the model': ['model'],
+  'Change the URL': ['url', 'key', 'model'],
+  'Save anyway': undefined,
+} satisfies Record<string, Question[] | undefined>;
+
+/** Provider, URL, key, model, connection test. Nothing is saved until the end. */
+export async function setUpModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
+  const provider = await askProvider();
+  if (provider === VSCODE) await setUpEditorModel(extension, models);
+  else if (provider) await setUpEndpoint(extension, models, provider);
+}
+
+async function setUpEditorModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
+  const name = await askEditorModel();
+  if (!name) return;
+  // The test also brings up VS Code's request for consent now, rather than in the first task.
+  const { problem, success } = await test(name, async () => ({
+    model: await openEditorModel({ name }),
+    windowFrom: 'server',
+  }));
+  if (problem && !(await askAfterFailure(problem, ['Save anyway']))) return;
+  await saveChoice(extension, models.settings(), { provider: VSCODE, name });
+  if (success) void vscode.window.showInformationMessage(success);
+}
+
+async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorModels, preset: Preset): Promise<void> {
+  const current = models.settings();
+  const choice: Choice = { provider: preset.id, baseUrl: current.provider === preset.id ? current.baseUrl : undefined };
+  const ownUrl = preset.selfHosted || !preset.baseUrl || choice.baseUrl;
+  let questions: Question[] | undefined = ownUrl ? ['url', 'key', 'model'] : ['key', 'model'];
+  let key: string | undefined;
+  let success: string | undefined;
+  while (questions) {
+    if (questions.includes('url')) {
+      if (!(choice.baseUrl = await askUrl(preset, choice.baseUrl))) return;
+    }
+    if (questions.includes('key')) {
+      const stored = await extension.secrets.get(keyName(choice));
+      const typed = await askKey(new URL(addressOf(choice).bases[0]).host, !!stored);
+      if (typed === undefined) return;
+      key = typed || stored;
+    }
+    const settings = { ...current, ...choice, contextWindow: undefined };
+    const endpoint = withKey(settings, key);
+    const name = (choice.name = questions.includes('model') ? await askModel(endpoint) : choice.name);
+    if (!name) return;
+    const result = await test(name, (signal) => openModel(endpoint, { ...settings, name }, signal));
+    success = result.success;
+    if (!result.problem) break;
+    const next = await askAfterFailure(result.problem, Object.keys(NEXT) as (keyof typeof NEXT)[]);
+    if (!next) return;
+    questions = NEXT[next];
+  }
+  if (key) await extension.secrets.store(keyName(choice), key);
+  await saveChoice(extension, models.settings(), choice);
+  if (success) void vscode.window.showInformationMessage(success);
+}
+
+function test(
+  name: string,
+  open: (signal: AbortSignal) => Promise<Opened>,
+): Thenable<{ problem?: string; success?: string }> {
+  const options = { location: vscode.ProgressLocation.Notification, title: `Testing ${name}…`, cancellable: true };
+  return vscode.window.withProgress(options, async (_, token) => {
+    const cancelled = new AbortController();
+    token.onCancellationRequested(() => cancelled.abort());
+    const { model, windowFrom } = await open(cancelled.signal);
+    const error = await testConnection(model, cancelled.signal);
+    if (error) return { problem: error.message };
+    const tokens = `${model.window.toLocaleString('en')} tokens`;
+    const window =
+      windowFrom === 'server'
+        ? `Its context window is ${tokens}.`
+        : `Belay assumes a context window of ${tokens}; belay.model.contextWindow sets another.`;
+    return { success: `Connected to ${name}. ${window}` };
+  });
+}

@@ -1,0 +1,173 @@
+// OpenAI Chat Completions.
+import { callsOf, textOf, type AssistantMessage, type ContentPart, type Message } from '../protocol/messages';
+import type { ModelRequest } from '../protocol/model';
+import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
+import type { Adapter, Target } from './adapter';
+import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Json } from './json';
+import { openaiClient } from './openai-client';
+import { sendable } from './schemas';
+
+/** The ways in which servers differ. Those that a preset does not settle are learned from a rejection. */
+type Quirk =
+  | 'other-cap-name'
+  | 'no-stream-options'
+  | 'no-effort'
+  | 'no-images'
+  | 'no-echo'
+  | 'reasoning-always'
+  | 'signature-always'
+  | 'short-ids'
+  | 'alternate';
+
+const MAX_ID = 40;
+const CACHED = { cache_control: { type: 'ephemeral' } };
+/** What Gemini takes in place of a signature on a call that another model made. */
+const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
+const UNKNOWN_FIELD = /unsupported|not supported|unrecognized|unknown|not permitted|not allowed|unexpected|extra/i;
+
+export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: Target): Adapter {
+  const provider = endpoint.preset.id;
+  const quirks = new Set<Quirk>();
+  learn(quirks, { 'other-cap-name': provider === 'openai' || provider === 'azure' });
+  learn(quirks, { 'reasoning-always': provider === 'deepseek', 'signature-always': provider === 'gemini' });
+  const marksCache = provider === 'openrouter' && /^(anthropic|qwen)\//.test(name);
+  const newCache = (): ((message: Message) => Buffer) => byIdentity((message) => encodeItems(itemsOf(message)));
+  let encoded = newCache();
+
+  const idOf = (id: string): string =>
+    quirks.has('short-ids') ? digest(id, 9) : id.length > MAX_ID ? digest(id, MAX_ID) : id;
+
+  function contentOf(parts: readonly ContentPart[]): string | Json[] {
+    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) {
+      return parts.map((part) => (part.type === 'text' ? part.text : NO_IMAGE)).join('\n');
+    }
+    return parts.map((part) =>
+      part.type === 'text'
+        ? { type: 'text', text: part.text }
+        : { type: 'image_url', image_url: { url: `data:${part.mediaType};base64,${part.data}` } },
+    );
+  }
+
+  function itemsOf(message: Message): Json[] {
+    if (message.role === 'assistant') return assistantItems(message);
+    if (message.role === 'user') return [{ role: 'user', content: contentOf(message.parts) }];
+    const content = quirks.has('no-images') ? contentOf(message.parts) : textOf(message.parts);
+    return [{ role: 'tool', tool_call_id: idOf(message.callId), content }];
+  }
+
+  function assistantItems(message: AssistantMessage): Json[] {
+    const echoes = !quirks.has('no-echo');
+    const content = textOf(message.parts);
+    const calls = callsOf(message).map((call, index) => ({
+      ...(index === 0 && quirks.has('signature-always') && UNSIGNED),
+      ...(echoes && ownData(call.opaque, origin, Echo)),
+      id: idOf(call.id),
+      type: 'function',
+      function: { name: safeName(call.name), arguments: argumentsOf(call.arguments).text },
+    }));
+    if (!content && !calls.length) return [];
+    const item: Json = { role: 'assistant', content: content || null, ...(calls.length > 0 && { tool_calls: calls }) };
+    if (quirks.has('reasoning-always')) item.reasoning_content = '';
+    if (!echoes) return [item];
+    for (const part of message.parts) {
+      const field = part.type === 'reasoning' && ownData(part.opaque, origin, ReasoningField);
+      if (field) item[field] = part.text;
+    }
+    return [{ ...ownData(message.opaque, origin, Echo), ...item }];
+  }
+
+  /** The message again, as the end of what the provider is to cache. */
+  function marked(message: Message): Buffer {
+    const items = itemsOf(message).map((item) =>
+      typeof item.content === 'string' && item.content
+        ? { ...item, content: [{ type: 'text', text: item.content, ...CACHED }] }
+        : item,
+    );
+    return encodeItems(items);
+  }
+
+  function history(given: readonly Message[]): Buffer[] {
+    const messages = quirks.has('alternate') ? alternating(given) : given;
+    const pieces: Buffer[] = [];
+    let images: ContentPart[] = [];
+    messages.forEach((message, index) => {
+      pieces.push(marksCache && index === messages.length - 1 ? marked(message) : encoded(message));
+      if (message.role !== 'tool' || quirks.has('no-images')) return;
+      // A tool message takes no image, and nothing may come between the results of one step.
+      for (const part of message.parts) {
+        if (part.type === 'image') images.push({ type: 'text', text: `An image from ${message.name}:` }, part);
+      }
+      if (!images.length || messages[index + 1]?.role === 'tool') return;
+      pieces.push(encodeItems([{ role: 'user', content: contentOf(images) }]));
+      images = [];
+    });
+    return pieces;
+  }
+
+  function effort(): Json {
+    if (reasoning === 'default' || quirks.has('no-effort')) return {};
+    const level = reasoning === 'off' ? 'none' : reasoning;
+    if (provider === 'openrouter') return { reasoning: { effort: level } };
+    return provider === 'deepseek' && reasoning === 'off'
+      ? { thinking: { type: 'disabled' } }
+      : { reasoning_effort: level };
+  }
+
+  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Buffer {
+    const functions = tools.map((tool) => {
+      const { schema, ...named } = sendable(tool, provider === 'gemini');
+      return { type: 'function', function: { ...named, parameters: schema } };
+    });
+    const fields = {
+      model: name,
+      stream: true,
+      ...(!quirks.has('no-stream-options') && { stream_options: { include_usage: true } }),
+      [quirks.has('other-cap-name') ? 'max_completion_tokens' : 'max_tokens']: maxOutputTokens,
+      ...effort(),
+      ...(functions.length > 0 && { tools: functions }),
+    };
+    const content = marksCache ? [{ type: 'text', text: system, ...CACHED }] : system;
+    const opening = encodeItems(system ? [{ role: 'system', content }] : []);
+    return encodeBody(fields, 'messages', separated([opening, ...history(messages)]));
+  }
+
+  let renamedCap = false;
+  return {
+    ...openaiClient(endpoint, '/chat/completions'),
+    encode,
+    decoder: () => chatDecoder(origin),
+    adapt({ text }, request) {
+      const unknown = UNKNOWN_FIELD.test(text);
+      if (!renamedCap && unknown && /max_(completion_)?tokens/.test(text)) {
+        if (!quirks.delete('other-cap-name')) quirks.add('other-cap-name');
+        return (renamedCap = true);
+      }
+      const demanded = /must be passed back|missing/i.test(text);
+      const learned = learn(quirks, {
+        'no-stream-options': /stream_options|include_usage/.test(text),
+        'no-effort': reasoning !== 'default' && /effort|support thinking/i.test(text),
+        'no-images': IMAGES_REFUSED.test(text) && hasImages(request.messages),
+        'reasoning-always': demanded && text.includes('reasoning_content'),
+        'signature-always': demanded && /thought.?signature/i.test(text),
+        'no-echo':
+          !demanded && /reasoning(_content|_details)|\.reasoning|'reasoning'|signature|extra_content/.test(text),
+        'short-ids': /tool.call.id.*length of 9/i.test(text),
+        alternate: /roles must alternate|role 'user' after role 'tool'|successive user/i.test(text),
+      });
+      if (learned) encoded = newCache();
+      return learned;
+    },
+  };
+}
+
+/** For chat templates that take a user message only after an answer: any other joins the message before it. */
+function alternating(messages: readonly Message[]): Message[] {
+  const joined: Message[] = [];
+  for (const message of messages) {
+    const last = joined.at(-1);
+    if (message.role !== 'user' || !last || last.role === 'assistant') joined.push(message);
+    else joined[joined.length - 1] = { ...last, parts: [...last.parts, ...message.parts] };
+  }
+  return joined;
+}

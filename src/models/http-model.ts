@@ -1,0 +1,125 @@
+// One request over any wire protocol: the URL's candidates, stalls, cut streams, and errors as values.
+import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model';
+import type { Adapter, Decoder, Delta, Target } from './adapter';
+import { costOf, type Price } from './cost';
+import { explain } from './explain';
+import { Rejection, Verdict } from './failure';
+import { deeperThan, isRecord, parseJson } from './json';
+import { withLastWord } from './last-word';
+import type { Wire } from './presets';
+import { startWatchdog, type Patience } from './watchdog';
+
+const MAX_DEPTH = 100;
+
+const ADAPTERS: Record<Wire, (target: Target) => Promise<Adapter>> = {
+  chat: async (target) => (await import('./chat')).chatAdapter(target),
+  responses: async (target) => (await import('./responses')).responsesAdapter(target),
+  anthropic: async (target) => (await import('./anthropic')).anthropicAdapter(target),
+};
+
+export interface HttpModelOptions extends Omit<Target, 'origin'>, Pick<Model, 'window' | 'maxOutputTokens'> {
+  patience: Patience;
+  price?: Price;
+}
+
+export function httpModel({ window, maxOutputTokens, patience, price, ...target }: HttpModelOptions): Model {
+  const { endpoint, name } = target;
+  const { preset } = endpoint;
+  let loading: Promise<Adapter> | undefined;
+  let bases: readonly string[] = endpoint.bases;
+
+  /** Tries each meaning of the user's URL until one is served, and keeps to that one. */
+  async function post(adapter: Adapter, body: Buffer, signal: AbortSignal): Promise<Response> {
+    let first: unknown;
+    for (const base of bases) {
+      try {
+        const response = await adapter.post({ base, body, signal });
+        if (response.headers.get('content-type')?.includes('html')) {
+          await response.body?.cancel();
+          throw new Verdict('request', `${base} answered with a web page rather than an API. Check the base URL.`);
+        }
+        bases = [base];
+        return response;
+      } catch (error) {
+        const elsewhere =
+          error instanceof Rejection ? [404, 405].includes(error.status ?? 0) : error instanceof Verdict;
+        if (!elsewhere) throw error;
+        first ??= error;
+      }
+    }
+    throw first;
+  }
+
+  async function* attempt(adapter: Adapter, request: ModelRequest, outer: AbortSignal): AsyncGenerator<StreamEvent> {
+    const watchdog = startWatchdog(patience, outer);
+    let reply: Reply | undefined;
+    try {
+      const response = await post(adapter, adapter.encode(request), watchdog.signal);
+      const decoder = adapter.decoder();
+      let done = false;
+      try {
+        for await (const { event, data } of framesOf(adapter, response)) {
+          if ((done = data.startsWith('[DONE]'))) break;
+          for (const delta of read(decoder, event, data)) {
+            watchdog.progress();
+            if (delta.type !== 'progress') yield delta;
+          }
+          if (decoder.over()) break;
+        }
+      } catch (error) {
+        // Once the answer is finished, a connection that breaks loses only the usage.
+        if (!(error instanceof Error && 'code' in error) || !decoder.reply(false)) throw error;
+      }
+      reply = decoder.reply(done);
+      if (!reply) throw new Verdict('transient', 'The stream ended before the answer was complete.');
+    } catch (error) {
+      throw watchdog.signal.aborted ? watchdog.signal.reason : error;
+    } finally {
+      watchdog.end(reply !== undefined);
+    }
+    if (!outer.aborted)
+      yield { type: 'done', reply: { ...reply, costUsd: reply.costUsd ?? costOf(reply.usage, price) } };
+  }
+
+  async function* stream(given: ModelRequest, signal: AbortSignal): AsyncGenerator<StreamEvent> {
+    const request = withLastWord(given);
+    for (let adapter: Adapter | undefined; !signal.aborted;) {
+      let begun = false;
+      try {
+        adapter = await (loading ??= ADAPTERS[preset.wire]({ ...target, origin: `${preset.id}/${name}` }));
+        for await (const event of attempt(adapter, request, signal)) {
+          begun = true;
+          yield event;
+        }
+        return;
+      } catch (thrown) {
+        if (signal.aborted as boolean) return;
+        const error = explain(thrown, endpoint, request.tools);
+        const curable = !begun && thrown instanceof Rejection && (error.kind === 'request' || thrown.status === 500);
+        if (curable && adapter?.adapt(thrown, request)) continue;
+        yield { type: 'error', error };
+        return;
+      }
+    }
+  }
+
+  return { provider: preset.id, name, window, maxOutputTokens, maxTools: preset.maxTools, stream };
+}
+
+async function* framesOf(adapter: Adapter, response: Response): ReturnType<Adapter['events']> {
+  if (!response.headers.get('content-type')?.includes('json')) return yield* adapter.events(response);
+  // One whole answer, an error, or a stream under the wrong label.
+  const data = await response.text();
+  if (/^\s*(data|event)?:/.test(data)) yield* adapter.events(new Response(data));
+  else yield { event: null, data };
+}
+
+function read(decoder: Decoder, event: string | null, data: string): Delta[] {
+  if (event === 'ping' || !data.trim()) return [];
+  const frame = parseJson(data);
+  const failed = isRecord(frame) && (frame.error || frame.type === 'error' || frame.object === 'error');
+  if (event === 'error' || failed) throw new Rejection(frame ?? data);
+  if (frame === undefined) throw new Verdict('transient', 'The server sent an event that is not JSON.');
+  if (deeperThan(frame, MAX_DEPTH)) throw new Verdict('request', `The answer nests over ${MAX_DEPTH} levels deep.`);
+  return decoder.read(frame);
+}

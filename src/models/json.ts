@@ -1,0 +1,64 @@
+export type Json = Record<string, unknown>;
+
+export function isRecord(value: unknown): value is Json {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** `undefined` when the text is no JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function deeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => deeperThan(item, levels - 1));
+}
+
+/** Half of a surrogate pair, as a cut leaves it, makes some providers refuse the request; it becomes U+FFFD. */
+export function stringify(value: unknown): string {
+  const text = JSON.stringify(value);
+  if (!/\\ud[89a-f]/.test(text)) return text;
+  return JSON.stringify(value, (_, item: unknown) => (typeof item === 'string' ? item.toWellFormed() : item));
+}
+
+/** A call's arguments for the history. Servers refuse broken JSON there, and the call's result says what was wrong. */
+export function argumentsOf(text: string): { text: string; value: Json } {
+  const value = parseJson(text);
+  return isRecord(value) && !deeperThan(value, 64) ? { text, value } : { text: '{}', value: {} };
+}
+
+/** The values as the inside of a JSON array. */
+export function encodeItems(items: readonly unknown[]): Buffer {
+  return Buffer.from(items.map(stringify).join(','));
+}
+
+const COMMA = Buffer.from(',');
+
+/** The pieces with commas between them. Empty ones are left out. */
+export function separated(pieces: readonly Buffer[]): Buffer[] {
+  const joined: Buffer[] = [];
+  for (const piece of pieces) {
+    if (piece.length && joined.length) joined.push(COMMA);
+    if (piece.length) joined.push(piece);
+  }
+  return joined;
+}
+
+/** A JSON object of `fields` and one more: the array `name`, whose inside is already encoded. */
+export function encodeBody(fields: Json, name: string, inside: readonly Buffer[]): Buffer {
+  return Buffer.concat([Buffer.from(`${stringify(fields).slice(0, -1)},"${name}":[`), ...inside, Buffer.from(']}')]);
+}
+
+/** Computes once for each object, so that a step encodes only what is new. */
+export function byIdentity<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const cache = new WeakMap<Key, Value>();
+  return (key) => {
+    let value = cache.get(key);
+    if (value === undefined) cache.set(key, (value = compute(key)));
+    return value;
+  };
+}

@@ -1,0 +1,109 @@
+// OpenAI Responses, with nothing stored at the provider: reasoning travels encrypted in the history.
+import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
+import type { ModelRequest } from '../protocol/model';
+import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
+import type { Adapter, Target } from './adapter';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Json } from './json';
+import { openaiClient } from './openai-client';
+import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
+import { sendable } from './schemas';
+
+type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-images';
+
+export function responsesAdapter({ endpoint, name, reasoning = 'default', origin }: Target): Adapter {
+  const quirks = new Set<Quirk>();
+  /** Reasoning that the provider no longer takes. Later reasoning is sent as usual. */
+  const stale = new Set<string>();
+  const newCache = (): ((message: Message) => Buffer) => byIdentity((message) => encodeItems(itemsOf(message)));
+  let encoded = newCache();
+  const cacheKey = byIdentity((first: Message) => digest(stringify(first), 32));
+
+  function contentOf(parts: readonly ContentPart[]): string | Json[] {
+    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) {
+      return parts.map((part) => (part.type === 'text' ? part.text : NO_IMAGE)).join('\n');
+    }
+    return parts.map((part) =>
+      part.type === 'text'
+        ? { type: 'input_text', text: part.text }
+        : { type: 'input_image', detail: 'auto', image_url: `data:${part.mediaType};base64,${part.data}` },
+    );
+  }
+
+  function reasoningOf(part: AssistantMessage['parts'][number]): ReasoningItem[] {
+    const item = part.type === 'reasoning' ? ownData(part.opaque, origin, ReasoningItem) : undefined;
+    // An item with nothing but its id would be looked for in the provider's store.
+    return item && (item.encrypted_content || item.content?.length) && !stale.has(stringify(item)) ? [item] : [];
+  }
+
+  function itemsOf(message: Message): Json[] {
+    if (message.role === 'user') return [{ type: 'message', role: 'user', content: contentOf(message.parts) }];
+    if (message.role === 'tool') {
+      return [{ type: 'function_call_output', call_id: message.callId, output: contentOf(message.parts) }];
+    }
+    const items = message.parts.flatMap((part): Json[] => {
+      if (part.type === 'reasoning') return reasoningOf(part);
+      if (part.type === 'call') {
+        const args = argumentsOf(part.arguments).text;
+        return [{ type: 'function_call', call_id: part.id, name: safeName(part.name), arguments: args }];
+      }
+      const content = [{ type: 'output_text', text: part.text, annotations: [] }];
+      return [{ type: 'message', role: 'assistant', content, phase: ownData(part.opaque, origin, Phase) }];
+    });
+    // Reasoning is refused without the item that followed from it.
+    return items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1);
+  }
+
+  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Buffer {
+    const effort = reasoning === 'off' ? 'none' : reasoning;
+    const wanted = {
+      ...(effort !== 'default' && !quirks.has('no-effort') && { effort }),
+      ...(effort !== 'none' && !quirks.has('no-summary') && { summary: 'auto' }),
+    };
+    const functions = tools.map((tool) => {
+      const { schema, ...named } = sendable(tool);
+      return { type: 'function', ...named, parameters: schema, strict: false };
+    });
+    const fields = {
+      model: name,
+      stream: true,
+      store: false,
+      max_output_tokens: Math.max(maxOutputTokens, 16),
+      ...(Object.keys(wanted).length > 0 && { reasoning: wanted }),
+      ...(!quirks.has('no-encryption') && { include: ['reasoning.encrypted_content'] }),
+      ...(!quirks.has('no-cache-key') && messages[0] && { prompt_cache_key: cacheKey(messages[0]) }),
+      ...(functions.length > 0 && { tools: functions }),
+      ...(system && { instructions: system }),
+    };
+    return encodeBody(fields, 'input', separated(messages.map((message) => encoded(message))));
+  }
+
+  function dropReasoning(messages: readonly Message[]): boolean {
+    const items = messages.flatMap((message) =>
+      message.role === 'assistant' ? message.parts.flatMap(reasoningOf) : [],
+    );
+    for (const item of items) stale.add(stringify(item));
+    return items.length > 0;
+  }
+
+  return {
+    ...openaiClient(endpoint, '/responses'),
+    encode,
+    decoder: () => responsesDecoder(origin),
+    adapt({ text }, { messages }) {
+      const aboutItems = /invalid_encrypted_content|could not be (verified|decrypted)|\brs_\w+|type 'reasoning'/.test(
+        text,
+      );
+      const learned = aboutItems
+        ? dropReasoning(messages)
+        : learn(quirks, {
+            'no-encryption': /encrypted.content|param=include/i.test(text),
+            'no-effort': reasoning !== 'default' && /effort/.test(text),
+            'no-summary': /reasoning/.test(text),
+            'no-cache-key': text.includes('prompt_cache_key'),
+            'no-images': IMAGES_REFUSED.test(text) && hasImages(messages),
+          });
+      if (learned) encoded = newCache();
+      return learned;
+    },
+  };
+}

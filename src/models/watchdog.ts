@@ -1,0 +1,49 @@
+import { Verdict } from './failure';
+
+/** How long a request may go without output, in milliseconds: before its first token, and after it. */
+export interface Patience {
+  first: number;
+  between: number;
+}
+
+/** A local server may have to load the model, and reads a long prompt slowly. */
+export function patienceOf(timeoutSeconds: number | undefined, local: boolean): Patience {
+  const seconds = (usual: number): number => (timeoutSeconds ?? usual * (local ? 3 : 1)) * 1000;
+  return { first: seconds(300), between: seconds(120) };
+}
+
+export interface Watchdog {
+  /** Aborted by the caller's signal, by a stall (with a `Verdict` as its reason), and by `end` unless `finished`. */
+  signal: AbortSignal;
+  /** Output arrived. Comments, pings and empty chunks do not count: a stalled server goes on sending those. */
+  progress(): void;
+  end(finished: boolean): void;
+}
+
+export function startWatchdog({ first, between }: Patience, outer: AbortSignal): Watchdog {
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  const start = (ms: number): NodeJS.Timeout =>
+    setTimeout(() => {
+      const message = `The model sent nothing for ${ms / 1000} s. The setting belay.model.timeoutSeconds allows longer.`;
+      controller.abort(new Verdict('transient', message));
+    }, ms);
+  let timer = start(first);
+  let begun = false;
+  if (outer.aborted) abort();
+  outer.addEventListener('abort', abort);
+  return {
+    signal: controller.signal,
+    progress() {
+      if (begun) return void timer.refresh();
+      begun = true;
+      clearTimeout(timer);
+      timer = start(between);
+    },
+    end(finished) {
+      clearTimeout(timer);
+      outer.removeEventListener('abort', abort);
+      if (!finished) abort();
+    },
+  };
+}
