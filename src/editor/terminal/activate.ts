@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import type { Job } from '../../shell/job';
+import type { Shell } from '../../shell/shell';
+import type { Editor } from '../editor';
+import { Mirror, printable } from './mirror';
+
+/** Commands follow each other in one terminal. Each that runs on gets its own. None takes the focus unasked. */
+export function activateTerminal(editor: Editor): void {
+  const shell: Shell = editor.host.shell;
+  let shared: Mirror | undefined;
+  let mirrors: Mirror[] = [];
+
+  function open(name: string): Mirror {
+    const mirror = new Mirror(name);
+    mirrors = [...mirrors.filter(({ closed }) => !closed), mirror];
+    return mirror;
+  }
+
+  function mirror(job: Job): Mirror {
+    // The terminals of jobs that have ended make room for the new one.
+    for (const old of mirrors) {
+      if (old !== shared && !old.job?.alive && old.terminal !== vscode.window.activeTerminal) old.terminal.dispose();
+    }
+    const target = job.label.background
+      ? open(`Belay: ${printable(job.label.command).replace(/\s+/g, ' ').slice(0, 30)}`)
+      : (shared = shared && !shared.closed && !shared.job?.alive ? shared : open('Belay'));
+    target.attach(job);
+    return target;
+  }
+
+  function show(job: Job): void {
+    job.watched = true;
+    (mirrors.find((each) => !each.closed && each.job === job) ?? mirror(job)).terminal.show();
+  }
+
+  editor.onAction('showTerminal', ({ callId }) => {
+    const conversation = editor.chat.log()?.id;
+    const job = shell.jobs().findLast(({ label }) => label.callId === callId && label.conversation === conversation);
+    if (!job)
+      throw new Error("This command's terminal output is no longer kept. Its card shows what the model was given.");
+    show(job);
+  });
+
+  editor.extension.subscriptions.push(
+    { dispose: shell.onJob(mirror) },
+    vscode.commands.registerCommand('belay.showJobs', () => pickJob(shell, show)),
+  );
+}
+
+async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {
+  const running = shell.jobs().filter(({ alive }) => alive);
+  if (running.length === 0) return void vscode.window.showInformationMessage('Belay has no command running.');
+  const items = running.flatMap((job) => [
+    { label: '$(terminal) Show', description: job.label.command, act: () => show(job) },
+    { label: '$(debug-stop) Stop', description: job.label.command, act: () => void job.stop('user') },
+  ]);
+  (await vscode.window.showQuickPick(items, { title: 'Running commands', matchOnDescription: true }))?.act();
+}

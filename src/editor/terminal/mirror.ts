@@ -1,0 +1,111 @@
+import * as vscode from 'vscode';
+import { follow } from '../../shell/attend';
+import type { Job } from '../../shell/job';
+import { LineInput } from './line-input';
+
+const FRAME_MS = 40;
+const FRAME_BYTES = 64 << 10;
+const MAX_BACKLOG = 256 << 10;
+
+/** A terminal that shows jobs which Belay owns, one after another, and passes the user's keys to the current one. */
+export class Mirror implements vscode.Pseudoterminal {
+  private readonly written = new vscode.EventEmitter<string>();
+  readonly onDidWrite = this.written.event;
+  readonly terminal: vscode.Terminal;
+  closed = false;
+  job: Job | undefined;
+  /** What was written before the editor opened the terminal. */
+  private backlog: string | undefined = '';
+  private atLineStart = true;
+  private line = new LineInput();
+  private detach: (() => void) | undefined;
+
+  constructor(name: string) {
+    this.terminal = vscode.window.createTerminal({
+      name,
+      pty: this,
+      isTransient: true,
+      iconPath: new vscode.ThemeIcon('shield'),
+    });
+  }
+
+  attach(job: Job): void {
+    this.detach?.();
+    this.job = job;
+    this.line = new LineInput();
+    this.say(`\x1b[1m$ ${printable(job.label.command)}`);
+    const next = follow(job, 0, FRAME_BYTES);
+    const draw = (): void => this.write(colourOnly(next().toString()));
+    const frames = setInterval(draw, FRAME_MS);
+    const detach = (): void => {
+      if (this.detach !== detach) return;
+      this.detach = undefined;
+      clearInterval(frames);
+      draw();
+      this.say(`\x1b[2m${farewell(job)}\n`);
+    };
+    this.detach = detach;
+    void Promise.all([job.gone, job.ended]).then(detach);
+  }
+
+  open(): void {
+    const { backlog = '' } = this;
+    this.backlog = undefined;
+    this.written.fire(backlog);
+  }
+
+  /** As with any terminal, closing it ends what runs in it. */
+  close(): void {
+    this.closed = true;
+    this.detach?.();
+    void this.job?.stop('user');
+  }
+
+  handleInput(keys: string): void {
+    const { job } = this;
+    if (!job?.alive) return;
+    job.watched = true;
+    for (const key of this.line.press(keys)) {
+      if (key.kind === 'interrupt') {
+        this.write('^C');
+        job.interrupt();
+      } else if (!job.acceptsInput) {
+        if (key.kind === 'line') this.say("\x1b[2mThis command's input is closed. Ctrl+C interrupts it.");
+      } else if (key.kind === 'echo') this.write(key.text);
+      else if (key.kind === 'line') job.type(key.text);
+      else job.endInput();
+    }
+  }
+
+  private say(text: string): void {
+    this.write(`${this.atLineStart ? '' : '\n'}\x1b[0m${text}\x1b[0m\n`);
+  }
+
+  private write(text: string): void {
+    if (!text) return;
+    this.atLineStart = text.endsWith('\n');
+    const lines = text.replace(/\r?\n/g, '\r\n');
+    if (this.backlog === undefined) this.written.fire(lines);
+    else this.backlog = (this.backlog + lines).slice(-MAX_BACKLOG);
+  }
+}
+
+function farewell({ ending, alive }: Job): string {
+  if (alive) return 'Still running.';
+  if (ending?.kind === 'exited') return `Exit code ${ending.code}.`;
+  if (ending?.kind === 'unstarted') return `Did not run: ${ending.cause}.`;
+  return ending?.by === 'deadline' ? 'Stopped at its time limit.' : 'Stopped.';
+}
+
+export function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, '\ufffd');
+}
+
+/** Output may colour itself and redraw its line. It may not set the clipboard, query the terminal or erase history. */
+function colourOnly(text: string): string {
+  // eslint-disable-next-line no-control-regex
+  return text.replace(
+    /(\x1b\[[\d;:]*[mKG])|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x1b\x80-\x9f]/g,
+    '$1',
+  );
+}

@@ -1,0 +1,62 @@
+// Turns a range of output into text for the model, so that no cut lets a part of a secret through.
+import type { Redactions } from '../protocol/decision';
+import type { Redactor } from '../protocol/policy';
+import type { Output } from './output';
+
+/** How far a secret may reach across a cut and still be recognised. An 8,192-bit private key is under half of it. */
+const MARGIN = 16 << 10;
+const LINE_SEARCH = 1 << 10;
+// eslint-disable-next-line no-control-regex
+const CONTROLS =
+  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(\x07|\x1b\\)|\x1b[()]?[0-~]|[\0-\b\v\f\x0e-\x1f]/g;
+
+export interface Excerpt {
+  text: string;
+  redactions: Redactions;
+}
+
+/** Without colours and cursor movements, which cost tokens and can stand in the middle of a secret. */
+export function plainText(bytes: Buffer): string {
+  return bytes
+    .toString()
+    .replace(CONTROLS, '')
+    .replace(/\r+\n?/g, '\n');
+}
+
+/** The stretch that holds `offset`, or else the next one. Each stops short of a gap, where a secret may be cut. */
+export function readable(output: Output, offset: number): { from: number; to: number } {
+  const { gap, total } = output;
+  if (!gap) return { from: 0, to: total };
+  return offset < gap.from - MARGIN ? { from: 0, to: gap.from - MARGIN } : { from: gap.to + MARGIN, to: total };
+}
+
+/** `offset`, moved back to the start of its line if that is near and after `floor`. */
+export function lineStart(output: Output, offset: number, floor: number): number {
+  const from = Math.max(floor, offset - LINE_SEARCH);
+  const found = output.read(from, offset).lastIndexOf('\n');
+  return found < 0 ? offset : from + found + 1;
+}
+
+/** The end of what a running command has written, less a last word that may be the first half of a secret. */
+export function settledEnd(output: Output): number {
+  const end = output.read(Math.max(0, output.total - MARGIN), output.total).toString('latin1');
+  return output.total - end.length + Math.max(end.lastIndexOf('\n'), end.lastIndexOf(' '), end.lastIndexOf('\r')) + 1;
+}
+
+/** Redacts the range together with a margin on each side, and only then takes the margins off. */
+export function excerpt(output: Output, from: number, to: number, redactor: Redactor): Excerpt {
+  const start = Math.max(0, from - MARGIN);
+  const bytes = output.read(start, Math.min(output.total, to + MARGIN));
+  const mask = (part: Buffer): Excerpt => redactor.redact(plainText(part));
+  const whole = mask(bytes);
+  const before = mask(bytes.subarray(0, from - start));
+  const after = mask(bytes.subarray(to - start));
+  let first = 0;
+  while (first < before.text.length && before.text[first] === whole.text[first]) first++;
+  let last = whole.text.length;
+  for (let at = after.text.length; at > 0 && last > first && after.text[at - 1] === whole.text[last - 1]; at--) last--;
+  const counts = Object.entries(whole.redactions)
+    .map(([rule, count]) => [rule, count - (before.redactions[rule] ?? 0) - (after.redactions[rule] ?? 0)] as const)
+    .filter(([, count]) => count > 0);
+  return { text: whole.text.slice(first, last).toWellFormed(), redactions: Object.fromEntries(counts) };
+}

@@ -1,0 +1,178 @@
+import type { ChildProcess } from 'node:child_process';
+import { closeSync } from 'node:fs';
+import net from 'node:net';
+import { constants } from 'node:os';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Output } from './output';
+import { type Launch, type ProcessTree, spawnTree } from './process-tree';
+import type { Pass } from './sandbox/gate';
+import type { Confined } from './sandbox/sandbox';
+import type { Pipe } from './scratch';
+
+/** How long a finished command's output may stay open before Belay looks for processes that it left running. */
+const LINGER_MS = 100;
+const WATCH_MS = 1_000;
+
+export type Ending =
+  | { kind: 'exited'; code: number }
+  | { kind: 'stopped'; by: 'user' | 'model' | 'deadline' | 'shutdown' }
+  /** The command never ran. */
+  | { kind: 'unstarted'; cause: string };
+
+export interface JobLabel {
+  /** What the model calls the job. Unique in its conversation. */
+  id: number;
+  conversation: string;
+  callId: string;
+  command: string;
+  background: boolean;
+}
+
+export interface JobParts {
+  launch: Launch;
+  output: Output;
+  pipe?: Pipe;
+  confined?: Confined;
+  /** Otherwise the input is empty. */
+  input: boolean;
+}
+
+/** One command, from its launch until the last of its processes has gone. */
+export class Job {
+  readonly output: Output;
+  readonly pass: Pass | undefined;
+  /** The command itself has ended. What it started with `&` may run on. */
+  readonly ended: Promise<Ending>;
+  /** Nothing of it is running. */
+  readonly gone: Promise<void>;
+  ending: Ending | undefined;
+  alive = true;
+  /** Facts from the sandbox that the model has not been told yet. */
+  readonly notes: string[] = [];
+  /** How much of the output the model has been given. */
+  cursor = 0;
+  /** The user has opened its terminal, so a prompt may be waiting for them. */
+  watched = false;
+  lastOutputAt = performance.now();
+
+  private readonly tree: ProcessTree;
+  private readonly streams: net.Socket[];
+  private stopped: Ending | undefined;
+  private interrupted = false;
+
+  constructor(
+    readonly label: JobLabel,
+    { launch, output, pipe, confined, input }: JobParts,
+  ) {
+    this.output = output;
+    this.pass = confined?.pass;
+    const out = pipe?.write ?? 'pipe';
+    try {
+      this.tree = spawnTree(launch, [input ? 'pipe' : 'ignore', out, out, confined?.started ? 'pipe' : 'ignore']);
+    } catch (error) {
+      if (pipe) closeSync(pipe.read);
+      throw error;
+    } finally {
+      if (pipe) closeSync(pipe.write);
+    }
+    const { child } = this.tree;
+    child.stdin?.on('error', () => undefined);
+    this.streams = pipe ? [this.readPipe(pipe)] : [child.stdout, child.stderr].map((each) => this.read(each));
+    const closed = Promise.all(this.streams.map((stream) => new Promise((resolve) => stream.on('close', resolve))));
+    const exit = exitOf(child, confined);
+    const emptied = exit.then(() => this.emptied(closed, confined?.started !== undefined, LINGER_MS));
+    this.gone = emptied.then(async (empty) => {
+      while (!empty) empty = await this.emptied(undefined, false, WATCH_MS);
+      this.tree.forget();
+      for (const stream of [...this.streams, child.stdin]) stream?.destroy();
+      this.notes.push(...(confined?.finish() ?? []));
+      this.alive = false;
+    });
+    this.ended = exit.then(async (ending) => {
+      if (await emptied) await this.gone;
+      else this.notes.push(...(confined?.outlive() ?? []));
+      const signalled =
+        this.interrupted && (ending.kind !== 'exited' || ending.code === 128 + constants.signals.SIGINT);
+      return (this.ending = this.stopped ?? (signalled ? { kind: 'stopped', by: 'user' } : ending));
+    });
+  }
+
+  get acceptsInput(): boolean {
+    return this.tree.child.stdin?.writable ?? false;
+  }
+
+  type(text: string): void {
+    if (this.acceptsInput) this.tree.child.stdin?.write(text);
+  }
+
+  endInput(): void {
+    this.tree.child.stdin?.end();
+  }
+
+  /** The first time, as Ctrl+C. A command that ignores that is ended by the second. */
+  interrupt(): void {
+    if (this.interrupted) void this.stop('user');
+    else this.tree.interrupt();
+    this.interrupted = true;
+  }
+
+  /** Resolves once the whole tree has ended. */
+  async stop(by: Extract<Ending, { kind: 'stopped' }>['by']): Promise<void> {
+    if (!this.alive) return;
+    this.stopped ??= { kind: 'stopped', by };
+    await this.tree.end();
+    this.wake?.();
+    await Promise.all([this.gone, this.ended]);
+  }
+
+  private wake: (() => void) | undefined;
+
+  /** In a PID namespace the output closes with the last process, which spares a look at the process table. */
+  private async emptied(closed: Promise<unknown> | undefined, contained: boolean, ms: number): Promise<boolean> {
+    let timer: NodeJS.Timeout | undefined;
+    const waited = new Promise<void>((resolve) => (timer = setTimeout((this.wake = resolve), ms)));
+    const shut = await Promise.race([waited.then(() => false), ...(closed ? [closed.then(() => true)] : [])]);
+    clearTimeout(timer);
+    if (shut && contained) return true;
+    const members = await this.tree.members();
+    // Output that arrived while this process was busy is read before anyone is told that the command has ended.
+    await nextTurn();
+    return members.every(({ name }) => name === 'bwrap');
+  }
+
+  private take(chunk: Buffer): void {
+    this.output.append(chunk);
+    this.lastOutputAt = performance.now();
+  }
+
+  private read(stream: ChildProcess['stdout']): net.Socket {
+    return (stream as net.Socket).on('data', (chunk: Buffer) => this.take(chunk)).on('error', () => undefined);
+  }
+
+  /** Reads into one buffer, so that a flood makes no garbage. */
+  private readPipe(pipe: Pipe): net.Socket {
+    const buffer = Buffer.allocUnsafe(64 << 10);
+    const callback = (length: number): boolean => {
+      this.take(buffer.subarray(0, length));
+      return true;
+    };
+    const options = { fd: pipe.read, readable: true, writable: false, onread: { buffer, callback } };
+    return new net.Socket(options)
+      .on('end', () => pipe.reuse())
+      .on('error', () => undefined)
+      .resume();
+  }
+}
+
+/** A death by signal counts as a shell reports it: 128 plus the signal's number. */
+async function exitOf(child: ChildProcess, confined: Confined | undefined): Promise<Ending> {
+  const started = confined?.started?.(child);
+  const ending = await new Promise<Ending>((resolve) => {
+    child.on('error', (error) => resolve({ kind: 'unstarted', cause: error.message }));
+    child.on('exit', (code, signal) =>
+      resolve({ kind: 'exited', code: code ?? 128 + constants.signals[signal ?? 'SIGKILL'] }),
+    );
+  });
+  const failed = ending.kind === 'exited' && ending.code !== 0 && child.signalCode === null;
+  return failed && (await started) === false ? { kind: 'unstarted', cause: 'the sandbox could not be set up' } : ending;
+}

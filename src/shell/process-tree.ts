@@ -1,0 +1,88 @@
+import { type ChildProcess, execFile, spawn, type StdioOptions } from 'node:child_process';
+import path from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { listProcesses, type ProcessRow, treeOf } from './process-table';
+import { watchGroup } from './watchdog';
+
+export interface Launch {
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+/** A process and everything that it starts. */
+export interface ProcessTree {
+  readonly child: ChildProcess;
+  /** What is running now, also after the child itself has exited. Empty on Windows. */
+  members(): Promise<ProcessRow[]>;
+  /** As Ctrl+C in a terminal. */
+  interrupt(): void;
+  /** TERM, then KILL after `graceMs`. Call it for every tree, also one whose child has exited. Never rejects. */
+  end(graceMs?: number): Promise<void>;
+  /** Instead of `end`, for a tree that is known to be empty. */
+  forget(): void;
+}
+
+const GRACE_MS = 1_000;
+const KILL_WAIT_MS = 2_000;
+const POLL_MS = 25;
+
+/** Starts a session of its own, without a terminal to prompt on. If this process dies, a watchdog ends the group. */
+export function spawnTree({ file, args, cwd, env }: Launch, stdio: StdioOptions = 'pipe'): ProcessTree {
+  const windows = process.platform === 'win32';
+  const child = spawn(file, args, { cwd, env, stdio, detached: !windows, windowsHide: true });
+  return windows || child.pid === undefined ? windowsTree(child) : groupTree(child, child.pid);
+}
+
+function groupTree(child: ChildProcess, group: number): ProcessTree {
+  const unwatch = watchGroup(group);
+  let ending: Promise<void> | undefined;
+  const members = async (): Promise<ProcessRow[]> => (send(-group, 0) ? treeOf(await listProcesses(), [group]) : []);
+
+  async function end(graceMs: number): Promise<void> {
+    // Listed before any signal: a child in a group of its own can be found only while its parent lives.
+    let left = await members();
+    const groups = new Set([group, ...left.map((row) => row.group)]);
+    for (const [signal, ms] of [
+      ['SIGTERM', graceMs],
+      ['SIGKILL', KILL_WAIT_MS],
+    ] as const) {
+      for (const each of groups) if (!send(-each, signal)) groups.delete(each);
+      const deadline = performance.now() + ms;
+      while (left.length > 0 && performance.now() < deadline) {
+        await delay(POLL_MS);
+        left = treeOf(await listProcesses(), [...groups]);
+        for (const row of left) groups.add(row.group);
+      }
+    }
+    unwatch();
+  }
+
+  return {
+    child,
+    members,
+    interrupt: () => void (ending ?? send(-group, 'SIGINT')),
+    end: (graceMs = GRACE_MS) => (ending ??= end(graceMs)),
+    forget: () => void (ending ??= Promise.resolve(unwatch())),
+  };
+}
+
+/** Also stands for a process that could not be started. */
+function windowsTree(child: ChildProcess): ProcessTree {
+  const end = (): Promise<void> =>
+    new Promise((resolve) => {
+      if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return resolve();
+      const taskkill = path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
+      execFile(taskkill, ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true }, () => resolve());
+    });
+  return { child, members: () => Promise.resolve([]), interrupt: () => void end(), end, forget: () => undefined };
+}
+
+function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}

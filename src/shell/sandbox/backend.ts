@@ -1,0 +1,31 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Environment } from '../../protocol/environment';
+import type { Launch } from '../process-tree';
+import type { Scratch } from '../scratch';
+import type { Variables } from '../variables';
+import type { Profile } from './profile';
+import type { Proxy } from './proxy';
+
+export interface Site extends Pick<Environment, 'roots' | 'home' | 'assets'> {
+  scratch: Scratch;
+  variables: Variables;
+  userHome: string;
+  /** This workspace's folder for caches, in Belay's home. */
+  storage: string;
+}
+
+/** One platform's way to enforce a profile. */
+export interface Backend {
+  name: string;
+  /** It can protect only paths that exist. */
+  mountsOnly: boolean;
+  alive(): boolean;
+  command(launch: Launch, profile: Profile): Launch;
+  /** Outlasts the backend, and has either the machine's network or none. */
+  server(launch: Launch, profile: Profile, network: boolean): Launch;
+  /** Whether a command got as far as running, from the child's fourth descriptor. Implies a PID namespace. */
+  started?: (child: ChildProcess) => Promise<boolean>;
+  /** The port at which commands reach `proxy`. Called before each command that may use the network. */
+  proxyPort(proxy: Proxy): Promise<number>;
+  close(): Promise<void>;
+}

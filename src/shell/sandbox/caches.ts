@@ -1,0 +1,58 @@
+// Builds need to write to their caches, but what a command puts there must never reach the user's own builds.
+import path from 'node:path';
+import type { Variables } from '../variables';
+
+export interface Cache {
+  name: string;
+  /** Where the user's own cache is. It may not exist. */
+  folder: string;
+  /** Sends the tool to a private folder, where the user's cannot be overlaid. */
+  redirect(folder: string): Variables;
+}
+
+export function cachesOf(env: Variables, home: string): Cache[] {
+  const general = env.XDG_CACHE_HOME || path.join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+  const goPath = env.GOPATH?.split(':')[0] || path.join(home, 'go');
+  const goModules = env.GOMODCACHE || path.join(goPath, 'pkg/mod');
+  const simple = (name: string, variable: string, folder: string): Cache => ({
+    name,
+    folder: env[variable] || folder,
+    redirect: (to) => ({ [variable]: to }),
+  });
+  const caches: Cache[] = [
+    { name: 'general', folder: general, redirect: (to) => generalRedirect(to, general) },
+    simple('go-build', 'GOCACHE', path.join(general, 'go-build')),
+    simple('pip', 'PIP_CACHE_DIR', path.join(general, 'pip')),
+    simple('uv', 'UV_CACHE_DIR', path.join(general, 'uv')),
+    simple('npm', 'npm_config_cache', path.join(home, '.npm')),
+    simple('gradle', 'GRADLE_USER_HOME', path.join(home, '.gradle')),
+    simple('nuget', 'NUGET_PACKAGES', path.join(home, '.nuget/packages')),
+    {
+      name: 'go-modules',
+      folder: goModules,
+      // The user's own cache, read-only, still serves what it has.
+      redirect: (to) => ({
+        GOMODCACHE: to,
+        GOFLAGS: `${env.GOFLAGS ?? ''} -modcacherw`.trim(),
+        GOPROXY: `file://${encodeURI(goModules)}/cache/download,${env.GOPROXY || 'https://proxy.golang.org,direct'}`,
+      }),
+    },
+    { name: 'go-sums', folder: path.join(goPath, 'pkg/sumdb'), redirect: (to) => ({ GOPATH: to }) },
+    // Cargo builds from a read-only home, and moving it would lose the user's configuration.
+    { name: 'cargo', folder: env.CARGO_HOME || path.join(home, '.cargo'), redirect: () => ({}) },
+    { name: 'maven', folder: path.join(home, '.m2'), redirect: () => ({}) },
+    { name: 'pnpm', folder: path.join(home, '.local/share/pnpm'), redirect: () => ({}) },
+    { name: 'yarn', folder: path.join(home, '.yarn'), redirect: () => ({}) },
+    simple('bun', 'BUN_INSTALL_CACHE_DIR', path.join(home, '.bun/install/cache')),
+  ];
+  return caches.filter(({ folder }) => path.isAbsolute(folder));
+}
+
+/** Browsers are installed in this folder rather than cached, so they are still found where they were. */
+function generalRedirect(to: string, from: string): Variables {
+  return { XDG_CACHE_HOME: to, PLAYWRIGHT_BROWSERS_PATH: path.join(from, 'ms-playwright') };
+}
+
+export function redirected(caches: readonly Cache[], folder: string): Variables {
+  return Object.fromEntries(caches.flatMap((cache) => Object.entries(cache.redirect(path.join(folder, cache.name)))));
+}

@@ -1,0 +1,114 @@
+// The namespaces that commands share: one loopback, so that they reach each other's servers, and overlaid caches.
+import path from 'node:path';
+import { makePrivateFolder } from '../../store/files';
+import { claim } from '../../store/lock';
+import { isInside } from '../../workspace/paths';
+import { type Launch, type ProcessTree, spawnTree } from '../process-tree';
+import type { Cache } from './caches';
+import { existing } from './look';
+
+const LAUNCH_MS = 10_000;
+
+export interface Enclosure {
+  /** The process whose namespaces a command joins. */
+  pid: number;
+  /** Caches that read as the user's own, while writes go to a layer of Belay's. */
+  overlaid: string[];
+  alive(): boolean;
+  close(): Promise<void>;
+}
+
+export interface EnclosurePlan {
+  bwrap: string;
+  caches: readonly Cache[];
+  /** Where the written layers are kept. */
+  layers: string;
+  /** No overlay may contain, or lie in, one of these. */
+  apart: readonly string[];
+}
+
+/** Throws with bubblewrap's own words when it cannot start. */
+export async function openEnclosure({ bwrap, caches, layers, apart }: EnclosurePlan): Promise<Enclosure> {
+  const hold = (extra: string[]): Promise<Held> =>
+    firstLine({
+      file: bwrap,
+      args: ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/', ...extra, '/bin/sh', '-c', 'echo $$; read _'],
+      cwd: '/',
+      env: {},
+    });
+  const candidates = caches
+    .flatMap(({ name, folder }) => existing([folder]).map((real) => ({ name, folder: real })))
+    .filter(({ folder }) => !apart.some((other) => isInside(folder, other) || isInside(other, folder)));
+  const overlays = candidates.filter(
+    ({ folder }, index) => !candidates.slice(0, index).some((outer) => isInside(outer.folder, folder)),
+  );
+
+  // Two mounts must not share a layer, so a second window on this workspace does without.
+  makePrivateFolder(layers);
+  const lock = overlays.length > 0 ? claim(layers) : undefined;
+  if (lock?.kind === 'held') {
+    try {
+      const args = overlays.flatMap(({ name, folder }) => {
+        const written = [path.join(layers, name), path.join(layers, `${name}.work`)];
+        written.forEach(makePrivateFolder);
+        return ['--overlay-src', folder, '--overlay', ...written, folder];
+      });
+      return enclosure(
+        await hold(args),
+        overlays.map(({ folder }) => folder),
+        lock.release,
+      );
+    } catch {
+      // Overlays need bubblewrap 0.11 and a file system that can carry them.
+      lock.release();
+    }
+  }
+  return enclosure(await hold([]), [], () => undefined);
+}
+
+function enclosure({ tree, line }: Held, overlaid: string[], release: () => void): Enclosure {
+  const { child } = tree;
+  return {
+    pid: Number(line),
+    overlaid,
+    alive: () => child.exitCode === null && child.signalCode === null,
+    close() {
+      // Not waited for: taking an overlay down flushes the whole disk.
+      child.stdin?.destroy();
+      child.stdout?.destroy();
+      child.stderr?.destroy();
+      child.unref();
+      tree.forget();
+      release();
+      return Promise.resolve();
+    },
+  };
+}
+
+interface Held {
+  tree: ProcessTree;
+  line: string;
+}
+
+/** Starts a process and waits for it to print. Throws what it wrote to stderr when it ends or stalls instead. */
+export function firstLine(launch: Launch): Promise<Held> {
+  const tree = spawnTree(launch);
+  const { child } = tree;
+  return new Promise((resolve, reject) => {
+    let errors = '';
+    const fail = (cause: string): void => {
+      clearTimeout(timer);
+      void tree.end(0);
+      reject(new Error(errors.trim() || `${launch.file} ${cause}`));
+    };
+    const timer = setTimeout(() => fail(`did not start in ${LAUNCH_MS / 1000} s`), LAUNCH_MS);
+    child.stdin?.on('error', () => undefined);
+    child.stderr?.on('data', (chunk: Buffer) => (errors = (errors + chunk.toString()).slice(0, 500)));
+    child.stdout?.once('data', (chunk: Buffer) => {
+      clearTimeout(timer);
+      resolve({ tree, line: chunk.toString().trim() });
+    });
+    child.on('error', (error) => fail(`could not be run: ${error.message}`));
+    child.on('close', (code) => fail(`exited with ${code ?? 'a signal'}`));
+  });
+}

@@ -1,0 +1,92 @@
+// Decides each connection that leaves the sandbox, by asking through the call that is waiting on a command.
+import type { Answer } from '../../protocol/approval';
+
+type Ask = (host: string) => Promise<Answer>;
+
+/** One command's standing at the gate. An answer holds until the command ends. */
+export interface Pass {
+  /** While nobody attends, a connection waits. */
+  attend(ask: Ask): () => void;
+  /** Facts about refused and waiting connections. A refusal is told once. */
+  report(): string[];
+  leave(): void;
+}
+
+export interface Gate {
+  admit(host: string): Promise<boolean>;
+  join(): Pass;
+}
+
+interface Member {
+  ask?: Ask;
+  wake: (() => void)[];
+  answers: Map<string, Promise<boolean>>;
+  granted: Set<string>;
+  waiting: Set<string>;
+  refusals: string[];
+}
+
+const MAX_HOSTS = 64;
+
+export function createGate(): Gate {
+  const members = new Set<Member>();
+
+  async function decide(member: Member, host: string): Promise<boolean> {
+    member.waiting.add(host);
+    while (members.has(member)) {
+      const { ask } = member;
+      if (!ask) {
+        await new Promise<void>((resolve) => member.wake.push(resolve));
+        continue;
+      }
+      const answer = await ask(host);
+      // The call ended first and withdrew its question: the next one asks again.
+      if (answer.kind !== 'allow' && member.ask !== ask) continue;
+      member.waiting.delete(host);
+      if (answer.kind === 'allow') member.granted.add(host);
+      else member.refusals.push(`The sandbox refused a connection to ${host}: ${why(answer)}`);
+      return answer.kind === 'allow';
+    }
+    return false;
+  }
+
+  return {
+    // Commands share one network, so a connection counts as that of the command being waited on, else the latest.
+    async admit(host) {
+      const all = [...members];
+      if (all.some(({ granted }) => granted.has(host))) return true;
+      const member = all.findLast(({ ask }) => ask) ?? all.at(-1);
+      if (!member) return false;
+      const { answers } = member;
+      if (!answers.has(host) && answers.size < MAX_HOSTS) answers.set(host, decide(member, host));
+      return answers.get(host) ?? false;
+    },
+    join() {
+      const member: Member = { wake: [], answers: new Map(), granted: new Set(), waiting: new Set(), refusals: [] };
+      const wake = (): void => member.wake.splice(0).forEach((resolve) => resolve());
+      members.add(member);
+      return {
+        attend(ask) {
+          member.ask = ask;
+          wake();
+          return () => {
+            if (member.ask === ask) member.ask = undefined;
+          };
+        },
+        report: () => [
+          ...member.refusals.splice(0),
+          ...[...member.waiting].map((host) => `A connection to ${host} has had no answer from the user.`),
+        ],
+        leave() {
+          members.delete(member);
+          wake();
+        },
+      };
+    },
+  };
+}
+
+function why(answer: Answer): string {
+  if (answer.kind === 'unattended') return "it needs the user's approval, and nobody is there to ask.";
+  return (answer.kind === 'reject' && answer.reason) || 'the user rejected it.';
+}

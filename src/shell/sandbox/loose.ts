@@ -1,0 +1,40 @@
+// A mount needs something to stand on, and a placeholder file would show in `git status`. So a protected name that
+// does not exist is checked when the command ends, and whatever has taken it is renamed. Nothing is deleted.
+import { readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { messageOf } from '../../protocol/errors';
+import { unvetted } from './git';
+import { linkStatOf } from './look';
+import type { Profile } from './profile';
+
+/** Returns the check, which says what it did. */
+export function watchLoose({ loose, newRepositories }: Profile): () => string[] {
+  const links = new Map(loose.map((file) => [file, linkAt(file)]));
+  return () => {
+    const made = newRepositories.filter((entry) => linkStatOf(entry)).flatMap(unvetted);
+    return [...loose, ...made].flatMap((file) => {
+      const link = links.get(file);
+      if (link === undefined ? !linkStatOf(file) : linkAt(file) === link) return [];
+      try {
+        const notes = linkStatOf(file)
+          ? [`${file} is protected: what appeared there was renamed to ${setAside(file)}.`]
+          : [];
+        if (link === undefined) return notes;
+        symlinkSync(link, file);
+        return [...notes, `${file} is protected: the link was put back.`];
+      } catch (error) {
+        return [`${file} is protected, but it was changed and could not be put back: ${messageOf(error)}`];
+      }
+    });
+  };
+}
+
+function linkAt(file: string): string | undefined {
+  return linkStatOf(file)?.isSymbolicLink() ? readlinkSync(file) : undefined;
+}
+
+function setAside(file: string): string {
+  let name = `${file}.blocked`;
+  for (let count = 2; linkStatOf(name); count++) name = `${file}.blocked-${count}`;
+  renameSync(file, name);
+  return name;
+}

@@ -1,0 +1,92 @@
+// A profile as bubblewrap's arguments.
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import { isInside } from '../../workspace/paths';
+import { existing, statOf } from './look';
+import type { Profile } from './profile';
+
+/** Where the machine's services keep their sockets: Docker, D-Bus, key agents, and WSL's way to run Windows programs. */
+const SERVICE_FOLDERS = ['/run', '/var/run', '/mnt/wsl', '/mnt/wslg'];
+
+export interface Layout {
+  /** Mounted at /tmp. */
+  temp: string;
+  /** Belay's scratch folder, and an empty file in it. */
+  scratch: string;
+  empty: string;
+  /** Further writable folders, by where they appear. */
+  extra: ReadonlyMap<string, string>;
+  /** Hidden files that have a copy without their secrets. */
+  copies: ReadonlyMap<string, string>;
+  /** Readable even where they lie in /tmp or a service folder: the home folder, `PATH` and the like. */
+  needed: readonly string[];
+}
+
+interface Mount {
+  kind: '--bind' | '--ro-bind' | '--tmpfs';
+  at: string;
+  from?: string;
+}
+
+export function mountArguments(profile: Profile, layout: Layout): string[] {
+  const { roots, writable, readOnly } = profile;
+  const emptied = existing(SERVICE_FOLDERS);
+  const bind = (kind: Mount['kind'], at: string): Mount => ({ kind, at, from: at });
+  const under = (folders: readonly string[], file: string): boolean => folders.some((folder) => isInside(folder, file));
+
+  // What lies in /tmp comes back by its top folder, which as a mount cannot be swapped for a link by a command.
+  const revealed = [...roots, ...writable, ...layout.extra.keys(), ...layout.needed].flatMap((file) => {
+    if (file.startsWith('/tmp/')) return [file.split('/', 3).join('/')];
+    return under(emptied, file) && !emptied.includes(file) && !file.startsWith('/run/belay') ? [file] : [];
+  });
+  const shown = [...new Set([...revealed.filter((file) => statOf(file)), ...roots])];
+  const visible = (file: string): boolean => under(shown, file) || !under(['/tmp', '/dev', ...emptied], file);
+  const hidden = [...profile.hidden, layout.scratch, ...hostSockets()].filter(visible);
+  const masked = [...new Set(hidden)].filter(
+    (file) =>
+      !hidden.some(
+        (other) =>
+          other !== file &&
+          isInside(other, file) &&
+          !roots.some((root) => root !== other && isInside(other, root) && isInside(root, file)),
+      ),
+  );
+  // A folder above a protected path is made a mount too, so that it cannot be renamed out of the way.
+  const above = [...readOnly, ...masked, ...writable].flatMap(ancestors).filter((folder) => under(writable, folder));
+  const open = [...new Set([...writable, ...above])].filter((folder) => !under(readOnly, folder));
+
+  // Outer paths first, and at one path the strictest last.
+  const mounts: Mount[] = [
+    { kind: '--bind', at: '/tmp', from: layout.temp },
+    ...emptied.map((at): Mount => ({ kind: '--tmpfs', at })),
+    ...shown.filter((folder) => !open.includes(folder)).map((folder) => bind('--ro-bind', folder)),
+    ...[...layout.extra].map(([at, from]): Mount => ({ kind: '--bind', at, from })),
+    ...open.map((folder) => bind('--bind', folder)),
+    ...readOnly.map((file) => bind('--ro-bind', file)),
+    ...masked.map((at): Mount =>
+      statOf(at)?.isDirectory()
+        ? { kind: '--tmpfs', at }
+        : { kind: '--ro-bind', at, from: layout.copies.get(at) ?? layout.empty },
+    ),
+  ].sort((a, b) => a.at.length - b.at.length) as Mount[];
+  const system = mounts.filter(({ at }) => at === '/');
+  const words = ({ kind, at, from }: Mount): string[] => (from === undefined ? [kind, at] : [kind, from, at]);
+  return [
+    ...words(system.at(-1) ?? bind('--ro-bind', '/')),
+    ...['--dev', '/dev', '--proc', '/proc'],
+    ...mounts.filter((mount) => !system.includes(mount)).flatMap(words),
+    ...mounts.flatMap(({ kind, at }) => (kind === '--tmpfs' ? ['--remount-ro', at] : [])),
+  ];
+}
+
+function ancestors(file: string): string[] {
+  const parent = path.dirname(file);
+  return parent === file ? [] : [parent, ...ancestors(parent)];
+}
+
+/** A read-only mount does not stop a connection to a Unix socket, so each one that is open on the machine is covered. */
+function hostSockets(): string[] {
+  const table = readFileSync('/proc/net/unix', 'utf8');
+  const paths = new Set(Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), ([, file = '']) => file));
+  return existing([...paths].filter((file) => statOf(file)?.isSocket()));
+}

@@ -1,0 +1,113 @@
+// What one command may read and write, as plain data that each platform's sandbox enforces.
+import path from 'node:path';
+import type { Environment } from '../../protocol/environment';
+import type { Guard } from '../../protocol/pins';
+import { isInside } from '../../workspace/paths';
+import { repositories } from './git';
+import { existing, linkStatOf, namesIn, statOf } from './look';
+
+/** In each workspace folder: files that make the editor, or Belay, start a program. */
+const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json'];
+/** In the home folder, for a workspace that contains it. */
+const STARTUP = ['.profile', '.bash_profile', '.bashrc', '.zshenv', '.zprofile', '.zshrc', '.gitconfig', '.config'];
+/** In the home folder. */
+const CREDENTIALS = [
+  ...['.ssh', '.gnupg', '.aws', '.azure', '.kube', '.docker', '.oci', '.password-store', '.pki', '.mozilla'],
+  ...['.netrc', '.git-credentials', '.pypirc', '.pgpass', '.vault-token', '.npmrc', '.gem/credentials'],
+  ...[
+    '.cargo/credentials',
+    '.cargo/credentials.toml',
+    '.terraform.d/credentials.tfrc.json',
+    '.m2/settings-security.xml',
+  ],
+  ...['.cache/huggingface/token', '.claude', '.claude.json', '.codex', '.gemini', '.local/share/keyrings'],
+  ...['gcloud', 'gh', 'glab-cli', 'hub', 'op', 'rclone', 'github-copilot', 'git/credentials'].map(
+    (name) => `.config/${name}`,
+  ),
+  ...['code-server', 'google-chrome', 'chromium', 'Code/User'].map((name) => `.config/${name}`),
+  ...['.local/share/code-server/User', '.vscode-server/data', 'Library/Keychains', 'Library/Cookies'],
+  ...['Code/User', 'Google/Chrome', 'Firefox'].map((name) => `Library/Application Support/${name}`),
+  ...['.bash_history', '.zsh_history'],
+];
+
+export interface Access {
+  /** A `read-only` command also has no way to the network. */
+  workspace: 'read-only' | 'writable';
+  /** Whether repositories are writable too, but for their hooks and configuration. */
+  git: boolean;
+  guards: readonly Guard[];
+  /** Paths that the user's rules keep from being read. */
+  hidden: readonly string[];
+}
+
+/** Paths are real and exist, unless said otherwise. `hidden` beats `readOnly`, which beats `writable`. */
+export interface Profile {
+  roots: string[];
+  writable: string[];
+  readOnly: string[];
+  hidden: string[];
+  /** Protected names that are missing or are links. A mount cannot hold these, so they are checked afterwards. */
+  loose: string[];
+  /** Where a new repository may appear. */
+  newRepositories: string[];
+}
+
+/** `userHome` is the user's home folder; the environment's `home` is Belay's. */
+export function profileOf(
+  environment: Pick<Environment, 'roots' | 'home' | 'assets'>,
+  userHome: string,
+  access: Access,
+): Profile {
+  const roots = existing(environment.roots.map((root) => root.path));
+  const hidden = existing([
+    environment.home,
+    ...CREDENTIALS.map((name) => path.join(userHome, name)),
+    ...access.hidden,
+  ]);
+  if (access.workspace === 'read-only')
+    return { roots, hidden, writable: [], readOnly: [], loose: [], newRepositories: [] };
+
+  const found = roots.flatMap((root) => repositories(root, userHome));
+  const stores = found.flatMap((repository) => repository.stores);
+  const guards = access.guards.map((guard) => guard.path);
+  const writable = [...new Set([...roots, ...(access.git ? stores : [])])].filter(
+    (folder) => !guards.some((guard) => isInside(guard, folder)),
+  );
+  const inWritable = (file: string): boolean => writable.some((folder) => isInside(folder, file));
+  const names = [
+    ...roots.flatMap((root) => [...PROTECTED, ...workspaceFiles(root)].map((name) => path.join(root, name))),
+    ...STARTUP.map((name) => path.join(userHome, name)),
+    ...found.flatMap(({ entry, controls }) => [...controls, ...(statOf(entry)?.isDirectory() ? [] : [entry])]),
+    ...(access.git ? [] : stores),
+    ...guards,
+    // Belay runs these outside the sandbox.
+    environment.assets,
+  ];
+  const candidates = existing(names).filter(inWritable);
+  const readOnly = candidates.filter((file) => !candidates.some((other) => other !== file && isInside(other, file)));
+  const loose = [...new Set([...names, ...found.map(({ entry }) => entry)])].filter(
+    (file) =>
+      inWritable(file) &&
+      !readOnly.some((folder) => isInside(folder, file)) &&
+      (linkStatOf(file)?.isSymbolicLink() ?? true),
+  );
+  const newRepositories = roots.map((root) => path.join(root, '.git')).filter((entry) => !linkStatOf(entry));
+  return { roots, hidden, writable, readOnly, loose, newRepositories };
+}
+
+function workspaceFiles(root: string): string[] {
+  return namesIn(root).filter((name) => name.endsWith('.code-workspace'));
+}
+
+/** For the approval card, and for the model after a denial. */
+export function describeAccess({ workspace, git, guards }: Access): string {
+  if (workspace === 'read-only') {
+    return 'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.';
+  }
+  const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode and MCP configuration`;
+  const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
+  return (
+    `In the sandbox: it can write only to the workspace (except ${except}) and a private temporary folder, ` +
+    `cannot read credentials, and reaches only hosts that the user grants.${pins}`
+  );
+}

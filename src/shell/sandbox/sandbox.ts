@@ -1,0 +1,180 @@
+import type { ChildProcess } from 'node:child_process';
+import os from 'node:os';
+import path from 'node:path';
+import type { Check } from '../../protocol/doctor';
+import type { Environment } from '../../protocol/environment';
+import { messageOf } from '../../protocol/errors';
+import { Refusal } from '../../protocol/results';
+import { workspaceHome } from '../../store/home';
+import type { Launch } from '../process-tree';
+import type { Scratch } from '../scratch';
+import type { Variables } from '../variables';
+import type { Backend, Site } from './backend';
+import { openBubblewrap } from './bubblewrap';
+import { createGate, type Pass } from './gate';
+import { watchLoose } from './loose';
+import { probe, remedyFor } from './probe';
+import { type Access, profileOf } from './profile';
+import type { Proxy } from './proxy';
+
+/** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */
+const IDLE_MS = 30_000;
+const RETRY_MS = 5_000;
+const READ_ONLY: Access = { workspace: 'read-only', git: false, guards: [], hidden: [] };
+const PROXY_VARIABLES = /^((https?|all|no|ftp)_proxy|npm_config_(https_)?proxy|SSH_AUTH_SOCK)$/i;
+
+/** One command in the sandbox. */
+export interface Confined {
+  launch: Launch;
+  pass?: Pass;
+  started?: (child: ChildProcess) => Promise<boolean>;
+  /** The command goes on after its call. Returns facts for the model. */
+  outlive(): string[];
+  /** The command's last process has ended. Returns facts for the model. */
+  finish(): string[];
+}
+
+export interface Sandbox {
+  status(): Promise<Check>;
+  /** These two throw a `Refusal` where there is no sandbox. */
+  command(launch: Launch, access: Access): Promise<Confined>;
+  server(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
+  /** Something ran outside the sandbox and may have changed the user's caches. */
+  refresh(): void;
+  close(): Promise<void>;
+}
+
+interface Opened {
+  site: Site;
+  backend: Backend;
+  proxy?: Promise<Proxy>;
+}
+
+export function openSandbox(parts: Environment & { scratch: Scratch; variables: () => Promise<Variables> }): Sandbox {
+  const gate = createGate();
+  let opened: Promise<Opened> | undefined;
+  let checked: { check: Promise<Check>; failedAt?: number } | undefined;
+  let users = 0;
+  let idle: NodeJS.Timeout | undefined;
+
+  async function open(): Promise<Opened> {
+    const variables = await parts.variables();
+    const storage = path.join(workspaceHome(parts), 'sandbox');
+    const site = { ...parts, variables, storage, userHome: variables.HOME || os.homedir() };
+    if (process.platform === 'linux') return { site, backend: await openBubblewrap(site) };
+    if (process.platform === 'darwin') return { site, backend: (await import('./seatbelt')).openSeatbelt(site) };
+    throw new Error('Belay has none for this system');
+  }
+
+  async function shut(): Promise<void> {
+    clearTimeout(idle);
+    const closing = opened;
+    opened = undefined;
+    await closing?.then(
+      ({ backend }) => backend.close(),
+      () => undefined,
+    );
+  }
+
+  /** `task` keeps the sandbox open by calling `keep`, until it calls the function that `keep` returns. */
+  async function using<T>(task: (sandbox: Opened, keep: () => () => void) => Promise<T> | T): Promise<T> {
+    const keep = (): (() => void) => {
+      users++;
+      clearTimeout(idle);
+      return () => {
+        if (--users === 0) idle = setTimeout(() => void shut(), IDLE_MS).unref();
+      };
+    };
+    const release = keep();
+    try {
+      if (opened && !(await opened).backend.alive()) await shut();
+      return await task(await (opened ??= open()), keep);
+    } catch (error) {
+      if (users === 1) await shut();
+      throw error;
+    } finally {
+      release();
+    }
+  }
+
+  function status(): Promise<Check> {
+    if (checked && performance.now() - (checked.failedAt ?? Infinity) < RETRY_MS) return checked.check;
+    const check = using(async ({ site, backend }): Promise<Check> => {
+      await probe(backend, profileOf(site, site.userHome, READ_ONLY));
+      return { name: 'sandbox', ok: true, detail: `Commands run in ${backend.name}.` };
+    }).catch((error: unknown): Check => {
+      checked = { check, failedAt: performance.now() };
+      const cause = messageOf(error).replace(/\.$/, '');
+      return {
+        name: 'sandbox',
+        ok: false,
+        detail: `No sandbox (${cause}), so every command asks.`,
+        remedy: remedyFor(cause),
+      };
+    });
+    checked = { check };
+    return check;
+  }
+
+  async function required<T>(task: Parameters<typeof using<T>>[0]): Promise<T> {
+    const check = await status();
+    if (!check.ok) throw new Refusal('no_sandbox', `${check.detail} ${check.remedy}`);
+    return using(task).catch((error: unknown) => {
+      checked = undefined;
+      throw new Refusal('sandbox_failed', `The sandbox could not be set up: ${messageOf(error)}. Nothing ran.`);
+    });
+  }
+
+  return {
+    status,
+    command: (launch, access) =>
+      required(async (sandbox, keep) => {
+        const { site, backend } = sandbox;
+        const online = access.workspace !== 'read-only';
+        const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !PROXY_VARIABLES.test(name)));
+        if (online) {
+          sandbox.proxy ??= import('./proxy').then(({ createProxy }) => createProxy(gate, site.variables));
+          Object.assign(env, proxyVariables(await backend.proxyPort(await sandbox.proxy)));
+        }
+        const profile = profileOf(site, site.userHome, access);
+        const wrapped = backend.command({ ...launch, env }, profile);
+        const check = watchLoose(backend.mountsOnly ? profile : { ...profile, loose: [] });
+        const pass = online ? gate.join() : undefined;
+        const release = keep();
+        return {
+          launch: wrapped,
+          pass,
+          started: backend.started && ((child) => recheckUnless(backend.started?.(child))),
+          outlive: () => check(),
+          finish() {
+            pass?.leave();
+            release();
+            return check();
+          },
+        };
+      }),
+    server: (launch, { network, writable }) =>
+      required(({ site, backend }) => {
+        const access: Access = { ...READ_ONLY, workspace: writable ? 'writable' : 'read-only' };
+        return backend.server(launch, profileOf(site, site.userHome, access), network);
+      }),
+    refresh: () => void (users === 0 && shut()),
+    close: () => (checked?.check ?? Promise.resolve()).then(shut),
+  };
+
+  async function recheckUnless(started: Promise<boolean> | undefined): Promise<boolean> {
+    if (await started) return true;
+    checked = undefined;
+    return false;
+  }
+}
+
+function proxyVariables(port: number): Variables {
+  const address = `http://127.0.0.1:${port}`;
+  const local = 'localhost,127.0.0.1,::1,0.0.0.0';
+  return {
+    ...{ http_proxy: address, https_proxy: address, no_proxy: local },
+    ...{ HTTP_PROXY: address, HTTPS_PROXY: address, NO_PROXY: local },
+    NODE_USE_ENV_PROXY: '1',
+  };
+}

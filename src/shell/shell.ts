@@ -1,0 +1,142 @@
+import { isatty } from 'node:tty';
+import * as z from 'zod';
+import type { Check } from '../protocol/doctor';
+import type { Environment } from '../protocol/environment';
+import { Refusal } from '../protocol/results';
+import { workspaceHome } from '../store/home';
+import { Job, type JobLabel } from './job';
+import { userEnvironment, type UserEnvironment } from './login-shell';
+import { Output } from './output';
+import type { Launch } from './process-tree';
+import type { Access } from './sandbox/profile';
+import { openSandbox, type Sandbox } from './sandbox/sandbox';
+import { makeScratch, type Scratch } from './scratch';
+import { commandVariables, findProgram, searchPath, type Variables } from './variables';
+
+const MAX_JOBS = 16;
+const KEPT_OUTPUTS = 32;
+
+export interface Order extends JobLabel {
+  /** Absent for a run outside the sandbox. */
+  access?: Access;
+  /** Whether the user may type into it. */
+  input: boolean;
+}
+
+/** Owns every command's processes. Nothing is started until it is needed. */
+export interface Shell {
+  /** Whether there is a sandbox, from a real launch. One that failed is tried again. */
+  status(): Promise<Check>;
+  /** The user's login environment, unfiltered. */
+  environment(): Promise<Variables>;
+  /** The `PATH` of commands, and why it may lack the profile's folders, as a sentence. */
+  describePath(): Promise<string>;
+  start(order: Order): Promise<Job>;
+  /** Those that run, and the latest that have ended, oldest first. */
+  jobs(): readonly Job[];
+  /** A terminal listens here. Without one, nobody can type into a command. */
+  onJob(listener: (job: Job) => void): () => void;
+  /** Wraps a long-lived server in the sandbox. Throws a `Refusal` where there is none. */
+  confine(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
+  stopAll(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function openShell(environment: Environment, inherited = process.env as Variables): Shell {
+  const closing = new AbortController();
+  const listeners = new Set<(job: Job) => void>();
+  const starting = new Set<Promise<unknown>>();
+  let jobs: Job[] = [];
+  let login: Promise<UserEnvironment> | undefined;
+  let parts: { scratch: Scratch; sandbox: Sandbox } | undefined;
+
+  // A command line that the user typed already has their shell's environment.
+  const user = (): Promise<UserEnvironment> =>
+    (login ??= isatty(0) ? Promise.resolve({ variables: inherited }) : userEnvironment(inherited, closing.signal));
+  const overrides = (): Variables =>
+    environment.settings.read('commands.env', z.record(z.string(), z.string())).user ?? {};
+  const variables = async (): Promise<Variables> => ({ ...(await user()).variables, ...overrides() });
+  function open(): { scratch: Scratch; sandbox: Sandbox } {
+    if (closing.signal.aborted) throw new Refusal('closed', 'Belay is shutting down.');
+    if (parts) return parts;
+    const scratch = makeScratch();
+    return (parts = { scratch, sandbox: openSandbox({ ...environment, scratch, variables }) });
+  }
+
+  async function start({ access, input, ...label }: Order): Promise<Job> {
+    const { scratch, sandbox } = open();
+    if (jobs.filter((job) => job.alive).length >= MAX_JOBS) {
+      const ids = jobs.filter((job) => job.alive).map((job) => job.label.id);
+      throw new Refusal('too_many_jobs', `${MAX_JOBS} jobs are running, which is the limit: ${ids.join(', ')}.`);
+    }
+    const env = { ...commandVariables((await user()).variables), ...overrides() };
+    const plain = { ...interpreter(label.command, env), cwd: environment.roots[0].path, env };
+    const confined = access && (await sandbox.command(plain, access));
+    let job: Job;
+    try {
+      if (label.background) confined?.outlive();
+      job = new Job(label, {
+        launch: confined?.launch ?? plain,
+        confined,
+        pipe: await scratch.pipe(),
+        output: new Output(workspaceHome(environment)),
+        // Watchers and development servers quit when their input ends.
+        input: label.background || (input && listeners.size > 0),
+      });
+    } catch (error) {
+      confined?.finish();
+      throw error;
+    }
+    if (!access) void job.gone.then(() => sandbox.refresh());
+    const old = jobs.filter((each) => !each.alive).slice(0, 1 - KEPT_OUTPUTS);
+    for (const each of old) each.output.close();
+    jobs = [...jobs.filter((each) => !old.includes(each)), job];
+    for (const listener of listeners) listener(job);
+    return job;
+  }
+
+  async function stopAll(by: 'user' | 'shutdown'): Promise<void> {
+    await Promise.allSettled(starting);
+    await Promise.all(jobs.map((job) => job.stop(by)));
+  }
+
+  return {
+    status: async () => open().sandbox.status(),
+    environment: variables,
+    describePath: async () =>
+      `PATH is ${searchPath(await variables()).join(':')}. ${(await user()).problem ?? ''}`.trim(),
+    start(order) {
+      const started = start(order);
+      starting.add(started);
+      return started.finally(() => starting.delete(started));
+    },
+    jobs: () => jobs,
+    onJob(listener) {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    confine: async (launch, access) => open().sandbox.server(launch, access),
+    stopAll: () => stopAll('user'),
+    async close() {
+      closing.abort();
+      await stopAll('shutdown');
+      for (const job of jobs) job.output.close();
+      await parts?.sandbox.close();
+      await parts?.scratch.remove();
+    },
+  };
+}
+
+/** The language that the classifier read, whatever the user's own shell is. */
+function interpreter(command: string, env: Variables): Pick<Launch, 'file' | 'args'> {
+  if (process.platform === 'win32') {
+    const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8\n${command}\nif (-not $?) { exit $(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }) }`;
+    const file = findProgram('pwsh.exe', searchPath(env)) ?? findProgram('powershell.exe', searchPath(env));
+    if (!file) throw new Refusal('no_shell', 'Commands run in PowerShell, which is not on PATH.');
+    return { file, args: ['-NoLogo', '-NoProfile', '-NonInteractive', '-Command', script] };
+  }
+  const file = findProgram('bash', ['/bin', '/usr/bin', ...searchPath(env)]);
+  if (!file) throw new Refusal('no_shell', 'Commands run in bash, which is not installed.');
+  // With a socket as its input, bash takes itself for a remote shell and would read ~/.bashrc.
+  return { file, args: ['--norc', '-c', '--', command, 'bash'] };
+}

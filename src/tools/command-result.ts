@@ -1,0 +1,118 @@
+// What the model is told of a job: its output, how it ended, and what the sandbox did.
+import type { CommandRisk } from '../protocol/command';
+import type { Redactions } from '../protocol/decision';
+import type { Redactor } from '../protocol/policy';
+import { failure, success, type ToolResult } from '../protocol/results';
+import { excerpt, type Excerpt, lineStart, readable, settledEnd } from '../shell/excerpt';
+import type { Job } from '../shell/job';
+import { type Access, describeAccess } from '../shell/sandbox/profile';
+import type { Shell } from '../shell/shell';
+
+const HEAD_BYTES = 4_000;
+const TAIL_BYTES = 12_000;
+const PAGE_BYTES = HEAD_BYTES + TAIL_BYTES;
+/** How programs report what the sandbox does to them. */
+const DENIAL =
+  /read-only file ?system|EROFS|operation not permitted|permission denied|device or resource busy|EBUSY|network is unreachable|ENETUNREACH|could not resolve|name resolution|EAI_AGAIN|could not (lock|write) config|docker\.sock/i;
+const NAMES_CREDENTIALS = /\/\.(ssh|aws|gnupg|kube|docker|azure|netrc|git-credentials)\b/;
+
+interface Ran {
+  risk: CommandRisk;
+  access: Access | undefined;
+  seconds: number;
+}
+
+export async function commandResult(
+  host: { shell: Shell; redactor: Redactor },
+  job: Job,
+  { risk, access, seconds }: Ran,
+): Promise<ToolResult> {
+  await host.redactor.refresh();
+  const { text, redactions } = unread(job, host.redactor);
+  const { ending, label } = job;
+  const exitCode = ending?.kind === 'exited' ? ending.code : undefined;
+  const denied = access && ending?.kind !== 'unstarted' && (DENIAL.test(text) || NAMES_CREDENTIALS.test(label.command));
+  // A success that merely prints such words, as a search may, was denied nothing.
+  const relevant = exitCode !== 0 || (risk.class !== 'read' && /read-only file ?system/i.test(text));
+  const lines = [
+    text,
+    ...notesOf(job),
+    denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : '',
+    exitCode === 127 ? await host.shell.describePath() : '',
+  ];
+  const sandbox = access ? `${access.workspace}${access.git ? '+git' : ''}` : 'none';
+  const facts = { kind: 'command', command: label.command, class: risk.class, exitCode, sandbox } as const;
+  const failed = (code: string, why: string): ToolResult => failure(code, joined([why, ...lines]), facts);
+  let result: ToolResult;
+  if (ending?.kind === 'unstarted')
+    result = failed(access ? 'sandbox_failed' : 'not_started', `The command did not run: ${ending.cause}.`);
+  else if (ending?.kind !== 'stopped') result = success(joined([...lines, stateOf(job)]), facts);
+  else if (ending.by === 'deadline')
+    result = failed('timeout', `The command passed its limit of ${seconds} s, and all its processes were ended.`);
+  else result = failed('interrupted', `${stateOf(job)} It may have had some of its effects.`);
+  return withRedactions(result, redactions);
+}
+
+export function stateOf({ ending, alive, label }: Job): string {
+  if (!ending) return `Running as job ${label.id} (tools: read_output, stop_job; argument: job).`;
+  if (ending.kind === 'unstarted') return `The command did not run: ${ending.cause}.`;
+  if (ending.kind === 'exited') {
+    const rest = ` Processes that it started run on as job ${label.id} (tools: read_output, stop_job; argument: job).`;
+    return `Exit code ${ending.code}.${alive ? rest : ''}`;
+  }
+  const causes = {
+    user: 'The user stopped the command.',
+    model: 'The job was stopped.',
+    deadline: 'The job passed its time limit and was stopped.',
+    shutdown: 'Belay closed and stopped the command.',
+  };
+  return causes[ending.by];
+}
+
+export function notesOf(job: Job): string[] {
+  return [...job.notes.splice(0), ...(job.pass?.report() ?? [])];
+}
+
+/** The output that the model has not had yet. Of a long one, the start and the end. */
+export function unread(job: Job, redactor: Redactor): Excerpt {
+  const { output, cursor, label } = job;
+  const end = Math.max(cursor, endOf(job));
+  job.cursor = end;
+  const stretch = readable(output, cursor);
+  if (end - cursor <= PAGE_BYTES && cursor >= stretch.from && end <= stretch.to)
+    return excerpt(output, cursor, end, redactor);
+  const cut = Math.min(cursor + HEAD_BYTES, stretch.to);
+  const headEnd = cursor < stretch.from ? cursor : lineStart(output, cut, cursor);
+  const tailStart = lineStart(output, end - TAIL_BYTES, Math.max(headEnd, readable(output, end).from));
+  const head = headEnd > cursor ? excerpt(output, cursor, headEnd, redactor) : { text: '', redactions: {} };
+  const tail = excerpt(output, tailStart, end, redactor);
+  const mark = `[Bytes ${headEnd} to ${tailStart} of ${output.total} are left out. read_output has them: job ${label.id}, offset ${headEnd}.]`;
+  const redactions = { ...head.redactions };
+  for (const [rule, count] of Object.entries(tail.redactions)) redactions[rule] = (redactions[rule] ?? 0) + count;
+  return { text: joined([head.text, mark, tail.text]), redactions };
+}
+
+export function page(job: Job, offset: number, redactor: Redactor): Excerpt {
+  const { output } = job;
+  const end = endOf(job);
+  if (offset >= end) return { text: `[The output has ${end} bytes.]`, redactions: {} };
+  const stretch = readable(output, offset);
+  const from = Math.max(offset, stretch.from);
+  const last = Math.min(stretch.to, end);
+  const to = from + PAGE_BYTES < last ? lineStart(output, from + PAGE_BYTES, from) : last;
+  const { text, redactions } = excerpt(output, from, to, redactor);
+  const lost = from > offset ? `[Bytes ${offset} to ${from} were not kept.]` : '';
+  return { text: joined([lost, text, `[Bytes ${from} to ${to} of ${end}.]`]), redactions };
+}
+
+function endOf({ alive, output }: Job): number {
+  return alive ? settledEnd(output) : output.total;
+}
+
+export function joined(lines: string[]): string {
+  return lines.filter(Boolean).reduce((all, line) => `${all}${!all || all.endsWith('\n') ? '' : '\n'}${line}`, '');
+}
+
+export function withRedactions(result: ToolResult, redactions: Redactions): ToolResult {
+  return Object.keys(redactions).length > 0 ? { ...result, redactions } : result;
+}

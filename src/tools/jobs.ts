@@ -1,0 +1,77 @@
+import * as z from 'zod';
+import type { Redactor } from '../protocol/policy';
+import { Refusal, success, type ToolResult } from '../protocol/results';
+import { type CallScope, defineTool, type Tool } from '../protocol/tool';
+import { attend } from '../shell/attend';
+import type { Job } from '../shell/job';
+import type { Shell } from '../shell/shell';
+import { joined, notesOf, page, stateOf, unread, withRedactions } from './command-result';
+
+const MAX_WAIT_S = 600;
+
+interface JobParts {
+  shell: Shell;
+  redactor: Redactor;
+}
+
+export function readOutput({ shell, redactor }: JobParts): Tool {
+  return defineTool({
+    id: 'read_output',
+    description: "Reads a background job's new output and state, or one page of a command's long output.",
+    sideEffect: 'read',
+    deferred: true,
+    args: z.object({
+      job: z.int(),
+      offset: z.int().min(0).optional().describe('In bytes. Default: what is new'),
+      wait_s: z.number().min(0).max(MAX_WAIT_S).optional().describe('First waits up to this long for the job to end'),
+    }),
+    prepare({ job: id, offset, wait_s = 0 }, call) {
+      const job = findJob(shell, id, call);
+      return Promise.resolve({
+        title: `Read the output of job ${id}`,
+        effects: [],
+        async run(running) {
+          if (job.alive) await attend(job, { running, signal: call.signal, until: job.gone, ms: wait_s * 1000 });
+          return report(job, redactor, offset);
+        },
+      });
+    },
+  });
+}
+
+export function stopJob({ shell, redactor }: JobParts): Tool {
+  return defineTool({
+    id: 'stop_job',
+    description: 'Ends a background job, such as a server, with all its processes.',
+    sideEffect: 'exec',
+    deferred: true,
+    args: z.object({ job: z.int() }),
+    prepare({ job: id }, call) {
+      const job = findJob(shell, id, call);
+      return Promise.resolve({
+        title: `Stop job ${id}`,
+        effects: [],
+        run: () => job.stop('model').then(() => report(job, redactor)),
+      });
+    },
+  });
+}
+
+function findJob(shell: Shell, id: number, { journal }: CallScope): Job {
+  const own = shell.jobs().filter(({ label }) => label.conversation === journal.id);
+  const job = own.findLast(({ label }) => label.id === id);
+  if (job) return job;
+  const running = own.filter(({ alive }) => alive).map(({ label }) => label.id);
+  const others = running.length > 0 ? `Running jobs: ${running.join(', ')}.` : 'No job is running.';
+  throw new Refusal(
+    'unknown_job',
+    `There is no job ${id}. Jobs end, and their output goes, when Belay closes. ${others}`,
+  );
+}
+
+async function report(job: Job, redactor: Redactor, offset?: number): Promise<ToolResult> {
+  if (!job.alive) await job.ended;
+  await redactor.refresh();
+  const { text, redactions } = offset === undefined ? unread(job, redactor) : page(job, offset, redactor);
+  return withRedactions(success(joined([text || '[No new output.]', ...notesOf(job), stateOf(job)])), redactions);
+}

@@ -1,0 +1,125 @@
+import * as z from 'zod';
+import type { Classifier, CommandRisk } from '../protocol/command';
+import type { Environment } from '../protocol/environment';
+import type { Redactor } from '../protocol/policy';
+import { Refusal, type ToolResult } from '../protocol/results';
+import { type CallScope, defineTool, type Running, type Tool } from '../protocol/tool';
+import { attend } from '../shell/attend';
+import { type Access, describeAccess } from '../shell/sandbox/profile';
+import type { Shell } from '../shell/shell';
+import { commandResult } from './command-result';
+import { readOutput, stopJob } from './jobs';
+
+const DEFAULT_TIMEOUT_S = 120;
+const MAX_TIMEOUT_S = 3600;
+/** Long enough to see a background command fail at once. */
+const BACKGROUND_WAIT_MS = 1_000;
+/** Linux takes at most 128 KiB in one argument. */
+const MAX_COMMAND_BYTES = 100_000;
+/** Given an open input and no path, these search the input instead of the folder. */
+const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
+
+export interface CommandParts extends Pick<Environment, 'roots' | 'trusted'> {
+  shell: Shell;
+  classifier: Classifier;
+  redactor: Redactor;
+  /** Paths that the user's rules keep from being read. */
+  hiddenPaths?: () => Promise<string[]>;
+}
+
+const Args = z.object({
+  command: z.string(),
+  timeout_s: z.number().positive().optional().describe(`Default ${DEFAULT_TIMEOUT_S}`),
+  background: z.boolean().optional().describe('For servers and watchers'),
+  outside_sandbox: z.boolean().optional().describe('Always asks the user'),
+});
+type Args = z.infer<typeof Args>;
+
+export function commandTools(host: CommandParts): Tool[] {
+  return [runCommand(host), readOutput(host), stopJob(host)];
+}
+
+function runCommand(host: CommandParts): Tool {
+  const language = process.platform === 'win32' ? 'PowerShell' : 'sandboxed bash';
+  return defineTool({
+    id: 'run_command',
+    description: `Runs a ${language} command, each in a new shell at the workspace root. For builds, tests and git; not for reading or editing files.`,
+    sideEffect: 'exec',
+    args: Args,
+    async prepare(args, call) {
+      const { command } = args;
+      validate(host, args);
+      const [risk, status, hidden = []] = await Promise.all([
+        host.classifier.classify(command, host.roots[0].path),
+        host.shell.status(),
+        host.hiddenPaths?.(),
+      ]);
+      const sandboxed = status.ok && !args.outside_sandbox;
+      const workspace = risk.class === 'read' ? 'read-only' : 'writable';
+      const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards(), hidden });
+      const outside = `${status.ok ? 'Outside the sandbox:' : `${status.detail} ${status.remedy} Here`} it can do anything that you can.`;
+      const sandbox = sandboxed ? describeAccess(access()) : outside;
+      return {
+        title: `Run ${oneLine(command)}`,
+        effects: [{ kind: 'command', command, risk, sandboxed }],
+        preview: { kind: 'command', command, class: risk.class, reason: risk.reason, sandbox },
+        run: (running) => run(host, { args, risk, call, running, access: sandboxed ? access() : undefined }),
+      };
+    },
+  });
+}
+
+function validate({ trusted, redactor }: CommandParts, { command, timeout_s = 0 }: Args): void {
+  const invalid = (why: string): Refusal => new Refusal('invalid_arguments', why);
+  if (!trusted())
+    throw new Refusal('untrusted_workspace', 'No command runs in a workspace that the user has not trusted.');
+  if (!command.trim()) throw invalid('The command is empty.');
+  if (command.includes('\0')) throw invalid('The command contains a NUL character.');
+  if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) throw invalid(`The command is over ${MAX_COMMAND_BYTES} bytes.`);
+  if (timeout_s > MAX_TIMEOUT_S) throw invalid(`timeout_s is in seconds, and at most ${MAX_TIMEOUT_S}.`);
+  if (redactor.hasPlaceholder(command)) {
+    throw new Refusal(
+      'secret_placeholder',
+      'The command contains the placeholder of a masked secret, which is never expanded. Nothing ran.',
+    );
+  }
+}
+
+interface Run {
+  args: Args;
+  risk: CommandRisk;
+  call: CallScope;
+  running: Running;
+  access: Access | undefined;
+}
+
+async function run(host: CommandParts, { args, risk, call, running, access }: Run): Promise<ToolResult> {
+  const { command, background = false, timeout_s } = args;
+  const { journal, callId, signal } = call;
+  signal.throwIfAborted();
+  const job = await host.shell.start({
+    // The log only grows, so a number from before a reload never names a new job.
+    id: journal.events.length,
+    conversation: journal.id,
+    callId,
+    command,
+    background,
+    access,
+    input: !risk.parts.some(({ words }) => SEARCHES_INPUT.test(words[0] ?? '')),
+  });
+  const seconds = timeout_s ?? DEFAULT_TIMEOUT_S;
+  if (background && timeout_s !== undefined) {
+    const deadline = setTimeout(() => void job.stop('deadline'), timeout_s * 1000);
+    void job.gone.then(() => clearTimeout(deadline));
+  }
+  const ms = background ? BACKGROUND_WAIT_MS : seconds * 1000;
+  const waited = await attend(job, { running, signal, until: job.ended, ms });
+  if (waited === 'aborted') await job.stop('user');
+  else if (waited === 'time' && !background) await job.stop('deadline');
+  return commandResult(host, job, { risk, access, seconds });
+}
+
+function oneLine(command: string): string {
+  const [first = ''] = command.trim().split('\n');
+  return first.length > 100 || first !== command.trim() ? `${first.slice(0, 100).toWellFormed()} …` : first;
+}
