@@ -1,5 +1,53 @@
+// Keeps a review open for each edit that waits for approval.
+import * as vscode from 'vscode';
+import { messageOf } from '../../protocol/errors';
 import type { Editor } from '../editor';
+import { reviewRequest, type RequestReview } from './request';
+import type { Review } from './review';
+import { reviewsOf } from './reviews';
+import { watchTyping } from './tabs';
 
 export function activateReview(editor: Editor): void {
-  editor.onAction('acceptReview', ({ requestId }) => editor.chat.answer(requestId, { kind: 'allow', scope: 'once' }));
+  const { chat } = editor;
+  const open = new Map<string, RequestReview>();
+  /** Requests whose diff has been put on screen once. A tab that the user closed stays closed. */
+  const offered = new Set<string>();
+  const typing = watchTyping();
+  // Now, so that the tabs which the editor restores find their file system.
+  reviewsOf(editor);
+
+  function reviewOf(id: string): Review | undefined {
+    const request = chat.pending().find((pending) => pending.id === id);
+    if (request?.preview?.kind !== 'edit') return undefined;
+    const opened = open.get(id) ?? reviewRequest(editor, request, request.preview.files);
+    open.set(id, opened);
+    return opened.review;
+  }
+
+  async function sync(): Promise<void> {
+    const pending = chat.pending().map(({ id }) => id);
+    const fresh = pending.filter((id) => !offered.has(id));
+    for (const id of offered) if (!pending.includes(id)) offered.delete(id);
+    for (const id of fresh) offered.add(id);
+    const over = [...open].filter(([id]) => !pending.includes(id));
+    for (const [id] of over) open.delete(id);
+    await Promise.all(over.map(([, opened]) => opened.close()));
+    for (const id of fresh) await reviewOf(id)?.show({ preserveFocus: true, viewColumn: typing.freeColumn() });
+  }
+  const update = (): void =>
+    void sync().catch((error: unknown) =>
+      vscode.window.showErrorMessage(`The review cannot be shown. ${messageOf(error)}`),
+    );
+
+  editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.show());
+  editor.onAction('acceptReview', ({ requestId }) => reviewOf(requestId)?.accept());
+  editor.extension.subscriptions.push(
+    typing,
+    chat.onDidChange(update),
+    chat.onDidLog(({ type }) => {
+      if (type === 'user_message' || type === 'approval_answered') typing.reset();
+    }),
+    new vscode.Disposable(() => open.forEach((opened) => opened.save())),
+  );
+  update();
 }

@@ -1,0 +1,114 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../../protocol/errors';
+import type { FileDiff, Stop } from './file-diff';
+import type { Review, Target } from './review';
+import { reviewUriOf } from './tabs';
+
+interface Subject extends Target {
+  review: Review;
+  /** The command came from a key or the palette, and not from a hunk's own bar. */
+  byCursor: boolean;
+}
+
+export function registerCommands(all: () => Review[], current: () => Review | undefined): vscode.Disposable {
+  /** A bar passes its thread, the overview its file, and the editor title a URI. */
+  function subjectOf(argument: unknown): Subject | undefined {
+    const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+    const uri = argument instanceof vscode.Uri ? argument : argument ? undefined : reviewUriOf(tab);
+    for (const review of all()) {
+      for (const diff of review.diffs) {
+        const stop = diff.stopOf(argument);
+        if (stop || diff === argument || (uri && diff.owns(uri))) return { review, diff, stop, byCursor: !stop };
+      }
+    }
+    const review = argument ? undefined : current();
+    return review && { review, byCursor: true };
+  }
+
+  const commands: Record<string, (subject: Subject) => unknown> = {
+    open: ({ review, diff }) => review.show({}, { diff }),
+    next: (subject) => step(subject, 1),
+    previous: (subject) => step(subject, -1),
+    rejectHunkWithReason: onHunk(async (review, target) => {
+      const reason = await vscode.window.showInputBox({
+        title: 'Reject with Reason',
+        prompt: 'The model reads this with the result of its edit.',
+        placeHolder: 'What is wrong with this change?',
+        ignoreFocusOut: true,
+      });
+      if (reason !== undefined) await review.reject(target, reason.trim());
+    }),
+  };
+  for (const verb of ['accept', 'keep']) {
+    commands[`${verb}Hunk`] = onHunk((review, target) => review.accept(target));
+    commands[`${verb}File`] = ({ review, diff }) => (diff ? review.accept({ diff }) : review.show());
+    commands[`${verb}All`] = ({ review }) => review.accept();
+  }
+  for (const verb of ['reject', 'undo']) {
+    commands[`${verb}Hunk`] = onHunk((review, target) => review.reject(target));
+    commands[`${verb}File`] = ({ review, diff }) => (diff ? review.reject({ diff }) : review.show());
+    commands[`${verb}All`] = ({ review }) => rejectAll(review);
+  }
+
+  return vscode.Disposable.from(
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`belay.review.${name}`, async (argument: unknown) => {
+        const subject = subjectOf(argument);
+        try {
+          if (subject) await run(subject);
+        } catch (error) {
+          void vscode.window.showErrorMessage(messageOf(error));
+        }
+      }),
+    ),
+  );
+}
+
+/** A key never decides a hunk that is off the screen: it brings the hunk into view, and the next press decides. */
+function onHunk(decide: (review: Review, target: Target) => Promise<void>): (subject: Subject) => unknown {
+  return ({ review, diff, stop, byCursor }) => {
+    if (!byCursor) return decide(review, { diff, stop });
+    const editor = diff?.editor();
+    const nearest = diff && editor && nearestStop(diff, editor.selection.active.line);
+    if (!nearest) return review.show();
+    const inView = editor.visibleRanges.some(
+      ({ start, end }) => nearest.first <= end.line && nearest.last + 1 >= start.line,
+    );
+    return inView ? decide(review, { diff, stop: nearest }) : diff.reveal(nearest);
+  };
+}
+
+function nearestStop({ stops }: FileDiff, line: number): Stop | undefined {
+  const distance = ({ first, last }: Stop): number => Math.max(first - line, line - Math.max(first, last), 0);
+  return stops.toSorted((a, b) => distance(a) - distance(b))[0];
+}
+
+/** Through all files of the review, and round again. */
+async function step({ review, diff }: Subject, direction: 1 | -1): Promise<void> {
+  const line = diff?.editor()?.selection.active.line;
+  if (!diff || line === undefined) return review.show();
+  const here = review.diffs.indexOf(diff);
+  const stops = review.diffs.flatMap((each, index) =>
+    each.stops.map((stop) => ({ diff: each, stop, order: index - here || stop.first - line })),
+  );
+  const next =
+    direction > 0
+      ? (stops.find(({ order }) => order > 0) ?? stops[0])
+      : (stops.findLast(({ order }) => order < 0) ?? stops.at(-1));
+  if (next?.diff === diff) diff.reveal(next.stop);
+  else if (next) await review.show({}, next);
+}
+
+/** After some changes were accepted, "all" can mean two things, and the wrong guess would lose work or apply it. */
+async function rejectAll(review: Review): Promise<void> {
+  if (review.spec.wording === 'keep' || !review.hasAccepted()) return review.reject();
+  const [rest, everything] = ['Reject the Rest', 'Reject Everything'];
+  const detail = `"${rest}" applies the changes that you accepted. "${everything}" applies nothing.`;
+  const choice = await vscode.window.showWarningMessage(
+    'You have accepted some of these changes.',
+    { modal: true, detail },
+    rest,
+    everything,
+  );
+  if (choice) await (choice === rest ? review.reject() : review.rejectEverything());
+}

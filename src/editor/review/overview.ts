@@ -1,0 +1,68 @@
+// The list of files of a review that has several, each with its state and its own decision.
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { outcomeOf, type Draft } from '../../edits/draft';
+import { plural } from '../../edits/quote';
+import type { FileDiff } from './file-diff';
+import type { Review } from './review';
+
+export interface Overview extends vscode.Disposable {
+  show(review: Review | undefined): void;
+}
+
+const STATES = {
+  accepted: { accept: 'accepted', keep: 'kept', icon: 'pass-filled', colour: 'testing.iconPassed' },
+  partly: { accept: 'accepted in part', keep: 'kept in part', icon: 'pass', colour: 'testing.iconPassed' },
+  rejected: { accept: 'rejected', keep: 'undone', icon: 'circle-slash', colour: 'testing.iconFailed' },
+};
+
+export function openOverview(): Overview {
+  let review: Review | undefined;
+  let drawn: Draft[] = [];
+  const changed = new vscode.EventEmitter<undefined>();
+  const view = vscode.window.createTreeView<FileDiff>('belay.reviewFiles', {
+    treeDataProvider: {
+      onDidChangeTreeData: changed.event,
+      getChildren: (parent) => (parent ? [] : review?.diffs),
+      getTreeItem: (diff) => itemOf(diff, review?.spec.wording ?? 'accept'),
+    },
+  });
+  return {
+    dispose: () => void vscode.Disposable.from(view, changed).dispose(),
+    show(next) {
+      const drafts = next?.diffs.map(({ draft }) => draft) ?? [];
+      if (next === review && drafts.every((draft, index) => draft === drawn[index])) return;
+      [review, drawn] = [next, drafts];
+      view.description = `${drafts.filter(({ verdict }) => verdict).length} of ${drafts.length} decided`;
+      changed.fire(undefined);
+    },
+  };
+}
+
+function itemOf(diff: FileDiff, wording: 'accept' | 'keep'): vscode.TreeItem {
+  const { file, draft, stops } = diff;
+  const state = draft.verdict && STATES[outcomeOf(file, draft).verdict];
+  const [change, icon, colour] =
+    file.before === undefined
+      ? ['new', 'diff-added', 'added']
+      : file.after === undefined
+        ? ['deleted', 'diff-removed', 'deleted']
+        : file.from
+          ? [`renamed from ${path.basename(file.from)}`, 'diff-renamed', 'renamed']
+          : [plural(stops.filter(({ hunk }) => hunk).length, 'change'), 'diff-modified', 'modified'];
+  const folder = path.dirname(file.name);
+  const status = state ? state[wording] : change;
+  return {
+    id: diff.uri.toString(),
+    label: path.basename(file.name),
+    description: folder === '.' ? status : `${status} · ${folder}`,
+    tooltip: `${file.name}: ${status}`,
+    accessibilityInformation: { label: `${file.name}, ${status}` },
+    iconPath: new vscode.ThemeIcon(
+      state?.icon ?? icon,
+      new vscode.ThemeColor(state?.colour ?? `gitDecoration.${colour}ResourceForeground`),
+    ),
+    contextValue: `${wording}.${draft.verdict ?? 'open'}`,
+    command: { command: 'belay.review.open', title: 'Open', arguments: [diff] },
+  };
+}

@@ -1,0 +1,159 @@
+// A review of one or more files, over any pair of texts. What a decision does to real files is its opener's business.
+import path from 'node:path';
+import * as vscode from 'vscode';
+import {
+  accept,
+  hasAccepted,
+  newDraft,
+  outcomeOf,
+  reject,
+  reopen,
+  textOf,
+  type Draft,
+  type FileChange,
+  type Outcome,
+} from '../../edits/draft';
+import { FileDiff, type Stop, type Surface, type Wording } from './file-diff';
+import { closeTabs } from './tabs';
+
+export interface ReviewSpec {
+  id: string;
+  title: string;
+  wording: Wording;
+  files: readonly FileChange[];
+  /** An earlier state to go on from, one for each file. */
+  drafts?: readonly Draft[];
+  onDrafts?(drafts: Draft[]): void;
+  /** A rejection is about to turn the file's text `from` into `to`. Throwing refuses it. */
+  onChange?(file: FileChange, from: string | undefined, to: string | undefined): Promise<void>;
+  /**
+   * Everything is decided, and the review closes. `false` takes the last decision back instead. Throwing, or
+   * `reopen`, takes back every acceptance.
+   */
+  finish?(outcomes: Outcome[]): Promise<unknown>;
+}
+
+/** With no `diff`, the whole review. With no `stop`, the whole file. */
+export interface Target {
+  diff?: FileDiff;
+  stop?: Stop;
+}
+
+export class Review {
+  readonly diffs: FileDiff[];
+  private queue: Promise<unknown> = Promise.resolve();
+  private closed = false;
+
+  constructor(
+    surface: Surface,
+    readonly spec: ReviewSpec,
+    private readonly notify: (event: 'changed' | 'closed') => void,
+  ) {
+    const owner = { id: spec.id, wording: spec.wording, onEdit: () => this.changed() };
+    this.diffs = spec.files.map(
+      (file, index) => new FileDiff(surface, owner, file, spec.drafts?.[index] ?? newDraft(file)),
+    );
+  }
+
+  /** The first file that is still open, unless another is given. */
+  async show(
+    options: vscode.TextDocumentShowOptions = {},
+    { diff = this.nextOpen(), stop }: Target = {},
+  ): Promise<void> {
+    if (!diff) return;
+    const { before, after, from, path: file } = diff.file;
+    const change = before === undefined ? 'new' : after === undefined ? 'deleted' : from ? 'renamed' : '';
+    const place = this.diffs.length > 1 ? `${this.diffs.indexOf(diff) + 1} of ${this.diffs.length}` : '';
+    const about = [this.spec.wording === 'accept' ? 'Proposed' : 'Changed', change, place].filter(Boolean);
+    await diff.show(`${path.basename(file)} (${about.join(', ')})`, options, stop);
+  }
+
+  accept({ diff, stop }: Target = {}): Promise<void> {
+    return this.decide({ diff, stop }, ({ file, draft }) => accept(file, draft, stop?.hunk));
+  }
+
+  reject({ diff, stop }: Target = {}, reason?: string): Promise<void> {
+    return this.decide({ diff, stop }, ({ file, draft }) => reject(file, draft, stop?.hunk, reason));
+  }
+
+  /** Rejects what was accepted too. */
+  rejectEverything(): Promise<void> {
+    return this.decide({}, ({ file, draft }) => reject(file, reopen(file, draft)), this.diffs);
+  }
+
+  hasAccepted(): boolean {
+    return this.diffs.some(({ file, draft }) => hasAccepted(file, draft));
+  }
+
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    this.notify('closed');
+    try {
+      await closeTabs((uri) => this.diffs.some((diff) => diff.owns(uri)));
+    } finally {
+      for (const diff of this.diffs) diff.dispose();
+    }
+  }
+
+  private nextOpen(after?: FileDiff): FileDiff | undefined {
+    const index = after ? this.diffs.indexOf(after) : 0;
+    return [...this.diffs.slice(index), ...this.diffs].find(({ draft }) => !draft.verdict) ?? this.diffs[0];
+  }
+
+  private changed(): void {
+    if (this.closed) return;
+    this.spec.onDrafts?.(this.diffs.map(({ draft }) => draft));
+    this.notify('changed');
+  }
+
+  /** One at a time. A decision on a hunk that has changed or gone while it waited is dropped. */
+  private decide(target: Target, change: (diff: FileDiff) => Draft, among?: FileDiff[]): Promise<void> {
+    const { diff, stop } = target;
+    const done = this.queue.then(async () => {
+      if (this.closed || (stop && !diff?.stops.includes(stop))) return;
+      const chosen = among ?? (diff ? [diff] : this.diffs.filter(({ draft }) => !draft.verdict));
+      const next = new Map(chosen.map((each) => [each, change(each)]));
+      try {
+        await this.commit(next, target);
+      } finally {
+        this.changed();
+      }
+    });
+    this.queue = done.catch(() => undefined);
+    return done;
+  }
+
+  private async commit(next: Map<FileDiff, Draft>, { diff, stop }: Target): Promise<void> {
+    const draftOf = (each: FileDiff): Draft => next.get(each) ?? each.draft;
+    const wasShown = diff?.editor() !== undefined;
+    if (this.spec.onChange) {
+      for (const [each, draft] of next) {
+        const [from, to] = [textOf(each.file, each.draft), textOf(each.file, draft)];
+        if (from !== to) await this.spec.onChange(each.file, from, to);
+        await each.update(draft, stop);
+      }
+    }
+    if (this.diffs.every((each) => draftOf(each).verdict)) return this.finish(draftOf);
+    for (const [each, draft] of next) if (each.draft !== draft) await each.update(draft, stop);
+    if (!diff || !wasShown) return;
+    const following = diff.stops.find(({ first }) => first >= (stop?.first ?? 0)) ?? diff.stops[0];
+    if (following) return diff.reveal(following);
+    await this.show({}, { diff: this.nextOpen(diff) });
+    await closeTabs((uri) => diff.owns(uri));
+  }
+
+  private async finish(draftOf: (diff: FileDiff) => Draft): Promise<void> {
+    const reopenAll = (): Promise<unknown> =>
+      Promise.all(this.diffs.map((diff) => diff.update(reopen(diff.file, draftOf(diff)))));
+    let answer;
+    try {
+      answer = await this.spec.finish?.(this.diffs.map((diff) => outcomeOf(diff.file, draftOf(diff))));
+    } catch (error) {
+      await reopenAll();
+      throw error;
+    }
+    if (answer === 'reopen') await reopenAll();
+    else if (answer !== false) await this.close();
+  }
+}

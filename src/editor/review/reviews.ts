@@ -1,0 +1,69 @@
+// The open reviews of a window. They share one file system, one set of commands and one overview.
+import * as vscode from 'vscode';
+import type { Editor } from '../editor';
+import { registerCommands } from './commands';
+import { openOverview } from './overview';
+import { Review, type ReviewSpec } from './review';
+import { openSides, RESTORE_MS } from './sides';
+import { closeTabs, reviewUriOf } from './tabs';
+
+export interface Reviews {
+  /** Shows nothing yet. An id that is open already gives that review. */
+  open(spec: ReviewSpec): Review;
+}
+
+const opened = new WeakMap<vscode.ExtensionContext, Reviews>();
+
+export function reviewsOf({ extension }: Pick<Editor, 'extension'>): Reviews {
+  const reviews = opened.get(extension) ?? openReviews(extension.subscriptions);
+  opened.set(extension, reviews);
+  return reviews;
+}
+
+function openReviews(subscriptions: vscode.Disposable[]): Reviews {
+  const all = new Map<string, Review>();
+  const surface = { sides: openSides(), comments: vscode.comments.createCommentController('belay.review', 'Belay') };
+  const owner = (uri?: vscode.Uri): Review | undefined =>
+    uri && [...all.values()].find(({ diffs }) => diffs.some((diff) => diff.owns(uri)));
+  const active = (): Review | undefined => owner(reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab));
+  const current = (): Review | undefined => active() ?? [...all.values()].at(-1);
+  const overview = openOverview();
+
+  let context = '';
+  function refresh(): void {
+    const review = current();
+    const several = review && review.diffs.length > 1 ? review : undefined;
+    overview.show(several);
+    const now = JSON.stringify([review?.spec.wording, !several]);
+    if (now === context) return;
+    context = now;
+    void vscode.commands.executeCommand('setContext', 'belay.review', review?.spec.wording);
+    void vscode.commands.executeCommand('setContext', 'belay.reviewHasFiles', several !== undefined);
+  }
+
+  // Tabs that the editor restored for reviews that are over.
+  const sweep = setTimeout(() => void closeTabs((uri) => !owner(uri)), RESTORE_MS);
+  subscriptions.push(
+    surface.sides,
+    surface.comments,
+    overview,
+    registerCommands(() => [...all.values()], current),
+    vscode.window.tabGroups.onDidChangeTabs(refresh),
+    vscode.window.tabGroups.onDidChangeTabGroups(refresh),
+    new vscode.Disposable(() => clearTimeout(sweep)),
+  );
+
+  return {
+    open(spec) {
+      const review =
+        all.get(spec.id) ??
+        new Review(surface, spec, (event) => {
+          if (event === 'closed') all.delete(spec.id);
+          refresh();
+        });
+      all.set(spec.id, review);
+      refresh();
+      return review;
+    },
+  };
+}

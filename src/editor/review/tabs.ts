@@ -1,0 +1,56 @@
+import * as vscode from 'vscode';
+import { SCHEME } from './sides';
+
+/** The review document that a tab shows. */
+export function reviewUriOf(tab: vscode.Tab | undefined): vscode.Uri | undefined {
+  const input = tab?.input;
+  const uri =
+    input instanceof vscode.TabInputTextDiff ? input.modified : input instanceof vscode.TabInputText && input.uri;
+  return uri && uri.scheme === SCHEME ? uri : undefined;
+}
+
+export function reviewTabs(wanted: (uri: vscode.Uri) => boolean): vscode.Tab[] {
+  return vscode.window.tabGroups.all
+    .flatMap((group) => group.tabs)
+    .filter((tab) => {
+      const uri = reviewUriOf(tab);
+      return uri && wanted(uri);
+    });
+}
+
+/** Without the question whether to save, which would read as a question about the real file. */
+export async function closeTabs(wanted: (uri: vscode.Uri) => boolean): Promise<void> {
+  const dirty = vscode.workspace.textDocuments.filter(
+    ({ uri, isDirty }) => isDirty && uri.scheme === SCHEME && wanted(uri),
+  );
+  await Promise.all(dirty.map(async (document) => document.save()));
+  const tabs = reviewTabs(wanted);
+  if (tabs.length) await vscode.window.tabGroups.close(tabs, true);
+}
+
+export interface Typing extends vscode.Disposable {
+  /** Where a diff can open without covering an editor that the user may be typing in. */
+  freeColumn(): vscode.ViewColumn;
+  /** The user has turned to Belay, so they have left the editor that they were in. */
+  reset(): void;
+}
+
+/** No API says where the focus is, so an editor counts as in use from its first key or click. */
+export function watchTyping(): Typing {
+  let inUse = false;
+  const { Keyboard, Mouse } = vscode.TextEditorSelectionChangeKind;
+  const listener = vscode.window.onDidChangeTextEditorSelection(({ kind, textEditor }) => {
+    if (textEditor.viewColumn !== undefined || textEditor.document.uri.scheme === 'file')
+      inUse ||= kind === Keyboard || kind === Mouse;
+  });
+  return {
+    dispose: () => void listener.dispose(),
+    reset: () => void (inUse = false),
+    freeColumn() {
+      const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
+      const isText = input instanceof vscode.TabInputText || input instanceof vscode.TabInputTextDiff;
+      // Typing in a terminal, a notebook or a webview cannot be seen from here.
+      return input !== undefined && (inUse || !isText) ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active;
+    },
+  };
+}

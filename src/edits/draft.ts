@@ -1,0 +1,134 @@
+// One file under review, as two texts. Accepting a hunk copies it to the left, and rejecting it copies the left back,
+// so what is still open is always the difference between the two, however the right was edited by hand.
+import { linesOf, toLf, withEndingsOf } from './endings';
+import { diffLines, invert, spliceLines, type Hunk } from './hunks';
+
+/** `before` is absent for a new file, and `after` for a deleted one. */
+export interface FileChange {
+  path: string;
+  name: string;
+  from?: string;
+  before?: string;
+  after?: string;
+}
+
+export interface Draft {
+  left: string;
+  right: string;
+  /** Set only by a decision. Typing the last difference away decides nothing. */
+  verdict?: 'accepted' | 'rejected';
+  /** `hunk` indexes the proposal's hunks. Without it, the reason is about the file. */
+  reasons: { hunk?: number; text: string }[];
+}
+
+export interface Outcome {
+  file: FileChange;
+  verdict: 'accepted' | 'partly' | 'rejected';
+  /** The file's text as decided. */
+  text: string | undefined;
+  reasons: Draft['reasons'];
+}
+
+/** An editor would take a CR inside a line for a line break, so it is shown this sign instead. */
+const CR_SIGN = '\u240D';
+
+function shown(text = ''): string {
+  return toLf(text).replaceAll('\r', CR_SIGN);
+}
+
+export function newDraft(file: FileChange): Draft {
+  return { left: shown(file.before), right: shown(file.after), reasons: [] };
+}
+
+/** Hunks as a person sees them: a rewritten block is one, even if it happens to keep a blank line or a brace. */
+export function reviewHunks(before: readonly string[], after: readonly string[]): Hunk[] {
+  const size = (hunk: Hunk): number => Math.max(hunk.lines.length, hunk.end - hunk.start);
+  const hunks: Hunk[] = [];
+  for (const hunk of diffLines(before, after)) {
+    const last = hunks.at(-1);
+    const gap = last && hunk.start - last.end <= 2 ? before.slice(last.end, hunk.start) : undefined;
+    if (last && gap && Math.min(size(last), size(hunk)) > 1 && !/[\p{L}\p{N}]/u.test(gap.join(''))) {
+      last.end = hunk.end;
+      last.lines = after.slice(last.newStart, hunk.newStart + hunk.lines.length);
+    } else hunks.push(hunk);
+  }
+  return hunks;
+}
+
+/** Empty for a file that is decided, or that is decided as a whole: a new one, a deleted one, or one with no difference. */
+export function openHunks(file: FileChange, draft: Draft): Hunk[] {
+  if (draft.verdict || file.before === undefined || file.after === undefined) return [];
+  return reviewHunks(draft.left.split('\n'), draft.right.split('\n'));
+}
+
+export function hasAccepted(file: FileChange, draft: Draft): boolean {
+  return draft.verdict === 'accepted' || draft.left !== shown(file.before);
+}
+
+/** Without a hunk, all that is open. That also reverses a file's rejection. */
+export function accept(file: FileChange, draft: Draft, hunk?: Hunk): Draft {
+  if (draft.verdict === 'rejected') return accept(file, newDraft(file));
+  const left = hunk ? spliceLines(draft.left.split('\n'), [hunk]).join('\n') : draft.right;
+  return { ...draft, left, verdict: left === draft.right ? 'accepted' : undefined };
+}
+
+/** Without a hunk, all that is open. That also reverses a file's acceptance. */
+export function reject(file: FileChange, draft: Draft, hunk?: Hunk, reason?: string): Draft {
+  if (draft.verdict === 'accepted') return reject(file, { ...draft, left: shown(file.before), verdict: undefined });
+  const right = hunk
+    ? spliceLines(draft.right.split('\n'), [invert(hunk, draft.left.split('\n'))]).join('\n')
+    : draft.left;
+  const verdict = right !== draft.left ? undefined : hasAccepted(file, draft) ? 'accepted' : 'rejected';
+  if (!reason) return { ...draft, right, verdict };
+  const [was, now] = [draft.right, right].map((text) => fates(shown(file.before), shown(file.after), text));
+  const index = hunk && now?.findIndex(({ fate }, at) => fate === 'rejected' && was?.[at]?.fate !== 'rejected');
+  return {
+    ...draft,
+    right,
+    verdict,
+    reasons: [...draft.reasons, { hunk: index === -1 ? undefined : index, text: reason }],
+  };
+}
+
+/** Takes back what was accepted, and keeps rejections and hand edits. */
+export function reopen(file: FileChange, draft: Draft): Draft {
+  return draft.verdict === 'rejected' ? draft : { ...draft, left: shown(file.before), verdict: undefined };
+}
+
+/** The right side as the file's real text, with its own line endings. */
+export function textOf(file: FileChange, draft: Draft): string | undefined {
+  if (draft.verdict === 'rejected') return file.before;
+  if (file.after === undefined || draft.right === shown(file.after)) return file.after;
+  const hadCr = [file.before, file.after].some((text) => toLf(text ?? '').includes('\r'));
+  return withEndingsOf(file.before || file.after, hadCr ? draft.right.replaceAll(CR_SIGN, '\r') : draft.right);
+}
+
+export function outcomeOf(file: FileChange, draft: Draft): Outcome {
+  const text = textOf(file, draft);
+  const rejected = draft.verdict === 'rejected' || (text === file.before && !file.from);
+  return {
+    file,
+    text,
+    reasons: draft.reasons,
+    verdict: rejected ? 'rejected' : text === file.after ? 'accepted' : 'partly',
+  };
+}
+
+/** What became of each hunk of the proposal in the `final` text. */
+export function fates(
+  before: string,
+  proposed: string,
+  final: string,
+): { hunk: Hunk; fate: 'accepted' | 'rejected' | 'edited' }[] {
+  const [old, fresh, last] = [linesOf(before), linesOf(proposed), linesOf(final)];
+  const [applied, departures] = [diffLines(old, last), diffLines(fresh, last)];
+  const touches = (changes: Hunk[], start: number, end: number): boolean =>
+    changes.some((change) => change.start <= end && change.end >= start);
+  return reviewHunks(old, fresh).map((hunk) => {
+    if (!touches(applied, hunk.start, hunk.end)) return { hunk, fate: 'rejected' };
+    return {
+      hunk,
+      fate: touches(departures, hunk.newStart, hunk.newStart + hunk.lines.length) ? 'edited' : 'accepted',
+    };
+  });
+}

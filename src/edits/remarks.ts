@@ -1,0 +1,40 @@
+import type { Redactor } from '../protocol/policy';
+import { fates, type Outcome } from './draft';
+import { linesOf } from './endings';
+import { spliceLines } from './hunks';
+import { firstLines, unifiedDiff } from './quote';
+
+const MAX_REJECTED_LINES = 8;
+const MAX_EDITED_LINES = 120;
+
+/** For the model: which hunks the user rejected and why, and what they changed by hand. */
+export function remarksOn(
+  { file, verdict, text = '', reasons }: Outcome,
+  redactor: Pick<Redactor, 'redact'>,
+): string[] {
+  const because = (given: Outcome['reasons']): string =>
+    given.length ? `Their reason: ${given.map((reason) => reason.text).join(' / ')}` : '';
+  if (verdict !== 'partly') return verdict === 'rejected' && reasons.length ? [because(reasons)] : [];
+
+  const masked = (source = ''): string[] => linesOf(redactor.redact(source).text);
+  const [old, fresh] = [masked(file.before), masked(file.after)];
+  const all = fates(file.before ?? '', file.after ?? '', text).map(({ hunk, fate }) => ({
+    fate,
+    hunk: { ...hunk, lines: fresh.slice(hunk.newStart, hunk.newStart + hunk.lines.length) },
+  }));
+  const remarks = all.flatMap(({ hunk, fate }, index) => {
+    if (fate !== 'rejected') return [];
+    const lines = [
+      ...old.slice(hunk.start, Math.min(hunk.end, hunk.start + MAX_REJECTED_LINES / 2)).map((line) => `-${line}`),
+      ...hunk.lines.map((line) => `+${line}`),
+    ];
+    const what = `The user rejected change ${index + 1} of ${all.length}, at line ${hunk.start + 1}.`;
+    const why = because(reasons.filter((reason) => reason.hunk === index));
+    return [`${`${what} ${why}`.trim()}\n${firstLines(lines, MAX_REJECTED_LINES)}`];
+  });
+  const standing = all.flatMap(({ hunk, fate }) => (fate === 'rejected' ? [] : [hunk]));
+  const byHand = unifiedDiff(spliceLines(old, standing).join('\n'), masked(text).join('\n'), 1).lines;
+  if (byHand.length) remarks.push(`The user edited the proposal by hand:\n${firstLines(byHand, MAX_EDITED_LINES)}`);
+  const others = reasons.filter(({ hunk }) => hunk === undefined || all[hunk]?.fate === 'edited');
+  return others.length ? [...remarks, because(others)] : remarks;
+}
