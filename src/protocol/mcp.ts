@@ -1,16 +1,26 @@
 import * as z from 'zod';
 
+/** From mildest to strictest. */
+export const Risk = z.enum(['read', 'write', 'exec']);
+export type Risk = z.infer<typeof Risk>;
+
+export function exceeds(risk: Risk, ceiling: Risk): boolean {
+  return Risk.options.indexOf(risk) > Risk.options.indexOf(ceiling);
+}
+
 export const McpEffect = z.object({
   kind: z.literal('mcp'),
   server: z.string(),
   tool: z.string(),
-  risk: z.enum(['read', 'write', 'exec']),
+  risk: Risk,
   /** Why the tool has this risk. */
   reason: z.string(),
   /** A hash of the tool's description and schema: a remembered grant holds only while it is the same. */
   definition: z.string(),
   /** The definition is not the one that the user last allowed, so the call asks whatever its risk. */
   changed: z.boolean().optional(),
+  /** What confines the server, for the audit trail. */
+  sandbox: z.string().optional(),
 });
 
 /** `requestedSchema` is the flat JSON Schema of an MCP elicitation. */

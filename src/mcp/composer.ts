@@ -1,0 +1,104 @@
+// Resources as `@server:uri`, and prompts as `/server:name`.
+import * as z from 'zod';
+import type { ComposerSource } from '../protocol/composer';
+import type { ContentPart } from '../protocol/messages';
+import { isRecord } from './config/entry';
+import { blockParts } from './content';
+import { serverAlias } from './names';
+import type { Server } from './server';
+import { filterParts } from './tools';
+
+const Label = z.string().optional().catch(undefined);
+const Resource = z.object({ uri: z.string(), name: Label, title: Label });
+const Prompt = z.object({
+  name: z.string(),
+  description: Label,
+  arguments: z.array(z.object({ name: z.string(), required: z.boolean().nullish() })).nullish(),
+});
+type Prompt = z.infer<typeof Prompt>;
+
+interface Offer {
+  id: string;
+  detail: string;
+  fetch(rest: string): Promise<unknown[]>;
+}
+
+export function composerSources(servers: () => readonly Server[]): ComposerSource[] {
+  const source = (trigger: ComposerSource['trigger'], offersOf: (server: Server) => Offer[]): ComposerSource => {
+    const all = () =>
+      servers().flatMap((server) =>
+        offersOf(server).map((offer) => {
+          const name = `${serverAlias(server.config.name)}:${offer.id.replace(/\s/g, encodeURIComponent)}`;
+          return { name, server, offer };
+        }),
+      );
+    return {
+      trigger,
+      list: () => Promise.resolve(all().map(({ name, offer }) => ({ name, detail: offer.detail.slice(0, 200) }))),
+      async expand(name, rest): Promise<ContentPart[]> {
+        const found = all().find((candidate) => candidate.name === name);
+        if (!found) throw new Error(`No MCP server offers ${trigger}${name} now.`);
+        return filterParts(found.server, blockParts(await found.offer.fetch(rest))).parts;
+      },
+    };
+  };
+  return [source('@', resourcesOf), source('/', promptsOf)];
+}
+
+function resourcesOf(server: Server): Offer[] {
+  return valid(Resource, server.lists.resources).map(({ uri, name, title }) => ({
+    id: uri,
+    detail: title ?? name ?? 'MCP resource',
+    fetch: async () =>
+      (await ask(server, 'resources/read', { uri }, 'contents')).map((resource) => ({ type: 'resource', resource })),
+  }));
+}
+
+function promptsOf(server: Server): Offer[] {
+  return valid(Prompt, server.lists.prompts).map((prompt) => ({
+    id: prompt.name,
+    detail: `${usageOf(prompt)} ${prompt.description ?? 'MCP prompt'}`.trim(),
+    async fetch(rest) {
+      const params = { name: prompt.name, arguments: argumentsOf(prompt, rest) };
+      const messages = await ask(server, 'prompts/get', params, 'messages');
+      return messages.flatMap((message) => (isRecord(message) ? message.content : []));
+    },
+  }));
+}
+
+function valid<T>(schema: z.ZodType<T>, items: readonly unknown[]): T[] {
+  return items.flatMap((item) => schema.safeParse(item).data ?? []);
+}
+
+async function ask(server: Server, method: string, params: Record<string, unknown>, key: string): Promise<unknown[]> {
+  const caller = { signal: new AbortController().signal, timeoutMs: server.rules.timeoutMs };
+  return [(await server.request(method, params, caller))[key] ?? []].flat();
+}
+
+function usageOf(prompt: Prompt): string {
+  return (prompt.arguments ?? []).map(({ name, required }) => (required ? `<${name}>` : `[${name}]`)).join(' ');
+}
+
+/** `name=value` sets that argument. Other words fill the rest in order, and the last takes all that remain. */
+function argumentsOf(prompt: Prompt, text: string): Record<string, string> {
+  const names = (prompt.arguments ?? []).map(({ name }) => name);
+  const values = new Map<string, string>();
+  const words: RegExpExecArray[] = [];
+  for (const word of text.matchAll(/(?:([\w-]+)=)?(?:"([^"]*)"|(\S+))(\s*)/g)) {
+    if (word[1] !== undefined && names.includes(word[1])) values.set(word[1], word[2] ?? word[3] ?? '');
+    else words.push(word);
+  }
+  names
+    .filter((name) => !values.has(name))
+    .forEach((name, index, open) => {
+      const taken = words.slice(index, index === open.length - 1 ? undefined : index + 1);
+      const value = taken
+        .map(([whole]) => whole)
+        .join('')
+        .trim();
+      if (value) values.set(name, value.replace(/^"([^"]*)"$/, '$1'));
+    });
+  const missing = prompt.arguments?.find(({ name, required }) => required && !values.has(name));
+  if (missing) throw new Error(`The prompt "${prompt.name}" needs "${missing.name}". It takes: ${usageOf(prompt)}`);
+  return Object.fromEntries(values);
+}

@@ -1,0 +1,111 @@
+// One server's entry, in any of the dialects that MCP hosts write. Keys that Belay has no use for are passed over.
+import * as z from 'zod';
+import { describeIssues } from '../../protocol/tool';
+
+/** All of an entry must fit in the dialog that asks for consent. */
+const MAX_LENGTH = 16_000;
+
+const Text = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);
+const Scopes = z.union([z.array(z.string()), z.string().transform((text) => text.split(/\s+/).filter(Boolean))]);
+
+const OAuth = z.object({
+  clientId: z.string().optional(),
+  clientSecret: z.string().optional(),
+  scopes: Scopes.optional(),
+  callbackPort: z.int().min(1).max(65_535).optional(),
+});
+export type OAuthSettings = z.infer<typeof OAuth>;
+
+const Written = z.object({
+  type: z.string().optional(),
+  transport: z.string().optional(),
+  transportType: z.string().optional(),
+  command: z.string().min(1).optional(),
+  args: z.array(Text).default([]),
+  env: z.record(z.string(), z.union([Text, z.null()], 'expected text')).default({}),
+  envFile: z.string().optional(),
+  cwd: z.string().optional(),
+  url: z.string().optional(),
+  serverUrl: z.string().optional(),
+  httpUrl: z.string().optional(),
+  headers: z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), Text).default({}),
+  oauth: OAuth.optional(),
+  auth: z
+    .object({ CLIENT_ID: z.string(), CLIENT_SECRET: z.string().optional(), scopes: Scopes.optional() })
+    .optional()
+    .catch(undefined),
+  authProvider: z.object({ id: z.string().min(1), scopes: Scopes.default([]) }).optional(),
+  disabled: z.boolean().optional(),
+  enabled: z.boolean().optional(),
+  sandboxEnabled: z.boolean().optional(),
+});
+
+export interface LocalEntry {
+  transport: 'stdio';
+  command: string;
+  args: string[];
+  /** `null` removes a variable. */
+  env: Record<string, string | null>;
+  envFile?: string;
+  cwd?: string;
+  sandboxEnabled?: boolean;
+}
+
+export interface RemoteEntry {
+  /** `http` falls back to SSE when the server turns Streamable HTTP down. */
+  transport: 'http' | 'sse';
+  url: string;
+  headers: Record<string, string>;
+  envFile?: string;
+  oauth?: OAuthSettings;
+  authProvider?: { id: string; scopes: string[] };
+}
+
+/** Variables are still as written. */
+export type Entry = (LocalEntry | RemoteEntry) & { disabled: boolean };
+
+const TRANSPORTS = new Map<string, Entry['transport']>([
+  ['stdio', 'stdio'],
+  ['local', 'stdio'],
+  ['http', 'http'],
+  ['streamablehttp', 'http'],
+  ['streamable', 'http'],
+  ['httpstream', 'http'],
+  ['remote', 'http'],
+  ['sse', 'sse'],
+]);
+
+export function parseEntry(value: unknown): { entry: Entry } | { problem: string } {
+  if (!isRecord(value)) return { problem: 'the entry is not an object' };
+  if (JSON.stringify(value).length > MAX_LENGTH) return { problem: `the entry is over ${MAX_LENGTH} characters` };
+  const parsed = Written.safeParse(Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)));
+  if (!parsed.success) return { problem: describeIssues(parsed.error) };
+
+  const written = parsed.data;
+  const { command, args, env, envFile, cwd, headers, auth, authProvider, sandboxEnabled } = written;
+  const url = written.url ?? written.serverUrl ?? written.httpUrl;
+  const disabled = written.disabled === true || written.enabled === false;
+  const type = written.type ?? written.transport ?? written.transportType;
+  if (type === undefined && (command === undefined) === (url === undefined)) {
+    return { problem: command ? 'it has both "command" and "url", and no "type"' : 'it needs a "command" or a "url"' };
+  }
+  const transport = TRANSPORTS.get((type ?? (command ? 'stdio' : 'http')).toLowerCase().replace(/[^a-z]/g, ''));
+  if (!transport) return { problem: `the transport "${type ?? ''}" is not one of stdio, http and sse` };
+  if (transport === 'stdio') {
+    if (command === undefined) return { problem: 'a stdio server needs a "command"' };
+    return { entry: { transport, command, args, env, envFile, cwd, sandboxEnabled, disabled } };
+  }
+  if (url === undefined) return { problem: `an ${transport} server needs a "url"` };
+  if (!url.includes('${') && !isWebAddress(url)) return { problem: 'its "url" is not an http or https address' };
+  const oauth =
+    written.oauth ?? (auth && { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scopes: auth.scopes });
+  return { entry: { transport, url, headers, envFile, oauth, authProvider, disabled } };
+}
+
+export function isWebAddress(url: string): boolean {
+  return URL.canParse(url) && /^https?:$/.test(new URL(url).protocol);
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}

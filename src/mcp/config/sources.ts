@@ -1,0 +1,136 @@
+// Finds every server that the user or the workspace defines. A bad entry or file costs only itself.
+import path from 'node:path';
+import { findNodeAtLocation } from 'jsonc-parser';
+import * as z from 'zod';
+import type { Environment } from '../../protocol/environment';
+import type { Root } from '../../protocol/workspace';
+import { readJsonFile, type JsonFile } from '../../store/json-file';
+import type { Input } from '../access';
+import { serverAlias } from '../names';
+import { isRecord, parseEntry, type Entry } from './entry';
+
+const MAX_SERVERS = 100;
+const MAX_NAME_LENGTH = 200;
+const FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'];
+export const USER_SETTINGS = 'User settings';
+
+/** `file` is a path, or `USER_SETTINGS`. */
+export interface Place {
+  file: string;
+  line?: number;
+}
+
+export interface ServerConfig {
+  /** Unique, also once made safe for tool names. */
+  name: string;
+  entry: Entry;
+  place: Place;
+  /** The folder that defines it. Absent for the user's own. */
+  root?: Root;
+  inputs: Input[];
+}
+
+/** `text` names the place too. */
+export interface Problem extends Partial<Place> {
+  text: string;
+}
+
+type Written = Omit<ServerConfig, 'entry'> & { value: unknown };
+
+const InputSchema = z.object({
+  id: z.string(),
+  description: z.string().optional(),
+  password: z.boolean().optional(),
+  default: z.string().optional(),
+  options: z.array(z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)])).optional(),
+});
+
+export function configFiles(roots: readonly Root[]): string[] {
+  return roots.flatMap((root) => FILES.map((name) => path.join(root.path, name)));
+}
+
+export function describePlace({ file, line }: Place): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** Of two servers with one name the first counts: the user's, then a folder's settings, then its files. */
+export function readConfiguration({ settings, roots, home }: Pick<Environment, 'settings' | 'roots' | 'home'>): {
+  servers: ServerConfig[];
+  problems: Problem[];
+} {
+  const setting = settings.read('mcpServers', z.custom<Record<string, unknown>>(isRecord, 'expected an object'));
+  const problems: Problem[] = setting.problems.map((text) => ({ text }));
+  const written = fromSettings(setting.user ?? {}, path.join(home, 'settings.json'));
+  for (const root of roots) {
+    for (const { value } of setting.workspace.filter((level) => level.root.path === root.path)) {
+      written.push(...fromSettings(value, path.join(root.path, '.vscode', 'settings.json'), root));
+    }
+    for (const file of configFiles([root])) written.push(...fromFile(file, root, problems));
+  }
+
+  const servers = new Map<string, ServerConfig>();
+  for (const { value, ...origin } of written) {
+    const report = (cause: string): void => {
+      const text = `${describePlace(origin.place)}: server "${origin.name.slice(0, MAX_NAME_LENGTH)}": ${cause}.`;
+      problems.push({ ...origin.place, text });
+    };
+    const parsed = parseEntry(value);
+    let { name } = origin;
+    const namesake = servers.get(serverAlias(name));
+    if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
+    const earlier = servers.get(serverAlias(name));
+    if ('problem' in parsed) report(parsed.problem);
+    else if (!name.trim() || name.length > MAX_NAME_LENGTH) report(`a name has 1 to ${MAX_NAME_LENGTH} characters`);
+    else if (servers.size >= MAX_SERVERS) report(`Belay takes at most ${MAX_SERVERS} servers`);
+    else if (!earlier) servers.set(serverAlias(name), { ...origin, name, entry: parsed.entry });
+    else if (JSON.stringify(earlier.entry) !== JSON.stringify(parsed.entry)) {
+      report(`not used, since "${earlier.name}" in ${describePlace(earlier.place)} has that name`);
+    }
+  }
+  return { servers: [...servers.values()], problems };
+}
+
+/** `file` is where the setting most likely stands, and is read only to find each entry's line. */
+function fromSettings(entries: Record<string, unknown>, file: string, root?: Root): Written[] {
+  const json: JsonFile = Object.keys(entries).length ? readJsonFile(file) : { kind: 'missing' };
+  return Object.entries(entries).map(([name, value]) => {
+    const line = lineOf(json, ['belay.mcpServers', name]) ?? lineOf(json, ['belay', 'mcpServers', name]);
+    const place = root || line !== undefined ? { file, line } : { file: USER_SETTINGS };
+    return { name, value, place, root, inputs: [] };
+  });
+}
+
+function fromFile(file: string, root: Root, problems: Problem[]): Written[] {
+  const json = readJsonFile(file);
+  const report = (cause: string, line = 1): Written[] => {
+    problems.push({ file, line, text: `${file}:${line}: ${cause}.` });
+    return [];
+  };
+  if (json.kind === 'invalid') {
+    const line = /^:(\d+)/.exec(json.problem.slice(file.length))?.[1];
+    problems.push({ file, line: line ? Number(line) : undefined, text: json.problem });
+  }
+  if (json.kind !== 'parsed') return [];
+  const top = json.value;
+  if (!isRecord(top)) return report('not a JSON object');
+  const keys = ['servers', 'mcpServers'].filter((key) => key in top);
+  if (!keys.length && Object.keys(top).some((key) => key !== 'inputs' && key !== '$schema')) {
+    return report('it has neither "servers" nor "mcpServers"');
+  }
+  const inputs = [top.inputs].flat().flatMap((input) => InputSchema.safeParse(input).data ?? []);
+  return keys.flatMap((key) => {
+    const entries = top[key];
+    if (!isRecord(entries)) return report(`"${key}" is not an object`, lineOf(json, [key]));
+    const all = Object.entries(entries);
+    if (all.length > MAX_SERVERS) report(`only the first ${MAX_SERVERS} servers are read`, lineOf(json, [key]));
+    return all
+      .slice(0, MAX_SERVERS)
+      .map(([name, value]) => ({ name, value, place: { file, line: lineOf(json, [key, name]) }, root, inputs }));
+  });
+}
+
+function lineOf(json: JsonFile, keys: string[]): number | undefined {
+  if (json.kind !== 'parsed' || !json.tree) return undefined;
+  const node = findNodeAtLocation(json.tree, keys);
+  return node && json.lineOf(node.parent ?? node);
+}

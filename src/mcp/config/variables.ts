@@ -1,0 +1,80 @@
+import os from 'node:os';
+import path from 'node:path';
+import type { Root } from '../../protocol/workspace';
+
+/** Something in an entry that starting again will not mend. The message is for the user. */
+export class SetupError extends Error {}
+
+const VARIABLE = /\$\{([^{}]+)\}/g;
+
+export interface Values {
+  root: Root;
+  roots: readonly Root[];
+  assets: string;
+  env: Readonly<Record<string, string | undefined>>;
+  inputs: ReadonlyMap<string, string>;
+  /** Told of each environment variable that is used. */
+  onUse?(name: string, value: string | undefined): void;
+}
+
+export function inputIds(text: string): string[] {
+  const names = [...text.matchAll(VARIABLE)].map((match) => match[1] ?? '');
+  return [...new Set(names.filter((name) => name.startsWith('input:')).map((name) => name.slice('input:'.length)))];
+}
+
+/** One pass: a value is never searched for more variables. */
+export function expand(text: string, values: Values): string {
+  return text.replace(VARIABLE, (whole, name: string) => {
+    const value = predefined(name, values) ?? fromEnvironment(name, values);
+    if (value === undefined) throw new SetupError(`Belay cannot fill in ${whole}.`);
+    return value;
+  });
+}
+
+export function expandHome(text: string): string {
+  return text.replace(/^~(?=$|[/\\])/, () => os.homedir());
+}
+
+function predefined(name: string, { root, roots, assets, inputs }: Values): string | undefined {
+  const [kind, ...rest] = name.split(':');
+  const argument = rest.join(':');
+  const folder = argument ? roots.find((candidate) => candidate.name === argument) : root;
+  switch (kind) {
+    case 'workspaceFolder':
+    case 'workspaceRoot':
+    case 'cwd':
+      return folder?.path;
+    case 'workspaceFolderBasename':
+      return folder && path.basename(folder.path);
+    case 'userHome':
+      return os.homedir();
+    case 'pathSeparator':
+    case '/':
+      return path.sep;
+    case 'execPath':
+      return process.execPath;
+    case 'extensionInstallFolder':
+      return argument === 'belay.belay' ? path.dirname(assets) : undefined;
+    case 'input':
+      return inputs.get(argument);
+    default:
+      return undefined;
+  }
+}
+
+/** An unset `${env:X}` is empty, as in VS Code. An unset `${X}` is an error, as in the hosts that write it so. */
+function fromEnvironment(text: string, values: Values): string | undefined {
+  const [, prefix, name, fallback] = /^(env:)?([A-Za-z_][\w()]*)(?::-(.*))?$/s.exec(text) ?? [];
+  if (name === undefined) return undefined;
+  const value = variableOf(values.env, name);
+  if (fallback !== undefined && !value) return fallback;
+  if (value === undefined && !prefix) throw new SetupError(`The environment variable ${name} is not set.`);
+  values.onUse?.(name, value);
+  return value ?? '';
+}
+
+export function variableOf(env: Values['env'], name: string, platform = process.platform): string | undefined {
+  const same = (key: string): boolean =>
+    platform === 'win32' ? key.toUpperCase() === name.toUpperCase() : key === name;
+  return Object.entries(env).findLast(([key]) => same(key))?.[1];
+}

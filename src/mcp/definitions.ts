@@ -1,0 +1,109 @@
+// What a server lists is checked tool by tool, so that a bad one costs only itself.
+import { isRecord } from './config/entry';
+
+const MAX_SCHEMA_LENGTH = 100_000;
+const MAX_SCHEMA_DEPTH = 48;
+const MAX_DESCRIPTION_LENGTH = 8_000;
+const MAX_NAME_LENGTH = 256;
+const TYPES = new Set<unknown>(['object', 'array', 'string', 'number', 'integer', 'boolean', 'null']);
+const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions'];
+const SCHEMA_SLOTS = [
+  'items',
+  'prefixItems',
+  'additionalProperties',
+  'anyOf',
+  'oneOf',
+  'allOf',
+  'not',
+  'if',
+  'then',
+  'else',
+];
+
+export type Schema = Record<string, unknown>;
+
+/** An output schema is left out: results reach the model as they are, so a wrong one does no harm. */
+export interface Definition {
+  name: string;
+  description: string;
+  schema: Schema;
+  annotations: Record<string, unknown>;
+}
+
+export function readDefinition(listed: unknown): Definition | { problem: string } {
+  if (!isRecord(listed) || typeof listed.name !== 'string' || !listed.name || listed.name.length > MAX_NAME_LENGTH) {
+    return { problem: `A tool is left out: it has no name of 1 to ${MAX_NAME_LENGTH} characters.` };
+  }
+  const { name, description, annotations, execution } = listed;
+  const leftOut = (cause: string): { problem: string } => ({ problem: `The tool "${name}" is left out: ${cause}.` });
+  const written = listed.inputSchema ?? {};
+  if (!isRecord(written) || (written.type ?? 'object') !== 'object') return leftOut('its schema is not of an object');
+  if (nestsDeeperThan(written, MAX_SCHEMA_DEPTH)) return leftOut(`its schema nests over ${MAX_SCHEMA_DEPTH} levels`);
+  if (JSON.stringify(written).length > MAX_SCHEMA_LENGTH) return leftOut('its schema is over 100,000 characters');
+  for (const part of subschemas(written)) {
+    const fault = faultOf(part, written);
+    if (fault) return leftOut(`its schema ${fault}`);
+  }
+  if (isRecord(execution) && execution.taskSupport === 'required') {
+    return leftOut('it runs only as an MCP task, which Belay does not support');
+  }
+  return {
+    name,
+    description: typeof description === 'string' ? description.slice(0, MAX_DESCRIPTION_LENGTH) : '',
+    schema: sorted({ type: 'object', properties: {}, ...written }) as Schema,
+    annotations: isRecord(annotations) ? annotations : {},
+  };
+}
+
+/** What a grant is bound to, laid out so that a change reads well as a diff. */
+export function definitionText({ description, schema }: Definition): string {
+  return `${description}\n\n${JSON.stringify(schema, null, 2)}\n`;
+}
+
+/** The schema and every schema within it, without the data under `default`, `enum` and the like. */
+export function subschemas(schema: Schema): Schema[] {
+  const members = SCHEMA_MAPS.flatMap((key) => (isRecord(schema[key]) ? Object.values(schema[key]) : []));
+  const inner = [...members, ...SCHEMA_SLOTS.flatMap((key) => schema[key])];
+  return [schema, ...inner.filter(isRecord).flatMap(subschemas)];
+}
+
+function faultOf({ type, properties, $ref }: Schema, root: Schema): string | undefined {
+  if (type !== undefined && ![type].flat().every((name) => TYPES.has(name))) {
+    return `has the unknown type ${JSON.stringify(type).slice(0, 60)}`;
+  }
+  const isSchema = (value: unknown): boolean => isRecord(value) || typeof value === 'boolean';
+  if (properties !== undefined && !(isRecord(properties) && Object.values(properties).every(isSchema))) {
+    return 'has "properties" that are not schemas';
+  }
+  if ($ref !== undefined && !(typeof $ref === 'string' && resolves($ref, root))) {
+    return `refers to ${JSON.stringify($ref).slice(0, 120)}, which it does not hold`;
+  }
+  return undefined;
+}
+
+function resolves(reference: string, root: Schema): boolean {
+  if (!/^#(\/|$)/.test(reference)) {
+    return subschemas(root).some(({ $id, $anchor }) => $id === reference || $anchor === reference.replace(/^#/, ''));
+  }
+  let node: unknown = root;
+  for (const step of reference.split('/').slice(1)) {
+    const key = new URLSearchParams(`k=${step.replace(/[+&]/g, encodeURIComponent)}`).get('k') ?? '';
+    const name = key.replaceAll('~1', '/').replaceAll('~0', '~');
+    if (typeof node !== 'object' || node === null || !Object.hasOwn(node, name)) return false;
+    node = (node as Schema)[name];
+  }
+  return true;
+}
+
+export function nestsDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(item, levels - 1));
+}
+
+/** Some servers order keys anew at each start, which would look like a change and spoil the provider's cache. */
+function sorted(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(sorted);
+  if (!isRecord(value)) return value;
+  const entries = Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1));
+  return Object.fromEntries(entries.map(([key, item]) => [key, sorted(item)]));
+}

@@ -1,0 +1,51 @@
+// What the rest of Belay knows of a connection. Only `client/` knows the SDK, and it is loaded with the first server.
+import type { FormPreview } from '../protocol/mcp';
+import type { Root } from '../protocol/workspace';
+
+export type ListName = 'tools' | 'prompts' | 'resources';
+export type FormAnswer = { action: 'accept'; content: Record<string, unknown> } | { action: 'decline' | 'cancel' };
+
+export interface Link {
+  /** The server's own name, version and protocol revision. */
+  readonly description: string;
+  /** Every page, unchecked. Empty when the server has no such list. */
+  list(name: ListName): Promise<unknown[]>;
+  /** Has no time limit of its own. Aborting `signal` tells the server to stop. */
+  request(
+    method: string,
+    params: Record<string, unknown>,
+    signal: AbortSignal,
+    onProgress?: (text: string) => void,
+  ): Promise<Record<string, unknown>>;
+  rootsChanged(): void;
+  /** Resolves once no process of the server is left. */
+  close(): Promise<void>;
+}
+
+export interface LinkEvents {
+  roots(): readonly Root[];
+  log(line: string): void;
+  listChanged(name: ListName): void;
+  elicit(form: FormPreview): Promise<FormAnswer>;
+  /** The transport has had an error, and may or may not still work. */
+  suspect(): void;
+  lost(reason: string): void;
+}
+
+/** What a server said when it refused a request for want of a token. */
+export interface Challenge {
+  metadataUrl?: URL;
+  scope?: string;
+}
+
+export class SignInNeeded extends Error {
+  constructor(readonly challenge: Challenge) {
+    super(`The server needs a sign-in${challenge.scope ? ` with the scope "${challenge.scope}"` : ''}.`);
+  }
+}
+
+/** The server answered, with an error. */
+export class ServerRefusal extends Error {}
+
+/** The server no longer knows this session, so it did nothing with the request. */
+export class SessionGone extends Error {}

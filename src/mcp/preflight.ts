@@ -1,0 +1,66 @@
+// All that must hold before a server is started: trust, the user's switch, consent, inputs and the sandbox.
+import type { Environment } from '../protocol/environment';
+import { messageOf } from '../protocol/errors';
+import type { Redactor } from '../protocol/policy';
+import type { Launch } from '../shell/process-tree';
+import type { McpAccess } from './access';
+import type { Choices } from './choices';
+import { fillPlan, makePlan, type Plan, type Target } from './config/plan';
+import type { ServerRules } from './config/rules';
+import type { ServerConfig } from './config/sources';
+import { SetupError } from './config/variables';
+
+export interface Needs extends Environment {
+  access: McpAccess;
+  redactor: Pick<Redactor, 'redact'>;
+  shell: {
+    environment(): Promise<Record<string, string>>;
+    confine(launch: Launch, rights: { network: boolean; writable: boolean }): Promise<Launch>;
+  };
+}
+
+export type Preflight =
+  | { state: 'off' | 'needs-consent' | 'needs-input'; detail: string; plan?: Plan }
+  | { state: 'cleared'; plan: Plan; target: Target; secrets: string[]; unset: string[] };
+
+/** Starts nothing and reaches no server. Throws when the entry cannot work as it stands. */
+export async function preflight(
+  needs: Needs,
+  choices: Choices,
+  config: ServerConfig,
+  rules: ServerRules,
+): Promise<Preflight> {
+  const { access, shell } = needs;
+  if (!needs.trusted()) return { state: 'off', detail: 'The workspace is not trusted.' };
+  if (config.entry.disabled) return { state: 'off', detail: 'Its entry disables it.' };
+  const { off, consent } = choices.of(config.name);
+  if (off) return { state: 'off', detail: 'It is switched off in the MCP Servers view.' };
+  if (config.root && access.consent === 'withheld') {
+    return { state: 'needs-consent', detail: "A workspace's server starts only with --trust-workspace." };
+  }
+  if (rules.problems.length) throw new SetupError(rules.problems.join(' '));
+
+  const env = await shell.environment();
+  const plan = makePlan(config, rules, needs, env);
+  if (config.root && access.consent === 'ask' && consent !== plan.fingerprint) {
+    const detail = consent ? 'It has changed since you allowed it.' : 'It starts once you have allowed it.';
+    return { state: 'needs-consent', detail, plan };
+  }
+  const inputs = new Map<string, string>();
+  for (const input of plan.inputs) {
+    const value = await access.input(input, input.key);
+    if (value === undefined) {
+      return { state: 'needs-input', detail: `It needs the input "${input.id}". ${access.remedy(input)}`, plan };
+    }
+    inputs.set(input.id, value);
+  }
+
+  const filled = fillPlan(plan, needs, env, inputs);
+  if (filled.target.transport === 'stdio' && plan.sandbox !== 'off') {
+    const rights = { network: plan.sandbox === 'network', writable: plan.sandbox !== 'read-only' };
+    filled.target.launch = await shell.confine(filled.target.launch, rights).catch((error: unknown) => {
+      throw new SetupError(`It is set to run in the sandbox. ${messageOf(error)}`);
+    });
+  }
+  return { state: 'cleared', plan, ...filled };
+}

@@ -1,0 +1,210 @@
+// The owner of one server: starts it, starts it again with back-off when it is lost, and ends it.
+import { messageOf, StorageError } from '../protocol/errors';
+import { Refusal } from '../protocol/results';
+import type { Choices } from './choices';
+import type { Plan, Target } from './config/plan';
+import type { ServerRules } from './config/rules';
+import type { ServerConfig } from './config/sources';
+import { SetupError } from './config/variables';
+import { ServerRefusal, SessionGone, SignInNeeded, type Challenge, type LinkEvents, type ListName } from './link';
+import { preflight, type Needs, type Preflight } from './preflight';
+import { ServerLog } from './server-log';
+import { Session, type Caller } from './session';
+
+export const TIMING = { startMs: 60_000, pingEveryMs: 30_000, pingTimeoutMs: 10_000, firstRetryMs: 500 };
+const MAX_RETRIES = 7;
+/** A server that has run this long has recovered, and its next failure counts as the first. */
+const RECOVERED_MS = 60_000;
+
+export type State = Exclude<Preflight['state'], 'cleared'> | 'needs-sign-in' | 'starting' | 'running' | 'failed';
+
+export interface Owner extends Needs {
+  choices: Choices;
+  timing: typeof TIMING;
+  changed(): void;
+}
+
+export class Server {
+  state: State = 'starting';
+  detail = '';
+  plan?: Plan;
+  /** Set while a remote server wants a sign-in, which a running one can for a wider scope. */
+  challenge?: Challenge;
+  /** Kept while the server restarts, so that requests to the model stay the same. */
+  lists: Record<ListName, unknown[]> = { tools: [], prompts: [], resources: [] };
+  /** Resolves when the present attempt to start has ended, either way. */
+  settled: Promise<void> = Promise.resolve();
+  readonly log: ServerLog;
+
+  private target?: Target;
+  private session?: Session;
+  private attempt = new AbortController();
+  private retry?: NodeJS.Timeout;
+  private failures = 0;
+  private runningSince = Infinity;
+
+  constructor(
+    private readonly owner: Owner,
+    public config: ServerConfig,
+    public rules: ServerRules,
+  ) {
+    this.log = new ServerLog(owner.redactor);
+  }
+
+  restart(): Promise<void> {
+    this.failures = 0;
+    return this.begin();
+  }
+
+  /** Resolves once no process of the server is left. */
+  stop(): Promise<void> {
+    clearTimeout(this.retry);
+    this.retry = undefined;
+    this.attempt.abort(new Error('The server was stopped.'));
+    const closing = this.session?.close();
+    this.session = undefined;
+    return (this.settled = Promise.allSettled([this.settled, closing]).then(() => undefined));
+  }
+
+  /** Throws a `Refusal`. A request is sent a second time only when the server is known not to have acted on it. */
+  async request(method: string, params: Record<string, unknown>, caller: Caller): Promise<Record<string, unknown>> {
+    for (let first = true; ; first = false) {
+      const session = await this.ready(caller.signal);
+      try {
+        return await session.request(method, params, caller);
+      } catch (error) {
+        if (!(error instanceof SessionGone) || !first) throw caller.signal.aborted ? error : this.refusal(error);
+        if (this.session === session) void this.begin();
+      }
+    }
+  }
+
+  /** Waits for a start that is under way, and makes one at once that is due later. */
+  async ready(signal: AbortSignal): Promise<Session> {
+    if (this.retry) void this.begin();
+    while (!this.session && this.state === 'starting' && !this.attempt.signal.aborted) {
+      await unlessAborted(this.settled, signal);
+    }
+    if (this.session) return this.session;
+    throw new Refusal('server_unavailable', `The server "${this.config.name}" is not running. ${this.detail}`);
+  }
+
+  async signIn(signal: AbortSignal): Promise<void> {
+    const { target } = this;
+    if (!target || target.transport === 'stdio') throw new Error(`"${this.config.name}" has no sign-in to make now.`);
+    const { signIn } = await import('./client/connect');
+    await signIn({ ...this.identity(), target }, this.challenge ?? {}, signal);
+    await this.restart();
+  }
+
+  async signOut(): Promise<void> {
+    if (this.target && this.target.transport !== 'stdio') await this.owner.access.secrets.delete(this.target.tokenKey);
+    await this.restart();
+  }
+
+  rootsChanged(): void {
+    this.session?.link.rootsChanged();
+  }
+
+  private begin(): Promise<void> {
+    const stopped = this.stop();
+    const { signal } = (this.attempt = new AbortController());
+    this.runningSince = Infinity;
+    this.enter('starting', '');
+    return (this.settled = stopped.then(() => this.launch(signal)).catch((error: unknown) => this.fail(error, signal)));
+  }
+
+  private async launch(signal: AbortSignal): Promise<void> {
+    const { owner } = this;
+    [this.plan, this.target, this.challenge] = [undefined, undefined, undefined];
+    const checked = await unlessAborted(preflight(owner, owner.choices, this.config, this.rules), signal);
+    this.plan = checked.plan;
+    if (checked.state !== 'cleared') return this.rest(checked.state, checked.detail);
+    this.target = checked.target;
+    for (const secret of checked.secrets) this.log.learn(secret);
+    for (const name of checked.unset) this.log.add(`The environment variable ${name} is not set, and counts as empty.`);
+
+    let session: Session | undefined;
+    const changedEarly = new Set<ListName>(['prompts', 'resources']);
+    const events: LinkEvents = {
+      roots: () => owner.roots,
+      log: (line) => this.log.add(line),
+      listChanged: (name) => void (session?.relist(name) ?? changedEarly.add(name)),
+      elicit: (form) => session?.elicit(form) ?? Promise.resolve({ action: 'decline' }),
+      suspect: () => session?.probe(),
+      lost: (reason) => session && this.fail(new Error(reason), signal),
+    };
+    const { connect } = await import('./client/connect');
+    const late = new AbortController();
+    const message = `The server did not answer within ${owner.timing.startMs / 1000} s.`;
+    const timer = setTimeout(() => late.abort(new Error(message)), owner.timing.startMs);
+    const patience = AbortSignal.any([signal, late.signal]);
+    const link = await connect(checked.target, this.identity(), events, patience).finally(() => clearTimeout(timer));
+    try {
+      this.lists = { ...this.lists, tools: await unlessAborted(link.list('tools'), signal) };
+    } catch (error) {
+      await link.close();
+      throw error;
+    }
+    const listed = (name: ListName, items: unknown[]): void => {
+      this.lists = { ...this.lists, [name]: items };
+      owner.changed();
+    };
+    this.session = session = new Session(link, { ...events, listed }, owner.timing);
+    for (const name of changedEarly) void session.relist(name);
+    this.runningSince = Date.now();
+    this.enter('running', link.description);
+  }
+
+  private fail(error: unknown, attempt: AbortSignal): void {
+    if (attempt.aborted) return;
+    void this.stop();
+    if (error instanceof SignInNeeded) {
+      this.challenge = error.challenge;
+      return this.rest('needs-sign-in', `${error.message} ${this.owner.access.remedy('sign-in')}`);
+    }
+    if (error instanceof SetupError || error instanceof StorageError) return this.rest('failed', error.message);
+    if (Date.now() - this.runningSince > RECOVERED_MS) this.failures = 0;
+    if (this.failures >= MAX_RETRIES) return this.rest('failed', `${messageOf(error)} Belay has stopped trying.`);
+    const waitMs = this.owner.timing.firstRetryMs * 2 ** this.failures++;
+    this.retry = setTimeout(() => void this.begin(), waitMs).unref();
+    this.enter('failed', messageOf(error));
+    this.log.add(`The next try is in ${waitMs / 1000} s.`);
+  }
+
+  private refusal(error: unknown): Refusal {
+    if (error instanceof Refusal) return error;
+    const text = this.log.conceal(messageOf(error));
+    if (error instanceof ServerRefusal) return new Refusal('server_error', text);
+    if (!(error instanceof SignInNeeded)) return new Refusal('server_lost', `${text} The call may have had effects.`);
+    this.challenge = error.challenge;
+    this.enter(this.state, `${text} ${this.owner.access.remedy('sign-in')}`);
+    return new Refusal('sign_in_needed', `${text} Only the user can sign in. Nothing was done.`);
+  }
+
+  private identity(): { access: Owner['access']; onSecret: (secret: string) => void } {
+    return { access: this.owner.access, onSecret: (secret) => this.log.learn(secret) };
+  }
+
+  /** A state that only the user can end. */
+  private rest(state: State, detail: string): void {
+    this.lists = { tools: [], prompts: [], resources: [] };
+    this.enter(state, detail);
+  }
+
+  private enter(state: State, detail: string): void {
+    this.state = state;
+    this.detail = detail && this.log.forDisplay(detail).slice(0, 2000);
+    this.log.add(`[${state}] ${detail}`);
+    this.owner.changed();
+  }
+}
+
+export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason as Error);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

@@ -1,0 +1,196 @@
+// The servers of one workspace, kept in step with their configuration. Nothing is read or started until it is needed.
+import type { ComposerSource } from '../protocol/composer';
+import { StorageError } from '../protocol/errors';
+import type { Tool } from '../protocol/tool';
+import { openChoices, stampOf, type Choices } from './choices';
+import { composerSources } from './composer';
+import { readRules } from './config/rules';
+import { configFiles, readConfiguration, type Problem } from './config/sources';
+import { toolPrefix } from './names';
+import type { Needs } from './preflight';
+import { Server, TIMING, unlessAborted, type Owner } from './server';
+import { catalogueOf, type Catalogue } from './tools';
+
+/** Files are polled: a handful of `stat` calls works the same on every file system, and on files not yet made. */
+const POLL_MS = 1000;
+
+export function openMcp(needs: Needs, timing: Partial<typeof TIMING> = {}): McpServers {
+  return new McpServers(needs, { ...TIMING, ...timing });
+}
+
+export class McpServers {
+  readonly sources: ComposerSource[] = composerSources(() => this.list());
+
+  private readonly owner: Owner;
+  private readonly choices: Choices;
+  private readonly servers = new Map<string, { server: Server; basis: string }>();
+  private readonly listeners = new Set<() => void>();
+  private readonly leaving = new Set<Promise<void>>();
+  private found: Problem[] = [];
+  private unwatch?: () => void;
+  private closed = false;
+
+  constructor(needs: Needs, timing: typeof TIMING) {
+    this.choices = openChoices(needs);
+    this.owner = { ...needs, choices: this.choices, timing, changed: () => this.announce() };
+  }
+
+  /** The first call starts the servers, in the background. */
+  list(): Server[] {
+    if (!this.unwatch && !this.closed) this.watch();
+    return [...this.servers.values()].map(({ server }) => server);
+  }
+
+  /** The tools known now. It never waits for a server. */
+  tools(): Tool[] {
+    return this.list().flatMap((server) => this.catalogue(server).tools);
+  }
+
+  catalogue(server: Server): Catalogue {
+    return catalogueOf(server, this.choices);
+  }
+
+  problems(): readonly Problem[] {
+    this.list();
+    return this.found;
+  }
+
+  /** Resolves once the server that would own this tool name, if it is still connecting, has settled. */
+  async awaited(name: string, signal?: AbortSignal): Promise<void> {
+    const owners = this.list().filter(({ config }) => name.startsWith(toolPrefix(config.name)));
+    await this.wait(owners, signal);
+  }
+
+  /** Resolves once no server is starting, or after `limitMs`, or when `signal` is aborted. */
+  async settled(limitMs?: number, signal?: AbortSignal): Promise<void> {
+    const late = new AbortController();
+    const timer = limitMs === undefined ? undefined : setTimeout(() => late.abort(), limitMs);
+    await this.wait(this.list(), signal ? AbortSignal.any([signal, late.signal]) : late.signal);
+    clearTimeout(timer);
+  }
+
+  /** A sentence for each server that is not running, and each configuration error. */
+  notices(): string[] {
+    const idle = this.list().filter(({ state }) => state !== 'running' && state !== 'off');
+    return [
+      ...this.found.map(({ text }) => text),
+      ...idle.map(({ config, detail }) => `MCP server "${config.name}": ${detail || 'It is still starting.'}`),
+    ];
+  }
+
+  /** While the user's choices cannot be read, every tool counts as switched off. */
+  switchedOff({ id, source }: Tool): boolean {
+    return source.kind === 'mcp' && (this.choicesOf(source.server)?.toolsOff.includes(id) ?? true);
+  }
+
+  switchTool({ id, source }: Tool, on: boolean): void {
+    if (source.kind !== 'mcp') return;
+    this.choices.update(source.server, ({ toolsOff }) => ({
+      toolsOff: [...toolsOff.filter((other) => other !== id), ...(on ? [] : [id])],
+    }));
+    this.announce();
+  }
+
+  switchServer(server: Server, on: boolean): void {
+    this.choices.update(server.config.name, () => ({ off: !on }));
+    this.reload();
+  }
+
+  /** `fingerprint` is of the plan that the user was shown. Should it have changed since, they are asked again. */
+  async allow(server: Server, fingerprint: string): Promise<void> {
+    this.choices.update(server.config.name, () => ({ consent: fingerprint }));
+    this.reload();
+    await (server.state === 'needs-consent' ? server.restart() : server.settled);
+  }
+
+  /** Reads the configuration again, and restarts only the servers for which something has changed. */
+  reload(): void {
+    if (this.closed) return;
+    const { servers, problems } = readConfiguration(this.owner);
+    this.found = problems;
+    for (const [name, { server }] of this.servers) {
+      if (servers.some((config) => config.name === name)) continue;
+      this.servers.delete(name);
+      const leaving = server.stop().finally(() => this.leaving.delete(leaving));
+      this.leaving.add(leaving);
+    }
+    for (const config of servers) {
+      const rules = readRules(this.owner.settings, config);
+      const known = this.servers.get(config.name);
+      const server = known?.server ?? new Server(this.owner, config, rules);
+      const { off, consent } = this.choicesOf(config.name) ?? { off: 'unreadable' };
+      const { entry, root, inputs, place } = config;
+      const gates = [this.owner.trusted(), off === 'unreadable' ? off : !!off, consent, rules.sandbox, rules.problems];
+      const basis = JSON.stringify([entry, root, inputs, place.file, gates]);
+      server.config = config;
+      if (JSON.stringify(rules) !== JSON.stringify(server.rules)) server.rules = rules;
+      this.servers.set(config.name, { server, basis });
+      if (known?.basis !== basis) void server.restart();
+    }
+    this.announce();
+  }
+
+  onChange(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Resolves once no process of any server is left. */
+  async close(): Promise<void> {
+    this.closed = true;
+    this.unwatch?.();
+    const servers = this.list();
+    this.servers.clear();
+    await Promise.all([...servers.map((server) => server.stop()), ...this.leaving]);
+  }
+
+  private watch(): void {
+    const { owner } = this;
+    const stamps = new Map<string, string>();
+    /** False the first time that it sees `key`. */
+    const moved = (key: string, stamp: string): boolean => {
+      const earlier = stamps.get(key) ?? stamp;
+      stamps.set(key, stamp);
+      return earlier !== stamp;
+    };
+    const poll = (): void => {
+      const files = [this.choices.file, ...configFiles(owner.roots)];
+      if (moved('configuration', [owner.trusted(), ...files.map(stampOf)].join())) this.reload();
+      const rootsMoved = moved('roots', JSON.stringify(owner.roots));
+      for (const { server } of this.servers.values()) {
+        const envFile = server.plan?.envFile;
+        if (envFile && envFile.stamp !== stampOf(envFile.path)) void server.restart();
+        else if (rootsMoved) server.rootsChanged();
+      }
+    };
+    const timer = setInterval(poll, POLL_MS).unref();
+    const unsubscribe = owner.settings.onChange(() => this.reload());
+    this.unwatch = () => {
+      clearInterval(timer);
+      unsubscribe();
+    };
+    poll();
+    this.reload();
+  }
+
+  private async wait(servers: readonly Server[], signal = new AbortController().signal): Promise<void> {
+    const starting = (): Server[] =>
+      servers.filter((server) => server.state === 'starting' && this.list().includes(server));
+    while (starting().length && !signal.aborted) {
+      await unlessAborted(Promise.race(starting().map((server) => server.settled)), signal).catch(() => undefined);
+    }
+  }
+
+  private choicesOf(server: string): ReturnType<Choices['of']> | undefined {
+    try {
+      return this.choices.of(server);
+    } catch (error) {
+      if (error instanceof StorageError) return undefined;
+      throw error;
+    }
+  }
+
+  private announce(): void {
+    for (const listener of this.listeners) listener();
+  }
+}

@@ -1,0 +1,187 @@
+// An MCP tool as a `Tool`: its calls take the same pipeline as every other.
+import type { Redactions } from '../protocol/decision';
+import type { FormPreview } from '../protocol/mcp';
+import type { ContentPart } from '../protocol/messages';
+import { failure, Refusal, type ToolResult } from '../protocol/results';
+import type { CallScope, PreparedCall, Running, Tool } from '../protocol/tool';
+import { sha256 } from '../store/files';
+import type { Choices } from './choices';
+import { isRecord } from './config/entry';
+import { resultParts } from './content';
+import { definitionText, readDefinition, type Definition } from './definitions';
+import { fieldFilter } from './fields';
+import type { FormAnswer } from './link';
+import { toolAlias } from './names';
+import { printable } from './printable';
+import { assessRisk } from './risk';
+import type { Server } from './server';
+
+const MAX_QUOTED_SCHEMA = 2000;
+const MAX_FORM_TRIES = 3;
+
+export interface McpTool extends Tool {
+  definition: Definition;
+  /** Why it has its risk. */
+  reason: string;
+}
+
+export interface Catalogue {
+  tools: McpTool[];
+  /** One sentence for each tool that is left out. */
+  problems: string[];
+}
+
+const catalogues = new WeakMap<Server, Catalogue & { listed: unknown; rules: unknown }>();
+
+/** Made anew only when the server's list or its rules have changed. */
+export function catalogueOf(server: Server, choices: Choices): Catalogue {
+  const known = catalogues.get(server);
+  if (known?.listed === server.lists.tools && known.rules === server.rules) return known;
+  const tools = new Map<string, McpTool>();
+  const problems: string[] = [];
+  for (const definition of server.lists.tools.map(readDefinition)) {
+    const tool = 'problem' in definition ? undefined : toolOf(server, choices, definition);
+    if ('problem' in definition) problems.push(definition.problem);
+    else if (tool && !tools.has(tool.id)) tools.set(tool.id, tool);
+    else problems.push(`The tool "${definition.name}" is listed twice. The first counts.`);
+  }
+  const catalogue = { tools: [...tools.values()].sort((a, b) => (a.id < b.id ? -1 : 1)), problems };
+  catalogues.set(server, { ...catalogue, listed: server.lists.tools, rules: server.rules });
+  return catalogue;
+}
+
+/** Applies the server's field rules, and masks the credentials that it was given. The secret rules follow later. */
+export function filterParts(server: Server, parts: readonly ContentPart[]): Pick<ToolResult, 'parts' | 'redactions'> {
+  const redactions: Redactions = {};
+  const filter = fieldFilter(server.rules, redactions);
+  const filtered = parts.map((part) =>
+    part.type === 'text' ? { ...part, text: filter(server.log.conceal(part.text, redactions)) } : part,
+  );
+  return { parts: filtered, ...(Object.keys(redactions).length > 0 && { redactions }) };
+}
+
+function toolOf(server: Server, choices: Choices, definition: Definition): McpTool {
+  const { risk, reason } = assessRisk(definition, server.rules);
+  const tool: McpTool = {
+    id: toolAlias(server.config.name, definition.name),
+    description: server.log.conceal(definition.description),
+    schema: definition.schema,
+    sideEffect: risk,
+    source: { kind: 'mcp', server: server.config.name },
+    definition,
+    reason,
+    prepare: (args, call) => prepare(server, choices, tool, args, call),
+  };
+  return tool;
+}
+
+async function prepare(
+  server: Server,
+  choices: Choices,
+  tool: McpTool,
+  input: unknown,
+  { signal }: CallScope,
+): Promise<PreparedCall> {
+  const { name } = tool.definition;
+  const args = await validated(tool, input);
+  const text = definitionText(tool.definition);
+  const allowed = choices.of(server.config.name).definitions.find((known) => known.tool === name)?.text;
+  const changed = allowed !== undefined && allowed !== text;
+  const fingerprint = server.plan?.fingerprint;
+  const sandbox = server.config.entry.transport !== 'stdio' ? 'remote' : server.rules.sandbox;
+  const effect = { server: server.config.name, tool: name, risk: tool.sideEffect, reason: tool.reason };
+  return {
+    title: printable(`${server.config.name}: ${name}`),
+    effects: [
+      { kind: 'mcp', ...effect, definition: sha256(text), changed, sandbox: sandbox === 'off' ? 'none' : sandbox },
+    ],
+    preview: {
+      kind: 'text',
+      text: printable(JSON.stringify(args, null, 2)),
+      diff: changed ? await difference(name, allowed, text) : undefined,
+    },
+    async run(running) {
+      await server.ready(signal);
+      const now = catalogueOf(server, choices).tools.find(({ id }) => id === tool.id);
+      const moved = fingerprint !== undefined && fingerprint !== server.plan?.fingerprint;
+      if (moved || !now || definitionText(now.definition) !== text) {
+        return failure('definition_changed', 'The tool or its server changed while the call waited. Nothing was done.');
+      }
+      if (allowed !== text) {
+        choices.update(server.config.name, ({ definitions }) => ({
+          definitions: [...definitions.filter((known) => known.tool !== name), { tool: name, text }],
+        }));
+      }
+      return call(server, { name, arguments: args }, running, signal);
+    },
+  };
+}
+
+/** Many models write `null` for an optional argument that they mean to leave out. */
+async function validated({ schema }: Tool, input: unknown): Promise<unknown> {
+  const { violations } = await import('./validation');
+  const wrong = violations(schema, input);
+  if (wrong === undefined) return input;
+  const spare = isRecord(input) && Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+  if (spare && violations(schema, spare) === undefined) return spare;
+  // A deferred tool can be called by a model that has never seen its schema.
+  const quoted = JSON.stringify(schema);
+  throw new Refusal('invalid_arguments', `${wrong}.${quoted.length <= MAX_QUOTED_SCHEMA ? ` Schema: ${quoted}` : ''}`);
+}
+
+async function difference(name: string, before: string, after: string): Promise<string> {
+  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import('diff');
+  const options = { timeout: 1000, headerOptions: FILE_HEADERS_ONLY };
+  const patch = createTwoFilesPatch(`${name} as allowed`, `${name} now`, before, after, undefined, undefined, options);
+  return printable(patch ?? before.replace(/^/gm, '-') + after.replace(/^/gm, '+'));
+}
+
+async function call(
+  server: Server,
+  params: Record<string, unknown>,
+  running: Running,
+  signal: AbortSignal,
+): Promise<ToolResult> {
+  let result;
+  try {
+    result = await server.request('tools/call', params, {
+      signal,
+      timeoutMs: server.rules.timeoutMs,
+      onProgress: (text) => running.show(`${server.log.forDisplay(text.slice(0, 500))}\n`),
+      elicit: (form) => askUser(server.config.name, form, running),
+    });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return { error: error.code, ...filterParts(server, failure(error.code, error.message).parts) };
+  }
+  const filtered = filterParts(server, resultParts(result));
+  if (result.isError !== true) return filtered;
+  const [first, ...rest] = filtered.parts;
+  const failed = failure('tool_error', first?.type === 'text' ? first.text : 'The tool failed.');
+  return { ...filtered, ...failed, parts: [...failed.parts, ...(first?.type === 'text' ? rest : filtered.parts)] };
+}
+
+/** Values that do not fit the form are shown back to the user, and never sent. */
+async function askUser(server: string, form: FormPreview, running: Running): Promise<FormAnswer> {
+  const { violations } = await import('./validation');
+  const { properties } = form.requestedSchema;
+  const fields = Object.entries(isRecord(properties) ? properties : {});
+  let message = form.message;
+  for (let tries = 0; tries < MAX_FORM_TRIES; tries++) {
+    const answer = await running.escalate({
+      title: `${server} has a question`,
+      effects: [{ kind: 'consent', reason: `What you enter goes to the MCP server "${server}".` }],
+      preview: { ...form, message },
+    });
+    if (answer.kind !== 'allow') return { action: answer.kind === 'reject' ? 'decline' : 'cancel' };
+    const content = Object.fromEntries(
+      fields
+        .map(([name, field]) => [name, answer.values?.[name] ?? (isRecord(field) ? field.default : undefined)] as const)
+        .filter(([, value]) => value !== undefined),
+    );
+    const wrong = violations(form.requestedSchema, content);
+    if (wrong === undefined) return { action: 'accept', content };
+    message = `${form.message}\n\nNot sent: ${wrong}.`;
+  }
+  return { action: 'cancel' };
+}

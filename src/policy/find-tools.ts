@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import { success } from '../protocol/results';
+import { defineTool, type Tool } from '../protocol/tool';
+import { searchTools, topicsOf } from './tool-search';
+
+const MAX_FOUND = 5;
+/** Keeps the description near 200 tokens, however many servers there are. */
+const MAX_CATALOGUE_LENGTH = 600;
+
+/** Searches `deferred`. `displacedBy` names the loaded tools that would make way for these. */
+export function findTools(deferred: readonly Tool[], displacedBy: (ids: string[]) => string[]): Tool {
+  return defineTool({
+    id: 'find_tools',
+    description: `Finds more tools by name or purpose and loads their schemas. ${catalogue(deferred)}`,
+    sideEffect: 'read',
+    args: z.object({ query: z.string() }),
+    prepare: ({ query }, { journal }) =>
+      Promise.resolve({
+        title: `Find tools for "${query.slice(0, 80)}"`,
+        effects: [],
+        run() {
+          const found = searchTools(deferred, query.slice(0, 2000), MAX_FOUND);
+          if (!found.length) return Promise.resolve(success(`None of the ${deferred.length} deferred tools matches.`));
+          const tools = found.map(({ id }) => id);
+          const displaced = displacedBy(tools);
+          journal.append({ type: 'tools_loaded', tools });
+          const lines = ['Loaded, best match first:', ...found.map((tool) => `${tool.id}: ${summary(tool)}`)];
+          if (displaced.length) lines.push(`Deferred again to make room, and still callable: ${displaced.join(', ')}`);
+          return Promise.resolve(success(lines.join('\n')));
+        },
+      }),
+  });
+}
+
+function summary({ description }: Tool): string {
+  return (description.trim().split(/(?<=\.)\s|\n/)[0] ?? '').slice(0, 160);
+}
+
+function catalogue(tools: readonly Tool[]): string {
+  const builtin: string[] = [];
+  const servers = new Map<string, Tool[]>();
+  for (const tool of tools) {
+    if (tool.source.kind === 'builtin') builtin.push(tool.id);
+    else if (servers.has(tool.source.server)) servers.get(tool.source.server)?.push(tool);
+    else servers.set(tool.source.server, [tool]);
+  }
+  const lines = builtin.length ? [`Built in: ${builtin.join(', ')}.`] : [];
+  if (servers.size) lines.push(`MCP servers: ${describeServers([...servers])}.`);
+  return lines.join(' ');
+}
+
+/** Gives up topics first, then servers, until the text fits. */
+function describeServers(servers: [string, Tool[]][]): string {
+  for (const topics of [24, 12, 6, 3, 1]) {
+    const text = servers
+      .map(([name, tools]) => `${name} (${tools.length}: ${topicsOf(tools, topics).join(' ')})`)
+      .join(', ');
+    if (Buffer.byteLength(text) <= MAX_CATALOGUE_LENGTH) return text;
+  }
+  let length = 0;
+  const names = servers.map(([name]) => name);
+  const shown = names.filter((name) => (length += Buffer.byteLength(name) + 2) <= MAX_CATALOGUE_LENGTH);
+  return shown.join(', ') + (shown.length < names.length ? ` and ${names.length - shown.length} more` : '');
+}

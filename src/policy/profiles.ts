@@ -1,0 +1,67 @@
+import picomatch from 'picomatch';
+import * as z from 'zod';
+import type { Settings } from '../protocol/environment';
+import { exceeds, Risk } from '../protocol/mcp';
+import type { Tool } from '../protocol/tool';
+
+const Profile = z.strictObject({
+  description: z.string().optional(),
+  /** Globs over tool names. One that starts with `!` excludes. */
+  tools: z
+    .array(
+      z
+        .string()
+        .regex(/^!?[^!]/, 'A pattern cannot be empty')
+        .max(200),
+    )
+    .optional(),
+  maxRisk: Risk.optional(),
+});
+export type Profile = z.infer<typeof Profile>;
+
+const Profiles = z.record(z.string(), Profile);
+
+/** A name can be defined at several levels. All of them apply, so a repository can only narrow the user's profile. */
+export function readProfiles(settings: Settings): { profiles: Map<string, Profile[]>; problems: string[] } {
+  const { user, workspace, problems } = settings.read('profiles', Profiles);
+  const profiles = new Map<string, Profile[]>();
+  for (const level of [user ?? {}, ...workspace.map(({ value }) => value)]) {
+    for (const [name, profile] of Object.entries(level)) profiles.set(name, [...(profiles.get(name) ?? []), profile]);
+  }
+  return { profiles, problems };
+}
+
+/** Why the profile cannot be used, if it cannot. An unreadable level counts, since it may be the one that narrows it. */
+export function profileProblem(settings: Settings, name: string): string | undefined {
+  const { profiles, problems } = readProfiles(settings);
+  if (problems.length) return `The profile "${name}" cannot be read. ${problems.join(' ')}`;
+  if (profiles.has(name)) return undefined;
+  const known = profiles.size ? `The profiles are: ${[...profiles.keys()].join(', ')}.` : 'It defines none.';
+  return `There is no profile "${name}" in belay.profiles. ${known}`;
+}
+
+/** Gives the reason why the profile leaves a tool out, if it does. A profile that cannot be used leaves out all. */
+export function profileFilter(settings: Settings, name: string): (tool: Tool) => string | undefined {
+  const problem = profileProblem(settings, name);
+  if (problem) return () => problem;
+  const levels = (readProfiles(settings).profiles.get(name) ?? []).map(({ tools, maxRisk }) => ({
+    includes: tools ? matcher(tools) : () => true,
+    maxRisk,
+  }));
+  return (tool) => {
+    for (const { includes, maxRisk } of levels) {
+      if (!includes(tool.id)) return `The profile "${name}" does not include it.`;
+      if (maxRisk && exceeds(tool.sideEffect, maxRisk)) {
+        return `Its risk is ${tool.sideEffect}, and the profile "${name}" permits at most ${maxRisk}.`;
+      }
+    }
+    return undefined;
+  };
+}
+
+/** A list of nothing but exclusions starts from every tool; an empty list has none. */
+function matcher(patterns: readonly string[]): (id: string) => boolean {
+  const ignore = patterns.filter((pattern) => pattern.startsWith('!')).map((pattern) => pattern.slice(1));
+  const wanted = patterns.filter((pattern) => !pattern.startsWith('!'));
+  return picomatch(wanted.length || !ignore.length ? wanted : ['*'], { ignore });
+}

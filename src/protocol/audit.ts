@@ -1,0 +1,61 @@
+import type { Decision, Redactions } from './decision';
+
+/** One call, from the model's choice to its outcome. A field is absent where the call never got that far. */
+export interface AuditEntry {
+  callId: string;
+  turn: number;
+  step: number;
+  /** ISO 8601. */
+  time: string;
+  model?: string;
+  tool: string;
+  title?: string;
+  /** Why the tool could be called. */
+  exposure?: string;
+  /** What the model wrote, or else thought, before it made the call. */
+  rationale: string;
+  /** As the model wrote them. */
+  arguments: string;
+  /** The first is about the call; any others about a rewritten command or what came up while it ran. */
+  decisions: (Decision & { title: string })[];
+  approvals: { title: string; answer: string; by: string }[];
+  sandbox?: string;
+  redactions: Redactions;
+  /** `ok`, an error code, or `unfinished`. */
+  outcome: string;
+  /** The start of an error's text. */
+  error?: string;
+  exitCode?: number;
+  ms?: number;
+}
+
+export interface AuditTrail {
+  conversation: string;
+  /** `head` is the last record's hash: a copy kept elsewhere also shows a log that was cut or rewritten whole. */
+  chain: { intact: boolean; head: string; damage: { line: number; kind: string }[] };
+  entries: AuditEntry[];
+}
+
+export function describeChain({ intact, head, damage }: AuditTrail['chain']): string {
+  const lines = damage.slice(0, 5).map(({ line, kind }) => `line ${line} is ${kind}`);
+  const found = lines.length ? ` (${lines.join(', ')}${damage.length > lines.length ? ', and more' : ''})` : '';
+  return intact ? `Hash chain intact${found}. Head: ${head}` : `Hash chain BROKEN${found}.`;
+}
+
+/** An entry as labelled lines, the same in the editor and on the command line. */
+export function describeEntry(entry: AuditEntry): [label: string, text: string][] {
+  const redactions = Object.entries(entry.redactions).map(([rule, count]) => `${rule} ×${count}`);
+  const exit = entry.exitCode === undefined ? '' : `, exit status ${entry.exitCode}`;
+  const lines: (string | undefined)[][] = [
+    ['When', `${entry.time}, turn ${entry.turn}, step ${entry.step}`],
+    ['Exposed', entry.exposure],
+    ['Model said', entry.rationale],
+    ['Arguments', entry.arguments],
+    ...entry.decisions.map(({ verdict, rule, reason }) => ['Decision', `${verdict} (${rule}): ${reason}`]),
+    ...entry.approvals.map(({ title, answer, by }) => ['Approval', `${answer}${by && ` by ${by}`}: ${title}`]),
+    ['Sandbox', entry.sandbox],
+    ['Redacted', redactions.join(', ')],
+    ['Outcome', `${entry.error ?? entry.outcome}${exit}${entry.ms === undefined ? '' : ` (${entry.ms} ms)`}`],
+  ];
+  return lines.flatMap(([label, text]) => (label && text ? [[label, text]] : []));
+}

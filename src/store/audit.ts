@@ -1,0 +1,104 @@
+// The audit trail is a reading of the event log, so it cannot disagree with what happened. A rewind removes nothing.
+import { readFileSync } from 'node:fs';
+import type { Answer } from '../protocol/approval';
+import type { AuditEntry, AuditTrail } from '../protocol/audit';
+import type { Logged } from '../protocol/events';
+import { textOf } from '../protocol/messages';
+import type { Log } from './log';
+
+const MAX_ERROR_LENGTH = 400;
+
+/** The chain was verified when `log` was read: open it anew to verify what is on disk now. */
+export function auditTrail(log: Log): AuditTrail {
+  // A line that a crash cut short is no part of the chain. One that was cut later breaks it at the next line.
+  const intact = log.damage.every(({ kind }) => kind === 'torn');
+  return {
+    conversation: log.id,
+    chain: { intact, head: headOf(log), damage: log.damage },
+    entries: entriesOf(log.events),
+  };
+}
+
+function headOf({ file }: Log): string {
+  const records = readFileSync(file, 'latin1').split('\n').slice(0, -1);
+  return /^\{"hash":"(\w+)"/.exec(records.findLast((line) => /^\{"hash":.*\}\r?$/.test(line)) ?? '')?.[1] ?? '';
+}
+
+function entriesOf(events: readonly Logged[]): AuditEntry[] {
+  const entries: AuditEntry[] = [];
+  const calls = new Map<string, AuditEntry>();
+  const requests = new Map<string, string>();
+  let turn = 0;
+  let model: string | undefined;
+  for (const event of events) {
+    if (event.type === 'turn_started') turn = event.turn;
+    else if (event.type === 'step_started') model = `${event.provider}/${event.model}`;
+    else if (event.type === 'approval_requested') requests.set(event.request.id, event.request.title);
+    else if (event.type === 'assistant_message') {
+      for (const entry of chosenIn(event, turn, model)) {
+        entries.push(entry);
+        calls.set(entry.callId, entry);
+      }
+    } else if ('callId' in event) {
+      const entry = calls.get(event.callId);
+      if (entry) record(entry, event, requests);
+    }
+  }
+  return entries;
+}
+
+function chosenIn(event: Logged<'assistant_message'>, turn: number, model?: string): AuditEntry[] {
+  const { parts } = event.message;
+  const thought = parts.flatMap((part) => (part.type === 'reasoning' ? [part.text] : [])).join('\n');
+  return parts
+    .filter((part) => part.type === 'call')
+    .map((call) => ({
+      callId: call.id,
+      turn,
+      step: event.step,
+      time: new Date(event.at).toISOString(),
+      model,
+      tool: call.name,
+      rationale: textOf(parts).trim() || thought.trim(),
+      arguments: call.arguments,
+      decisions: [],
+      approvals: [],
+      redactions: {},
+      outcome: 'unfinished',
+    }));
+}
+
+function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, string>): void {
+  if (event.type === 'call_decided') {
+    entry.title ??= event.title;
+    entry.exposure ??= event.exposure;
+    entry.decisions.push({ title: event.title, ...event.decision });
+    entry.sandbox ??= event.effects.find((effect) => effect.kind === 'mcp')?.sandbox;
+  } else if (event.type === 'call_started') {
+    entry.time = new Date(event.at).toISOString();
+  } else if (event.type === 'approval_answered') {
+    const by = event.answer.kind === 'unattended' ? '' : event.by;
+    entry.approvals.push({ title: requests.get(event.requestId) ?? '', answer: describeAnswer(event.answer), by });
+  } else if (event.type === 'call_finished') {
+    const { error, facts, parts, redactions = {} } = event.result;
+    Object.assign(entry, { outcome: error ?? 'ok', redactions, ms: event.ms });
+    if (error !== undefined) entry.error = textOf(parts).slice(0, MAX_ERROR_LENGTH);
+    if (facts && 'sandbox' in facts) entry.sandbox = facts.sandbox;
+    if (facts?.kind === 'command') entry.exitCode = facts.exitCode;
+  }
+}
+
+function describeAnswer(answer: Answer): string {
+  switch (answer.kind) {
+    case 'allow': {
+      const extent = answer.review?.some(({ verdict }) => verdict !== 'accepted') ? 'allowed in part' : 'allowed';
+      return `${extent} ${{ once: 'once', conversation: 'for the conversation', always: 'always' }[answer.scope]}`;
+    }
+    case 'revise':
+      return `changed to "${answer.command}"`;
+    case 'reject':
+      return answer.reason ? `rejected ("${answer.reason}")` : 'rejected';
+    case 'unattended':
+      return 'nobody to ask';
+  }
+}
