@@ -2,6 +2,7 @@
 import { cpSync } from 'node:fs';
 import path from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
+import { writeTokenTable } from './token-table.mjs';
 
 const GRAMMARS = [
   'bash',
@@ -20,6 +21,7 @@ const GRAMMARS = [
 export function copyAssets(dist) {
   const copy = (from, to) => cpSync(from, path.join(dist, to), { recursive: true, dereference: true });
   copy(rgPath, `bin/${path.basename(rgPath)}`);
+  writeTokenTable(dist);
   for (const file of ['tree-sitter.wasm', ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)]) {
     copy(`node_modules/@vscode/tree-sitter-wasm/wasm/${file}`, `wasm/${file}`);
   }
