@@ -1,6 +1,7 @@
 import { text as readAll } from 'node:stream/consumers';
 import { defaultMode, preferenceProblems, turnLimits } from '../host/preferences';
 import { createRuntime } from '../host/runtime';
+import { profileProblem } from '../policy/profiles';
 import { Mode } from '../protocol/decision';
 import { lastEvent, type TurnOutcome } from '../protocol/events';
 import type { ContentPart } from '../protocol/messages';
@@ -13,6 +14,9 @@ import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from
 import { withHost } from './host';
 import { cliModel } from './model';
 import { jsonPrinter, textPrinter, warn } from './printer';
+
+/** How long the first request waits for MCP servers. A slower one joins a later request. */
+const SERVER_WAIT_MS = 2000;
 
 const STATUS: Record<TurnOutcome['kind'], number> = {
   completed: EXIT.completed,
@@ -30,6 +34,8 @@ export const runCommand: Command = {
     const mode = modeOf(invocation);
     const limits = turnLimits(environment.settings);
     limits.steps = positiveInteger('max-steps', options['max-steps']) ?? limits.steps;
+    const unusable = options.profile === undefined ? undefined : profileProblem(environment.settings, options.profile);
+    if (unusable) throw new UsageError(unusable);
     const inbox = await taskOf(invocation);
     const model = await cliModel(invocation);
     preferenceProblems(environment.settings).forEach(warn);
@@ -39,7 +45,9 @@ export const runCommand: Command = {
     const printer = options.json ? jsonPrinter(log.id) : textPrinter();
     log.subscribe(printer.event);
 
-    const outcome = await withHost(invocation, (host) => {
+    const outcome = await withHost(invocation, async (host) => {
+      await host.mcp.settled(SERVER_WAIT_MS, signal);
+      host.mcp.notices().forEach(warn);
       const runtime = createRuntime(host, log, {
         model: () => Promise.resolve(model),
         mode: () => mode,

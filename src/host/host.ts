@@ -37,7 +37,8 @@ export function openHost(environment: Environment, front: { workspace: Workspace
   const base = { ...environment, workspace: front.workspace, hidden: readDenial(environment) };
   const snapshots = openSnapshots(base);
   const redactor = createRedactor(base);
-  const shell = openShell({ ...base, hiddenPaths: () => deniedPaths(base) });
+  const confined = { ...base, hiddenPaths: () => deniedPaths(base) };
+  const shell = openShell(confined);
   const checkpoints = openCheckpoints({ ...base, snapshots });
   const mapped = { ...base, redactor };
   const repoMap = openRepoMap(mapped);

@@ -46,8 +46,8 @@ export function createRuntime(
     redactor: host.redactor,
     checkpoints: host.checkpoints,
     user: userName(),
-    async exposures(wanted = []) {
-      await Promise.all(wanted.map((name) => host.mcp.awaited(name)));
+    async exposures(wanted) {
+      if (wanted) await Promise.all(wanted.names.map((name) => host.mcp.awaited(name, wanted.signal)));
       return activation.expose([...builtin, ...host.mcp.tools()]);
     },
   };

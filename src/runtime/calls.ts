@@ -22,7 +22,7 @@ export async function runCalls(
   const inTurn = oneAtATime();
   for (let next = 0; next < calls.length;) {
     // Asked anew for each batch: the user may have changed the mode while an earlier one ran.
-    const exposures = await runtime.exposures(signal.aborted ? [] : calls.slice(next).map(({ name }) => name));
+    const exposures = await runtime.exposures({ names: calls.slice(next).map(({ name }) => name), signal });
     const batch = calls.slice(next, next + batchSize(calls.slice(next, next + MAX_PARALLEL), exposures));
     next += batch.length;
     const runs = batch.map((call) => ({

@@ -15,7 +15,7 @@ export interface Runtime {
   /** Asked anew at each step, so that the user can switch. Rejects with a message for the user. */
   model: () => Promise<Model>;
   /** Every registered tool, with whether it may be seen and called now. Waits for any `wanted` that is on its way. */
-  exposures: (wanted?: readonly string[]) => Promise<readonly Exposure[]>;
+  exposures: (wanted?: { names: readonly string[]; signal: AbortSignal }) => Promise<readonly Exposure[]>;
   context: Context;
   policy: Policy;
   redactor: Redactor;

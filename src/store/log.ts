@@ -68,7 +68,8 @@ export class Log implements Journal {
     try {
       if (writer.holds === 1 || this.ragged) this.refresh();
       // Ending the fragment leaves it in the file as a line of its own, which readers pass over.
-      if (this.ragged) {
+      // An emptied file gets a blank line too, in its header's place.
+      if (this.ragged || this.tip.line === 0) {
         this.write('\n', false);
         this.refresh();
       }

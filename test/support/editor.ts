@@ -17,6 +17,7 @@ const QUIET = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.colorTheme': 'Default Dark Modern',
+  'terminal.integrated.gpuAcceleration': 'off',
   'window.dialogStyle': 'custom',
   'telemetry.telemetryLevel': 'off',
   'extensions.ignoreRecommendations': true,

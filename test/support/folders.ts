@@ -21,3 +21,8 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
     fs.writeFileSync(path.join(folder, name), content);
   }
 }
+
+export function copyOfSample(folder = path.join(tempFolder(), 'belay-sample')) {
+  fs.cpSync(path.join(REPOSITORY, 'media/sample'), folder, { recursive: true });
+  return folder;
+}

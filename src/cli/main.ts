@@ -1,0 +1,102 @@
+#!/usr/bin/env node
+import { realpathSync, statSync } from 'node:fs';
+import path from 'node:path';
+import { parseArgs } from 'node:util';
+import manifest from '../../package.json' with { type: 'json' };
+import type { Environment } from '../protocol/environment';
+import { codeOf, messageOf } from '../protocol/errors';
+import { belayHome } from '../store/home';
+import { fileSettings } from '../store/settings';
+import { EXIT, OPTIONS, UsageError, type Command, type Options } from './command';
+import { plain } from './terminal';
+
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ['run', async () => (await import('./run')).runCommand],
+  ['undo', async () => (await import('./undo')).undoCommand],
+  ['context', async () => (await import('./context')).contextCommand],
+  ['classify', async () => (await import('./classify')).classifyCommand],
+  ['audit', async () => (await import('./audit')).auditCommand],
+  ['mcp', async () => (await import('./mcp')).mcpCommand],
+  ['doctor', async () => (await import('./doctor')).doctorCommand],
+]);
+
+const OPTIONS_HELP = `Options:
+  --workspace DIR          The folder to work in (default: the current one)
+  --provider NAME          The model's provider (default with --base-url: OpenAI Chat Completions)
+  --base-url URL           The model's endpoint; its key comes from BELAY_API_KEY
+  --model NAME             The model
+  --context-window TOKENS  The model's window, where the server does not tell
+  --mode MODE              read-only, review (default) or auto
+  --max-steps N            The most model requests in one turn
+  --resume ID|last         Go on with an earlier conversation
+  --allow TOOL_GLOB        Run these tools without asking; may be repeated
+  --profile NAME           One of belay.profiles
+  --trust-workspace        Start the workspace's MCP servers
+  --json                   Print JSON
+
+Exit status: 0 completed, 1 failed, 2 wrong usage, 3 limit reached, 130 interrupted.`;
+
+async function main(args: string[], signal: AbortSignal): Promise<number> {
+  const first = parseArgs({ args, options: OPTIONS, strict: false });
+  const [name] = first.positionals;
+  if (first.values.version) return print(manifest.version);
+  if (name === 'help' || (name === undefined && first.values.help)) return print(await help([...COMMANDS.values()]));
+  const load = name === undefined ? undefined : COMMANDS.get(name);
+  if (!load) {
+    const known = `The commands are: ${[...COMMANDS.keys()].join(', ')}.`;
+    throw new UsageError(
+      name === undefined ? `A command is needed. ${known}` : `There is no command "${name}". ${known}`,
+    );
+  }
+  const command = await load();
+  const { values, positionals } = parseArgs({ args, options: { ...command.own, ...OPTIONS }, allowPositionals: true });
+  if (values.help) return print(await help([load]));
+  const own = Object.fromEntries(Object.entries(values).filter(([key]) => key in (command.own ?? {})));
+  return command.run({
+    operands: positionals.slice(1),
+    options: values,
+    own: own as Record<string, string | boolean>,
+    environment: environmentOf(values),
+    signal,
+  });
+}
+
+function environmentOf({ workspace = '.' }: Options): Environment {
+  if (!statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`--workspace ${workspace} is not a folder.`);
+  }
+  const folder = realpathSync.native(workspace);
+  const roots = [{ name: path.basename(folder), path: folder }] as const;
+  const home = belayHome();
+  const assets = path.dirname(import.meta.filename);
+  return { roots, home, assets, settings: fileSettings(home, roots), trusted: () => true };
+}
+
+async function help(loaders: (() => Promise<Command>)[]): Promise<string> {
+  const commands = await Promise.all(loaders.map((load) => load()));
+  const lines = commands.map(({ usage, summary }) => `  belay ${usage}\n      ${summary}`);
+  return `Usage:\n${lines.join('\n')}\n\n${OPTIONS_HELP}`;
+}
+
+function print(text: string): number {
+  console.log(text);
+  return EXIT.completed;
+}
+
+function report(error: unknown): number {
+  const usage = error instanceof UsageError || codeOf(error)?.startsWith('ERR_PARSE_ARGS');
+  console.error(`belay: ${plain(messageOf(error))}${usage ? '\nSee belay --help.' : ''}`);
+  return usage ? EXIT.usage : EXIT.failed;
+}
+
+const stop = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+  process.on(name, () => (stop.signal.aborted ? process.exit(EXIT.interrupted) : stop.abort()));
+}
+// A reader such as `head` has gone.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => stop.abort());
+
+const status = await main(process.argv.slice(2), stop.signal).catch(report);
+// Idle connections would keep the process alive, so it exits as soon as its output has left.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit(status);

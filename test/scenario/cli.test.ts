@@ -1,0 +1,112 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { testEnvironment } from '../support/environment';
+import { copyOfSample, REPOSITORY } from '../support/folders';
+import { sendChunk, startModel } from '../support/model-server';
+import { belay, call, modelFlags, startBelay } from '../support/scenario';
+import { until } from '../support/wait';
+
+const fix = call('edit_file', {
+  path: 'src/cart.js',
+  old_text: 'cents - percent',
+  new_text: 'cents * (1 - percent / 100)',
+});
+
+async function inSample(replies, args, options) {
+  const environment = testEnvironment();
+  const folder = copyOfSample(environment.roots[0].path);
+  const model = await startModel(replies);
+  const ended = await belay(environment, ['run', ...modelFlags(model), ...args], options);
+  return {
+    ...ended,
+    model,
+    environment,
+    fixed: fs.readFileSync(path.join(folder, 'src/cart.js'), 'utf8').includes('/ 100'),
+  };
+}
+
+describe('belay run', () => {
+  it('fixes the sample, with the answer on standard output and nothing stored in the workspace', async () => {
+    const test = call('run_command', { command: 'npm test' });
+    const run = await inSample([test, fix, test, 'It passes now.'], ['--mode', 'auto', 'fix the failing test']);
+    assert.deepEqual([run.status, run.stdout, run.fixed], [0, 'It passes now.\n', true]);
+    assert.match(run.stderr, /> .*src\/cart\.js/);
+    assert.equal(run.model.headers[0].authorization, 'Bearer scripted-key');
+    const commands = (await belay(run.environment, ['audit', '--json'])).stdout;
+    assert.doesNotMatch(commands, /scripted-key/);
+    assert.match(run.model.results()[2], /pass 2/);
+    const tree = (folder) => fs.readdirSync(folder, { recursive: true }).sort();
+    assert.deepEqual(tree(run.environment.roots[0].path), tree(path.join(REPOSITORY, 'media/sample')));
+  });
+
+  it('denies what would ask when there is no terminal, and tells the model', async () => {
+    const run = await inSample([fix, 'I could not.'], ['fix it'], { input: 'y\n' });
+    assert.deepEqual([run.status, run.fixed], [0, false]);
+    assert.match(run.model.results()[0], /^Error \(denied\).*nobody is there to ask/);
+  });
+
+  it('runs what --allow names, with the task from standard input', async () => {
+    const run = await inSample([fix, 'Fixed.'], ['--allow', 'edit_*', '-'], { input: 'fix it please' });
+    assert.equal(run.fixed, true);
+    assert.match(JSON.stringify(run.model.requests[0].messages), /fix it please/);
+  });
+
+  it('prints events as JSON lines, exits with 3 at a limit, and resumes by id', async () => {
+    const run = await inSample([call('read_file', { path: '.' }), 'Done.'], ['--json', '--max-steps', '1', 'look']);
+    const events = run.stdout.trim().split('\n').map(JSON.parse);
+    assert.deepEqual(
+      [run.status, events[0].type, events.at(-1).outcome],
+      [3, 'turn_started', { kind: 'limit', limit: 'steps' }],
+    );
+    const resumed = await belay(run.environment, ['run', ...modelFlags(run.model), '--resume', events[0].conversation]);
+    assert.deepEqual([resumed.status, resumed.stdout], [0, 'Done.\n']);
+  });
+
+  it('exits with 1 and the cause when the model fails', async () => {
+    const run = await inSample([], ['go']);
+    assert.equal(run.status, 1);
+    assert.match(run.stderr, /The script has no reply left/);
+  });
+
+  it('exits with 130 on Ctrl+C', async () => {
+    const model = await startModel([(_, response) => sendChunk(response, { content: 'Hm' })]);
+    const { child, ended } = startBelay(testEnvironment(), ['run', ...modelFlags(model), 'go']);
+    await until(() => model.requests.length);
+    child.kill('SIGINT');
+    assert.equal((await ended).status, 130);
+  });
+
+  const wrong = {
+    '': /A command is needed/,
+    climb: /no command "climb"/,
+    run: /A TASK is needed/,
+    'run --mode yolo go': /--mode is one of/,
+    'run --max-steps 0 go': /--max-steps takes a whole number/,
+    'run --colour go': /--colour/,
+    'run --workspace gone go': /gone is not a folder/,
+    'run go': /--model|--base-url/,
+  };
+  for (const [line, message] of Object.entries(wrong)) {
+    it(`exits with 2 for: belay ${line}`, async () => {
+      const { status, stderr } = await belay(testEnvironment(), line.split(' ').filter(Boolean));
+      assert.equal(status, 2);
+      assert.match(stderr, message);
+    });
+  }
+});
+
+describe('belay doctor', () => {
+  it('passes a working set-up, and names the remedy for a broken one', async () => {
+    const model = await startModel();
+    const healthy = await belay(testEnvironment(), ['doctor', ...modelFlags(model)]);
+    assert.equal(healthy.status, 0, healthy.stdout);
+    assert.match(healthy.stdout, /ok +Search: ripgrep/);
+    const broken = await belay(testEnvironment({ settings: { 'belay.limits.steps': -1 } }), [
+      'doctor',
+      ...modelFlags(model),
+    ]);
+    assert.equal(broken.status, 1);
+    assert.match(broken.stdout, /FAIL Settings: .*belay\.limits\.steps.*\n +Correct or remove it/);
+  });
+});

@@ -1,0 +1,171 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Conversation } from '../../src/host/conversation';
+import { callsOf } from '../../src/protocol/messages';
+import { openLog } from '../../src/store/conversations';
+import { Log } from '../../src/store/log';
+import { testEnvironment } from '../support/environment';
+import { REPOSITORY, tempFolder } from '../support/folders';
+import { startModel } from '../support/model-server';
+import { processesWith } from '../support/running';
+import { ALLOW, belay, call, modelFlags, scenario, startBelay } from '../support/scenario';
+import { until } from '../support/wait';
+
+const files = { 'a.txt': 'one\n', 'runs.txt': '' };
+const edit = call('edit_file', { path: 'a.txt', old_text: 'one', new_text: 'two' });
+const contents = ({ roots }) =>
+  Object.keys(files).map((name) => fs.readFileSync(path.join(roots[0].path, name), 'utf8'));
+
+async function run(environment, replies, args, options) {
+  const model = await startModel(replies);
+  const ended = await belay(environment, ['run', ...modelFlags(model), '--mode', 'auto', ...args], options);
+  model.close();
+  return { ...ended, model };
+}
+
+describe('after kill -9', () => {
+  // The write under .vscode asks, so the events of an approval are among those tried.
+  const replies = [
+    [call('read_file', { path: 'a.txt' }), call('search_code', { pattern: 'one' }), edit],
+    [
+      call('run_command', { command: 'echo ran >> runs.txt' }),
+      call('write_file', { path: '.vscode/x.json', content: '{}' }),
+    ],
+    'Done.',
+  ];
+
+  async function crashAndResume(seq) {
+    const environment = testEnvironment({ files });
+    const node = ['--import', path.join(REPOSITORY, 'test/support/kill-at-event.mjs')];
+    assert.equal(
+      (await run(environment, replies, ['go'], { node, env: { KILL_AT_EVENT: `${seq}` } })).signal,
+      'SIGKILL',
+    );
+    const { events } = openLog(environment, 'last');
+    const before = contents(environment);
+
+    const resumed = await run(environment, ['Resumed.'], ['--resume', 'last', 'go on']);
+    assert.equal(resumed.status, 0, resumed.stderr);
+    assert.deepEqual(contents(environment), before, 'nothing runs again');
+    const log = openLog(environment, 'last');
+    assert.deepEqual([log.events.slice(0, seq), log.damage], [events, []]);
+
+    const calls = events.flatMap(({ message }) => (message ? callsOf(message) : []));
+    assert.equal(resumed.model.results().length, calls.length);
+    return calls.map(({ id, name }, index) => {
+      const logged = (type) => events.some((event) => event.type === type && event.callId === id);
+      const truth = logged('call_finished') ? 'done' : logged('call_started') ? 'outcome_unknown' : 'not_started';
+      assert.equal(
+        /^Error \((outcome_unknown|not_started)\)/.exec(resumed.model.results()[index])?.[1] ?? 'done',
+        truth,
+      );
+      assert.equal(log.events.filter((event) => event.type === 'call_finished' && event.callId === id).length, 1);
+      const happened = { edit_file: before[0] === 'two\n', run_command: before[1] === 'ran\n' }[name];
+      if (happened !== undefined && truth !== 'outcome_unknown')
+        assert.equal(happened, truth === 'done', `${name} at event ${seq}`);
+      return truth;
+    });
+  }
+
+  it('at any event, the conversation resumes with every call answered truthfully', async function () {
+    this.timeout(300_000);
+    const environment = testEnvironment({ files });
+    assert.equal((await run(environment, replies, ['go'])).status, 0);
+    assert.deepEqual(contents(environment), ['two\n', 'ran\n']);
+    const left = openLog(environment, 'last').events.map(({ seq }) => seq);
+    assert.ok(left.length > 25);
+    const answers = new Set();
+    const work = async () => {
+      while (left.length) for (const answer of await crashAndResume(left.shift())) answers.add(answer);
+    };
+    await Promise.all([work(), work()]);
+    assert.deepEqual([...answers].sort(), ['done', 'not_started', 'outcome_unknown']);
+  });
+
+  it('inside a command, the command ends and is not run again', async () => {
+    const environment = testEnvironment({ files });
+    const marker = `belay-crash-${process.pid}`;
+    const model = await startModel([
+      call('run_command', { command: `echo ran >> runs.txt; sh -c 'sleep 600; : ${marker}'` }),
+    ]);
+    const { child, ended } = startBelay(environment, ['run', ...modelFlags(model), '--mode', 'auto', 'go']);
+    await until(() => contents(environment)[1] && processesWith(marker));
+
+    const second = await run(environment, [], ['--resume', 'last', 'me too']);
+    assert.equal(second.status, 1);
+    assert.match(second.stderr, new RegExp(`running in another window or terminal \\(process ${child.pid}\\)`));
+
+    child.kill('SIGKILL');
+    await ended;
+    await until(() => processesWith(marker) === 0);
+    const resumed = await run(environment, ['Resumed.'], ['--resume', 'last']);
+    assert.match(resumed.model.results()[0], /^Error \(outcome_unknown\)/);
+    assert.equal(contents(environment)[1], 'ran\n');
+  });
+});
+
+describe('a full disk', () => {
+  it('ends the turn with the cause, runs nothing unlogged, and loses nothing logged', async () => {
+    const environment = testEnvironment({ files });
+    const small = tempFolder();
+    // The home is a real file system of 64 KB, copied out before it vanishes.
+    const script = `"$@"; status=$?; cp -a ${small}/. ${environment.home}; exit $status`;
+    const wrap = ['bwrap', '--dev-bind', '/', '/', '--size', '65536', '--tmpfs', small, 'sh', '-c', script, 'sh'];
+    const replies = Array.from({ length: 30 }, (_, n) => [
+      'long '.repeat(500),
+      call('read_file', { path: 'a.txt', limit: n + 1 }),
+    ]);
+    const full = await run(environment, replies, ['--json', 'go'], { wrap, env: { BELAY_HOME: small } });
+    assert.equal(full.status, 1);
+    assert.match(full.stderr, /the disk is full/);
+    const printed = full.stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).seq);
+    assert.ok(printed.length > 5 && full.model.script.length > 0);
+    assert.deepEqual(
+      openLog(environment, 'last').events.map(({ seq }) => seq),
+      printed,
+    );
+    assert.equal((await run(environment, ['Resumed.'], ['--resume', 'last'])).stdout, 'Resumed.\n');
+  });
+});
+
+describe('a request that was waiting when the window closed', () => {
+  async function reopened(mode) {
+    const first = await scenario({ files, replies: [[edit, call('read_file', { path: 'a.txt' })], 'Done.'] });
+    const open = (log, current) => {
+      const front = { ...first.runtime, mode: () => current, profile: () => undefined };
+      return new Conversation(first.host, log, front, { changed() {}, unsent() {} });
+    };
+    const before = open(first.log, 'review');
+    before.send([{ type: 'text', text: 'go' }]);
+    const request = await until(() => before.pending[0]);
+    const after = open(new Log(first.log.folder), mode);
+    after.sync();
+    assert.deepEqual([after.elsewhere, after.running], [true, false]);
+    before.close();
+    after.sync();
+    assert.equal((await until(() => after.pending[0])).id, request.id);
+    assert.equal(first.read('a.txt'), 'one\n');
+    return { ...first, after, request };
+  }
+
+  it('is asked again, and its turn goes on', async () => {
+    const { after, request, model, read } = await reopened('review');
+    after.answer(request.id, ALLOW);
+    await until(() => !after.running);
+    assert.deepEqual([read('a.txt'), model.results()[1]], ['two\n', '1\ttwo']);
+    assert.deepEqual(after.log.events.at(-1).outcome, { kind: 'completed' });
+  });
+
+  it('is not answered by a looser mode, a chat message or an answer to another request', async () => {
+    const { after, read } = await reopened('auto');
+    after.send([{ type: 'text', text: 'yes' }]);
+    assert.equal(after.answer('another', ALLOW), false);
+    assert.equal(after.pending.length, 1);
+    await after.stop();
+    assert.equal(read('a.txt'), 'one\n');
+  });
+});

@@ -1,0 +1,133 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import { testEnvironment } from '../support/environment';
+import { tempFolder } from '../support/folders';
+import { call, scenario } from '../support/scenario';
+
+/** What the tool returns for each set of arguments. */
+async function results(tool, setting, ...calls) {
+  const run = await scenario({ ...setting, replies: [calls.map((args) => call(tool, args)), 'Done.'] });
+  await run.send('go');
+  return run.model.results();
+}
+
+describe('read_file', () => {
+  it('reads a range and says what it is part of', async () => {
+    const ranges = [{}, { offset: 2, limit: 1 }, { offset: 0, limit: null }, { offset: 9 }];
+    assert.deepEqual(
+      await results(
+        'read_file',
+        { files: { a: '\ufeffx\r\ny\r\nz' } },
+        ...ranges.map((range) => ({ path: 'a', ...range })),
+      ),
+      [
+        '1\tx\n2\ty\n3\tz',
+        '2\ty\n[Lines 2-2 of 3.]',
+        '1\tx\n2\ty\n3\tz',
+        'Error (out_of_range): The file has 3 lines.',
+      ],
+    );
+  });
+
+  it('lists a folder, and names what it cannot read', async () => {
+    const environment = testEnvironment({
+      files: { 'src/a.ts': '', 'logo.png': Buffer.from([137, 80, 0, 0, 1, 0, 0, 2]) },
+    });
+    execFileSync('mkfifo', [path.join(environment.roots[0].path, 'pipe')]);
+    const paths = ['.', 'src/a.ts', 'gone', 'pipe', 'logo.png'];
+    const [folder, empty, gone, pipe, binary] = await results(
+      'read_file',
+      { environment },
+      ...paths.map((path) => ({ path })),
+    );
+    assert.deepEqual([folder, empty], ['logo.png\npipe\nsrc/', '[The file is empty.]']);
+    assert.match(gone, /not_found/);
+    assert.match(pipe, /not_a_file/);
+    assert.match(binary, /binary/);
+  });
+
+  it('bounds a long file and a long line', async () => {
+    const files = { many: 'x\n'.repeat(5000), wide: 'word '.repeat(20_000) };
+    const [many, wide] = await results('read_file', { files }, { path: 'many' }, { path: 'wide' });
+    assert.match(many, /\[Lines 1-2000 of 5000\.\]$/);
+    assert.match(wide, /\[80000 more characters on this line\]$/);
+  });
+});
+
+describe('search_code', () => {
+  const files = {
+    '.gitignore': 'build/\n*.gen.ts\n',
+    '.git/config': 'needle',
+    '.github/ci.yml': 'needle',
+    'build/out.ts': 'needle',
+    'src/a.gen.ts': 'needle',
+    'src/a.ts': 'hay\r\nNeedle()\r\n',
+    'src/deep/b.py': '-needle',
+  };
+
+  it('finds lines in hidden files, but not in ignored ones or in .git, whatever the glob', async () => {
+    const searches = [
+      { pattern: 'needle' },
+      { pattern: 'needle', glob: '*.ts' },
+      { pattern: '-needle' },
+      { pattern: 'Needle\\(\\)$', path: 'src' },
+      { pattern: 'thread' },
+    ];
+    assert.deepEqual(await results('search_code', { files }, ...searches), [
+      '.github/ci.yml:1:needle\nsrc/a.ts:2:Needle()\nsrc/deep/b.py:1:-needle',
+      'src/a.ts:2:Needle()',
+      'src/deep/b.py:1:-needle',
+      'src/a.ts:2:Needle()',
+      '[No matching lines.]',
+    ]);
+  });
+
+  it('lists files by glob', async () => {
+    const lists = [{ glob: 'src/**/*.{ts,py}' }, { path: 'src', glob: 'deep/*' }, { path: 'src', glob: '!*.py' }];
+    assert.deepEqual(await results('search_code', { files }, ...lists.map((args) => ({ pattern: '', ...args }))), [
+      'src/a.ts\nsrc/deep/b.py',
+      'src/deep/b.py',
+      'src/a.ts',
+    ]);
+  });
+
+  it('names a broken pattern and a missing path', async () => {
+    const [broken, missing] = await results(
+      'search_code',
+      { files },
+      { pattern: 'a(' },
+      { pattern: 'a', path: 'gone' },
+    );
+    assert.match(broken, /^Error \(invalid_pattern\).*unclosed group/s);
+    assert.match(missing, /^Error \(not_found\)/);
+  });
+
+  it('says when it stopped early, and shows the match in a long line', async () => {
+    const big = { many: 'needle\n'.repeat(50_000), wide: `${'长'.repeat(9000)}thread${'y'.repeat(9000)}` };
+    const [many, wide] = await results('search_code', { files: big }, { pattern: 'needle' }, { pattern: 'thread' });
+    assert.match(many, /Stopped after 200 matching lines/);
+    assert.match(wide, /^wide:1:…长{100}thready+…$/);
+  });
+
+  it('cannot be used to spell out a secret', async () => {
+    const secret = { 'config.ini': `DB_PASSWORD=${'hunter2'}Zq81xKp0\n` };
+    const [right, wrong, line] = await results(
+      'search_code',
+      { files: secret },
+      { pattern: '=hunter' },
+      { pattern: '=gather' },
+      { pattern: 'DB_' },
+    );
+    assert.equal(right, wrong);
+    assert.match(line, /^config\.ini:1:DB_PASSWORD=(?!hunter)/);
+  });
+
+  it('searches every folder of the workspace', async () => {
+    const environment = testEnvironment({ files: { 'a.ts': 'needle' } });
+    const second = tempFolder({ 'b.ts': 'needle' });
+    environment.roots.push({ name: 'second', path: second });
+    const [found] = await results('search_code', { environment }, { pattern: 'needle' });
+    assert.deepEqual(found.split('\n').sort(), [`${second}/b.ts:1:needle`, 'a.ts:1:needle']);
+  });
+});
