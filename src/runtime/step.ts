@@ -1,9 +1,17 @@
-import type { TurnOutcome } from '../protocol/events';
-import { callsOf, type AssistantMessage, type CallPart } from '../protocol/messages';
-import { Reply } from '../protocol/model';
+// One step: build a request, send it, and answer each class of failure in its own way until there is a reply.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../protocol/errors';
+import type { TurnOutcome } from '../protocol/events';
+import type { CallPart } from '../protocol/messages';
+import { Reply, type Model, type ModelError, type ModelRequest } from '../protocol/model';
 import { describeIssues } from '../protocol/tool';
+import { backoff } from './backoff';
+import { noteOnce } from './notices';
+import { toolOffer } from './offer';
+import { logReply } from './reply';
+import { room } from './room';
 import type { Runtime } from './runtime';
+import { stuckReason } from './stuck';
 
 /** `continue` has the calls to run, which may be none: the model then gets another step. */
 export type StepOutcome = { kind: 'continue'; calls: CallPart[] } | TurnOutcome;
@@ -11,45 +19,116 @@ export type StepOutcome = { kind: 'continue'; calls: CallPart[] } | TurnOutcome;
 /** Makes one model request and logs the reply. A logged call that is not returned has been given its result. */
 export async function takeStep(runtime: Runtime, step: number, signal: AbortSignal): Promise<StepOutcome> {
   const { journal } = runtime.scope;
+  const stuck = stuckReason(journal.events);
+  if (stuck) return { kind: 'stuck', message: stuck };
   let model;
   try {
-    model = await runtime.model();
+    model = await unlessStopped(runtime.model(), signal);
   } catch (error) {
     return { kind: 'failed', error: { kind: 'request', message: messageOf(error) } };
   }
-  const { window, maxOutputTokens } = model;
-  const exposures = await runtime.exposures();
-  const built = await runtime.context.build({ step, model, window, maxOutputTokens, exposures, signal });
-  if (built.kind === 'too-large') return { kind: 'failed', error: { kind: 'overflow', message: built.message } };
-  journal.append({
-    type: 'step_started',
-    step,
-    provider: model.provider,
-    model: model.name,
-    tokens: built.tokens,
-    window,
-  });
+  return model ? answer(runtime, model, step, signal) : { kind: 'interrupted' };
+}
 
-  for await (const event of model.stream(built.request, signal)) {
-    if (event.type === 'error') return { kind: 'failed', error: event.error };
-    if (event.type !== 'done') {
-      runtime.live(event);
-      continue;
+async function answer(runtime: Runtime, model: Model, step: number, signal: AbortSignal): Promise<StepOutcome> {
+  const { journal } = runtime.scope;
+  const space = room(model);
+  const offer = toolOffer(model, journal);
+  const waitAfter = backoff();
+  let built: { request: ModelRequest; tokens: number } | undefined;
+  for (let attempt = 1; !signal.aborted;) {
+    if (!built) {
+      const exposures = offer.limit(await runtime.exposures());
+      const result = await runtime.context.build({ step, model, ...space.now(), exposures, signal });
+      if (signal.aborted as boolean) break;
+      if (result.kind === 'too-large') {
+        if (space.relent()) continue;
+        return { kind: 'failed', error: { kind: 'overflow', message: result.message } };
+      }
+      built = { request: offer.downgrade(result.request), tokens: result.tokens };
+      const { provider, name } = model;
+      journal.append({
+        type: 'step_started',
+        step,
+        provider,
+        model: name,
+        tokens: built.tokens,
+        window: space.now().window,
+      });
     }
-    const reply = Reply.safeParse(event.reply);
-    if (!reply.success) return { kind: 'failed', error: { kind: 'request', message: describeIssues(reply.error) } };
-    const message = withUniqueIds(reply.data.message, step);
-    journal.append({ type: 'assistant_message', step, ...reply.data, message });
-    const calls = callsOf(message);
-    return calls.length ? { kind: 'continue', calls } : { kind: 'completed' };
+
+    const sent = await send(runtime, model, built.request, signal);
+    if (!sent) break;
+    if (!('kind' in sent)) {
+      space.keep();
+      warnIfCut(runtime, model, built.tokens, sent);
+      return logReply(journal, step, sent, built.request.maxOutputTokens);
+    }
+
+    const rebuilds =
+      (sent.kind === 'overflow' && space.shrink(sent, built.tokens, built.request.maxOutputTokens)) ||
+      (sent.kind === 'schema' && (await offer.withdraw(sent, built.request.tools, signal)));
+    if (signal.aborted as boolean) break;
+    const next = rebuilds ? { waitMs: 0 } : waitAfter(sent);
+    if ('error' in next) return { kind: 'failed', error: next.error };
+    if (rebuilds) built = undefined;
+    journal.append({ type: 'step_retried', step, attempt: attempt++, error: sent, waitMs: next.waitMs });
+    await sleep(next.waitMs, undefined, { signal }).catch(() => undefined);
+    // The user may have answered a long wait by switching models.
+    const now = await unlessStopped(runtime.model(), signal).catch(() => model);
+    if (now && (now.provider !== model.provider || now.name !== model.name)) return { kind: 'continue', calls: [] };
   }
   return { kind: 'interrupted' };
 }
 
-/** Providers send empty and repeated ids. */
-function withUniqueIds(message: AssistantMessage, step: number): AssistantMessage {
-  const parts = message.parts.map((part, index) =>
-    part.type === 'call' ? { ...part, id: `call_${step}_${index}` } : part,
+/** `undefined` when the user stopped it before any text. What was shown of an answer that is not kept is withdrawn. */
+async function send(
+  runtime: Runtime,
+  model: Model,
+  request: ModelRequest,
+  signal: AbortSignal,
+): Promise<Reply | ModelError | undefined> {
+  let shown = false;
+  let text = '';
+  let error: ModelError | undefined;
+  for await (const event of model.stream(request, signal)) {
+    if (event.type === 'error') error = event.error;
+    else if (event.type === 'done') {
+      const reply = Reply.safeParse(event.reply);
+      if (reply.success) return reply.data;
+      error = { kind: 'request', message: `The model's answer is not valid: ${describeIssues(reply.error)}.` };
+    } else {
+      shown = true;
+      if (event.type === 'text') text += event.delta;
+      runtime.live(event);
+    }
+  }
+  if (signal.aborted && text.trim()) {
+    return { message: { role: 'assistant', parts: [{ type: 'text', text }] }, finish: 'interrupted' };
+  }
+  if (shown) runtime.live({ type: 'discard' });
+  return signal.aborted ? undefined : (error ?? { kind: 'transient', message: 'The model gave no answer.' });
+}
+
+/** Some servers drop what does not fit and answer all the same. Tokenizers differ, but not by half. */
+function warnIfCut({ scope }: Runtime, model: Model, sent: number, { usage }: Reply): void {
+  if (!usage?.input || usage.input > sent / 2 || sent - usage.input < 2000) return;
+  const counts = `Belay sent about ${sent} tokens, but ${model.name} reports reading ${usage.input}.`;
+  const remedy =
+    'Give the server a larger context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or set belay.model.contextWindow to its real one.';
+  noteOnce(
+    scope.journal,
+    `cut ${model.name}`,
+    `${counts} The server may be dropping part of the conversation. ${remedy}`,
   );
-  return { ...message, parts };
+}
+
+/** Opening a model can take long, while its server loads it. */
+function unlessStopped<T>(promise: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const stop = (): void => resolve(undefined);
+    if (signal.aborted) stop();
+    signal.addEventListener('abort', stop);
+    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
+  });
 }

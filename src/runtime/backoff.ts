@@ -1,0 +1,28 @@
+import type { ModelError } from '../protocol/model';
+
+/** The waits before each retry, in milliseconds, where the provider names none. No other class is sent again as it is. */
+const WAITS: Partial<Record<ModelError['kind'], number[]>> = {
+  transient: [500, 1000, 2000, 4000],
+  'rate-limit': [2000, 4000, 8000, 16_000, 32_000, 60_000],
+};
+const LONGEST_WAIT = 5 * 60_000;
+
+/** For one step: how long to wait after each failure, or the error to give up with. */
+export function backoff(random = Math.random): (error: ModelError) => { waitMs: number } | { error: ModelError } {
+  const retries = new Map<ModelError['kind'], number>();
+  return (error) => {
+    const waits = WAITS[error.kind];
+    if (!waits) return { error };
+    const made = retries.get(error.kind) ?? 0;
+    const usual = waits[made];
+    const giveUp = (why: string): { error: ModelError } => ({
+      error: { ...error, message: `${error.message} ${why}` },
+    });
+    if (usual === undefined) return giveUp(`Belay tried ${made + 1} times.`);
+    // Spread, so that the clients that one outage stopped do not all return at once.
+    const waitMs = error.retryAfterMs ?? Math.round(usual * (1 - random() / 4));
+    if (waitMs > LONGEST_WAIT) return giveUp(`The provider asks for a wait of ${Math.ceil(waitMs / 60_000)} minutes.`);
+    retries.set(error.kind, made + 1);
+    return { waitMs };
+  };
+}

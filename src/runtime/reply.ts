@@ -1,0 +1,71 @@
+// Logs a reply, and decides from how it ended whether its calls may run.
+import type { TurnOutcome } from '../protocol/events';
+import type { Journal } from '../protocol/journal';
+import { callsOf, textOf, type AssistantMessage, type CallPart } from '../protocol/messages';
+import type { Reply } from '../protocol/model';
+import { failure, type ToolResult } from '../protocol/results';
+
+const USABLE_ID = /^[\w-]{1,64}$/;
+const MAX_CALLS = 128;
+
+export function logReply(
+  journal: Journal,
+  step: number,
+  reply: Reply,
+  cap: number,
+): { kind: 'continue'; calls: CallPart[] } | TurnOutcome {
+  const message = withUniqueIds(reply.message, step, usedIds(journal));
+  journal.append({ type: 'assistant_message', step, ...reply, message });
+  const calls = callsOf(message);
+  const close = (result: ToolResult): void => {
+    for (const { id } of calls) journal.append({ type: 'call_finished', callId: id, result, ms: 0 });
+  };
+  switch (reply.finish) {
+    case 'interrupted':
+      return { kind: 'interrupted' };
+    case 'refusal': {
+      close(failure('not_started', "The provider's safety system stopped the answer, so this call was not run."));
+      const message = "The model, or its provider's safety system, declined to answer. Nothing was run or sent again.";
+      return { kind: 'failed', error: { kind: 'refusal', message } };
+    }
+    case 'length': {
+      close(failure('output_cut', 'The answer was cut off, so this call was not run.'));
+      const text = `The answer was cut off at the limit of ${cap} output tokens.${calls.length ? ' None of its calls ran.' : ''}`;
+      journal.append({ type: 'notice', to: 'both', text });
+      return { kind: 'continue', calls: [] };
+    }
+    case 'complete':
+      if (calls.length > MAX_CALLS) {
+        close(failure('too_many_calls', `An answer may hold ${MAX_CALLS} calls, so none of these was run.`));
+        return { kind: 'continue', calls: [] };
+      }
+      if (calls.length) return { kind: 'continue', calls };
+      if (!textOf(message.parts).trim())
+        journal.append({ type: 'notice', to: 'user', text: "The model's answer was empty." });
+      return { kind: 'completed' };
+  }
+}
+
+const indexes = new WeakMap<Journal, { ids: Set<string>; read: number }>();
+
+function usedIds(journal: Journal): Set<string> {
+  const index = indexes.get(journal) ?? { ids: new Set<string>(), read: 0 };
+  indexes.set(journal, index);
+  for (const event of journal.events.slice(index.read)) {
+    if (event.type === 'assistant_message') for (const { id } of callsOf(event.message)) index.ids.add(id);
+  }
+  index.read = journal.events.length;
+  return index.ids;
+}
+
+/** Providers send empty and repeated ids, and ones that the next provider would refuse. */
+function withUniqueIds(message: AssistantMessage, step: number, used: Set<string>): AssistantMessage {
+  const parts = message.parts.map((part, index) => {
+    if (part.type !== 'call') return part;
+    let id = USABLE_ID.test(part.id) && !used.has(part.id) ? part.id : `call_${step}_${index}`;
+    while (used.has(id)) id += 'x';
+    used.add(id);
+    return { ...part, id };
+  });
+  return { ...message, parts };
+}
