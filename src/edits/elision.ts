@@ -1,7 +1,7 @@
 import { linesOf } from './endings';
 
 const MIN_LOST_LINES = 5;
-const COMMENT = /^\s*(\{?\/[/*]|#|--|<!--|[;*%']|\(\*|rem\b|[[(]?(\.{3}|…))/i;
+const COMMENT = /^\s*(\{?\/[/*]|#|--|<!--|[;*%']|\(\*|rem\b|[[(]?(\.{3}|…)(?![\w$([{]))/i;
 const STANDS_IN = new RegExp(
   [
     String.raw`^\W*(\.{3}|…)`,
