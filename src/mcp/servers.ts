@@ -91,16 +91,20 @@ export class McpServers {
     this.announce();
   }
 
+  switchedOn(server: Server): boolean {
+    return !this.choicesOf(server.config.name)?.off;
+  }
+
   switchServer(server: Server, on: boolean): void {
     this.choices.update(server.config.name, () => ({ off: !on }));
     this.reload();
   }
 
   /** `fingerprint` is of the plan that the user was shown. Should it have changed since, they are asked again. */
-  async allow(server: Server, fingerprint: string): Promise<void> {
+  allow(server: Server, fingerprint: string): void {
     this.choices.update(server.config.name, () => ({ consent: fingerprint }));
     this.reload();
-    await (server.state === 'needs-consent' ? server.restart() : server.settled);
+    if (server.state === 'needs-consent') void server.restart();
   }
 
   /** Reads the configuration again, and restarts only the servers for which something has changed. */

@@ -21,7 +21,7 @@ const MAX_FORM_TRIES = 3;
 
 export interface McpTool extends Tool {
   definition: Definition;
-  /** Why it has its risk. */
+  /** Why it has its risk, as a sentence. */
   reason: string;
 }
 
@@ -69,7 +69,7 @@ function toolOf(server: Server, choices: Choices, definition: Definition): McpTo
     sideEffect: risk,
     source: { kind: 'mcp', server: server.config.name },
     definition,
-    reason,
+    reason: `Its risk is ${risk}: ${reason}.`,
     prepare: (args, call) => prepare(server, choices, tool, args, call),
   };
   return tool;

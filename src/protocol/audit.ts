@@ -59,3 +59,6 @@ export function describeEntry(entry: AuditEntry): [label: string, text: string][
   ];
   return lines.flatMap(([label, text]) => (label && text ? [[label, text]] : []));
 }
+
+/** What the editor sends to the audit page. */
+export type AuditUpdate = { trail: AuditTrail } | { problem: string };

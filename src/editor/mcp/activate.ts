@@ -1,5 +1,176 @@
+import * as vscode from 'vscode';
+import { USER_SETTINGS } from '../../mcp/config/sources';
+import type { Server } from '../../mcp/server';
+import type { McpServers } from '../../mcp/servers';
+import { messageOf } from '../../protocol/errors';
+import { showAudit } from '../audit/panel';
 import type { Editor } from '../editor';
+import { addServer } from './add';
+import { pickProfile } from './profile';
+import { enterInputs, review, signIn, withoutLinks } from './prompts';
+import { openPlace, serversTree, type Row } from './view';
+
+const LOG_SCHEME = 'belay-mcp-log';
+const REDRAW_MS = 150;
+const LOG_REFRESH_MS = 1000;
 
 export function activateMcp(editor: Editor): void {
-  for (const source of editor.host.mcp.sources) editor.addComposerSource(source);
+  const { extension, host } = editor;
+  const { mcp } = host;
+  for (const source of mcp.sources) editor.addComposerSource(source);
+  editor.onAction('pickProfile', () => pickProfile(editor));
+
+  const changed = new vscode.EventEmitter<void>();
+  const treeDataProvider = serversTree(mcp, changed.event);
+  const view = vscode.window.createTreeView('belay.mcp', { treeDataProvider, manageCheckboxStateManually: true });
+  const diagnostics = vscode.languages.createDiagnosticCollection('belay-mcp');
+  const announce = announcer(mcp);
+  let redraw: NodeJS.Timeout | undefined;
+  const unsubscribe = mcp.onChange(() => {
+    redraw ??= setTimeout(() => {
+      redraw = undefined;
+      changed.fire();
+      markProblems(mcp, diagnostics);
+      announce();
+    }, REDRAW_MS);
+  });
+  view.onDidChangeCheckboxState(({ items }) =>
+    reporting(() => {
+      for (const [row, state] of items) flip(mcp, row, state === vscode.TreeItemCheckboxState.Checked);
+    }),
+  );
+
+  const logs = serverLogs(mcp);
+  const command = (id: string, run: (row?: Row) => unknown): vscode.Disposable =>
+    vscode.commands.registerCommand(`belay.${id}`, (row?: Row) => reporting(() => run(row)));
+  const onServer = (id: string, run: (server: Server) => unknown, fits?: (server: Server) => unknown) =>
+    command(`mcp.${id}`, async (row) => {
+      const server = row && 'server' in row ? row.server : await pickServer(mcp, fits);
+      if (server) await run(server);
+    });
+  const isRemote = (server: Server): boolean => server.config.entry.transport !== 'stdio';
+
+  extension.subscriptions.push(
+    view,
+    changed,
+    diagnostics,
+    logs,
+    new vscode.Disposable(() => {
+      unsubscribe();
+      clearTimeout(redraw);
+    }),
+    command('showAudit', showAudit(editor)),
+    command('pickProfile', () => pickProfile(editor)),
+    command('mcp.add', () => addServer(mcp)),
+    onServer('restart', (server) => void server.restart()),
+    onServer('showLog', (server) => logs.show(server)),
+    onServer('edit', ({ config }) => {
+      const open = openPlace(config.place);
+      return vscode.commands.executeCommand(open.command, ...(open.arguments as unknown[]));
+    }),
+    onServer(
+      'review',
+      (server) => review(mcp, server),
+      ({ state }) => state === 'needs-consent',
+    ),
+    onServer(
+      'enterInputs',
+      (server) => enterInputs(extension.secrets, server),
+      ({ plan }) => plan?.inputs.length,
+    ),
+    onServer('signIn', signIn, isRemote),
+    onServer('signOut', (server) => server.signOut(), isRemote),
+  );
+  mcp.list();
+}
+
+async function reporting(action: () => unknown): Promise<void> {
+  try {
+    await action();
+  } catch (error) {
+    void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+  }
+}
+
+function flip(mcp: McpServers, row: Row, on: boolean): void {
+  if (row.kind === 'server') mcp.switchServer(row.server, on);
+  const tool = row.kind === 'tool' && mcp.tools().find(({ id }) => id === row.tool.id);
+  if (tool) mcp.switchTool(tool, on);
+}
+
+async function pickServer(
+  mcp: McpServers,
+  fits: (server: Server) => unknown = () => true,
+): Promise<Server | undefined> {
+  const servers = mcp.list().filter(fits);
+  if (!servers.length) void vscode.window.showInformationMessage('There is no MCP server that this applies to.');
+  if (servers.length <= 1) return servers[0];
+  const items = servers.map((server) => ({ label: server.config.name, description: server.state, server }));
+  return (await vscode.window.showQuickPick(items, { placeHolder: 'Which MCP server?' }))?.server;
+}
+
+/** Tells the user once of each thing that a server waits for. No dialog opens until they choose so. */
+function announcer(mcp: McpServers): () => void {
+  const told = new Set<string>();
+  const needs: [waits: (server: Server) => boolean, need: string, button: string, command: string][] = [
+    [({ state }) => state === 'needs-consent', 'your consent to start', 'Review', 'review'],
+    [({ state }) => state === 'needs-input', 'an input', 'Enter Inputs', 'enterInputs'],
+    [({ challenge }) => challenge !== undefined, 'a sign-in', 'Sign In', 'signIn'],
+  ];
+  return () => {
+    for (const [waits, need, button, command] of needs) {
+      const keyOf = ({ config, plan, challenge }: Server): string =>
+        JSON.stringify([command, config.name, plan?.fingerprint, challenge?.scope]);
+      const servers = mcp.list().filter((server) => waits(server) && !told.has(keyOf(server)));
+      if (!servers.length) continue;
+      for (const server of servers) told.add(keyOf(server));
+      const names = servers.map(({ config }) => `"${config.name}"`).join(', ');
+      const text = servers.length === 1 ? `The MCP server ${names} needs` : `The MCP servers ${names} need`;
+      void vscode.window.showInformationMessage(withoutLinks(`${text} ${need}.`), button).then(async (choice) => {
+        for (const server of choice ? servers : []) {
+          if (waits(server)) await vscode.commands.executeCommand(`belay.mcp.${command}`, { kind: 'server', server });
+        }
+      });
+    }
+  };
+}
+
+function markProblems(mcp: McpServers, diagnostics: vscode.DiagnosticCollection): void {
+  diagnostics.clear();
+  for (const { file, line = 1, text } of mcp.problems()) {
+    if (file === undefined || file === USER_SETTINGS) continue;
+    const message = text.slice(file.length).replace(/^(:\d+)?: /, '');
+    const range = new vscode.Range(line - 1, 0, line - 1, 1000);
+    const diagnostic = new vscode.Diagnostic(range, message, vscode.DiagnosticSeverity.Warning);
+    diagnostic.source = 'Belay';
+    const uri = vscode.Uri.file(file);
+    diagnostics.set(uri, [...(diagnostics.get(uri) ?? []), diagnostic]);
+  }
+}
+
+/** Each server's log as a read-only document, which follows it while it is on screen. */
+function serverLogs(mcp: McpServers): vscode.Disposable & { show(server: Server): Thenable<unknown> } {
+  const changed = new vscode.EventEmitter<vscode.Uri>();
+  const provider = vscode.workspace.registerTextDocumentContentProvider(LOG_SCHEME, {
+    onDidChange: changed.event,
+    provideTextDocumentContent: ({ query }) =>
+      mcp
+        .list()
+        .find(({ config }) => config.name === query)
+        ?.log.text() ?? 'This server is no longer configured.',
+  });
+  const timer = setInterval(() => {
+    for (const { document } of vscode.window.visibleTextEditors) {
+      if (document.uri.scheme === LOG_SCHEME) changed.fire(document.uri);
+    }
+  }, LOG_REFRESH_MS);
+  return {
+    show: ({ config: { name } }) =>
+      vscode.window.showTextDocument(vscode.Uri.from({ scheme: LOG_SCHEME, path: `/MCP ${name}.log`, query: name })),
+    dispose() {
+      clearInterval(timer);
+      provider.dispose();
+      changed.dispose();
+    },
+  };
 }

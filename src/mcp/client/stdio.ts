@@ -77,11 +77,14 @@ export class StdioTransport implements Transport {
       this.onclose?.();
       if (!this.tree) return;
       const { child } = this.tree;
+      // Listed first: what the server started in a group of its own cannot be traced to it once it has left.
+      const groups = new Set((await this.tree.members().catch(() => [])).map(({ group }) => group));
       child.stdin?.end();
       if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
         await once(child, 'exit', { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined);
       }
       await this.tree.end(GRACE_MS);
+      for (const group of groups) if (group !== child.pid) killGroup(group);
       child.stdout?.destroy();
       child.stderr?.destroy();
     }));
@@ -107,6 +110,14 @@ export class StdioTransport implements Transport {
         this.onmessage?.({ jsonrpc: '2.0', id: item.id, error });
       } else this.log(`Not a protocol message: ${line.slice(0, MAX_LOG_LINE_BYTES)}`);
     }
+  }
+}
+
+function killGroup(group: number): void {
+  try {
+    process.kill(-group, 'SIGKILL');
+  } catch {
+    // It has ended already.
   }
 }
 

@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import { isWebAddress } from '../../mcp/config/entry';
+import { serverAlias } from '../../mcp/names';
+import type { McpServers } from '../../mcp/servers';
+
+const TITLE = 'Add an MCP server';
+
+/** Asks for a command or URL, a name and a place, and writes the entry to `belay.mcpServers` there. */
+export async function addServer(mcp: McpServers): Promise<void> {
+  const written = await vscode.window.showInputBox({
+    title: TITLE,
+    prompt: 'The command that starts it, or its URL',
+    placeHolder: 'npx -y @modelcontextprotocol/server-memory',
+    ignoreFocusOut: true,
+    validateInput: (text) => (wordsOf(text)[0] ? undefined : 'A command or a URL is needed.'),
+  });
+  if (written === undefined) return;
+  const [command = '', ...args] = wordsOf(written);
+  const entry = isWebAddress(written.trim()) ? { url: written.trim() } : { command, args };
+
+  const name = await vscode.window.showInputBox({
+    title: TITLE,
+    prompt: 'A short name, which starts the names of its tools',
+    ignoreFocusOut: true,
+    validateInput(text) {
+      if (!text.trim()) return 'A name is needed.';
+      const taken = mcp.list().some(({ config }) => serverAlias(config.name) === serverAlias(text.trim()));
+      return taken ? 'Another server has that name.' : undefined;
+    },
+  });
+  if (name === undefined) return;
+
+  const places = [
+    ...(vscode.workspace.workspaceFolders ?? []).map((folder) => ({
+      label: folder.name,
+      description: 'in .vscode/settings.json',
+      folder,
+    })),
+    { label: 'Every workspace', description: 'in your user settings', folder: undefined },
+  ];
+  const place = await vscode.window.showQuickPick(places, { title: TITLE, placeHolder: 'Where to use it' });
+  if (!place) return;
+  const settings = vscode.workspace.getConfiguration('belay', place.folder);
+  const levels = settings.inspect<Record<string, unknown>>('mcpServers');
+  const present = place.folder ? levels?.workspaceFolderValue : levels?.globalValue;
+  const target = place.folder ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Global;
+  await settings.update('mcpServers', { ...present, [name.trim()]: entry }, target);
+}
+
+/** Quotes group words. A backslash is an ordinary character, as Windows paths need. */
+function wordsOf(text: string): string[] {
+  return (text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+}

@@ -1,0 +1,104 @@
+// The MCP Servers view: servers, their tools, and what is wrong with either.
+import * as vscode from 'vscode';
+import { USER_SETTINGS, type Problem } from '../../mcp/config/sources';
+import { printable } from '../../mcp/printable';
+import { reportOf, type ToolReport } from '../../mcp/report';
+import type { Server, State } from '../../mcp/server';
+import type { McpServers } from '../../mcp/servers';
+
+export type Row =
+  | { kind: 'server'; server: Server }
+  | { kind: 'tool'; server: Server; tool: ToolReport }
+  | { kind: 'remark'; text: string; command?: vscode.Command };
+
+const STATES: Record<State, { label: string; icon: string; colour?: string; command?: string }> = {
+  running: { label: 'running', icon: 'pass-filled', colour: 'testing.iconPassed' },
+  starting: { label: 'starting', icon: 'loading~spin' },
+  failed: { label: 'failed', icon: 'error', colour: 'errorForeground', command: 'showLog' },
+  off: { label: 'off', icon: 'circle-slash' },
+  'needs-consent': { label: 'needs your consent', icon: 'shield', command: 'review' },
+  'needs-input': { label: 'needs an input', icon: 'key', command: 'enterInputs' },
+  'needs-sign-in': { label: 'needs a sign-in', icon: 'account', command: 'signIn' },
+};
+const RISK_ICONS = { read: 'eye', write: 'edit', exec: 'terminal' };
+
+export function serversTree(mcp: McpServers, changed: vscode.Event<void>): vscode.TreeDataProvider<Row> {
+  return {
+    onDidChangeTreeData: changed,
+    getChildren(row) {
+      if (row) return row.kind === 'server' ? rowsUnder(mcp, row) : [];
+      return [...mcp.list().map((server): Row => ({ kind: 'server', server })), ...mcp.problems().map(problemRow)];
+    },
+    getTreeItem(row) {
+      if (row.kind === 'server') return serverItem(mcp, row.server);
+      if (row.kind === 'tool') return toolItem(row.tool);
+      const { text, command } = row;
+      return { label: printable(text), tooltip: printable(text), iconPath: new vscode.ThemeIcon('warning'), command };
+    },
+  };
+}
+
+export function openPlace({ file, line = 1 }: Partial<Problem>): vscode.Command {
+  if (file === undefined || file === USER_SETTINGS) {
+    return { title: 'Open', command: 'workbench.action.openSettings', arguments: ['belay.mcpServers'] };
+  }
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  return { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.file(file), { selection }] };
+}
+
+function problemRow(problem: Problem): Row {
+  const { file, text } = problem;
+  const short = file ? text.replace(file, () => vscode.workspace.asRelativePath(file)) : text;
+  return { kind: 'remark', text: short, command: openPlace(problem) };
+}
+
+function rowsUnder(mcp: McpServers, row: Row & { kind: 'server' }): Row[] {
+  const { server } = row;
+  const { state, detail, tools, problems } = reportOf(mcp, server);
+  const next = STATES[server.challenge ? 'needs-sign-in' : state].command;
+  const command = next ? { title: detail, command: `belay.mcp.${next}`, arguments: [row] } : undefined;
+  const explained = detail && (state !== 'running' || server.challenge);
+  return [
+    ...(explained ? [{ kind: 'remark', text: detail, command } as const] : []),
+    ...tools.map((tool): Row => ({ kind: 'tool', server, tool })),
+    ...problems.map((text): Row => ({ kind: 'remark', text })),
+  ];
+}
+
+function serverItem(mcp: McpServers, server: Server): vscode.TreeItem {
+  const { name, state, detail, transport, target, source, tools } = reportOf(mcp, server);
+  const { label, icon, colour } = STATES[state];
+  const tokens = tools.reduce((sum, tool) => sum + (tool.enabled ? tool.tokens : 0), 0);
+  const count = `${tools.length} ${tools.length === 1 ? 'tool' : 'tools'} · ~${tokens} tokens`;
+  const traits = [
+    state,
+    server.challenge && 'challenged',
+    transport !== 'stdio' && 'remote',
+    server.plan?.inputs.length && 'inputs',
+  ];
+  return {
+    id: `server:${name}`,
+    label: printable(name),
+    description: state === 'running' ? `${label} · ${count}` : label,
+    tooltip: [detail, `${transport}: ${target}`, source].filter(Boolean).join('\n'),
+    iconPath: new vscode.ThemeIcon(icon, colour === undefined ? undefined : new vscode.ThemeColor(colour)),
+    contextValue: ['server', ...traits.filter(Boolean)].join(' '),
+    checkboxState: checkbox(mcp.switchedOn(server)),
+    collapsibleState: vscode.TreeItemCollapsibleState[mcp.list().length > 3 ? 'Collapsed' : 'Expanded'],
+  };
+}
+
+function toolItem({ id, name, description, risk, reason, tokens, enabled }: ToolReport): vscode.TreeItem {
+  return {
+    id,
+    label: printable(name),
+    description: `${risk} · ~${tokens} tokens`,
+    tooltip: printable(`${id}\n${reason}\n\n${description}`),
+    iconPath: new vscode.ThemeIcon(RISK_ICONS[risk]),
+    checkboxState: checkbox(enabled),
+  };
+}
+
+function checkbox(on: boolean): vscode.TreeItemCheckboxState {
+  return on ? vscode.TreeItemCheckboxState.Checked : vscode.TreeItemCheckboxState.Unchecked;
+}

@@ -1,0 +1,111 @@
+import { render, type JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { describeChain, describeEntry, type AuditEntry, type AuditTrail, type AuditUpdate } from '../../protocol/audit';
+
+declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
+const editor = acquireVsCodeApi();
+const PAGE = 200;
+
+const KINDS: Record<string, (entry: AuditEntry) => boolean> = {
+  'All calls': () => true,
+  Asked: ({ approvals }) => approvals.length > 0,
+  Refused: ({ outcome }) => ['denied', 'rejected', 'not_permitted'].includes(outcome),
+  'Not ok': ({ outcome }) => outcome !== 'ok',
+  Redacted: ({ redactions }) => Object.keys(redactions).length > 0,
+  MCP: ({ tool }) => tool.startsWith('mcp__'),
+};
+
+function Page(): JSX.Element {
+  const [update, setUpdate] = useState<AuditUpdate>();
+  useEffect(() => {
+    window.addEventListener('message', (event: MessageEvent<AuditUpdate>) => setUpdate(event.data));
+    editor.postMessage('read');
+  }, []);
+  return (
+    <main>
+      <h1>Audit trail</h1>
+      {update && ('trail' in update ? <Trail trail={update.trail} /> : <p role="status">{update.problem}</p>)}
+    </main>
+  );
+}
+
+function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail }): JSX.Element {
+  const [text, setText] = useState('');
+  const [kind, setKind] = useState('All calls');
+  const [limit, setLimit] = useState(PAGE);
+  const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  const shown = entries.filter((entry) => KINDS[kind]?.(entry) && mentions(entry, words));
+  return (
+    <>
+      <p class={chain.intact ? 'chain' : 'chain bad'} role="status">
+        <span class={`codicon codicon-${chain.intact ? 'verified' : 'error'}`} aria-hidden="true" />
+        <span>
+          Conversation {conversation}. {describeChain(chain)}
+        </span>
+        <button class="quiet" onClick={() => editor.postMessage('read')}>
+          Verify again
+        </button>
+      </p>
+      <div class="filters">
+        <input
+          type="search"
+          aria-label="Filter"
+          placeholder="Filter by tool, argument, rule or person"
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        <select aria-label="Kind" onChange={(event) => setKind(event.currentTarget.value)}>
+          {Object.keys(KINDS).map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </select>
+        <span class="muted" aria-live="polite">
+          {shown.length} of {entries.length} calls
+        </span>
+      </div>
+      {shown.slice(0, limit).map((entry) => (
+        <Call key={conversation + entry.callId} entry={entry} />
+      ))}
+      {shown.length > limit && (
+        <button class="secondary" onClick={() => setLimit(limit + PAGE)}>
+          Show more
+        </button>
+      )}
+    </>
+  );
+}
+
+function Call({ entry }: { entry: AuditEntry }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  const approval = entry.approvals.at(-1);
+  return (
+    <details class="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>
+        <span class={`codicon codicon-chevron-${open ? 'down' : 'right'}`} aria-hidden="true" />
+        <time class="muted">{new Date(entry.time).toLocaleTimeString()}</time>
+        <code>{entry.tool}</code>
+        <span class="title muted">{entry.title}</span>
+        {approval && <span class="chip">{approval.answer.split(' (')[0]?.slice(0, 40)}</span>}
+        <span class={entry.outcome === 'ok' ? 'chip' : 'chip bad'}>{entry.outcome}</span>
+      </summary>
+      {open && (
+        <dl>
+          {describeEntry(entry).map(([label, value], index) => (
+            <div key={index}>
+              <dt class="muted">{label}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+      )}
+    </details>
+  );
+}
+
+function mentions(entry: AuditEntry, words: readonly string[]): boolean {
+  if (!words.length) return true;
+  const text = [entry.tool, entry.title, entry.outcome, ...describeEntry(entry).map(([, value]) => value)];
+  const all = text.join('\n').toLowerCase();
+  return words.every((word) => all.includes(word));
+}
+
+render(<Page />, document.body);
