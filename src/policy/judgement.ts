@@ -10,7 +10,7 @@ export interface Situation extends Pick<Environment, 'home' | 'roots'> {
   /** Deny rules, then ask rules, then allow rules. */
   rules: readonly Rule[];
   /** Set when a rule or `--allow` allows the call's tool as a whole. */
-  toolAllowed?: Decision;
+  toolAllowed?: Judgement;
   grants: () => readonly Grant[];
 }
 
