@@ -1,18 +1,58 @@
-import type { Classifier } from '../protocol/command';
+import path from 'node:path';
+import { isStricter, type Classifier, type CommandRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
+import { messageOf } from '../protocol/errors';
+import type { Dialect } from '../syntax/shell';
+import type { Finding } from './commands/findings';
 
-const READERS = /^(ls|cat|pwd|echo|head|tail|wc|grep|true|sleep|git (status|diff|log))( [\w ./=-]*)?$/;
+/** Linux passes no longer argument to a shell. */
+const MAX_LENGTH = 128 * 1024;
 
 export function createClassifier(
-  _environment: Pick<Environment, 'assets' | 'roots'>,
-  _dialect?: 'powershell',
+  { assets }: Pick<Environment, 'assets'>,
+  dialect: Dialect = process.platform === 'win32' ? 'powershell' : 'bash',
 ): Classifier {
   return {
-    classify(command) {
-      const known = READERS.test(command);
-      const part = { words: command.split(' '), class: known ? 'read' : 'unknown', opaque: !known } as const;
-      const reason = known ? 'The command only reads.' : 'The command is not understood.';
-      return Promise.resolve({ class: part.class, reason, parts: [part], writesGit: false });
+    async classify(command, cwd) {
+      // What was never looked at could hold anything, so it must not run unasked in auto mode, as `unknown` does.
+      const unseen = (reason: string): CommandRisk =>
+        riskOf([{ words: [], class: 'destructive', opaque: true, reason }]);
+      if (command.length > MAX_LENGTH) return unseen('The command is over 131,072 characters, too long to judge.');
+      try {
+        const { examine } = await import('./commands/examine');
+        return riskOf(await examine(command, { assets, dialect, cwd, nesting: 0 }));
+      } catch (error) {
+        return unseen(`Belay could not judge the command: ${messageOf(error)}.`);
+      }
     },
   };
+}
+
+function riskOf(findings: readonly Finding[]): CommandRisk {
+  const strictest = findings.reduce<Finding | undefined>((a, b) => (!a || outranks(b, a) ? b : a), undefined);
+  return {
+    class: strictest?.class ?? 'read',
+    reason: strictest?.reason ?? 'The command runs no program.',
+    parts: findings.map((finding) => ({
+      words: finding.words,
+      class: finding.class,
+      ...(finding.stem && { stem: finding.stem }),
+      ...(finding.script && { script: finding.script }),
+      ...((finding.opaque || isRewritten(finding, findings)) && { opaque: true }),
+    })),
+    writesGit: findings.some(({ writesGit }) => writesGit),
+  };
+}
+
+/** Among equals, the first that is more than a `cd` gives the reason. */
+function outranks(later: Finding, earlier: Finding): boolean {
+  return isStricter(later.class, earlier.class) || (later.class === earlier.class && earlier.words[0] === 'cd');
+}
+
+/** A script's hash says nothing when the same command may write the script first. */
+function isRewritten(finding: Finding, findings: readonly Finding[]): boolean {
+  const file = finding.script && path.basename(finding.words[(finding.stem ?? 0) - 1] ?? '');
+  if (!file) return false;
+  const writers = findings.filter((other) => other.class === 'write' && other.words[0] !== 'chmod');
+  return writers.some((other) => other !== finding && other.words.some((word) => path.basename(word) === file));
 }

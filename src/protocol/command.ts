@@ -27,7 +27,7 @@ export const CommandRisk = z.object({
 export type CommandRisk = z.infer<typeof CommandRisk>;
 
 export interface Classifier {
-  /** Runs nothing. Never throws: what it cannot understand is `unknown`. */
+  /** Runs nothing. Never throws: what it cannot understand is at least `unknown`. */
   classify(command: string, cwd: string): Promise<CommandRisk>;
 }
 

@@ -1,0 +1,251 @@
+// Follows a command line into every wrapper and nested shell, and classes each part.
+import path from 'node:path';
+import { isStricter, type CommandClass } from '../../protocol/command';
+import { sha256 } from '../../store/files';
+import { parseShell } from '../../syntax/parse-shell';
+import { roughScript, type Dialect, type ShellStep, type Word } from '../../syntax/shell';
+import { programName } from '../rules';
+import { callOf, valuesOf, type Call } from './call';
+import { assignmentFinding, isInstalled, quote, redirectFinding, scriptHash, type Finding } from './findings';
+import { launchOf, type Launch } from './launchers';
+import { lookUp } from './lookup';
+import { ALIASES } from './table/powershell';
+import { locate } from './targets';
+
+const MAX_NESTING = 8;
+const MAX_STEPS = 2000;
+const FORK_BOMB = /(?<![\w:])([\w:]{1,32}) ?\(\) ?\{ ?\1 ?\| ?\1 ?&/;
+/** Where a project keeps the tools that it has installed. */
+const PROJECT_TOOL =
+  /(?:^|\/)(?:node_modules\/\.bin|vendor\/bin|\.?v?env\w*\/(?:bin|Scripts))\/[^/]+$|^\.\/(?:gradlew|mvnw)$/;
+const ACTIVATION = /(?:^|\/)(?:bin\/activate|\.cargo\/env|nvm\.sh|conda\.sh)$/;
+const HARMLESS_GIT_SETTING =
+  /^(?:user\.|color\.|advice\.|init\.defaultbranch|commit\.gpgsign|safe\.directory|core\.(?:quotepath|autocrlf|pager=(?:cat)?$|editor=true$))/i;
+const SAME_PROGRAM: [RegExp, string][] = [
+  [/^(python|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+$/, '$1'],
+  [/^g(sed|awk|make|find|tar|timeout)$|^[mn](awk)$|^(gradle|mvn)w$/, '$1$2$3'],
+  [/^(.+)@[\w.^~-]+$/, '$1'],
+];
+
+export interface Place {
+  assets: string;
+  dialect: Dialect;
+  /** Follows each `cd`. */
+  cwd?: string;
+  nesting: number;
+}
+
+export async function examine(text: string, place: Place): Promise<Finding[]> {
+  if (FORK_BOMB.test(text)) return [{ words: [text], class: 'forbidden', reason: 'The command is a fork bomb.' }];
+  const { steps, understood } = await parseShell(place.assets, place.dialect, text);
+  const findings = await examineSteps(steps, place);
+  return understood ? findings : [...(await guess(text, place)), ...findings];
+}
+
+/** A guess may mistake prose for a command, so it can make the user be asked, but cannot forbid. */
+async function guess(
+  text: string,
+  place: Place,
+  reason = 'Belay cannot parse all of the command.',
+): Promise<Finding[]> {
+  const guessed = await examineSteps(roughScript(text).steps, { ...place });
+  const capped = guessed.map((finding): Finding => ({
+    ...finding,
+    class: finding.class === 'forbidden' ? 'destructive' : finding.class,
+    opaque: true,
+  }));
+  return [opaque([], reason), ...capped];
+}
+
+async function examineSteps(steps: readonly ShellStep[], place: Place): Promise<Finding[]> {
+  if (steps.length > MAX_STEPS)
+    return [opaque([], 'The command has over 2,000 parts, too many to judge.', 'destructive')];
+  const findings: (Finding | undefined)[] = [];
+  for (const step of steps) {
+    if (step.kind === 'run') findings.push(...(await examineWords(step.words, place, step.input)));
+    else findings.push(step.kind === 'assign' ? assignmentFinding(step.name, step.value) : redirectFinding(step));
+  }
+  return findings.filter((finding) => finding !== undefined);
+}
+
+async function examineWords(words: readonly Word[], place: Place, input?: Word): Promise<Finding[]> {
+  const [name, ...args] = words;
+  if (!name) return [];
+  const texts = words.map(({ text }) => text);
+  if (place.nesting > MAX_NESTING) return [opaque(texts, 'The command is nested too deeply to judge.', 'destructive')];
+  // As `env` and `time` take them.
+  const [, variable, value = ''] = /^(\w+)=([^]*)$/.exec(name.text) ?? [];
+  if (variable) return [assignmentFinding(variable, value) ?? [], await examineWords(args, place, input)].flat();
+
+  const call = { ...callOf(canonical(name.text, place.dialect), args, place), input };
+  if (/^(?:cd|pushd|popd|set-location)$/.test(call.program)) {
+    const folder = call.operands[0]?.text ?? (call.program === 'cd' ? '~' : '-');
+    place.cwd = folder === '-' ? undefined : locate(folder, place.cwd);
+  }
+  const local = /[/\\]/.test(name.text) && !isInstalled(name.text);
+  if (!local && (name.dynamic || /[*?]./.test(name.text)) && !isInstalled(name.text)) {
+    return [opaque(texts, `The program ${quote(name.text)} is known only when it runs.`)];
+  }
+  const findings = await examineCall(call, texts, place);
+  if (!local) return findings;
+  if (PROJECT_TOOL.test(name.text))
+    return findings.map((finding) => (finding.class === 'read' ? { ...finding, class: 'build' } : finding));
+  // Whatever it is called, it is the project's own program.
+  return [scriptFinding(texts, name, 1, place), ...findings.filter((finding) => isStricter(finding.class, 'unknown'))];
+}
+
+async function examineCall(call: Call, words: string[], place: Place): Promise<Finding[]> {
+  if (asksForVersion(call))
+    return [{ words, class: 'read', reason: `${quote(words.join(' '))} only prints information.` }];
+  const launch = launchOf(call);
+  const own = tableFinding(call, words);
+  if (!launch) return [own ?? unlisted(call, words), ...gitSettings(call)];
+  // The launcher stays a part of its own, so that a rule can name it.
+  const launcher = own ?? { words, class: 'read', reason: `${quote(call.program)} only starts what follows it.` };
+  const inner = await follow(launch, call, words, { ...place, nesting: place.nesting + 1 });
+  return launch.kind === 'runner' ? inner : [...inner, launcher];
+}
+
+async function follow(launch: Launch, call: Call, words: string[], place: Place): Promise<Finding[]> {
+  switch (launch.kind) {
+    case 'wrapper': {
+      const findings: Finding[] = [];
+      for (const command of launch.commands) findings.push(...(await examineWords(command, place, call.input)));
+      return launch.each ? findings.map(forEachItem) : findings;
+    }
+    case 'runner': {
+      const findings = await examineWords(launch.words, place, call.input);
+      const offset = words.length - launch.words.length;
+      return findings.flatMap((finding): Finding[] => {
+        if (finding.words.length !== launch.words.length) return [finding];
+        const outer = { ...finding, words, stem: finding.stem && finding.stem + offset };
+        const reason = `${quote(words.slice(0, offset + 1).join(' '))} downloads the package if it is missing.`;
+        const fetched = launch.fetches && finding.unlisted ? ({ class: 'network', reason } as const) : {};
+        return [
+          { ...outer, ...fetched },
+          { ...finding, class: 'read' },
+        ];
+      });
+    }
+    case 'shell': {
+      const { code, dialect } = launch;
+      const findings = await (dialect
+        ? examine(code.text, { ...place, dialect })
+        : guess(code.text, place, `Belay cannot parse what ${quote(call.program)} is given.`));
+      const unseen = code.dynamic
+        ? [opaque(words, `What ${quote(call.program)} runs is known only when it runs.`)]
+        : [];
+      // Quoting through two shells is where a delete loses its aim.
+      return [
+        ...unseen,
+        ...findings.map((finding) => (finding.class === 'destructive' ? { ...finding, opaque: true } : finding)),
+      ];
+    }
+    case 'script': {
+      const at = call.args.indexOf(launch.file) + 1;
+      if (/^(?:source|\.)$/.test(call.program) && ACTIVATION.test(launch.file.text)) {
+        return [{ words, class: 'build', reason: `${quote(launch.file.text)} sets up a toolchain.` }];
+      }
+      const named =
+        call.program === 'python' && /\.py$/.test(launch.file.text)
+          ? tableFinding(callOf(programName(launch.file.text), call.args.slice(at), place), words)
+          : undefined;
+      return [named?.class === 'build' ? named : scriptFinding(words, launch.file, at + 1, place)];
+    }
+    case 'code': {
+      const { code } = launch;
+      const reason = `${quote(call.program)} runs code that Belay does not judge.`;
+      return [
+        {
+          words,
+          class: 'unknown',
+          reason,
+          opaque: !code || code.dynamic,
+          ...(call.input && { script: sha256(call.input.text) }),
+        },
+      ];
+    }
+  }
+}
+
+function tableFinding(call: Call, words: string[]): Finding | undefined {
+  const match = lookUp(call);
+  if (!match) return undefined;
+  const { rule, depth, dependsOnArguments } = match;
+  const subcommands = call.operands.slice(0, depth);
+  const subject = quote([call.program, ...subcommands.map(({ text }) => text)].join(' '));
+  if (rule.class === 'read' && (dependsOnArguments || rule.when) && call.args.some(({ loose }) => loose)) {
+    return opaque(words, `${subject} could write, depending on an argument that is known only when it runs.`);
+  }
+  return {
+    words,
+    class: rule.class,
+    reason: `${subject} ${rule.does}.`,
+    stem: call.args.findIndex((word) => word === subcommands.at(-1)) + 2,
+    writesGit: rule.writesGit,
+    script: rule.definedIn && scriptHash(rule.definedIn, call.cwd),
+    opaque: rule.class === 'destructive' && (call.cwd === undefined || call.args.some(({ dynamic }) => dynamic)),
+  };
+}
+
+function unlisted(call: Call, words: string[]): Finding {
+  const stem = /^[a-z][\w:-]*$/.test(words[1] ?? '') ? 2 : 1;
+  const subject = quote([call.program, ...words.slice(1, stem)].join(' '));
+  return { words, class: 'unknown', reason: `Belay has no rule for ${subject}.`, stem, unlisted: true };
+}
+
+function scriptFinding(words: string[], file: Word, stem: number, { cwd }: Place): Finding {
+  const script = scriptHash(file.text, cwd);
+  return {
+    words,
+    class: 'unknown',
+    reason: `${quote(file.text)} is a script or program, which can do anything.`,
+    stem,
+    script,
+    opaque: file.dynamic || !script,
+  };
+}
+
+/** `xargs rm` and `find -exec rm` delete as widely as `rm -r`. */
+function forEachItem(finding: Finding): Finding {
+  const deletes = /^(?:rm|unlink)$/.test(programName(finding.words[0] ?? '')) && finding.class === 'write';
+  if (deletes) return opaque(finding.words, '"rm" deletes every file that it is handed.', 'destructive');
+  return finding.class === 'destructive' ? { ...finding, opaque: true } : finding;
+}
+
+/** Many of git's settings name a program to run. */
+function gitSettings(call: Call): Finding[] {
+  if (call.program !== 'git') return [];
+  const leading = {
+    ...call,
+    args: call.args.slice(
+      0,
+      call.args.findIndex((word) => word === call.operands[0]),
+    ),
+  };
+  return valuesOf(leading, '-c --config-env --exec-path')
+    .filter((setting) => !HARMLESS_GIT_SETTING.test(setting))
+    .map((setting) => ({
+      words: ['git', '-c', setting],
+      class: 'unknown',
+      reason: `The git setting ${quote(setting)} may run a program.`,
+    }));
+}
+
+function asksForVersion({ program, args }: Call): boolean {
+  const text = args.length === 1 ? (args[0]?.text ?? '') : '';
+  return (
+    /^--(?:version|help)$/.test(text) ||
+    (/^-(?:[vV]|version)$/.test(text) &&
+      /^(?:node|npm|pnpm|yarn|python|pip|java|javac|ruby|perl|php|mvn|gradle|cargo|rustc|ffmpeg)$/.test(program))
+  );
+}
+
+function canonical(name: string, dialect: Dialect): string {
+  const program = SAME_PROGRAM.reduce((text, [form, same]) => text.replace(form, same), programName(name));
+  return (dialect === 'powershell' && path.extname(name) === '' ? ALIASES.get(program) : undefined) ?? program;
+}
+
+export function opaque(words: string[], reason: string, kind: CommandClass = 'unknown'): Finding {
+  return { words, class: kind, reason, opaque: true };
+}

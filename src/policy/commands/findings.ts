@@ -1,0 +1,64 @@
+// The findings that come from the shell itself rather than from a program: redirections, variables and scripts.
+import { readFileSync, statSync } from 'node:fs';
+import type { CommandPart } from '../../protocol/command';
+import { sha256 } from '../../store/files';
+import type { ShellStep } from '../../syntax/shell';
+import { isDisk, isSink, locate } from './targets';
+
+const MAX_SCRIPT_BYTES = 8 * 1024 * 1024;
+
+export interface Finding extends CommandPart {
+  reason: string;
+  writesGit?: boolean;
+  /** No row of the table knows the program. */
+  unlisted?: boolean;
+}
+
+/** Variables that make a harmless program load or start another one. */
+const POWERFUL =
+  /^(?:LD_(?:PRELOAD|AUDIT)|DYLD_\w+|BASH_ENV|ENV|IFS|PS4|PROMPT_COMMAND|GIT_(?:SSH\w*|EXTERNAL_DIFF|EXEC_PATH|CONFIG\w*|ASKPASS|TRACE\w*|EDITOR|SEQUENCE_EDITOR|PAGER)|(?:MAN)?PAGER|EDITOR|LESSOPEN|RIPGREP_CONFIG_PATH|TAR_OPTIONS|PATH)$/;
+const INSTALLED =
+  /^(?:\/(?:usr|bin|sbin|opt|snap|nix)|(?:~|\$\{?HOME\}?|\/root|\/(?:home|Users)\/[^/]+)\/(?:\.[\w-]+|go|bin))(?:\/|$)/;
+
+/** A folder where programs are installed, which a sandboxed command cannot have written to. */
+export function isInstalled(folder: string): boolean {
+  return INSTALLED.test(folder) && !folder.includes('..');
+}
+
+export function assignmentFinding(name: string, value: string): Finding | undefined {
+  if (!POWERFUL.test(name)) return undefined;
+  const harmless =
+    name === 'PATH'
+      ? value.split(':').every((folder) => /^\$\{?PATH\}?$/.test(folder) || isInstalled(folder))
+      : name === 'IFS' || /^(?:cat|true|:|0|1|)$/.test(value) || (name === 'ENV' && /^\w+$/.test(value));
+  if (harmless) return undefined;
+  return { words: [`${name}=${value}`], class: 'unknown', reason: `Setting ${name} changes which programs run.` };
+}
+
+export function redirectFinding({ target, writes }: Extract<ShellStep, { kind: 'redirect' }>): Finding | undefined {
+  const { text, dynamic } = target;
+  const words = ['>', text];
+  if (/^\/dev\/(?:tcp|udp)\//.test(text)) return { words, class: 'network', reason: `${quote(text)} is a connection.` };
+  if (!writes) return { words: ['<', text], class: 'read', reason: `The command reads ${quote(text)}.` };
+  if (isSink(text)) return undefined;
+  if (isDisk(text)) return { words, class: 'forbidden', reason: `Writing to ${quote(text)} overwrites a disk.` };
+  return { words, class: 'write', opaque: dynamic, reason: `The command writes to ${quote(text)}.` };
+}
+
+/** `undefined` when the file cannot be found or read now. */
+export function scriptHash(file: string, cwd: string | undefined): string | undefined {
+  const target = locate(file, cwd);
+  try {
+    if (target === undefined) return undefined;
+    const stats = statSync(target);
+    return stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? sha256(readFileSync(target)) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function quote(text: string): string {
+  const line = text.replace(/\s+/g, ' ');
+  // Cut between words: half of a secret would not be recognised.
+  return `"${line.length > 200 ? `${line.slice(0, 200).replace(/\S*$/, '')}…` : line}"`;
+}

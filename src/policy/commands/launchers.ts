@@ -1,0 +1,146 @@
+// Programs that start something else: another command, shell text, or a script.
+import type { Dialect, Word } from '../../syntax/shell';
+import { hasExactly, type Call } from './call';
+
+export type Launch =
+  /** The command's own words decide. With `each`, it is run for items that the text does not show. */
+  | { kind: 'wrapper'; commands: Word[][]; each?: boolean }
+  /** A tool of the project, such as `npx tsc`. With `fetches`, one that is missing is downloaded. */
+  | { kind: 'runner'; words: Word[]; fetches?: boolean }
+  /** Without a dialect, the text is in one that Belay has no grammar for. */
+  | { kind: 'shell'; code: Word; dialect?: Dialect }
+  | { kind: 'script'; file: Word }
+  /** Code that is given inline, or on standard input when there is no `code`. */
+  | { kind: 'code'; code?: Word };
+
+/** Each program's options that take a value, and how many operands stand before the command. */
+const WRAPPERS = new Map<string, { valued?: string; skip?: number }>(
+  Object.entries({
+    env: { valued: '-u --unset -C --chdir' },
+    timeout: { valued: '-k -s --kill-after --signal', skip: 1 },
+    time: { valued: '-f --format' },
+    nice: { valued: '-n' },
+    ionice: { valued: '-c -n' },
+    stdbuf: { valued: '-i -o -e' },
+    xargs: { valued: '-I -n -P -L -d -E -s -a --max-args --max-procs --delimiter' },
+    exec: { valued: '-a' },
+    command: {},
+    builtin: {},
+    nohup: {},
+    setsid: {},
+    busybox: {},
+    'xvfb-run': { valued: '-s -n' },
+    'cross-env': {},
+  }),
+);
+
+const RUNNER =
+  /^(?:npx|bunx|uvx|pnpx|nyc|c8)$|^(?:(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|pipx|conda) run)$/;
+const RUNNER_VALUED =
+  '-p --package --with --from --python --project --directory --group --extra -n --name -w --reporter';
+const SHELL = /^(?:sh|bash|zsh|dash|ksh|ash|fish)$/;
+const INTERPRETER = /^(?:python|node|tsx|ts-node|ruby|perl|php|lua|rscript|julia|osascript|source|\.)$/;
+
+export function launchOf(call: Call): Launch | undefined {
+  const { program, args } = call;
+  if (program === 'command' && /^-[vV]$/.test(args[0]?.text ?? '')) return { kind: 'wrapper', commands: [] };
+  const wrapper = WRAPPERS.get(program);
+  if (wrapper) {
+    const words = afterOptions(args, wrapper.valued).slice(wrapper.skip);
+    const own = args.slice(0, args.length - words.length).map(({ text }) => text);
+    const odd = { env: /^-\w*S|^--split/, time: /^-\w*o|^--output/ }[program];
+    if (own.some((text) => odd?.test(text))) return { kind: 'shell', code: sentence(args.slice(1)) };
+    return { kind: 'wrapper', commands: [words], each: program === 'xargs' };
+  }
+  if (program === 'find' || program === 'fd') return executed(call);
+
+  const named = RUNNER.test(program) ? 0 : RUNNER.test(`${program} ${call.operands[0]?.text}`) ? 1 : undefined;
+  if (named !== undefined) {
+    const from = named === 0 ? 0 : args.findIndex((word) => word === call.operands[0]) + 1;
+    const words = afterOptions(args.slice(from), RUNNER_VALUED);
+    return words.length > 0
+      ? { kind: 'runner', words, fetches: /x$/.test(program) || call.operands[0]?.text === 'dlx' }
+      : undefined;
+  }
+  if (
+    /^(?:yarn|pnpm)$/.test(program) &&
+    /^(?:tsc|jest|vitest|mocha|eslint|prettier|playwright|rimraf)$/.test(args[0]?.text ?? '')
+  ) {
+    return { kind: 'runner', words: args };
+  }
+  if (program === 'eval' || program === 'watch')
+    return { kind: 'shell', code: sentence(afterOptions(args, '-n')), dialect: 'bash' };
+  if (program === 'trap' && args[0]) return { kind: 'shell', code: args[0], dialect: 'bash' };
+  if (program === 'invoke-expression' && args[0]) return { kind: 'shell', code: sentence(args), dialect: 'powershell' };
+  if (program === 'invoke-expression') return { kind: 'code' };
+  if (program === 'cmd' || program === 'wsl')
+    return { kind: 'shell', code: sentence(dropWhile(args, /^(?:\/\/?\w|-e|--)$/)) };
+  if (program === 'pwsh' || program === 'powershell') return powerShell(args);
+  if (SHELL.test(program)) return shell(call);
+  return INTERPRETER.test(program) ? interpreter(call) : undefined;
+}
+
+function executed({ program, args }: Call): Launch | undefined {
+  const starts = program === 'find' ? /^-(?:exec|ok)(?:dir)?$/ : /^-[a-zA-Z]*[xX]$|^--exec(?:-batch)?$/;
+  const commands = args.flatMap(({ text }, index) => {
+    if (!starts.test(text)) return [];
+    const rest = args.slice(index + 1);
+    const end = rest.findIndex((word, at) => word.text === ';' || (word.text === '+' && rest[at - 1]?.text === '{}'));
+    return [end < 0 ? rest : rest.slice(0, end)];
+  });
+  return commands.length > 0 ? { kind: 'wrapper', commands, each: true } : undefined;
+}
+
+function shell(call: Call): Launch | undefined {
+  const [first, ...rest] = afterOptions(call.args, '-o -O -eo -euo -euxo');
+  const own = call.args.slice(0, call.args.length - rest.length).map(({ text }) => text);
+  const dialect = call.program === 'fish' ? undefined : 'bash';
+  if (own[0] === '-n' && own.length === 2) return undefined;
+  if (first && own.some((text) => /^-[a-z]*c[a-z]*$/.test(text))) return { kind: 'shell', code: first, dialect };
+  if (first && first.text !== '-' && !own.includes('-s')) return { kind: 'script', file: first };
+  return call.input ? { kind: 'shell', code: call.input, dialect } : { kind: 'code' };
+}
+
+function powerShell(args: readonly Word[]): Launch {
+  const at = args.findIndex(({ text }) => /^-(?:c|com\w*|f|file|e|ec|enc\w*)$/i.test(text));
+  const option = args[at]?.text.charAt(1).toLowerCase();
+  const rest = at < 0 ? afterOptions(args, '-ExecutionPolicy') : args.slice(at + 1);
+  const [first] = rest;
+  if (!first) return { kind: 'code' };
+  if (option === 'f' || (!option && first.text.endsWith('.ps1'))) return { kind: 'script', file: first };
+  const code =
+    option === 'e' ? { ...first, text: Buffer.from(first.text, 'base64').toString('utf16le') } : sentence(rest);
+  return { kind: 'shell', code, dialect: 'powershell' };
+}
+
+function interpreter(call: Call): Launch | undefined {
+  const { program, args } = call;
+  const words = afterOptions(args, '-W -X -r --require --import --loader -I');
+  const own = { ...call, options: args.slice(0, args.length - words.length).map(({ text }) => text) };
+  const [first] = words;
+  if (program === 'python' && hasExactly(own, '-m') && first) return { kind: 'runner', words };
+  if (hasExactly(own, { node: '--test --check -c', ruby: '-c', php: '-l' }[program] ?? '')) return undefined;
+  if (own.options.some((option) => /^-[a-zA-Z]*[ceEp]$|^--(?:eval|print)/.test(option)))
+    return { kind: 'code', code: sentence(args) };
+  if (!first || first.text === '-') return { kind: 'code', code: call.input };
+  return { kind: 'script', file: first };
+}
+
+function afterOptions(args: readonly Word[], valued = ''): Word[] {
+  const names = valued.split(' ');
+  let at = 0;
+  for (let text = args[0]?.text; text !== undefined && /^-./.test(text); text = args[at]?.text) {
+    at += names.includes(text) ? 2 : 1;
+    if (text === '--') break;
+  }
+  return args.slice(at);
+}
+
+function dropWhile(args: readonly Word[], form: RegExp): Word[] {
+  const first = args.findIndex(({ text }) => !form.test(text));
+  return first < 0 ? [] : args.slice(first);
+}
+
+function sentence(words: readonly Word[]): Word {
+  return { text: words.map(({ text }) => text).join(' '), dynamic: words.some(({ dynamic }) => dynamic) };
+}

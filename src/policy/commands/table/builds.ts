@@ -1,0 +1,190 @@
+// Tests, compilers, linters, formatters, and the task runners that start them.
+import { hasExactly, operandsOf, type Call } from '../call';
+import type { CommandRule } from '../rule';
+
+const SCRIPTS = ['npm|pnpm|yarn|bun|composer run|run-script *', 'deno task *', 'yarn workspace * *', 'yarn|pnpm *'];
+const RUNNERS = 'make|gradle|mvn|ninja|just|task|rake|sbt|ant|mix|turbo|nx|lake';
+const TASKS = [...SCRIPTS, RUNNERS];
+
+const PUBLISHES = /(?:^|[^a-z])(?:deploy|publish|release|push|upload|destroy|drop)(?![a-z])/;
+const REWRITES = /(?:^|[^a-z])(?:fix|format|fmt|write|apply|update|clean|distclean|install|generate|migrate)(?![a-z])/;
+const BUILDS =
+  /(?:^|[^a-z])(?:all|tests?|unit|e2e|spec|check|build|compile|assemble|package|verify|validate|lint|eslint|vet|types|typecheck|tsc|coverage|bench|docs?|html|classes|tasks|dependencies|dependency|help)(?![a-z])|\.[a-z]+$/;
+
+/** The tasks that a runner is asked for, with `spotlessApply` as `spotless-apply`. */
+function tasks(call: Call): string[] {
+  const words = operandsOf(call).filter((text) => !text.includes('='));
+  const [first = '', second = '', third = ''] = words;
+  const script = first === 'workspace' ? third : /^(?:run|run-script|task)$/.test(first) ? second : first;
+  const names = /^(?:make|gradle|mvn|ninja|rake|sbt|ant)$/.test(call.program) ? words : [script];
+  return names.map((name) => name.replace(/(?<=[a-z])(?=[A-Z])/g, '-').toLowerCase());
+}
+
+/** `build:release` and `format:check` are builds. So is a runner's own `clean`, and Maven's `install`. */
+function isBuild(task: string, { program }: Call): boolean {
+  if (/^(?:mvn|gradle)$/.test(program) && /^(?:clean|install)$/.test(task)) return true;
+  if (/(?:^|\W)check(?:\W|$)/.test(task) && !/fix/.test(task)) return true;
+  return BUILDS.test(task) && !REWRITES.test(task) && !PUBLISHES.test(task.replace(/\Wrelease\b/, ''));
+}
+
+const asksFor =
+  (form: RegExp) =>
+  (call: Call): boolean =>
+    tasks(call).some((task) => form.test(task) && !isBuild(task, call));
+
+const TESTS = [
+  'jest|vitest|mocha|ava|tap|jasmine|karma|pytest|py.test|unittest|doctest|nosetests|tox|nox|rspec|phpunit|ctest|bats',
+  'npm|pnpm|yarn|bun test|t',
+  'go|cargo|dotnet|swift|deno|zig|playwright|bazel|meson|dart|flutter|rails|ng|hatch|stack|cabal|django-admin test',
+  'cargo nextest|bench',
+  'manage.py|setup.py test|check|build|build_ext',
+  'runtests.py',
+  'coverage run|report|html|xml',
+];
+const LINTERS = [
+  'eslint|oxlint|stylelint|tslint|markdownlint|markdownlint-cli2|depcruise|knip|shellcheck|hadolint|yamllint|actionlint',
+  'ruff|flake8|pylint|pyflakes|pycodestyle|pydocstyle|mypy|pyright|bandit|codespell|rubocop|phpstan|psalm|phpcs',
+  'golangci-lint|staticcheck|clang-tidy|cppcheck|swiftlint|ktlint|svelte-check',
+  'cargo clippy|check',
+  'go vet',
+  'biome|deno lint|check|ci',
+];
+const FORMATTERS = [
+  'black|isort|yapf|autopep8|autoflake|pyupgrade|rustfmt|dprint|phpcbf',
+  'ruff|dotnet|dart format',
+  'cargo|go|deno|zig|terraform fmt',
+  'cargo fix',
+  'pre-commit run',
+];
+const PRINTING_FORMATTERS = ['prettier|gofmt|goimports|gofumpt|shfmt|clang-format', 'biome format'];
+
+export const BUILD: CommandRule[] = [
+  {
+    match: [...TESTS, ...LINTERS, ...TASKS],
+    when: (call) =>
+      call.options.some((option) =>
+        /^--?(?:fix(?!tures)|write|apply|auto-?correct|add-noqa|update-?snapshot|snapshot-update|update$|bless)/i.test(
+          option,
+        ),
+      ),
+    class: 'write',
+    does: 'rewrites files with this option',
+    examples: ['eslint --fix src', 'npm run lint -- --fix', 'cargo clippy --fix', 'go test ./... -update'],
+  },
+  {
+    match: ['jest|vitest|playwright|rubocop|codespell|tsc', 'npm|pnpm|yarn|bun test|t'],
+    when: (call) => hasExactly(call, { rubocop: '-a -A -x', codespell: '-w', tsc: '--init' }[call.program] ?? '-u'),
+    class: 'write',
+    does: 'updates files with this option',
+    examples: ['npx jest -u', 'rubocop -A'],
+  },
+  {
+    match: PRINTING_FORMATTERS,
+    when: (call) => hasExactly(call, call.program === 'clang-format' ? '-i' : '-w -lw --write --fix'),
+    class: 'write',
+    does: 'reformats files in place',
+    examples: ['prettier --write .', 'gofmt -w .', 'clang-format -i a.c'],
+  },
+  {
+    match: FORMATTERS,
+    when: (call) => hasExactly(call, '--check -check --check-only --diff --verify-no-changes'),
+    class: 'build',
+    does: 'only checks the format',
+    examples: ['black --check .', 'cargo fmt -- --check'],
+  },
+  { match: FORMATTERS, class: 'write', does: 'reformats files', examples: ['black .', 'cargo fmt', 'ruff format src'] },
+  {
+    match: TESTS,
+    class: 'build',
+    does: 'runs tests',
+    examples: [
+      'npm test',
+      'CI=1 timeout 60 npx vitest run',
+      'python -m pytest -x 2>&1 | tail -20',
+      'go test ./...',
+      'uv run pytest',
+    ],
+  },
+  {
+    match: [...LINTERS, ...PRINTING_FORMATTERS],
+    class: 'build',
+    does: 'checks the code',
+    examples: ['npx eslint .', './node_modules/.bin/prettier --check .', 'cargo +nightly clippy'],
+  },
+  {
+    match: 'node|ruby|php|sh|bash',
+    when: (call) => hasExactly(call, { node: '--test --check -c', ruby: '-c', php: '-l' }[call.program] ?? '-n'),
+    class: 'build',
+    does: 'runs tests or checks syntax with this option',
+    examples: ['node --test', 'bash -n setup.sh'],
+  },
+  {
+    match: 'cmake',
+    when: (call) => hasExactly(call, '-E -P --install'),
+    class: 'unknown',
+    does: 'runs a command or a script with this option',
+    examples: ['cmake -E rm -r build'],
+  },
+  {
+    match: [
+      'tsc|vue-tsc|esbuild|webpack|rollup|tsup|swc|babel|sass|py_compile|compileall|sphinx-build|cython|cmake|lean',
+      'cc|c++|gcc|g++|clang|clang++|gfortran|nvcc|rustc|javac|kotlinc|scalac|swiftc|ghc|erlc|protoc|xcodebuild|msbuild',
+      'go|cargo|dotnet|swift|zig|bazel|meson|vite|next|nuxt|astro|ng|mkdocs|stack|cabal|poetry|uv build|compile|setup',
+      'go list',
+      'cargo doc|tree|metadata',
+    ],
+    class: 'build',
+    does: 'builds the project',
+    examples: ['tsc --noEmit', 'gcc -o app main.c', 'cargo build --release', 'cmake --build build'],
+  },
+  {
+    match: TASKS,
+    when: asksFor(PUBLISHES),
+    class: 'destructive',
+    does: 'runs a task whose name says that it publishes or destroys',
+    examples: ['npm run deploy', 'make test release', './gradlew publishToSonatype'],
+  },
+  {
+    match: SCRIPTS,
+    when: asksFor(REWRITES),
+    class: 'write',
+    does: 'runs a script whose name says that it changes files',
+    definedIn: 'package.json',
+    examples: ['npm run lint:fix', 'yarn format'],
+  },
+  {
+    match: RUNNERS,
+    when: asksFor(REWRITES),
+    class: 'write',
+    does: 'runs a task whose name says that it changes files',
+    definedIn: 'Makefile',
+    examples: ['make install', 'gradle spotlessApply'],
+  },
+  {
+    match: TASKS,
+    when: (call) => tasks(call).every((task) => isBuild(task, call)),
+    class: 'build',
+    does: 'runs a build task',
+    examples: [
+      'npm run build',
+      'pnpm --filter web typecheck',
+      'npm run format:check',
+      'make -j 8',
+      './mvnw -q clean verify',
+    ],
+  },
+  {
+    match: [...SCRIPTS, 'npm start|stop|restart'],
+    class: 'unknown',
+    does: "runs one of the project's scripts",
+    definedIn: 'package.json',
+    examples: ['npm run seed', 'npm start'],
+  },
+  {
+    match: `${RUNNERS} *`,
+    class: 'unknown',
+    does: "runs one of the project's tasks",
+    definedIn: 'Makefile',
+    examples: ['make seed'],
+  },
+];

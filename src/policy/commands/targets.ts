@@ -1,0 +1,35 @@
+// What a delete or an overwrite is aimed at.
+import os from 'node:os';
+import path from 'node:path';
+import { isInside } from '../../workspace/paths';
+import type { Call } from './call';
+
+const HOME = /^(?:~[\w.-]*|\$\{?HOME(?::\?[^}]*)?\}?|\$env:(?:USERPROFILE|HOME)|%USERPROFILE%)(?=$|\/)/i;
+const SYSTEM =
+  /^\/(?:(?:bin|boot|dev|etc|lib\w*|opt|root|sbin|sys|usr|var|System|Library|Applications)|(?:home|Users)(?:\/[^/]+)?)?$/;
+const WINDOWS = /^[a-z]:(?:\/(?:Windows|Program Files[^/]*|Users(?:\/[^/]+)?)?)?$/i;
+
+/** The absolute path that a word names. `undefined` when that depends on a variable or an unknown folder. */
+export function locate(text: string, cwd: string | undefined): string | undefined {
+  const expanded = text.replaceAll('\\', '/').replace(HOME, () => os.homedir());
+  if (/[$`]/.test(expanded)) return undefined;
+  if (path.isAbsolute(expanded)) return path.resolve(expanded);
+  return cwd === undefined ? undefined : path.resolve(cwd, expanded);
+}
+
+/** A whole disk, a system folder, a home folder, or everything in one. */
+export function isVital(text: string, { cwd }: Pick<Call, 'cwd'>): boolean {
+  const folder = text.replaceAll('\\', '/').replace(/(^|\/)(?:\*|\.\*|\*\.\*)$/, '$1.');
+  if (WINDOWS.test(folder.replace(/\/\.?$/, ''))) return true;
+  const target = text === '' ? undefined : locate(folder, cwd);
+  return target !== undefined && (SYSTEM.test(target) || isInside(target, os.homedir()));
+}
+
+export function isDisk(text: string): boolean {
+  return /^\/dev\/(?:[shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper\/|md\d|dm-|k?mem$)|^\\\\\.\\PhysicalDrive/i.test(text);
+}
+
+/** Writing there changes no file. */
+export function isSink(text: string): boolean {
+  return /^\/dev\/(?:null|stdout|stderr|tty|fd\/\d)$/.test(text);
+}

@@ -1,0 +1,66 @@
+// Flattens a PowerShell syntax tree into steps. A .NET call can do anything, so text with one is not understood.
+import { childrenOf } from './bash-words';
+import type { SyntaxNode } from './parser';
+import type { ShellScript, ShellStep, Word } from './shell';
+
+const MAX_DEPTH = 400;
+const TEXT_METHODS = /^(?:trim\w*|to(?:lower|upper|string)|split|substring|contains|startswith|endswith|indexof)$/i;
+
+export function readPowerShell(root: SyntaxNode): ShellScript {
+  const steps: ShellStep[] = [];
+  let understood = !root.hasError;
+
+  function visit(node: SyntaxNode, depth: number): void {
+    if (depth > MAX_DEPTH) understood = false;
+    if (depth > MAX_DEPTH) return;
+    const children = childrenOf(node);
+    for (const child of children) visit(child, depth + 1);
+    switch (node.type) {
+      case 'command':
+        return run(children);
+      case 'redirected_file_name':
+        return redirect(node.text);
+      case 'invokation_expression':
+        if (!TEXT_METHODS.test(children.find(({ type }) => type === 'member_name')?.text ?? '')) understood = false;
+        return;
+      case 'assignment_expression': {
+        const name = /^\$(?:env:)?(\w+)$/i.exec(children[0]?.text.trim() ?? '')?.[1];
+        if (name === undefined) understood = false;
+        else steps.push({ kind: 'assign', name: name.toUpperCase(), value: children.at(-1)?.text ?? '' });
+      }
+    }
+  }
+
+  function run(children: readonly SyntaxNode[]): void {
+    const words = children
+      .flatMap((child) => (child.type === 'command_elements' ? childrenOf(child) : [child]))
+      .filter(({ type }) => !['command_argument_sep', 'redirection', 'command_invokation_operator'].includes(type))
+      .flatMap(({ type, text }) => {
+        // The grammar takes `ForEach-Object` and its block for one word.
+        const [, loop, block] = /^(%|foreach-object)\s*(\{[^]*)$/i.exec(text) ?? [];
+        if (loop && block) return [{ text: loop }, { text: block }];
+        // The grammar takes a redirection without spaces for part of an argument.
+        const [, word = text, target] = (type === 'generic_token' && /^(.*?)[\d*]?>>?(.*)$/.exec(text)) || [];
+        if (target !== undefined) redirect(target);
+        if (type === 'generic_token' && /[$@]?\(/.test(text)) understood = false;
+        return word === '' ? [] : [wordOf(word)];
+      });
+    steps.push({ kind: 'run', words });
+  }
+
+  function redirect(target: string): void {
+    if (!/^(?:\$null|nul|&\d)$/i.test(target.trim()))
+      steps.push({ kind: 'redirect', target: wordOf(target), writes: true });
+  }
+
+  visit(root, 0);
+  return { steps, understood };
+}
+
+function wordOf(source: string): Word {
+  const text = source.trim();
+  if (/^'[^]*'$/.test(text)) return { text: text.slice(1, -1).replaceAll("''", "'") };
+  const inner = text.replace(/^"([^]*)"$/, '$1');
+  const dynamic = /\$|^[@(]/.test(inner);
+  return { text: inner.replace(/`(.)/g, '$1'), dynamic, loose: dynamic && /^[$@(]/.test(inner) };
+}

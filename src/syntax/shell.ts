@@ -1,0 +1,43 @@
+// What a command line does, with its control flow flattened away.
+
+export type Dialect = 'bash' | 'powershell';
+
+export interface Word {
+  /** Without its quotes. An expansion stays as it is written. */
+  text: string;
+  /** Part of it is known only when it runs. */
+  dynamic?: boolean;
+  /** It could even turn out to be an option. */
+  loose?: boolean;
+}
+
+export type ShellStep =
+  /** `input` is a here-document or a here-string. */
+  | { kind: 'run'; words: Word[]; input?: Word }
+  | { kind: 'redirect'; target: Word; writes: boolean }
+  | { kind: 'assign'; name: string; value: string };
+
+export interface ShellScript {
+  /** Every step that could run, in the order of the text. */
+  steps: ShellStep[];
+  /** False when the steps may not be all that the text does. */
+  understood: boolean;
+}
+
+/** Words that mean the same in every shell need no parser. */
+export function plainScript(text: string): ShellScript | undefined {
+  if (!/^[\w./-]+(?: [\w ./:=+-]*)?$/.test(text) || /^(?:if|for|while|until|case|function|export|unset)\b/.test(text)) {
+    return undefined;
+  }
+  const words = text.split(' ').filter(Boolean);
+  return { steps: [{ kind: 'run', words: words.map((word) => ({ text: word })) }], understood: true };
+}
+
+/** A guess at the commands in text that no grammar accepts. It can only show more risk, never less. */
+export function roughScript(text: string): ShellScript {
+  const steps = text.split(/[;&|\r\n()`{}]+/).map((piece): ShellStep => {
+    const words = piece.replace(/^\s*(?:(?:if|then|else|do|while|!|\w+=\S*)\s+)*/, '').match(/[^\s"']+/g) ?? [];
+    return { kind: 'run', words: words.map((word) => ({ text: word, dynamic: /[$%]/.test(word) })) };
+  });
+  return { steps, understood: false };
+}
