@@ -1,4 +1,4 @@
-import { changesOf, type CallChanges } from '../edits/checkpoints/history';
+import { changesOf, lastChangedTurn, type CallChanges } from '../edits/checkpoints/history';
 import { planRedo, planUndo, type Step } from '../edits/checkpoints/plan';
 import { countFiles, restore, shortfalls, unheld, type Restored } from '../edits/checkpoints/restore';
 import { openSnapshots } from '../edits/snapshots';
@@ -26,7 +26,7 @@ export const undoCommand: Command = {
     try {
       const files = { ...environment, workspace: diskWorkspace(environment), snapshots: openSnapshots(environment) };
       const verb = own.redo ? 'redo' : 'undo';
-      const turn = wanted ?? (own.redo ? lastUndone : lastChanged)(changesOf(log.events));
+      const turn = wanted ?? (own.redo ? lastUndone : lastChangedTurn)(changesOf(log.events));
       const plan = await (own.redo ? planRedo : planUndo)(files, changesOf(log.events, { turn: turn ?? 0 }));
       if (turn === undefined || !plan.calls.length) {
         console.log(`Nothing to ${verb} in ${wanted ? `turn ${wanted} of ` : ''}conversation ${log.id}.`);
@@ -53,11 +53,6 @@ export const undoCommand: Command = {
     }
   },
 };
-
-/** Undoing again goes further back. */
-function lastChanged(calls: readonly CallChanges[]): number | undefined {
-  return calls.findLast((call) => !call.undoneBy.length)?.turn;
-}
 
 function lastUndone(calls: readonly CallChanges[]): number | undefined {
   const at = (call: CallChanges): number => call.undoneBy.at(-1)?.seq ?? 0;

@@ -40,16 +40,12 @@ export const changeEvents = [
   /** The changes of `calls` were undone, or with `redo`, brought back, but for those to the paths in `left`. */
   z.object({
     type: z.literal('files_restored'),
+    /** Empty when the user undid single hunks or files. */
     calls: z.array(z.string()),
     redo: z.boolean(),
     files: z.array(ChangedFile),
     left: z.array(z.string()).optional(),
   }),
-  /** The user kept or undid changes to these files. `rest` is what still waits for a decision. */
-  z.object({
-    type: z.literal('changes_reviewed'),
-    verdict: z.enum(['kept', 'undone']),
-    paths: z.array(z.string()),
-    rest: ChangedFile.optional(),
-  }),
+  /** The user has decided, by Keep or Undo, on what these calls changed in these files. */
+  z.object({ type: z.literal('changes_reviewed'), calls: z.array(z.string()), paths: z.array(z.string()) }),
 ] as const;

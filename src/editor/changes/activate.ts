@@ -1,6 +1,99 @@
+import * as vscode from 'vscode';
+import { changesOf, lastChangedTurn, overall, type Target } from '../../edits/checkpoints/history';
+import { countFiles, shortfalls } from '../../edits/checkpoints/restore';
+import { unreviewed } from '../../edits/checkpoints/unreviewed';
+import type { Journal } from '../../protocol/journal';
 import type { Editor } from '../editor';
+import { editorUri, realPathOf } from '../review/documents';
+import { provideSnapshots, showDiffs } from './diffs';
+import { markReviewed, MAX_REVIEWED, pathsOf, reviewChanges } from './keep';
+import { redoLast, restoreTo, undoChanges } from './undo';
 import { reportUserWrites } from './user-writes';
 
 export function activateChanges(editor: Editor): void {
+  const { extension, chat, host } = editor;
+  let prepared = false;
+  let busy = false;
+  /** A second click must not plan against files that the first is still changing. */
+  async function withLog(task: (journal: Journal) => unknown): Promise<void> {
+    const log = chat.log();
+    if (!log) void vscode.window.showInformationMessage('This conversation has not changed any files.');
+    if (!log || busy) return;
+    busy = true;
+    try {
+      log.refresh();
+      await task(log);
+    } finally {
+      busy = false;
+    }
+  }
+  const command = (id: string, task: (journal: Journal, uri?: unknown) => unknown): vscode.Disposable =>
+    vscode.commands.registerCommand(id, (uri?: unknown) => withLog((journal) => task(journal, uri)));
+
+  provideSnapshots(editor);
   reportUserWrites(editor);
+  showWaiting(editor);
+  editor.onAction('showChanges', ({ target }) => withLog((journal) => showChanges(editor, journal, target)));
+  editor.onAction('undoChanges', ({ target }) => withLog((journal) => undoChanges(editor, journal, target)));
+  editor.onAction('redoChanges', ({ target }) => withLog((journal) => undoChanges(editor, journal, target, true)));
+  editor.onAction('restore', ({ turn }) => withLog((journal) => restoreTo(editor, journal, turn)));
+  extension.subscriptions.push(
+    command('belay.reviewChanges', async (journal, uri) => {
+      const path = uri instanceof vscode.Uri ? realPathOf(uri) : undefined;
+      const shown = await reviewChanges(editor, journal, unreviewed(journal.events), path ? [path] : undefined);
+      if (!shown) void vscode.window.showInformationMessage('No change is waiting for Keep or Undo.');
+    }),
+    command('belay.keepChanges', (journal) => {
+      const calls = unreviewed(journal.events);
+      markReviewed(journal, calls, pathsOf(calls));
+    }),
+    command('belay.undoTurn', (journal) =>
+      undoChanges(editor, journal, { turn: lastChangedTurn(changesOf(journal.events)) ?? 0 }),
+    ),
+    command('belay.redoChanges', (journal) => redoLast(editor, journal)),
+    // The request is on its way by now, so the scan runs while the model thinks.
+    chat.onDidLog((event) => {
+      if (event.type === 'turn_started') prepared = event.mode === 'read-only' || !host.trusted();
+      if (event.type !== 'step_started' || prepared) return;
+      prepared = true;
+      host.checkpoints.prepare();
+    }),
+  );
+}
+
+async function showChanges(editor: Editor, journal: Journal, target: Target): Promise<void> {
+  const calls = changesOf(journal.events, target);
+  const files = overall(calls.flatMap((call) => call.files));
+  const waiting = unreviewed(journal.events, target);
+  const gaps = shortfalls({ uncovered: calls.flatMap((call) => call.uncovered) }, []);
+  if (gaps.length) void vscode.window.showInformationMessage(gaps.join(' '));
+  if (waiting.length && files.length <= MAX_REVIEWED && (await reviewChanges(editor, journal, waiting))) return;
+  if (files.length) await showDiffs('Changes by Belay', files);
+  else if (!gaps.length) void vscode.window.showInformationMessage('In the end, no file was changed.');
+}
+
+/** A count in the status bar, and a button in the title of each file that has changes to keep or undo. */
+function showWaiting({ extension, chat }: Editor): void {
+  const item = vscode.window.createStatusBarItem('belay.changes', vscode.StatusBarAlignment.Left);
+  Object.assign(item, { name: 'Belay Changes', command: 'belay.reviewChanges' });
+  item.tooltip = 'Keep or undo what Belay changed, hunk by hunk';
+  const update = (): void => {
+    const paths = pathsOf(unreviewed(chat.log()?.events ?? []));
+    item.text = `$(diff) Keep or undo: ${countFiles(paths.length)}`;
+    if (paths.length) item.show();
+    else item.hide();
+    const known = paths.slice(0, MAX_REVIEWED).map((path) => editorUri(path).fsPath);
+    void vscode.commands.executeCommand('setContext', 'belay.unreviewedPaths', known);
+  };
+  let shown = chat.log();
+  update();
+  extension.subscriptions.push(
+    item,
+    chat.onDidLog(({ type }) => {
+      if (['files_changed', 'files_restored', 'changes_reviewed'].includes(type)) update();
+    }),
+    chat.onDidChange(() => {
+      if (shown !== (shown = chat.log())) update();
+    }),
+  );
 }

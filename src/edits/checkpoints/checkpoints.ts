@@ -85,10 +85,9 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
     const span: Span = { foreign: [], overlapped: spans.size > 0 };
     for (const other of spans) other.overlapped = true;
     const risks = effects.flatMap((effect) => (effect.kind === 'command' ? [effect.risk] : []));
-    const destructive = risks.some((risk) => risk.class === 'destructive');
     spans.add(span);
     try {
-      await unlessStopped(call.signal, tracker.ask({ kind: 'begin', survey: survey(destructive), checkpoint }));
+      await unlessStopped(call.signal, tracker.ask({ kind: 'begin', survey: survey(), checkpoint }));
     } catch (error) {
       spans.delete(span);
       tracker.ask({ kind: 'forget', checkpoint }).catch(() => undefined);
@@ -129,7 +128,7 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
       const command = effects.find((effect) => effect.kind === 'command');
       if (command?.risk.class !== 'destructive') return [];
       try {
-        const found = await tracker.ask({ kind: 'gaps', survey: survey() });
+        const found = await tracker.ask({ kind: 'gaps', survey: survey(true) });
         const phrases = describeGaps(found.map((gap) => nameGap(needs.roots, gap)));
         return [...phrases, 'anything outside the workspace'].map((phrase) => `Undo does not cover ${phrase}.`);
       } catch (error) {

@@ -44,6 +44,11 @@ export function changesOf(events: readonly Logged[], target: Target = { fromTurn
   });
 }
 
+/** The latest turn with something to undo, so that undoing again goes further back. */
+export function lastChangedTurn(calls: readonly CallChanges[]): number | undefined {
+  return calls.findLast((call) => !call.undoneBy.length)?.turn;
+}
+
 function pathsOf(files: readonly ChangedFile[]): Set<string> {
   return new Set(files.map((file) => file.path));
 }
@@ -83,9 +88,4 @@ export function overall(files: readonly ChangedFile[]): ChangedFile[] {
       })),
     )
     .filter((file) => file.before !== file.after || file.beforeMode !== file.afterMode);
-}
-
-export function verbOf({ before, after }: Pick<ChangedFile, 'before' | 'after'>): 'created' | 'deleted' | 'changed' {
-  if (!before) return 'created';
-  return after ? 'changed' : 'deleted';
 }

@@ -12,7 +12,7 @@ export async function watchNamed(
   files: Files,
   paths: readonly string[],
 ): Promise<() => Difference & { bytes: number }> {
-  const onDisk = paths.map((target) => savedVersionIfAny(files, target));
+  const onDisk = paths.map((target) => savedVersionIfAny(files, target, { strict: true }));
   // What the user has typed and not saved is part of what was there before, or undo would take it too.
   const before = await Promise.all(
     paths.map(async (target, index): Promise<Version | undefined> => {

@@ -82,7 +82,8 @@ export function cannotHaveWritten(effects: readonly Effect[], roots: readonly Ro
   });
 }
 
+/** As the end of a path: `src/a` names `a`, and not all of `src`. */
 function mentions(text: string, name: string): boolean {
   const escaped = name.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, '.');
-  return new RegExp(`(?<![\\w.-])${escaped}(?![\\w-])`, 'u').test(text);
+  return new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|/[\\w.])`, 'u').test(text);
 }

@@ -61,7 +61,12 @@ export function planRedo(files: Files, calls: readonly CallChanges[]): Promise<P
   );
 }
 
-export async function plan(
+/** Plans changes that are not all of any call's. */
+export function planChanges(files: Files, changes: readonly ChangedFile[], redo = false): Promise<Plan> {
+  return plan(files, changes, { redo, calls: [], folders: [], uncovered: [] });
+}
+
+async function plan(
   files: Files,
   changes: readonly ChangedFile[],
   rest: Omit<Plan, 'steps' | 'blocked'>,

@@ -106,7 +106,7 @@ function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']
 }
 
 /** What undo could not do, as sentences for the user. */
-export function shortfalls({ uncovered }: Plan, left: Restored['left']): string[] {
+export function shortfalls({ uncovered }: Pick<Plan, 'uncovered'>, left: Restored['left']): string[] {
   return [
     ...describeGaps(left).map((phrase) => `Left as it is: ${phrase}.`),
     ...describeGaps(uncovered).map((phrase) => `Not covered by undo: ${phrase}.`),

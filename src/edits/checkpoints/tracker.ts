@@ -9,8 +9,8 @@ import { scanRoot, type Scan } from './scan';
 import { compare, eachLeaf, uncovered, type Difference, type TreeNode, type Uncovered } from './tree';
 import { openWatch, suspectsUnder, type Watch } from './watch';
 
-/** Up to here, looking at every file takes a few milliseconds and needs no watches. */
-const WATCH_FROM = 2000;
+/** Up to here, looking at every file is as quick as asking for events. */
+const WATCH_FROM = 100;
 
 export interface Survey {
   /** No root lies inside another. */

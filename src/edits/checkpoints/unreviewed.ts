@@ -1,126 +1,96 @@
-// Changes that landed without the user's review, and keeping or undoing them by the file or by the hunk.
+// Changes that landed without the user's review, as texts whose hunks can be kept or undone.
 import type { ChangedFile } from '../../protocol/changes';
 import type { Logged } from '../../protocol/events';
-import type { Journal } from '../../protocol/journal';
-import { sha256 } from '../../store/files';
-import { diffLines, invert, spliceLines, type Hunk } from '../hunks';
 import { isLink } from './file-state';
-import { overall, reversed } from './history';
-import { plan, type Plan, type Step } from './plan';
-import { restore, type Restored } from './restore';
+import { chains, changesOf, overall, reversed, type CallChanges, type Target } from './history';
+import type { Version } from './origin';
+import { planChanges, type Plan } from './plan';
 import { decode, type Files } from './versions';
 
-/** For each path, its changes that wait for Keep or Undo, oldest first. */
-export function unreviewed(events: readonly Logged[]): Map<string, ChangedFile[]> {
-  const waiting = new Map<string, { calls: string[]; file: ChangedFile }[]>();
-  const shownFirst = new Set<string>();
+/** The calls, each with only those of its files that wait for Keep or Undo. */
+export function unreviewed(events: readonly Logged[], target?: Target): CallChanges[] {
+  const asked = new Set<string>();
+  const decided = new Map<string, Set<string>[]>();
   for (const event of events) {
-    if (event.type === 'approval_requested' && event.request.preview?.kind === 'edit') {
-      shownFirst.add(event.request.callId);
-    } else if (event.type === 'files_changed' && !shownFirst.delete(event.callId)) {
-      for (const file of event.files.filter(({ ignored }) => !ignored)) {
-        waiting.set(file.path, [...(waiting.get(file.path) ?? []), { calls: [event.callId], file }]);
-      }
-    } else if (event.type === 'changes_reviewed') {
-      const calls = waiting.get(event.rest?.path ?? '')?.flatMap((change) => change.calls) ?? [];
-      for (const path of event.paths) waiting.delete(path);
-      if (event.rest) waiting.set(event.rest.path, [{ calls, file: event.rest }]);
-    } else if (event.type === 'files_restored' && !event.redo) {
-      const left = new Set(event.left);
-      const undone = ({ calls }: { calls: string[] }): boolean => calls.every((id) => event.calls.includes(id));
-      for (const [path, changes] of waiting) {
-        if (!left.has(path))
-          waiting.set(
-            path,
-            changes.filter((change) => !undone(change)),
-          );
-      }
-    }
+    if (event.type === 'approval_requested' && event.request.preview?.kind === 'edit') asked.add(event.request.callId);
+    if (event.type !== 'changes_reviewed') continue;
+    const paths = new Set(event.paths);
+    for (const callId of event.calls) decided.set(callId, [...(decided.get(callId) ?? []), paths]);
   }
-  const files = [...waiting].map(([path, changes]) => [path, changes.map(({ file }) => file)] as const);
-  return new Map(files.filter(([, changes]) => overall(changes).length));
+  return changesOf(events, target).flatMap((call) => {
+    const waits = ({ path, ignored }: ChangedFile): boolean =>
+      !ignored && call.standing.has(path) && !decided.get(call.callId)?.some((paths) => paths.has(path));
+    const files = asked.has(call.callId) ? [] : call.files.filter(waits);
+    return files.length ? [{ ...call, files }] : [];
+  });
 }
 
-export function planFiles(files: Files, changes: readonly ChangedFile[]): Promise<Plan> {
-  return plan(files, changes.toReversed().map(reversed), { redo: false, calls: [], folders: [], uncovered: [] });
-}
-
-/** A file as it is, beside the same file without the waiting changes. The user's own edits are on both sides. */
+/** One file without and with the changes. A text is absent where there is no file. */
 export interface Comparison {
-  /** Undoes all of the hunks. */
-  step: Step;
-  without: string;
-  now: string;
-  /** Empty for what can only be decided whole: a new or deleted file, a binary, a link, a mode. */
-  hunks: Hunk[];
+  change: ChangedFile;
+  before?: string;
+  after?: string;
+  /** The texts only describe the content, so the change is decided whole. */
+  whole: boolean;
 }
 
-/** `undefined` when nothing is left of the changes. Throws when the file cannot be compared. */
-export async function compareNow(files: Files, changes: readonly ChangedFile[]): Promise<Comparison | undefined> {
-  const { steps, blocked } = await planFiles(files, changes);
-  if (blocked[0]) throw new Error(`${blocked[0].name}: ${blocked[0].reason}.`);
-  const [step] = steps;
-  if (!step) return undefined;
-  const [now, without] = await Promise.all(
-    [step.before, step.after].map(async (hash) => (hash ? (await decode(files, step.path, hash))?.text : undefined)),
-  );
-  const byLine = now !== undefined && without !== undefined && !isLink(step.beforeMode) && !isLink(step.afterMode);
-  const hunks = byLine ? diffLines(without.split('\n'), now.split('\n')) : [];
-  return { step, without: without ?? '', now: now ?? '', hunks };
+/** Compares against the files as they are now, so that the user's own edits are on both sides and in no hunk. */
+export async function compareNow(files: Files, changes: readonly ChangedFile[]): Promise<Comparison[]> {
+  const { steps, blocked } = await planChanges(files, changes.toReversed().map(reversed));
+  if (!steps.length && blocked[0]) throw new Error(`${blocked[0].name} cannot be shown: ${blocked[0].reason}.`);
+  const byPath = chains(changes);
+  const comparisons: Comparison[] = [];
+  for (const step of steps) {
+    const [recorded] = overall(byPath.get(step.path) ?? []);
+    // After a conflict the two cannot be told apart, so the change is shown as it was made.
+    const change = step.held?.kind === 'conflict' ? recorded : { ...reversed(step), uncertain: step.held?.reason };
+    if (change) comparisons.push(await compareSides(files, change));
+  }
+  return comparisons;
 }
 
-/** For looking only: what it would store stays in memory, so typing does not fill the store. */
-export function withoutStoring(files: Files): Files {
-  const held = new Map<string, Buffer>();
-  const { roots, workspace, snapshots } = files;
-  const keep = (content: Uint8Array): string => {
-    const hash = sha256(content);
-    held.set(hash, Buffer.from(content));
-    return hash;
+export async function compareSides(files: Files, change: ChangedFile): Promise<Comparison> {
+  const sides = sidesOf(change);
+  const [before, after] = await Promise.all(sides.map((side) => textOf(files, change.path, side)));
+  const whole = before === null || after === null || before === after;
+  if (!whole) return { change, before, after, whole };
+  const [was, is] = sides.map((side) => side.hash && describe(files, side.hash, side.mode));
+  return { change, before: was, after: is, whole };
+}
+
+/** Plans taking a compared file from the text `from` to the text `to`, merged with whatever has happened since. */
+export async function planDecision(files: Files, shown: Comparison, from?: string, to?: string): Promise<Plan> {
+  const { change } = shown;
+  const [before, after] = sidesOf(change);
+  const versionOf = async (text: string | undefined): Promise<Version> => {
+    if (text === shown.before) return before;
+    if (text === shown.after) return after;
+    const format = !shown.whole && after.hash && (await decode(files, change.path, after.hash));
+    if (!format || text === undefined) throw new Error(`${change.name} can only be kept or undone whole.`);
+    const bytes = format.encoding === 'unknown' ? Buffer.from(text, 'latin1') : format.encode(text, change.name);
+    return { hash: files.snapshots.keep(bytes), mode: after.mode };
   };
-  return {
-    roots,
-    workspace,
-    snapshots: {
-      keep,
-      has: (hash) => held.has(hash) || snapshots.has(hash),
-      get: (hash) => held.get(hash) ?? snapshots.get(hash),
-    },
-  };
+  const [start, end] = [await versionOf(from), await versionOf(to)];
+  return planChanges(files, [
+    { ...change, before: start.hash, beforeMode: start.mode, after: end.hash, afterMode: end.mode },
+  ]);
 }
 
-export function keepFiles(journal: Journal, paths: string[]): void {
-  journal.append({ type: 'changes_reviewed', verdict: 'kept', paths });
+function sidesOf({ before, beforeMode, after, afterMode }: ChangedFile): [Version, Version] {
+  return [
+    { hash: before, mode: beforeMode },
+    { hash: after, mode: afterMode },
+  ];
 }
 
-export async function keepHunk(files: Files, journal: Journal, comparison: Comparison, hunk: Hunk): Promise<void> {
-  const { step, without, hunks } = comparison;
-  const rest =
-    hunks.length > 1 ? await withText(files, step, step.after, spliceLines(without.split('\n'), [hunk])) : undefined;
-  journal.append({ type: 'changes_reviewed', verdict: 'kept', paths: [step.path], rest: rest && waitingAfter(rest) });
+/** `null` for what is not text. */
+async function textOf(files: Files, target: string, { hash, mode }: Version): Promise<string | undefined | null> {
+  if (!hash) return undefined;
+  return isLink(mode) ? null : ((await decode(files, target, hash))?.text ?? null);
 }
 
-export async function undoHunk(files: Files, journal: Journal, comparison: Comparison, hunk: Hunk): Promise<Restored> {
-  const { step, without, now, hunks } = comparison;
-  const lines = spliceLines(now.split('\n'), [invert(hunk, without.split('\n'))]);
-  const part =
-    hunks.length > 1 ? { ...(await withText(files, step, step.before, lines)), afterMode: step.beforeMode } : step;
-  const only: Plan = { redo: false, calls: [], steps: [part], folders: [], blocked: [], uncovered: [] };
-  const restored = await restore(files, journal, only, () => true);
-  const rest = part === step ? undefined : waitingAfter({ ...step, before: part.after });
-  if (restored.done.length) journal.append({ type: 'changes_reviewed', verdict: 'undone', paths: [step.path], rest });
-  return restored;
-}
-
-/** `step`, but leading to these lines, encoded as the snapshot `format` is. */
-async function withText(files: Files, step: Step, format: string | undefined, lines: string[]): Promise<Step> {
-  const decoded = format && (await decode(files, step.path, format));
-  if (!decoded) throw new Error(`${step.name} is not text.`);
-  const text = lines.join('\n');
-  const bytes = decoded.encoding === 'unknown' ? Buffer.from(text, 'latin1') : decoded.encode(text, step.name);
-  return { ...step, after: files.snapshots.keep(bytes) };
-}
-
-function waitingAfter({ path, name, before, after, beforeMode, afterMode }: Step): ChangedFile {
-  return reversed({ path, name, before, after, beforeMode, afterMode });
+function describe({ snapshots }: Files, hash: string, mode = 0): string {
+  const content = snapshots.get(hash);
+  if (isLink(mode)) return `A link to ${content.toString()}`;
+  return `${content.length} bytes, mode ${(mode & 0o7777).toString(8)}, SHA-256 ${hash}`;
 }

@@ -2,7 +2,7 @@
 import { chmodSync, constants, mkdirSync, symlinkSync, unlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
-import { messageOf } from '../../protocol/errors';
+import { messageOf, StorageError } from '../../protocol/errors';
 import { Refusal } from '../../protocol/results';
 import type { Workspace } from '../../protocol/workspace';
 import { realPath, rootOf } from '../../workspace/paths';
@@ -30,10 +30,12 @@ export function savedVersion({ snapshots }: Files, target: string): Version {
   return { hash: snapshots.keep(contentOf(target, stats)), mode: stats.mode };
 }
 
-export function savedVersionIfAny(files: Files, target: string): Version | undefined {
+/** With `strict`, a store that cannot be written is still thrown. */
+export function savedVersionIfAny(files: Files, target: string, { strict = false } = {}): Version | undefined {
   try {
     return savedVersion(files, target);
-  } catch {
+  } catch (error) {
+    if (strict && error instanceof StorageError) throw error;
     return undefined;
   }
 }

@@ -1,0 +1,44 @@
+// Read-only diffs between snapshots.
+import * as vscode from 'vscode';
+import { compareSides } from '../../edits/checkpoints/unreviewed';
+import { ChangedFile } from '../../protocol/changes';
+import type { Editor } from '../editor';
+
+const SCHEME = 'belay-snapshot';
+type Side = 'before' | 'after';
+
+export function provideSnapshots({ extension, host }: Editor): void {
+  extension.subscriptions.push(
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      async provideTextDocumentContent({ query }) {
+        const { side, file } = JSON.parse(query) as { side: Side; file: unknown };
+        const change = ChangedFile.parse(file);
+        if ([change.before, change.after].some((hash) => hash && !host.snapshots.has(hash))) {
+          return `The saved copy of ${change.name} has expired or was removed to stay within the quota.`;
+        }
+        return (await compareSides(host, change))[side] ?? '';
+      },
+    }),
+  );
+}
+
+/** The address holds all that the document needs, so its tab still opens after a reload. */
+function uriOf(file: ChangedFile, side: Side): vscode.Uri {
+  const query = JSON.stringify({ side, file: ChangedFile.parse(file) });
+  return vscode.Uri.file(file.path).with({ scheme: SCHEME, query });
+}
+
+export async function showDiffs(title: string, files: readonly ChangedFile[], preserveFocus = false): Promise<void> {
+  const [only] = files;
+  if (only && files.length === 1) {
+    const sides = [uriOf(only, 'before'), uriOf(only, 'after')];
+    await vscode.commands.executeCommand('vscode.diff', ...sides, `${only.name} (${title})`, { preserveFocus });
+    return;
+  }
+  const rows = files.map((file) => [
+    vscode.Uri.file(file.path),
+    file.before ? uriOf(file, 'before') : undefined,
+    file.after ? uriOf(file, 'after') : undefined,
+  ]);
+  await vscode.commands.executeCommand('vscode.changes', title, rows);
+}

@@ -1,0 +1,90 @@
+import * as vscode from 'vscode';
+import { changesOf, reversed, type Target } from '../../edits/checkpoints/history';
+import { planChanges, planRedo, planUndo, type Plan, type Step } from '../../edits/checkpoints/plan';
+import { countFiles, restore, shortfalls, unheld, type Restored } from '../../edits/checkpoints/restore';
+import { rewind } from '../../edits/checkpoints/rewind';
+import { lastEvent } from '../../protocol/events';
+import type { Journal } from '../../protocol/journal';
+import type { Editor } from '../editor';
+import { pickSteps } from './preview';
+
+/** A command may be running, and must not be taken for the author of these writes. */
+export async function restoreAsUser(
+  { host }: Editor,
+  journal: Journal,
+  plan: Plan,
+  picked: (step: Step) => boolean,
+): Promise<Restored> {
+  const writes = plan.steps.filter(picked).map((step) => host.checkpoints.userWrites(step.path));
+  try {
+    return await restore(host, journal, plan, picked);
+  } finally {
+    for (const done of writes) done();
+  }
+}
+
+/** Asks first when there is something to decide, or a `preview` title is given. False when the user backs out. */
+async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: string): Promise<boolean> {
+  let picked = unheld;
+  if (plan.steps.some((step) => preview ?? step.held ?? step.unsaved)) {
+    const steps = await pickSteps(preview ?? (plan.redo ? 'Redo Changes' : 'Undo Changes'), plan);
+    if (!steps) return false;
+    picked = (step) => steps.has(step);
+  }
+  const { done, left } = await restoreAsUser(editor, journal, plan, picked);
+  const summary = done.length
+    ? `${plan.redo ? 'Brought back' : 'Undid'} the changes to ${countFiles(done.length)}.`
+    : 'No file was changed.';
+  const missing = shortfalls(plan, left);
+  if (missing.length) void vscode.window.showWarningMessage([summary, ...missing].join(' '));
+  else vscode.window.setStatusBarMessage(`$(check) ${summary}`, 5000);
+  return true;
+}
+
+export async function undoChanges(editor: Editor, journal: Journal, target: Target, redo = false): Promise<void> {
+  const plan = await (redo ? planRedo : planUndo)(editor.host, changesOf(journal.events, target));
+  if (plan.calls.length) await carryOut(editor, journal, plan);
+  else void vscode.window.showInformationMessage(`There are no changes to ${redo ? 'redo' : 'undo'}.`);
+}
+
+/** Takes back the latest undo of any size, down to one hunk. */
+export async function redoLast(editor: Editor, journal: Journal): Promise<void> {
+  const last = lastEvent(journal.events, 'files_restored');
+  if (!last || last.redo) {
+    void vscode.window.showInformationMessage('There is no undo to take back.');
+    return;
+  }
+  const calls = changesOf(journal.events).filter((call) => call.undoneBy.includes(last));
+  const plan = calls.length ? planRedo(editor.host, calls) : planChanges(editor.host, last.files.map(reversed), true);
+  await carryOut(editor, journal, await plan);
+}
+
+export async function restoreTo(editor: Editor, journal: Journal, turn: number): Promise<void> {
+  const { chat, host } = editor;
+  const choices = [
+    {
+      label: 'Files and conversation',
+      detail: 'Undoes the changes made since this message, and puts the message back in the box.',
+      files: true,
+      messages: true,
+    },
+    { label: 'Files only', detail: 'The conversation stays, and the model is told.', files: true, messages: false },
+    { label: 'Conversation only', detail: 'The files stay as they are now.', files: false, messages: true },
+  ];
+  const title = 'Restore to Before This Message';
+  const placeHolder = chat.running() ? 'This stops the running turn.' : 'What should go back?';
+  const choice = await vscode.window.showQuickPick(choices, { title, placeHolder });
+  if (!choice || chat.log() !== journal) return;
+  await chat.stop();
+  if (choice.files) {
+    const plan = await planUndo(host, changesOf(journal.events, { fromTurn: turn }));
+    if (plan.calls.length && !(await carryOut(editor, journal, plan, title))) return;
+    if (!plan.calls.length && !choice.messages)
+      void vscode.window.showInformationMessage('There are no changes to undo.');
+  }
+  if (!choice.messages) return;
+  // The preview can stay open for long, and the user may have begun another turn beside it.
+  if (chat.log() === journal) await chat.stop();
+  const typed = rewind(journal, turn);
+  if (typed !== undefined && chat.log() === journal) chat.draft(typed);
+}
