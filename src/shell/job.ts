@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import net from 'node:net';
 import { constants } from 'node:os';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import type { Output } from './output';
 import { type Launch, type ProcessTree, spawnTree } from './process-tree';
 import type { Pass } from './sandbox/gate';
@@ -59,6 +59,7 @@ export class Job {
   private readonly streams: net.Socket[];
   private stopped: Ending | undefined;
   private interrupted = false;
+  private readonly killed = new AbortController();
 
   constructor(
     readonly label: JobLabel,
@@ -68,7 +69,13 @@ export class Job {
     this.pass = confined?.pass;
     const out = pipe?.write ?? 'pipe';
     try {
-      this.tree = spawnTree(launch, [input ? 'pipe' : 'ignore', out, out, confined?.started ? 'pipe' : 'ignore']);
+      this.tree = spawnTree(launch, [
+        input ? 'pipe' : 'ignore',
+        out,
+        out,
+        confined?.started ? 'pipe' : 'ignore',
+        ...(confined?.held ?? []),
+      ]);
     } catch (error) {
       if (pipe) closeSync(pipe.read);
       throw error;
@@ -80,9 +87,10 @@ export class Job {
     this.streams = pipe ? [this.readPipe(pipe)] : [child.stdout, child.stderr].map((each) => this.read(each));
     const closed = Promise.all(this.streams.map((stream) => new Promise((resolve) => stream.on('close', resolve))));
     const exit = exitOf(child, confined);
-    const emptied = exit.then(() => this.emptied(closed, confined?.started !== undefined, LINGER_MS));
+    const contained = confined?.started !== undefined;
+    const emptied = exit.then(() => this.emptied(closed, contained));
     this.gone = emptied.then(async (empty) => {
-      while (!empty) empty = await this.emptied(undefined, false, WATCH_MS);
+      if (!empty) await (contained ? closed : this.outlast());
       this.tree.forget();
       for (const stream of [...this.streams, child.stdin]) stream?.destroy();
       this.notes.push(...(confined?.finish() ?? []));
@@ -90,7 +98,7 @@ export class Job {
     });
     this.ended = exit.then(async (ending) => {
       if (await emptied) await this.gone;
-      else this.notes.push(...(confined?.outlive() ?? []));
+      else this.notes.push(...(confined?.check() ?? []));
       const signalled =
         this.interrupted && (ending.kind !== 'exited' || ending.code === 128 + constants.signals.SIGINT);
       return (this.ending = this.stopped ?? (signalled ? { kind: 'stopped', by: 'user' } : ending));
@@ -121,23 +129,26 @@ export class Job {
     if (!this.alive) return;
     this.stopped ??= { kind: 'stopped', by };
     await this.tree.end();
-    this.wake?.();
+    this.killed.abort();
     await Promise.all([this.gone, this.ended]);
   }
 
-  private wake: (() => void) | undefined;
-
   /** In a PID namespace the output closes with the last process, which spares a look at the process table. */
-  private async emptied(closed: Promise<unknown> | undefined, contained: boolean, ms: number): Promise<boolean> {
-    let timer: NodeJS.Timeout | undefined;
-    const waited = new Promise<void>((resolve) => (timer = setTimeout((this.wake = resolve), ms)));
-    const shut = await Promise.race([waited.then(() => false), ...(closed ? [closed.then(() => true)] : [])]);
-    clearTimeout(timer);
+  private async emptied(closed: Promise<unknown>, contained: boolean): Promise<boolean> {
+    const shut = await Promise.race([closed.then(() => true), delay(LINGER_MS, false, { ref: false })]);
     if (shut && contained) return true;
-    const members = await this.tree.members();
+    if ((await this.tree.members()).some(({ name }) => name !== 'bwrap')) return false;
+    await this.tree.end(0);
     // Output that arrived while this process was busy is read before anyone is told that the command has ended.
-    await nextTurn();
-    return members.every(({ name }) => name === 'bwrap');
+    await (contained ? closed : nextTurn());
+    return true;
+  }
+
+  private async outlast(): Promise<void> {
+    const { signal } = this.killed;
+    while (!signal.aborted && (await this.tree.members()).length > 0) {
+      await delay(WATCH_MS, undefined, { signal }).catch(() => undefined);
+    }
   }
 
   private take(chunk: Buffer): void {

@@ -62,7 +62,10 @@ function groupTree(child: ChildProcess, group: number): ProcessTree {
   return {
     child,
     members,
-    interrupt: () => void (ending ?? send(-group, 'SIGINT')),
+    interrupt() {
+      // bubblewrap would die of it, and then could not report how the command took it.
+      void members().then((rows) => rows.forEach(({ pid, name }) => name === 'bwrap' || send(pid, 'SIGINT')));
+    },
     end: (graceMs = GRACE_MS) => (ending ??= end(graceMs)),
     forget: () => void (ending ??= Promise.resolve(unwatch())),
   };

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { isatty } from 'node:tty';
 import * as z from 'zod';
 import type { Check } from '../protocol/doctor';
@@ -15,6 +16,11 @@ import { commandVariables, findProgram, searchPath, type Variables } from './var
 
 const MAX_JOBS = 16;
 const KEPT_OUTPUTS = 32;
+
+export interface ShellParts extends Environment {
+  /** Real paths that the user's rules keep from being read. */
+  hiddenPaths?: () => Promise<string[]>;
+}
 
 export interface Order extends JobLabel {
   /** Absent for a run outside the sandbox. */
@@ -42,7 +48,8 @@ export interface Shell {
   close(): Promise<void>;
 }
 
-export function openShell(environment: Environment, inherited = process.env as Variables): Shell {
+export function openShell(environment: ShellParts, inherited = process.env as Variables): Shell {
+  const { hiddenPaths = () => Promise.resolve([]) } = environment;
   const closing = new AbortController();
   const listeners = new Set<(job: Job) => void>();
   const starting = new Set<Promise<unknown>>();
@@ -60,7 +67,7 @@ export function openShell(environment: Environment, inherited = process.env as V
     if (closing.signal.aborted) throw new Refusal('closed', 'Belay is shutting down.');
     if (parts) return parts;
     const scratch = makeScratch();
-    return (parts = { scratch, sandbox: openSandbox({ ...environment, scratch, variables }) });
+    return (parts = { scratch, sandbox: openSandbox({ ...environment, scratch, variables, hiddenPaths }) });
   }
 
   async function start({ access, input, ...label }: Order): Promise<Job> {
@@ -71,10 +78,9 @@ export function openShell(environment: Environment, inherited = process.env as V
     }
     const env = { ...commandVariables((await user()).variables), ...overrides() };
     const plain = { ...interpreter(label.command, env), cwd: environment.roots[0].path, env };
-    const confined = access && (await sandbox.command(plain, access));
+    const confined = access && (await sandbox.command(plain, access, label.background));
     let job: Job;
     try {
-      if (label.background) confined?.outlive();
       job = new Job(label, {
         launch: confined?.launch ?? plain,
         confined,
@@ -104,7 +110,7 @@ export function openShell(environment: Environment, inherited = process.env as V
     status: async () => open().sandbox.status(),
     environment: variables,
     describePath: async () =>
-      `PATH is ${searchPath(await variables()).join(':')}. ${(await user()).problem ?? ''}`.trim(),
+      `PATH is ${searchPath(await variables()).join(path.delimiter)}. ${(await user()).problem ?? ''}`.trim(),
     start(order) {
       const started = start(order);
       starting.add(started);

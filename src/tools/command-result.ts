@@ -86,7 +86,7 @@ export function unread(job: Job, redactor: Redactor): Excerpt {
   const tailStart = lineStart(output, end - TAIL_BYTES, Math.max(headEnd, readable(output, end).from));
   const head = headEnd > cursor ? excerpt(output, cursor, headEnd, redactor) : { text: '', redactions: {} };
   const tail = excerpt(output, tailStart, end, redactor);
-  const mark = `[Bytes ${headEnd} to ${tailStart} of ${output.total} are left out. read_output has them: job ${label.id}, offset ${headEnd}.]`;
+  const mark = `[Bytes ${headEnd} to ${tailStart} of ${output.total} are left out. read_output pages through what was kept: job ${label.id}, offset ${headEnd}.]`;
   const redactions = { ...head.redactions };
   for (const [rule, count] of Object.entries(tail.redactions)) redactions[rule] = (redactions[rule] ?? 0) + count;
   return { text: joined([head.text, mark, tail.text]), redactions };

@@ -23,8 +23,6 @@ export interface CommandParts extends Pick<Environment, 'roots' | 'trusted'> {
   shell: Shell;
   classifier: Classifier;
   redactor: Redactor;
-  /** Paths that the user's rules keep from being read. */
-  hiddenPaths?: () => Promise<string[]>;
 }
 
 const Args = z.object({
@@ -49,14 +47,13 @@ function runCommand(host: CommandParts): Tool {
     async prepare(args, call) {
       const { command } = args;
       validate(host, args);
-      const [risk, status, hidden = []] = await Promise.all([
+      const [risk, status] = await Promise.all([
         host.classifier.classify(command, host.roots[0].path),
         host.shell.status(),
-        host.hiddenPaths?.(),
       ]);
       const sandboxed = status.ok && !args.outside_sandbox;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
-      const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards(), hidden });
+      const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards() });
       const outside = `${status.ok ? 'Outside the sandbox:' : `${status.detail} ${status.remedy} Here`} it can do anything that you can.`;
       const sandbox = sandboxed ? describeAccess(access()) : outside;
       return {

@@ -42,6 +42,7 @@ export class Mirror implements vscode.Pseudoterminal {
       this.detach = undefined;
       clearInterval(frames);
       draw();
+      for (const note of job.notes) this.say(`\x1b[33m${printable(note)}`);
       this.say(`\x1b[2m${farewell(job)}\n`);
     };
     this.detach = detach;

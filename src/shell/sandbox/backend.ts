@@ -20,7 +20,8 @@ export interface Backend {
   /** It can protect only paths that exist. */
   mountsOnly: boolean;
   alive(): boolean;
-  command(launch: Launch, profile: Profile): Launch;
+  /** `held` is given while other commands run, and collects descriptors that the child must get from its fifth on. */
+  command(launch: Launch, profile: Profile, held?: number[]): Launch;
   /** Outlasts the backend, and has either the machine's network or none. */
   server(launch: Launch, profile: Profile, network: boolean): Launch;
   /** Whether a command got as far as running, from the child's fourth descriptor. Implies a PID namespace. */

@@ -1,6 +1,6 @@
 // Linux. Each command gets mounts and a PID namespace of its own, inside the enclosure that all commands share.
-import type { ChildProcess } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { type ChildProcess, spawnSync } from 'node:child_process';
+import { closeSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { makePrivateFolder } from '../../store/files';
@@ -17,6 +17,9 @@ import type { Profile } from './profile';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/local/bin'];
 const PRIVATE_CACHES = '/run/belay/caches';
+/** These can load code from the workspace, so they are set only once the sandbox stands. */
+const LOADER_VARIABLE = /^(LD_|GCONV_PATH$)/;
+const O_PATH = 0o10000000;
 const ISOLATION = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'];
 
 export async function openBubblewrap(site: Site): Promise<Backend> {
@@ -30,8 +33,7 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
   if (!bwrap || !nsenter) throw new Error(`${bwrap ? 'nsenter' : 'bubblewrap'} is not installed`);
 
   const caches = cachesOf(variables, userHome);
-  const privateCaches = path.join(storage, 'caches');
-  makePrivateFolder(privateCaches);
+
   const empty = path.join(scratch.folder, 'empty');
   writeFileSync(empty, '');
   const copies = publicNpmSettings(userHome, scratch.folder);
@@ -43,42 +45,54 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
   });
   const join = ['--target', String(enclosure.pid), '--user', '--net', '--preserve-credentials'];
   let bridge: Bridge | undefined;
+  let bindsByDescriptor: boolean | undefined;
 
-  function wrap(launch: Launch, profile: Profile, overlaid: readonly string[], flags: string[]): Launch {
+  const wrap = (
+    launch: Launch,
+    profile: Profile,
+    kind: 'command' | 'server',
+    flags: string[],
+    held?: number[],
+  ): Launch => {
+    // A server may have the whole network, so it runs nothing from a cache that a command can write to.
+    const overlaid = kind === 'command' ? enclosure.overlaid : [];
+    const privateCaches = path.join(storage, `${kind}-caches`);
+    makePrivateFolder(privateCaches);
     const direct = [...overlaid, ...profile.writable];
-    const moved = caches.filter(
-      ({ folder }) => !direct.some((other) => isInside(other, existing([folder])[0] ?? folder)),
-    );
-    const env = {
-      ...launch.env,
-      ...redirected(moved, PRIVATE_CACHES),
-      TMPDIR: '/tmp',
-      TMP: '/tmp',
-      TEMP: '/tmp',
-      XDG_RUNTIME_DIR: '/tmp',
-    };
+    const moved = caches.filter(({ folder }) => !direct.some((other) => isInside(other, folder)));
+    const temporary = { TMPDIR: '/tmp', TMP: '/tmp', TEMP: '/tmp', XDG_RUNTIME_DIR: '/tmp' };
+    const env = Object.entries({ ...launch.env, ...redirected(moved, PRIVATE_CACHES), ...temporary });
     const needed = [userHome, launch.cwd, launch.file, ...searchPath(launch.env), '/run/current-system'];
     const mounts = mountArguments(profile, {
       temp: scratch.temp,
       scratch: scratch.folder,
       empty,
       copies,
+      hold:
+        held && (bindsByDescriptor ??= offers(bwrap, '--bind-fd'))
+          ? (source) => 3 + held.push(openExactly(source))
+          : undefined,
       extra: new Map([[PRIVATE_CACHES, privateCaches], ...overlaid.map((folder) => [folder, folder] as const)]),
       needed: [...needed.map((file) => path.resolve(launch.cwd, file)), ...existing([userHome, '/etc/resolv.conf'])],
     });
-    const args = [...ISOLATION, ...flags, ...mounts, '--chdir', launch.cwd, '--', launch.file, ...launch.args];
-    return { file: bwrap as string, args, cwd: '/', env };
-  }
+    const inside = env.filter(([name]) => LOADER_VARIABLE.test(name)).flatMap((pair) => ['--setenv', ...pair]);
+    return {
+      file: bwrap,
+      args: [...ISOLATION, ...flags, ...mounts, ...inside, '--chdir', launch.cwd, '--', launch.file, ...launch.args],
+      cwd: '/',
+      env: Object.fromEntries(env.filter(([name]) => !LOADER_VARIABLE.test(name))),
+    };
+  };
 
   return {
     name: 'bubblewrap',
     mountsOnly: true,
     alive: () => enclosure.alive(),
-    command(launch, profile) {
-      const inner = wrap(launch, profile, enclosure.overlaid, ['--json-status-fd', '3']);
+    command(launch, profile, held) {
+      const inner = wrap(launch, profile, 'command', ['--json-status-fd', '3'], held);
       return { ...inner, file: nsenter, args: [...join, '--mount', '--', inner.file, ...inner.args] };
     },
-    server: (launch, profile, network) => wrap(launch, profile, [], network ? [] : ['--unshare-net']),
+    server: (launch, profile, network) => wrap(launch, profile, 'server', network ? [] : ['--unshare-net']),
     started,
     proxyPort(proxy) {
       const worker = [process.execPath, path.join(site.assets, 'bridge.worker.mjs')];
@@ -87,8 +101,22 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
       bridge ??= openBridge({ file: nsenter, args: [...join, '--', ...worker], cwd: '/', env }, proxy);
       return bridge.update();
     },
-    close: async () => void (await Promise.all([bridge?.close(), enclosure.close()])),
+    async close() {
+      enclosure.close();
+      await bridge?.close();
+    },
   };
+}
+
+function offers(bwrap: string, option: string): boolean {
+  return spawnSync(bwrap, ['--help'], { env: {}, encoding: 'utf8', timeout: 5_000 }).stdout.includes(option);
+}
+
+function openExactly(file: string): number {
+  const descriptor = openSync(file, O_PATH);
+  if (readlinkSync(`/proc/self/fd/${descriptor}`) === file) return descriptor;
+  closeSync(descriptor);
+  throw new Error(`${file} was replaced while it was being mounted`);
 }
 
 /** bubblewrap reports an exit code only for a command that it has run. */

@@ -1,6 +1,7 @@
 // Builds need to write to their caches, but what a command puts there must never reach the user's own builds.
 import path from 'node:path';
 import type { Variables } from '../variables';
+import { existing, textOf } from './look';
 
 export interface Cache {
   name: string;
@@ -11,16 +12,17 @@ export interface Cache {
 }
 
 export function cachesOf(env: Variables, home: string): Cache[] {
+  const set = { ...goSettings(env, home), ...env };
   const general = env.XDG_CACHE_HOME || path.join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache');
-  const goPath = env.GOPATH?.split(':')[0] || path.join(home, 'go');
-  const goModules = env.GOMODCACHE || path.join(goPath, 'pkg/mod');
+  const goPath = set.GOPATH?.split(':')[0] || path.join(home, 'go');
+  const goModules = set.GOMODCACHE || path.join(goPath, 'pkg/mod');
   const simple = (name: string, variable: string, folder: string): Cache => ({
     name,
-    folder: env[variable] || folder,
+    folder: set[variable] || folder,
     redirect: (to) => ({ [variable]: to }),
   });
   const caches: Cache[] = [
-    { name: 'general', folder: general, redirect: (to) => generalRedirect(to, general) },
+    { name: 'general', folder: general, redirect: (to) => generalRedirect(to, general, env) },
     simple('go-build', 'GOCACHE', path.join(general, 'go-build')),
     simple('pip', 'PIP_CACHE_DIR', path.join(general, 'pip')),
     simple('uv', 'UV_CACHE_DIR', path.join(general, 'uv')),
@@ -33,8 +35,8 @@ export function cachesOf(env: Variables, home: string): Cache[] {
       // The user's own cache, read-only, still serves what it has.
       redirect: (to) => ({
         GOMODCACHE: to,
-        GOFLAGS: `${env.GOFLAGS ?? ''} -modcacherw`.trim(),
-        GOPROXY: `file://${encodeURI(goModules)}/cache/download,${env.GOPROXY || 'https://proxy.golang.org,direct'}`,
+        GOFLAGS: `${set.GOFLAGS ?? ''} -modcacherw`.trim(),
+        GOPROXY: `file://${encodeURI(goModules)}/cache/download,${set.GOPROXY || 'https://proxy.golang.org,direct'}`,
       }),
     },
     { name: 'go-sums', folder: path.join(goPath, 'pkg/sumdb'), redirect: (to) => ({ GOPATH: to }) },
@@ -45,12 +47,27 @@ export function cachesOf(env: Variables, home: string): Cache[] {
     { name: 'yarn', folder: path.join(home, '.yarn'), redirect: () => ({}) },
     simple('bun', 'BUN_INSTALL_CACHE_DIR', path.join(home, '.bun/install/cache')),
   ];
-  return caches.filter(({ folder }) => path.isAbsolute(folder));
+  return caches
+    .filter(({ folder }) => path.isAbsolute(folder))
+    .map((cache) => ({ ...cache, folder: existing([cache.folder])[0] ?? cache.folder }));
+}
+
+/** What `go env -w` has stored. A variable would override it, so a redirect must start from it. */
+function goSettings(env: Variables, home: string): Variables {
+  const folder =
+    process.platform === 'darwin'
+      ? path.join(home, 'Library/Application Support')
+      : env.XDG_CONFIG_HOME || path.join(home, '.config');
+  const lines = textOf(env.GOENV || path.join(folder, 'go/env')).matchAll(/^(GO\w+)=(.*)$/gm);
+  return Object.fromEntries(Array.from(lines, ([, name = '', value = '']) => [name, value]));
 }
 
 /** Browsers are installed in this folder rather than cached, so they are still found where they were. */
-function generalRedirect(to: string, from: string): Variables {
-  return { XDG_CACHE_HOME: to, PLAYWRIGHT_BROWSERS_PATH: path.join(from, 'ms-playwright') };
+function generalRedirect(to: string, from: string, env: Variables): Variables {
+  return {
+    XDG_CACHE_HOME: to,
+    PLAYWRIGHT_BROWSERS_PATH: env.PLAYWRIGHT_BROWSERS_PATH || path.join(from, 'ms-playwright'),
+  };
 }
 
 export function redirected(caches: readonly Cache[], folder: string): Variables {

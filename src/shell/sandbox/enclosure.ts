@@ -1,11 +1,11 @@
 // The namespaces that commands share: one loopback, so that they reach each other's servers, and overlaid caches.
 import path from 'node:path';
-import { makePrivateFolder } from '../../store/files';
+import { makePrivateFolder, sha256 } from '../../store/files';
 import { claim } from '../../store/lock';
 import { isInside } from '../../workspace/paths';
 import { type Launch, type ProcessTree, spawnTree } from '../process-tree';
 import type { Cache } from './caches';
-import { existing } from './look';
+import { existing, outermost } from './look';
 
 const LAUNCH_MS = 10_000;
 
@@ -15,7 +15,7 @@ export interface Enclosure {
   /** Caches that read as the user's own, while writes go to a layer of Belay's. */
   overlaid: string[];
   alive(): boolean;
-  close(): Promise<void>;
+  close(): void;
 }
 
 export interface EnclosurePlan {
@@ -36,28 +36,23 @@ export async function openEnclosure({ bwrap, caches, layers, apart }: EnclosureP
       cwd: '/',
       env: {},
     });
-  const candidates = caches
-    .flatMap(({ name, folder }) => existing([folder]).map((real) => ({ name, folder: real })))
-    .filter(({ folder }) => !apart.some((other) => isInside(folder, other) || isInside(other, folder)));
-  const overlays = candidates.filter(
-    ({ folder }, index) => !candidates.slice(0, index).some((outer) => isInside(outer.folder, folder)),
+  const usable = existing(caches.map(({ folder }) => folder)).filter(
+    (folder) => !apart.some((other) => isInside(folder, other) || isInside(other, folder)),
   );
+  const overlays = outermost(usable);
 
   // Two mounts must not share a layer, so a second window on this workspace does without.
   makePrivateFolder(layers);
   const lock = overlays.length > 0 ? claim(layers) : undefined;
   if (lock?.kind === 'held') {
     try {
-      const args = overlays.flatMap(({ name, folder }) => {
+      const args = overlays.flatMap((folder) => {
+        const name = `${path.basename(folder)}-${sha256(folder).slice(0, 8)}`;
         const written = [path.join(layers, name), path.join(layers, `${name}.work`)];
         written.forEach(makePrivateFolder);
         return ['--overlay-src', folder, '--overlay', ...written, folder];
       });
-      return enclosure(
-        await hold(args),
-        overlays.map(({ folder }) => folder),
-        lock.release,
-      );
+      return enclosure(await hold(args), overlays, lock.release);
     } catch {
       // Overlays need bubblewrap 0.11 and a file system that can carry them.
       lock.release();
@@ -80,7 +75,6 @@ function enclosure({ tree, line }: Held, overlaid: string[], release: () => void
       child.unref();
       tree.forget();
       release();
-      return Promise.resolve();
     },
   };
 }
@@ -91,7 +85,7 @@ interface Held {
 }
 
 /** Starts a process and waits for it to print. Throws what it wrote to stderr when it ends or stalls instead. */
-export function firstLine(launch: Launch): Promise<Held> {
+function firstLine(launch: Launch): Promise<Held> {
   const tree = spawnTree(launch);
   const { child } = tree;
   return new Promise((resolve, reject) => {

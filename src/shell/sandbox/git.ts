@@ -53,7 +53,7 @@ function repositoryAt(tree: string, home: string): Repository | undefined {
   if (!stats) return undefined;
   const own = stats.isDirectory() ? entry : path.resolve(tree, /^gitdir: (.*)/.exec(textOf(entry))?.[1] ?? '.git');
   const common = path.resolve(own, textOf(path.join(own, 'commondir')).trim());
-  const stores = existing([common, own]).filter((store) => statOf(store)?.isDirectory());
+  const stores = existing([common, own]).filter((store) => store === entry || statOf(path.join(store, 'HEAD')));
   const worktrees = namesIn(path.join(common, 'worktrees')).map((name) => path.join(common, 'worktrees', name));
   const config = textOf(path.join(common, 'config'));
   const resolve = (base: string, value: string): string => path.resolve(base, value.replace(/^~(?=\/)/, home));

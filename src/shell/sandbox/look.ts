@@ -1,9 +1,10 @@
 // Looks at paths that are often missing, without the cost of an exception for each.
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import path from 'node:path';
 
 const MAX_TEXT = 1 << 20;
 
-function attempt<T>(look: () => T): T | undefined {
+export function attempt<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch {
@@ -33,4 +34,18 @@ export function textOf(file: string): string {
 export function namesIn(folder: string, kind: 'folders' | 'all' = 'all'): string[] {
   const entries = (statOf(folder) && attempt(() => readdirSync(folder, { withFileTypes: true }))) ?? [];
   return entries.filter((entry) => kind === 'all' || entry.isDirectory()).map(({ name }) => name);
+}
+
+/** Nearest first. */
+export function ancestors(file: string): string[] {
+  const parent = path.dirname(file);
+  return parent === file ? [] : [parent, ...ancestors(parent)];
+}
+
+/** Those that lie in no other, each once. The search upwards stops at a boundary. */
+export function outermost(files: readonly string[], boundaries: readonly string[] = []): string[] {
+  const all = new Set(files);
+  return [...all].filter(
+    (file) => !all.has(ancestors(file).find((up) => all.has(up) || boundaries.includes(up)) ?? ''),
+  );
 }

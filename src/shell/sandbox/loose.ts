@@ -1,9 +1,11 @@
 // A mount needs something to stand on, and a placeholder file would show in `git status`. So a protected name that
 // does not exist is checked when the command ends, and whatever has taken it is renamed. Nothing is deleted.
-import { readlinkSync, renameSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
+import path from 'node:path';
 import { messageOf } from '../../protocol/errors';
+import type { Root } from '../../protocol/workspace';
 import { unvetted } from './git';
-import { linkStatOf } from './look';
+import { attempt, linkStatOf } from './look';
 import type { Profile } from './profile';
 
 /** Returns the check, which says what it did. */
@@ -26,6 +28,20 @@ export function watchLoose({ loose, newRepositories }: Profile): () => string[] 
       }
     });
   };
+}
+
+/**
+ * While a job runs for long, the user may well make `.vscode` themselves, and theirs must not be renamed. So it gets
+ * an empty folder to mount on, which git does not show. Returns those that were made.
+ */
+export function placeSettingsFolders(roots: readonly Root[]): string[] {
+  const missing = roots.map((root) => path.join(root.path, '.vscode')).filter((folder) => !linkStatOf(folder));
+  for (const folder of missing) attempt(() => mkdirSync(folder));
+  return missing;
+}
+
+export function removeIfEmpty(folders: readonly string[]): void {
+  for (const folder of folders) attempt(() => rmdirSync(folder));
 }
 
 function linkAt(file: string): string | undefined {

@@ -1,8 +1,8 @@
 // A profile as bubblewrap's arguments.
 import { readFileSync } from 'node:fs';
-import path from 'node:path';
+
 import { isInside } from '../../workspace/paths';
-import { existing, statOf } from './look';
+import { ancestors, existing, outermost, statOf } from './look';
 import type { Profile } from './profile';
 
 /** Where the machine's services keep their sockets: Docker, D-Bus, key agents, and WSL's way to run Windows programs. */
@@ -20,6 +20,8 @@ export interface Layout {
   copies: ReadonlyMap<string, string>;
   /** Readable even where they lie in /tmp or a service folder: the home folder, `PATH` and the like. */
   needed: readonly string[];
+  /** Opens a source that a running job could swap for a link, and returns the child's descriptor for it. */
+  hold?: (source: string) => number;
 }
 
 interface Mount {
@@ -39,20 +41,13 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
     if (file.startsWith('/tmp/')) return [file.split('/', 3).join('/')];
     return under(emptied, file) && !emptied.includes(file) && !file.startsWith('/run/belay') ? [file] : [];
   });
-  const shown = [...new Set([...revealed.filter((file) => statOf(file)), ...roots])];
+  const shown = [...new Set([...outermost(revealed).filter((file) => statOf(file)), ...roots])];
   const visible = (file: string): boolean => under(shown, file) || !under(['/tmp', '/dev', ...emptied], file);
-  const hidden = [...profile.hidden, layout.scratch, ...hostSockets()].filter(visible);
-  const masked = [...new Set(hidden)].filter(
-    (file) =>
-      !hidden.some(
-        (other) =>
-          other !== file &&
-          isInside(other, file) &&
-          !roots.some((root) => root !== other && isInside(other, root) && isInside(root, file)),
-      ),
-  );
+  const masked = outermost([...profile.hidden, layout.scratch, ...hostSockets()].filter(visible), roots);
   // A folder above a protected path is made a mount too, so that it cannot be renamed out of the way.
-  const above = [...readOnly, ...masked, ...writable].flatMap(ancestors).filter((folder) => under(writable, folder));
+  const above = [...new Set([...readOnly, ...masked, ...writable].flatMap(ancestors))].filter((folder) =>
+    under(writable, folder),
+  );
   const open = [...new Set([...writable, ...above])].filter((folder) => !under(readOnly, folder));
 
   // Outer paths first, and at one path the strictest last.
@@ -68,20 +63,20 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
         ? { kind: '--tmpfs', at }
         : { kind: '--ro-bind', at, from: layout.copies.get(at) ?? layout.empty },
     ),
-  ].sort((a, b) => a.at.length - b.at.length) as Mount[];
+  ];
+  mounts.sort((a, b) => a.at.length - b.at.length);
   const system = mounts.filter(({ at }) => at === '/');
-  const words = ({ kind, at, from }: Mount): string[] => (from === undefined ? [kind, at] : [kind, from, at]);
+  const words = ({ kind, at, from }: Mount): string[] => {
+    if (from === undefined) return [kind, at];
+    const exposed = layout.hold && !roots.includes(from) && under([...roots, ...writable], from);
+    return exposed ? [`${kind}-fd`, String(layout.hold?.(from)), at] : [kind, from, at];
+  };
   return [
     ...words(system.at(-1) ?? bind('--ro-bind', '/')),
     ...['--dev', '/dev', '--proc', '/proc'],
     ...mounts.filter((mount) => !system.includes(mount)).flatMap(words),
     ...mounts.flatMap(({ kind, at }) => (kind === '--tmpfs' ? ['--remount-ro', at] : [])),
   ];
-}
-
-function ancestors(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [] : [parent, ...ancestors(parent)];
 }
 
 /** A read-only mount does not stop a connection to a Unix socket, so each one that is open on the machine is covered. */

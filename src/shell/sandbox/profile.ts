@@ -4,10 +4,10 @@ import type { Environment } from '../../protocol/environment';
 import type { Guard } from '../../protocol/pins';
 import { isInside } from '../../workspace/paths';
 import { repositories } from './git';
-import { existing, linkStatOf, namesIn, statOf } from './look';
+import { existing, linkStatOf, namesIn, outermost, statOf } from './look';
 
 /** In each workspace folder: files that make the editor, or Belay, start a program. */
-const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json'];
+const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];
 /** In the home folder, for a workspace that contains it. */
 const STARTUP = ['.profile', '.bash_profile', '.bashrc', '.zshenv', '.zprofile', '.zshrc', '.gitconfig', '.config'];
 /** In the home folder. */
@@ -36,8 +36,6 @@ export interface Access {
   /** Whether repositories are writable too, but for their hooks and configuration. */
   git: boolean;
   guards: readonly Guard[];
-  /** Paths that the user's rules keep from being read. */
-  hidden: readonly string[];
 }
 
 /** Paths are real and exist, unless said otherwise. `hidden` beats `readOnly`, which beats `writable`. */
@@ -57,13 +55,10 @@ export function profileOf(
   environment: Pick<Environment, 'roots' | 'home' | 'assets'>,
   userHome: string,
   access: Access,
+  denied: readonly string[] = [],
 ): Profile {
   const roots = existing(environment.roots.map((root) => root.path));
-  const hidden = existing([
-    environment.home,
-    ...CREDENTIALS.map((name) => path.join(userHome, name)),
-    ...access.hidden,
-  ]);
+  const hidden = existing([environment.home, ...CREDENTIALS.map((name) => path.join(userHome, name)), ...denied]);
   if (access.workspace === 'read-only')
     return { roots, hidden, writable: [], readOnly: [], loose: [], newRepositories: [] };
 
@@ -83,8 +78,7 @@ export function profileOf(
     // Belay runs these outside the sandbox.
     environment.assets,
   ];
-  const candidates = existing(names).filter(inWritable);
-  const readOnly = candidates.filter((file) => !candidates.some((other) => other !== file && isInside(other, file)));
+  const readOnly = outermost(existing(names).filter(inWritable));
   const loose = [...new Set([...names, ...found.map(({ entry }) => entry)])].filter(
     (file) =>
       inWritable(file) &&

@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
+import { closeSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Check } from '../../protocol/doctor';
@@ -12,7 +13,7 @@ import type { Variables } from '../variables';
 import type { Backend, Site } from './backend';
 import { openBubblewrap } from './bubblewrap';
 import { createGate, type Pass } from './gate';
-import { watchLoose } from './loose';
+import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { probe, remedyFor } from './probe';
 import { type Access, profileOf } from './profile';
 import type { Proxy } from './proxy';
@@ -20,28 +21,36 @@ import type { Proxy } from './proxy';
 /** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */
 const IDLE_MS = 30_000;
 const RETRY_MS = 5_000;
-const READ_ONLY: Access = { workspace: 'read-only', git: false, guards: [], hidden: [] };
+const READ_ONLY: Access = { workspace: 'read-only', git: false, guards: [] };
 const PROXY_VARIABLES = /^((https?|all|no|ftp)_proxy|npm_config_(https_)?proxy|SSH_AUTH_SOCK)$/i;
 
 /** One command in the sandbox. */
 export interface Confined {
   launch: Launch;
+  /** For the child, from its fifth descriptor on. */
+  held: readonly number[];
   pass?: Pass;
   started?: (child: ChildProcess) => Promise<boolean>;
-  /** The command goes on after its call. Returns facts for the model. */
-  outlive(): string[];
-  /** The command's last process has ended. Returns facts for the model. */
+  /** Sets aside what has taken a protected name. Returns facts for the model. */
+  check(): string[];
+  /** A last `check`, once the command's last process has ended. */
   finish(): string[];
 }
 
 export interface Sandbox {
   status(): Promise<Check>;
   /** These two throw a `Refusal` where there is no sandbox. */
-  command(launch: Launch, access: Access): Promise<Confined>;
+  command(launch: Launch, access: Access, background: boolean): Promise<Confined>;
   server(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
   /** Something ran outside the sandbox and may have changed the user's caches. */
   refresh(): void;
   close(): Promise<void>;
+}
+
+interface SandboxParts extends Environment {
+  scratch: Scratch;
+  variables: () => Promise<Variables>;
+  hiddenPaths: () => Promise<string[]>;
 }
 
 interface Opened {
@@ -50,10 +59,11 @@ interface Opened {
   proxy?: Promise<Proxy>;
 }
 
-export function openSandbox(parts: Environment & { scratch: Scratch; variables: () => Promise<Variables> }): Sandbox {
+export function openSandbox(parts: SandboxParts): Sandbox {
   const gate = createGate();
   let opened: Promise<Opened> | undefined;
   let checked: { check: Promise<Check>; failedAt?: number } | undefined;
+  const placeholders: string[] = [];
   let users = 0;
   let idle: NodeJS.Timeout | undefined;
 
@@ -82,7 +92,9 @@ export function openSandbox(parts: Environment & { scratch: Scratch; variables: 
       users++;
       clearTimeout(idle);
       return () => {
-        if (--users === 0) idle = setTimeout(() => void shut(), IDLE_MS).unref();
+        if (--users > 0) return;
+        removeIfEmpty(placeholders.splice(0));
+        idle = setTimeout(() => void shut(), IDLE_MS).unref();
       };
     };
     const release = keep();
@@ -127,7 +139,7 @@ export function openSandbox(parts: Environment & { scratch: Scratch; variables: 
 
   return {
     status,
-    command: (launch, access) =>
+    command: (launch, access, background) =>
       required(async (sandbox, keep) => {
         const { site, backend } = sandbox;
         const online = access.workspace !== 'read-only';
@@ -136,27 +148,40 @@ export function openSandbox(parts: Environment & { scratch: Scratch; variables: 
           sandbox.proxy ??= import('./proxy').then(({ createProxy }) => createProxy(gate, site.variables));
           Object.assign(env, proxyVariables(await backend.proxyPort(await sandbox.proxy)));
         }
-        const profile = profileOf(site, site.userHome, access);
-        const wrapped = backend.command({ ...launch, env }, profile);
+        const hidden = await parts.hiddenPaths();
+        if (online && background && backend.mountsOnly) placeholders.push(...placeSettingsFolders(site.roots));
+        const profile = profileOf(site, site.userHome, access, hidden);
+        const held: number[] = [];
+        const letGo = (): void => held.splice(0).forEach((descriptor) => closeSync(descriptor));
+        let wrapped: Launch;
+        try {
+          wrapped = backend.command({ ...launch, env }, profile, users > 1 ? held : undefined);
+        } catch (error) {
+          letGo();
+          throw error;
+        }
         const check = watchLoose(backend.mountsOnly ? profile : { ...profile, loose: [] });
         const pass = online ? gate.join() : undefined;
         const release = keep();
         return {
           launch: wrapped,
+          held,
           pass,
           started: backend.started && ((child) => recheckUnless(backend.started?.(child))),
-          outlive: () => check(),
+          check,
           finish() {
+            letGo();
             pass?.leave();
+            const notes = check();
             release();
-            return check();
+            return notes;
           },
         };
       }),
     server: (launch, { network, writable }) =>
-      required(({ site, backend }) => {
+      required(async ({ site, backend }) => {
         const access: Access = { ...READ_ONLY, workspace: writable ? 'writable' : 'read-only' };
-        return backend.server(launch, profileOf(site, site.userHome, access), network);
+        return backend.server(launch, profileOf(site, site.userHome, access, await parts.hiddenPaths()), network);
       }),
     refresh: () => void (users === 0 && shut()),
     close: () => (checked?.check ?? Promise.resolve()).then(shut),
