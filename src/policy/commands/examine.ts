@@ -18,6 +18,7 @@ const FORK_BOMB = /(?<![\w:])([\w:]{1,32}) ?\(\) ?\{ ?\1 ?\| ?\1 ?&/;
 /** Where a project keeps the tools that it has installed. */
 const PROJECT_TOOL =
   /(?:^|\/)(?:node_modules\/\.bin|vendor\/bin|\.?v?env\w*\/(?:bin|Scripts))\/[^/]+$|^\.\/(?:gradlew|mvnw)$/;
+const TEST_SCRIPT = /(?:^|\/)(?:(?:bin|script)\/(?:test|doctest|rspec)|runtests\.py)$/;
 const ACTIVATION = /(?:^|\/)(?:bin\/activate|\.cargo\/env|nvm\.sh|conda\.sh)$/;
 const HARMLESS_GIT_SETTING =
   /^(?:user\.|color\.|advice\.|init\.defaultbranch|commit\.gpgsign|safe\.directory|core\.(?:quotepath|autocrlf|pager=(?:cat)?$|editor=true$))/i;
@@ -90,6 +91,9 @@ async function examineWords(words: readonly Word[], place: Place, input?: Word):
   if (!local) return findings;
   if (PROJECT_TOOL.test(name.text))
     return findings.map((finding) => (finding.class === 'read' ? { ...finding, class: 'build' } : finding));
+  if (TEST_SCRIPT.test(name.text)) {
+    return [{ words: texts, class: 'build', reason: `${quote(name.text)} is the project's test runner.` }];
+  }
   // Whatever it is called, it is the project's own program.
   return [scriptFinding(texts, name, 1, place), ...findings.filter((finding) => isStricter(finding.class, 'unknown'))];
 }
@@ -208,8 +212,13 @@ function scriptFinding(words: string[], file: Word, stem: number, { cwd }: Place
 
 /** `xargs rm` and `find -exec rm` delete as widely as `rm -r`. */
 function forEachItem(finding: Finding): Finding {
-  const deletes = /^(?:rm|unlink)$/.test(programName(finding.words[0] ?? '')) && finding.class === 'write';
-  if (deletes) return opaque(finding.words, '"rm" deletes every file that it is handed.', 'destructive');
+  const deletes = /^(?:rm|unlink|kill)$/.test(programName(finding.words[0] ?? '')) && finding.class === 'write';
+  if (deletes)
+    return opaque(
+      finding.words,
+      `${quote(finding.words[0] ?? '')} acts on everything that it is handed.`,
+      'destructive',
+    );
   return finding.class === 'destructive' ? { ...finding, opaque: true } : finding;
 }
 

@@ -35,7 +35,7 @@ const asksFor =
 const TESTS = [
   'jest|vitest|mocha|ava|tap|jasmine|karma|pytest|py.test|unittest|doctest|nosetests|tox|nox|rspec|phpunit|ctest|bats',
   'npm|pnpm|yarn|bun test|t',
-  'go|cargo|dotnet|swift|deno|zig|playwright|bazel|meson|dart|flutter|rails|ng|hatch|stack|cabal|django-admin test',
+  'go|cargo|dotnet|swift|deno|zig|playwright|bazel|meson|dart|flutter|rails|ng|hatch|stack|cabal|django|django-admin test',
   'cargo nextest|bench',
   'manage.py|setup.py test|check|build|build_ext',
   'runtests.py',
@@ -127,7 +127,7 @@ export const BUILD: CommandRule[] = [
   },
   {
     match: [
-      'tsc|vue-tsc|esbuild|webpack|rollup|tsup|swc|babel|sass|py_compile|compileall|sphinx-build|cython|cmake|lean',
+      'tsc|vue-tsc|esbuild|webpack|rollup|tsup|swc|babel|sass|py_compile|compileall|sphinx|sphinx-build|sphinx.cmd.build|cython|cmake|lean',
       'cc|c++|gcc|g++|clang|clang++|gfortran|nvcc|rustc|javac|kotlinc|scalac|swiftc|ghc|erlc|protoc|xcodebuild|msbuild',
       'go|cargo|dotnet|swift|zig|bazel|meson|vite|next|nuxt|astro|ng|mkdocs|stack|cabal|poetry|uv build|compile|setup',
       'go list',

@@ -216,6 +216,13 @@ export const FILES: CommandRule[] = [
     does: 'changes files',
     examples: ['rm a.txt', 'rm -- -r', 'mv a b', 'mkdir -p a/b', 'tar xf a.tar', 'tee out.txt'],
   },
+  {
+    match: 'openssl x509|verify|dgst|version',
+    when: (call) => !call.options.some((option) => /^-(?:out|CA|writerand|engine|provider)/.test(option)),
+    class: 'read',
+    does: 'only inspects',
+    examples: ['openssl x509 -in a.crt -noout -dates'],
+  },
   { match: 'mktemp', class: 'build', does: 'makes a temporary file', examples: ['mktemp -d'] },
   {
     match: [

@@ -51,6 +51,7 @@ export const PACKAGES: CommandRule[] = [
       'npm|pnpm|yarn|bun install|i|ci|add|update|up|upgrade|audit|outdated|view|info|search|create|dedupe|login',
       'pip|pipx|pipenv|poetry|pdm|uv|conda|mamba|micromamba install|download|add|update|upgrade|sync|lock|search|create|list',
       'uv pip|tool|python install|sync|compile',
+      'conda|mamba|micromamba env create|update',
       'cargo install|add|update|fetch|search|vendor',
       'go get|install',
       'go mod download|tidy|vendor',
