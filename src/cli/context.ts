@@ -1,14 +1,55 @@
-import { lastEvent } from '../protocol/events';
+import { stripVTControlCharacters } from 'node:util';
+import { explain, stepsOf } from '../context/report/replay';
+import { find } from '../context/report/search';
+import { describeChanges, figure, LAYER_NAMES, layerTotals, type Report } from '../protocol/report';
 import { openLog } from '../store/conversations';
-import { EXIT, type Command } from './command';
+import { EXIT, positiveInteger, UsageError, type Command } from './command';
 
 export const contextCommand: Command = {
-  usage: 'context [ID|last] [--step N] [--json]',
+  usage: 'context [ID|last] [--step N] [--find TEXT | --request] [--json]',
   summary: 'Shows what a request held, what it left out, and why.',
-  own: { step: { type: 'string' } },
-  run({ operands, environment }) {
-    const step = lastEvent(openLog(environment, operands[0] ?? 'last').events, 'step_started');
-    console.log(JSON.stringify({ window: step?.window, totalTokens: step?.tokens }));
+  own: { step: { type: 'string' }, find: { type: 'string' }, request: { type: 'boolean' } },
+  run({ operands, options, own, environment }) {
+    const step = positiveInteger('step', typeof own.step === 'string' ? own.step : undefined);
+    const query = typeof own.find === 'string' ? own.find.trim() : undefined;
+    if (operands.length > 1) throw new UsageError('context takes one conversation: an id, or last.');
+    if (query === '') throw new UsageError('--find takes a file name or a phrase.');
+    if (query && own.request) throw new UsageError('--find and --request cannot be used together.');
+
+    const log = openLog(environment, operands[0] ?? 'last');
+    const explained = explain(environment, log, step);
+    if (!explained) {
+      const last = stepsOf(log.events).at(-1)?.step;
+      throw new Error(
+        `Conversation ${log.id} has ${last ? `no step ${step}: its last is ${last}` : 'made no request yet'}.`,
+      );
+    }
+    const finding = query ? find(log, explained.pieces, query) : undefined;
+    if (own.request) console.log(JSON.stringify(explained.request, null, 2));
+    else if (options.json) console.log(JSON.stringify(finding ?? explained.report));
+    // Sources quote files and commands, which must not control the terminal.
+    else
+      console.log(stripVTControlCharacters(finding?.answer ?? format(explained.report)).replace(/[^\P{Cc}\n]/gu, ' '));
     return Promise.resolve(EXIT.completed);
   },
 };
+
+function format(report: Report): string {
+  const { step, model, window, reserve, totalTokens, scale, refusal, items, changes } = report;
+  const column = (tokens: number): string => figure(tokens).padStart(9);
+  const lines = [
+    `Step ${step}, ${model}: ${figure(totalTokens)} of ${figure(window)} tokens, with ${figure(reserve)} held for the answer.`,
+    ...(refusal ? [refusal] : []),
+    ...(scale === 1 ? [] : [`Counts are multiplied by ${scale} to match the provider's.`]),
+    ...(changes ? [describeChanges(changes)] : []),
+  ];
+  for (const { layer, tokens } of layerTotals(items)) {
+    const rows = items.filter((item) => item.layer === layer);
+    if (rows.length) lines.push('', `${LAYER_NAMES[layer]}: ${figure(tokens)} tokens`, '     sent   before');
+    for (const { tokens: sent, tokensBefore, verdict, source, reason, since } of rows) {
+      lines.push(`${column(sent)}${column(tokensBefore)}  ${verdict.padEnd(11)}${source}`);
+      if (verdict !== 'kept') lines.push(`${' '.repeat(31)}${since ? `Step ${since}: ` : ''}${reason}`);
+    }
+  }
+  return lines.join('\n');
+}

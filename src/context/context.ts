@@ -1,41 +1,114 @@
-import type { Context } from '../protocol/context';
+// One conversation's context: gathers the builder's inputs, and logs its decisions before acting on them.
+import type { BuildInput, Built, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
-import { standing } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import { callsOf, type Message } from '../protocol/messages';
-import { systemText } from './system-text';
+import type { Pin } from '../protocol/pins';
+import { admit } from './admit';
+import { assemble, type Assembly, type Setting } from './assemble';
+import { budgetFor, Calibration, reserveFor, type Budget } from './budget';
+import { Follower } from './history';
+import { guardsOf, takePin } from './pins';
+import { recallTool } from './recall';
+import type { RepoMap } from './repo-map/repo-map';
+import { mapSections, repoMapTool } from './repo-map/section';
+import { Sections, type Extra } from './sections';
+import { shrink } from './shrink/shrink';
+import type { Files } from './sources';
+import { counterFor, sum } from './tokens';
+import { listTools, type ToolList } from './tool-list';
 
-export function createContext(host: Environment, journal: Journal): Context {
-  const made = new Map<number, Message>();
+export interface ContextHost extends Environment, Files {
+  repoMap: RepoMap;
+}
+
+export interface ContextOptions {
+  /** Asked when a turn starts. */
+  sections?: () => Promise<Extra[]>;
+}
+
+export function createContext(host: ContextHost, journal: Journal, options: ContextOptions = {}): Context {
+  const counter = counterFor(host.assets);
+  const pins = new Map<string, Pin>();
+  const calibration = new Calibration();
+  const log = new Follower(journal.events, (event) => {
+    takePin(pins, event);
+    calibration.take(event);
+  });
+  const sections = new Sections(host, journal, counter, options.sections ?? (() => Promise.resolve([])));
+  let listed: ToolList | undefined;
+
+  /** Brings the log up to date with the workspace. The first request also gets a repo map. */
+  async function gather(budget: Budget): Promise<void> {
+    const history = log.advance();
+    const mapping = history.sections.has('system') ? undefined : mapSections(host, history, budget);
+    const [maps] = await Promise.all([mapping, sections.sync({ history, pins, budget })]);
+    if (maps) journal.append({ type: 'section_set', section: maps.full });
+    const { tail, summary } = log.advance().view();
+    // Providers take a request that ends in a reply as text to be continued, or refuse it.
+    const last = tail.findLast(({ section }) => !section);
+    if (last ? last.kind === 'reply' : !summary) {
+      journal.append({ type: 'notice', to: 'model', text: 'The turn goes on, with no new message from the user.' });
+    }
+  }
+
+  async function build(input: BuildInput): Promise<Built> {
+    const { step, model, window } = input;
+    log.advance();
+    const name = `${model.provider}/${model.name}`;
+    const scale = calibration.scale(name);
+    const reserve = reserveFor(window, input.maxOutputTokens);
+    const budget = budgetFor(window, reserve, scale);
+    await gather(budget);
+    listed = listTools(input.exposures, journal.blobs, listed);
+    const setting: Setting = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
+
+    let assembly = assemble(log.advance().view(), setting);
+    let refusal: string | undefined;
+    if (assembly.tokens > budget.total) {
+      await sections.sync({ history: log.advance(), pins, budget }, true);
+      const maps = await mapSections(host, log.advance(), budget);
+      const history = log.advance();
+      const state = { ...setting, view: history.view(), sections: history.sections, budget, step, maps };
+      const least = await shrink(state, { journal, model, scale, before: assembly.tokens, signal: input.signal });
+      if (least.tokens > budget.total) refusal = explainOverflow(least, window, reserve, scale);
+      assembly = assemble(log.advance().view(), setting);
+    }
+
+    const tokens = Math.ceil(assembly.tokens * scale);
+    // The answer may use spare room too, short of a margin for a provider whose count is higher than ours.
+    const maxOutputTokens = Math.max(reserve, Math.min(input.maxOutputTokens, window - Math.ceil(tokens * 1.3)));
+    const facts = { step, model: name, window, reserve, maxOutputTokens, scale, tools: listed.hash, refusal };
+    journal.append({ type: 'context_built', ...facts, tokens: assembly.tokens });
+    if (refusal) return { kind: 'too-large', message: refusal };
+    return { kind: 'built', request: { ...assembly.request, maxOutputTokens }, tokens };
+  }
+
   return {
-    tools: [],
-    guards: () => [],
-    admit: (_call, result) => Promise.resolve(result),
-    build({ exposures, maxOutputTokens }) {
-      const names = new Map<string, string>();
-      const messages: Message[] = [];
-      const held: Message[] = [];
-      for (const event of standing(journal.events)) {
-        const once = (message: Message): Message => made.get(event.seq) ?? (made.set(event.seq, message), message);
-        if (event.type === 'user_message') held.push(once({ role: 'user', parts: event.parts }));
-        else if (event.type === 'notice' && event.to !== 'user') {
-          held.push(once({ role: 'user', parts: [{ type: 'text', text: `<belay>${event.text}</belay>` }] }));
-        } else if (event.type === 'assistant_message') {
-          messages.push(event.message);
-          for (const call of callsOf(event.message)) names.set(call.id, call.name);
-        } else if (event.type === 'call_finished') {
-          const { callId, result } = event;
-          const name = names.get(callId) ?? '';
-          messages.push(once({ role: 'tool', callId, name, parts: result.parts, isError: !!result.error }));
-          names.delete(callId);
-        }
-        if (!names.size) messages.push(...held.splice(0));
-      }
-      const tools = exposures
-        .filter(({ state }) => state === 'active')
-        .map(({ tool }) => ({ name: tool.id, description: tool.description, schema: tool.schema }));
-      const request = { system: systemText(host.roots, process.platform), messages, tools, maxOutputTokens };
-      return Promise.resolve({ kind: 'built', request, tokens: Math.ceil(JSON.stringify(request).length / 4) });
+    build,
+    admit: (call, result, window) => Promise.resolve(admit(journal, counter, call, result, window)),
+    guards() {
+      log.advance();
+      return guardsOf(pins.values());
     },
+    tools: [recallTool(journal, counter), repoMapTool(host, journal)],
   };
+}
+
+function explainOverflow(least: Assembly, window: number, reserve: number, scale: number): string {
+  const items = least.pieces().map(({ item }) => item);
+  const isTool = (id: string): boolean => id.startsWith('tool:');
+  const parts = Object.entries({
+    'your message': items.filter(({ layer }) => layer === 'message'),
+    'tool schemas': items.filter(({ id }) => isTool(id)),
+    instructions: items.filter(({ id, layer }) => layer === 'instructions' && !isTool(id)),
+    'pins and the latest failure': items.filter(({ layer }) => layer === 'state'),
+  }).flatMap(([name, group]) => {
+    const tokens = Math.ceil(sum(group, (item) => item.tokens) * scale);
+    return tokens ? [`${name} ${tokens}`] : [];
+  });
+  return (
+    `Nothing was sent. What cannot be left out takes ${Math.ceil(least.tokens * scale)} tokens (${parts.join(', ')}), ` +
+    `and a window of ${window} has room for ${window - reserve} beside the answer. ` +
+    'Shorten the message, remove a pin, or choose a model with a larger window.'
+  );
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { shapingEvents } from './shaping';
 
 /** A path that the user's pin has made read-only. `path` is real and absolute; `pin` is the text to cite. */
 export interface Guard {
@@ -6,7 +7,20 @@ export interface Guard {
   pin: string;
 }
 
+/** What the user wants in every request. Paths are real and absolute. */
+export const Pin = z.object({
+  id: z.string(),
+  text: z.string(),
+  /** The file whose content goes with the pin. */
+  file: z.string().optional(),
+  /** The paths that the pin makes read-only: a hard rule. */
+  guarded: z.array(z.string()).optional(),
+});
+export type Pin = z.infer<typeof Pin>;
+
+/** A later `pinned` with the same id replaces the pin. A rewind leaves pins as they are. */
 export const contextEvents = [
-  z.object({ type: z.literal('pinned'), id: z.string(), text: z.string() }),
+  Pin.extend({ type: z.literal('pinned') }),
   z.object({ type: z.literal('unpinned'), id: z.string() }),
+  ...shapingEvents,
 ] as const;

@@ -1,0 +1,83 @@
+// Bounds each result as it enters the history. The original stays in the conversation's blobs, behind a handle.
+import type { Journal } from '../protocol/journal';
+import { textOf, type CallPart, type ContentPart, type ImagePart } from '../protocol/messages';
+import type { Facts, ToolResult } from '../protocol/results';
+import { resultCap } from './budget';
+import { digest, digestData, digestLog, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';
+import { outline } from './digest/outline';
+import { leading, type Limit } from './digest/select';
+import { RECALL } from './recall';
+import { imageTokens, sum, type Counter } from './tokens';
+
+/** A shorter test log stays whole: its digest would save little and could lose a line that a test printed. */
+const LOG_ABOVE = 1_000;
+const LOG_DIGEST = 2_000;
+const DATA_ABOVE = 8_000;
+
+export function admit(
+  journal: Journal,
+  counter: Counter,
+  call: CallPart,
+  result: ToolResult,
+  window: number,
+): ToolResult {
+  const cap = resultCap(window);
+  const text = textOf(result.parts);
+  const images = result.parts.filter((part) => part.type === 'image');
+  const { facts } = result;
+  // No token is shorter than a byte, so most results need no count here.
+  const threshold = facts?.kind === 'read' ? cap : Math.min(cap, LOG_ABOVE);
+  if (call.name === RECALL || (!images.length && Buffer.byteLength(text) <= threshold)) return result;
+
+  const kept = imagesWithin(images, text.length > 400 ? cap / 2 : cap);
+  const limit = { counter, tokens: Math.max(100, cap - sum(kept, imageTokens)) };
+  const tokens = counter.size(text);
+  const over = tokens > limit.tokens || text.length > cap * 20;
+  const room = { counter, tokens: limit.tokens - HANDLE_TOKENS };
+  const shorter = over ? cutToFit(text, facts, room) : digestEarly(text, tokens, facts, room);
+  if (!shorter && kept.length === images.length) return result;
+
+  const left = shorter ?? { text, kept: `${kept.length} of ${images.length} images` };
+  const cause =
+    over || !shorter ? `It was over the ${cap} tokens that one result may take` : 'It was digested on entry';
+  const { seq } = journal.append({
+    type: 'result_digested',
+    callId: call.id,
+    original: journal.blobs.put(JSON.stringify(result.parts)),
+    tokensBefore: tokens + sum(images, imageTokens),
+    reason: `${cause}, so it kept only ${left.kept}.`,
+  });
+  const parts: ContentPart[] = [{ type: 'text', text: withHandle(left, `#${seq}`) }, ...kept];
+  return { ...result, parts, ...(shorter?.facts && { facts: shorter.facts }) };
+}
+
+function imagesWithin(images: readonly ImagePart[], tokens: number): ImagePart[] {
+  let total = 0;
+  return images.filter((image) => (total += imageTokens(image)) <= tokens);
+}
+
+type Shorter = Digest & { facts?: Facts };
+
+function digestEarly(text: string, tokens: number, facts: Facts | undefined, limit: Limit): Shorter | undefined {
+  if (tokens <= LOG_ABOVE || facts?.kind === 'read' || facts?.kind === 'search') return undefined;
+  const small = { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) };
+  const found = digestLog(text, facts, small) ?? (tokens > DATA_ABOVE ? digestData(text, small) : undefined);
+  return found && found.text.length < text.length * 0.8 ? found : undefined;
+}
+
+/** A read keeps its first lines whole, and its facts then name only those: they decide whether it may be overwritten. */
+function cutToFit(text: string, facts: Facts | undefined, limit: Limit): Shorter {
+  if (facts?.kind !== 'read') {
+    return (
+      digestLog(text, facts, { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) }) ?? digest(text, facts, [], limit)
+    );
+  }
+  const start = leading(text, { ...limit, tokens: Math.floor(limit.tokens * 0.75) });
+  const whole = text[start.length] === '\n' ? start : start.slice(0, Math.max(0, start.lastIndexOf('\n')));
+  const to = Number([...whole.matchAll(/^\s*(\d+)\t/gm)].at(-1)?.[1] ?? facts.from - 1);
+  const rest = { ...limit, tokens: Math.floor(limit.tokens * 0.25) - 12 };
+  const data = /\.(?:jsonl?|ndjson|[ct]sv)$/i.test(facts.path);
+  const overview = data ? digest(text, facts, [], rest).text : outline(text.slice(start.length + 1), [], rest);
+  const lines = to < facts.from ? `the start of line ${facts.from}` : `lines ${facts.from}-${to}`;
+  return { text: `${start}\n…\n${overview}`, kept: `${lines} and an outline of the rest`, facts: { ...facts, to } };
+}

@@ -1,0 +1,142 @@
+// The builder proper: a pure function from a view to its request and the report's items, each made with the other.
+import { textOf, type Message } from '../protocol/messages';
+import type { ModelRequest, ToolSpec } from '../protocol/model';
+import type { Exposure } from '../protocol/policy';
+import type { Item, Layer } from '../protocol/report';
+import type { Section } from '../protocol/shaping';
+import type { Root } from '../protocol/workspace';
+import { displayPath } from '../workspace/paths';
+import { firstLine, titleOf, type Entry } from './entry';
+import { FRAME, sum, type Counter } from './tokens';
+import { isLatestFailure, isRecent, isRequest, turnsOf, type Moment, type View } from './view';
+
+export interface ListedTool extends Omit<Exposure, 'tool'> {
+  spec: ToolSpec;
+}
+
+export interface Setting {
+  moment: Moment;
+  tools: readonly ListedTool[];
+  counter: Counter;
+  roots: readonly [Root, ...Root[]];
+}
+
+/** An item, and what the request holds of it. */
+export interface Piece {
+  item: Item;
+  sent?: ToolSpec | string | Message;
+  entry?: Entry;
+}
+
+export interface Assembly {
+  request: Omit<ModelRequest, 'maxOutputTokens'>;
+  tokens: number;
+  /** In the order in which providers cache a request: tools, system text, messages. Made when asked for. */
+  pieces(): Piece[];
+}
+
+export function assemble(view: View, setting: Setting): Assembly {
+  const { counter, tools } = setting;
+  const { head, carried, summary, tail } = view;
+  const parts: { message: Message; item: () => Item; entry?: Entry }[] = [];
+  const addEntry = (entry: Entry): void =>
+    void parts.push({ message: entry.message, entry, item: () => entryItem(entry, setting, true) });
+  const addHost = (message: Message, item: Pick<Item, 'id' | 'layer' | 'source' | 'reason'>): void => {
+    const tokens = counter.message(message);
+    parts.push({ message, item: () => ({ ...item, tokens, tokensBefore: tokens, verdict: 'kept' }) });
+  };
+  carried.forEach(addEntry);
+  if (summary) {
+    const author = summary.fold.prose ? 'by the model, with a list of calls' : 'without a model, as a list of calls';
+    const reason = `Written at step ${summary.step} ${author}.`;
+    addHost(summary.message, {
+      id: 'summary',
+      layer: 'history',
+      source: `Summary of ${turnsOf(summary.fold)}`,
+      reason,
+    });
+  }
+  if (summary?.notes) {
+    const reason = 'Failures and your decisions outlast the summarised history.';
+    addHost(summary.notes, { id: 'notes', layer: 'state', source: 'Run notes', reason });
+  }
+  tail.forEach(addEntry);
+
+  const request = {
+    system: head.flatMap(({ text }) => text || []).join('\n\n'),
+    tools: tools.flatMap(({ state, spec }) => (state === 'active' ? [spec] : [])),
+    messages: parts.map(({ message }) => message),
+  };
+  return {
+    request,
+    tokens:
+      sum(request.tools, (tool) => counter.tool(tool)) +
+      sum(head, (section) => counter.section(section)) +
+      sum(request.messages, (message) => counter.message(message)),
+    pieces: () => [
+      ...tools.map((tool) => toolPiece(tool, counter)),
+      ...head.map((section) => ({ item: sectionItem(section, counter), sent: section.text || undefined })),
+      ...parts.map(({ message, item, entry }) => ({ item: item(), sent: message, entry })),
+    ],
+  };
+}
+
+function toolPiece({ spec, state, reason }: ListedTool, counter: Counter): Piece {
+  const tokens = counter.tool(spec);
+  const verdict = ({ active: 'kept', deferred: 'deferred', hidden: 'dropped' } as const)[state];
+  const item = { id: `tool:${spec.name}`, layer: 'instructions', source: `Tool ${spec.name}`, reason } as const;
+  const sent = state === 'active' ? spec : undefined;
+  return { item: { ...item, tokens: sent ? tokens : 0, tokensBefore: tokens, verdict }, sent };
+}
+
+export function sectionItem(section: Section, counter: Counter): Item {
+  const { id, layer, source, path, verdict, reason } = section;
+  const tokens = counter.section(section);
+  return { id, layer, source, path, tokens, tokensBefore: section.tokensBefore ?? tokens, verdict, reason };
+}
+
+export function entryItem(entry: Entry, setting: Setting, sent: boolean): Item {
+  const { counter, moment, roots } = setting;
+  const { id, change, digest, section, redactions = {} } = entry;
+  const tokens = sent ? counter.message(entry.message) : 0;
+  if (section) return { ...sectionItem(section, counter), id, tokens, tokensBefore: section.tokensBefore ?? tokens };
+
+  const facts = entry.result?.facts;
+  const path = facts?.kind === 'read' ? displayPath(roots, facts.path) : undefined;
+  const tokensBefore = digest ? digest.tokensBefore + FRAME : counter.message(entry.original);
+  const item = { id, layer: layerOf(entry, moment), source: sourceOf(entry, path), path, tokens, tokensBefore };
+  const masks = Object.entries(redactions).map(([rule, count]) => `${count} × ${rule}`);
+  const masked = masks.length ? ` Secrets were masked: ${masks.join(', ')}.` : '';
+  if (change) return { ...item, verdict: change.verdict, reason: change.reason + masked, since: change.step };
+  if (digest) return { ...item, verdict: 'digested', reason: digest.reason + masked, since: entry.step + 1 };
+  if (masked) return { ...item, verdict: 'redacted', reason: masked.trim() };
+  return { ...item, verdict: 'kept', reason: whyKept(entry, moment) };
+}
+
+function layerOf(entry: Entry, moment: Moment): Layer {
+  if (isRequest(entry, moment)) return 'message';
+  if (entry.kind === 'result') return entry.result?.facts?.kind === 'read' ? 'files' : 'history';
+  if (isRecent(entry, moment)) return 'recent';
+  return entry.kind === 'user' ? 'state' : 'history';
+}
+
+function whyKept(entry: Entry, moment: Moment): string {
+  if (isRequest(entry, moment)) return 'The current request is never pushed out.';
+  if (isLatestFailure(entry, moment)) return 'The latest failure is never pushed out.';
+  if (entry.kind === 'user') return 'Your own words are kept as you wrote them.';
+  return isRecent(entry, moment) ? 'It is from the last six turns.' : 'It fits.';
+}
+
+function sourceOf(entry: Entry, path: string | undefined): string {
+  const facts = entry.result?.facts;
+  if (facts?.kind === 'read') {
+    const whole = facts.from <= 1 && facts.to >= facts.lines;
+    return `read_file ${path}${whole ? '' : ` (lines ${facts.from}-${facts.to} of ${facts.lines})`}`;
+  }
+  if (entry.call) return titleOf(entry.call);
+  const text = firstLine(textOf(entry.original.parts).replace('<belay>', ''), 70);
+  if (entry.kind === 'user') return `You, turn ${entry.turn}: ${text}`;
+  if (entry.kind === 'note') return `Notice: ${text}`;
+  const calls = entry.original.parts.flatMap((part) => (part.type === 'call' ? [part.name] : []));
+  return `Reply, step ${entry.step}: ${text || `calls ${calls.join(', ')}`}`;
+}

@@ -1,0 +1,127 @@
+// A message of the history, with where it came from and what has become of it.
+import type { Redactions } from '../protocol/decision';
+import type { Logged } from '../protocol/events';
+import { callsOf, type AssistantMessage, type CallPart, type Message, type UserMessage } from '../protocol/messages';
+import type { Verdict } from '../protocol/report';
+import type { ToolResult } from '../protocol/results';
+import type { Reduction, Section } from '../protocol/shaping';
+
+/** The arguments of the edit tools that hold file contents. */
+const CONTENT_ARGUMENTS = ['content', 'patch', 'old_text', 'new_text'];
+
+export interface Entry {
+  /** Its handle. */
+  id: string;
+  /** Its event. A result that the log lacks has its reply's. */
+  seq: number;
+  turn: number;
+  step: number;
+  /** A `note` is from the host. */
+  kind: 'user' | 'note' | 'reply' | 'result';
+  /** As logged. */
+  original: Message;
+  /** As sent. */
+  message: Message;
+  redactions?: Redactions;
+  call?: CallPart;
+  result?: ToolResult;
+  digest?: Logged<'result_digested'>;
+  /** The note brings this section, which changed after the system text was last written. */
+  section?: Section;
+  /** Why `message` is not `original`, or is not sent at all, and since which step. */
+  change?: { verdict: Verdict; reason: string; step: number };
+  /** What it was before that change. */
+  previous?: Entry;
+}
+
+export function hostMessage(text: string): UserMessage {
+  return { role: 'user', parts: [{ type: 'text', text: `<belay>\n${text.toWellFormed()}\n</belay>` }] };
+}
+
+export function reduce(entry: Entry, { verdict, reason, parts }: Reduction, step: number): Entry {
+  const { message } = entry;
+  const reduced =
+    message.role === 'assistant' ? withoutContents(message, entry.id) : { ...message, parts: parts ?? message.parts };
+  return { ...entry, message: wellFormed(reduced), change: { verdict, reason, step }, previous: entry };
+}
+
+/** The same message unless a provider would refuse it: half a surrogate pair, or arguments that are no JSON object. */
+export function wellFormed<M extends Message>(message: M): M {
+  const parts = message.parts.map((part) => {
+    if (part.type === 'call') {
+      if (!argumentsOf(part)) return { ...part, arguments: '{}' };
+      return part.arguments.isWellFormed() ? part : { ...part, arguments: part.arguments.toWellFormed() };
+    }
+    return part.type === 'image' || part.text.isWellFormed() ? part : { ...part, text: part.text.toWellFormed() };
+  });
+  return parts.every((part, index) => part === message.parts[index]) ? message : { ...message, parts };
+}
+
+export function argumentsOf(call: CallPart): Record<string, unknown> | undefined {
+  try {
+    const args: unknown = JSON.parse(call.arguments);
+    return typeof args === 'object' && args && !Array.isArray(args) ? (args as Record<string, unknown>) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function holdsContents(message: Message): boolean {
+  return message.role === 'assistant' && callsOf(message).some((call) => contentKeys(call).length > 0);
+}
+
+function contentKeys(call: CallPart): string[] {
+  if (call.arguments.length < 600 || call.name.startsWith('mcp__')) return [];
+  const args = argumentsOf(call) ?? {};
+  return CONTENT_ARGUMENTS.filter((key) => typeof args[key] === 'string');
+}
+
+/** The keys go too: a model that imitates this call is refused by the schema, and writes no marker into a file. */
+function withoutContents(message: AssistantMessage, handle: string): AssistantMessage {
+  const parts = message.parts.map((part) => {
+    const keys = part.type === 'call' ? contentKeys(part) : [];
+    if (part.type !== 'call' || !keys.length) return part;
+    const rest = Object.entries(argumentsOf(part) ?? {}).filter(([key]) => !keys.includes(key));
+    const omitted = `[belay: ${keys.join(', ')} left out; ${handle}]`;
+    return { ...part, arguments: JSON.stringify({ ...Object.fromEntries(rest), omitted }) };
+  });
+  return { ...message, parts };
+}
+
+export function isFailure({ result }: Entry): boolean {
+  return result?.error !== undefined || (result?.facts?.kind === 'command' && Boolean(result.facts.exitCode));
+}
+
+const titles = new WeakMap<CallPart, string>();
+
+/** A call in a few words: its tool and what it was about. */
+export function titleOf(call: CallPart): string {
+  let title = titles.get(call);
+  if (title === undefined) {
+    const args = argumentsOf(call) ?? {};
+    const subject = [args.command, args.pattern, args.path, ...Object.values(args)].find(
+      (value) => typeof value === 'string',
+    );
+    title = `${call.name} ${firstLine(subject ?? '', 100)}`.trim();
+    titles.set(call, title);
+  }
+  return title;
+}
+
+export function firstLine(text: string, length: number): string {
+  const line = /\S.*/.exec(text.slice(0, 2_000))?.[0] ?? '';
+  return (line.length > length ? `${line.slice(0, length)}…` : line).toWellFormed();
+}
+
+/** The text of a message, its calls and reasoning included. */
+export function fullText({ parts }: { parts: readonly Message['parts'][number][] }): string {
+  return parts
+    .map((part) => {
+      if (part.type === 'image') return '[image]';
+      if (part.type !== 'call') return part.text;
+      const args = Object.entries(argumentsOf(part) ?? { arguments: part.arguments });
+      const lines = args.map(([key, value]) => `${key}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
+      return [`Call ${part.name}`, ...lines].join('\n');
+    })
+    .join('\n');
+}

@@ -1,0 +1,235 @@
+// The conversation as the model may see it, folded from the log one event at a time. It is valid after any sequence
+// of events: each call is followed by one result, and no result lacks its call.
+import path from 'node:path';
+import { standing, type Logged } from '../protocol/events';
+import { callsOf, type CallPart, type Message } from '../protocol/messages';
+import { failure, type ToolResult } from '../protocol/results';
+import type { Section } from '../protocol/shaping';
+import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type Entry } from './entry';
+import { applyBatch, inOrder, type Moment, type View } from './view';
+
+/** A reply that wrote more characters than this never returns with them. Shorter ones stay until the next batch. */
+const LARGE_WRITE = 8_000;
+const LOST = failure('outcome_unknown', 'The log has no result for this call. It may have had some of its effects.');
+
+export class History {
+  /** The sections now in force. */
+  readonly sections = new Map<string, Section>();
+  /** The folders of the files that were read or edited, in the order met. */
+  readonly folders = new Set<string>();
+  /** The entries that no request will hold again. */
+  readonly retired: Entry[] = [];
+  private current: View & { tail: Entry[] } = { head: [], carried: [], tail: [] };
+  private turn = 0;
+  private step = 0;
+  private requestTurn = 0;
+  private failedCall?: Entry;
+  private failedCommand?: Entry;
+  private sent = false;
+  /** The latest reply's calls that have no result yet, and the messages that wait behind them. */
+  private open?: { reply: Entry; calls: CallPart[]; held: Entry[] };
+  private digest?: Logged<'result_digested'>;
+
+  /** `earlier` are all events before the `rewound` event. */
+  static rewound(before: History, earlier: readonly Logged[], event: Logged<'rewound'>): History {
+    const history = new History();
+    for (const kept of standing([...earlier, event])) history.take(kept);
+    const still = new Set(history.entries().map(({ id }) => id));
+    const change = { verdict: 'dropped', reason: 'You rewound the conversation to before it.' } as const;
+    for (const entry of before.entries()) {
+      if (still.has(entry.id) || entry.section) continue;
+      const again = entry.change?.reason === change.reason;
+      history.retired.push(again ? entry : { ...entry, change: { ...change, step: before.step + 1 }, previous: entry });
+    }
+    history.step = before.step;
+    return history;
+  }
+
+  view(): View {
+    this.closeCalls();
+    return this.current;
+  }
+
+  entries(): Entry[] {
+    return [...this.retired, ...this.current.carried, ...this.current.tail, ...(this.open?.held ?? [])];
+  }
+
+  moment(): Moment {
+    const failures = [...new Set([this.failedCommand, this.failedCall])].filter((entry) => entry !== undefined);
+    return { turn: this.turn, requestTurn: this.requestTurn, failures };
+  }
+
+  take(event: Logged): void {
+    switch (event.type) {
+      case 'turn_started':
+        this.closeCalls();
+        this.turn = event.turn;
+        return;
+      case 'user_message':
+        this.requestTurn = this.turn;
+        return this.add({
+          ...this.entry(event.seq, 'user', { role: 'user', parts: event.parts }),
+          redactions: event.redactions,
+        });
+      case 'notice':
+        if (event.to !== 'user') this.add(this.entry(event.seq, 'note', hostMessage(event.text)));
+        return;
+      case 'assistant_message':
+        return this.takeReply(event);
+      case 'result_digested':
+        this.digest = event;
+        return;
+      case 'call_finished':
+        return this.takeResult(event);
+      case 'section_set':
+        return this.takeSection(event.seq, event.section.id, event.section);
+      case 'section_removed':
+        return this.takeSection(event.seq, event.id);
+      case 'context_shrunk': {
+        if (event.map) this.sections.set(event.map.id, event.map);
+        const { view, retired } = applyBatch(this.view(), event, inOrder(this.sections.values()), event.step);
+        this.current = { ...view, tail: [...view.tail] };
+        for (const entry of retired) this.retired.push(entry);
+        return;
+      }
+      case 'context_built':
+        this.closeCalls();
+        this.sent ||= event.refusal === undefined;
+        this.step = event.step;
+        return;
+      default:
+    }
+  }
+
+  private entry(seq: number, kind: Entry['kind'], original: Message): Entry {
+    return { id: `#${seq}`, seq, turn: this.turn, step: this.step, kind, original, message: wellFormed(original) };
+  }
+
+  private add(entry: Entry): void {
+    (this.open?.held ?? this.current.tail).push(entry);
+  }
+
+  private leaveOut(entry: Entry, reason: string): void {
+    this.retired.push({ ...entry, change: { verdict: 'dropped', reason, step: this.step + 1 } });
+  }
+
+  /** Until a request has gone out, a section goes straight into the system text. After that it is appended. */
+  private takeSection(seq: number, id: string, section?: Section): void {
+    const before = this.sections.get(id);
+    if (section) this.sections.set(id, section);
+    else this.sections.delete(id);
+    if (!this.sent) {
+      this.current = { ...this.current, head: inOrder(this.sections.values()) };
+    } else if (section?.text) {
+      const text = before?.text ? `This replaces the earlier version.\n${section.text}` : section.text;
+      this.add({ ...this.entry(seq, 'note', hostMessage(text)), section });
+    } else if (before?.text) {
+      const note = this.entry(seq, 'note', hostMessage(`No longer in force: ${before.source}`));
+      this.add({ ...note, section: { ...before, source: `Removal of ${before.source}`, text: '' } });
+    }
+  }
+
+  private takeReply({ seq, step, message }: Logged<'assistant_message'>): void {
+    this.closeCalls();
+    this.step = step;
+    const reply = this.entry(seq, 'reply', message);
+    const calls = callsOf(message);
+    if (!calls.length && !message.parts.some((part) => part.type === 'text' && part.text.trim())) {
+      return this.leaveOut(reply, 'The reply has no text and no call, which providers refuse.');
+    }
+    if (!this.current.tail.length && !this.current.summary) {
+      this.add({ ...this.entry(seq, 'note', hostMessage('The log has no message before this.')), id: `#${seq}.0` });
+    }
+    this.add(reply);
+    if (calls.length) this.open = { reply, calls, held: [] };
+  }
+
+  private takeResult({ seq, callId, result }: Logged<'call_finished'>): void {
+    const call = this.open?.calls.find(({ id }) => id === callId);
+    if (!this.open || !call) {
+      const orphan = this.resultEntry(seq, { type: 'call', id: callId, name: 'unknown call', arguments: '' }, result);
+      return this.leaveOut(orphan, 'The log has no open call that this result belongs to.');
+    }
+    const entry = this.resultEntry(seq, call, result);
+    this.current.tail.push(entry);
+    this.note(entry, call, result);
+    this.open.calls = this.open.calls.filter((other) => other !== call);
+    if (this.open.calls.length) return;
+    this.forgetLargeWrite(this.open.reply);
+    this.closeCalls();
+  }
+
+  private resultEntry(seq: number, call: CallPart, result: ToolResult): Entry {
+    const { parts, error, redactions } = result;
+    const message: Message = { role: 'tool', callId: call.id, name: call.name, parts, isError: error !== undefined };
+    const digest = this.digest?.callId === call.id ? this.digest : undefined;
+    return { ...this.entry(seq, 'result', message), call, result, redactions, digest };
+  }
+
+  private note(entry: Entry, call: CallPart, { facts }: ToolResult): void {
+    const files = facts?.kind === 'edit' ? facts.files : facts?.kind === 'read' ? [facts] : [];
+    for (const file of files) this.folders.add(path.dirname(file.path));
+    if (isFailure(entry)) {
+      this.failedCall = entry;
+      if (facts?.kind === 'command' && (facts.class === 'build' || !this.isBuild(this.failedCommand))) {
+        this.failedCommand = entry;
+      }
+      return;
+    }
+    const passes = (failed?: Entry): boolean => {
+      const earlier = failed?.result?.facts;
+      if (earlier?.kind !== 'command') return failed?.call !== undefined && titleOf(failed.call) === titleOf(call);
+      return facts?.kind === 'command' && facts.exitCode === 0 && facts.command === earlier.command;
+    };
+    if (passes(this.failedCall)) this.failedCall = undefined;
+    if (passes(this.failedCommand)) this.failedCommand = undefined;
+  }
+
+  /** A failing test or build outranks a `grep` that found nothing. */
+  private isBuild(entry?: Entry): boolean {
+    return entry?.result?.facts?.kind === 'command' && entry.result.facts.class === 'build';
+  }
+
+  /** Done before the reply is first sent, so it costs no cache. */
+  private forgetLargeWrite(reply: Entry): void {
+    const { tail } = this.current;
+    if (reply.message.role !== 'assistant') return;
+    if (!callsOf(reply.message).some((call) => call.arguments.length > LARGE_WRITE)) return;
+    const index = tail.lastIndexOf(reply);
+    if (!holdsContents(reply.message) || tail.slice(index + 1).some(isFailure)) return;
+    const reason = 'The text that it wrote is in the file, so it does not stay in the history.';
+    tail[index] = reduce(reply, { seq: reply.seq, verdict: 'digested', reason }, this.step + 1);
+  }
+
+  private closeCalls(): void {
+    if (!this.open) return;
+    const { reply, calls, held } = this.open;
+    this.open = undefined;
+    calls.forEach((call, index) =>
+      this.add({ ...this.resultEntry(reply.seq, call, LOST), id: `${reply.id}.${index + 1}` }),
+    );
+    for (const entry of held) this.add(entry);
+  }
+}
+
+/** Keeps a history in step with a log that grows. */
+export class Follower {
+  history = new History();
+  private taken = 0;
+
+  constructor(
+    private readonly events: readonly Logged[],
+    private readonly onEvent?: (event: Logged) => void,
+  ) {}
+
+  /** Takes the events before index `end`. */
+  advance(end = this.events.length): History {
+    for (const event of this.events.slice(this.taken, end)) {
+      if (event.type !== 'rewound') this.history.take(event);
+      else this.history = History.rewound(this.history, this.events.slice(0, this.taken), event);
+      this.taken++;
+      this.onEvent?.(event);
+    }
+    return this.history;
+  }
+}

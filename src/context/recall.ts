@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { lastEvent, standing, type Logged } from '../protocol/events';
+import type { Journal } from '../protocol/journal';
+import { ContentPart, type Message } from '../protocol/messages';
+import { Refusal, type ToolResult } from '../protocol/results';
+import { defineTool, type Tool } from '../protocol/tool';
+import { resultCap } from './budget';
+import { leading } from './digest/select';
+import { fullText } from './entry';
+import { imageTokens, type Counter } from './tokens';
+
+export const RECALL = 'recall';
+
+/** The result that a digest stands for. Throws a `StorageError` when its blob is gone. */
+export function originalOf(journal: Journal, digest: Logged<'result_digested'>): ContentPart[] {
+  return z.array(ContentPart).parse(JSON.parse(journal.blobs.get(digest.original).toString()));
+}
+
+export function recallTool(journal: Journal, counter: Counter): Tool {
+  return defineTool({
+    id: RECALL,
+    description: 'Returns the original of something left out of this conversation, as it was then, by its handle.',
+    sideEffect: 'read',
+    args: z.object({ handle: z.string(), offset: z.number().int().min(0).optional() }),
+    prepare({ handle, offset = 0 }) {
+      const seq = Number(/^#?(\d+)$/.exec(handle.trim())?.[1]);
+      const parts = partsAt(journal, seq);
+      if (!parts)
+        throw new Refusal('unknown_handle', `Nothing in this conversation has the handle ${handle.slice(0, 40)}.`);
+      const cap = resultCap(lastEvent(journal.events, 'context_built')?.window ?? Infinity);
+      const run = (): Promise<ToolResult> => Promise.resolve(page(parts, offset, cap, counter));
+      return Promise.resolve({ title: `Recall #${seq}`, effects: [], run });
+    },
+  });
+}
+
+type Parts = readonly Message['parts'][number][];
+
+function partsAt(journal: Journal, seq: number): Parts | undefined {
+  const events = standing(journal.events);
+  const event = events.find((candidate) => candidate.seq === seq);
+  if (event?.type === 'user_message') return event.parts;
+  if (event?.type === 'assistant_message') return event.message.parts;
+  if (event?.type === 'result_digested') return originalOf(journal, event);
+  if (event?.type !== 'call_finished') return undefined;
+  const digest = events.find((other) => other.type === 'result_digested' && other.callId === event.callId);
+  return digest ? partsAt(journal, digest.seq) : event.result.parts;
+}
+
+/** `offset` counts characters, since an original may be one long line. */
+function page(parts: Parts, offset: number, cap: number, counter: Counter): ToolResult {
+  const whole = fullText({ parts });
+  if (offset > whole.length) throw new Refusal('invalid_arguments', `The original has ${whole.length} characters.`);
+  let room = cap - 40;
+  const images = parts
+    .filter((part) => part.type === 'image')
+    .filter((image) => offset === 0 && imageTokens(image) < room - 100 && (room -= imageTokens(image)));
+  const text = leading(whole.slice(offset), { tokens: room, counter });
+  const end = offset + text.length;
+  const more = end < whole.length ? `\n[belay: ${whole.length} characters in all; the rest is at offset ${end}]` : '';
+  return { parts: [{ type: 'text', text: text + more }, ...images] };
+}

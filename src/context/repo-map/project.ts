@@ -1,0 +1,103 @@
+// Entry files, and a line each for the README, configuration and route files.
+import { posix } from 'node:path';
+import * as z from 'zod';
+import { cut } from '../digest/select';
+import { isTest } from './graph';
+
+const ENTRY =
+  /(?:^|\/)(?:(?:main|index|app|server|cli|extension)\.(?:[cm]?[jt]sx?|py|go|rs|c|cc|cpp)|__main__\.py|manage\.py|lib\.rs|Program\.cs|(?:Main|\w*Application)\.java)$/;
+const ROUTES =
+  /(?:^|\/)(?:routes?|routers?|urls|controllers?)(?:\/[^/]+)?\.(?:[jt]sx?|py|go|rs|rb|php)$|Controller\.(?:java|cs|ts)$/;
+const ROUTE =
+  /\b(?:(get|post|put|patch|delete)(?:Mapping)?|route|path|HandleFunc|RequestMapping)\s*\(\s*['"`]([/\w][^'"`\s]{0,80})['"`]/gi;
+
+const Package = z.object({
+  name: z.string().optional(),
+  main: z.string().optional(),
+  scripts: z.record(z.string(), z.string()).optional(),
+  dependencies: z.record(z.string(), z.unknown()).optional(),
+});
+
+const DIGESTS: [RegExp, (text: string) => string][] = [
+  [/^readme(?:\.\w+)?$/i, readme],
+  [/^package\.json$/, packageJson],
+  [
+    /^(?:Cargo\.toml|pyproject\.toml)$/,
+    (text) => matches(text, /^(?:name|edition|requires-python) *=.*|^\[(?:tool\.\w+|workspace)\]/gm),
+  ],
+  [/^go\.mod$/, (text) => matches(text, /^(?:module|go) .*/gm)],
+  [/^(?:Makefile|justfile)$/, (text) => `targets ${matches(text, /^[a-z][\w-]*(?=:(?!=))/gm)}`],
+  [
+    /^tsconfig\.json$/,
+    (text) => matches(text, /"(?:target|module|strict|jsx|extends)": *[^,\n}]+/g).replaceAll('"', ''),
+  ],
+  [/^pom\.xml$/, (text) => matches(text, /(?<=<artifactId>)[^<]+/g)],
+];
+
+const depthOf = (name: string): number => name.split('/').length;
+
+export function entryFiles(names: readonly string[]): string[] {
+  const entries = names.filter((name) => ENTRY.test(name) && !isTest(name));
+  return entries
+    .filter((name) => !/\/index\./.test(name) || depthOf(name) <= 2 || /\/src\/index\./.test(name))
+    .sort((a, b) => depthOf(a) - depthOf(b))
+    .slice(0, 6);
+}
+
+/** `isTop` tells the files that lie directly in a workspace folder. */
+export async function projectDigests(
+  names: readonly string[],
+  isTop: (name: string) => boolean,
+  read: (name: string) => Promise<string>,
+): Promise<string[]> {
+  const top = names.filter(isTop);
+  const wanted = [
+    ...DIGESTS.flatMap(([pattern, digest]) =>
+      top.filter((name) => pattern.test(posix.basename(name))).map((name) => ({ name, digest })),
+    ),
+    ...names
+      .filter((name) => ROUTES.test(name) && !isTest(name))
+      .slice(0, 4)
+      .map((name) => ({ name, digest: routes })),
+  ];
+  const lines = await Promise.all(
+    wanted.slice(0, 16).map(async ({ name, digest }) => {
+      const text = digest((await read(name)).slice(0, 100_000));
+      return text ? [`${name}: ${cut(text.replace(/\s+/g, ' '), 280)}`] : [];
+    }),
+  );
+  return lines.flat();
+}
+
+function matches(text: string, pattern: RegExp): string {
+  return [...new Set(text.match(pattern))].slice(0, 10).join(', ');
+}
+
+/** Its first paragraph of prose. */
+function readme(text: string): string {
+  const paragraphs = text.replace(/^#.*|^.+\n[=-]{3,}$/gm, '').split(/\n\s*\n/);
+  const prose = paragraphs.map((paragraph) => paragraph.trim()).find((paragraph) => /^[^<[!|`>.]/.test(paragraph));
+  return (prose ?? '').slice(0, 1_000).replace(/\[([^\]]*)\]\([^)]*\)/g, '$1');
+}
+
+function packageJson(text: string): string {
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    return '';
+  }
+  const { name, main, scripts = {}, dependencies = {} } = Package.safeParse(json).data ?? {};
+  const keys = (label: string, record: object): string =>
+    Object.keys(record)
+      .slice(0, 10)
+      .join(', ')
+      .replace(/^(?=.)/, `${label} `);
+  const parts = [name, main && `main ${main}`, scripts.test && `test runs "${cut(scripts.test, 60)}"`];
+  return [...parts, keys('scripts', scripts), keys('uses', dependencies)].filter(Boolean).join('; ');
+}
+
+function routes(text: string): string {
+  const found = [...text.matchAll(ROUTE)].filter(([, method, path]) => !method || path?.startsWith('/'));
+  return [...new Set(found.map(([, method = '', path]) => `${method.toUpperCase()} ${path}`.trim()))].join(', ');
+}

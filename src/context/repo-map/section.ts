@@ -1,0 +1,113 @@
+// The repo map as a request holds it, and the tool that gives more of it.
+import * as z from 'zod';
+import type { Environment } from '../../protocol/environment';
+import { messageOf } from '../../protocol/errors';
+import { lastEvent } from '../../protocol/events';
+import type { Journal } from '../../protocol/journal';
+import { failure, success } from '../../protocol/results';
+import type { Section } from '../../protocol/shaping';
+import { defineTool, type Tool } from '../../protocol/tool';
+import { displayPath, resolvePath } from '../../workspace/paths';
+import { resultCap, type Budget } from '../budget';
+import { termsOf } from '../digest/outline';
+import type { History } from '../history';
+import { typedText } from '../shrink/words';
+import { counterFor } from '../tokens';
+import { isRequest } from '../view';
+import type { RepoMap } from './repo-map';
+
+const DEFAULT_TOKENS = 1_000;
+const TOOL_TOKENS = 4_000;
+const REQUEST_WAIT_MS = { cold: 1_000, warm: 150 };
+const TOOL_WAIT_MS = { cold: 15_000, warm: 15_000 };
+
+type Host = Environment & { repoMap: RepoMap };
+
+/** A repository may ask for a smaller map, not for a larger one. */
+export function mapTokens({ settings }: Pick<Environment, 'settings'>): number {
+  const { user = DEFAULT_TOKENS, workspace } = settings.read('context.repoMapTokens', z.int().min(0));
+  return Math.min(user, ...workspace.map(({ value }) => value));
+}
+
+/** `undefined` when the map is turned off or the workspace is empty. */
+export async function mapSections(
+  host: Host,
+  history: History,
+  budget: Budget,
+): Promise<{ full: Section; brief: Section } | undefined> {
+  const tokens = Math.min(mapTokens(host), budget.map);
+  const about = { id: 'map', layer: 'files', source: 'Repo map' } as const;
+  const none = (reason: string): { full: Section; brief: Section } => {
+    const section = { ...about, text: '', verdict: 'dropped', reason } as const;
+    return { full: section, brief: section };
+  };
+  if (!tokens) return history.sections.has('map') ? none('belay.context.repoMapTokens is 0.') : undefined;
+
+  const { carried, tail } = history.view();
+  const moment = history.moment();
+  const entries = [...carried, ...tail];
+  const task = entries.filter((entry) => isRequest(entry, moment)).map(({ original }) => typedText(original.parts));
+  const touched = entries.flatMap(({ result }) =>
+    result?.facts?.kind === 'read' ? [displayPath(host.roots, result.facts.path)] : [],
+  );
+  let mapped;
+  try {
+    mapped = await host.repoMap.map({ tokens, terms: termsOf(task.join('\n')), touched, waitMs: REQUEST_WAIT_MS });
+  } catch (error) {
+    return none(`The workspace's files could not be listed: ${messageOf(error)}`);
+  }
+  if (!mapped) return none("The workspace's files were not listed in time, and the request did not wait.");
+  if (!mapped.files) return undefined;
+
+  const late = mapped.pending ? ` ${mapped.pending} were not parsed yet, and the request did not wait.` : '';
+  const reason = `Symbols of ${mapped.shown} of ${mapped.sources} source files, ranked toward the request, in a budget of ${tokens} tokens.${late}`;
+  return {
+    full: { ...about, text: mapped.full, verdict: 'kept', reason },
+    brief: {
+      ...about,
+      text: mapped.brief,
+      verdict: 'digested',
+      reason: 'The window was full, so it kept only the tree and the entry files.',
+      tokensBefore: counterFor(host.assets).text(mapped.full),
+    },
+  };
+}
+
+export function repoMapTool(host: Host, journal: Journal): Tool {
+  return defineTool({
+    id: 'repo_map',
+    description:
+      'Maps the repository, or the folder `path`: its tree, entry files, exported symbols, imports and tests, ranked ' +
+      'toward `query`. For an overview; not for finding text (search_code).',
+    sideEffect: 'read',
+    deferred: true,
+    args: z.object({ query: z.string().optional(), path: z.string().optional() }),
+    prepare({ query = '', path }) {
+      const under = path === undefined ? undefined : resolvePath(host.roots, path);
+      const name = under ? displayPath(host.roots, under) : 'the repository';
+      const window = lastEvent(journal.events, 'context_built')?.window ?? Infinity;
+      const tokens = Math.min(TOOL_TOKENS, resultCap(window));
+      return Promise.resolve({
+        title: `Map ${name}`,
+        effects: (under ? [under] : host.roots.map((root) => root.path)).map((target) => ({
+          kind: 'read' as const,
+          path: target,
+        })),
+        async run() {
+          const mapped = await host.repoMap.map({
+            tokens: tokens - 20,
+            terms: termsOf(query),
+            touched: [],
+            under,
+            waitMs: TOOL_WAIT_MS,
+          });
+          if (!mapped) return failure('timed_out', 'The files could not be listed in time.');
+          if (!mapped.files) return failure('not_found', `There are no files in ${name}, ignored ones aside.`);
+          return success(
+            mapped.full + (mapped.pending ? `\n[${mapped.pending} source files are not parsed yet.]` : ''),
+          );
+        },
+      });
+    },
+  });
+}

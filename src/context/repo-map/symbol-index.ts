@@ -1,0 +1,115 @@
+// The facts of each source file: parsed in a worker, once for each version of the file, and cached between runs.
+import { once } from 'node:events';
+import path from 'node:path';
+import type { Worker } from 'node:worker_threads';
+import * as z from 'zod';
+import type { Environment } from '../../protocol/environment';
+import { StorageError } from '../../protocol/errors';
+import { stateFile } from '../../store/files';
+import { workspaceHome } from '../../store/home';
+import type { FileFacts } from './facts';
+
+const BATCH = 16;
+/** After this long without work the worker ends, and the index leaves memory for its cache. */
+const IDLE_MS = 5_000;
+
+/** `stamp` is the size and time of the version that was parsed. */
+interface Known extends FileFacts {
+  stamp: string;
+}
+
+export class SymbolIndex {
+  private known?: Map<string, Known>;
+  private worker?: Worker;
+  private queue: Promise<void> = Promise.resolve();
+  private jobs = 0;
+  private changed = false;
+  private idle?: NodeJS.Timeout;
+  private readonly cache;
+
+  constructor(
+    private readonly environment: Pick<Environment, 'assets' | 'home' | 'roots'>,
+    private readonly signal: AbortSignal,
+  ) {
+    // One string for each file, which is much quicker to validate than its parts.
+    this.cache = stateFile(path.join(workspaceHome(environment), 'repo-map.json'), 1, z.array(z.string()));
+  }
+
+  /** By absolute path. A file that has changed keeps its old facts until it is parsed again. */
+  facts(): Map<string, Known> {
+    clearTimeout(this.idle);
+    this.idle = setTimeout(() => void (this.jobs ? this.facts() : this.release()), IDLE_MS).unref();
+    return (this.known ??= this.load());
+  }
+
+  /** Parses what differs from `stamps`, in their order, and forgets every other file. */
+  update(stamps: ReadonlyMap<string, string>): Promise<void> {
+    this.jobs++;
+    const done = this.queue.then(() => this.parse(stamps)).finally(() => this.jobs--);
+    this.queue = done.catch(() => this.endWorker());
+    return done;
+  }
+
+  async release(): Promise<void> {
+    clearTimeout(this.idle);
+    this.save();
+    this.known = undefined;
+    await this.endWorker();
+  }
+
+  private async parse(stamps: ReadonlyMap<string, string>): Promise<void> {
+    const known = this.facts();
+    for (const file of known.keys()) if (!stamps.has(file)) this.changed = known.delete(file);
+    const stale = [...stamps].filter(([file, stamp]) => known.get(file)?.stamp !== stamp);
+    for (let next = 0; next < stale.length; next += BATCH) {
+      const batch = stale.slice(next, next + BATCH);
+      const { Worker } = await import('node:worker_threads');
+      this.signal.throwIfAborted();
+      const { assets } = this.environment;
+      const worker = (this.worker ??= new Worker(path.join(assets, 'symbols.worker.mjs'), {
+        workerData: assets,
+        execArgv: [],
+      }));
+      worker.postMessage(batch.map(([file]) => file));
+      const [parsed] = (await once(worker, 'message', { signal: this.signal })) as [FileFacts[]];
+      worker.unref();
+      batch.forEach(([file, stamp], index) => parsed[index] && known.set(file, { ...parsed[index], stamp }));
+      this.changed = true;
+    }
+  }
+
+  private async endWorker(): Promise<void> {
+    const { worker } = this;
+    this.worker = undefined;
+    await worker?.terminate();
+  }
+
+  private load(): Map<string, Known> {
+    const list = (text = ''): string[] => (text ? text.split('\n') : []);
+    return new Map(
+      (unlessStorageFails(() => this.cache.read()) ?? []).map((line) => {
+        const [file = '', stamp = '', symbols, imports, uses] = line.split('\0');
+        return [file, { stamp, symbols: list(symbols), imports: list(imports), uses: list(uses).map(Number) }];
+      }),
+    );
+  }
+
+  private save(): void {
+    if (!this.changed || !this.known) return;
+    this.changed = false;
+    const lines = [...this.known].map(([file, { stamp, symbols, imports, uses }]) =>
+      [file, stamp, ...[symbols, imports, uses].map((items) => items.join('\n'))].join('\0'),
+    );
+    unlessStorageFails(() => this.cache.write(lines));
+  }
+}
+
+/** The cache only saves time: without it, the files are parsed again. */
+function unlessStorageFails<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof StorageError) return undefined;
+    throw error;
+  }
+}

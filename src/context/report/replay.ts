@@ -1,0 +1,127 @@
+// Makes any step's request and report again, by running the builder over the log as it stood then.
+import type { Environment } from '../../protocol/environment';
+import type { Logged } from '../../protocol/events';
+import type { Journal } from '../../protocol/journal';
+import type { ModelRequest } from '../../protocol/model';
+import type { Changes, Item, Report, StepMark } from '../../protocol/report';
+import { assemble, entryItem, type Piece } from '../assemble';
+import { Follower } from '../history';
+import { counterFor, sum } from '../tokens';
+import { storedTools } from '../tool-list';
+
+export interface Explained {
+  report: Report;
+  request: ModelRequest;
+  /** One for each of the report's items, in the same order. */
+  pieces: Piece[];
+}
+
+type Place = Pick<Environment, 'roots' | 'assets'>;
+type Build = Logged<'context_built'>;
+
+/** Each step's last build, which is the one that counts. */
+function buildsOf(events: readonly Logged[]): Build[] {
+  const builds = events.filter((event) => event.type === 'context_built');
+  return [...new Map(builds.map((build) => [build.step, build])).values()];
+}
+
+export function stepsOf(events: readonly Logged[]): StepMark[] {
+  const shrunk = new Map<number, number>();
+  for (const event of events)
+    if (event.type === 'context_shrunk' && !shrunk.has(event.step)) shrunk.set(event.step, event.before);
+  return buildsOf(events).map(({ step, tokens, scale, window }) => ({
+    step,
+    tokens: Math.ceil(tokens * scale),
+    window,
+    shrunkFrom: shrunk.get(step),
+  }));
+}
+
+/** Without `step`, the latest. `undefined` when there is no such step. */
+export function explain(place: Place, journal: Journal, step?: number): Explained | undefined {
+  const builds = buildsOf(journal.events);
+  const index = step === undefined ? builds.length - 1 : builds.findIndex((build) => build.step === step);
+  const [earlier, build] = [builds[index - 1], builds[index]];
+  if (!build) return undefined;
+  const log = new Follower(journal.events);
+  const before = earlier && replay(place, journal, log, earlier);
+  const { pieces, sent, request } = replay(place, journal, log, build);
+  const { model, window, reserve, scale, refusal } = build;
+  const totalTokens = Math.ceil(build.tokens * scale);
+  const items = scaled(pieces, scale);
+  const changes = before && compare({ ...before, step: earlier.step }, { pieces, sent }, scale);
+  return {
+    request,
+    pieces,
+    report: { step: build.step, model, window, reserve, totalTokens, scale, refusal, items, changes },
+  };
+}
+
+interface Replayed {
+  /** Every candidate, with the messages in the order in which they came. */
+  pieces: Piece[];
+  /** Those that were sent, in the request's order. */
+  sent: Piece[];
+}
+
+function replay(
+  { roots, assets }: Place,
+  journal: Journal,
+  log: Follower,
+  build: Build,
+): Replayed & { request: ModelRequest } {
+  const history = log.advance(journal.events.indexOf(build) + 1);
+  const setting = {
+    moment: history.moment(),
+    tools: storedTools(journal.blobs, build.tools),
+    counter: counterFor(assets),
+    roots,
+  };
+  const assembly = assemble(history.view(), setting);
+  const live = assembly.pieces();
+  const retired = history.retired.map((entry): Piece => ({ item: entryItem(entry, setting, false), entry }));
+  return {
+    pieces: [...live, ...retired].sort((a, b) => (a.entry?.seq ?? 0) - (b.entry?.seq ?? 0)),
+    sent: live.filter(({ sent }) => sent !== undefined),
+    request: { ...assembly.request, maxOutputTokens: build.maxOutputTokens },
+  };
+}
+
+/** Rounds the running total, so that the items add up to the request's size. */
+function scaled(pieces: readonly Piece[], scale: number): Item[] {
+  let total = 0;
+  return pieces.map(({ item }) => {
+    const tokens = Math.ceil((total + item.tokens) * scale) - Math.ceil(total * scale);
+    total += item.tokens;
+    return {
+      ...item,
+      tokens,
+      tokensBefore: item.tokensBefore === item.tokens ? tokens : Math.ceil(item.tokensBefore * scale),
+    };
+  });
+}
+
+function compare(before: Replayed & { step: number }, now: Replayed, scale: number): Changes {
+  const earlier = new Map(before.pieces.map(({ item }) => [item.id, item]));
+  const present = new Set(now.pieces.map(({ item }) => item.id));
+  const differs = before.sent.findIndex(({ sent }, index) => {
+    const other = now.sent[index]?.sent;
+    return sent !== other && JSON.stringify(sent) !== JSON.stringify(other);
+  });
+  const cached = now.sent.slice(0, differs < 0 ? before.sent.length : differs);
+  // Where something was put in front of it, the newcomer broke the prefix.
+  const newcomer = now.sent[differs] && !before.sent.some(({ item }) => item.id === now.sent[differs]?.item.id);
+  const broke = (newcomer && !now.sent[differs]?.entry ? now : before).sent[differs];
+  return {
+    step: before.step,
+    added: [...present].filter((id) => !earlier.has(id)),
+    changed: now.pieces.flatMap(({ item: { id, verdict, tokens } }) => {
+      const was = earlier.get(id);
+      const changed = was && (was.verdict !== verdict || was.tokens !== tokens);
+      return changed ? [{ id, from: was.verdict, tokensFrom: Math.ceil(was.tokens * scale) }] : [];
+    }),
+    removed: [...earlier.values()].filter(({ id }) => !present.has(id)).map(({ source }) => source),
+    cachedTokens: Math.ceil(sum(cached, ({ item }) => item.tokens) * scale),
+    brokeAt: broke?.item.source,
+  };
+}

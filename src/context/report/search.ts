@@ -1,0 +1,119 @@
+// "Did the model have this?", for a file's name or a phrase.
+import { StorageError } from '../../protocol/errors';
+import type { Journal } from '../../protocol/journal';
+import type { Finding, Item } from '../../protocol/report';
+import type { Piece } from '../assemble';
+import { fullText } from '../entry';
+import { originalOf } from '../recall';
+
+const FILE_NAME = /^[^\s()]*(?:\.[a-z]\w{0,7}|\/[^\s()]*)$/i;
+
+export function find(journal: Journal, pieces: readonly Piece[], query: string): Finding {
+  const name = query.trim().toLowerCase().replaceAll('\\', '/').replace(/^\.\//, '');
+  const files = pieces.filter(
+    ({ item }) => item.path !== undefined && `/${item.path.toLowerCase()}`.endsWith(name.replace(/^\/?/, '/')),
+  );
+  if (files.length) return findFile(files);
+
+  const holds = matcher(query);
+  const sent = pieces.filter((piece) => holds(sentText(piece)));
+  if (FILE_NAME.test(name)) {
+    const attached = pieces.filter(
+      ({ entry }) =>
+        entry?.kind === 'user' &&
+        entry.original.parts
+          .slice(1)
+          .some((part) => part.type === 'text' && holds(part.text.slice(0, 300).split('\n', 1)[0] ?? '')),
+    );
+    if (attached.length) return findFile(attached);
+    if (sent.length)
+      return finding('never', `Never read as a file. The request only mentions it, in ${sources(sent)}.`, sent);
+  }
+  const whole = sent.filter(({ item }) => isWhole(item));
+  if (whole.length) return finding('full', `Sent in full, in ${sources(whole)}.`, sent);
+  if (sent[0])
+    return finding('part', `Sent in part: these words are in ${sources(sent)}. ${sent[0].item.reason}`, sent);
+  const lost = pieces.filter((piece) => holds(originalText(journal, piece)));
+  if (lost.length) return dropped(lost.map((piece) => whenLost(piece, holds)));
+  return finding('never', 'Never read: no message, file or result up to this step has it.', []);
+}
+
+function findFile(pieces: readonly Piece[]): Finding {
+  const sent = pieces.filter(({ item }) => item.tokens > 0 && item.verdict !== 'dropped');
+  const whole = sent.filter(({ item }) => isWhole(item));
+  const covering = whole.filter(({ item }) => coversFile(whole.filter((other) => other.item.path === item.path)));
+  if (covering.length) {
+    const masked = covering.some(({ item }) => item.verdict === 'redacted') ? ' Secrets in it were masked.' : '';
+    return finding('full', `Sent in full, in ${sources(covering)}.${masked}`, pieces);
+  }
+  const last = sent.at(-1);
+  if (!last) return dropped(pieces);
+  const why = isWhole(last.item) ? 'The rest of the file is not in this request.' : last.item.reason;
+  return finding('part', `Sent in part, in ${sources(sent)}. ${why}`, pieces);
+}
+
+/** Several reads can add up to a whole file. */
+function coversFile(pieces: readonly Piece[]): boolean {
+  const reads = pieces.flatMap(({ entry }) => (entry?.result?.facts?.kind === 'read' ? [entry.result.facts] : []));
+  if (reads.length < pieces.length) return true;
+  const reached = reads
+    .sort((a, b) => a.from - b.from)
+    .reduce((to, read) => (read.from <= to + 1 ? Math.max(to, read.to) : to), 0);
+  return reads.some(({ lines }) => reached >= lines);
+}
+
+/** A message can shrink several times. The change that counts is the one that took these words out. */
+function whenLost(piece: Piece, holds: (text: string) => boolean): Piece {
+  let { entry } = piece;
+  if (!entry) return piece;
+  const because = (since?: number, reason = piece.item.reason): Piece => ({ item: { ...piece.item, since, reason } });
+  if (entry.digest && !holds(fullText(entry.original))) return because(entry.step + 1, entry.digest.reason);
+  while (entry.previous && !holds(fullText(entry.previous.message))) entry = entry.previous;
+  return because(entry.change?.step, entry.change?.reason);
+}
+
+function dropped(pieces: readonly Piece[]): Finding {
+  const { item } = pieces.reduce((last, piece) => ((piece.item.since ?? 0) >= (last.item.since ?? 0) ? piece : last));
+  const when = item.since === undefined ? 'Left out' : `Dropped at step ${item.since}`;
+  return finding('dropped', `${when}, from ${item.source}. ${item.reason}`, pieces);
+}
+
+function finding(status: Finding['status'], answer: string, pieces: readonly Piece[]): Finding {
+  return { status, answer, ids: pieces.map(({ item }) => item.id) };
+}
+
+function isWhole({ verdict }: Item): boolean {
+  return verdict === 'kept' || verdict === 'redacted';
+}
+
+function sources(pieces: readonly Piece[]): string {
+  const names = [...new Set(pieces.map(({ item }) => `“${item.source}”`))];
+  return names.slice(-2).join(' and ') + (names.length > 2 ? ` and ${names.length - 2} more` : '');
+}
+
+/** Ignores case, the kind of white space, and the line numbers of a read. */
+function matcher(query: string): (text: string) => boolean {
+  const words = query.trim().slice(0, 1_000).split(/\s+/);
+  const pattern = new RegExp(
+    words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('\\s+(?:\\d+\\t\\s*)?'),
+    'i',
+  );
+  return (text) => pattern.test(text);
+}
+
+export function sentText({ sent }: Piece): string {
+  if (sent === undefined || typeof sent === 'string') return sent ?? '';
+  return 'parts' in sent ? fullText(sent) : JSON.stringify(sent, null, 2);
+}
+
+/** What the candidate was before anything was taken from it. */
+export function originalText(journal: Journal, piece: Piece): string {
+  const { entry } = piece;
+  if (!entry) return sentText(piece) || piece.item.source;
+  try {
+    return fullText(entry.digest ? { parts: originalOf(journal, entry.digest) } : entry.original);
+  } catch (error) {
+    if (error instanceof StorageError) return `${fullText(entry.original)}\n[${error.message}]`;
+    throw error;
+  }
+}

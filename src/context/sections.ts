@@ -1,0 +1,89 @@
+// Keeps the logged sections equal to their sources. Files are read when a turn starts and after a batch, not at each
+// step.
+import { isDeepStrictEqual } from 'node:util';
+import type { Journal } from '../protocol/journal';
+import type { Pin } from '../protocol/pins';
+import type { Section } from '../protocol/shaping';
+import type { Budget } from './budget';
+import type { History } from './history';
+import { instructionsIn, pinSection, withParents, type Files } from './sources';
+import { systemText } from './system-text';
+import { sum, type Counter } from './tokens';
+
+/** More text for the first layer, such as a list of skills. `id` is stable and unique among them. */
+export type Extra = Pick<Section, 'id' | 'source' | 'text'>;
+
+interface State {
+  history: History;
+  pins: ReadonlyMap<string, Pin>;
+  budget: Budget;
+}
+
+export class Sections {
+  private readonly instructions = new Map<string, Section[]>();
+  private readonly pinned = new Map<Pin, Section>();
+  private seen?: { history: History; turn: number; budget: number; folders: number; pins: Pin[] };
+
+  constructor(
+    private readonly files: Files,
+    private readonly journal: Journal,
+    private readonly counter: Counter,
+    private readonly extras: () => Promise<Extra[]>,
+  ) {}
+
+  /** Logs each section that is new, changed or gone. The repo map is left as it is. */
+  async sync(state: State, reread = false): Promise<void> {
+    const { history, pins, budget } = state;
+    const { seen } = this;
+    const now = { history, turn: history.moment().turn, budget: budget.instructions, folders: history.folders.size };
+    if (reread || seen?.history !== history || seen.turn !== now.turn || seen.budget !== now.budget) {
+      this.instructions.clear();
+      this.pinned.clear();
+    } else if (seen.folders === now.folders && isDeepStrictEqual(seen.pins, [...pins.values()])) return;
+
+    const current = { ...now, pins: [...pins.values()] };
+    const wanted = await this.wanted(state);
+    for (const id of [...history.sections.keys()]) {
+      if (id !== 'map' && !wanted.some((section) => section.id === id))
+        this.journal.append({ type: 'section_removed', id });
+    }
+    for (const section of wanted) {
+      const logged = history.sections.get(section.id);
+      if (logged?.text !== section.text || logged.reason !== section.reason)
+        this.journal.append({ type: 'section_set', section });
+    }
+    this.seen = current;
+  }
+
+  private async wanted({ history, pins, budget }: State): Promise<Section[]> {
+    const { files, counter } = this;
+    const fixed = { layer: 'instructions', verdict: 'kept', reason: 'It is never pushed out.' } as const;
+    const system = { ...fixed, id: 'system', source: 'System text', text: systemText(files.roots, process.platform) };
+    const extras = (await this.extras()).map(({ id, source, text }) => ({
+      ...fixed,
+      id: `extra:${id}`,
+      source,
+      text: files.redactor.redact(text).text,
+    }));
+
+    const instructions: Section[] = [];
+    for (const folder of withParents(files, history.folders)) {
+      const used = sum([...this.instructions.values()].flat(), (section) => counter.section(section));
+      const found =
+        this.instructions.get(folder) ??
+        (await instructionsIn(files, folder, { tokens: budget.instructions - used, counter }));
+      this.instructions.set(folder, found);
+      instructions.push(...found);
+    }
+
+    const pinned: Section[] = [];
+    for (const pin of [...pins.values()]) {
+      const used = sum(pinned, (section) => (section.path ? counter.section(section) : 0));
+      const section =
+        this.pinned.get(pin) ?? (await pinSection(files, pin, { tokens: budget.pinnedFiles - used, counter }));
+      this.pinned.set(pin, section);
+      pinned.push(section);
+    }
+    return [system, ...instructions, ...extras, ...pinned];
+  }
+}

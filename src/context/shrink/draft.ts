@@ -1,0 +1,117 @@
+// A batch while it is planned: each change is made to a copy of the view, which is then measured as it would be sent.
+import { textOf, type TextPart } from '../../protocol/messages';
+import type { Batch, Reduction, Section } from '../../protocol/shaping';
+import { assemble, type Setting } from '../assemble';
+import type { Budget } from '../budget';
+import { digest, HANDLE_TOKENS, withHandle } from '../digest/digest';
+import { outline, termsOf } from '../digest/outline';
+import { fullText, type Entry } from '../entry';
+import { sum } from '../tokens';
+import { applyBatch, inOrder, isRequest, type View } from '../view';
+import { foldView, type FoldLimits } from './fold';
+import { typedText } from './words';
+
+export interface ShrinkInput extends Setting {
+  view: View;
+  sections: ReadonlyMap<string, Section>;
+  budget: Budget;
+  step: number;
+  /** A fresh repo map, and the same as only its tree and entry files. */
+  maps?: { full: Section; brief: Section };
+}
+
+/** A shorter message is not worth a marker in its place. */
+const MIN_SAVING = 30;
+
+export class Draft {
+  view: View;
+  tokens = 0;
+  readonly terms: string[];
+  private readonly reductions = new Map<number, Reduction>();
+  private folding?: { count: number } & ReturnType<typeof foldView>;
+  private map?: Section;
+
+  constructor(readonly input: ShrinkInput) {
+    const request = [...input.view.carried, ...input.view.tail].filter((entry) => isRequest(entry, input.moment));
+    this.terms = termsOf(request.map(({ original }) => typedText(original.parts)).join('\n'));
+    this.map = input.maps?.full;
+    this.view = this.measure();
+  }
+
+  batch(): Batch {
+    const folded = this.folding?.reductions ?? [];
+    const reductions = new Map([...this.reductions, ...folded.map((change) => [change.seq, change] as const)]);
+    return { reductions: [...reductions.values()], fold: this.folding?.fold, map: this.map };
+  }
+
+  weigh(entries: readonly Entry[]): number {
+    return sum(entries, ({ message }) => this.input.counter.message(message));
+  }
+
+  /** What no shrinking of the tail can save. */
+  floor(): number {
+    return this.tokens - this.weigh(this.view.tail.filter((entry) => !isRequest(entry, this.input.moment)));
+  }
+
+  /** Reduces entries in order until the request is down to `goal`. */
+  reduce(entries: readonly Entry[], goal: number, how: (entry: Entry) => Omit<Reduction, 'seq'> | undefined): void {
+    for (const entry of entries) {
+      if (this.tokens <= goal) break;
+      const size = this.weigh([entry]);
+      const change = size > 2 * MIN_SAVING && entry.id === `#${entry.seq}` ? how(entry) : undefined;
+      if (!change) continue;
+      const saving = change.parts ? size - this.input.counter.message({ parts: change.parts }) : MIN_SAVING;
+      if (saving < MIN_SAVING) continue;
+      this.reductions.set(entry.seq, { seq: entry.seq, ...change });
+      this.tokens -= saving;
+    }
+    this.view = this.measure();
+  }
+
+  /** A result, or a message's attachments, in at most `tokens`. `cause` ends in "so". */
+  digest(entry: Entry, tokens: number, cause: string): Omit<Reduction, 'seq'> {
+    const limit = { tokens: Math.max(0, tokens - HANDLE_TOKENS), counter: this.input.counter };
+    const { parts } = entry.original;
+    if (entry.kind === 'user') {
+      const text = outline(fullText({ parts: parts.slice(1) }), this.terms, limit);
+      const attached = withHandle({ text, kept: 'an outline of the attachments' }, entry.id);
+      const reason = `${cause} it kept your words and an outline of its attachments.`;
+      return {
+        verdict: 'digested',
+        reason,
+        parts: [textPart(typedText(parts)), textPart(attached)].filter(({ text }) => text),
+      };
+    }
+    const left = digest(textOf(parts), entry.result?.facts, this.terms, limit);
+    const reason = `${cause} it kept only ${left.kept}.`;
+    return { verdict: 'digested', reason, parts: [textPart(withHandle(left, entry.id))] };
+  }
+
+  /** Folds everything before `first`, which starts a group, or with `undefined`, everything. */
+  fold(first: Entry | undefined, limits: FoldLimits): void {
+    const { view, moment, counter, step } = this.input;
+    const reduced = applyBatch(view, { reductions: [...this.reductions.values()] }, [], step).view;
+    const index = first ? reduced.tail.findIndex(({ id }) => id === first.id) : reduced.tail.length;
+    const count = Math.max(index, this.folding?.count ?? 0);
+    if (!count && !view.summary) return;
+    this.folding = { count, ...foldView(reduced, count, moment, limits, counter) };
+    this.view = this.measure();
+  }
+
+  setMap(map: Section): void {
+    this.map = map;
+    this.view = this.measure();
+  }
+
+  private measure(): View {
+    const { sections, view, step } = this.input;
+    const head = inOrder((this.map ? new Map(sections).set(this.map.id, this.map) : sections).values());
+    const next = applyBatch(view, this.batch(), head, step).view;
+    this.tokens = assemble(next, this.input).tokens;
+    return next;
+  }
+}
+
+export function textPart(text: string): TextPart {
+  return { type: 'text', text };
+}

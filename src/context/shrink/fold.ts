@@ -1,0 +1,96 @@
+// What takes the place of old history when no model is asked: the user's words, a list of calls, and run notes.
+import { textOf } from '../../protocol/messages';
+import type { Fold, Reduction } from '../../protocol/shaping';
+import type { Budget } from '../budget';
+import { digest } from '../digest/digest';
+import { cut } from '../digest/select';
+import { firstLine, isFailure, titleOf, type Entry } from '../entry';
+import type { Counter } from '../tokens';
+import { isRequest, type Moment, type View } from '../view';
+import { chooseWords } from './words';
+
+const DECISION = 'The user rejected';
+
+export interface FoldLimits extends Pick<Budget, 'summary' | 'notes' | 'failure'> {
+  words: number;
+  rules: number;
+}
+
+/** Folds the carried messages and the first `count` of the tail. The earlier prose stays until a model renews it. */
+export function foldView(
+  view: View,
+  count: number,
+  moment: Moment,
+  limits: FoldLimits,
+  counter: Counter,
+): { fold: Fold; reductions: Reduction[] } {
+  const folded = view.tail.slice(0, count);
+  const staying = new Set(view.tail.slice(count).map(({ id }) => id));
+  const users = [...view.carried, ...folded].filter(({ kind }) => kind === 'user');
+  const older = users.filter((entry) => !isRequest(entry, moment));
+  const { carried, reductions } = chooseWords(older, limits.words, limits.rules, counter);
+  const earlier = view.summary?.fold;
+  const prose = earlier && counter.text(earlier.prose) <= limits.summary ? earlier.prose : '';
+
+  const notes = [...(earlier?.notes ?? []), ...folded.flatMap(noteOf)];
+  const decisions = new Set(newest(notes.filter(isDecision), limits.notes, counter));
+  const failed = new Set(
+    newest(
+      notes.filter((note) => !isDecision(note)),
+      limits.notes,
+      counter,
+    ),
+  );
+  const fold: Fold = {
+    from: view.tail[count]?.seq,
+    carried: [...carried, ...users.filter((entry) => isRequest(entry, moment)).map(({ seq }) => seq)],
+    lastTurn: folded.at(-1)?.turn ?? earlier?.lastTurn ?? 1,
+    prose,
+    ledger: newest(
+      [...(earlier?.ledger ?? []), ...folded.flatMap(lineOf)],
+      limits.summary - counter.text(prose),
+      counter,
+    ),
+    notes: notes.filter((note) => decisions.has(note) || failed.has(note)),
+    failures: moment.failures
+      .filter(({ id }) => !staying.has(id))
+      .map((entry) => ({ seq: entry.seq, text: failureText(entry, limits.failure, counter) })),
+  };
+  return { fold, reductions };
+}
+
+/** The last lines that fit. */
+export function newest(lines: readonly string[], tokens: number, counter: Counter): string[] {
+  let left = tokens;
+  return lines.slice(lines.findLastIndex((line) => (left -= counter.text(line) + 1) < 0) + 1);
+}
+
+function lineOf(entry: Entry): string[] {
+  const start = `${entry.id} turn ${entry.turn}:`;
+  if (entry.call) return [`${start} ${titleOf(entry.call)}${isFailure(entry) ? ' (failed)' : ''}`];
+  const text = entry.kind === 'reply' ? firstLine(textOf(entry.original.parts), 160) : '';
+  return text ? [`${start} you wrote: ${text}`] : [];
+}
+
+function isDecision(note: string): boolean {
+  return note.startsWith(DECISION);
+}
+
+function noteOf(entry: Entry): string[] {
+  const text = textOf(entry.original.parts);
+  const where = `(turn ${entry.turn}, ${entry.id})`;
+  if (entry.kind === 'note') return [`Notice (turn ${entry.turn}): ${firstLine(text.replace('<belay>', ''), 200)}`];
+  if (!entry.call || !isFailure(entry)) return [];
+  if (entry.result?.error === 'rejected') {
+    return [`${DECISION} ${titleOf(entry.call)} ${where}: ${cut(text.replace(/^Error \(rejected\): /, ''), 500)}`];
+  }
+  const facts = entry.result?.facts;
+  const how = facts?.kind === 'command' && facts.exitCode ? `exit ${facts.exitCode}` : firstLine(text, 120);
+  return [`Failed ${where}: ${titleOf(entry.call)}: ${how}`];
+}
+
+function failureText(entry: Entry, tokens: number, counter: Counter): string {
+  const whole = textOf(entry.original.parts);
+  const text = counter.size(whole) > tokens ? digest(whole, entry.result?.facts, [], { tokens, counter }).text : whole;
+  return `The latest failure (turn ${entry.turn}, ${entry.id}), ${entry.call ? titleOf(entry.call) : ''}:\n${text}`;
+}

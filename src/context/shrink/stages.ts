@@ -1,0 +1,181 @@
+// The order of shrinking. It runs only when a request does not fit, and then frees much more than it must, so that
+// the requests that follow can extend one another.
+import type { Batch, Reduction } from '../../protocol/shaping';
+import { holdsContents, isFailure, type Entry } from '../entry';
+import { isLatestFailure, isRecent, isRequest } from '../view';
+import { Draft, textPart, type ShrinkInput } from './draft';
+import type { FoldLimits } from './fold';
+
+/** Shares of the room that the history can use. A batch aims for `TARGET`, and spares what matters more at `ENOUGH`. */
+const TARGET = 0.25;
+const ENOUGH = 0.5;
+const TIGHT = 0.9;
+/** The steps whose results are digested before they are masked. */
+const WORKING_STEPS = 6;
+const DIGEST_TOKENS = 400;
+const FULL = 'The window was full, so';
+
+export interface Plan {
+  batch: Batch;
+  tokens: number;
+}
+
+/** Pure. The plan's `tokens` are over the budget only when what is never pushed out does not fit. */
+export function planShrink(input: ShrinkInput): Plan {
+  const draft = new Draft(input);
+  dropStale(draft);
+  compressOldTurns(draft);
+  if (draft.tokens > level(draft, ENOUGH)) {
+    compressOldSteps(draft);
+    digestResults(draft, (entry) => entry.kind === 'result' && entry.result?.facts?.kind !== 'read');
+    digestResults(draft, (entry) => entry.result?.facts?.kind === 'read' || hasAttachments(entry));
+  }
+  if (input.maps && draft.tokens > input.budget.total * TIGHT) draft.setMap(input.maps.brief);
+  if (draft.tokens > input.budget.total * TIGHT) shortenSurroundings(draft);
+  if (draft.tokens > input.budget.total) keepEssentials(draft);
+  return { batch: draft.batch(), tokens: draft.tokens };
+}
+
+function level(draft: Draft, share: number): number {
+  const floor = draft.floor();
+  return floor + Math.max(0, draft.input.budget.total - floor) * share;
+}
+
+/** The tail without the latest reply's results, which the model has yet to see, and without what is protected. */
+function candidates(draft: Draft): Entry[] {
+  const { moment } = draft.input;
+  const { tail } = draft.view;
+  return tail
+    .slice(0, latestGroup(draft))
+    .filter((entry) => !isLatestFailure(entry, moment) && !isRequest(entry, moment));
+}
+
+/** Where the part of the tail begins that the model has not answered yet. */
+function latestGroup({ view: { tail } }: Draft): number {
+  const reply = tail.findLastIndex(({ kind }) => kind === 'reply');
+  return tail[reply + 1]?.kind === 'result' ? reply : reply + 1;
+}
+
+function mask(entry: Entry, reason: string, why = 'left out'): Omit<Reduction, 'seq'> | undefined {
+  if (entry.kind !== 'result') return undefined;
+  const text = `[belay: ${isFailure(entry) ? 'failed; ' : ''}${why}; ${entry.id}]`;
+  return { verdict: 'dropped', reason, parts: [textPart(text)] };
+}
+
+function dropStale(draft: Draft): void {
+  const later = new Map<string, Entry[]>();
+  const stale = new Map<Entry, string>();
+  for (const entry of draft.view.tail.toReversed()) {
+    const facts = entry.result?.facts;
+    if (facts?.kind !== 'read' && facts?.kind !== 'command') continue;
+    const key = facts.kind === 'read' ? `read ${facts.path}` : `run ${facts.command}`;
+    const newer = later.get(key)?.find((other) => supersedes(other, entry));
+    if (newer)
+      stale.set(entry, `${facts.kind === 'read' ? 'read again' : 'passed when run again'} at step ${newer.step}`);
+    else later.set(key, [...(later.get(key) ?? []), entry]);
+  }
+  draft.reduce(candidates(draft), 0, (entry) => {
+    const why = stale.get(entry);
+    if (why) return mask(entry, `It was stale when the window filled up: ${why}.`, 'superseded');
+    const reason = `${FULL} the text that it wrote was left out.`;
+    return holdsContents(entry.message) ? { verdict: 'digested', reason } : undefined;
+  });
+}
+
+function supersedes(newer: Entry, older: Entry): boolean {
+  const [now, then] = [newer.result?.facts, older.result?.facts];
+  if (now?.kind === 'command') return now.exitCode === 0;
+  return (
+    now?.kind === 'read' && then?.kind === 'read' && now.from <= then.from && now.to >= Math.min(then.to, now.lines)
+  );
+}
+
+/** Masking comes first: it is free, and a summary is a request of its own. */
+function compressOldTurns(draft: Draft): void {
+  const isOld = (entry: Entry): boolean => !isRecent(entry, draft.input.moment);
+  compress(draft, isOld, `${FULL} results from before the last six turns were masked.`);
+}
+
+function compressOldSteps(draft: Draft): void {
+  const isOld = (entry: Entry): boolean => entry.step < draft.input.step - WORKING_STEPS;
+  compress(draft, isOld, `${FULL} the oldest results were masked: the last six turns yield to the window.`);
+}
+
+function compress(draft: Draft, isOld: (entry: Entry) => boolean, reason: string): void {
+  draft.reduce(candidates(draft).filter(isOld), level(draft, TARGET), (entry) => mask(entry, reason));
+  const old = candidates(draft).filter(isOld);
+  const target = level(draft, TARGET);
+  if (draft.tokens <= target || draft.weigh(old) < (target - draft.floor()) / 2) return;
+  const { tail } = draft.view;
+  const first = tail.findIndex((entry) => entry.kind !== 'result' && !isOld(entry));
+  draft.fold(tail[first < 0 ? latestGroup(draft) : Math.min(first, latestGroup(draft))], foldLimits(draft));
+}
+
+/** The user's older words may take half of what the instructions, the tools and the current request leave. */
+function foldLimits(draft: Draft): FoldLimits {
+  const { budget, moment } = draft.input;
+  const { carried, summary } = draft.view;
+  const older = draft.weigh(carried.filter((entry) => !isRequest(entry, moment)));
+  const host = [summary?.message, summary?.notes].flatMap((message) => message ?? []);
+  const fixed =
+    draft.floor() - older - host.reduce((total, message) => total + draft.input.counter.message(message), 0);
+  const room = budget.total - fixed - budget.summary;
+  return { ...budget, words: room * 0.5, rules: room * 0.75 };
+}
+
+function hasAttachments(entry: Entry): boolean {
+  return entry.kind === 'user' && entry.message.parts.length > 1;
+}
+
+function digestResults(draft: Draft, chosen: (entry: Entry) => boolean): void {
+  const tokens = Math.min(DIGEST_TOKENS, draft.input.budget.failure / 2);
+  const long = candidates(draft).filter((entry) => chosen(entry) && draft.weigh([entry]) > tokens);
+  draft.reduce(long, level(draft, TARGET), (entry) => draft.digest(entry, tokens, FULL));
+}
+
+function shortenSurroundings(draft: Draft): void {
+  const { budget } = draft.input;
+  const reason = `${FULL} every result before the latest was masked.`;
+  draft.reduce(candidates(draft), level(draft, TARGET), (entry) => mask(entry, reason));
+  if (draft.tokens > budget.total * TIGHT && draft.weigh(candidates(draft)) > budget.summary) {
+    draft.fold(draft.view.tail[latestGroup(draft)], foldLimits(draft));
+  }
+  shareWhatIsLeft(draft, 100);
+}
+
+/** Cuts the latest results and the request's attachments to one size, the largest that lets the request fit. */
+function shareWhatIsLeft(draft: Draft, least: number): void {
+  const { budget, moment } = draft.input;
+  if (draft.tokens <= budget.total) return;
+  const entries = [...draft.view.carried, ...draft.view.tail].filter(
+    (entry) => entry.kind === 'result' || hasAttachments(entry),
+  );
+  const sizes = entries.map(({ kind, message }) =>
+    draft.input.counter.message(kind === 'user' ? { parts: message.parts.slice(1) } : message),
+  );
+  const excess = draft.tokens - budget.total * 0.95;
+  let size = Math.max(least, ...sizes);
+  while (size > least && sizes.reduce((saved, other) => saved + Math.max(0, other - size), 0) < excess) {
+    size = Math.max(least, Math.floor(size * 0.95));
+  }
+  const longer = entries.filter((_, index) => (sizes[index] ?? 0) > size);
+  draft.reduce(longer, 0, (entry) => {
+    const tokens = isLatestFailure(entry, moment) ? Math.max(size, budget.failure) : size;
+    return draft.digest(entry, tokens, 'Little more than the current request fitted the window, so');
+  });
+}
+
+/** Gives up the map, the summary and the latest step, and only then the user's older words. */
+function keepEssentials(draft: Draft): void {
+  const { budget, maps } = draft.input;
+  const fits = (): boolean => draft.tokens <= budget.total;
+  const reason = 'There was no room for it.';
+  if (maps) draft.setMap({ ...maps.brief, text: '', verdict: 'dropped', reason });
+  const lean = { ...foldLimits(draft), summary: 0, notes: 0 };
+  if (!fits()) draft.fold(draft.view.tail[latestGroup(draft)], lean);
+  if (!fits()) draft.fold(undefined, lean);
+  shareWhatIsLeft(draft, 0);
+  const words = draft.weigh(draft.view.carried.filter((entry) => !isRequest(entry, draft.input.moment)));
+  const left = words - (draft.tokens - budget.total);
+  if (!fits()) draft.fold(undefined, { ...lean, words: left, rules: left });
+}

@@ -1,0 +1,99 @@
+// The user's own words outlast the history around them. Nothing is guessed about which of them are constraints
+// until they outgrow their budget.
+import type { ContentPart } from '../../protocol/messages';
+import type { Reduction } from '../../protocol/shaping';
+import type { Entry } from '../entry';
+import { FRAME, sum, type Counter } from '../tokens';
+
+/** A longer message is searched for pasted text. */
+const PASTE_ABOVE = 400;
+const MAX_PARAGRAPH = 1_200;
+const MAX_SENTENCE = 400;
+const RULE =
+  /\b(?:never|always|must|only|avoid|don['’]?t|do not|should(?:n['’]t| not)?|no (?:new|more)|keep|leave|alone|stop|forbid\w*|prefer|remember|make sure|instead|without|use)\b|不要|不得|不能|不准|不许|不可|禁止|切勿|别|必须|务必|一定|始终|永远|只能|只用|保持|记住/i;
+
+export interface Words {
+  /** The messages that stay, oldest first. */
+  carried: number[];
+  reductions: Reduction[];
+}
+
+interface Choice {
+  entry: Entry;
+  text: string;
+  reason?: string;
+}
+
+/**
+ * Fits older messages of the user into `budget`. Past it, the oldest keep only their sentences that read like rules,
+ * and those may take up to `most`.
+ */
+export function chooseWords(entries: readonly Entry[], budget: number, most: number, counter: Counter): Words {
+  const cost = ({ text }: Choice): number => (text ? counter.text(text) + FRAME : 0);
+  const choices = entries.map((entry) => withoutPastes(entry, counter));
+  let total = sum(choices, cost);
+  const replace = (choice: Choice, text: string): void => {
+    if (text === choice.text) return;
+    total -= cost(choice);
+    choice.text = text;
+    choice.reason = 'Your messages outgrew their budget, so it kept only the sentences that read like rules.';
+    total += cost(choice);
+  };
+  const latest = new Map(choices.map((choice) => [choice.text, choice]));
+  for (const choice of choices) if (total > budget && latest.get(choice.text) !== choice) replace(choice, '');
+  for (const choice of choices) if (total > budget) replace(choice, rulesIn(choice.text).join(' '));
+  for (const choice of choices) if (total > most) replace(choice, '');
+
+  const kept = choices.filter(({ text }) => text);
+  return {
+    carried: kept.map(({ entry }) => entry.seq),
+    reductions: kept.flatMap(({ entry, text, reason }) =>
+      reason ? [{ seq: entry.seq, verdict: 'digested', reason, parts: [{ type: 'text', text }] }] : [],
+    ),
+  };
+}
+
+export function rulesIn(text: string): string[] {
+  const sentences = text.split(/(?<=[.!?])\s+|(?<=[。！？])|\n/).map((sentence) => sentence.trim());
+  return sentences.filter((sentence) => sentence.length <= MAX_SENTENCE && RULE.test(sentence));
+}
+
+/** The first part is what the user typed. */
+export function typedText(parts: readonly { type: string }[]): string {
+  const first = parts[0] as ContentPart | undefined;
+  return first?.type === 'text' ? first.text : '';
+}
+
+function withoutPastes(entry: Entry, counter: Counter): Choice {
+  const { parts } = entry.message;
+  const typed = typedText(parts);
+  const long = !entry.change && counter.size(typed) > PASTE_ABOVE;
+  const words = long ? prose(typed) : typed;
+  if (words === typed && parts.length === 1 && typed) return { entry, text: typed };
+  return {
+    entry,
+    text: `${words}\n[belay: pasted or attached content left out; the whole is ${entry.id}]`,
+    reason: 'Your own words are kept. What you pasted or attached was left out when the window was full.',
+  };
+}
+
+/** Leaves out fenced blocks, and of any other long block all but its ends and what reads like a rule. */
+function prose(text: string): string {
+  const blocks = text.replace(/^```[^]*?^```.*$/gm, (block) => (block.length > 300 ? '…' : block)).split(/\r?\n\s*\n/);
+  const long = text.length > 10 * MAX_PARAGRAPH;
+  const kept = blocks.map((block, index) => {
+    const outer = index < 3 || index >= blocks.length - 3;
+    if ((outer || !long) && (block.length <= MAX_PARAGRAPH || isWritten(block))) return block;
+    const lines = block.split('\n');
+    const ends = outer ? [lines[0], lines.at(-1)].filter((line) => line && line.length <= MAX_SENTENCE) : [];
+    const rules = rulesIn(block).filter((rule) => !ends.some((end) => end?.includes(rule)));
+    const few = rules.length > 10 ? [...rules.slice(0, 5), ...rules.slice(-5)] : rules;
+    return [...new Set([ends[0], ...few, '…', ends[1]])].filter(Boolean).join('\n');
+  });
+  return kept.filter((block, index) => block !== '…' || kept[index - 1] !== '…').join('\n\n');
+}
+
+/** Sentences and lists, as opposed to logs and code, which are thick with digits and punctuation. */
+function isWritten(block: string): boolean {
+  return block.length <= 5 * MAX_PARAGRAPH && block.replace(/[^\d=(){}[\]<>;:_/\\|]/g, '').length < block.length * 0.04;
+}

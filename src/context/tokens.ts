@@ -1,0 +1,70 @@
+import type { ImagePart, Message } from '../protocol/messages';
+import type { ToolSpec } from '../protocol/model';
+import { loadO200k } from './o200k';
+
+/** The role and the marks around a message, a call or a tool. */
+export const FRAME = 4;
+/** Providers scale a large image down to about this. */
+const MAX_IMAGE = 1_600;
+const SAMPLE_ABOVE = 400_000;
+const SAMPLES = 40;
+const SAMPLE_LENGTH = 2_000;
+
+type Parts = readonly Message['parts'][number][];
+
+export interface Counter {
+  text(text: string): number;
+  /** Exact up to 400,000 characters, and worked out from samples beyond. For what will not be sent whole. */
+  size(text: string): number;
+  /** Remembered by identity, as are the counts below. */
+  message(message: { parts: Parts }): number;
+  section(section: { text: string }): number;
+  tool(tool: ToolSpec): number;
+}
+
+const counters = new Map<string, Counter>();
+
+/** Loads nothing until the first count. */
+export function counterFor(assets: string): Counter {
+  const counter = counters.get(assets) ?? createCounter(assets);
+  counters.set(assets, counter);
+  return counter;
+}
+
+function createCounter(assets: string): Counter {
+  let count: ((text: string) => number) | undefined;
+  const text = (value: string): number => (count ??= loadO200k(assets))(value);
+  const known = new WeakMap<object, number>();
+  const remembered = (key: object, work: () => number): number => {
+    const tokens = known.get(key) ?? work();
+    known.set(key, tokens);
+    return tokens;
+  };
+  const part = (item: Parts[number]): number => {
+    if (item.type === 'image') return imageTokens(item);
+    return item.type === 'call' ? 2 * FRAME + text(item.name) + text(item.arguments) : text(item.text);
+  };
+  return {
+    text,
+    size(value) {
+      if (value.length <= SAMPLE_ABOVE) return text(value);
+      const stride = Math.floor(value.length / SAMPLES);
+      const samples = Array.from({ length: SAMPLES }, (_, n) => value.slice(n * stride, n * stride + SAMPLE_LENGTH));
+      return Math.ceil((sum(samples, text) * value.length) / (SAMPLES * SAMPLE_LENGTH));
+    },
+    message: ({ parts }) => remembered(parts, () => FRAME + sum(parts, part)),
+    section: (section) => remembered(section, () => (section.text ? text(section.text) + 1 : 0)),
+    tool: (tool) => remembered(tool, () => FRAME + text(JSON.stringify([tool.name, tool.description, tool.schema]))),
+  };
+}
+
+export function sum<T>(items: readonly T[], value: (item: T) => number): number {
+  return items.reduce((total, item) => total + value(item), 0);
+}
+
+/** A token for each 750 pixels where a PNG's header gives the size; any other image counts as a large one. */
+export function imageTokens({ data }: ImagePart): number {
+  const header = Buffer.from(data.slice(0, 32), 'base64');
+  if (header.length < 24 || header.toString('latin1', 12, 16) !== 'IHDR') return MAX_IMAGE;
+  return Math.min(MAX_IMAGE, 85 + Math.ceil((header.readUInt32BE(16) * header.readUInt32BE(20)) / 750));
+}

@@ -1,0 +1,112 @@
+// What a request is made of, and what a batch of shrinking does to it.
+import type { UserMessage } from '../protocol/messages';
+import type { Batch, Fold, Section } from '../protocol/shaping';
+import { hostMessage, reduce, type Entry } from './entry';
+
+/** The turns that stay whole for as long as the window allows. */
+export const RECENT_TURNS = 6;
+
+/** A request holds these in order: `head` as the system text, `carried`, the summary, its notes, `tail`. */
+export interface View {
+  head: readonly Section[];
+  carried: readonly Entry[];
+  summary?: Summary;
+  tail: readonly Entry[];
+}
+
+export interface Summary {
+  fold: Fold;
+  step: number;
+  message: UserMessage;
+  notes?: UserMessage;
+}
+
+/** Where the conversation stands. */
+export interface Moment {
+  turn: number;
+  /** The latest turn with a message from the user. Its messages are the current request. */
+  requestTurn: number;
+  /** The latest failed call and the latest failed command, unless they have since passed. */
+  failures: readonly Entry[];
+}
+
+export function isRequest(entry: Entry, moment: Moment): boolean {
+  return entry.kind === 'user' && entry.turn === moment.requestTurn;
+}
+
+export function isRecent(entry: Entry, moment: Moment): boolean {
+  return entry.turn > moment.turn - RECENT_TURNS;
+}
+
+export function isLatestFailure(entry: Entry, moment: Moment): boolean {
+  return moment.failures.some(({ id }) => id === entry.id);
+}
+
+const RANKS = ['system', 'instructions', 'extra', 'pin', 'map'];
+
+/** What changes least comes first, so that most stays cached. */
+export function inOrder(sections: Iterable<Section>): Section[] {
+  const rank = ({ id }: Section): number => RANKS.indexOf(id.split(':')[0] ?? '');
+  return [...sections].sort((a, b) => rank(a) - rank(b));
+}
+
+/** `retired` are the entries that have left the request for good. The caller supplies the new head. */
+export function applyBatch(
+  view: View,
+  { reductions, fold }: Batch,
+  head: readonly Section[],
+  step: number,
+): { view: View; retired: Entry[] } {
+  const bySeq = new Map(reductions.map((reduction) => [`#${reduction.seq}`, reduction]));
+  const apply = (entry: Entry): Entry => {
+    const reduction = bySeq.get(entry.id);
+    return reduction ? reduce(entry, reduction, step) : entry;
+  };
+  const carried = view.carried.map(apply);
+  const tail = view.tail.filter((entry) => !entry.section).map(apply);
+  if (!fold) return { view: { ...view, head, carried, tail }, retired: [] };
+
+  const found = tail.findIndex(({ seq }) => seq === fold.from);
+  const cut = found < 0 ? tail.length : found;
+  const folded = [...carried, ...tail.slice(0, cut)];
+  const stays = new Set(fold.carried);
+  return {
+    view: {
+      head,
+      carried: folded.filter(({ seq }) => stays.has(seq)),
+      summary: summaryOf(fold, step),
+      tail: tail.slice(cut),
+    },
+    retired: folded.filter(({ seq }) => !stays.has(seq)).map((entry) => retire(entry, fold, step)),
+  };
+}
+
+function retire(entry: Entry, fold: Fold, step: number): Entry {
+  const previous = entry.change?.step === step ? (entry.previous ?? entry) : entry;
+  // What was dropped before keeps that step and cause: they are why the model has not seen it since.
+  if (previous.change?.verdict === 'dropped') return previous;
+  const why = entry.kind === 'user' ? 'Your messages outgrew their budget, so this one' : 'The window was full, so it';
+  const reason = `${why} went into the summary of ${turnsOf(fold)}.`;
+  return { ...entry, change: { verdict: 'summarised', reason, step }, previous };
+}
+
+export function turnsOf({ lastTurn }: Fold): string {
+  return lastTurn > 1 ? `turns 1-${lastTurn}` : 'turn 1';
+}
+
+export function summaryOf(fold: Fold, step: number): Summary {
+  const { prose, ledger, notes, failures } = fold;
+  const list = (title: string, lines: string[]): string[] => (lines.length ? [title, ...lines] : []);
+  const summary = [
+    `Summary of ${turnsOf(fold)}, up to here. The user's messages above are from that time; the replies and results between them were left out.`,
+    ...(prose ? [prose] : []),
+    ...list('The last of what was left out:', ledger),
+  ];
+  const state = [...list('Run notes:', notes), ...failures.map(({ text }) => text)];
+  return {
+    fold,
+    step,
+    message: hostMessage(summary.join('\n')),
+    notes: state.length ? hostMessage(state.join('\n')) : undefined,
+  };
+}
