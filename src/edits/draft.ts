@@ -121,14 +121,22 @@ export function fates(
   final: string,
 ): { hunk: Hunk; fate: 'accepted' | 'rejected' | 'edited' }[] {
   const [old, fresh, last] = [linesOf(before), linesOf(proposed), linesOf(final)];
-  const [applied, departures] = [diffLines(old, last), diffLines(fresh, last)];
-  const touches = (changes: Hunk[], start: number, end: number): boolean =>
-    changes.some((change) => change.start <= end && change.end >= start);
+
+  const [isApplied, departs] = [toucher(diffLines(old, last)), toucher(diffLines(fresh, last))];
   return reviewHunks(old, fresh).map((hunk) => {
-    if (!touches(applied, hunk.start, hunk.end)) return { hunk, fate: 'rejected' };
+    if (!isApplied(hunk.start, hunk.end)) return { hunk, fate: 'rejected' };
     return {
       hunk,
-      fate: touches(departures, hunk.newStart, hunk.newStart + hunk.lines.length) ? 'edited' : 'accepted',
+      fate: departs(hunk.newStart, hunk.newStart + hunk.lines.length) ? 'edited' : 'accepted',
     };
   });
+}
+
+/** Tells whether a change lies in or beside a stretch. Stretches are asked about in order. */
+function toucher(changes: readonly Hunk[]): (start: number, end: number) => boolean {
+  let next = 0;
+  return (start, end) => {
+    while ((changes[next]?.end ?? Infinity) < start) next++;
+    return (changes[next]?.start ?? Infinity) <= end;
+  };
 }

@@ -7,7 +7,7 @@ import type { FileWrite, TextFile, Workspace } from '../../protocol/workspace';
 import { diskWorkspace } from '../../workspace/disk';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { allOrNone, overwrite, type Step } from '../../workspace/steps';
-import { documentAt, editorUri, fileDocuments, replaceContent, shows, untilShown } from './documents';
+import { documentAt, editorUri, fileDocuments, replaceContent, showAwaited, shows, untilShown } from './documents';
 import { watchProblems } from './problems';
 
 export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>): Workspace {
@@ -38,7 +38,8 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
     const { version } = document;
     const saved = await disk.load(source);
     if ((await readText(source)).text !== write.before) throw changed;
-    if (saved.encoding === 'unknown' || /\r(?!\n)/.test(saved.text)) {
+    const misread = !document.encoding.startsWith(saved.encoding) && /[^\0-\x7f]/.test(saved.text);
+    if (misread || /\r(?!\n)/.test(saved.text)) {
       const message = `${name} has unsaved changes, and bytes that the editor would damage by saving it.`;
       throw new Refusal('unfaithful_encoding', message);
     }
@@ -78,7 +79,7 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
     async write(writes) {
       const saved = writes.filter(({ path }) => !dirtyAt(path));
       await allOrNone(await planAll(writes));
-      await Promise.all(saved.map(reloaded));
+      await Promise.all([...saved.map(reloaded), showAwaited(writes.map(({ path }) => path))]);
     },
   };
 }

@@ -50,9 +50,13 @@ export function registerCommands(all: () => Review[], current: () => Review | un
     commands[`${verb}All`] = ({ review }) => rejectAll(review);
   }
 
+  // The editor title prints a command's key beside its label, where there is no room, so its buttons have ids of their own.
+  const named = Object.entries(commands).flatMap(([name, run]) =>
+    (name.endsWith('All') ? ['', '_'] : ['']).map((prefix) => ({ id: `${prefix}belay.review.${name}`, run })),
+  );
   return vscode.Disposable.from(
-    ...Object.entries(commands).map(([name, run]) =>
-      vscode.commands.registerCommand(`belay.review.${name}`, async (argument: unknown) => {
+    ...named.map(({ id, run }) =>
+      vscode.commands.registerCommand(id, async (argument: unknown) => {
         const subject = subjectOf(argument);
         try {
           if (subject) await run(subject);
@@ -66,8 +70,12 @@ export function registerCommands(all: () => Review[], current: () => Review | un
 
 /** A key never decides a hunk that is off the screen: it brings the hunk into view, and the next press decides. */
 function onHunk(decide: (review: Review, target: Target) => Promise<void>): (subject: Subject) => unknown {
-  return ({ review, diff, stop, byCursor }) => {
-    if (!byCursor) return decide(review, { diff, stop });
+  return async ({ review, diff, stop, byCursor }) => {
+    if (!byCursor) {
+      // The bar has the focus, and is about to go.
+      void vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+      return decide(review, { diff, stop });
+    }
     const editor = diff?.editor();
     const nearest = diff && editor && nearestStop(diff, editor.selection.active.line);
     if (!nearest) return review.show();

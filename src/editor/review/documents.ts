@@ -38,6 +38,25 @@ export function editorUri(file: string): vscode.Uri {
   return vscode.Uri.file(file);
 }
 
+/** Leaves the focus where it is. A file that cannot be shown is no reason to stop an edit. */
+export async function showFile(file: string, line = 0): Promise<void> {
+  const options = { preserveFocus: true, selection: new vscode.Range(line, 0, line, 0) };
+  await vscode.window.showTextDocument(editorUri(file), options).then(undefined, () => undefined);
+}
+
+let awaited: string | undefined;
+
+/** For a file that the next write makes. */
+export function showOnceWritten(file: string): void {
+  awaited = file;
+}
+
+export async function showAwaited(written: readonly string[]): Promise<void> {
+  const file = written.find((candidate) => candidate === awaited);
+  awaited = undefined;
+  if (file) await showFile(file);
+}
+
 const editorLines = (text: string): string[] => text.split(/\r\n|\r|\n/);
 
 export function shows(document: vscode.TextDocument, text: string): boolean {

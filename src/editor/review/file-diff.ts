@@ -3,6 +3,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import { openHunks, type Draft, type FileChange } from '../../edits/draft';
 import type { Hunk } from '../../edits/hunks';
+import { sha256 } from '../../store/files';
 import { SCHEME, type Side, type Sides } from './sides';
 import { reviewTabs } from './tabs';
 
@@ -12,7 +13,12 @@ export type Wording = 'accept' | 'keep';
 export interface Surface {
   sides: Sides;
   comments: vscode.CommentController;
+  /** For lines that differ only in the space around them, which the diff editor shows as unchanged by default. */
+  whitespace: vscode.TextEditorDecorationType;
 }
+
+/** The editor slows down with more. Later hunks get their bars as earlier ones are decided, and keys reach them all. */
+const MAX_BARS = 100;
 
 /** What one bar decides: a hunk, or without one the whole file. `first` and `last` are lines on the right. */
 export interface Stop {
@@ -33,18 +39,22 @@ export class FileDiff {
     readonly file: FileChange,
     public draft: Draft,
   ) {
-    const uri = (at: string, side: string): vscode.Uri =>
-      vscode.Uri.file(at).with({ scheme: SCHEME, query: `${review.id}/${side}` });
+    // The sides differ in their authority: some language servers take two URIs that differ in their query for one.
+    const uri = (side: string): vscode.Uri =>
+      vscode.Uri.file(file.name).with({
+        scheme: SCHEME,
+        authority: `${side}-${sha256(review.id + file.path).slice(0, 12)}`,
+      });
     const onEdit = (right: string): void => {
       // Typing in a file that was decided opens it again.
       this.draft = { ...this.draft, right, verdict: undefined };
-      this.drawBars();
+      this.redraw();
       review.onEdit();
     };
     const editable = review.wording === 'accept' && file.after !== undefined;
-    this.left = surface.sides.add(uri(file.from ?? file.path, 'before'), draft.left);
-    this.right = surface.sides.add(uri(file.path, 'after'), draft.right, editable ? onEdit : undefined);
-    this.drawBars();
+    this.left = surface.sides.add(uri('before'), draft.left);
+    this.right = surface.sides.add(uri('after'), draft.right, editable ? onEdit : undefined);
+    this.redraw();
   }
 
   get uri(): vscode.Uri {
@@ -71,11 +81,16 @@ export class FileDiff {
     this.draft = draft;
     if (moved) this.stops = [];
     await Promise.all([this.left.set(draft.left), this.right.set(draft.right)]);
-    this.drawBars();
+    this.redraw();
   }
 
   async show(title: string, options: vscode.TextDocumentShowOptions, stop = this.stops[0]): Promise<void> {
     const [tab] = reviewTabs((uri) => this.owns(uri));
+    // Nothing tells of a bar that the user has dismissed, so showing the file again draws them all anew.
+    if (tab) {
+      for (const bar of this.bars.splice(0)) bar.dispose();
+      this.placeBars();
+    }
     const selection = stop && new vscode.Range(stop.first, 0, stop.first, 0);
     const viewColumn = tab?.group.viewColumn ?? options.viewColumn;
     const shown = { preview: false, ...options, viewColumn, selection };
@@ -92,11 +107,28 @@ export class FileDiff {
     editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
   }
 
+  markWhitespace(): void {
+    const editor = this.editor();
+    if (!editor) return;
+    const left = this.draft.left.split('\n');
+    const ranges = this.stops.flatMap(({ hunk }) => {
+      if (!hunk) return [];
+      const old = left.slice(hunk.start, hunk.end);
+      const [exact, trimmed] = [new Set(old), new Set(old.map((line) => line.trim()))];
+      return hunk.lines.flatMap((line, index) =>
+        !exact.has(line) && trimmed.has(line.trim())
+          ? [new vscode.Range(hunk.newStart + index, 0, hunk.newStart + index, 0)]
+          : [],
+      );
+    });
+    editor.setDecorations(this.surface.whitespace, ranges);
+  }
+
   dispose(): void {
     for (const part of [...this.bars, this.left, this.right]) part.dispose();
   }
 
-  private drawBars(): void {
+  private redraw(): void {
     const hunks = openHunks(this.file, this.draft);
     const lines = this.draft.right.split('\n').length;
     const stops = hunks.map((hunk) => ({
@@ -105,16 +137,38 @@ export class FileDiff {
       last: Math.max(0, hunk.newStart + hunk.lines.length - 1),
     }));
     this.stops = stops.length || this.draft.verdict ? stops : [{ first: 0, last: 0 }];
-    for (const bar of this.bars.splice(this.stops.length)) bar.dispose();
-    this.stops.forEach((stop, index) => {
-      const range = new vscode.Range(stop.last, 0, stop.last, 0);
-      const bar = (this.bars[index] ??= this.surface.comments.createCommentThread(this.uri, range, []));
-      bar.range = range;
-      bar.canReply = false;
-      bar.contextValue = this.review.wording;
-      bar.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
-      bar.label = stop.hunk ? `Change ${index + 1} of ${stops.length}` : this.wholeLabel();
+    this.placeBars();
+    this.markWhitespace();
+  }
+
+  private placeBars(): void {
+    const stops = this.stops.slice(0, MAX_BARS);
+    const left = this.draft.left.split('\n');
+    const visible = (lines: string[]): string => lines.map((line) => line.trim()).join('\n');
+    for (const bar of this.bars.splice(stops.length)) bar.dispose();
+    stops.forEach(({ hunk, last }, index) => {
+      const range = new vscode.Range(last, 0, last, 0);
+      const bar = (this.bars[index] ??= this.newBar(range));
+      const blank =
+        hunk &&
+        hunk.end - hunk.start === hunk.lines.length &&
+        visible(left.slice(hunk.start, hunk.end)) === visible(hunk.lines);
+      const label = hunk
+        ? `${blank ? 'Whitespace' : 'Change'} ${index + 1} of ${this.stops.length}`
+        : this.wholeLabel();
+      // Without a range, the bar stands above the file.
+      bar.range = hunk && range;
+      if (bar.label !== label) bar.label = label;
     });
+  }
+
+  /** A comment thread with no comments is the one widget inside an editor that can hold an extension's buttons. */
+  private newBar(range: vscode.Range): vscode.CommentThread {
+    const bar = this.surface.comments.createCommentThread(this.uri, range, []);
+    bar.canReply = false;
+    bar.contextValue = this.review.wording;
+    bar.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    return bar;
   }
 
   private wholeLabel(): string {

@@ -8,8 +8,10 @@ import type { ApprovalRequest } from '../../protocol/approval';
 import type { FileReview, ProposedFile } from '../../protocol/edits';
 import { messageOf } from '../../protocol/errors';
 import { Refusal } from '../../protocol/results';
+import type { FileWrite } from '../../protocol/workspace';
 import type { Editor } from '../editor';
-import { editorUri } from './documents';
+import { showFile, showOnceWritten } from './documents';
+import type { FileDiff } from './file-diff';
 import type { Review } from './review';
 import { reviewsOf } from './reviews';
 import { reviewUriOf } from './tabs';
@@ -27,6 +29,10 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
   const { host, chat } = editor;
   const store = draftStore(chat.ensureLog().folder, request.id, host.snapshots);
   const saver = delayedSaver(store);
+  const shown = (): FileDiff | undefined => {
+    const uri = reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+    return uri && review.diffs.find((diff) => diff.owns(uri));
+  };
   const review = reviewsOf(editor).open({
     id: request.id,
     title: request.title,
@@ -38,7 +44,7 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
     })),
     drafts: earlierDrafts(store),
     onDrafts: saver.save,
-    finish: (outcomes) => answer(editor, request, files, outcomes),
+    finish: (outcomes) => answer(editor, request, files, outcomes, shown),
   });
   return {
     review,
@@ -93,6 +99,7 @@ async function answer(
   request: ApprovalRequest,
   files: readonly ProposedFile[],
   outcomes: Outcome[],
+  shown: () => FileDiff | undefined,
 ): Promise<boolean | 'reopen'> {
   const { host, chat } = editor;
   if (outcomes.every(({ verdict }) => verdict === 'rejected')) {
@@ -120,16 +127,18 @@ async function answer(
   const unsaved = writes.filter((write) => write.unsaved).map(({ file }) => file.name);
   if (unsaved.length && !(await confirmSaving(unsaved))) return false;
 
-  // The diff gives way to its file, where the edit then lands as one undo step and is checked by the language server.
-  const shown = reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
-  const edited = writes.find(({ file }) => file.change === 'modify' && vscode.Uri.file(file.path).path === shown?.path);
-  if (edited) {
-    const line = vscode.window.activeTextEditor?.selection.active.line ?? 0;
-    const options = { selection: new vscode.Range(line, 0, line, 0) };
-    await vscode.window.showTextDocument(editorUri(edited.path), options).then(undefined, () => undefined);
-  }
+  await giveWay(shown(), writes);
   chat.answer(request.id, { kind: 'allow', scope: 'once', review });
   return true;
+}
+
+/** The diff gives way to its file, where the edit lands as one undo step and a language server checks it. */
+async function giveWay(diff: FileDiff | undefined, writes: readonly FileWrite[]): Promise<void> {
+  const write = writes.find(({ path, after }) => path === diff?.file.path && after !== undefined);
+  if (!write) return;
+  const line = diff?.editor()?.selection.active.line ?? 0;
+  if (write.before === undefined || write.from) showOnceWritten(write.path);
+  else await showFile(write.path, line);
 }
 
 async function confirmSaving(names: string[]): Promise<boolean> {

@@ -28,7 +28,7 @@ export interface ReviewSpec {
   onChange?(file: FileChange, from: string | undefined, to: string | undefined): Promise<void>;
   /**
    * Everything is decided, and the review closes. `false` takes the last decision back instead. Throwing, or
-   * `reopen`, takes back every acceptance.
+   * `'reopen'`, takes back every acceptance.
    */
   finish?(outcomes: Outcome[]): Promise<unknown>;
 }

@@ -22,7 +22,15 @@ export function reviewsOf({ extension }: Pick<Editor, 'extension'>): Reviews {
 
 function openReviews(subscriptions: vscode.Disposable[]): Reviews {
   const all = new Map<string, Review>();
-  const surface = { sides: openSides(), comments: vscode.comments.createCommentController('belay.review', 'Belay') };
+  const surface = {
+    sides: openSides(),
+    comments: vscode.comments.createCommentController('belay.review', 'Belay'),
+    whitespace: vscode.window.createTextEditorDecorationType({
+      isWholeLine: true,
+      backgroundColor: new vscode.ThemeColor('diffEditor.insertedLineBackground'),
+      overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.modifiedForeground'),
+    }),
+  };
   const owner = (uri?: vscode.Uri): Review | undefined =>
     uri && [...all.values()].find(({ diffs }) => diffs.some((diff) => diff.owns(uri)));
   const active = (): Review | undefined => owner(reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab));
@@ -34,11 +42,12 @@ function openReviews(subscriptions: vscode.Disposable[]): Reviews {
     const review = current();
     const several = review && review.diffs.length > 1 ? review : undefined;
     overview.show(several);
-    const now = JSON.stringify([review?.spec.wording, !several]);
+    const now = JSON.stringify([review?.spec.wording, !several, !active()]);
     if (now === context) return;
     context = now;
     void vscode.commands.executeCommand('setContext', 'belay.review', review?.spec.wording);
     void vscode.commands.executeCommand('setContext', 'belay.reviewHasFiles', several !== undefined);
+    void vscode.commands.executeCommand('setContext', 'belay.reviewIsActive', active() !== undefined);
   }
 
   // Tabs that the editor restored for reviews that are over.
@@ -46,6 +55,10 @@ function openReviews(subscriptions: vscode.Disposable[]): Reviews {
   subscriptions.push(
     surface.sides,
     surface.comments,
+    surface.whitespace,
+    vscode.window.onDidChangeVisibleTextEditors(() => {
+      for (const { diffs } of all.values()) for (const diff of diffs) diff.markWhitespace();
+    }),
     overview,
     registerCommands(() => [...all.values()], current),
     vscode.window.tabGroups.onDidChangeTabs(refresh),

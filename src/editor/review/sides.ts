@@ -34,7 +34,7 @@ export function openSides(): Sides {
     vscode.workspace.textDocuments.find((document) => document.uri.toString() === uri.toString());
 
   async function entryAt(uri: vscode.Uri): Promise<Entry> {
-    while (uri.query && !entries.has(uri.toString()) && Date.now() - began < RESTORE_MS)
+    while (!entries.has(uri.toString()) && Date.now() - began < RESTORE_MS)
       await new Promise((resolve) => setTimeout(resolve, 100));
     const entry = entries.get(uri.toString());
     if (!entry) throw vscode.FileSystemError.FileNotFound(uri);
