@@ -27,7 +27,4 @@ export function copyAssets(dist) {
   }
   for (const file of ['codicon.css', 'codicon.ttf'])
     copy(`node_modules/@vscode/codicons/dist/${file}`, `webview/${file}`);
-  if (process.platform === 'linux') {
-    copy(`node_modules/@anthropic-ai/sandbox-runtime/vendor/seccomp/${process.arch}`, 'seccomp');
-  }
 }

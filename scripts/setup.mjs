@@ -56,4 +56,4 @@ export function installSystemPackages(programsByPackage) {
   return undefined;
 }
 
-export const SANDBOX_PACKAGES = { bubblewrap: ['bwrap'], socat: ['socat'] };
+export const SANDBOX_PACKAGES = { bubblewrap: ['bwrap'], 'util-linux': ['nsenter'] };

@@ -14,6 +14,7 @@ import { PanelView, reportErrors, VIEW_ID } from './editor/panel/view';
 import { activatePermissions } from './editor/permissions/activate';
 import { activateReview } from './editor/review/activate';
 import { bufferWorkspace } from './editor/review/buffers';
+import { activateAttachments } from './editor/selection';
 import { activateTerminal } from './editor/terminal/activate';
 import { openHost } from './host/host';
 
@@ -57,6 +58,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
 
   const editor = new Panel(extension, host, chat, models, view);
   activateChatCommands(editor, chat);
+  activateAttachments(editor);
   activateModels(editor, models);
   activateReview(editor);
   activateChanges(editor);

@@ -18,6 +18,9 @@ import { jsonPrinter, textPrinter, warn } from './printer';
 /** How long the first request waits for MCP servers. A slower one joins a later request. */
 const SERVER_WAIT_MS = 2000;
 
+/** Long enough for the first request to have left. */
+const WARM_UP_MS = 300;
+
 const STATUS: Record<TurnOutcome['kind'], number> = {
   completed: EXIT.completed,
   failed: EXIT.failed,
@@ -56,6 +59,12 @@ export const runCommand: Command = {
         allow: options.allow,
         approver: terminalApprover,
         live: printer.live,
+      });
+      // Probing the sandbox takes a moment, which the wait for the first answer hides.
+      const unsubscribe = log.subscribe(({ type }) => {
+        if (type !== 'step_started') return;
+        unsubscribe();
+        setTimeout(() => void host.shell.status(), WARM_UP_MS).unref();
       });
       return runTurn(runtime, { inbox, signal });
     });

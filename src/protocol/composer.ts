@@ -9,6 +9,8 @@ export interface Suggestion {
 export interface ComposerSource {
   trigger: '@' | '/';
   list(): Promise<Suggestion[]>;
+  /** Whether `name` is this source's, where that is more than being listed. */
+  knows?(name: string): Promise<boolean>;
   /** What to attach for a listed name. `rest` is the text after a slash command. Throws with a message for the user. */
   expand(name: string, rest: string): Promise<ContentPart[]>;
 }

@@ -23,7 +23,7 @@ const Args = z.object({
   offset: z.int().min(0).optional().describe('First line, from 1'),
   limit: z.int().min(1).optional().describe('Number of lines'),
 });
-type Range = Omit<z.infer<typeof Args>, 'path'>;
+export type Range = Omit<z.infer<typeof Args>, 'path'>;
 
 export function readFile(host: Needs): Tool {
   return defineTool({
@@ -35,19 +35,21 @@ export function readFile(host: Needs): Tool {
     args: Args,
     prepare({ path, ...range }) {
       const target = resolvePath(host.roots, path);
-      const name = displayPath(host.roots, target);
       return Promise.resolve({
-        title: `Read ${name}`,
+        title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],
-        async run() {
-          const kind = await host.workspace.kind(target);
-          if (kind === undefined) return failure('not_found', `${name} does not exist.`);
-          if (kind === 'other') return failure('not_a_file', `${name} is a device, pipe or socket.`);
-          return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
-        },
+        run: () => readPath(host, target, range),
       });
     },
   });
+}
+
+export async function readPath(host: Needs, target: string, range: Range): Promise<ToolResult> {
+  const name = displayPath(host.roots, target);
+  const kind = await host.workspace.kind(target);
+  if (kind === undefined) return failure('not_found', `${name} does not exist.`);
+  if (kind === 'other') return failure('not_a_file', `${name} is a device, pipe or socket.`);
+  return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
 }
 
 async function listFolder({ workspace, hidden }: Needs, folder: string, range: Range): Promise<ToolResult> {

@@ -18,6 +18,7 @@ describe('the main job, in the installed extension', function () {
 
   it('offers set-up and a tour, and takes an endpoint and a key', async () => {
     await editor.button('Take the tour').waitFor();
+    await editor.resizePanel(400);
     await editor.screenshot('story-welcome');
     await editor.button('Set up a model').click();
     await editor.pick('Other OpenAI-compatible endpoint');

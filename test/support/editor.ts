@@ -113,6 +113,14 @@ export function drive(page) {
       await Promise.all([page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
       await editor.showPanel();
     },
+    /** Drags the side bar's edge to give it this width. */
+    async resizePanel(width) {
+      const { x, width: now } = await page.locator('.part.sidebar').boundingBox();
+      await page.mouse.move(x + now, 400);
+      await page.mouse.down();
+      await page.mouse.move(x + width, 400, { steps: 2 });
+      await page.mouse.up();
+    },
     /** Writes `test-results/<name>.png`. */
     screenshot: (name) => page.screenshot({ path: path.join(REPOSITORY, 'test-results', `${name}.png`) }),
   };

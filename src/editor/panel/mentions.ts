@@ -5,9 +5,14 @@ const MAX_SUGGESTIONS = 30;
 /** A source is listed once for a burst of typing, not for each key. */
 const FRESH_MS = 3000;
 
+interface Entry {
+  source: ComposerSource;
+  listed?: { at: number; all: Promise<Suggestion[]> };
+}
+
 /** The `@` mentions and `/` commands of the message box. */
 export class Mentions {
-  private readonly sources: { source: ComposerSource; listed?: { at: number; all: Promise<Suggestion[]> } }[] = [];
+  private readonly sources: Entry[] = [];
 
   add(source: ComposerSource): void {
     this.sources.push({ source });
@@ -15,8 +20,10 @@ export class Mentions {
 
   async suggest(query: string): Promise<Suggestion[]> {
     const wanted = query.slice(1).toLowerCase();
-    return (await this.list(query.charAt(0)))
-      .map(({ suggestion }) => ({ suggestion, distance: distance(wanted, suggestion.name.toLowerCase()) }))
+    const lists = this.sources.filter(({ source }) => query.startsWith(source.trigger)).map(listed);
+    return (await Promise.all(lists))
+      .flat()
+      .map((suggestion) => ({ suggestion, distance: distance(wanted, suggestion.name.toLowerCase()) }))
       .filter(({ distance }) => distance < Infinity)
       .sort((a, b) => a.distance - b.distance)
       .slice(0, MAX_SUGGESTIONS)
@@ -27,29 +34,32 @@ export class Mentions {
   async attachments(text: string): Promise<ContentPart[]> {
     const parts: ContentPart[] = [];
     const attach = async (trigger: string, names: string[], rest: string): Promise<void> => {
-      const listed = await this.list(trigger);
-      const found = names.map((name) => listed.find(({ suggestion }) => suggestion.name === name)).find(Boolean);
-      if (found) parts.push(...(await found.source.expand(found.suggestion.name, rest)));
+      for (const name of names) {
+        const source = await this.ownerOf(trigger, name);
+        if (source) return void parts.push(...(await source.expand(name, rest)));
+      }
     };
     const [, command, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
     if (command) await attach('/', [command], rest);
     for (const name of new Set(text.match(/(?<=(?:^|\s)@)\S+/g)))
-      await attach('@', [name, name.replace(/[.,;:!?)]+$/, '')], '');
+      await attach('@', [name, name.replace(/[.,;:!?)]+$/, '')].filter(Boolean), '');
     return parts;
   }
 
-  private async list(trigger: string): Promise<{ source: ComposerSource; suggestion: Suggestion }[]> {
-    const lists = this.sources
-      .filter(({ source }) => source.trigger === trigger)
-      .map(async (entry) => {
-        const { source } = entry;
-        if (!entry.listed || Date.now() - entry.listed.at > FRESH_MS) {
-          entry.listed = { at: Date.now(), all: source.list().catch(() => []) };
-        }
-        return (await entry.listed.all).map((suggestion) => ({ source, suggestion }));
-      });
-    return (await Promise.all(lists)).flat();
+  private async ownerOf(trigger: string, name: string): Promise<ComposerSource | undefined> {
+    for (const entry of this.sources.filter(({ source }) => source.trigger === trigger)) {
+      const known = entry.source.knows?.(name) ?? (await listed(entry)).some((suggestion) => suggestion.name === name);
+      if (await known) return entry.source;
+    }
+    return undefined;
   }
+}
+
+function listed(entry: Entry): Promise<Suggestion[]> {
+  if (!entry.listed || Date.now() - entry.listed.at > FRESH_MS) {
+    entry.listed = { at: Date.now(), all: entry.source.list().catch(() => []) };
+  }
+  return entry.listed.all;
 }
 
 /** Lower is better: the start of the last segment, then any substring, then the letters in order. */

@@ -88,13 +88,16 @@ export function ChangeList({
         {'turn' in target ? `This turn changed ${names}` : `${count(files.length, 'file')} changed`}
         {undone && ' (undone)'}
       </span>
-      <Button look="quiet" icon="diff" label="Show changes" onClick={() => act({ type: 'showChanges', target })} />
-      <Button
-        look="quiet"
-        icon={undone ? 'redo' : 'discard'}
-        label={undone ? 'Redo' : 'Undo'}
-        onClick={() => act({ type: undone ? 'redoChanges' : 'undoChanges', target })}
-      />
+      <div class="buttons">
+        {' '}
+        <Button look="quiet" icon="diff" label="Show changes" onClick={() => act({ type: 'showChanges', target })} />
+        <Button
+          look="quiet"
+          icon={undone ? 'redo' : 'discard'}
+          label={undone ? 'Redo' : 'Undo'}
+          onClick={() => act({ type: undone ? 'redoChanges' : 'undoChanges', target })}
+        />
+      </div>{' '}
     </div>
   );
 }

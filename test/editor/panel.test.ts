@@ -1,0 +1,199 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import axe from 'axe-core';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { copyOfSample, writeFiles } from '../support/folders';
+import { sendChunk } from '../support/model-server';
+import { modelFlags, startBelay } from '../support/scenario';
+
+describe('the chat panel', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor, panel, model, box;
+  before(async () => {
+    const target = copyOfSample();
+    fs.rmSync(path.join(target, '.vscode'), { recursive: true });
+    writeFiles(target, { 'my notes.txt': 'first\nsecond\nthird\n' });
+    editor = await openEditor({ target, settings: { 'belay.limits.steps': 5 } });
+    ({ panel, model } = editor);
+    box = panel.getByLabel('Message', { exact: true });
+  });
+  after(() => editor?.close());
+  afterEach(function () {
+    return (
+      this.currentTest.state === 'failed' && editor.screenshot(`panel-failed-${this.currentTest.title.slice(0, 20)}`)
+    );
+  });
+
+  const status = (text) => panel.getByRole('status').getByText(text).waitFor();
+  const lastSent = () => JSON.stringify(model.requests.at(-1).messages.at(-1));
+  async function hidePanel() {
+    await editor.page
+      .locator('.activitybar')
+      .getByRole('tab', { name: /^Explorer/ })
+      .click();
+    await editor.page.locator('iframe.webview').waitFor({ state: 'detached' });
+  }
+  /** Sends a message whose answer the test then writes itself. */
+  async function heldAnswer(text) {
+    let held;
+    model.script.push((_, response) => void (held = response));
+    await editor.send(text);
+    return until(() => held);
+  }
+
+  it('gives a tour whose recorded replies drive the real tools', async () => {
+    await editor.command('Belay: Take the Tour');
+    await editor.button('Accept all').click();
+    await panel.getByText('The tests pass.').waitFor();
+    await panel.getByText('This turn changed').waitFor();
+    assert.equal(await panel.locator('.chip', { hasText: 'Recorded reply' }).count(), 5);
+    assert.match(editor.read('src/cart.js'), /Math\.round/);
+    assert.equal(model.requests.length, 0);
+    await editor.screenshot('panel-tour');
+    await editor.command('Belay: New Conversation');
+    await panel.getByText('What should Belay work on?').waitFor();
+  });
+
+  it('keeps text from the model and from tools as text', async () => {
+    const hostile = `<img src="${model.url}/a.png" onerror="document.title='ran'"><script>document.title='ran'</script>`;
+    const answer = `${hostile}\n\n![b](${model.url}/b.png) [quit](command:workbench.action.quit) See \`src/cart.js:7\`.\n\n\`\`\`js\nconst a = 'b';\n\`\`\``;
+    model.script.push(call('read_file', { path: hostile }), answer);
+    await editor.turn(hostile);
+    assert.equal(await panel.locator('main :is(img, script, a)').count(), 0);
+    assert.equal(await panel.locator('body').evaluate(() => document.title), 'Belay');
+    assert.match(await panel.locator('meta[http-equiv]').getAttribute('content'), /default-src 'none'.*img-src data:;/);
+
+    await panel.locator('.code').hover();
+    await editor.button('Copy').click();
+    await until(async () => (await editor.page.evaluate(() => navigator.clipboard.readText())) === "const a = 'b';\n");
+    await editor.button('src/cart.js:7').click();
+    await editor.page.locator('.statusbar').getByText('Ln 7, Col 1').waitFor();
+  });
+
+  it('does not send on the Enter that confirms IME text, and attaches what @ names', async () => {
+    await box.fill('你好');
+    await box.dispatchEvent('keydown', { key: 'Enter', isComposing: true });
+    await box.dispatchEvent('keydown', { key: 'Enter', keyCode: 229 });
+    await box.pressSequentially(' @mynot');
+    await panel.getByRole('option', { name: 'my%20notes.txt' }).waitFor();
+    await box.press('Enter');
+    await box.pressSequentially('@src/cart.js:6-6, @nobody');
+    model.script.push('Read.');
+    await box.press('Enter');
+    await panel.getByText('Read.', { exact: true }).waitFor();
+    assert.match(lastSent(), /你好 @my%20notes\.txt.*2\\tsecond.*6\\texport function applyDiscount/);
+    assert.doesNotMatch(lastSent(), /subtotal/);
+  });
+
+  it('follows a stream only while the user is at its end', async () => {
+    const response = await heldAnswer('count');
+    const lines = (from, to) =>
+      sendChunk(response, {
+        content: Array.from({ length: to - from }, (_, n) => `line ${from + n + 1}\n\n`).join(''),
+      });
+    const gap = () =>
+      panel.locator('.viewport').evaluate((view) => view.scrollHeight - view.scrollTop - view.clientHeight);
+    lines(0, 50);
+    await panel.getByText('line 50', { exact: true }).waitFor();
+    await until(async () => (await gap()) < 2);
+    await panel.locator('.viewport').evaluate((view) => view.scrollTo(0, 10));
+    await editor.button('Jump to latest').waitFor();
+    lines(50, 300);
+    await panel.getByText('line 300', { exact: true }).waitFor();
+    assert.equal(await panel.locator('.viewport').evaluate((view) => view.scrollTop), 10);
+    await editor.button('Jump to latest').click();
+    await until(async () => (await gap()) < 2);
+    await editor.button('Stop').click();
+    await panel.getByText('Stopped.').waitFor();
+  });
+
+  it('is rebuilt in mid-answer with its draft, and Stop works from the palette without it', async () => {
+    await editor.command('Belay: New Conversation');
+    await panel.getByText('What should Belay work on?').waitFor();
+    const response = await heldAnswer('think');
+    sendChunk(response, { content: 'Before, ' });
+    await box.fill('a draft');
+    await panel.getByText('Before,').waitFor();
+    await hidePanel();
+    sendChunk(response, { content: 'and while hidden.' });
+    await editor.showPanel();
+    await panel.getByText('Before, and while hidden.').waitFor();
+    assert.equal(await box.inputValue(), 'a draft');
+    await hidePanel();
+    await Promise.all([once(response, 'close'), editor.command('Belay: Stop')]);
+    await editor.showPanel();
+    await editor.button('Continue').waitFor();
+  });
+
+  it('announces a request while hidden, keeps it through a reload, and never takes a message for a yes', async () => {
+    let release;
+    model.script.push(() => new Promise((resolve) => (release = resolve)), 'Made.');
+    await editor.send('make a file');
+    await until(() => release);
+    await hidePanel();
+    release(call('run_command', { command: 'touch made.txt' }));
+    await editor.page.locator('.notifications-toasts').getByText('Belay is waiting for you').waitFor();
+    await editor.reload();
+    await status('Waiting for you');
+    await editor.send('yes');
+    await panel.getByText('Goes to the model at its next step').waitFor();
+    assert.ok(!fs.existsSync(path.join(editor.folder, 'made.txt')));
+
+    for (const theme of ['Light Modern', 'Dark High Contrast', 'Dark Modern']) {
+      await editor.command('Preferences: Color Theme');
+      await editor.pick(theme);
+      await panel.locator(`body[data-vscode-theme-name="${theme}"]`).waitFor();
+      await editor.screenshot(`panel-${theme.replaceAll(' ', '-')}`);
+      await panel.locator('body').evaluate(new Function(`if (!window.axe) {${axe.source}}`));
+      const { violations } = await panel.locator('body').evaluate(() => window.axe.run());
+      const serious = violations.filter(({ impact }) => ['serious', 'critical'].includes(impact));
+      assert.deepEqual(
+        serious.flatMap(({ nodes }) => nodes.map(({ html, failureSummary }) => `${theme}: ${html} ${failureSummary}`)),
+        [],
+      );
+    }
+    await editor.button('Allow once').click();
+    await panel.getByText('Made.').waitFor();
+    assert.equal(editor.read('made.txt'), '');
+    assert.match(lastSent(), /yes/);
+  });
+
+  it('offers Continue at a limit, and Retry after a failure', async () => {
+    model.script.push(...[1, 2, 3, 4, 5].map((limit) => call('read_file', { path: 'README.md', limit })));
+    await editor.send('read on');
+    await status('Paused at a limit');
+    await panel.getByText('5 reads and searches').waitFor();
+    await editor.button('Continue').click();
+    await status('Failed');
+    await editor.screenshot('panel-failed-turn');
+    model.script.push('Back again.');
+    await editor.button('Retry').click();
+    await panel.getByText('Back again.').waitFor();
+  });
+
+  it('says when the conversation is running elsewhere, keeps the message, and shows what was added', async () => {
+    let release;
+    model.script.push(() => new Promise((resolve) => (release = resolve)));
+    const other = startBelay({ roots: [{ path: editor.folder }], home: editor.home }, [
+      'run',
+      ...modelFlags(model),
+      '--resume',
+      'last',
+      'from a terminal',
+    ]);
+    await status('running in another window or terminal');
+    await editor.send('not now');
+    await until(async () => (await box.inputValue()) === 'not now');
+    (await until(() => release))('Answered there.');
+    assert.equal((await other.ended).status, 0);
+    await panel.getByText('Answered there.').waitFor();
+  });
+
+  it('opens an earlier conversation from the history', async () => {
+    await editor.command('Belay: Show Conversations');
+    await editor.pick('Fix the failing test.');
+    await panel.getByText('The tests pass.').waitFor();
+  });
+});

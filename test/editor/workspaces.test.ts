@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { tempFolder } from '../support/folders';
+
+describe('a remote workspace of several folders', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  const folders = (...names) =>
+    JSON.stringify({ folders: names.map((name) => ({ path: name })), settings: { 'belay.defaultMode': 'auto' } });
+  const parent = tempFolder({
+    'app/a.txt': 'needle a',
+    'lib/b.txt': 'needle b',
+    'all.code-workspace': folders('app', 'lib'),
+  });
+  const edit = call('edit_file', { path: '../lib/b.txt', old_text: 'needle', new_text: 'thread' });
+  const library = () => fs.readFileSync(path.join(parent, 'lib/b.txt'), 'utf8');
+  let editor;
+  before(async () => {
+    const settings = { 'security.workspace.trust.startupPrompt': 'never' };
+    editor = await openEditor({ target: path.join(parent, 'all.code-workspace'), trust: true, settings });
+  });
+  after(() => editor?.close());
+  afterEach(function () {
+    return this.currentTest.state === 'failed' && editor.screenshot('workspaces-failed');
+  });
+
+  it('is read-only until it is trusted', async () => {
+    await editor.panel.getByText('This workspace is not trusted').waitFor();
+    editor.model.script.push(
+      [call('search_code', { pattern: 'needle' }), edit, call('run_command', { command: 'ls' })],
+      'Looked.',
+    );
+    await editor.turn('look');
+    const [found, ...refused] = editor.model.results();
+    assert.equal(found, `a.txt:1:needle a\n${parent}/lib/b.txt:1:needle b`);
+    for (const result of refused) assert.match(result, /^Error \(not_permitted\).*trust/);
+    assert.equal(library(), 'needle b');
+    await editor.screenshot('workspaces-untrusted');
+  });
+
+  it('once trusted, edits and runs commands in any folder, and asks although its own settings say auto', async () => {
+    await editor.button('Manage trust').click();
+    await editor.page
+      .locator('.workspace-trust-editor')
+      .getByRole('button', { name: /^Trust/ })
+      .first()
+      .click();
+    await editor.panel.getByText('This workspace is not trusted').waitFor({ state: 'detached' });
+    await editor.page.keyboard.press('Escape');
+    editor.model.script.push(edit, call('run_command', { command: 'cat ../lib/b.txt' }), 'Edited.');
+    await editor.send('edit');
+    await editor.button('Accept all').click();
+    await editor.panel.getByText('Edited.').waitFor();
+    assert.equal(library(), 'thread b');
+    assert.match(editor.model.results().at(-1), /thread b/);
+  });
+
+  it('loses a folder that is removed, and keeps the conversation', async () => {
+    await editor.command('Workspaces: Remove Folder from Workspace...');
+    await editor.pick('lib');
+    await until(() => !fs.readFileSync(path.join(parent, 'all.code-workspace'), 'utf8').includes('lib'));
+    await until(async () => {
+      editor.model.script.splice(0, Infinity, call('read_file', { path: '../lib/b.txt' }), 'Tried.');
+      await editor.turn('read it');
+      return editor.model.results().at(-1).includes('outside_workspace');
+    });
+    await editor.panel.getByText('Edited.').waitFor();
+  });
+});
