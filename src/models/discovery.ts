@@ -6,6 +6,7 @@ import type { Endpoint } from './endpoint';
 import { explain } from './explain';
 import { Rejection, Verdict } from './failure';
 import { parseJson } from './json';
+import { OLLAMA_WINDOW } from './presets';
 import { send } from './transport';
 
 const ASK_MS = 5000;
@@ -136,7 +137,7 @@ export async function describeModel(
   const root = base.replace(/\/v1(beta\/openai)?$/, '');
   const get = (path: string, post?: object): Promise<unknown> => ask(endpoint, root + path, signal, post);
   const window = await loadedWindow(server, name, get).catch(() => undefined);
-  return { ...entry, name, window: window ?? entry?.window };
+  return { ...entry, name, window: window ?? entry?.window ?? (server === 'ollama' ? OLLAMA_WINDOW : undefined) };
 }
 
 /** A local server runs a model with less than the window that it was trained for, and tells that on its own API. */

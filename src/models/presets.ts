@@ -28,6 +28,9 @@ export const OTHER: Preset = {
   keyVariable: 'OPENAI_API_KEY',
 };
 
+/** Ollama's smallest default. It cuts a long prompt without an error, so nothing would correct a larger guess. */
+export const OLLAMA_WINDOW = 4096;
+
 const openai = { baseUrl: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' };
 const local = { wire: 'chat', selfHosted: true } as const;
 
@@ -76,14 +79,13 @@ export const PRESETS: readonly Preset[] = [
     baseUrl: 'https://api.deepseek.com/v1',
     keyVariable: 'DEEPSEEK_API_KEY',
   },
-  // Ollama cuts a long prompt without an error, so nothing would correct a larger guess.
   {
     id: 'ollama',
     label: 'Ollama',
     ...local,
     baseUrl: 'http://localhost:11434/v1',
     keyVariable: 'OLLAMA_API_KEY',
-    window: 4096,
+    window: OLLAMA_WINDOW,
   },
   { id: 'lmstudio', label: 'LM Studio', ...local, baseUrl: 'http://localhost:1234/v1' },
   { id: 'llama.cpp', label: 'llama.cpp', ...local, baseUrl: 'http://localhost:8080/v1', keyVariable: 'LLAMA_API_KEY' },
