@@ -15,17 +15,8 @@ export interface Target {
   origin: string;
 }
 
-export interface Post {
-  base: string;
-  body: Buffer;
-  signal: AbortSignal;
-}
-
 export interface Adapter {
   encode(request: ModelRequest): Buffer;
-  /** Throws a `Rejection` for an error status. */
-  post(post: Post): Promise<Response>;
-  events(response: Response): AsyncIterable<{ event: string | null; data: string }>;
   decoder(): Decoder;
   /**
    * Learns from a rejection that this server lacks, or demands, some part of the protocol. True when the request would
@@ -72,7 +63,7 @@ export function safeName(name: string): string {
   return name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
 }
 
-/** Adds each lesson whose condition holds, and tells whether any was new. */
+/** Adds the first new lesson whose condition holds, and tells whether there was one. */
 export function learn<Lesson extends string>(known: Set<Lesson>, found: Partial<Record<Lesson, boolean>>): boolean {
   const lesson = (Object.keys(found) as Lesson[]).find((name) => found[name] && !known.has(name));
   if (lesson) known.add(lesson);

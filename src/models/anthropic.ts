@@ -1,13 +1,10 @@
 // Anthropic Messages.
-import { BaseAnthropic } from '@anthropic-ai/sdk/client';
-import { Stream } from '@anthropic-ai/sdk/core/streaming';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName, type Adapter, type Target } from './adapter';
 import { anthropicDecoder, Seal } from './anthropic-decoder';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Json } from './json';
 import { sendable } from './schemas';
-import { SDK_OPTIONS, throughSdk } from './sdk-fetch';
 
 type Quirk = 'budget' | 'no-thinking' | 'no-effort' | 'no-images' | 'no-cache';
 
@@ -21,7 +18,7 @@ const OPENINGS = {
 const CLOSING = Buffer.from(']}');
 const BETWEEN = Buffer.from(']},');
 
-export function anthropicAdapter({ endpoint, name, reasoning = 'default', origin }: Target): Adapter {
+export function anthropicAdapter({ name, reasoning = 'default', origin }: Target): Adapter {
   const quirks = new Set<Quirk>();
   /** Thinking that the provider no longer takes, by its seal. Later thinking is sent as usual. */
   const stale = new Set<string>();
@@ -123,13 +120,6 @@ export function anthropicAdapter({ endpoint, name, reasoning = 'default', origin
 
   return {
     encode,
-    post: (post) =>
-      throughSdk(endpoint, post, (fetch) =>
-        new BaseAnthropic({ ...SDK_OPTIONS, baseURL: post.base, fetch, streamIdleTimeout: null, openTelemetry: false })
-          .post('/messages', { body: post.body, query: endpoint.query })
-          .asResponse(),
-      ),
-    events: (response) => Stream.rawEvents(response),
     decoder: () => anthropicDecoder(origin),
     adapt({ text }, { messages }) {
       const aboutBlocks = /signature|cannot be modified|thinking\W* block|Expected `thinking`/i.test(text);

@@ -5,7 +5,6 @@ import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName }
 import type { Adapter, Target } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Json } from './json';
-import { openaiClient } from './openai-client';
 import { sendable } from './schemas';
 
 /** The ways in which servers differ. Those that a preset does not settle are learned from a rejection. */
@@ -134,7 +133,6 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: T
 
   let renamedCap = false;
   return {
-    ...openaiClient(endpoint, '/chat/completions'),
     encode,
     decoder: () => chatDecoder(origin),
     adapt({ text }, request) {

@@ -67,7 +67,6 @@ async function ask(endpoint: Endpoint, address: string, outer?: AbortSignal, pos
   const limit = AbortSignal.timeout(post ? LOAD_MS : ASK_MS);
   const signal = outer ? AbortSignal.any([outer, limit]) : limit;
   const headers = {
-    ...(endpoint.preset.wire === 'anthropic' && { 'anthropic-version': '2023-06-01' }),
     ...(post && { 'content-type': 'application/json' }),
     ...endpoint.headers,
   };

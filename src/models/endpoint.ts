@@ -20,6 +20,8 @@ export interface Endpoint extends Address {
   keyRemedy: string;
 }
 
+/** The version that the adapter is written to and that other servers implement, whichever the SDK would name. */
+const ANTHROPIC_VERSION = '2023-06-01';
 const ROUTE = /\/(chat\/completions|completions|responses|messages|models)$/;
 
 /** Throws a `SetupError`. */
@@ -81,8 +83,8 @@ export function cleanKey(text: string | undefined): string | undefined {
 export function endpointOf(settings: ModelSettings, keyText: string | undefined, keyRemedy: string): Endpoint {
   const address = addressOf(settings);
   const key = cleanKey(keyText);
-  const { keyHeader } = address.preset;
-  const headers: Record<string, string> = {};
+  const { keyHeader, wire } = address.preset;
+  const headers: Record<string, string> = wire === 'anthropic' ? { 'anthropic-version': ANTHROPIC_VERSION } : {};
   if (key) headers[keyHeader ?? 'authorization'] = keyHeader ? key : `Bearer ${key}`;
   const secrets = [key ?? '', ...Object.values(address.query).filter((value) => value.length >= 20)];
   for (const [name, value] of customHeaders(settings, address)) {

@@ -1,20 +1,24 @@
 // One request over any wire protocol: the URL's candidates, stalls, cut streams, and errors as values.
 import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model';
 import type { Adapter, Decoder, Delta, Target } from './adapter';
+import { anthropicAdapter } from './anthropic';
+import { chatAdapter } from './chat';
 import { costOf, type Price } from './cost';
 import { explain } from './explain';
 import { Rejection, Verdict } from './failure';
 import { deeperThan, isRecord, parseJson } from './json';
 import { withLastWord } from './last-word';
 import type { Wire } from './presets';
+import { responsesAdapter } from './responses';
+import { loadSdk, post, type Sdk } from './sdk';
 import { startWatchdog, type Patience } from './watchdog';
 
 const MAX_DEPTH = 100;
 
-const ADAPTERS: Record<Wire, (target: Target) => Promise<Adapter>> = {
-  chat: async (target) => (await import('./chat')).chatAdapter(target),
-  responses: async (target) => (await import('./responses')).responsesAdapter(target),
-  anthropic: async (target) => (await import('./anthropic')).anthropicAdapter(target),
+const ADAPTERS: Record<Wire, (target: Target) => Adapter> = {
+  chat: chatAdapter,
+  responses: responsesAdapter,
+  anthropic: anthropicAdapter,
 };
 
 export interface HttpModelOptions extends Omit<Target, 'origin'>, Pick<Model, 'window' | 'maxOutputTokens'> {
@@ -25,15 +29,16 @@ export interface HttpModelOptions extends Omit<Target, 'origin'>, Pick<Model, 'w
 export function httpModel({ window, maxOutputTokens, patience, price, ...target }: HttpModelOptions): Model {
   const { endpoint, name } = target;
   const { preset } = endpoint;
-  let loading: Promise<Adapter> | undefined;
+  const adapter = ADAPTERS[preset.wire]({ ...target, origin: `${preset.id}/${name}` });
+  let sdk: Sdk | undefined;
   let bases: readonly string[] = endpoint.bases;
 
   /** Tries each meaning of the user's URL until one is served, and keeps to that one. */
-  async function post(adapter: Adapter, body: Buffer, signal: AbortSignal): Promise<Response> {
+  async function reach(sdk: Sdk, body: Buffer, signal: AbortSignal): Promise<Response> {
     let first: unknown;
     for (const base of bases) {
       try {
-        const response = await adapter.post({ base, body, signal });
+        const response = await post(sdk, endpoint, { base, body, signal });
         if (response.headers.get('content-type')?.includes('html')) {
           await response.body?.cancel();
           throw new Verdict('request', `${base} answered with a web page rather than an API. Check the base URL.`);
@@ -50,15 +55,16 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
     throw first;
   }
 
-  async function* attempt(adapter: Adapter, request: ModelRequest, outer: AbortSignal): AsyncGenerator<StreamEvent> {
+  async function* attempt(request: ModelRequest, outer: AbortSignal): AsyncGenerator<StreamEvent> {
     const watchdog = startWatchdog(patience, outer);
     let reply: Reply | undefined;
     try {
-      const response = await post(adapter, adapter.encode(request), watchdog.signal);
+      sdk ??= await loadSdk(preset.wire);
+      const response = await reach(sdk, adapter.encode(request), watchdog.signal);
       const decoder = adapter.decoder();
       let done = false;
       try {
-        for await (const { event, data } of framesOf(adapter, response)) {
+        for await (const { event, data } of framesOf(sdk, response)) {
           if ((done = data.startsWith('[DONE]'))) break;
           for (const delta of read(decoder, event, data)) {
             watchdog.progress();
@@ -77,17 +83,18 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
     } finally {
       watchdog.end(reply !== undefined);
     }
-    if (!outer.aborted)
-      yield { type: 'done', reply: { ...reply, costUsd: reply.costUsd ?? costOf(reply.usage, price) } };
+    // llama.cpp's Responses endpoint calls an answer complete that the limit cut in the middle of a call.
+    const cut = reply.finish === 'complete' && reply.usage?.output === request.maxOutputTokens;
+    const costUsd = reply.costUsd ?? costOf(reply.usage, price);
+    if (!outer.aborted) yield { type: 'done', reply: { ...reply, finish: cut ? 'length' : reply.finish, costUsd } };
   }
 
   async function* stream(given: ModelRequest, signal: AbortSignal): AsyncGenerator<StreamEvent> {
     const request = withLastWord(given);
-    for (let adapter: Adapter | undefined; !signal.aborted;) {
+    while (!signal.aborted) {
       let begun = false;
       try {
-        adapter = await (loading ??= ADAPTERS[preset.wire]({ ...target, origin: `${preset.id}/${name}` }));
-        for await (const event of attempt(adapter, request, signal)) {
+        for await (const event of attempt(request, signal)) {
           begun = true;
           yield event;
         }
@@ -96,7 +103,7 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
         if (signal.aborted as boolean) return;
         const error = explain(thrown, endpoint, request.tools);
         const curable = !begun && thrown instanceof Rejection && (error.kind === 'request' || thrown.status === 500);
-        if (curable && adapter?.adapt(thrown, request)) continue;
+        if (curable && adapter.adapt(thrown, request)) continue;
         yield { type: 'error', error };
         return;
       }
@@ -106,11 +113,11 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
   return { provider: preset.id, name, window, maxOutputTokens, maxTools: preset.maxTools, stream };
 }
 
-async function* framesOf(adapter: Adapter, response: Response): ReturnType<Adapter['events']> {
-  if (!response.headers.get('content-type')?.includes('json')) return yield* adapter.events(response);
+async function* framesOf(sdk: Sdk, response: Response): ReturnType<Sdk['events']> {
+  if (!response.headers.get('content-type')?.includes('json')) return yield* sdk.events(response);
   // One whole answer, an error, or a stream under the wrong label.
   const data = await response.text();
-  if (/^\s*(data|event)?:/.test(data)) yield* adapter.events(new Response(data));
+  if (/^\s*(data|event)?:/.test(data)) yield* sdk.events(new Response(data));
   else yield { event: null, data };
 }
 

@@ -4,13 +4,12 @@ import type { ModelRequest } from '../protocol/model';
 import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
 import type { Adapter, Target } from './adapter';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Json } from './json';
-import { openaiClient } from './openai-client';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';
 
 type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-images';
 
-export function responsesAdapter({ endpoint, name, reasoning = 'default', origin }: Target): Adapter {
+export function responsesAdapter({ name, reasoning = 'default', origin }: Target): Adapter {
   const quirks = new Set<Quirk>();
   /** Reasoning that the provider no longer takes. Later reasoning is sent as usual. */
   const stale = new Set<string>();
@@ -86,7 +85,6 @@ export function responsesAdapter({ endpoint, name, reasoning = 'default', origin
   }
 
   return {
-    ...openaiClient(endpoint, '/responses'),
     encode,
     decoder: () => responsesDecoder(origin),
     adapt({ text }, { messages }) {

@@ -44,6 +44,11 @@ for (const [name, wire] of Object.entries(WIRES)) {
       });
     });
 
+    it('takes an answer that used every allowed token for cut, whatever the server calls it', async () => {
+      const { model } = await start([{ parts: OK }]);
+      assert.equal((await ask(model, { maxOutputTokens: 50 })).reply.finish, 'length');
+    });
+
     it('turns frames of the wrong shape into errors', async () => {
       const deep = `{"a":${'['.repeat(5000)}${']'.repeat(5000)}}`;
       const frames = ['not json', 'null', '[]', '7', '{"type":3,"choices":"x"}', deep];
