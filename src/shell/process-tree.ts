@@ -1,6 +1,7 @@
-import { type ChildProcess, execFile, spawn, type StdioOptions } from 'node:child_process';
+import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { type Stdio, withoutInherited } from './descriptors';
 import { listProcesses, type ProcessRow, treeOf } from './process-table';
 import { watchGroup } from './watchdog';
 
@@ -9,6 +10,8 @@ export interface Launch {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** On Windows: the arguments are quoted already. */
+  verbatim?: boolean;
 }
 
 /** A process and everything that it starts. */
@@ -29,9 +32,19 @@ const KILL_WAIT_MS = 2_000;
 const POLL_MS = 25;
 
 /** Starts a session of its own, without a terminal to prompt on. If this process dies, a watchdog ends the group. */
-export function spawnTree({ file, args, cwd, env }: Launch, stdio: StdioOptions = 'pipe'): ProcessTree {
+export function spawnTree(
+  { file, args, cwd, env, verbatim }: Launch,
+  stdio: Stdio = ['pipe', 'pipe', 'pipe'],
+): ProcessTree {
   const windows = process.platform === 'win32';
-  const child = spawn(file, args, { cwd, env, stdio, detached: !windows, windowsHide: true });
+  const child = spawn(file, args, {
+    cwd,
+    env,
+    stdio: withoutInherited(stdio),
+    detached: !windows,
+    windowsHide: true,
+    windowsVerbatimArguments: verbatim,
+  });
   return windows || child.pid === undefined ? windowsTree(child) : groupTree(child, child.pid);
 }
 

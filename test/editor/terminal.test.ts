@@ -1,0 +1,78 @@
+import assert from 'node:assert/strict';
+import { sleeper } from '../support/commands';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+
+const run = (command, options = {}) => call('run_command', { command, ...options });
+
+describe('the terminal', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  const [foreground, server] = [sleeper(), sleeper()];
+  const Makefile = [
+    `test:\n\t@printf '\\033[32mready\\033[0m\\nName? '; read name; echo "hello $$name"`,
+    `check:\n\t@${foreground.command}`,
+    `build:\n\t@echo watching; ${server.command}\n`,
+  ].join('\n');
+  let editor;
+  const screen = (text) => editor.page.locator('.xterm-rows:visible', { hasText: text }).waitFor();
+  const ended = (turns) =>
+    editor.panel
+      .locator('.end')
+      .nth(turns - 1)
+      .waitFor({ state: 'attached' });
+  async function openTerminal(text) {
+    await editor.button('Show in the terminal').last().click();
+    await screen(text);
+    await editor.page.locator('.xterm:visible').click();
+  }
+
+  before(async () => {
+    editor = await openEditor({ files: { Makefile }, settings: { 'terminal.integrated.gpuAcceleration': 'off' } });
+  });
+  after(() => editor?.close());
+
+  it('shows a running command, as its card does, and passes on what the user types', async () => {
+    editor.model.script.push(run('make test'), 'Greeted.');
+    await editor.send('Test it');
+    await editor.panel.getByText('Name?').waitFor();
+    await openTerminal('Name?');
+    await editor.page.keyboard.type('Adx');
+    for (const key of ['Backspace', 'a', 'Enter']) await editor.page.keyboard.press(key);
+    await screen('Exit code 0.');
+    await ended(1);
+    assert.equal(editor.model.results().at(-1), 'ready\nName? hello Ada\nExit code 0.');
+  });
+
+  it('interrupts a command on Ctrl+C, and the turn goes on', async () => {
+    editor.model.script.push(run('make check'), 'Interrupted.');
+    await editor.send('Check it');
+    await until(foreground.running);
+    await openTerminal('$ make check');
+    await editor.page.keyboard.press('Control+c');
+    await ended(2);
+    assert.match(editor.model.results().at(-1), /The user stopped the command/);
+    assert.equal(foreground.running(), 0);
+    await editor.screenshot('terminal');
+  });
+
+  it('lists a background job, shows it and stops it', async () => {
+    editor.model.script.push(run('make build', { background: true }), 'Started.');
+    await editor.turn('Watch it');
+    await until(server.running);
+    await editor.command('Belay: Show Running Commands');
+    await editor.pick('Show make build');
+    await screen('watching');
+    await editor.command('Belay: Show Running Commands');
+    await editor.screenshot('terminal-jobs');
+    await editor.pick('Stop make build');
+    await screen('Stopped.');
+    assert.equal(server.running(), 0);
+  });
+
+  it('leaves nothing running after a reload', async () => {
+    editor.model.script.push(run('make build', { background: true }), 'Started again.');
+    await editor.turn('Watch it again');
+    await until(server.running);
+    await editor.reload();
+    await until(() => server.running() === 0);
+  });
+});
