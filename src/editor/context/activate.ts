@@ -1,6 +1,22 @@
+import * as vscode from 'vscode';
+import { mapTokens } from '../../context/repo-map/section';
 import type { Editor } from '../editor';
+import { HARDEN, harden, pinFile, pinMessage, pinRule } from './pinning';
+import { ReportTab, REQUEST_SCHEME } from './report-tab';
 
 export function activateContext(editor: Editor): void {
-  editor.onAction('showContext', () => undefined);
-  editor.onAction('pinMessage', () => undefined);
+  const tab = new ReportTab(editor);
+  editor.onAction('showContext', ({ step }) => tab.show(step));
+  editor.onAction('pinMessage', ({ seq }) => pinMessage(editor, seq));
+  editor.extension.subscriptions.push(
+    tab,
+    vscode.workspace.registerTextDocumentContentProvider(REQUEST_SCHEME, tab),
+    vscode.commands.registerCommand('belay.showContext', () => tab.show()),
+    vscode.commands.registerCommand('belay.pinRule', () => pinRule(editor)),
+    vscode.commands.registerCommand('belay.pinFile', (uri: unknown) =>
+      pinFile(editor, uri instanceof vscode.Uri ? uri : undefined),
+    ),
+    vscode.commands.registerCommand(HARDEN, (id: string) => harden(editor, id, true)),
+  );
+  if (mapTokens(editor.host)) editor.host.repoMap.warm();
 }

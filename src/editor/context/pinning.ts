@@ -1,0 +1,124 @@
+import { randomBytes } from 'node:crypto';
+import * as vscode from 'vscode';
+import type { Piece } from '../../context/assemble';
+import { digest } from '../../context/digest/digest';
+import { firstLine } from '../../context/entry';
+import { pathsIn, pinsOf } from '../../context/pins';
+import { listFiles } from '../../context/repo-map/listing';
+import { originalText } from '../../context/report/search';
+import { typedText } from '../../context/shrink/words';
+import { counterFor } from '../../context/tokens';
+import { textOf } from '../../protocol/messages';
+import type { Pin } from '../../protocol/pins';
+import type { ShownPin } from '../../protocol/report-view';
+import { displayPath, resolvePath } from '../../workspace/paths';
+import type { Editor } from '../editor';
+
+const MAX_PIN = 20_000;
+/** A longer result is pinned as its digest. */
+const RESULT_TOKENS = 1_500;
+
+export function shownPins({ chat, host }: Editor): ShownPin[] {
+  return pinsOf(chat.log()?.events ?? []).map((pin) => ({
+    id: pin.id,
+    label: pin.file ? displayPath(host.roots, pin.file) : firstLine(pin.text.replace(/\s+/g, ' '), 200),
+    paths: (pin.guarded ?? pathsIn(pin, host.roots)).map((path) => displayPath(host.roots, path)),
+    hard: pin.guarded !== undefined,
+  }));
+}
+
+export async function pinRule(editor: Editor): Promise<void> {
+  const text = await vscode.window.showInputBox({
+    title: 'Pin a Rule',
+    prompt: 'A rule that goes with every request of this conversation',
+    placeHolder: 'Never touch migrations/',
+    ignoreFocusOut: true,
+  });
+  if (text?.trim()) await pin(editor, text.trim());
+}
+
+/** Without `uri`, asks which, offering the active editor's file first. */
+export async function pinFile(editor: Editor, uri?: vscode.Uri): Promise<void> {
+  const name = uri?.fsPath ?? (await vscode.window.showQuickPick(fileNames(editor), { title: 'Pin a File' }));
+  if (name) await pinPath(editor, name);
+}
+
+async function fileNames({ host }: Editor): Promise<string[]> {
+  const lists = host.roots.map(async (root) => {
+    const names = await listFiles(host.assets, root.path, new AbortController().signal);
+    return names.map((name) => vscode.Uri.joinPath(vscode.Uri.file(root.path), name).fsPath);
+  });
+  const active = vscode.window.activeTextEditor?.document.uri.fsPath;
+  return (await Promise.all(lists))
+    .flat()
+    .filter((file) => !host.hidden(file))
+    .sort((a, b) => Number(b === active) - Number(a === active))
+    .map((file) => displayPath(host.roots, file));
+}
+
+async function pinPath(editor: Editor, name: string): Promise<void> {
+  const { roots, hidden } = editor.host;
+  const file = resolvePath(roots, name);
+  const denial = hidden(file);
+  if (denial) throw new Error(`${displayPath(roots, file)} cannot be pinned. ${denial}`);
+  await pin(editor, displayPath(roots, file), file);
+}
+
+export async function pinMessage(editor: Editor, seq: number): Promise<void> {
+  const event = editor.chat.log()?.events.find((candidate) => candidate.seq === seq);
+  if (event?.type === 'user_message') await pin(editor, typedText(event.parts));
+  else if (event?.type === 'assistant_message') await pin(editor, textOf(event.message.parts));
+}
+
+export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
+  const { item, entry } = piece;
+  const log = editor.chat.ensureLog();
+  if (item.path) return pinPath(editor, item.path);
+  if (entry?.kind === 'user') return pinMessage(editor, entry.seq);
+  if (item.verdict === 'deferred') {
+    log.append({ type: 'tools_loaded', tools: [item.id.replace(/^tool:/, '')] });
+    return void vscode.window.showInformationMessage(`${item.source} goes with each request from now on.`);
+  }
+  const limit = { tokens: RESULT_TOKENS, counter: counterFor(editor.host.assets) };
+  const whole = originalText(log, piece);
+  const text = limit.counter.size(whole) > limit.tokens ? digest(whole, entry?.result?.facts, [], limit).text : whole;
+  await pin(editor, `${item.source} (quoted as data)\n${text}`);
+}
+
+async function pin(editor: Editor, typed: string, file?: string): Promise<void> {
+  const { chat, host } = editor;
+  if (!typed.trim()) throw new Error('There is no text to pin.');
+  if (typed.length > MAX_PIN) {
+    throw new Error(
+      `A pin may have ${MAX_PIN} characters, and this has ${typed.length}. Pin the part that matters as a rule.`,
+    );
+  }
+  await host.redactor.refresh();
+  const { text } = host.redactor.redact(typed);
+  const log = chat.ensureLog();
+  const existing = pinsOf(log.events).find((other) => other.text === text && other.file === file);
+  const made: Pin = existing ?? { id: randomBytes(4).toString('hex'), text, file };
+  if (!existing) log.append({ type: 'pinned', ...made }, { durable: true });
+
+  const paths = made.guarded ? [] : pathsIn(made, host.roots).map((path) => displayPath(host.roots, path));
+  // A notification renders links, and the text may be a file's.
+  const label = firstLine(text, 80).replaceAll('](', '] (');
+  const offer = paths.length
+    ? [`Make ${paths.slice(0, 3).join(', ')}${paths.length > 3 ? ' and more' : ''} Read-Only`]
+    : [];
+  void vscode.window.showInformationMessage(`Pinned: ${label}`, ...offer).then((chosen) => {
+    if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id);
+  });
+}
+
+/** A command, so that VS Code shows what goes wrong. */
+export const HARDEN = '_belay.hardenPin';
+
+export function harden({ chat, host }: Editor, id: string, hard: boolean): void {
+  const log = chat.ensureLog();
+  const found = pinsOf(log.events).find((other) => other.id === id);
+  if (!found) return;
+  const guarded = hard ? pathsIn(found, host.roots) : undefined;
+  if (guarded?.length === 0) throw new Error('This pin names no file or folder of the workspace.');
+  log.append({ type: 'pinned', ...found, guarded }, { durable: true });
+}

@@ -1,0 +1,146 @@
+import * as vscode from 'vscode';
+import { cut } from '../../context/digest/select';
+import { explain, stepsOf, type Explained } from '../../context/report/replay';
+import { find, originalText, sentText } from '../../context/report/search';
+import { messageOf } from '../../protocol/errors';
+import type { Logged } from '../../protocol/events';
+import type { Finding } from '../../protocol/report';
+import { FromReport, type ToReport } from '../../protocol/report-view';
+import type { Log } from '../../store/log';
+import type { Editor } from '../editor';
+import { loadPage } from '../page';
+import { harden, pinFile, pinPiece, pinRule, shownPins } from './pinning';
+
+export const REQUEST_SCHEME = 'belay-request';
+const TITLE = 'Belay Context';
+/** A report is made from the whole log, so a quick run of steps gets one. */
+const REFRESH_MS = 400;
+const MAX_DETAIL = 100_000;
+const SHOWN_EVENTS = new Set<Logged['type']>(['context_built', 'pinned', 'unpinned']);
+
+/** The one editor tab that shows the report of the panel's conversation. */
+export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentProvider {
+  private panel?: vscode.WebviewPanel;
+  private log?: Log;
+  /** `undefined` follows the latest. */
+  private step?: number;
+  private shown?: Explained;
+  private timer?: NodeJS.Timeout;
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(private readonly editor: Editor) {
+    const { chat } = editor;
+    this.listeners = [
+      chat.onDidLog(({ type }) => SHOWN_EVENTS.has(type) && this.refreshSoon()),
+      chat.onDidChange(() => chat.log() !== this.log && this.refreshSoon()),
+    ];
+  }
+
+  show(step?: number): void {
+    this.log = this.editor.chat.log();
+    this.step = step;
+    if (this.panel) {
+      this.panel.reveal();
+      return this.refresh();
+    }
+    const panel = vscode.window.createWebviewPanel('belay.context', TITLE, vscode.ViewColumn.Active);
+    this.panel = panel;
+    panel.onDidDispose(() => (this.panel = this.shown = undefined));
+    panel.webview.onDidReceiveMessage((message) =>
+      this.receive(FromReport.parse(message)).catch((error: unknown) =>
+        vscode.window.showErrorMessage(messageOf(error)),
+      ),
+    );
+    loadPage(panel.webview, this.editor.extension.extensionUri, 'context', TITLE);
+  }
+
+  /** The query is the build's place in the log, so that a step that is built again is a new document. */
+  provideTextDocumentContent(uri: vscode.Uri): string {
+    const log = this.editor.chat.log();
+    const [, id, step] = /^\/(.+)\/step-(\d+)\.json$/.exec(uri.path) ?? [];
+    const explained = log && log.id === id ? explain(this.editor.host, log, Number(step)) : undefined;
+    if (!explained) throw new Error(`Conversation ${id} is not the one in the Belay panel.`);
+    return JSON.stringify(explained.request, null, 2);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.panel?.dispose();
+    for (const listener of this.listeners) listener.dispose();
+  }
+
+  private async receive(message: FromReport): Promise<void> {
+    const { editor, log, shown } = this;
+    const piece = 'id' in message ? shown?.pieces.find(({ item }) => item.id === message.id) : undefined;
+    switch (message.type) {
+      case 'ready':
+        return this.refresh();
+      case 'step':
+        this.step = message.step;
+        return this.refresh();
+      case 'find':
+        if (log && shown)
+          this.post({ type: 'found', query: message.query, finding: this.find(log, shown, message.query) });
+        return;
+      case 'detail': {
+        if (!log || !piece) return;
+        const [sent, original] = [sentText(piece), originalText(log, piece)].map((text) => cut(text, MAX_DETAIL));
+        const known = piece.entry !== undefined && original !== sent;
+        return this.post({ type: 'detail', detail: { id: message.id, sent: sent ?? '', ...(known && { original }) } });
+      }
+      case 'openRequest': {
+        if (!log || !shown) return;
+        const path = `/${log.id}/step-${shown.report.step}.json`;
+        await vscode.window.showTextDocument(
+          vscode.Uri.from({ scheme: REQUEST_SCHEME, path, query: `${log.events.length}` }),
+        );
+        return;
+      }
+      case 'pinItem':
+        return piece && pinPiece(editor, piece);
+      case 'pinRule':
+        return pinRule(editor);
+      case 'pinFile':
+        return pinFile(editor);
+      case 'unpin':
+        return void log?.append({ type: 'unpinned', id: message.id }, { durable: true });
+      case 'harden':
+        return harden(editor, message.id, message.hard);
+    }
+  }
+
+  /** A secret is in the log only as its placeholder. */
+  private find(log: Log, { pieces }: Explained, query: string): Finding {
+    const found = find(log, pieces, query);
+    const { text } = this.editor.host.redactor.redact(query);
+    if (found.status !== 'never' || text === query) return found;
+    const { ids } = find(log, pieces, text);
+    return ids.length ? { status: 'dropped', answer: `Masked as a secret: the model saw only ${text}.`, ids } : found;
+  }
+
+  private refreshSoon(): void {
+    if (!this.panel?.visible) return;
+    this.timer ??= setTimeout(() => this.refresh(), REFRESH_MS);
+  }
+
+  private refresh(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const log = this.editor.chat.log();
+    if (log !== this.log) this.step = undefined;
+    this.log = log;
+    this.shown = undefined;
+    let problem;
+    try {
+      this.shown = log && explain(this.editor.host, log, this.step);
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    const [steps, pins] = [stepsOf(log?.events ?? []), shownPins(this.editor)];
+    this.post({ type: 'state', state: { report: this.shown?.report, steps, pins, following: !this.step, problem } });
+  }
+
+  private post(message: ToReport): void {
+    void this.panel?.webview.postMessage(message);
+  }
+}

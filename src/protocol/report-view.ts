@@ -1,0 +1,48 @@
+// The messages between the context report's tab and the extension host.
+import * as z from 'zod';
+import type { Finding, Report, StepMark } from './report';
+
+export interface ShownPin {
+  id: string;
+  label: string;
+  /** The paths that it makes read-only, or with `hard` false, could. */
+  paths: string[];
+  hard: boolean;
+}
+
+export interface ReportState {
+  report?: Report;
+  steps: StepMark[];
+  pins: ShownPin[];
+  /** The report moves on with each new step. */
+  following: boolean;
+  /** Why there is no report. */
+  problem?: string;
+}
+
+/** `original` is absent when it is what was sent. Both are cut when long. */
+export interface Detail {
+  id: string;
+  sent: string;
+  original?: string;
+}
+
+export type ToReport =
+  | { type: 'state'; state: ReportState }
+  | { type: 'found'; query: string; finding: Finding }
+  | { type: 'detail'; detail: Detail };
+
+export const FromReport = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('ready') }),
+  /** Without `step`, the latest from now on. */
+  z.object({ type: z.literal('step'), step: z.number().optional() }),
+  z.object({ type: z.literal('find'), query: z.string() }),
+  z.object({ type: z.literal('detail'), id: z.string() }),
+  z.object({ type: z.literal('openRequest') }),
+  z.object({ type: z.literal('pinItem'), id: z.string() }),
+  z.object({ type: z.literal('pinRule') }),
+  z.object({ type: z.literal('pinFile') }),
+  z.object({ type: z.literal('unpin'), id: z.string() }),
+  z.object({ type: z.literal('harden'), id: z.string(), hard: z.boolean() }),
+]);
+export type FromReport = z.infer<typeof FromReport>;

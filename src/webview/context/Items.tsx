@@ -1,0 +1,165 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import { figure, LAYER_NAMES, Layer, Verdict, type Item, type Report } from '../../protocol/report';
+import type { Detail } from '../../protocol/report-view';
+import { post } from './host';
+
+/** The rows of one layer that are drawn at first, and then with each click. */
+const PAGE = 40;
+
+type Filter = Verdict | 'all' | 'changed';
+
+interface Props {
+  report: Report;
+  /** The items that a search found. */
+  only?: string[];
+  detail?: Detail;
+}
+
+export function Items({ report, only, detail }: Props): JSX.Element {
+  const [chosen, choose] = useState<Filter>('all');
+  const [open, setOpen] = useState<string>();
+  const [pages, setPages] = useState<Partial<Record<Layer, number>>>({});
+  useEffect(() => {
+    if (open) post({ type: 'detail', id: open });
+  }, [open, report]);
+
+  const news = new Map([
+    ...(report.changes?.added ?? []).map((id) => [id, 'new'] as const),
+    ...(report.changes?.changed ?? []).map(
+      ({ id, from, tokensFrom }) => [id, `was ${from}, ${figure(tokensFrom)}`] as const,
+    ),
+  ]);
+  const found = only && new Set(only);
+  const items = report.items.filter(({ id }) => !found || found.has(id));
+  const passing = (filter: Filter): Item[] =>
+    items.filter(({ id, verdict }) => filter === 'all' || filter === verdict || (filter === 'changed' && news.has(id)));
+  const filters = (['all', 'changed', ...Verdict.options] as const).filter(
+    (filter) => filter === 'all' || passing(filter).length,
+  );
+  const filter = filters.includes(chosen) ? chosen : 'all';
+  const shown = passing(filter);
+
+  return (
+    <section aria-label="Candidates">
+      <div class="line">
+        <h2>{found ? 'Matching candidates' : 'Candidates'}</h2>
+        {filters.map((option) => (
+          <button key={option} class="filter" aria-pressed={option === filter} onClick={() => choose(option)}>
+            {option} {passing(option).length}
+          </button>
+        ))}
+      </div>
+      <table>
+        <thead>
+          <tr>
+            <th class="source">Source</th>
+            <th class="number">Before</th>
+            <th class="number">Sent</th>
+            <th class="verdict">Verdict</th>
+            <th>Reason</th>
+            <th class="action">
+              <span class="sr-only">Pin</span>
+            </th>
+          </tr>
+        </thead>
+        {Layer.options.map((layer) => {
+          const rows = shown.filter((item) => item.layer === layer);
+          const page = pages[layer] ?? 1;
+          const earlier = Math.max(0, rows.length - page * PAGE);
+          return rows.length === 0 ? null : (
+            <tbody key={layer}>
+              <tr class="layer">
+                <th colSpan={6} scope="rowgroup">
+                  <span class={`swatch fill ${layer}`} /> {LAYER_NAMES[layer]}{' '}
+                  {earlier > 0 && (
+                    <button class="quiet" onClick={() => setPages({ ...pages, [layer]: page * 4 })}>
+                      Show earlier ({figure(earlier)})
+                    </button>
+                  )}
+                </th>
+              </tr>
+              {rows.slice(earlier).map((item) => (
+                <Row
+                  key={item.id}
+                  item={item}
+                  news={news.get(item.id)}
+                  open={open === item.id}
+                  detail={detail?.id === item.id ? detail : undefined}
+                  toggle={() => setOpen(open === item.id ? undefined : item.id)}
+                />
+              ))}
+            </tbody>
+          );
+        })}
+      </table>
+    </section>
+  );
+}
+
+interface RowProps {
+  item: Item;
+  news?: string;
+  open: boolean;
+  detail?: Detail;
+  toggle: () => void;
+}
+
+/** What goes with every request anyway needs no pin, and a tool that policy hides cannot be had with one. */
+function canPin({ id, layer, verdict, source }: Item): boolean {
+  if (layer === 'instructions') return verdict === 'deferred' || (verdict !== 'kept' && id.startsWith('instructions:'));
+  return !/^(?:Removal of )?Pin: /.test(source);
+}
+
+function Row({ item, news, open, detail, toggle }: RowProps): JSX.Element {
+  const { id, source, tokens, tokensBefore, verdict, reason, since } = item;
+  return (
+    <>
+      <tr>
+        <td>
+          <button class="toggle" aria-expanded={open} onClick={toggle}>
+            <span class={`codicon codicon-chevron-${open ? 'down' : 'right'}`} aria-hidden="true" />
+            <span>
+              {source} {news && <span class="chip">{news}</span>}
+            </span>
+          </button>
+        </td>
+        <td class="number muted">{figure(tokensBefore)}</td>
+        <td class="number">{figure(tokens)}</td>
+        <td>
+          <span class={`chip ${verdict}`}>{verdict}</span>
+        </td>
+        <td class="muted">
+          {since && `Step ${since}: `}
+          {reason}
+        </td>
+        <td>
+          {canPin(item) && (
+            <button class="icon" title="Pin" aria-label={`Pin ${source}`} onClick={() => post({ type: 'pinItem', id })}>
+              <span class="codicon codicon-pin" aria-hidden="true" />
+            </button>
+          )}
+        </td>
+      </tr>
+      {open && detail && (
+        <tr>
+          <td colSpan={6}>
+            <div class="texts">
+              <Text title="As sent" text={detail.sent || 'Nothing of it was sent.'} />
+              {detail.original !== undefined && <Text title="The original" text={detail.original} />}
+            </div>
+          </td>
+        </tr>
+      )}
+    </>
+  );
+}
+
+function Text({ title, text }: { title: string; text: string }): JSX.Element {
+  return (
+    <figure>
+      <figcaption>{title}</figcaption>
+      <pre tabIndex={0}>{text}</pre>
+    </figure>
+  );
+}

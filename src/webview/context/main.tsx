@@ -1,0 +1,110 @@
+import { render, type JSX } from 'preact';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { describeChanges, figure, type Finding, type Report } from '../../protocol/report';
+import type { Detail, ReportState, ToReport } from '../../protocol/report-view';
+import { LayerBar, StepChart } from './Charts';
+import { post } from './host';
+import { Items } from './Items';
+import { Pins } from './Pins';
+
+const TYPING_MS = 200;
+const ICONS = { full: 'pass', part: 'warning', dropped: 'error', never: 'circle-slash' } as const;
+
+function App(): JSX.Element | null {
+  const [state, setState] = useState<ReportState>();
+  const [query, setQuery] = useState('');
+  const [found, setFound] = useState<{ query: string; finding: Finding }>();
+  const [detail, setDetail] = useState<Detail>();
+  useLayoutEffect(() => {
+    window.addEventListener('message', ({ data }: MessageEvent<ToReport>) => {
+      if (data.type === 'state') setState(data.state);
+      else if (data.type === 'found') setFound(data);
+      else setDetail(data.detail);
+    });
+    post({ type: 'ready' });
+  }, []);
+  useEffect(() => {
+    const timer = query.trim() ? setTimeout(() => post({ type: 'find', query }), TYPING_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [query, state?.report]);
+
+  if (!state) return null;
+  const { report, steps, pins, problem } = state;
+  if (!report) {
+    return (
+      <main>
+        <h1>Context</h1>
+        <p class="muted">
+          {problem ?? 'Send a message, and this tab shows what each request held, what it left out, and why.'}
+        </p>
+        <Pins pins={pins} />
+      </main>
+    );
+  }
+  const finding = query.trim() ? found?.finding : undefined;
+  return (
+    <main>
+      <Header state={state} report={report} />
+      {report.refusal && <p class="answer dropped">{report.refusal}</p>}
+      <input
+        type="search"
+        aria-label="File name or phrase"
+        placeholder="Did the model have it? Type a file name or a phrase"
+        value={query}
+        onInput={(event) => setQuery(event.currentTarget.value)}
+      />
+      <div role="status">
+        {finding && (
+          <p class={`answer ${finding.status}`}>
+            <span class={`codicon codicon-${ICONS[finding.status]}`} aria-hidden="true" /> {finding.answer}
+          </p>
+        )}
+      </div>
+      <div class="charts">
+        <LayerBar report={report} />
+        <StepChart steps={steps} current={report.step} />
+      </div>
+      <p class="changes">{report.changes ? describeChanges(report.changes) : 'This is the first request.'}</p>
+      <Pins pins={pins} />
+      <Items report={report} only={finding?.ids} detail={detail} />
+    </main>
+  );
+}
+
+function Header({ state: { steps, following }, report }: { state: ReportState; report: Report }): JSX.Element {
+  const index = steps.findIndex(({ step }) => step === report.step);
+  const go = (label: string, icon: string, to?: { step: number }): JSX.Element => (
+    <button
+      class="icon"
+      title={label}
+      aria-label={label}
+      disabled={!to}
+      onClick={() => post({ type: 'step', step: to?.step })}
+    >
+      <span class={`codicon codicon-${icon}`} aria-hidden="true" />
+    </button>
+  );
+  return (
+    <header>
+      {go('Previous step', 'chevron-left', steps[index - 1])}
+      <h1>
+        Step {report.step} of {steps.at(-1)?.step}
+      </h1>
+      {go('Next step', 'chevron-right', steps[index + 1])}
+      {!following && (
+        <button class="quiet" onClick={() => post({ type: 'step' })}>
+          Follow the latest
+        </button>
+      )}
+      <span class="muted grow">
+        {figure(report.totalTokens)} of {figure(report.window)} tokens · {report.model}
+        {report.scale !== 1 && ` · counts × ${report.scale} to match the provider's`}
+      </span>
+      <button class="secondary" onClick={() => post({ type: 'openRequest' })}>
+        Open the request
+      </button>
+    </header>
+  );
+}
+
+render(<App />, document.body);
