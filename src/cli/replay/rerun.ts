@@ -1,0 +1,129 @@
+// Takes a recording's calls through the real pipeline again. There is no model here: the log has its answers.
+import type { Host } from '../../host/host';
+import { turnLimits } from '../../host/preferences';
+import { createRuntime } from '../../host/runtime';
+import type { Answer } from '../../protocol/approval';
+import type { Mode } from '../../protocol/decision';
+import type { Logged } from '../../protocol/events';
+import type { Blobs } from '../../protocol/journal';
+import { callsOf, type CallPart } from '../../protocol/messages';
+import { parseArguments } from '../../runtime/arguments';
+import { runCalls } from '../../runtime/calls';
+import { notStarted } from '../../runtime/open-turn';
+import type { Runtime } from '../../runtime/runtime';
+import { createLog } from '../../store/conversations';
+import { confined, reasonToSkip } from './confine';
+import type { Copy } from './copy';
+import { differenceOf, tracesOf, type Difference, type Trace } from './trace';
+
+/** Beside the calls, what tools and policy read from a log. */
+const CARRIED: Logged['type'][] = ['turn_started', 'user_message', 'step_started', 'pinned', 'unpinned', 'turn_ended'];
+
+export interface Replayed {
+  turn: number;
+  step: number;
+  callId: string;
+  tool: string;
+  title: string;
+  /** `recorded`: not run again, for `reason`. A command that differs only in what it printed is the `same`. */
+  status: 'same' | 'diverged' | 'recorded';
+  reason?: string;
+  difference?: Difference;
+}
+
+export interface Recording {
+  events: readonly Logged[];
+  /** The user's own, which hold what a review made of an edit. */
+  snapshots: Blobs;
+}
+
+export async function* rerun(
+  host: Host,
+  copy: Copy,
+  recording: Recording,
+  signal: AbortSignal,
+): AsyncGenerator<Replayed> {
+  const { events } = recording;
+  const recorded = tracesOf(events);
+  const log = createLog(host);
+  const now: { turn: number; mode: Mode; profile?: string } = { turn: 0, mode: 'read-only' };
+  const base = createRuntime(host, log, {
+    model: () => Promise.reject(new Error('A replay has no model.')),
+    mode: () => now.mode,
+    profile: () => now.profile,
+    limits: () => turnLimits(host.settings),
+    approver: ({ callId }) => Promise.resolve(copy.inward(nextAnswer(recorded(callId), recording, host))),
+    live: () => undefined,
+  });
+  const runtime: Runtime = { ...base, exposures: async () => (await base.exposures()).map(confined) };
+  const callIds = new Set<string>();
+  const turnStarts = new Map<number, number>();
+
+  async function take(call: CallPart): Promise<Pick<Replayed, 'status' | 'reason' | 'difference'>> {
+    const trace = recorded(call.id);
+    const reason = reasonToSkip(call.name, trace, call.name === 'run_command' && (await host.shell.status()).ok);
+    if (reason) {
+      copy.apply(trace.changes);
+      if (call.name === 'stop_job' && trace.started) await stopJob(host, events, call);
+      const result = copy.inward(trace.result ?? notStarted('the recording ended'));
+      log.append({ type: 'call_finished', callId: call.id, result, ms: 0 });
+      return { status: 'recorded', reason };
+    }
+    const from = log.events.length;
+    await runCalls(runtime, [{ ...call, arguments: movedArguments(call, copy) }], signal);
+    signal.throwIfAborted();
+    const difference = differenceOf(trace, copy.outward(tracesOf(log.events.slice(from))(call.id)));
+    return { status: difference && difference.aspect !== 'output' ? 'diverged' : 'same', difference };
+  }
+
+  for (const [index, event] of events.entries()) {
+    if (CARRIED.includes(event.type)) {
+      const { seq } = log.append(copy.inward(event));
+      if (event.type !== 'turn_started') continue;
+      turnStarts.set(event.seq, seq);
+      Object.assign(now, { turn: event.turn, mode: event.mode, profile: event.profile });
+      // What the user changed between turns shows in what this turn's changes started from.
+      const end = events.findIndex(({ type }, later) => later > index && type === 'turn_started');
+      copy.rewind(events.slice(index, end < 0 ? undefined : end).filter(({ type }) => type === 'files_changed'));
+    } else if (event.type === 'rewound') {
+      log.append({ type: 'rewound', toSeq: turnStarts.get(event.toSeq) ?? log.events.length + 1 });
+    } else if (event.type === 'files_restored' || (event.type === 'files_changed' && !callIds.has(event.callId))) {
+      copy.apply([event]);
+    } else if (event.type === 'assistant_message') {
+      log.append(event);
+      for (const call of callsOf(event.message)) {
+        callIds.add(call.id);
+        const title = recorded(call.id).decisions[0]?.title ?? call.name;
+        yield { turn: now.turn, step: event.step, callId: call.id, tool: call.name, title, ...(await take(call)) };
+      }
+    }
+  }
+}
+
+/** The user's answers, in their order. Where they were not asked then, what ran is allowed again. */
+function nextAnswer(trace: Trace, { snapshots }: Recording, host: Host): Answer {
+  const answer = trace.answers.shift() ?? (trace.started ? { kind: 'allow', scope: 'once' } : { kind: 'unattended' });
+  if (answer.kind !== 'allow') return answer;
+  for (const { after } of answer.review ?? [])
+    if (after && snapshots.has(after)) host.snapshots.put(snapshots.get(after));
+  return { ...answer, scope: 'once' };
+}
+
+/** Arguments that cannot be parsed stay as the model wrote them, and fail again. */
+function movedArguments(call: CallPart, copy: Copy): string {
+  try {
+    return JSON.stringify(copy.inward(parseArguments(call.arguments)));
+  } catch {
+    return call.arguments;
+  }
+}
+
+/** A job's number is the length of the log when it started, so the last call started by then is its own. */
+async function stopJob({ shell }: Host, events: readonly Logged[], call: CallPart): Promise<void> {
+  const number = Number(parseArguments(call.arguments).job);
+  const start = events.slice(0, number).findLast((event) => event.type === 'call_started');
+  await shell
+    .jobs()
+    .find(({ label }) => label.callId === start?.callId)
+    ?.stop('model');
+}

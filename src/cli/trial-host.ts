@@ -1,0 +1,33 @@
+import { openHost, type Host } from '../host/host';
+import { deniedPaths } from '../policy/path-rules';
+import type { Environment } from '../protocol/environment';
+import { openShell } from '../shell/shell';
+import { fileSettings } from '../store/settings';
+import { diskWorkspace } from '../workspace/disk';
+import { cliMcpAccess } from './mcp-access';
+
+export interface Trial extends Pick<Environment, 'roots' | 'home'> {
+  /** What commands may not read, beside the user's own Belay home. */
+  secluded?: readonly string[];
+  /** Whether the MCP servers that the copy declares are started. */
+  servers?: boolean;
+}
+
+/** Runs `action` with a host on a copy of a workspace. The user's settings hold; their records and grants stay apart. */
+export async function withTrialHost<T>(
+  user: Environment,
+  { roots, home, secluded = [], servers = false }: Trial,
+  action: (host: Host) => Promise<T>,
+): Promise<T> {
+  const environment = { ...user, roots, home, settings: fileSettings(user.home, roots) };
+  const mcpAccess = cliMcpAccess({ options: { 'trust-workspace': servers } });
+  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
+  const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(host)), user.home, ...secluded];
+  const shell = openShell({ ...environment, hiddenPaths });
+  try {
+    if (!servers) await host.mcp.close();
+    return await action({ ...host, shell });
+  } finally {
+    await Promise.all([shell.close(), host.close()]);
+  }
+}
