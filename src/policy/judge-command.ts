@@ -8,7 +8,8 @@ import { displayPath, isInside } from '../workspace/paths';
 import { covers, describeGrant, isSameSubject } from './grants';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import { pathMatcher } from './path-rules';
-import { matchesCommand, ruleDecision, type Verdict } from './rules';
+import { allowsCommand, restrictsCommand } from './command-rules';
+import { ruleDecision, type Verdict } from './rules';
 
 const MODES: Record<CommandClass, Record<Mode, Verdict>> = {
   read: { 'read-only': 'allow', review: 'allow', auto: 'allow' },
@@ -42,7 +43,7 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
 
 function commandRule({ rules }: Situation, { words }: CommandPart): Judgement | undefined {
   const rule = rules.find(
-    (rule) => rule.verdict !== 'allow' && rule.subject === 'command' && matchesCommand(rule, words),
+    (rule) => rule.verdict !== 'allow' && rule.subject === 'command' && restrictsCommand(rule.pattern, words),
   );
   return rule && ruleDecision(rule);
 }
@@ -82,13 +83,8 @@ function judgePart({ rules, roots, grants, toolAllowed }: Situation, part: Comma
   const destructive = part.class === 'destructive';
   if (part.opaque) return (destructive ? undefined : toolAllowed) ?? ask('mode', reason);
   if (toolAllowed) return toolAllowed;
-  // Allowing `git` as a whole is not meant to allow `git push --force`.
   const rule = rules.find(
-    (rule) =>
-      rule.verdict === 'allow' &&
-      rule.subject === 'command' &&
-      matchesCommand(rule, part.words) &&
-      (!destructive || /\s[^*]/.test(rule.pattern)),
+    ({ verdict, subject, pattern }) => verdict === 'allow' && subject === 'command' && allowsCommand(pattern, part),
   );
   if (rule) return ruleDecision(rule);
 

@@ -4,7 +4,7 @@ import { isStricter, type CommandClass } from '../../protocol/command';
 import { sha256 } from '../../store/files';
 import { parseShell } from '../../syntax/parse-shell';
 import { roughScript, type Dialect, type ShellStep, type Word } from '../../syntax/shell';
-import { programName } from '../rules';
+import { programName } from '../command-rules';
 import { callOf, valuesOf, type Call } from './call';
 import { assignmentFinding, isInstalled, quote, redirectFinding, scriptHash, type Finding } from './findings';
 import { launchOf, type Launch } from './launchers';
@@ -122,7 +122,14 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
       const offset = words.length - launch.words.length;
       return findings.flatMap((finding): Finding[] => {
         if (finding.words.length !== launch.words.length) return [finding];
-        const outer = { ...finding, words, stem: finding.stem && finding.stem + offset };
+        // `npx cat` is whichever package has that name.
+        const own = finding.class === 'read' && !/^(?:pip|json\.tool)$/.test(finding.words[0] ?? '');
+        const outer: Finding = {
+          ...finding,
+          class: own ? 'build' : finding.class,
+          words,
+          stem: finding.stem && finding.stem + offset,
+        };
         const reason = `${quote(words.slice(0, offset + 1).join(' '))} downloads the package if it is missing.`;
         const fetched = launch.fetches && finding.unlisted ? ({ class: 'network', reason } as const) : {};
         return [
@@ -135,7 +142,7 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
       const { code, dialect } = launch;
       const findings = await (dialect
         ? examine(code.text, { ...place, dialect })
-        : guess(code.text, place, `Belay cannot parse what ${quote(call.program)} is given.`));
+        : guess(code.text, { ...place, dialect: 'bash' }, `Belay cannot parse what ${quote(call.program)} is given.`));
       const unseen = code.dynamic
         ? [opaque(words, `What ${quote(call.program)} runs is known only when it runs.`)]
         : [];

@@ -5,6 +5,7 @@ import type { Span } from './span';
 /** The end of a secret's name, and what assigns to it. */
 const NAMED =
   /(pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|auth|key(?:[_-]base|-data)?)(\\?["'`]?\]?(?:: ?(?:str|string))?[ \t]{0,40}(?::=|=>|[:=>])[ \t]{0,40})/gi;
+const NAME_BEFORE = /(?<=([\w.-]{0,40}))/y;
 const SECRET_KEY = /(?:api|app|access|account|secret|private|signing|encryption|master|license|auth|client)[_.-]?$/i;
 const PUBLIC = /public|publishable|page|cursor|continuation|csrf|sync|next|cancel/i;
 const QUOTED = /\\"([^"\\\n]{1,4096})\\"|"((?:[^"\\\n]|\\.){1,4096})"|'([^'\n]{1,4096})'|`([^`\n]{1,4096})`/y;
@@ -18,7 +19,7 @@ export function findAssignments(text: string): Span[] {
   let reached = 0;
   for (const { index, 0: whole, 1: word = '', 2: operator = '' } of text.matchAll(NAMED)) {
     if (index < reached) continue;
-    const prefix = /[\w.-]*$/.exec(text.slice(Math.max(0, index - 40), index))?.[0] ?? '';
+    const prefix = nameBefore(text, index);
     const kind = kindOf(prefix, word);
     if (!kind) continue;
     const at = index + whole.length;
@@ -30,6 +31,11 @@ export function findAssignments(text: string): Span[] {
     spans.push({ start: value.start, end: value.start + value.text.length, rule: kind });
   }
   return spans;
+}
+
+function nameBefore(text: string, end: number): string {
+  NAME_BEFORE.lastIndex = end;
+  return NAME_BEFORE.exec(text)?.[1] ?? '';
 }
 
 type Kind = 'password' | 'named-secret';

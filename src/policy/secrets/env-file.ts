@@ -1,6 +1,7 @@
 // Which values of a `.env` file are secret. `PORT=3000` and `NODE_ENV=production` are not.
 import type { KnownSecrets } from './known';
-import { isDistinctive, isStandIn, looksGenerated } from './shapes';
+import { isDistinctive, looksGenerated } from './shapes';
+import { findFramed } from './tokens';
 
 const ENTRY =
   /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:"((?:[^"\\]|\\[^]){0,16384})"|'([^']{0,16384})'|`([^`]{0,16384})`|(.*))/gm;
@@ -18,6 +19,9 @@ export function isEnvFile(name: string): boolean {
 }
 
 export function learnEnvFile(known: KnownSecrets, text: string): void {
+  for (const { start, end, rule } of findFramed(text)) {
+    if (isDistinctive(text.slice(start, end))) known.learn(text.slice(start, end), rule);
+  }
   for (const [, label = '', name = '', double, single, back, bare] of text.matchAll(ENTRY)) {
     const value = double ?? single ?? back ?? bare?.replace(/(?:^|\s)#.*/, '').trim() ?? '';
     if (!isSecret(name, value)) continue;
@@ -35,7 +39,7 @@ export function learnEnvFile(known: KnownSecrets, text: string): void {
 }
 
 function isSecret(name: string, value: string): boolean {
-  if (isStandIn(value)) return false;
+  if (/^(?:|true|false|null|none|\$[A-Z_\d]+|\$\{[^}]*\}|\$\(.*\))$/.test(value)) return false;
   if (SECRET_NAME.test(name) && !ABOUT.test(name)) return !/^[01]$/.test(value);
   return !PUBLIC.test(name) && !LOCATION.test(value) && looksGenerated(value);
 }

@@ -1,7 +1,7 @@
 // What a value looks like: generated, written by a person, or a stand-in for the real one.
 
 const REFERENCE = /^[$%]\w+%?$|\$[{(]|[#{%]\{|%\(|%[sdv]$|^\{.*\}$|^<.*>$|^\[.*\]$|^\$env:|REDACTED/i;
-const STAND_IN = /x{5}|\*{3}|\.{3}|…|^(your|my)[-_ ]?(api|secret|token|pass|key|access)|[-_ ]here$|placeholder/i;
+const STAND_IN = /x{5}|\*{3}|\.{3}|…|^your[-_ ]?(api|secret|token|pass|key|access)|[-_ ]here$|placeholder/i;
 const NOTHING = /^(true|false|null|nil|none|undefined|yes|no|on|off|string|change[-_]?me|pass|password|secret|token)$/i;
 
 /** A variable, a template or a word that only marks where the secret would go. */
@@ -20,5 +20,5 @@ export function looksGenerated(value: string): boolean {
 /** Unlikely to stand anywhere by chance, so that masking it everywhere hides nothing else. */
 export function isDistinctive(value: string): boolean {
   if (value.length < 8 || new Set(value).size < 5) return false;
-  return value.length >= 16 || (/\p{L}/u.test(value) && /[^\p{L}_ .-]/u.test(value));
+  return value.length >= 12 || (/\p{L}/u.test(value) && /[^\p{L}_ .-]/u.test(value));
 }

@@ -2,18 +2,20 @@
 import { isStandIn, looksGenerated } from './shapes';
 import type { Span } from './span';
 
-/** `loose`: the form alone could also be a name, so the text must look generated. */
-const TOKENS: { rule: string; form: RegExp; loose?: boolean }[] = [
+/** For a form that could also be a name. */
+const endsGenerated = (token: string): boolean => looksGenerated(token.slice(-32));
+
+const TOKENS: { rule: string; form: RegExp; accept?: (token: string) => boolean }[] = [
   { rule: 'anthropic-key', form: /sk-ant-[a-z]+\d\d-[\w-]{20,}/ },
-  { rule: 'api-key', form: /sk-[\w-]{20,}/, loose: true },
+  { rule: 'api-key', form: /sk-[\w-]{20,}/, accept: endsGenerated },
   { rule: 'aws-key', form: /(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9+/])/ },
-  { rule: 'github-token', form: /gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{30,}/ },
+  { rule: 'github-token', form: /gh[pousr]_[A-Za-z0-9]{20}\w*|github_pat_\w{30,}/ },
   { rule: 'gitlab-token', form: /gl(?:pat|rt|dt|ptt)-[\w-]{20,}/ },
   { rule: 'slack-token', form: /(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{12,}/ },
   { rule: 'stripe-key', form: /[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{24,}/ },
   { rule: 'google-key', form: /AIza[\w-]{35}(?![\w+/])|GOCSPX-[\w-]{24,}|ya29\.[\w.-]{30,}/ },
   { rule: 'package-token', form: /npm_[A-Za-z0-9]{36,}|pypi-AgE[\w-]{40,}|rubygems_[0-9a-f]{48}|dckr_pat_[\w-]{24,}/ },
-  { rule: 'model-key', form: /(?:hf_|gsk_|xai-|r8_|pplx-)[A-Za-z0-9]{30,}/, loose: true },
+  { rule: 'model-key', form: /(?:hf_|gsk_|xai-|r8_|pplx-)[A-Za-z0-9]{30,}/, accept: endsGenerated },
   { rule: 'sendgrid-key', form: /SG\.[\w-]{20,24}\.[\w-]{39,}/ },
   { rule: 'cloud-token', form: /do[opr]_v1_[0-9a-f]{64}|hv[sb]\.[\w-]{24,}|dapi[0-9a-f]{32}|sbp_[0-9a-f]{40}/ },
   {
@@ -21,7 +23,7 @@ const TOKENS: { rule: string; form: RegExp; loose?: boolean }[] = [
     form: /shp(?:at|ss|ca)_[0-9a-f]{32}|lin_api_\w{40}|ATATT3[\w=-]{40,}|sntry[su]_[\w+/=]{40,}/,
   },
   { rule: 'age-key', form: /AGE-SECRET-KEY-1[A-Z0-9]{58}/ },
-  { rule: 'jwt', form: /eyJ[\w-]{10,500}\.eyJ[\w-]{6,}\.[\w-]{16,}/ },
+  { rule: 'jwt', form: /eyJ[\w-]{10,}(?:\.[\w-]+){0,2}/, accept: (token) => /\.eyJ[\w-]+\.[\w-]{16}/.test(token) },
 ];
 
 const ANY_TOKEN = new RegExp(TOKENS.map(({ form }) => `(${form.source})`).join('|'), 'g');
@@ -34,7 +36,7 @@ export function findTokens(text: string): Span[] {
     const { index: start, 0: token } = match;
     const kind = TOKENS[match.indexOf(token, 1) - 1];
     if (!kind || IN_WORD.test(text.slice(Math.max(0, start - 16), start))) continue;
-    if (kind.loose && !looksGenerated(token.slice(-32))) continue;
+    if (kind.accept?.(token) === false) continue;
     spans.push({ start, end: start + token.length, rule: kind.rule });
   }
   return spans;
@@ -57,7 +59,7 @@ const FRAMES: { rule: string; form: RegExp; accept?: (value: string) => boolean 
   { rule: 'webhook', form: /hooks\.slack\.com\/services\/\w{1,20}\/\w{1,20}\/(\w{20,})/g },
   { rule: 'webhook', form: /discord(?:app)?\.com\/api\/webhooks\/\d{1,24}\/([\w-]{40,})/g },
   { rule: 'url-signature', form: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=]{32,})/g },
-  { rule: 'password', form: /(?:machine \S{1,256}\s{1,9}login \S{1,256}\s{1,9})password (\S+)/g },
+  { rule: 'password', form: /(?:machine \S{1,256}\s{1,9}login \S{1,256}\s{1,9})password ([^\s\\"']+)/g },
   { rule: 'password', form: /curl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,64}:([^\s"']+)/g },
 ];
 

@@ -144,7 +144,7 @@ export const FILES: CommandRule[] = [
     examples: ['xmllint --output b.xml a.xml'],
   },
   {
-    match: 'uniq|xxd',
+    match: 'uniq|xxd|json.tool',
     when: (call) => call.operands.length > 1,
     class: 'write',
     does: 'writes to its second file',
@@ -232,7 +232,6 @@ export const FILES: CommandRule[] = [
       'od|xxd|hexdump|strings|base64|base32|cksum|md5|md5sum|shasum|sha1sum|sha256sum|sha512sum',
       'nm|objdump|readelf|ldd|size|otool|javap|cloc|tokei|pdfinfo|ffprobe|identify',
     ],
-    when: (call) => call.program !== 'json.tool' || call.operands.length < 2,
     class: 'read',
     does: 'only reads',
     examples: ['ls -la', 'rg x | head', 'grep -rn "a > b" .', 'find . -name "*.ts"', 'sort -u f', 'jq . a.json'],

@@ -165,6 +165,7 @@ export const GIT: CommandRule[] = [
     match: [
       'git add|commit|checkout|switch|branch|tag|merge|rebase|cherry-pick|revert|reset|stash|apply|am|rm|mv|init',
       'git config|remote|worktree|submodule|notes|bisect|gc|repack|update-index|symbolic-ref|sparse-checkout',
+      'git hash-object|read-tree|write-tree|commit-tree|checkout-index|pack-refs|replace|rerere|lfs',
     ],
     class: 'write',
     does: 'changes the repository',

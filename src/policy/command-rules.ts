@@ -1,0 +1,60 @@
+// How the pattern of a user's rule matches a command.
+import type { CommandPart } from '../protocol/command';
+import { matchesStars } from './rules';
+
+/** `open`: the pattern ends in a `*` of its own. */
+function wordsOf(pattern: string): { words: string[]; open: boolean } {
+  const words = (pattern.match(/"[^"]*"|'[^']*'|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'));
+  const open = words.length > 1 && words.at(-1) === '*';
+  return { words: open ? words.slice(0, -1) : words, open };
+}
+
+/**
+ * An allow rule spells out how the command starts. Neither `git *` nor `git push` is meant to allow
+ * `git push --force`, so a destructive command must be spelled out whole, or left open as in `git push *`.
+ */
+export function allowsCommand(pattern: string, part: CommandPart): boolean {
+  const { words, open } = wordsOf(pattern);
+  const spelled = open ? words.length > 1 : words.length === part.words.length;
+  if (part.class === 'destructive' && !spelled) return false;
+  return words.every((word, at) => at < part.words.length && matchesStars(word, part.words[at] ?? ''));
+}
+
+/** An ask or deny rule sees through the program's folder, options before the subcommand, and the order of options. */
+export function restrictsCommand(pattern: string, words: readonly string[]): boolean {
+  const [program = '', ...rest] = wordsOf(pattern).words;
+  const [name = '', ...args] = words;
+  if (!matchesStars(programName(program), programName(name))) return false;
+  if (!rest.filter(isOption).every((option) => hasOption(args, option))) return false;
+  let from = 0;
+  return rest
+    .filter((word) => !isOption(word))
+    .every((word, index) => {
+      const at = args.findIndex((arg, position) => position >= from && matchesStars(word, arg));
+      from = at + 1;
+      return at >= 0 && (index > 0 || couldBeSubcommand(args, at));
+    });
+}
+
+/** `/usr/bin/git` and `Git.exe` are both `git`. */
+export function programName(word: string): string {
+  return word
+    .slice(Math.max(word.lastIndexOf('/'), word.lastIndexOf('\\')) + 1)
+    .toLowerCase()
+    .replace(/\.(exe|cmd|bat|com)$/, '');
+}
+
+function isOption(word: string | undefined): boolean {
+  return word !== undefined && word.length > 1 && word.startsWith('-');
+}
+
+/** Only options and their values stand before it. */
+function couldBeSubcommand(args: readonly string[], at: number): boolean {
+  return args.slice(0, at).every((arg, index) => isOption(arg) || isOption(args[index - 1]));
+}
+
+function hasOption(args: readonly string[], option: string): boolean {
+  if (args.some((arg) => matchesStars(option, arg) || arg.startsWith(`${option}=`))) return true;
+  const letters = args.filter((arg) => /^-[a-z]{1,4}$/i.test(arg)).join('');
+  return /^-[a-z]{1,4}$/i.test(option) && Array.from(option).every((letter) => letters.includes(letter));
+}
