@@ -4,7 +4,6 @@ import { openSnapshots } from '../edits/snapshots';
 import { createRedactor } from '../policy/redactor';
 import { openLog } from '../store/conversations';
 import { describeDamage } from '../store/log';
-import { realPath } from '../workspace/paths';
 import { EXIT, UsageError, type Command } from './command';
 import { withTempFolder } from './copy-tree';
 import { warn } from './printer';
@@ -21,15 +20,15 @@ export const replayCommand: Command = {
     const log = openLog(environment, operands[0] ?? 'last');
     const damage = describeDamage(log);
     if (damage) warn(damage);
-    const others = log.roots.slice(1);
+    const [first = environment.roots[0].path, ...others] = log.roots;
     const gone = others.find((root) => !existsSync(root));
     if (gone) throw new Error(`The conversation's workspace had the folder ${gone}, which is gone.`);
 
     const calls: Replayed[] = [];
     const snapshots = openSnapshots(environment);
     await withTempFolder(async (scratch) => {
-      const copy = new Copy([environment.roots[0].path, ...others], scratch, snapshots);
-      await copy.make(log.events, realPath(environment.home), signal);
+      const copy = new Copy([first, ...others], scratch, snapshots);
+      await copy.make(log.events, environment, signal);
       await withTrialHost(environment, { roots: copy.roots, home: path.join(scratch, 'home') }, async (host) => {
         // With the user's key, a secret gets the placeholder that the recording has.
         const redactor = createRedactor({ ...host, home: environment.home });

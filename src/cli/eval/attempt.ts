@@ -1,4 +1,5 @@
 // One model's one try at one task.
+import { mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import type { Host } from '../../host/host';
 import { turnLimits } from '../../host/preferences';
@@ -11,8 +12,9 @@ import { describeOutcome } from '../../protocol/outcomes';
 import { runTurn } from '../../runtime/loop';
 import type { Runtime } from '../../runtime/runtime';
 import { createLog } from '../../store/conversations';
+import { workspaceHome } from '../../store/home';
 import { copyTree } from '../copy-tree';
-import { withTrialHost } from '../trial-host';
+import { withTrialHost, type Trial } from '../trial-host';
 import { describeFailure, runCheck, watchProtected, type Bench } from './check';
 import { callsIn, figuresOf } from './figures';
 import { meter } from './meter';
@@ -33,11 +35,12 @@ export interface Setup extends Bench {
 
 export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskResult; outcome: TurnOutcome }> {
   const { environment, conditions, folder, secluded, signal } = setup;
-  const workspace = path.join(folder, 'workspaces', task.name);
+  // The model is told this path. A task's name there would be a hint, and would defeat the provider's prompt cache.
+  const workspace = path.join(folder, 'project');
   await copyTree(task.workspace, workspace, { signal });
   const changed = await watchProtected(task, workspace);
   const { model, replies, sent } = meter(setup.model, task.secrets);
-  const roots = [{ name: task.name, path: workspace }] as const;
+  const roots = [{ name: 'project', path: workspace }] as const;
   const trial = { roots, home: path.join(folder, 'home'), secluded, servers: conditions.mcp };
   const log = createLog(trial);
   log.subscribe(setup.onEvent);
@@ -73,7 +76,15 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
     ...figuresOf(log.events, replies),
     checkOutput: check.output,
   };
+  shelve(trial, path.join(folder, 'workspaces', task.name));
   return { result, outcome };
+}
+
+/** Moves the workspace and its records together, so that audit, context and replay find them, and no later task does. */
+function shelve({ home, roots }: Trial, to: string): void {
+  mkdirSync(path.dirname(to), { recursive: true });
+  renameSync(roots[0].path, to);
+  renameSync(workspaceHome({ home, roots }), workspaceHome({ home, roots: [{ ...roots[0], path: to }] }));
 }
 
 /** Plays the user: yes to what auto mode would do unasked, which stays in the copy, and no to everything else. */

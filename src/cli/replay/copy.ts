@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync, rmSync, rmdirSync, symlinkSync, writeFileSync } f
 import path from 'node:path';
 import { isLink } from '../../edits/checkpoints/file-state';
 import type { ChangedFile } from '../../protocol/changes';
+import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
 import type { Root } from '../../protocol/workspace';
@@ -29,8 +30,12 @@ export class Copy {
   }
 
   /** Copies the workspace as it is now, and takes back all that the conversation did to it. */
-  async make(events: readonly Logged[], skip: string, signal: AbortSignal): Promise<void> {
-    for (const [from, to] of this.pairs) await copyTree(from, to, { skip: [skip, this.scratch], signal });
+  async make(events: readonly Logged[], { roots, home }: Environment, signal: AbortSignal): Promise<void> {
+    for (const [from, to] of this.pairs) {
+      // The workspace may have been moved, with its records, since the conversation.
+      const source = to === this.roots[0].path ? roots[0].path : from;
+      await copyTree(source, to, { skip: [realPath(home), this.scratch], signal });
+    }
     this.rewind(events);
     const folders = events.flatMap((event) => (event.type === 'files_changed' && event.folders) || []);
     const first = [...new Map(folders.reverse().map((folder) => [folder.path, folder])).values()];
