@@ -7,7 +7,12 @@ export async function terminalApprover(request: ApprovalRequest, signal: AbortSi
   if (!process.stdin.isTTY || !process.stderr.isTTY || request.preview?.kind === 'form') return { kind: 'unattended' };
   const remembered =
     request.pattern === undefined ? '' : `, [c] this conversation or [a] always for ${request.pattern}`;
-  const lines = [request.preview && describe(request.preview), request.reason, ...request.warnings];
+  const lines = [
+    request.asker && `${request.asker} asks: ${request.title}`,
+    request.preview && describe(request.preview),
+    request.reason,
+    ...request.warnings,
+  ];
   process.stderr.write(plain(`${lines.filter(Boolean).join('\n')}\n`));
 
   const prompt = createInterface({ input: process.stdin, output: process.stderr });

@@ -39,7 +39,8 @@ export function openHost(environment: Environment, front: { workspace: Workspace
   const redactor = createRedactor(base);
   const confined = { ...base, hiddenPaths: () => deniedPaths(base) };
   const shell = openShell(confined);
-  const checkpoints = openCheckpoints({ ...base, snapshots });
+  const watched = { ...base, snapshots, shell };
+  const checkpoints = openCheckpoints(watched);
   const mapped = { ...base, redactor };
   const repoMap = openRepoMap(mapped);
   const mcp = openMcp({ ...base, shell, redactor, access: front.mcpAccess });

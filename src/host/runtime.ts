@@ -12,6 +12,7 @@ import { readFile } from '../tools/read-file';
 import { commandTools } from '../tools/run-command';
 import { searchCode } from '../tools/search-code';
 import { writeFile } from '../tools/write-file';
+import { delegateTool } from './delegate';
 import type { Host } from './host';
 
 /** What a front end decides for a conversation. */
@@ -23,17 +24,40 @@ export interface Front
   tools?: readonly Tool[];
 }
 
-export function createRuntime(
+export function createRuntime(host: Host, journal: Journal, front: Front): Runtime {
+  const delegate = delegateTool({
+    parent: () => runtime,
+    spawn: (log, names) =>
+      assemble(host, log, front, {
+        guards: runtime.scope.guards,
+        select: (tools) =>
+          tools
+            .filter(({ id }) => names.includes(id))
+            .map((tool) => (tool.deferred ? { ...tool, deferred: false } : tool)),
+      }),
+  });
+  const runtime = assemble(host, journal, front, { select: (tools) => [...tools, delegate] });
+  return runtime;
+}
+
+/** How a conversation and a delegate differ: which of the tools they get, and whose pins bind them. */
+interface Role {
+  select: (tools: Tool[]) => Tool[];
+  guards?: Scope['guards'];
+}
+
+function assemble(
   host: Host,
   journal: Journal,
   { mode, profile, allow = [], tools = [], ...front }: Front,
+  role: Role,
 ): Runtime {
   const context = createContext(host, journal);
   const scope: Scope = {
     journal,
     mode: () => (host.trusted() ? mode() : 'read-only'),
     profile,
-    guards: () => context.guards(),
+    guards: role.guards ?? (() => context.guards()),
   };
   const policy = createPolicy({ ...host, allow: [...allow] }, scope);
   const activation = createActivation({ ...host, policy }, scope);
@@ -48,7 +72,7 @@ export function createRuntime(
     user: userName(),
     async exposures(wanted) {
       if (wanted) await Promise.all(wanted.names.map((name) => host.mcp.awaited(name, wanted.signal)));
-      return activation.expose([...builtin, ...host.mcp.tools()]);
+      return activation.expose(role.select([...builtin, ...host.mcp.tools()]));
     },
   };
 }

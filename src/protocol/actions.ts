@@ -16,8 +16,9 @@ export const Action = z.discriminatedUnion('type', [
   /** Back to before this turn's message: files, conversation or both, as the user then picks. */
   z.object({ type: z.literal('restore'), turn: z.number() }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
-  /** Without `step`, the latest. */
-  z.object({ type: z.literal('showContext'), step: z.number().optional() }),
+  /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
+  z.object({ type: z.literal('showContext'), step: z.number().optional(), conversation: z.string().optional() }),
+  z.object({ type: z.literal('showAudit'), conversation: z.string() }),
   /** `seq` is the message's event. */
   z.object({ type: z.literal('pinMessage'), seq: z.number() }),
 ]);

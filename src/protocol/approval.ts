@@ -23,6 +23,8 @@ export const ApprovalRequest = z.object({
   id: z.string(),
   callId: z.string(),
   title: z.string(),
+  /** The delegate that asks, when it is not the conversation's own model. */
+  asker: z.string().optional(),
   /** Why the user is asked. */
   reason: z.string(),
   preview: Preview.optional(),

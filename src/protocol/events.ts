@@ -69,6 +69,19 @@ export const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn_ended'), outcome: TurnOutcome }),
   /** The messages from the `turn_started` at `toSeq` up to here are no longer part of the conversation. */
   z.object({ type: z.literal('rewound'), toSeq: z.number() }),
+  /** The call runs a delegate, whose trace is the conversation with this id. */
+  z.object({ type: z.literal('delegated'), callId, conversation: z.string() }),
+  /** What a delegate has taken from the turn's budget since the last of these. `waitedMs` was spent on the user. */
+  z.object({
+    type: z.literal('delegate_spent'),
+    callId,
+    steps: z.number(),
+    tokens: z.number(),
+    cost: z.number(),
+    waitedMs: z.number(),
+    usage: Reply.shape.usage,
+    priced: z.boolean(),
+  }),
   ...modelEvents,
   ...policyEvents,
   ...changeEvents,

@@ -30,6 +30,10 @@ export interface CallItem {
   /** How many secrets were masked. */
   masked: number;
   changes?: Changes;
+  /** What undo cannot bring back. */
+  uncovered?: string[];
+  /** The conversation of the delegate that the call runs. */
+  delegate?: string;
 }
 
 export interface EndItem {
@@ -64,7 +68,8 @@ export interface AnswerItem {
   recorded: boolean;
 }
 
-export type Item = UserItem | AnswerItem | CallItem | EndItem | { kind: 'notice'; id: string; text: string };
+export type Item =
+  UserItem | AnswerItem | CallItem | EndItem | { kind: 'notice'; id: string; text: string; step?: number };
 
 /** The answer that is arriving. */
 export interface Stream {

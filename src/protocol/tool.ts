@@ -42,6 +42,8 @@ export interface Tool {
   source: { kind: 'builtin' } | { kind: 'mcp'; server: string };
   /** Rarely needed: its schema is sent only once `find_tools` has found it. */
   deferred?: boolean;
+  /** The other tools that a call with these arguments will use. It runs in parallel only if they all read. */
+  reaches?(args: unknown): readonly string[];
   /** Validates `args` and changes nothing. Throws a `Refusal` for a call that cannot be made. */
   prepare(args: unknown, call: CallScope): Promise<PreparedCall>;
   /** Rebuilds a call from the preview that was waiting for the user when the host ended. The default is `prepare`. */

@@ -1,6 +1,7 @@
 // Decide and ask: the only place where a call gets permission.
 import { randomUUID } from 'node:crypto';
 import { Answer, type ApprovalRequest } from '../protocol/approval';
+import { unlessAborted, type Queue } from '../protocol/async';
 import type { Decision } from '../protocol/decision';
 import type { Exposure } from '../protocol/policy';
 import type { CallScope, Intent } from '../protocol/tool';
@@ -12,7 +13,7 @@ export interface Subject {
   exposure: Exposure;
   scope: CallScope;
   /** Keeps parallel calls from asking at the same time. */
-  inTurn: <T>(task: () => Promise<T>) => Promise<T>;
+  inTurn: Queue;
 }
 
 /** `request` is set when the user was asked. A denial's answer is a `reject` with its reason. */
@@ -85,13 +86,4 @@ function sameRisk(seen: ApprovalRequest, now: ApprovalRequest): boolean {
   if (seen.preview?.kind !== 'command' || now.preview?.kind !== 'command') return false;
   const known = now.warnings.every((warning) => seen.warnings.includes(warning));
   return known && seen.preview.class === now.preview.class && seen.preview.sandbox === now.preview.sandbox;
-}
-
-function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(new Error('The request was withdrawn.'));
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

@@ -1,9 +1,10 @@
 import type { ApprovalRequest } from '../protocol/approval';
+import { oneAtATime } from '../protocol/async';
 import { lastEvent } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
-import { runCall } from './pipeline';
+import { onlyReads, runCall } from './pipeline';
 import { redactData, redactParts } from './redaction';
 import type { Runtime } from './runtime';
 
@@ -47,9 +48,7 @@ export async function runCalls(
 }
 
 function batchSize(calls: readonly CallPart[], exposures: readonly Exposure[]): number {
-  const barrier = calls.findIndex(
-    ({ name }) => exposures.find(({ tool }) => tool.id === name)?.tool.sideEffect !== 'read',
-  );
+  const barrier = calls.findIndex((call) => !onlyReads(call, exposures));
   return barrier < 0 ? calls.length : Math.max(barrier, 1);
 }
 
@@ -72,13 +71,4 @@ async function logResult(
     result: await context.admit(call, redacted, window),
     ms,
   });
-}
-
-function oneAtATime(): <T>(task: () => Promise<T>) => Promise<T> {
-  let last: Promise<unknown> = Promise.resolve();
-  return (task) => {
-    const result = last.then(task);
-    last = result.catch(() => undefined);
-    return result;
-  };
 }

@@ -4,7 +4,7 @@ import { messageOf, StorageError } from '../protocol/errors';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import { failure, Refusal, type ToolResult } from '../protocol/results';
-import type { CallScope, PreparedCall } from '../protocol/tool';
+import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
 import { parseArguments } from './arguments';
 import { authorize, type Ruling, type Subject } from './authorize';
 import { notStarted } from './open-turn';
@@ -33,6 +33,17 @@ export async function runCall(input: CallInput): Promise<Ended> {
   } catch (error) {
     if (error instanceof StorageError) throw error;
     return { result: signal.aborted ? notStarted('the user stopped the turn') : observe(error), ms: 0 };
+  }
+}
+
+/** Whether the call, with any that it will make itself, can do no more than read. */
+export function onlyReads(call: CallPart, exposures: readonly Exposure[]): boolean {
+  const find = (name: string): Tool | undefined => exposures.find(({ tool }) => tool.id === name)?.tool;
+  try {
+    const reached = find(call.name)?.reaches?.(parseArguments(call.arguments)) ?? [];
+    return [call.name, ...reached].every((name) => find(name)?.sideEffect === 'read');
+  } catch {
+    return false;
   }
 }
 
@@ -78,7 +89,10 @@ async function prepareAndRun(
 async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowance): Promise<Ended> {
   const { runtime, scope, exposure } = subject;
   const { callId } = scope;
-  scope.journal.append({ type: 'call_started', callId }, { durable: exposure.tool.sideEffect !== 'read' });
+  scope.journal.append(
+    { type: 'call_started', callId },
+    { durable: exposure.tool.sideEffect !== 'read' || 'reaches' in exposure.tool },
+  );
   const began = performance.now();
   // A question raised while running is withdrawn when the run ends.
   const over = new AbortController();

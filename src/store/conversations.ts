@@ -5,6 +5,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Environment } from '../protocol/environment';
 import { StorageError } from '../protocol/errors';
+import type { Journal } from '../protocol/journal';
 import { textOf } from '../protocol/messages';
 import { openBlobs } from './blobs';
 import { writePrivate } from './files';
@@ -21,11 +22,29 @@ export interface Listed {
 }
 
 export function createLog(place: Place): Log {
-  const now = new Date();
-  const id = `${now.toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
-  const folder = path.join(workspaceHome(place), 'conversations', id);
-  const roots = place.roots.map((root) => root.path);
-  const header: Header = { format: 'belay-log', version: LOG_VERSION, id, roots, createdAt: now.getTime() };
+  const id = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
+  return begin(
+    path.join(workspaceHome(place), 'conversations', id),
+    place.roots.map((root) => root.path),
+  );
+}
+
+/** A delegate's conversation lies inside its parent's, and its id is the parent's with `.1`, `.2` and so on. */
+export function createDelegateLog(parent: Journal): { log: Log; number: number } {
+  for (let number = 1; ; number++) {
+    const folder = path.join(parent.folder, 'delegates', `${parent.id}.${number}`);
+    if (!existsSync(folder)) return { log: begin(folder, parent.roots), number };
+  }
+}
+
+function begin(folder: string, roots: readonly string[]): Log {
+  const header: Header = {
+    format: 'belay-log',
+    version: LOG_VERSION,
+    id: path.basename(folder),
+    roots: [...roots],
+    createdAt: Date.now(),
+  };
   writePrivate(path.join(folder, LOG_FILE), `${JSON.stringify(header)}\n`);
   return new Log(folder);
 }
@@ -46,8 +65,10 @@ export function listConversations(place: Place): Listed[] {
 
 /** Opens a conversation of this workspace by its id, or the most recently used for `last`. */
 export function openLog(place: Place, id: string): Log {
-  const found = listConversations(place).find((listed) => id === 'last' || listed.id === id);
-  if (found) return new Log(found.folder);
+  const [, parent = id, delegate] = /^(.+)\.(\d+)$/.exec(id) ?? [];
+  const found = listConversations(place).find((listed) => parent === 'last' || listed.id === parent);
+  const folder = found && (delegate ? path.join(found.folder, 'delegates', `${found.id}.${delegate}`) : found.folder);
+  if (folder && existsSync(folder)) return new Log(folder);
   throw new StorageError(
     `There is no conversation ${id === 'last' ? 'yet' : id} in the workspace ${place.roots[0].path}.`,
   );

@@ -1,6 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
+import { describeGaps } from '../../edits/checkpoints/gaps';
 import type { Logged } from '../../protocol/events';
 import { callsOf, textOf, type ContentPart } from '../../protocol/messages';
+import type { Usage } from '../../protocol/model';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
 
 const EXCERPT = 2000;
@@ -8,7 +10,7 @@ const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started'])
 
 interface Turn extends Pick<EndItem, 'turn' | 'usage' | 'costUsd'> {
   calls: CallItem[];
-  replies: number;
+  charges: number;
   end?: EndItem;
 }
 
@@ -19,7 +21,7 @@ export class Transcript {
   readonly dirty = new Set<number>();
   private readonly indexes = new Map<Item, number>();
   private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
-  private turn: Turn = { turn: 0, calls: [], replies: 0 };
+  private turn: Turn = { turn: 0, calls: [], charges: 0 };
   private turnHasMessage = false;
   private recorded = false;
 
@@ -31,7 +33,7 @@ export class Transcript {
     const id = String(event.seq);
     switch (event.type) {
       case 'turn_started':
-        this.turn = { turn: event.turn, calls: [], replies: 0 };
+        this.turn = { turn: event.turn, calls: [], charges: 0 };
         this.turnHasMessage = false;
         return;
       case 'user_message': {
@@ -64,15 +66,27 @@ export class Transcript {
       case 'call_finished':
         return this.update(event.callId, () => finished(event));
       case 'files_changed':
-        return this.update(event.callId, ({ changes }) => {
+        return this.update(event.callId, ({ changes, uncovered = [] }) => {
           const files = [...new Set([...(changes?.files ?? []), ...event.files.map(({ name }) => name)])];
-          return files.length ? { changes: { files, undone: false } } : {};
+          return {
+            ...(files.length > 0 && { changes: { files, undone: false } }),
+            uncovered: [...new Set([...uncovered, ...describeGaps(event.uncovered ?? [])])],
+          };
         });
       case 'files_restored':
         for (const call of event.calls) {
           this.update(call, ({ changes }) => ({ changes: changes && { ...changes, undone: !event.redo } }));
         }
         return;
+      case 'delegated':
+        return this.update(event.callId, () => ({ delegate: event.conversation }));
+      case 'delegate_spent':
+        return this.charge(event.usage, event.priced ? event.cost : undefined);
+      case 'context_shrunk': {
+        if (event.usage) this.charge(event.usage, event.costUsd);
+        const text = `The context was shrunk from ${event.before.toLocaleString('en')} to ${event.after.toLocaleString('en')} tokens.`;
+        return this.add({ kind: 'notice', id, text, step: event.step });
+      }
       case 'notice':
         if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
         return;
@@ -103,9 +117,9 @@ export class Transcript {
     );
   }
 
-  private addReply({ seq, step, message, usage, costUsd }: Logged<'assistant_message'>): void {
+  private charge(usage: Usage | undefined, costUsd: number | undefined): void {
     const { turn } = this;
-    const sofar = turn.replies++ ? turn.costUsd : 0;
+    const sofar = turn.charges++ ? turn.costUsd : 0;
     turn.costUsd = sofar === undefined || costUsd === undefined ? undefined : sofar + costUsd;
     if (usage) {
       const { input, output, cacheRead } = turn.usage ?? { input: 0, output: 0, cacheRead: 0 };
@@ -115,6 +129,11 @@ export class Transcript {
         cacheRead: cacheRead + (usage.cacheRead ?? 0),
       };
     }
+  }
+
+  private addReply({ seq, step, message, usage, costUsd }: Logged<'assistant_message'>): void {
+    const { turn } = this;
+    this.charge(usage, costUsd);
     const text = textOf(message.parts).trim();
     const reasoning = message.parts
       .flatMap((part) => (part.type === 'reasoning' ? [part.text] : []))

@@ -16,6 +16,11 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   const cancel = (): void => setWriting(undefined);
   return (
     <div class="approval" role="group" aria-label={`Approval: ${request.title}`}>
+      {request.asker && (
+        <p>
+          <strong>{request.asker}</strong> asks: {visible(request.title)}
+        </p>
+      )}
       {preview ? <Shown preview={preview} /> : <p>{visible(request.title)}</p>}
       {!(preview?.kind === 'command' && request.reason.includes(preview.reason)) && (
         <p class="muted">{request.reason}</p>

@@ -20,7 +20,7 @@ const LISTED_FILES = 6;
 
 export function CallCard({ call, request }: { call: CallItem; request?: ApprovalRequest }): JSX.Element {
   const [open, setOpen] = useState(false);
-  const { callId, preview, excerpt, changes } = call;
+  const { callId, preview, excerpt, changes, delegate: conversation } = call;
   const state = request ? 'waiting' : call.state;
   const ran = preview?.kind === 'command' && (call.state === 'running' || call.sandbox !== undefined);
   const lines = excerpt.trimEnd().split('\n');
@@ -34,6 +34,22 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
         {call.masked > 0 && <span class="chip">{call.masked} masked</span>}
         {call.sandbox !== undefined && <span class="chip">{call.sandbox === 'none' ? 'no sandbox' : 'sandboxed'}</span>}
         {call.exitCode !== undefined && <span class="chip">exit {call.exitCode}</span>}
+        {conversation && (
+          <>
+            <Button
+              look="icon"
+              icon="list-tree"
+              label="The delegate's trace"
+              onClick={() => act({ type: 'showAudit', conversation })}
+            />
+            <Button
+              look="icon"
+              icon="layers"
+              label="The delegate's context report"
+              onClick={() => act({ type: 'showContext', conversation })}
+            />
+          </>
+        )}
         {ran && (
           <Button
             look="icon"
@@ -45,10 +61,15 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
       </div>
       {open && <Detail call={call} />}
       {!open && excerpt && (
-        <Output text={(ran ? lines.slice(-EXCERPT_LINES) : lines.slice(0, EXCERPT_LINES)).join('\n')} />
+        <Output
+          text={(ran || state === 'running' ? lines.slice(-EXCERPT_LINES) : lines.slice(0, EXCERPT_LINES)).join('\n')}
+        />
       )}
       {request && <Approval key={request.id} request={request} />}
       {changes && <ChangeList changes={changes} target={{ callId }} />}
+      {call.uncovered?.map((gap) => (
+        <p class="muted">Undo does not cover {gap}.</p>
+      ))}
     </div>
   );
 }

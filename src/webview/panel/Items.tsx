@@ -77,7 +77,16 @@ function Entry({
       return (
         <div class="note muted">
           <Icon name="info" />
-          <span>{item.text}</span>
+          <span>
+            {item.text}{' '}
+            {item.step !== undefined && (
+              <Button
+                look="quiet"
+                label="See what went"
+                onClick={() => act({ type: 'showContext', step: item.step })}
+              />
+            )}
+          </span>
         </div>
       );
   }
