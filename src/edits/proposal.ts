@@ -14,11 +14,41 @@ const MAX_PREVIEW_LINES = 400;
 const VERBS = { create: 'Create', modify: 'Edit', delete: 'Delete', rename: 'Rename' };
 
 /** `notes` are facts for the model about how its call was understood. */
+export interface Wish {
+  writes: readonly FileWrite[];
+  notes?: readonly string[];
+}
+
+export type Read = (path: string) => Promise<string>;
+
+/** A refusal tells of what a file holds, as the nearest lines do. So it waits for policy to allow reading that file. */
 export async function propose(
   host: EditHost,
   call: CallScope,
-  wanted: readonly FileWrite[],
-  notes: readonly string[] = [],
+  plan: (read: Read) => Promise<Wish>,
+): Promise<PreparedCall> {
+  const paths = new Set<string>();
+  const read: Read = async (path) => {
+    paths.add(path);
+    return (await host.workspace.readText(path)).text;
+  };
+  try {
+    return await proposeWrites(host, call, await plan(read));
+  } catch (error) {
+    const last = [...paths].at(-1);
+    if (!(error instanceof Refusal) || last === undefined) throw error;
+    return {
+      title: `Edit ${displayPath(host.roots, last)}`,
+      effects: [...paths].map((path) => ({ kind: 'read', path })),
+      run: () => Promise.reject(error),
+    };
+  }
+}
+
+async function proposeWrites(
+  host: EditHost,
+  call: CallScope,
+  { writes: wanted, notes = [] }: Wish,
 ): Promise<PreparedCall> {
   const writes = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
   if (!writes.length)

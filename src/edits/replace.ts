@@ -8,7 +8,7 @@ export type Replacement = { kind: 'replaced'; text: string; count: number; exact
 export function replaceText(text: string, oldText: string, newText: string, all = false): Replacement {
   const [old, fresh] = [oldText.replaceAll('\r\n', '\n'), newText.replaceAll('\r\n', '\n')];
   const plain = toLf(text);
-  const found = offsetsOf(plain, old, all ? old.length : 1);
+  const found = offsetsOf(plain, old, all);
   // Text that begins inside a line's indentation is indented wrongly, and its new lines would be too.
   const misindented = (offset: number): boolean =>
     /^[ \t]+\S/.test(old) && fresh.includes('\n') && /^[ \t]+$/.test(lineBefore(plain, offset));
@@ -41,9 +41,11 @@ function lineBefore(text: string, offset: number): string {
   return offset ? text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset) : '';
 }
 
-function offsetsOf(text: string, wanted: string, stride: number): number[] {
+/** A second place that overlaps the first makes a single replacement ambiguous too. */
+function offsetsOf(text: string, wanted: string, all: boolean): number[] {
   const offsets: number[] = [];
-  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + stride)) offsets.push(at);
+  const stride = (): number => (all || offsets.length > 1 ? wanted.length : 1);
+  for (let at = text.indexOf(wanted); at >= 0; at = text.indexOf(wanted, at + stride())) offsets.push(at);
   return offsets;
 }
 

@@ -4,7 +4,7 @@ import type { EditHost } from '../edits/apply';
 import { linesOf } from '../edits/endings';
 import { patchText } from '../edits/patch';
 import { parsePatch, type FilePatch, type PatchHunk } from '../edits/patch-parser';
-import { missRefusal, propose, restoreProposal, revealed } from '../edits/proposal';
+import { missRefusal, propose, restoreProposal, revealed, type Read } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
 import { Refusal } from '../protocol/results';
 import { defineTool, type CallScope, type Tool } from '../protocol/tool';
@@ -19,23 +19,26 @@ export function applyPatch(host: EditHost): Tool {
     sideEffect: 'write',
     args: z.object({ patch: z.string() }),
     restore: restoreProposal(host),
-    async prepare({ patch }, call) {
-      const parts = parsePatch(patch);
-      const writes = new Map<string, FileWrite>();
-      for (const part of parts) await addPart(host, call, writes, part);
-      const notes = parts.some(({ setsMode }) => setsMode) ? ['The file modes in the patch were not applied.'] : [];
-      return propose(host, call, [...writes.values()], notes);
-    },
+    prepare: ({ patch }, call) =>
+      propose(host, call, async (read) => {
+        const parts = parsePatch(patch);
+        const writes = new Map<string, FileWrite>();
+        for (const part of parts) await addPart({ host, call, read, writes }, part);
+        const notes = parts.some(({ setsMode }) => setsMode) ? ['The file modes in the patch were not applied.'] : [];
+        return { writes: [...writes.values()], notes };
+      }),
   });
 }
 
+interface Progress {
+  host: EditHost;
+  call: CallScope;
+  read: Read;
+  writes: Map<string, FileWrite>;
+}
+
 /** A patch may name a file more than once. Each part then builds on the one before. */
-async function addPart(
-  host: EditHost,
-  call: CallScope,
-  writes: Map<string, FileWrite>,
-  part: FilePatch,
-): Promise<void> {
+async function addPart({ host, call, read, writes }: Progress, part: FilePatch): Promise<void> {
   const [from, to] = [part.from, part.to].map((name) => (name ? resolvePath(host.roots, name) : undefined));
   const path = from ?? to;
   if (path === undefined) throw new Refusal('invalid_patch', 'A file in the patch has no name. Nothing was changed.');
@@ -59,7 +62,7 @@ async function addPart(
     throw refuse('is_link', `${part.from ?? name} is a symbolic link, which a patch does not delete or move.`);
   if (!exists) throw refuse('not_found', `${name} does not exist.`);
 
-  const text = earlier?.after ?? (await host.workspace.readText(path)).text;
+  const text = earlier?.after ?? (await read(path));
   const write = earlier ?? { path, before: text };
   const hunks = part.hunks.map((hunk) => revealHunk(host, hunk, text, name));
   const result = patchText(text, hunks);

@@ -19,22 +19,25 @@ export function editFile(host: EditHost): Tool {
       replace_all: z.boolean().optional(),
     }),
     restore: restoreProposal(host),
-    async prepare(args, call) {
-      const path = resolvePath(host.roots, args.path);
-      const name = displayPath(host.roots, path);
-      const { text: before } = await host.workspace.readText(path);
-      const fresh = revealed(host, args.new_text, before, name);
-      if (!args.old_text) {
-        if (before) throw new Refusal('invalid_arguments', `old_text is empty, and ${name} is not.`);
-        return propose(host, call, [{ path, before, after: fresh }]);
-      }
-      const result = replaceText(before, host.redactor.reveal(args.old_text, before), fresh, args.replace_all);
-      if (result.kind !== 'replaced') throw missRefusal(host, 'old_text', result, name, before);
-      const notes = [
-        ...(result.count > 1 ? [`old_text matched ${result.count} places.`] : []),
-        ...(result.exact ? [] : ["old_text matched apart from whitespace. new_text was given the file's indentation."]),
-      ];
-      return propose(host, call, [{ path, before, after: result.text }], notes);
-    },
+    prepare: (args, call) =>
+      propose(host, call, async (read) => {
+        const path = resolvePath(host.roots, args.path);
+        const name = displayPath(host.roots, path);
+        const before = await read(path);
+        const fresh = revealed(host, args.new_text, before, name);
+        if (!args.old_text) {
+          if (before) throw new Refusal('invalid_arguments', `old_text is empty, and ${name} is not.`);
+          return { writes: [{ path, before, after: fresh }] };
+        }
+        const result = replaceText(before, host.redactor.reveal(args.old_text, before), fresh, args.replace_all);
+        if (result.kind !== 'replaced') throw missRefusal(host, 'old_text', result, name, before);
+        const notes = [
+          ...(result.count > 1 ? [`old_text matched ${result.count} places.`] : []),
+          ...(result.exact
+            ? []
+            : ["old_text matched apart from whitespace. new_text was given the file's indentation."]),
+        ];
+        return { writes: [{ path, before, after: result.text }], notes };
+      }),
   });
 }

@@ -14,18 +14,19 @@ export function writeFile(host: EditHost): Tool {
     sideEffect: 'write',
     args: z.object({ path: z.string(), content: z.string() }),
     restore: restoreProposal(host),
-    async prepare(args, call) {
-      if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
-      const path = resolvePath(host.roots, args.path);
-      const name = displayPath(host.roots, path);
-      if (!(await host.workspace.kind(path)))
-        return propose(host, call, [{ path, after: revealed(host, args.content, '', name) }]);
+    prepare: (args, call) =>
+      propose(host, call, async (read) => {
+        if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
+        const path = resolvePath(host.roots, args.path);
+        const name = displayPath(host.roots, path);
+        if (!(await host.workspace.kind(path)))
+          return { writes: [{ path, after: revealed(host, args.content, '', name) }] };
 
-      const { text: before } = await host.workspace.readText(path);
-      checkSeen(call.journal.events, path, name, before);
-      // Whether there is a BOM is the file's own matter, like its line endings.
-      const content = revealed(host, args.content.replace(/^\uFEFF/, ''), before, name);
-      return propose(host, call, [{ path, before, after: withEndingsOf(before, content) }]);
-    },
+        const before = await read(path);
+        checkSeen(call.journal.events, path, name, before);
+        // Whether there is a BOM is the file's own matter, like its line endings.
+        const content = revealed(host, args.content.replace(/^\uFEFF/, ''), before, name);
+        return { writes: [{ path, before, after: withEndingsOf(before, content) }] };
+      }),
   });
 }

@@ -129,6 +129,16 @@ describe('edits on the disk', function () {
     assert.match(results[1], /matches 2 places in f.*\n1\tlet a;\n2\tlet total/);
   });
 
+  it('tell nothing of a file that may not be read', async () => {
+    const settings = { 'belay.permissions.deny': [{ path: 'f' }] };
+    const calls = [edit('salary = 0', ''), edit('salary', 'salary'), patch('*** Update File: f', '-salary = 0')];
+    const { results } = await run({ f: 'salary = 4711' }, [calls], { settings });
+    assert.deepEqual(
+      results.filter((result) => !/denied/.test(result) || /4711/.test(result)),
+      [],
+    );
+  });
+
   it('replace a file only after a full read of its current text', async () => {
     const changeIt = ({ folder }) => (writeFiles(folder, { f: 'theirs\n' }), write('lost'));
     const steps = [

@@ -1,6 +1,6 @@
 // The workspace as the editor has it: unsaved text counts, and an edit to an open file is one undo step there.
 import * as vscode from 'vscode';
-import { endingsOf, toLf, withEndingsOf } from '../../edits/endings';
+import { endingsOf, withEndingsOf } from '../../edits/endings';
 import type { Environment } from '../../protocol/environment';
 import { Refusal } from '../../protocol/results';
 import type { FileWrite, TextFile, Workspace } from '../../protocol/workspace';
@@ -23,8 +23,8 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
     const text = dirtyAt(path)?.getText();
     if (text === undefined) return disk.readText(path);
     // A buffer has one kind of line ending, so those of a mixed file come from the disk.
-    const mixed = saved && new Set(endingsOf(saved.text)).size > 1;
-    return { text: mixed ? withEndingsOf(saved.text, text) : text, unsaved: true };
+
+    return { text: saved && isMixed(saved.text) ? withEndingsOf(saved.text, text) : text, unsaved: true };
   }
 
   /** A saved file is written on the disk: exact bytes, no save actions, and the editor reloads it as one undo step. */
@@ -52,8 +52,8 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
       onFailure(async () => (await replaceContent(document, before)) && document.save());
       // What is left is for the disk: the endings of a mixed file, a move, or the deletion.
       const now = await disk.load(source);
-      if (after !== undefined && now.text !== after && toLf(now.text) === toLf(after))
-        await overwrite(source, now.bytes, now.encode(after, name))(onFailure);
+      if (after !== undefined && isMixed(after))
+        await overwrite(source, now.bytes, now.encode(withEndingsOf(after, now.text), name))(onFailure);
       const { text } = await disk.load(source);
       const rest = await disk.plan({ ...write, before: text, after: after === undefined ? undefined : text });
       for (const step of rest) await step(onFailure);
@@ -82,6 +82,10 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
       await Promise.all([...saved.map(reloaded), showAwaited(writes.map(({ path }) => path))]);
     },
   };
+}
+
+function isMixed(text: string): boolean {
+  return new Set(endingsOf(text)).size > 1;
 }
 
 /** Until an editor shows the new text, typing there would clash with the disk, and its diagnostics are stale. */

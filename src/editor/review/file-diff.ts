@@ -40,10 +40,11 @@ export class FileDiff {
     public draft: Draft,
   ) {
     // The sides differ in their authority: some language servers take two URIs that differ in their query for one.
+    // Menus choose their labels by its first word.
     const uri = (side: string): vscode.Uri =>
       vscode.Uri.file(file.name).with({
         scheme: SCHEME,
-        authority: `${side}-${sha256(review.id + file.path).slice(0, 12)}`,
+        authority: `${review.wording}-${side}-${sha256(review.id + file.path).slice(0, 12)}`,
       });
     const onEdit = (right: string): void => {
       // Typing in a file that was decided opens it again.

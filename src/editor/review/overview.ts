@@ -33,6 +33,7 @@ export function openOverview(): Overview {
       const drafts = next?.diffs.map(({ draft }) => draft) ?? [];
       if (next === review && drafts.every((draft, index) => draft === drawn[index])) return;
       [review, drawn] = [next, drafts];
+      view.title = next?.spec.title;
       view.description = `${drafts.filter(({ verdict }) => verdict).length} of ${drafts.length} decided`;
       changed.fire(undefined);
     },
