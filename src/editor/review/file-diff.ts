@@ -131,12 +131,8 @@ export class FileDiff {
 
   private redraw(): void {
     const hunks = openHunks(this.file, this.draft);
-    const lines = this.draft.right.split('\n').length;
-    const stops = hunks.map((hunk) => ({
-      hunk,
-      first: Math.min(hunk.newStart, lines - 1),
-      last: Math.max(0, hunk.newStart + hunk.lines.length - 1),
-    }));
+    const right = this.draft.right.split('\n');
+    const stops = hunks.map((hunk) => stopAt(hunk, right));
     this.stops = stops.length || this.draft.verdict ? stops : [{ first: 0, last: 0 }];
     this.placeBars();
     this.markWhitespace();
@@ -178,4 +174,14 @@ export class FileDiff {
     if (after === undefined) return 'Deleted file';
     return from ? `Renamed from ${path.basename(from)}` : 'No changes left';
   }
+}
+
+/** An insertion whose last lines equal those above it can be drawn in several places. The editor ends it on a blank line. */
+function stopAt(hunk: Hunk, right: readonly string[]): Stop {
+  const [first, last] = [hunk.newStart, hunk.newStart + hunk.lines.length - 1];
+  for (let up = 0; hunk.start === hunk.end && up < hunk.lines.length; up++) {
+    if (!right[last - up]?.trim()) return { hunk, first: first - up, last: last - up };
+    if (right[last - up] !== right[first - up - 1]) break;
+  }
+  return { hunk, first: Math.min(first, right.length - 1), last: Math.max(0, last) };
 }

@@ -14,7 +14,7 @@ import {
   type Outcome,
 } from '../../edits/draft';
 import { FileDiff, type Stop, type Surface, type Wording } from './file-diff';
-import { closeTabs } from './tabs';
+import { closeTabs, reviewTabs } from './tabs';
 
 export interface ReviewSpec {
   id: string;
@@ -140,7 +140,9 @@ export class Review {
     const following = diff.stops.find(({ first }) => first >= (stop?.first ?? 0)) ?? diff.stops[0];
     if (following) return diff.reveal(following);
     await this.show({}, { diff: this.nextOpen(diff) });
-    await closeTabs((uri) => diff.owns(uri));
+    // Closing a tab that was typed in would save it, and a save action could change what has just been decided.
+    const owned = (uri: vscode.Uri): boolean => diff.owns(uri);
+    if (!reviewTabs(owned).some((tab) => tab.isDirty)) await closeTabs(owned);
   }
 
   private async finish(draftOf: (diff: FileDiff) => Draft): Promise<void> {

@@ -1,0 +1,261 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { writeFiles } from '../support/folders';
+
+const STATS = `export function total(items) {
+  let sum = 0;
+  for (const item of items) sum += item;
+  return sum;
+}
+
+export function average(items) {
+  return total(items) / items.length;
+}
+
+export function describe(items) {
+  return 'items: ' + items.length;
+}
+`;
+const LOOP = '  let sum = 0;\n  for (const item of items) sum += item;\n  return sum;';
+const REDUCE = '  return items.reduce((sum, n) => sum + n, 0);';
+const SHIFT_JIS = (last) => Buffer.concat([Buffer.from('93fa967b0d0a', 'hex'), Buffer.from(last)]);
+
+const edit = (file, old_text, new_text) => call('edit_file', { path: file, old_text, new_text });
+const patch = (...lines) => call('apply_patch', { patch: ['*** Begin Patch', ...lines, '*** End Patch'].join('\n') });
+
+describe('review', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor, page, bars;
+
+  before(async () => {
+    editor = await openEditor({
+      files: {
+        'src/stats.js': STATS,
+        'notes.txt': 'a\r\nmiddle\nb\r\n',
+        'data.json': '{\n  "a": 1\n}\n',
+        'run.bat': SHIFT_JIS('x=1\r\n'),
+        'gone.txt': 'bye\n',
+        'old.txt': 'old\n',
+        'list.txt': 'one\ntwo\nthree\nfour\nfive\n',
+      },
+      settings: {
+        'files.autoSave': 'off',
+        'files.trimTrailingWhitespace': true,
+        '[javascript]': { 'files.autoSave': 'afterDelay' },
+        '[bat]': { 'files.encoding': 'shiftjis' },
+        'files.autoSaveDelay': 100,
+      },
+    });
+    page = editor.page;
+    bars = page.locator('.review-widget:visible');
+  });
+  afterEach(async function () {
+    if (this.currentTest.state === 'failed')
+      await editor.screenshot(`review-failed-${this.currentTest.title.slice(0, 20)}`);
+  });
+  after(() => editor?.close());
+
+  const labels = () => bars.locator('.filename').allTextContents();
+  const barsAre = (...expected) => until(async () => (assert.deepEqual((await labels()).sort(), expected), true));
+  const onBar = (label, name) => bars.filter({ hasText: label }).getByText(name, { exact: true }).click();
+  const inTitle = (name) => page.locator('.editor-actions').getByText(name, { exact: true }).click();
+  const reviewTab = () => page.locator('.tab', { hasText: '(Proposed' });
+  const line = (text, side = '') => page.locator(`.editor-instance ${side} .view-line`, { hasText: text }).last();
+  const exists = (name) => fs.existsSync(path.join(editor.folder, name));
+
+  async function typeAfter(locator, text) {
+    await locator.click({ position: { x: 4, y: 4 } });
+    await page.keyboard.press('End');
+    await page.keyboard.insertText(text);
+  }
+
+  /** Has the model make one call. Resolves to a function that waits for the turn's end and gives that call's result. */
+  async function propose(step) {
+    const { model } = editor;
+    model.script.push(step, 'Done.');
+    await editor.send('Go on.');
+    return async () => {
+      await until(() => !model.script.length);
+      await reviewTab().first().waitFor({ state: 'detached' });
+      await editor.panel.getByPlaceholder('Describe a task').waitFor();
+      return model.results().at(-1);
+    };
+  }
+
+  it('applies two of three hunks, one edited by hand, only once all are decided, and as one undo step', async () => {
+    const proposed = STATS.replace(LOOP, REDUCE)
+      .replace('  return total', '  if (!items.length) return 0;\n  return total')
+      .replace("'items: ' + items.length", '`${items.length} items`');
+    const result = await propose(edit('src/stats.js', STATS, proposed));
+    await barsAre('Change 1 of 3', 'Change 2 of 3', 'Change 3 of 3');
+    await editor.screenshot('review-three-hunks');
+
+    await onBar('Change 1 of 3', 'Accept');
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await page.keyboard.press('Shift+Alt+N');
+    await editor.enter('The model reads this', 'An empty list is an error.');
+    await barsAre('Change 1 of 1');
+    await typeAfter(line('items`', '.modified'), ' // by hand');
+    await page.keyboard.press('Control+s');
+    await page.locator('.tab.dirty').waitFor({ state: 'detached' });
+    await editor.screenshot('review-edited-by-hand');
+    await reviewTab()
+      .getByRole('button', { name: /^Close/ })
+      .click();
+    await reviewTab().waitFor({ state: 'detached' });
+    assert.equal(editor.read('src/stats.js'), STATS);
+
+    await editor.button('Review').click();
+    await barsAre('Change 1 of 1');
+    await page.keyboard.press('Alt+y');
+    const told = await result();
+    const expected = STATS.replace(LOOP, REDUCE).replace(
+      "'items: ' + items.length;",
+      '`${items.length} items`; // by hand',
+    );
+    assert.equal(editor.read('src/stats.js'), expected);
+    assert.match(told, /rejected change 2 of 3, at line 8\. Their reason: An empty list is an error\./);
+    assert.match(told, /by hand:\n[^]*\n\+.*\/\/ by hand/);
+
+    await line('by hand').click({ position: { x: 4, y: 4 } });
+    await page.keyboard.press('Control+z');
+    await until(() => editor.read('src/stats.js') === STATS);
+  });
+
+  it('leaves the focus with someone typing, keeps their unsaved text, and says so before saving it', async () => {
+    await page.keyboard.press('Control+p');
+    await page.locator('.quick-input-box input').fill('notes.txt');
+    await editor.pick('notes.txt');
+    const { promise: typed, resolve } = deferred();
+    const result = await propose(() => typed.then(() => edit('notes.txt', 'b mine', 'B mine')));
+    await typeAfter(line(/^b$/), ' mine');
+    await page.locator('.tab.dirty').waitFor();
+    resolve();
+    await barsAre('Change 1 of 1');
+    await page.keyboard.press('Control+Home');
+    await page.keyboard.type('still ');
+    await line('still').waitFor();
+    await editor.screenshot('review-beside-typing');
+
+    await editor.button('Accept all').click();
+    await page.getByText('also saves your unsaved changes in notes.txt').waitFor();
+    assert.equal(editor.read('notes.txt'), 'a\r\nmiddle\nb\r\n');
+    await page.getByRole('button', { name: 'Accept and Save' }).click();
+    assert.match(await result(), /Both changes were kept/);
+    assert.equal(editor.read('notes.txt'), 'still a\r\nmiddle\nB mine\r\n');
+  });
+
+  it('runs no save action on a saved file, and tells the model what one did to an unsaved file', async () => {
+    let result = await propose(edit('notes.txt', 'middle', 'middle  '));
+    await barsAre('Whitespace 1 of 1');
+    await inTitle('Accept All');
+    await result();
+    assert.equal(editor.read('notes.txt'), 'still a\r\nmiddle  \nB mine\r\n');
+
+    await typeAfter(line('mine'), '!');
+    result = await propose(edit('notes.txt', 'still', 'yet'));
+    await editor.button('Accept all').click();
+    await page.getByRole('button', { name: 'Accept and Save' }).click();
+    assert.match(await result(), /save actions changed notes.txt further:\n[^]*-middle {2}\n\+middle\n/);
+    assert.equal(editor.read('notes.txt'), 'yet a\r\nmiddle\nB mine!\r\n');
+  });
+
+  it("keeps the editor's encoding, and keeps the review when a hand edit does not fit it", async () => {
+    const result = await propose(edit('run.bat', 'x=1', 'x=2'));
+    await line('日本', '.modified').waitFor();
+    await typeAfter(line('x=2', '.modified'), '😀');
+    await line('😀', '.modified').waitFor();
+    await inTitle('Accept All');
+    await page.locator('.notification-toast', { hasText: /is in shiftjis.*The proposal is kept/ }).waitFor();
+    await typeAfter(line('😀', '.modified'), '');
+    await page.keyboard.press('Backspace');
+    await page.keyboard.press('Shift+Alt+Enter');
+    await result();
+    assert.deepEqual(fs.readFileSync(path.join(editor.folder, 'run.bat')), SHIFT_JIS('x=2\r\n'));
+  });
+
+  it('tells the model of a new diagnostic', async () => {
+    await page.keyboard.press('Control+p');
+    await page.locator('.quick-input-box input').fill('data.json');
+    await editor.pick('data.json');
+    // The language server is ready once it has answered for this file.
+    await typeAfter(line('"a"'), ',');
+    await page.locator('.squiggly-error').waitFor();
+    await page.keyboard.press('Control+z');
+    await page.locator('.squiggly-error').waitFor({ state: 'detached' });
+    const result = await propose(edit('data.json', '1', '1 2'));
+    await barsAre('Change 1 of 1');
+    await page.keyboard.press('Alt+y');
+    assert.match(await result(), /did not show before:\ndata.json:2: error: /);
+  });
+
+  it('decides file by file, survives a reload, and applies nothing on a conflict', async () => {
+    const result = await propose(
+      patch(
+        ...['*** Add File: lib/new.txt', '+first', '+second', '*** Delete File: gone.txt'],
+        ...['*** Update File: old.txt', '*** Move to: renamed.txt', '*** Update File: list.txt'],
+        ...['-one', '+ONE', ' two', '-three', '+  three', ' four', '-five', '+FIVE'],
+      ),
+    );
+    const row = (name) => page.getByRole('treeitem', { name });
+    await barsAre('New file');
+    await editor.screenshot('review-new-file');
+    await onBar('New file', 'Accept');
+    await barsAre('Deleted file');
+    await row('gone.txt, deleted').hover();
+    await row('gone.txt, deleted').getByRole('button', { name: 'Reject File' }).click();
+    await onBar('Renamed from old.txt', 'Accept');
+    await barsAre('Change 1 of 3', 'Change 3 of 3', 'Whitespace 2 of 3');
+    await editor.screenshot('review-several-files');
+    await page.keyboard.press('Alt+j');
+    await page.getByText('Ln 3, Col 1').waitFor();
+    await page.keyboard.press('Alt+n');
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await typeAfter(line('FIVE', '.modified'), '!');
+    await line('FIVE!', '.modified').waitFor();
+
+    writeFiles(editor.folder, { 'list.txt': 'uno\ntwo\nthree\nfour\nfive\nsix\n' });
+    await editor.reload();
+    await row('gone.txt, rejected').waitFor();
+    await line('FIVE!', '.modified').waitFor();
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await inTitle('Accept All');
+    await page
+      .locator('.notification-toast', { hasText: /list.txt changed at line 1.*The proposal is kept/ })
+      .waitFor();
+    await editor.screenshot('review-conflict');
+    assert.equal(editor.read('list.txt'), 'uno\ntwo\nthree\nfour\nfive\nsix\n');
+    assert.ok(!exists('lib') && exists('old.txt'));
+
+    await onBar('Change 1 of 2', 'Reject');
+    await barsAre('Change 1 of 1');
+    await editor.button('Accept all').click();
+    assert.match(
+      await result(),
+      /Created lib\/new.txt.*\nThe user rejected the change to gone.txt.\nRenamed old.txt to/,
+    );
+    assert.deepEqual(['list.txt', 'lib/new.txt', 'gone.txt', 'renamed.txt'].map(editor.read), [
+      'uno\ntwo\nthree\nfour\nFIVE!\nsix\n',
+      'first\nsecond\n',
+      'bye\n',
+      'old\n',
+    ]);
+  });
+
+  it('asks what Reject All means once a hunk is accepted', async () => {
+    const result = await propose(patch('*** Update File: list.txt', '-uno', '+1', ' two', '-three', '+3'));
+    await onBar('Change 1 of 2', 'Accept');
+    await barsAre('Change 1 of 1');
+    await inTitle('Reject All');
+    await page.getByRole('button', { name: 'Reject Everything' }).click();
+    assert.match(await result(), /rejected this call, and nothing was done/);
+    assert.match(editor.read('list.txt'), /^uno\ntwo\nthree/);
+  });
+});
+
+function deferred() {
+  let resolve;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}
