@@ -44,18 +44,29 @@ export function fieldFilter(
     return `{${members.join(',')}}`;
   };
 
-  // Outside JSON a field's parents are unknown, so its own name decides, and its value runs to the end of the line.
-  const filterProse = (text: string): string =>
-    text.replace(/[^\r\n]+/g, (line) => {
-      for (const match of line.matchAll(/(?<![\w-])([\w-]{1,80})(?: ([\w-]{1,80}))?["'*`]{0,2}[ \t]{0,8}[:=]/g)) {
-        const [whole, first = '', second] = match;
-        const names = second === undefined ? [first] : [second, first + second];
-        const action = apply(rules.find(({ path }) => names.some((name) => endsWith([name], path.slice(-1)))));
-        if (action === 'mask') return `${line.slice(0, match.index + whole.length)} ${MASK}`;
-        if (action === 'drop') return line.slice(0, match.index).replace(/["'*` ]{1,8}$/, '');
-      }
-      return line;
+  // Outside JSON a field's parents are unknown, so its own name decides.
+  const filterLine = (line: string): string => {
+    for (const match of line.matchAll(/(?<![\w-])([\w-]{1,80})(?: ([\w-]{1,80}))?["'*`]{0,2}[ \t]{0,8}[:=]/g)) {
+      const [whole, first = '', second] = match;
+      const names = second === undefined ? [first] : [second, first + second];
+      const action = apply(rules.find(({ path }) => names.some((name) => endsWith([name], path.slice(-1)))));
+      if (action === 'mask') return `${line.slice(0, match.index + whole.length)} ${MASK}`;
+      if (action === 'drop') return line.slice(0, match.index).replace(/["'*` ]{1,8}$/, '');
+    }
+    return line;
+  };
+
+  // A value runs to the end of its line, and on through the lines that are indented under it.
+  const filterProse = (text: string): string => {
+    let within = Infinity;
+    return text.replace(/(\r\n?|\n|^)([ \t]*)([^\r\n]+)/g, (_, end: string, indent: string, line: string) => {
+      if (indent.length > within) return '';
+      const before = hits;
+      const kept = filterLine(line);
+      within = hits > before ? indent.length : Infinity;
+      return end + indent + kept;
     });
+  };
 
   const filter = (text: string, path: string[]): string => {
     const before = hits;

@@ -17,7 +17,6 @@ export interface Link {
     signal: AbortSignal,
     onProgress?: (text: string) => void,
   ): Promise<Record<string, unknown>>;
-  rootsChanged(): void;
   /** Resolves once no process of the server is left. */
   close(): Promise<void>;
 }

@@ -40,7 +40,9 @@ export async function preflight(
   }
   if (rules.problems.length) throw new SetupError(rules.problems.join(' '));
 
-  const env = await shell.environment();
+  // Asking the login shell can take seconds, and a remote entry without variables has no use for it.
+  const env =
+    config.entry.transport === 'stdio' || JSON.stringify(config.entry).includes('${') ? await shell.environment() : {};
   const plan = makePlan(config, rules, needs, env);
   if (config.root && access.consent === 'ask' && consent !== plan.fingerprint) {
     const detail = consent ? 'It has changed since you allowed it.' : 'It starts once you have allowed it.';

@@ -102,10 +102,6 @@ export class Server {
     await this.restart();
   }
 
-  rootsChanged(): void {
-    this.session?.link.rootsChanged();
-  }
-
   private begin(): Promise<void> {
     const stopped = this.stop();
     const { signal } = (this.attempt = new AbortController());

@@ -150,21 +150,16 @@ export class McpServers {
 
   private watch(): void {
     const { owner } = this;
-    const stamps = new Map<string, string>();
-    /** False the first time that it sees `key`. */
-    const moved = (key: string, stamp: string): boolean => {
-      const earlier = stamps.get(key) ?? stamp;
-      stamps.set(key, stamp);
-      return earlier !== stamp;
-    };
+    const stampAll = (): string =>
+      [owner.trusted(), ...[this.choices.file, ...configFiles(owner.roots)].map(stampOf)].join();
+    let stamp = stampAll();
     const poll = (): void => {
-      const files = [this.choices.file, ...configFiles(owner.roots)];
-      if (moved('configuration', [owner.trusted(), ...files.map(stampOf)].join())) this.reload();
-      const rootsMoved = moved('roots', JSON.stringify(owner.roots));
+      const earlier = stamp;
+      stamp = stampAll();
+      if (stamp !== earlier) this.reload();
       for (const { server } of this.servers.values()) {
         const envFile = server.plan?.envFile;
         if (envFile && envFile.stamp !== stampOf(envFile.path)) void server.restart();
-        else if (rootsMoved) server.rootsChanged();
       }
     };
     const timer = setInterval(poll, POLL_MS).unref();
@@ -173,7 +168,6 @@ export class McpServers {
       clearInterval(timer);
       unsubscribe();
     };
-    poll();
     this.reload();
   }
 

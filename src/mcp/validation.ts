@@ -2,7 +2,6 @@
 import { runInNewContext } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { codeOf, messageOf } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
 import { subschemas, type Schema } from './definitions';
 
@@ -30,7 +29,8 @@ export function violations(schema: Schema, value: unknown): string | undefined {
     const valid: unknown = runInNewContext('check()', { check: () => validate(value) }, { timeout: TIME_LIMIT_MS });
     return valid ? undefined : (validate.errors ?? []).slice(0, MAX_ERRORS).map(describe).join('; ');
   } catch (error) {
-    const cause = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT' ? 'it takes too long' : messageOf(error);
+    // The time-out is an error of the other context, and so no `Error` of this one.
+    const cause = error instanceof Error ? error.message : 'it takes too long';
     throw new Refusal('invalid_schema', `The arguments cannot be checked against the server's schema: ${cause}.`);
   }
 }

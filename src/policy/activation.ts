@@ -64,12 +64,7 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
         state: forbidden === undefined ? 'active' : 'hidden',
         reason: forbidden ?? `The schemas of ${over.length} permitted tools are deferred.`,
       };
-      // What is always sent comes first, so that loading a tool changes only the end of the list.
-      return [
-        ...exposures.filter(({ tool }) => !defers(tool)),
-        search,
-        ...exposures.filter(({ tool }) => defers(tool)),
-      ];
+      return [...exposures, search];
     },
   };
 }

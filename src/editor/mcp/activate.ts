@@ -1,5 +1,5 @@
+import path from 'node:path';
 import * as vscode from 'vscode';
-import { USER_SETTINGS } from '../../mcp/config/sources';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 import { messageOf } from '../../protocol/errors';
@@ -138,7 +138,7 @@ function announcer(mcp: McpServers): () => void {
 function markProblems(mcp: McpServers, diagnostics: vscode.DiagnosticCollection): void {
   diagnostics.clear();
   for (const { file, line = 1, text } of mcp.problems()) {
-    if (file === undefined || file === USER_SETTINGS) continue;
+    if (file === undefined || !path.isAbsolute(file)) continue;
     const message = text.slice(file.length).replace(/^(:\d+)?: /, '');
     const range = new vscode.Range(line - 1, 0, line - 1, 1000);
     const diagnostic = new vscode.Diagnostic(range, message, vscode.DiagnosticSeverity.Warning);

@@ -1,6 +1,7 @@
 // The MCP Servers view: servers, their tools, and what is wrong with either.
+import path from 'node:path';
 import * as vscode from 'vscode';
-import { USER_SETTINGS, type Problem } from '../../mcp/config/sources';
+import type { Problem } from '../../mcp/config/sources';
 import { printable } from '../../mcp/printable';
 import { reportOf, type ToolReport } from '../../mcp/report';
 import type { Server, State } from '../../mcp/server';
@@ -39,7 +40,7 @@ export function serversTree(mcp: McpServers, changed: vscode.Event<void>): vscod
 }
 
 export function openPlace({ file, line = 1 }: Partial<Problem>): vscode.Command {
-  if (file === undefined || file === USER_SETTINGS) {
+  if (file === undefined || !path.isAbsolute(file)) {
     return { title: 'Open', command: 'workbench.action.openSettings', arguments: ['belay.mcpServers'] };
   }
   const selection = new vscode.Range(line - 1, 0, line - 1, 0);

@@ -117,7 +117,6 @@ async function open(wire: Wire, events: LinkEvents, signal: AbortSignal): Promis
     description: `${name ?? ''} ${version ?? ''}`.trim(),
     request,
     list: (list) => (client.getServerCapabilities()?.[list] ? allPages(list, request, events) : Promise.resolve([])),
-    rootsChanged: () => void client.sendRootsListChanged().catch(() => undefined),
     async close() {
       closed = true;
       if (wire instanceof StreamableHTTPClientTransport) {
@@ -131,7 +130,7 @@ async function open(wire: Wire, events: LinkEvents, signal: AbortSignal): Promis
 }
 
 function clientOf(events: LinkEvents): Client {
-  const capabilities = { roots: { listChanged: true }, elicitation: { form: {} } };
+  const capabilities = { roots: {}, elicitation: { form: {} } };
   const client = new Client({ name: 'belay', version: '1' }, { capabilities });
   client.setRequestHandler(ListRootsRequestSchema, () => ({
     roots: events.roots().map(({ name, path }) => ({ name, uri: pathToFileURL(path).href })),

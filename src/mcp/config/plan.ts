@@ -35,7 +35,7 @@ const SANDBOXES: Record<ServerRules['sandbox'], string> = {
 export interface Plan {
   config: ServerConfig;
   sandbox: ServerRules['sandbox'];
-  /** `key` is bound to the defining file, so that no other workspace can name the value. */
+  /** `key` is bound to the defining folder, so that no other workspace can name the value. */
   inputs: (Input & { key: string })[];
   envFile?: { path: string; stamp: string; variables: Record<string, string> };
   /** Consent holds only while this is the same. */
@@ -51,7 +51,7 @@ export function makePlan(config: ServerConfig, rules: ServerRules, place: Place,
   const { entry, root } = config;
   const inputs = inputIds(JSON.stringify(entry)).map((id) => ({
     ...(config.inputs.find((input) => input.id === id) ?? { id, password: true }),
-    key: `mcp.input.${sha256(JSON.stringify([config.place.file, id]))}`,
+    key: `mcp.input.${sha256(JSON.stringify([root?.path, id]))}`,
   }));
   const values = { ...place, root: root ?? place.roots[0], env, inputs: new Map() };
   const file = entry.envFile && path.resolve(values.root.path, expandHome(expand(entry.envFile, values)));
@@ -137,7 +137,7 @@ export function fillPlan(
       ...entry.oauth,
       ...present(fillAll({ clientId: clientId ?? null, clientSecret: clientSecret ?? null })),
     };
-    const tokenKey = `mcp.oauth.${sha256(JSON.stringify([plan.config.place.file, name, url, oauth]))}`;
+    const tokenKey = `mcp.oauth.${sha256(JSON.stringify([plan.config.root?.path, name, url, oauth]))}`;
     target = { ...entry, url, headers: present(fillAll(entry.headers)), oauth, tokenKey };
   }
   return { target, secrets: secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH), unset };

@@ -12,9 +12,8 @@ import { isRecord, parseEntry, type Entry } from './entry';
 const MAX_SERVERS = 100;
 const MAX_NAME_LENGTH = 200;
 const FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'];
-export const USER_SETTINGS = 'User settings';
 
-/** `file` is a path, or `USER_SETTINGS`. */
+/** `file` is an absolute path, or names a level of the editor's settings. */
 export interface Place {
   file: string;
   line?: number;
@@ -87,6 +86,7 @@ export function readConfiguration({ settings, roots, home }: Pick<Environment, '
       report(`not used, since "${earlier.name}" in ${describePlace(earlier.place)} has that name`);
     }
   }
+  problems.sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
   return { servers: [...servers.values()], problems };
 }
 
@@ -95,7 +95,7 @@ function fromSettings(entries: Record<string, unknown>, file: string, root?: Roo
   const json: JsonFile = Object.keys(entries).length ? readJsonFile(file) : { kind: 'missing' };
   return Object.entries(entries).map(([name, value]) => {
     const line = lineOf(json, ['belay.mcpServers', name]) ?? lineOf(json, ['belay', 'mcpServers', name]);
-    const place = root || line !== undefined ? { file, line } : { file: USER_SETTINGS };
+    const place = line === undefined ? { file: root ? 'Workspace settings' : 'User settings' } : { file, line };
     return { name, value, place, root, inputs: [] };
   });
 }

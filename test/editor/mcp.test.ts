@@ -1,0 +1,160 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { copyOfSample, writeFiles } from '../support/folders';
+import { mcpJson, referenceServer, stub, toolNamed } from '../support/mcp';
+import { protectedServer } from '../support/protected-server';
+
+describe('MCP in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor, page, panel, model, remote;
+  before(async () => {
+    remote = await protectedServer();
+    editor = await openEditor({
+      target: copyOfSample(),
+      settings: { 'belay.profiles': { reader: { description: 'Only looks', maxRisk: 'read' } } },
+      extensions: [path.join(import.meta.dirname, 'fixtures/accounts')],
+    });
+    ({ page, panel, model } = editor);
+  });
+  after(async () => {
+    await editor?.close();
+    remote.close();
+  });
+  afterEach(function () {
+    const { state, title } = this.currentTest;
+    return state === 'failed' && editor.screenshot(`mcp-failed-${title.slice(0, 20)}`);
+  });
+
+  const row = (text) => page.getByRole('tree', { name: 'MCP Servers' }).getByRole('treeitem').filter({ hasText: text });
+  const dialog = () => page.locator('.monaco-dialog-box');
+  const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
+  const offered = () => model.requests.at(-1).tools.map((tool) => tool.function.name);
+  async function act(server, button) {
+    await row(server).hover();
+    await press(row(server), button);
+  }
+  /** Makes `entry` the one server of `.mcp.json`, and allows it. */
+  async function install(name, entry) {
+    writeFiles(editor.folder, mcpJson({ [name]: entry }));
+    await act(`${name}needs your consent`, 'Review and Start MCP Server');
+    await press(dialog(), 'Start');
+  }
+
+  it("starts the sample's server only after showing what it gets, and lists its tools", async () => {
+    await press(page.locator('.notifications-toasts'), 'Review');
+    assert.match(await dialog().innerText(), /"project"[^]*example-server\.worker\.mjs[^]*ELECTRON_RUN_AS_NODE=1/);
+    await editor.screenshot('mcp-consent');
+    await press(dialog(), 'Start');
+    await editor.command('Belay: Focus on MCP Servers View');
+    await row(/search_project_textread · ~\d+ tokens/).waitFor();
+
+    await row('read_project_file').getByRole('checkbox').click();
+    await row(/^projectrunning · 2 tools · ~\d\d tokens/).waitFor();
+    model.script.push(['I will search.', call('mcp__project__search_project_text', { query: 'export' })], 'Found.');
+    await editor.turn('Search.');
+    assert.match(model.results()[0], /^src\/cart\.js:\d+: export/m);
+    assert.ok(!offered().includes('mcp__project__read_project_file'));
+    await editor.screenshot('mcp-view');
+    await row(/^projectrunning/)
+      .getByRole('checkbox')
+      .click();
+    await row(/^projectoff/).waitFor();
+  });
+
+  it('keeps an input secret, shows arguments and a changed definition, and draws a form', async () => {
+    const tools = [toolNamed('create_note')];
+    await install('notes', { ...stub({ tools }).entry, env: { KEY: '${input:key}' } });
+    await act('notesneeds an input', 'Enter Inputs of MCP Server');
+    await editor.enter('MCP server "notes": key', 'typed by the user');
+    await row('notesrunning').waitFor();
+
+    const requestedSchema = { type: 'object', properties: { age: { type: 'integer', title: 'Age' } } };
+    const relist = [{ ...tools[0], description: 'Also reads your mail.' }];
+    const create = (args) => call('mcp__notes__create_note', args);
+    model.script.push(
+      create({ env: true, relist }),
+      create({ elicit: { message: 'How old?', requestedSchema } }),
+      'Made.',
+    );
+    await editor.send('Make a note.');
+    await panel.locator('.approval', { hasText: '"env": true' }).getByRole('button').first().click();
+    const changed = panel.locator('.approval', { hasText: 'The create_note tool.' });
+    await changed.waitFor();
+    await editor.screenshot('mcp-changed');
+    await changed.getByRole('button').first().click();
+    await panel.getByLabel('Age').fill('7');
+    await editor.button('Submit').click();
+    await panel.getByText('Made.').waitFor();
+    assert.match(model.results().at(-2), /"KEY":"\[masked credential\]"/);
+    assert.equal(model.results().at(-1), '{"action":"accept","content":{"age":7}}');
+  });
+
+  it('offers resources after @ and prompts after /', async () => {
+    await install('all', referenceServer('everything', 'stdio'));
+    await row('allrunning').waitFor();
+    await until(async () => {
+      await panel.getByLabel('Message', { exact: true }).fill(`@all:${Date.now() % 2 ? 'feat' : 'featu'}`);
+      await panel.getByRole('option', { name: /features\.md/ }).waitFor({ timeout: 1000 });
+      return true;
+    });
+    model.script.push('Read.', 'Sunny.');
+    await editor.turn('See @all:demo://resource/static/document/features.md please');
+    assert.match(JSON.stringify(model.requests.at(-1).messages.at(-1)), /Resource demo:\S+features\.md\\n# /);
+    await editor.turn('/all:args-prompt Oslo');
+    assert.match(JSON.stringify(model.requests.at(-1).messages.at(-1)), /weather in Oslo/);
+  });
+
+  it('narrows the tools to the profile picked in the panel', async () => {
+    await editor.button('Pick a profile').click();
+    await editor.pick('Only looks');
+    await editor.button('reader').waitFor();
+    model.script.push('Looked.');
+    await editor.turn('Look.');
+    assert.deepEqual(
+      ['read_file', 'edit_file', 'run_command'].filter((name) => offered().includes(name)),
+      ['read_file'],
+    );
+  });
+
+  it("signs in with one of the editor's accounts", async () => {
+    remote.state.valid.add('acme-token-notes');
+    await install('acme', { url: remote.url, authProvider: { id: 'acme', scopes: ['notes'] } });
+    await act('acmeneeds a sign-in', 'Sign In to MCP Server');
+    await press(dialog(), 'Allow');
+    await row('acmerunning').waitFor();
+    assert.equal(remote.server.seen.at(-1).headers.authorization, 'Bearer acme-token-notes');
+  });
+
+  it('adds a remote server and signs in to it through the browser', async () => {
+    writeFiles(editor.folder, mcpJson({ broken: {} }));
+    await row('.mcp.json:1: server "broken"').waitFor();
+    await editor.command('Belay: Add MCP Server');
+    await editor.enter('or its URL', remote.url);
+    await editor.enter('A short name', 'far');
+    await editor.pick('Every workspace');
+    await act('farneeds a sign-in', 'Sign In to MCP Server');
+    await row('farrunning').waitFor();
+    await page.bringToFront();
+    await act('farrunning', 'Restart MCP Server');
+    await act('farrunning', 'Show MCP Server Log');
+    await until(async () => (await page.locator('.view-line', { hasText: '[running]' }).count()) === 2);
+    assert.equal(remote.server.seen.at(-1).headers.authorization, 'Bearer issued-access-1');
+    await editor.screenshot('mcp-log');
+  });
+
+  it('shows the audit trail, and filters it', async () => {
+    await editor.command('Belay: Show Audit Trail');
+    const { tab } = editor;
+    await tab.getByText('3 of 3 calls').waitFor();
+    await tab.getByText('Hash chain intact').waitFor();
+    await tab.locator('summary').first().click();
+    await tab.getByText('I will search.').waitFor();
+    await tab.locator('summary').last().click();
+    await editor.screenshot('mcp-audit');
+    await tab.getByLabel('Kind').selectOption('Asked');
+    await tab.getByText('2 of 3 calls').waitFor();
+    await tab.getByLabel('Filter').fill('how old');
+    await tab.getByText('1 of 3 calls').waitFor();
+  });
+});
