@@ -18,6 +18,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['audit', async () => (await import('./audit')).auditCommand],
   ['mcp', async () => (await import('./mcp')).mcpCommand],
   ['doctor', async () => (await import('./doctor')).doctorCommand],
+  ['eval', async () => (await import('./eval')).evalCommand],
+  ['replay', async () => (await import('./replay')).replayCommand],
 ]);
 
 const OPTIONS_HELP = `Options:
