@@ -99,9 +99,8 @@ export class Job {
     this.ended = exit.then(async (ending) => {
       if (await emptied) await this.gone;
       else this.notes.push(...(confined?.check() ?? []));
-      const signalled =
-        this.interrupted && (ending.kind !== 'exited' || ending.code === 128 + constants.signals.SIGINT);
-      return (this.ending = this.stopped ?? (signalled ? { kind: 'stopped', by: 'user' } : ending));
+      if (this.interrupted && !this.stopped) this.notes.push('The user interrupted the command with Ctrl+C.');
+      return (this.ending = this.stopped ?? ending);
     });
   }
 

@@ -49,7 +49,7 @@ describe('the terminal', function () {
     await openTerminal('$ make check');
     await editor.page.keyboard.press('Control+c');
     await ended(2);
-    assert.match(editor.model.results().at(-1), /The user stopped the command/);
+    assert.match(editor.model.results().at(-1), /The user interrupted the command/);
     assert.equal(foreground.running(), 0);
     await editor.screenshot('terminal');
   });

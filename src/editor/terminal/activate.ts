@@ -22,7 +22,7 @@ export function activateTerminal(editor: Editor): void {
       if (old !== shared && !old.job?.alive && old.terminal !== vscode.window.activeTerminal) old.terminal.dispose();
     }
     const target = job.label.background
-      ? open(`Belay: ${printable(job.label.command).replace(/\s+/g, ' ').slice(0, 30)}`)
+      ? open(`Belay: ${nameOf(job, 30)}`)
       : (shared = shared && !shared.closed && !shared.job?.alive ? shared : open('Belay'));
     target.attach(job);
     return target;
@@ -47,12 +47,16 @@ export function activateTerminal(editor: Editor): void {
   );
 }
 
+function nameOf(job: Job, length: number): string {
+  return printable(job.label.command).replace(/\s+/g, ' ').slice(0, length);
+}
+
 async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {
   const running = shell.jobs().filter(({ alive }) => alive);
   if (running.length === 0) return void vscode.window.showInformationMessage('Belay has no command running.');
   const items = running.flatMap((job) => [
-    { label: '$(terminal) Show', description: job.label.command, act: () => show(job) },
-    { label: '$(debug-stop) Stop', description: job.label.command, act: () => void job.stop('user') },
+    { label: `$(terminal) Show ${nameOf(job, 80)}`, act: () => show(job) },
+    { label: `$(debug-stop) Stop ${nameOf(job, 80)}`, act: () => void job.stop('user') },
   ]);
-  (await vscode.window.showQuickPick(items, { title: 'Running commands', matchOnDescription: true }))?.act();
+  (await vscode.window.showQuickPick(items, { title: 'Running commands' }))?.act();
 }

@@ -63,8 +63,8 @@ for (const outside_sandbox of [false, true]) {
       assert.equal((await run('read name; echo "hi $name"', where)).text, 'hi Ada\nExit code 0.');
       const sleep = sleeper();
       for (const [trap, expected] of [
-        ['', /^Error \(interrupted\): The user stopped/],
-        ['trap "echo tidied; exit 7" INT;', /^tidied\nExit code 7.$/],
+        ['', /^The user interrupted the command with Ctrl\+C.\nExit code 130.$/],
+        ['trap "echo tidied; exit 7" INT;', /^tidied\nThe user interrupted .*\nExit code 7.$/],
       ]) {
         const result = run(`${trap} ${sleep.command}`, where);
         await until(sleep.running);
