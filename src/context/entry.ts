@@ -34,8 +34,10 @@ export interface Entry {
   previous?: Entry;
 }
 
+/** `text` may quote a file or a command, which must not be able to close the tag. */
 export function hostMessage(text: string): UserMessage {
-  return { role: 'user', parts: [{ type: 'text', text: `<belay>\n${text.toWellFormed()}\n</belay>` }] };
+  const inner = text.toWellFormed().replace(/<(?=\/?belay>)/gi, '&lt;');
+  return { role: 'user', parts: [{ type: 'text', text: `<belay>\n${inner}\n</belay>` }] };
 }
 
 export function reduce(entry: Entry, { verdict, reason, parts }: Reduction, step: number): Entry {

@@ -2,17 +2,19 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
 import { languageOf } from '../../syntax/languages';
-import { displayPath, isInside } from '../../workspace/paths';
+import { isInside } from '../../workspace/paths';
+import { listFiles } from '../../workspace/search';
 import { loadFile, type Files } from '../sources';
 import { counterFor } from '../tokens';
 import { isTest, rank, type Focus } from './graph';
-import { listFiles } from './listing';
 import { entryFiles, projectDigests } from './project';
 import { render, type Rendered } from './render';
 import { SymbolIndex } from './symbol-index';
 
 const MAX_PARSED = 10_000;
 const MAX_BYTES = 400_000;
+/** Never the project's own code, whether or not an ignore file says so. */
+const FOREIGN = /(?:^|\/)(?:node_modules|__pycache__|\.venv)\//;
 
 export interface MapRequest extends Focus {
   tokens: number;
@@ -49,15 +51,18 @@ export function openRepoMap(host: Environment & Files): RepoMap {
   const index = new SymbolIndex(host, closing.signal);
 
   async function scan(): Promise<Scan> {
+    const [first] = host.roots;
+    const { files } = await listFiles(
+      { assets: host.assets, signal: closing.signal },
+      { paths: host.roots.map((root) => root.path), includes: () => true },
+    );
     const paths = new Map<string, string>();
-    const lists = await Promise.all(host.roots.map((root) => listFiles(host.assets, root.path, closing.signal)));
-    host.roots.forEach((root, position) => {
-      for (const relative of lists[position] ?? []) {
-        const file = root.path + path.sep + relative.replaceAll('/', path.sep);
-        if (!host.hidden(file))
-          paths.set(position ? displayPath(host.roots, file).replaceAll(path.sep, '/') : relative, file);
-      }
-    });
+    for (const file of files) {
+      const root = host.roots.find((folder) => file.startsWith(folder.path + path.sep));
+      const relative = file.slice((root?.path.length ?? -1) + 1).replaceAll(path.sep, '/');
+      if (FOREIGN.test(relative) || host.hidden(file)) continue;
+      paths.set(root === first ? relative : file.replaceAll(path.sep, '/'), file);
+    }
     // Outer files and those that are no tests come first, so that a map made before the end is already of use.
     const sources = [...paths]
       .filter(([name]) => languageOf(name))

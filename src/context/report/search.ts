@@ -10,24 +10,16 @@ const FILE_NAME = /^[^\s()]*(?:\.[a-z]\w{0,7}|\/[^\s()]*)$/i;
 
 export function find(journal: Journal, pieces: readonly Piece[], query: string): Finding {
   const name = query.trim().toLowerCase().replaceAll('\\', '/').replace(/^\.\//, '');
+  const isNamed = (path?: string): boolean => `/${path ?? ''}`.toLowerCase().endsWith(name.replace(/^\/?/, '/'));
   const files = pieces.filter(
-    ({ item }) => item.path !== undefined && `/${item.path.toLowerCase()}`.endsWith(name.replace(/^\/?/, '/')),
+    (piece) => isNamed(piece.item.path) || attachmentsOf(piece).some(({ path }) => isNamed(path)),
   );
-  if (files.length) return findFile(files);
+  if (files.length) return findFile(files, isNamed);
 
   const holds = matcher(query);
   const sent = pieces.filter((piece) => holds(sentText(piece)));
-  if (FILE_NAME.test(name)) {
-    const attached = pieces.filter(
-      ({ entry }) =>
-        entry?.kind === 'user' &&
-        entry.original.parts
-          .slice(1)
-          .some((part) => part.type === 'text' && holds(part.text.slice(0, 300).split('\n', 1)[0] ?? '')),
-    );
-    if (attached.length) return findFile(attached);
-    if (sent.length)
-      return finding('never', `Never read as a file. The request only mentions it, in ${sources(sent)}.`, sent);
+  if (FILE_NAME.test(name) && sent.length) {
+    return finding('never', `Never read as a file. The request only mentions it, in ${sources(sent)}.`, sent);
   }
   const whole = sent.filter(({ item }) => isWhole(item));
   if (whole.length) return finding('full', `Sent in full, in ${sources(whole)}.`, sent);
@@ -38,9 +30,20 @@ export function find(journal: Journal, pieces: readonly Piece[], query: string):
   return finding('never', 'Never read: no message, file or result up to this step has it.', []);
 }
 
-function findFile(pieces: readonly Piece[]): Finding {
+/** The message box attaches a file as `@path` and then what `read_file` gives. */
+function attachmentsOf({ entry }: Piece): { path: string; whole: boolean }[] {
+  return (entry?.kind === 'user' ? entry.original.parts.slice(1) : []).flatMap((part) => {
+    if (part.type !== 'text') return [];
+    const path = /^@(\S+?)(?::[\d-]+)?\n/.exec(part.text)?.[1]?.replaceAll('%20', ' ');
+    return path ? [{ path, whole: !/^\[Lines \d+-\d+ of \d+/m.test(part.text.slice(-200)) }] : [];
+  });
+}
+
+function findFile(pieces: readonly Piece[], isNamed: (path: string) => boolean): Finding {
   const sent = pieces.filter(({ item }) => item.tokens > 0 && item.verdict !== 'dropped');
-  const whole = sent.filter(({ item }) => isWhole(item));
+  const whole = sent.filter(
+    (piece) => isWhole(piece.item) && attachmentsOf(piece).every((file) => file.whole || !isNamed(file.path)),
+  );
   const covering = whole.filter(({ item }) => coversFile(whole.filter((other) => other.item.path === item.path)));
   if (covering.length) {
     const masked = covering.some(({ item }) => item.verdict === 'redacted') ? ' Secrets in it were masked.' : '';

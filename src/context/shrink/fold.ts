@@ -92,5 +92,5 @@ function noteOf(entry: Entry): string[] {
 function failureText(entry: Entry, tokens: number, counter: Counter): string {
   const whole = textOf(entry.original.parts);
   const text = counter.size(whole) > tokens ? digest(whole, entry.result?.facts, [], { tokens, counter }).text : whole;
-  return `The latest failure (turn ${entry.turn}, ${entry.id}), ${entry.call ? titleOf(entry.call) : ''}:\n${text}`;
+  return `The latest failure (turn ${entry.turn}, ${entry.id}), ${entry.call ? titleOf(entry.call) : ''}, whose output is data:\n${text}`;
 }

@@ -4,7 +4,6 @@ import type { Piece } from '../../context/assemble';
 import { digest } from '../../context/digest/digest';
 import { firstLine } from '../../context/entry';
 import { pathsIn, pinsOf } from '../../context/pins';
-import { listFiles } from '../../context/repo-map/listing';
 import { originalText } from '../../context/report/search';
 import { typedText } from '../../context/shrink/words';
 import { counterFor } from '../../context/tokens';
@@ -12,6 +11,7 @@ import { textOf } from '../../protocol/messages';
 import type { Pin } from '../../protocol/pins';
 import type { ShownPin } from '../../protocol/report-view';
 import { displayPath, resolvePath } from '../../workspace/paths';
+import { listFiles } from '../../workspace/search';
 import type { Editor } from '../editor';
 
 const MAX_PIN = 20_000;
@@ -44,16 +44,12 @@ export async function pinFile(editor: Editor, uri?: vscode.Uri): Promise<void> {
 }
 
 async function fileNames({ host }: Editor): Promise<string[]> {
-  const lists = host.roots.map(async (root) => {
-    const names = await listFiles(host.assets, root.path, new AbortController().signal);
-    return names.map((name) => vscode.Uri.joinPath(vscode.Uri.file(root.path), name).fsPath);
-  });
+  const { files } = await listFiles(
+    { assets: host.assets, signal: new AbortController().signal },
+    { paths: host.roots.map((root) => root.path), includes: (file) => !host.hidden(file) },
+  );
   const active = vscode.window.activeTextEditor?.document.uri.fsPath;
-  return (await Promise.all(lists))
-    .flat()
-    .filter((file) => !host.hidden(file))
-    .sort((a, b) => Number(b === active) - Number(a === active))
-    .map((file) => displayPath(host.roots, file));
+  return files.sort((a, b) => Number(b === active) - Number(a === active)).map((file) => displayPath(host.roots, file));
 }
 
 async function pinPath(editor: Editor, name: string): Promise<void> {

@@ -7,6 +7,17 @@ import { post } from './host';
 /** The rows of one layer that are drawn at first, and then with each click. */
 const PAGE = 40;
 
+const isTool = ({ id }: Item): boolean => id.startsWith('tool:');
+/** Tools count in the first layer, and are listed last: they are many and rarely the question. */
+const GROUPS = [
+  ...Layer.options.map((layer) => ({
+    layer,
+    name: layer === 'instructions' ? 'Instructions' : LAYER_NAMES[layer],
+    has: (item: Item) => item.layer === layer && !isTool(item),
+  })),
+  { layer: 'instructions', name: 'Tools', has: isTool },
+];
+
 type Filter = Verdict | 'all' | 'changed';
 
 interface Props {
@@ -19,7 +30,7 @@ interface Props {
 export function Items({ report, only, detail }: Props): JSX.Element {
   const [chosen, choose] = useState<Filter>('all');
   const [open, setOpen] = useState<string>();
-  const [pages, setPages] = useState<Partial<Record<Layer, number>>>({});
+  const [pages, setPages] = useState<Record<string, number>>({});
   useEffect(() => {
     if (open) post({ type: 'detail', id: open });
   }, [open, report]);
@@ -63,17 +74,17 @@ export function Items({ report, only, detail }: Props): JSX.Element {
             </th>
           </tr>
         </thead>
-        {Layer.options.map((layer) => {
-          const rows = shown.filter((item) => item.layer === layer);
-          const page = pages[layer] ?? 1;
+        {GROUPS.map(({ layer, name, has }) => {
+          const rows = shown.filter(has);
+          const page = pages[name] ?? 1;
           const earlier = Math.max(0, rows.length - page * PAGE);
           return rows.length === 0 ? null : (
-            <tbody key={layer}>
+            <tbody key={name}>
               <tr class="layer">
                 <th colSpan={6} scope="rowgroup">
-                  <span class={`swatch fill ${layer}`} /> {LAYER_NAMES[layer]}{' '}
+                  <span class={`swatch fill ${layer}`} /> {name}{' '}
                   {earlier > 0 && (
-                    <button class="quiet" onClick={() => setPages({ ...pages, [layer]: page * 4 })}>
+                    <button class="quiet" onClick={() => setPages({ ...pages, [name]: page * 4 })}>
                       Show earlier ({figure(earlier)})
                     </button>
                   )}
