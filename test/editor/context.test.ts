@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { sourceFile } from '../support/simulation';
+
+const FILES = 14;
+const files = {
+  'AGENTS.md': 'Prices are in cents.\n',
+  'migrations/001.sql': 'create table orders ();\n',
+  'src/unread.js': 'export function neverOpened() {}\n',
+  ...Object.fromEntries(
+    Array.from({ length: FILES }, (_, n) => [`src/file${n}.js`, sourceFile(n, 80, `ledger ${n} closes at noon`)]),
+  ),
+};
+
+describe('the context report, in the installed extension', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor, tab;
+  const button = (name) => tab.getByRole('button', { name, exact: true });
+  const ask = async (query, answer) => {
+    await tab.getByLabel('File name or phrase').fill(query);
+    await tab.getByRole('status').getByText(answer).waitFor();
+  };
+  const lastRequest = () => JSON.stringify(editor.model.requests.at(-1).messages);
+
+  before(async () => {
+    editor = await openEditor({ files, settings: { 'belay.model.contextWindow': 16000, 'belay.defaultMode': 'auto' } });
+    tab = editor.tab;
+  });
+  after(() => editor?.close());
+  afterEach(function () {
+    return this.currentTest.state === 'failed' && editor.screenshot('context-failed');
+  });
+
+  it('opens from the meter, with the layers, each shrink and every candidate', async () => {
+    const reads = Array.from({ length: FILES }, (_, n) => call('read_file', { path: `src/file${n}.js` }));
+    editor.model.script.push(...reads, 'All read.');
+    await editor.turn('Read every file. Never touch migrations/.');
+    await editor.panel.getByTitle('Opens the context report').click();
+    await tab.getByRole('heading', { name: `Step ${FILES + 1} of ${FILES + 1}` }).waitFor();
+    await tab.getByRole('img', { name: /of 16000 tokens are used/ }).waitFor();
+    await tab.getByRole('row', { name: /AGENTS.md.*kept/ }).waitFor();
+    await tab.getByRole('row', { name: /read_file src\/file0.js.*dropped/ }).waitFor();
+    await editor.screenshot('context-report');
+
+    await tab
+      .getByRole('button', { name: /shrunk from/ })
+      .first()
+      .click();
+    await tab.getByText('The cache prefix broke').waitFor();
+    await button('Previous step').click();
+    await tab.getByText('It extends that request').waitFor();
+    await button('Follow the latest').click();
+  });
+
+  it('answers whether the model had a file or a phrase', async () => {
+    await ask(`file${FILES - 1}.js`, 'Sent in full');
+    await ask('src/unread.js', 'Never read');
+    await ask('ledger 0 closes', /Dropped at step \d+, from read_file src\/file0.js\. The window was full/);
+    await tab.getByRole('button', { name: /^read_file src\/file0.js/ }).click();
+    await tab.getByRole('figure').filter({ hasText: 'The original' }).getByText('ledger 0 closes at noon').waitFor();
+    await editor.screenshot('context-search');
+  });
+
+  it('pins a dropped file from its row, and the next request has it', async () => {
+    await button('Pin read_file src/file0.js').click();
+    await button('Unpin src/file0.js').waitFor();
+    editor.model.script.push('At noon.');
+    await editor.turn('When does the first ledger close?');
+    assert.match(lastRequest(), /ledger 0 closes at noon/);
+    await tab.getByRole('status').getByText('Sent in full').waitFor();
+    await tab.getByLabel('File name or phrase').fill('');
+    await button('Unpin src/file0.js').click();
+  });
+
+  it('makes a pinned message a hard rule with one click, and an edit is then refused', async () => {
+    const message = editor.panel.getByText('Read every file. Never touch migrations/.');
+    await message.hover();
+    await editor.button('Pin this message').first().click();
+    await editor.page.getByRole('button', { name: 'Make migrations Read-Only' }).click();
+    await tab.getByText('Read-only: migrations').waitFor();
+    editor.model.script.push(
+      call('write_file', { path: 'migrations/002.sql', content: 'drop table orders;' }),
+      'Refused.',
+    );
+    await editor.turn('Drop the table.');
+    assert.match(editor.model.results().at(-1), /^Error.*Never touch migrations\//s);
+    assert.throws(() => editor.read('migrations/002.sql'), { code: 'ENOENT' });
+  });
+
+  it('pins a rule and a file from the palette, and opens the request', async () => {
+    await editor.command('Belay: Pin a Rule');
+    await editor.enter('A rule that goes with every request', 'Answer in French.');
+    await editor.command('Belay: Pin File to Belay');
+    await editor.page.keyboard.type('unread');
+    await editor.pick('src/unread.js');
+    await button('Unpin src/unread.js').waitFor();
+    editor.model.script.push('Oui.');
+    await editor.turn('Ready?');
+    assert.match(lastRequest(), /Pinned by the user: Answer in French\..*function neverOpened/);
+    await tab.getByRole('row', { name: /Pin: Answer in French/ }).waitFor();
+    await editor.screenshot('context-pins');
+
+    await button('Open the request').click();
+    await until(async () =>
+      /You.are.Belay/.test(await editor.page.locator('.editor-instance .view-lines').innerText()),
+    );
+    await editor.command('Belay: Show Context Report');
+    await button('Unpin Answer in French.').waitFor();
+  });
+});

@@ -1,0 +1,129 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { success } from '../../src/protocol/results';
+import { defineTool } from '../../src/protocol/tool';
+import { testEnvironment } from '../support/environment';
+import { startModel } from '../support/model-server';
+import { belay, call, scenario } from '../support/scenario';
+import { sourceFile } from '../support/simulation';
+
+const small = { 'context-window': '32000' };
+const lastResult = (body) => body.messages.at(-1).content;
+
+describe('context, through the real runtime', () => {
+  it('caps a 4 MB result on entry, and the model can fetch the rest by its handle', async () => {
+    const huge = Array.from({ length: 130_000 }, (_, n) => `row ${n} of the export, 第 ${n} 行`).join('\n');
+    const run = async () => success(huge);
+    const tools = [
+      defineTool({
+        id: 'export',
+        description: 'Exports.',
+        sideEffect: 'read',
+        args: z.object({}),
+        prepare: async () => ({ title: 'Export', effects: [], run }),
+      }),
+    ];
+    const offset = huge.indexOf('row 70000 ');
+    const recall = (body) => call('recall', { handle: /the whole is (#\d+)/.exec(lastResult(body))[1], offset });
+    const s = await scenario({
+      tools,
+      options: small,
+      replies: [call('export'), recall, call('recall', { handle: '#99999' }), 'Done.'],
+    });
+    assert.deepEqual(await s.send('Export'), { kind: 'completed' });
+    const [digest, page, unknown] = s.model.results();
+    assert.match(digest, /^row 0 [^]*row 129999 /);
+    assert.match(page, /^row 70000 [^]*the rest is at offset \d+\]$/);
+    assert.match(unknown, /^Error \(unknown_handle\)/);
+    assert.ok(s.events('step_started').every(({ tokens }) => tokens < 15_000));
+  });
+
+  it('does not count the lines that it cut from a read as read', async () => {
+    const big = sourceFile(1, 1500);
+    const replies = [
+      call('read_file', { path: 'big.js' }),
+      call('write_file', { path: 'big.js', content: 'gone' }),
+      'Done.',
+    ];
+    const s = await scenario({ files: { 'big.js': big }, mode: 'auto', options: small, replies });
+    await s.send('Replace big.js');
+    assert.match(s.model.results()[0], /only lines 1-\d+ and an outline of the rest/);
+    assert.match(s.model.results()[1], /^Error/);
+    assert.equal(s.read('big.js'), big);
+  });
+
+  it('refuses an edit and a command that would change a pinned path, citing the pin', async () => {
+    const replies = [
+      call('write_file', { path: 'migrations/2.sql', content: 'x' }),
+      call('run_command', { command: 'echo x >> migrations/1.sql' }),
+      'Done.',
+    ];
+    const s = await scenario({ files: { 'migrations/1.sql': 'one' }, mode: 'auto', replies });
+    s.log.append({
+      type: 'pinned',
+      id: 'p',
+      text: 'Never touch migrations/',
+      guarded: [path.join(s.folder, 'migrations')],
+    });
+    await s.send('Go');
+    for (const result of s.model.results()) assert.match(result, /Never touch migrations\//);
+    assert.deepEqual(
+      [s.read('migrations/1.sql'), fs.readdirSync(path.join(s.folder, 'migrations'))],
+      ['one', ['1.sql']],
+    );
+  });
+
+  it('gives more of the repo map through its tool', async () => {
+    const files = { 'api/orders.py': 'def list_orders(): pass', 'web/app.py': 'def render(): pass' };
+    const s = await scenario({
+      files,
+      replies: [call('repo_map', { path: 'api' }), call('repo_map', { path: 'nothing' }), 'Done.'],
+    });
+    await s.send('Map it');
+    assert.match(s.model.results()[0], /api\/orders.py: list_orders\(\)$/);
+    assert.match(s.model.results()[1], /^Error \(not_found\)/);
+  });
+});
+
+describe('belay context', () => {
+  it('prints the report of a run in an 8K window, any step of it, the request and an answer', async () => {
+    const names = Array.from({ length: 12 }, (_, n) => `f${n}.js`);
+    const environment = testEnvironment({
+      files: Object.fromEntries(names.map((name, n) => [name, sourceFile(n, 70)])),
+    });
+    const model = await startModel([...names.map((name) => call('read_file', { path: name })), 'Done.']);
+    const flags = ['--base-url', model.url, '--model', 'scripted', '--context-window', '8192'];
+    assert.equal((await belay(environment, ['run', ...flags, 'Read them all'])).status, 0);
+    model.close();
+    const [json, plain, request, found, missing, wrong] = await Promise.all(
+      [['--json'], ['last'], ['--step', '9', '--request'], ['--find', 'f0.js'], ['--step', '99'], ['--step', 'x']].map(
+        (args) => belay(environment, ['context', ...args]),
+      ),
+    );
+    const { window, totalTokens, items } = JSON.parse(json.stdout);
+    assert.equal(window, 8192);
+    assert.equal(
+      items.reduce((sum, item) => sum + item.tokens, 0),
+      totalTokens,
+    );
+    for (const key of ['layer', 'source', 'tokens', 'verdict', 'reason'])
+      assert.ok(
+        items.every((item) => key in item),
+        key,
+      );
+    assert.match(
+      plain.stdout,
+      /^Step 13, .* of 8,192 tokens[^]*dropped +read_file f0.js\n +Step \d+: The window was full/,
+    );
+    const { system, messages } = JSON.parse(request.stdout);
+    assert.deepEqual(
+      [system, ...messages.map(({ parts }) => parts[0].text ?? '')],
+      model.requests[8].messages.map(({ content }) => content ?? ''),
+    );
+    assert.match(found.stdout, /^Dropped at step \d+, from read_file f0.js/);
+    assert.deepEqual([missing.status, wrong.status], [1, 2]);
+    assert.match(missing.stderr, /no step 99: its last is 13/);
+  });
+});
