@@ -5,6 +5,7 @@ import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
 import { Rejection, Verdict } from './failure';
 import { isRecord, parseJson, type Json } from './json';
+import { thinkTags } from './think-tags';
 
 const text = z.string().nullish();
 const Fields = z.record(z.string(), z.unknown());
@@ -63,6 +64,7 @@ export function chatDecoder(origin: string): Decoder {
   const calls: OpenCall[] = [];
   const said = { text: '', reasoning: '' };
   const echo: Json = {};
+  const sortText = thinkTags();
   let details: Json[] | undefined;
   let field: z.infer<typeof ReasoningField> | undefined;
   let finish: string | undefined;
@@ -77,7 +79,7 @@ export function chatDecoder(origin: string): Decoder {
     refused ||= !!content.refusal;
     const deltas = [
       { type: 'reasoning', delta: (from && content[from]) ?? join(pieces.flatMap((part) => part.thinking ?? [])) },
-      { type: 'text', delta: join(pieces) + (content.refusal ?? '') },
+      ...sortText(join(pieces) + (content.refusal ?? ''), false),
     ] as const;
     for (const { type, delta } of deltas) said[type] += delta;
     if (content.extra_content) echo.extra_content = content.extra_content;
@@ -107,6 +109,7 @@ export function chatDecoder(origin: string): Decoder {
     },
     over: () => false,
     reply(done) {
+      for (const { type, delta } of sortText('', true)) said[type] += delta;
       // `[DONE]` alone vouches for an answer only when nothing in it is seen to be unfinished.
       const whole = done && (calls.length ? calls.every((call) => isWhole(call.arguments)) : said.text !== '');
       if (!finish && !whole) return undefined;
@@ -153,9 +156,9 @@ function callFor(calls: OpenCall[], { id, index, function: given }: z.infer<type
   const placed = calls.filter((call) => index == null || call.index === undefined || call.index === index);
   if (!id) return placed.at(-1);
   const last = placed.at(-1);
-  // A new id without a name is a server that numbers each delta.
   const known = placed.findLast((call) => call.id === id);
   if (known) return known;
+  // A new id without a name is a server that numbers each delta.
   if (!given?.name) return calls.findLast((call) => call.id === id) ?? last;
   return last?.id ? undefined : last;
 }

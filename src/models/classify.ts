@@ -44,6 +44,10 @@ const OUTPUT_CAP = [
   /range of max_tokens is \[\d+, (\d+)\]/,
   /max_\w*tokens\W* (?:must be|should be) (?:less than or equal to|at most|<=) \W?(\d+)/,
 ];
+const CAP_TOO_HIGH =
+  /max_?(completion|output|new)?_?tokens.{0,80}(too (large|high)|less than|at most|range|exceed|<=)/i;
+/** Tried where a provider refuses the output cap in words that give no figure. */
+const SAFE_CAP = 4096;
 
 export function classify(rejection: Rejection, tools: readonly ToolSpec[]): Classified {
   const { status } = rejection;
@@ -69,6 +73,7 @@ export function classify(rejection: Rejection, tools: readonly ToolSpec[]): Clas
   if (status === 413 || OVERFLOW.test(text) || /cannot be greater than max_model_len/.test(text)) {
     return { kind: 'overflow', window: numberIn(text, WINDOW), inputTokens: numberIn(text, INPUT) };
   }
+  if (CAP_TOO_HIGH.test(text)) return { kind: 'overflow', maxOutputTokens: SAFE_CAP };
   if (tools.length && SCHEMA.test(text)) return { kind: 'schema', tool: toolIn(text, tools) };
   if ((status ?? 400) < 500 && REFUSAL.test(text)) return { kind: 'refusal' };
   if (UNSUPPORTED.test(text) || status === 501) return { kind: 'request' };

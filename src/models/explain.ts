@@ -15,7 +15,7 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
   const quote = (text: string): string => {
     const masked = endpoint.secrets.reduce((rest, secret) => rest.replaceAll(secret, '[key]'), text);
     const line = masked
-      .replace(/[\w-]{3,}\*{3,}\w*/g, '[key]')
+      .replace(/(?<![\w-])[\w-]{3,}\*{3,}\w*/g, '[key]')
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim();
     return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE)}…` : line.replace(/(?<=[^.!?])$/, '.');

@@ -37,14 +37,16 @@ export function room(model: Model): Room {
       // The provider's tokenizer may count more than Belay's, which makes the window smaller in Belay's terms.
       const scale = Math.min(Math.max(tokens / inputTokens, 0.5), 1);
       next.window = Math.min(next.window, Math.floor(window * scale));
+      // Whether the figures account for the refusal, so that keeping to them changes the request.
       const explained = error.maxOutputTokens
         ? next.maxOutputTokens < cap
         : tokens + Math.min(cap, next.maxOutputTokens) > next.window ||
           (next.maxOutputTokens < cap && inputTokens + next.maxOutputTokens <= window && inputTokens + cap > window);
       if (explained) size = next;
       else {
-        const maxOutputTokens = Math.min(cap, next.maxOutputTokens, Math.max(Math.ceil(tokens / 4), 4 * MIN_OUTPUT));
-        size = { window: Math.min(next.window, Math.floor(tokens * 0.75) + maxOutputTokens), maxOutputTokens };
+        // A conversation usually outgrows a window by a little, so the first guess is close.
+        const guess = Math.min(next.window, Math.floor(tokens * (shrinks === 1 ? 0.85 : 0.6)));
+        size = { window: guess, maxOutputTokens: Math.min(cap, next.maxOutputTokens, Math.ceil(guess / 4)) };
       }
       const halved = Math.min(stated.maxOutputTokens, Math.floor(cap / 2));
       fallback =

@@ -88,6 +88,20 @@ describe('Chat Completions dialects', () => {
     fc.assert(property, { seed: 1, numRuns: 50 });
   });
 
+  it('takes a <think> block at the start for reasoning, however it is split', () => {
+    const partsOf = (content, size) => {
+      const decoder = chatDecoder('o');
+      for (let at = 0; at < content.length; at += size) decoder.read(chunk({ content: content.slice(at, at + size) }));
+      decoder.read(END[0]);
+      return decoder.reply(true).message.parts.map(({ type, text }) => `${type}: ${text}`);
+    };
+    for (const size of [1, 2, 5, 100]) {
+      assert.deepEqual(partsOf('\n<think>a < b</think>So <think>', size), ['reasoning: a < b', 'text: So <think>']);
+      assert.deepEqual(partsOf('<thin', size), ['text: <thin']);
+      assert.deepEqual(partsOf(' <b>Hi', size), ['text:  <b>Hi']);
+    }
+  });
+
   it('passes over chunks without choices or a delta', async () => {
     const odd = [
       { id: '', choices: [] },

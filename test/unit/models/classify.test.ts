@@ -81,6 +81,11 @@ const CASES = {
     error('max_tokens is too large: 32000. This model supports at most 16384 completion tokens'),
     { kind: 'overflow', maxOutputTokens: 16_384 },
   ],
+  'an output cap without a figure': [
+    400,
+    error('max_tokens is out of range'),
+    { kind: 'overflow', maxOutputTokens: 4096 },
+  ],
   'credit for a lower cap': [
     402,
     error('requires more credits, or fewer max_tokens. You can only afford 5000'),
