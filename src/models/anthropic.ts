@@ -1,9 +1,10 @@
 // Anthropic Messages.
+import type { Json } from '../protocol/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName, type Adapter, type Target } from './adapter';
 import { anthropicDecoder, Seal } from './anthropic-decoder';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Json } from './json';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated } from './encoding';
 import { sendable } from './schemas';
 
 type Quirk = 'budget' | 'no-thinking' | 'no-effort' | 'no-images' | 'no-cache';

@@ -1,10 +1,10 @@
 // Chat Completions streams, in the dialects of the many servers that speak it.
 import * as z from 'zod';
+import { isRecord, parseJson, type Json } from '../protocol/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
 import { Rejection, Verdict } from './failure';
-import { isRecord, parseJson, type Json } from './json';
 import { thinkTags } from './think-tags';
 
 const text = z.string().nullish();

@@ -1,10 +1,11 @@
 // OpenAI Chat Completions.
+import type { Json } from '../protocol/json';
 import { callsOf, textOf, type AssistantMessage, type ContentPart, type Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
 import type { Adapter, Target } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Json } from './json';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated } from './encoding';
 import { sendable } from './schemas';
 
 /** The ways in which servers differ. Those that a preset does not settle are learned from a rejection. */

@@ -1,11 +1,11 @@
 // What a server tells of its models. Everything here is optional: a server that tells nothing still works.
 import * as z from 'zod';
+import { parseJson } from '../protocol/json';
 import type { ModelError } from '../protocol/model';
 import { Price } from './cost';
 import type { Endpoint } from './endpoint';
 import { explain } from './explain';
 import { Rejection, Verdict } from './failure';
-import { parseJson } from './json';
 import { OLLAMA_WINDOW } from './presets';
 import { send } from './transport';
 

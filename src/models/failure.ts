@@ -1,6 +1,6 @@
 // What is thrown inside an adapter. `explain` turns each into a `ModelError` before it leaves.
+import { isRecord, parseJson } from '../protocol/json';
 import type { ModelError } from '../protocol/model';
-import { isRecord, parseJson } from './json';
 
 /** A failure whose class is already known. */
 export class Verdict extends Error {

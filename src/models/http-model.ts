@@ -1,4 +1,5 @@
 // One request over any wire protocol: the URL's candidates, stalls, cut streams, and errors as values.
+import { deeperThan, isRecord, parseJson } from '../protocol/json';
 import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model';
 import type { Adapter, Decoder, Delta, Target } from './adapter';
 import { anthropicAdapter } from './anthropic';
@@ -6,7 +7,6 @@ import { chatAdapter } from './chat';
 import { costOf, type Price } from './cost';
 import { explain } from './explain';
 import { Rejection, Verdict } from './failure';
-import { deeperThan, isRecord, parseJson } from './json';
 import { withLastWord } from './last-word';
 import type { Wire } from './presets';
 import { responsesAdapter } from './responses';

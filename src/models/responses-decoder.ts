@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { isRecord } from '../protocol/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
 import { Rejection } from './failure';
-import { isRecord } from './json';
 
 const text = z.string().nullish();
 const Pieces = z.array(z.object({ type: z.string(), text: z.string().optional(), refusal: z.string().optional() }));

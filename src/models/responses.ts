@@ -1,9 +1,10 @@
 // OpenAI Responses, with nothing stored at the provider: reasoning travels encrypted in the history.
+import type { Json } from '../protocol/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
 import type { Adapter, Target } from './adapter';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Json } from './json';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';
 

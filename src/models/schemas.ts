@@ -1,6 +1,7 @@
 // Tool schemas as providers take them. A call is still validated against the tool's own schema.
+import { isRecord, type Json } from '../protocol/json';
 import type { ToolSpec } from '../protocol/model';
-import { byIdentity, isRecord, type Json } from './json';
+import { byIdentity } from './encoding';
 
 const MAX_DEPTH = 12;
 /** References can multiply a small schema without end. */

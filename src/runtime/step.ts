@@ -1,5 +1,6 @@
 // One step: build a request, send it, and answer each class of failure in its own way until there is a reply.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { unlessAborted } from '../protocol/async';
 import { messageOf } from '../protocol/errors';
 import type { TurnOutcome } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
@@ -23,11 +24,13 @@ export async function takeStep(runtime: Runtime, step: number, signal: AbortSign
   if (stuck) return { kind: 'stuck', message: stuck };
   let model;
   try {
-    model = await unlessStopped(runtime.model(), signal);
+    // Opening a model can take long, while its server loads it.
+    model = await unlessAborted(runtime.model(), signal);
   } catch (error) {
+    if (signal.aborted) return { kind: 'interrupted' };
     return { kind: 'failed', error: { kind: 'request', message: messageOf(error) } };
   }
-  return model ? answer(runtime, model, step, signal) : { kind: 'interrupted' };
+  return answer(runtime, model, step, signal);
 }
 
 async function answer(runtime: Runtime, model: Model, step: number, signal: AbortSignal): Promise<StepOutcome> {
@@ -75,8 +78,8 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
     journal.append({ type: 'step_retried', step, attempt: attempt++, error: sent, waitMs: next.waitMs });
     await sleep(next.waitMs, undefined, { signal }).catch(() => undefined);
     // The user may have answered a long wait by switching models.
-    const now = await unlessStopped(runtime.model(), signal).catch(() => model);
-    if (now && (now.provider !== model.provider || now.name !== model.name)) return { kind: 'continue', calls: [] };
+    const now = await unlessAborted(runtime.model(), signal).catch(() => model);
+    if (now.provider !== model.provider || now.name !== model.name) return { kind: 'continue', calls: [] };
   }
   return { kind: 'interrupted' };
 }
@@ -121,14 +124,4 @@ function warnIfCut({ scope }: Runtime, model: Model, sent: number, { usage }: Re
     `cut ${model.name}`,
     `${counts} The server may be dropping part of the conversation. ${remedy}`,
   );
-}
-
-/** Opening a model can take long, while its server loads it. */
-function unlessStopped<T>(promise: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => resolve(undefined);
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop);
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', stop));
-  });
 }

@@ -4,13 +4,14 @@ import * as z from 'zod';
 import { NO_IMAGE, safeName } from '../../models/adapter';
 import { classify } from '../../models/classify';
 import { Rejection, Verdict } from '../../models/failure';
-import { argumentsOf, byIdentity } from '../../models/json';
+import { argumentsOf, byIdentity } from '../../models/encoding';
 import { withLastWord } from '../../models/last-word';
 import { outputCap } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { sendable } from '../../models/schemas';
 import { SetupError, type ModelSettings } from '../../models/settings';
 import { patienceOf, startWatchdog, type Patience } from '../../models/watchdog';
+import { unlessAborted } from '../../protocol/async';
 import { codeOf, messageOf } from '../../protocol/errors';
 import type { AssistantMessage, ContentPart, Message } from '../../protocol/messages';
 import type { Model, ModelError, ModelRequest, StreamEvent } from '../../protocol/model';
@@ -52,14 +53,9 @@ async function* stream(
 ): AsyncGenerator<StreamEvent> {
   const watchdog = startWatchdog(patience, outer);
   const cancellation = new vscode.CancellationTokenSource();
-  // A provider may ignore cancellation, so nothing waits for it to comply.
-  const aborted = new Promise<never>((_, reject) => {
-    watchdog.signal.addEventListener('abort', () => {
-      cancellation.cancel();
-      reject(watchdog.signal.reason as Error);
-    });
-  });
-  aborted.catch(() => undefined);
+  watchdog.signal.addEventListener('abort', () => cancellation.cancel());
+  // VS Code may not pass a cancellation on once the answer has begun, so nothing waits for the provider to comply.
+  const promptly = <T>(pending: Thenable<T>): Promise<T> => unlessAborted(Promise.resolve(pending), watchdog.signal);
   const parts: AssistantMessage['parts'] = [];
   let finished = false;
   try {
@@ -71,8 +67,8 @@ async function* stream(
       return { ...named, inputSchema: schema };
     });
     const sent = chat.sendRequest(messages, { tools, justification: JUSTIFICATION }, cancellation.token);
-    const answer = (await Promise.race([sent, aborted])).stream[Symbol.asyncIterator]();
-    for (let next; !(next = await Promise.race([answer.next(), aborted])).done;) {
+    const answer = (await promptly(sent)).stream[Symbol.asyncIterator]();
+    for (let next; !(next = await promptly(answer.next())).done;) {
       const part: unknown = next.value;
       watchdog.progress();
       if (part instanceof vscode.LanguageModelToolCallPart) {

@@ -6,6 +6,7 @@ import { PRESETS, VSCODE, type Preset } from '../../models/presets';
 import { messageOf } from '../../protocol/errors';
 import { editorModelName } from './language-model';
 
+const LINE = 80;
 const FORM = { title: 'Set Up a Model', ignoreFocusOut: true };
 
 export async function askProvider(): Promise<Preset | typeof VSCODE | undefined> {
@@ -108,8 +109,8 @@ export async function askAfterFailure<Label extends string>(
   message: string,
   labels: Label[],
 ): Promise<Label | undefined> {
-  // A quick pick has room for one line, so the whole message stands in a notification.
-  void vscode.window.showErrorMessage(message);
+  // A quick pick has room for one line, so a longer message also stands in a notification.
+  if (message.length > LINE) void vscode.window.showErrorMessage(message);
   const options = { ...FORM, title: 'The connection test failed', placeHolder: message };
   return (await vscode.window.showQuickPick(labels, options)) as Label | undefined;
 }

@@ -11,6 +11,13 @@ for (const [name, wire] of Object.entries(WIRES)) {
     const start = starter(wire);
     for (const [title, check] of Object.entries(CONTRACT)) it(title, () => check(start));
 
+    it('closes the connection when it is stopped', async () => {
+      const { model, requests } = await start([{ parts: OK, ending: 'stall' }]);
+      const stop = new AbortController();
+      await ask(model, {}, { signal: stop.signal, seen: () => stop.abort() });
+      await requests[0].withdrawn;
+    });
+
     it('shows reasoning, and echoes it to the model that it came from alone', async () => {
       const first = await start([{ parts: [{ type: 'reasoning', text: 'Let me see' }, call('c1')] }]);
       const { reply, deltas } = await ask(first.model);

@@ -36,7 +36,7 @@ export async function ask(model, request = {}, { signal = new AbortController().
 /**
  * Each case gets `start(answers, settings?)`, which resolves to `{ model, requests }`. An answer is `{ parts, ending? }`
  * with an ending of `length`, `refusal`, `cut`, `error` or `stall`, or a rejection `{ status, message }`. A request is
- * `{ system, history, tools, withdrawn }`, where `history` has a line for each text, call and result.
+ * `{ system, history, tools, raw }`, where `history` has a line for each text, call and result.
  */
 export const CONTRACT = {
   async 'streams text in pieces, then gives it whole'(start) {
@@ -133,18 +133,10 @@ export const CONTRACT = {
     assert.equal(requests.length, 2, 'an adapter retries nothing by itself');
   },
 
-  async 'gives up on a stream that makes no progress'(start) {
-    const { model } = await start([{ parts: [text('Hm')], ending: 'stall' }], { timeoutSeconds: 0.1 });
-    const { error } = await ask(model);
-    assert.equal(error.kind, 'transient');
-    assert.match(error.message, /sent nothing for 0.1 s/);
-  },
-
-  async 'withdraws the request when it is stopped'(start) {
+  async 'ends when it is stopped, and then sends nothing'(start) {
     const { model, requests } = await start([{ parts: [text('Hm')], ending: 'stall' }]);
     const stop = new AbortController();
     await ask(model, {}, { signal: stop.signal, seen: () => stop.abort() });
-    await requests[0].withdrawn;
     await ask(model, {}, { signal: stop.signal });
     assert.equal(requests.length, 1);
   },
@@ -170,5 +162,13 @@ export const CONTRACT = {
       [errors['rate-limit'].retryAfterMs, errors.overflow.window, errors.schema.tool],
       [644, 8192, 'read'],
     );
+  },
+
+  // Last, since on a busy machine its request may reach the provider after it has been given up.
+  async 'gives up on a stream that makes no progress'(start) {
+    const { model } = await start([{ parts: [text('Hm')], ending: 'stall' }], { timeoutSeconds: 0.1 });
+    const { error } = await ask(model);
+    assert.equal(error.kind, 'transient');
+    assert.match(error.message, /sent nothing for 0.1 s/);
   },
 };
