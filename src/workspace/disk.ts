@@ -101,7 +101,9 @@ export function diskWorkspace(
     },
     readText: async (file) => ({ text: (await load(file)).text, unsaved: false }),
     unsaved: () => new Map(),
-    check: async (writes) => void (await planAll(writes)),
+    async check(writes) {
+      await planAll(writes);
+    },
     write: async (writes) => allOrNone(await planAll(writes)),
   };
 }

@@ -90,6 +90,8 @@ describe('review', function () {
       .replace("'items: ' + items.length", '`${items.length} items`');
     const result = await propose(edit('src/stats.js', STATS, proposed));
     await barsAre('Change 1 of 3', 'Change 2 of 3', 'Change 3 of 3');
+    await editor.panel.getByLabel('Message', { exact: true }).press('Alt+j');
+    await page.getByText('Ln 6, Col 1').waitFor();
     await editor.screenshot('review-three-hunks');
 
     await onBar('Change 1 of 3', 'Accept');
@@ -142,6 +144,8 @@ describe('review', function () {
     await editor.button('Accept all').click();
     await page.getByText('also saves your unsaved changes in notes.txt').waitFor();
     assert.equal(editor.read('notes.txt'), 'a\r\nmiddle\nb\r\n');
+    await page.getByRole('button', { name: 'Cancel' }).click();
+    await onBar('Change 1 of 1', 'Accept');
     await page.getByRole('button', { name: 'Accept and Save' }).click();
     assert.match(await result(), /Both changes were kept/);
     assert.equal(editor.read('notes.txt'), 'still a\r\nmiddle\nB mine\r\n');
@@ -231,7 +235,7 @@ describe('review', function () {
 
     await onBar('Change 1 of 2', 'Reject');
     await barsAre('Change 1 of 1');
-    await editor.button('Accept all').click();
+    await onBar('Change 1 of 1', 'Accept');
     assert.match(
       await result(),
       /Created lib\/new.txt.*\nThe user rejected the change to gone.txt.\nRenamed old.txt to/,

@@ -75,7 +75,9 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
           .filter(({ path, document }) => document.isDirty && rootOf(environment.roots, path))
           .map(({ path, document }) => [path, document.getText()]),
       ),
-    check: async (writes) => void (await planAll(writes)),
+    async check(writes) {
+      await planAll(writes);
+    },
     async write(writes) {
       const saved = writes.filter(({ path }) => !dirtyAt(path));
       await allOrNone(await planAll(writes));

@@ -82,7 +82,8 @@ function onHunk(decide: (review: Review, target: Target) => Promise<void>): (sub
     const inView = editor.visibleRanges.some(
       ({ start, end }) => nearest.first <= end.line && nearest.last + 1 >= start.line,
     );
-    return inView ? decide(review, { diff, stop: nearest }) : diff.reveal(nearest);
+    if (inView) await decide(review, { diff, stop: nearest });
+    else diff.reveal(nearest);
   };
 }
 

@@ -133,7 +133,8 @@ export class FileDiff {
     const hunks = openHunks(this.file, this.draft);
     const right = this.draft.right.split('\n');
     const stops = hunks.map((hunk) => stopAt(hunk, right));
-    this.stops = stops.length || this.draft.verdict ? stops : [{ first: 0, last: 0 }];
+    const last = this.file.before === undefined ? right.findLastIndex((line, index) => line || !index) : 0;
+    this.stops = stops.length || this.draft.verdict ? stops : [{ first: 0, last }];
     this.placeBars();
     this.markWhitespace();
   }
@@ -153,8 +154,7 @@ export class FileDiff {
       const label = hunk
         ? `${blank ? 'Whitespace' : 'Change'} ${index + 1} of ${this.stops.length}`
         : this.wholeLabel();
-      // Without a range, the bar stands above the file.
-      bar.range = hunk && range;
+      bar.range = range;
       if (bar.label !== label) bar.label = label;
     });
   }

@@ -6,7 +6,8 @@ import { plural } from '../../edits/quote';
 import type { FileDiff } from './file-diff';
 import type { Review } from './review';
 
-export interface Overview extends vscode.Disposable {
+export interface Overview {
+  dispose(): void;
   show(review: Review | undefined): void;
 }
 
@@ -53,9 +54,8 @@ function itemOf(diff: FileDiff, wording: 'accept' | 'keep'): vscode.TreeItem {
           : [plural(stops.filter(({ hunk }) => hunk).length, 'change'), 'diff-modified', 'modified'];
   const folder = path.dirname(file.name);
   const status = state ? state[wording] : change;
-  return {
+  return Object.assign(new vscode.TreeItem(path.basename(file.name)), {
     id: diff.uri.toString(),
-    label: path.basename(file.name),
     description: folder === '.' ? status : `${status} · ${folder}`,
     tooltip: `${file.name}: ${status}`,
     accessibilityInformation: { label: `${file.name}, ${status}` },
@@ -65,5 +65,5 @@ function itemOf(diff: FileDiff, wording: 'accept' | 'keep'): vscode.TreeItem {
     ),
     contextValue: `${wording}.${draft.verdict ?? 'open'}`,
     command: { command: 'belay.review.open', title: 'Open', arguments: [diff] },
-  };
+  });
 }

@@ -4,15 +4,15 @@ import { planWrites, storedText } from '../../edits/apply';
 import type { Draft, Outcome } from '../../edits/draft';
 import { draftStore, type DraftStore } from '../../edits/draft-store';
 import { remarksOn } from '../../edits/remarks';
-import type { ApprovalRequest } from '../../protocol/approval';
+import type { Answer, ApprovalRequest } from '../../protocol/approval';
 import type { FileReview, ProposedFile } from '../../protocol/edits';
 import { messageOf } from '../../protocol/errors';
 import { Refusal } from '../../protocol/results';
-import type { FileWrite } from '../../protocol/workspace';
+
 import type { Editor } from '../editor';
 import { showFile, showOnceWritten } from './documents';
-import type { FileDiff } from './file-diff';
-import type { Review } from './review';
+
+import type { Objection, Review } from './review';
 import { reviewsOf } from './reviews';
 import { reviewUriOf } from './tabs';
 
@@ -29,11 +29,7 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
   const { host, chat } = editor;
   const store = draftStore(chat.ensureLog().folder, request.id, host.snapshots);
   const saver = delayedSaver(store);
-  const shown = (): FileDiff | undefined => {
-    const uri = reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
-    return uri && review.diffs.find((diff) => diff.owns(uri));
-  };
-  const review = reviewsOf(editor).open({
+  const review: Review = reviewsOf(editor).open({
     id: request.id,
     title: request.title,
     wording: 'accept',
@@ -44,7 +40,11 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
     })),
     drafts: earlierDrafts(store),
     onDrafts: saver.save,
-    finish: (outcomes) => answer(editor, request, files, outcomes, shown),
+    object: (outcomes) => objectTo(editor, request, files, outcomes),
+    async finish(outcomes) {
+      await giveWay(review, outcomes);
+      chat.answer(request.id, answerFrom(host, outcomes));
+    },
   });
   return {
     review,
@@ -93,52 +93,56 @@ function delayedSaver(store: DraftStore): { save: (drafts: Draft[]) => void; flu
   };
 }
 
+function reviewsFrom({ snapshots, redactor }: Editor['host'], outcomes: readonly Outcome[]): FileReview[] {
+  return outcomes.map((outcome) => ({
+    path: outcome.file.path,
+    verdict: outcome.verdict,
+    after: outcome.verdict === 'partly' ? snapshots.put(outcome.text ?? '') : undefined,
+    remarks: remarksOn(outcome, redactor),
+  }));
+}
+
 /** Whatever would stop the write is found first, while the proposal can still be kept. */
-async function answer(
+async function objectTo(
   editor: Editor,
   request: ApprovalRequest,
   files: readonly ProposedFile[],
   outcomes: Outcome[],
-  shown: () => FileDiff | undefined,
-): Promise<boolean | 'reopen'> {
-  const { host, chat } = editor;
-  if (outcomes.every(({ verdict }) => verdict === 'rejected')) {
-    const reasons = outcomes.flatMap(({ file, reasons: given }) =>
-      given.map(({ text }) => (outcomes.length > 1 ? `${file.name}: ${text}` : text)),
-    );
-    chat.answer(request.id, { kind: 'reject', reason: reasons.join(' / ') || undefined });
-    return true;
+): Promise<Objection | undefined> {
+  const { host } = editor;
+  const reviews = reviewsFrom(host, outcomes);
+  const unsaved: string[] = [];
+  for (const file of files) {
+    try {
+      const writes = await planWrites(host, [file], reviews);
+      await host.workspace.check(writes);
+      if (writes[0]?.unsaved) unsaved.push(file.name);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      void reportObstacle(editor, request, error);
+      return { kind: 'reopen', path: file.path };
+    }
   }
-  const review = outcomes.map((outcome): FileReview => ({
-    path: outcome.file.path,
-    verdict: outcome.verdict,
-    after: outcome.verdict === 'partly' ? host.snapshots.put(outcome.text ?? '') : undefined,
-    remarks: remarksOn(outcome, host.redactor),
-  }));
-  let writes;
-  try {
-    writes = await planWrites(host, files, review);
-    await host.workspace.check(writes);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    void reportObstacle(editor, request, error);
-    return 'reopen';
-  }
-  const unsaved = writes.filter((write) => write.unsaved).map(({ file }) => file.name);
-  if (unsaved.length && !(await confirmSaving(unsaved))) return false;
+  return !unsaved.length || (await confirmSaving(unsaved)) ? undefined : { kind: 'cancel' };
+}
 
-  await giveWay(shown(), writes);
-  chat.answer(request.id, { kind: 'allow', scope: 'once', review });
-  return true;
+function answerFrom(host: Editor['host'], outcomes: readonly Outcome[]): Answer {
+  if (outcomes.some(({ verdict }) => verdict !== 'rejected'))
+    return { kind: 'allow', scope: 'once', review: reviewsFrom(host, outcomes) };
+  const reasons = outcomes.flatMap(({ file, reasons: given }) =>
+    given.map(({ text }) => (outcomes.length > 1 ? `${file.name}: ${text}` : text)),
+  );
+  return { kind: 'reject', reason: reasons.join(' / ') || undefined };
 }
 
 /** The diff gives way to its file, where the edit lands as one undo step and a language server checks it. */
-async function giveWay(diff: FileDiff | undefined, writes: readonly FileWrite[]): Promise<void> {
-  const write = writes.find(({ path, after }) => path === diff?.file.path && after !== undefined);
-  if (!write) return;
-  const line = diff?.editor()?.selection.active.line ?? 0;
-  if (write.before === undefined || write.from) showOnceWritten(write.path);
-  else await showFile(write.path, line);
+async function giveWay({ diffs }: Review, outcomes: readonly Outcome[]): Promise<void> {
+  const uri = reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab);
+  const diff = uri && diffs.find((each) => each.owns(uri));
+  const { file, verdict } = outcomes.find((outcome) => outcome.file === diff?.file) ?? {};
+  if (file?.after === undefined || verdict === 'rejected') return;
+  if (file.before === undefined || file.from) showOnceWritten(file.path);
+  else await showFile(file.path, diff?.editor()?.selection.active.line);
 }
 
 async function confirmSaving(names: string[]): Promise<boolean> {

@@ -13,6 +13,7 @@ import {
   type FileChange,
   type Outcome,
 } from '../../edits/draft';
+import { oneAtATime } from '../../protocol/async';
 import { FileDiff, type Stop, type Surface, type Wording } from './file-diff';
 import { closeTabs, reviewTabs } from './tabs';
 
@@ -26,12 +27,14 @@ export interface ReviewSpec {
   onDrafts?(drafts: Draft[]): void;
   /** A rejection is about to turn the file's text `from` into `to`. Throwing refuses it. */
   onChange?(file: FileChange, from: string | undefined, to: string | undefined): Promise<void>;
-  /**
-   * Everything is decided, and the review closes. `false` takes the last decision back instead. Throwing, or
-   * `'reopen'`, takes back every acceptance.
-   */
-  finish?(outcomes: Outcome[]): Promise<unknown>;
+  /** Asked once everything is decided. An objection keeps the review open. */
+  object?(outcomes: Outcome[]): Promise<Objection | undefined>;
+  /** The review closes when this resolves. */
+  finish?(outcomes: Outcome[]): Promise<void>;
 }
+
+/** Takes back the last decision, or what was accepted in the file at `path`. */
+export type Objection = { kind: 'cancel' } | { kind: 'reopen'; path: string };
 
 /** With no `diff`, the whole review. With no `stop`, the whole file. */
 export interface Target {
@@ -41,7 +44,7 @@ export interface Target {
 
 export class Review {
   readonly diffs: FileDiff[];
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private closed = false;
 
   constructor(
@@ -110,7 +113,7 @@ export class Review {
   /** One at a time. A decision on a hunk that has changed or gone while it waited is dropped. */
   private decide(target: Target, change: (diff: FileDiff) => Draft, among?: FileDiff[]): Promise<void> {
     const { diff, stop } = target;
-    const done = this.queue.then(async () => {
+    return this.inTurn(async () => {
       if (this.closed || (stop && !diff?.stops.includes(stop))) return;
       const chosen = among ?? (diff ? [diff] : this.diffs.filter(({ draft }) => !draft.verdict));
       const next = new Map(chosen.map((each) => [each, change(each)]));
@@ -120,8 +123,6 @@ export class Review {
         this.changed();
       }
     });
-    this.queue = done.catch(() => undefined);
-    return done;
   }
 
   private async commit(next: Map<FileDiff, Draft>, { diff, stop }: Target): Promise<void> {
@@ -138,7 +139,11 @@ export class Review {
     for (const [each, draft] of next) if (each.draft !== draft) await each.update(draft, stop);
     if (!diff || !wasShown) return;
     const following = diff.stops.find(({ first }) => first >= (stop?.first ?? 0)) ?? diff.stops[0];
-    if (following) return diff.reveal(following);
+    if (following) diff.reveal(following);
+    else await this.moveOn(diff);
+  }
+
+  private async moveOn(diff: FileDiff): Promise<void> {
     await this.show({}, { diff: this.nextOpen(diff) });
     // Closing a tab that was typed in would save it, and a save action could change what has just been decided.
     const owned = (uri: vscode.Uri): boolean => diff.owns(uri);
@@ -146,16 +151,16 @@ export class Review {
   }
 
   private async finish(draftOf: (diff: FileDiff) => Draft): Promise<void> {
-    const reopenAll = (): Promise<unknown> =>
-      Promise.all(this.diffs.map((diff) => diff.update(reopen(diff.file, draftOf(diff)))));
-    let answer;
-    try {
-      answer = await this.spec.finish?.(this.diffs.map((diff) => outcomeOf(diff.file, draftOf(diff))));
-    } catch (error) {
-      await reopenAll();
-      throw error;
+    const outcomes = this.diffs.map((diff) => outcomeOf(diff.file, draftOf(diff)));
+    const objection = await this.spec.object?.(outcomes);
+    if (!objection) {
+      await this.spec.finish?.(outcomes);
+      await this.close();
+    } else if (objection.kind === 'reopen') {
+      const draftNow = (diff: FileDiff): Draft =>
+        diff.file.path === objection.path ? reopen(diff.file, draftOf(diff)) : draftOf(diff);
+      await Promise.all(this.diffs.map((diff) => diff.update(draftNow(diff))));
+      await this.show();
     }
-    if (answer === 'reopen') await reopenAll();
-    else if (answer !== false) await this.close();
   }
 }

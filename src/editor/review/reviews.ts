@@ -20,7 +20,7 @@ export function reviewsOf({ extension }: Pick<Editor, 'extension'>): Reviews {
   return reviews;
 }
 
-function openReviews(subscriptions: vscode.Disposable[]): Reviews {
+function openReviews(subscriptions: vscode.ExtensionContext['subscriptions']): Reviews {
   const all = new Map<string, Review>();
   const surface = {
     sides: openSides(),

@@ -14,7 +14,8 @@ export interface Side {
   dispose(): void;
 }
 
-export interface Sides extends vscode.Disposable {
+export interface Sides {
+  dispose(): void;
   /** A side is editable when it has `onEdit`. */
   add(uri: vscode.Uri, text: string, onEdit?: (text: string) => void): Side;
 }
@@ -90,12 +91,17 @@ export function openSides(): Sides {
       announce(uri);
       return {
         uri,
-        dispose: () => void (entries.get(uri.toString()) === entry && entries.delete(uri.toString())),
+        dispose() {
+          if (entries.get(uri.toString()) === entry) entries.delete(uri.toString());
+        },
         async set(next) {
           if (next === entry.text) return;
           entry.text = next;
           const document = documentOf(uri);
-          if (document?.isDirty) return void (await replaceContent(document, next));
+          if (document?.isDirty) {
+            await replaceContent(document, next);
+            return;
+          }
           // Reloaded rather than edited, so that a decision does not leave a tab that asks to be saved.
           entry.mtime = Math.max(Date.now(), entry.mtime + 1);
           announce(uri);

@@ -28,7 +28,8 @@ export async function closeTabs(wanted: (uri: vscode.Uri) => boolean): Promise<v
   if (tabs.length) await vscode.window.tabGroups.close(tabs, true);
 }
 
-export interface Typing extends vscode.Disposable {
+export interface Typing {
+  dispose(): void;
   /** Where a diff can open without covering an editor that the user may be typing in. */
   freeColumn(): vscode.ViewColumn;
   /** The user has turned to Belay, so they have left the editor that they were in. */
