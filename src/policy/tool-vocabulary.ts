@@ -14,12 +14,12 @@ const GROUPS = [
   'update edit modify change replace patch',
   'write save store persist record overwrite remember',
   'get fetch retrieve read show view display print see open load inspect dump',
-  'list enumerate ls browse',
+  'list enumerate browse',
   'search find lookup look locate query grep',
   'run execute invoke trigger start launch',
   'stop cancel kill abort terminate',
   'send post publish submit',
-  'move rename relocate mv',
+  'move rename relocate',
   'copy duplicate clone',
   'switch checkout',
   'toggle enable disable',
@@ -34,7 +34,12 @@ const GROUPS = [
   'history log',
   'diff difference compare',
   'info information metadata detail property',
-  'size big large',
+  'size big large biggest largest smallest',
+  'undo revert reset restore rollback',
+  'job task operation process',
+  'slow long lengthy',
+  'ask request prompt question elicitation',
+  'status state untracked dirty',
   'time date timestamp',
   'multiple several many batch',
   'relation relationship link connection edge',
@@ -45,14 +50,31 @@ const GROUPS = [
   'configuration config setting',
   'database db sql',
   'url link website web page',
-  'permission access allowed',
+  'permission permit access allowed',
 ].map((group) => group.split(' ').map(stem));
+
+/** Shell commands and abbreviations that stand for several words. */
+const SHORTHAND = new Map(
+  Object.entries({
+    ls: 'list directory',
+    mkdir: 'create directory',
+    rmdir: 'delete directory',
+    cat: 'read file',
+    rm: 'delete file',
+    mv: 'move file',
+    cp: 'copy file',
+    pr: 'pull request',
+    prs: 'pull request',
+    mr: 'merge request',
+  }),
+);
 
 /** Splits at punctuation and at humps. Text without spaces, such as Chinese, is split into pairs of characters. */
 export function termsOf(text: string): string[] {
   const spaced = text.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, ' ').toLowerCase();
   const words = spaced.match(/[\u3040-\u30ff\u3400-\u9fff]+|(?:(?![\u3040-\u9fff])[\p{L}\p{N}])+/gu) ?? [];
   return words
+    .flatMap((word) => SHORTHAND.get(word)?.split(' ') ?? word)
     .filter((word) => !STOP_WORDS.has(word))
     .flatMap((word) => (/^[\u3040-\u9fff]{2}/.test(word) ? pairs(word) : [stem(word)]));
 }

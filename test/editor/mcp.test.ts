@@ -83,7 +83,7 @@ describe('MCP in the editor', function () {
     await changed.waitFor();
     await editor.screenshot('mcp-changed');
     await changed.getByRole('button').first().click();
-    await panel.getByLabel('Age').fill('7');
+    await panel.getByRole('spinbutton', { name: 'Age' }).fill('7');
     await editor.button('Submit').click();
     await panel.getByText('Made.').waitFor();
     assert.match(model.results().at(-2), /"KEY":"\[masked credential\]"/);

@@ -58,7 +58,7 @@ function rowsUnder(mcp: McpServers, row: Row & { kind: 'server' }): Row[] {
   const { state, detail, tools, problems } = reportOf(mcp, server);
   const next = STATES[server.challenge ? 'needs-sign-in' : state].command;
   const command = next ? { title: detail, command: `belay.mcp.${next}`, arguments: [row] } : undefined;
-  const explained = detail && (state !== 'running' || server.challenge);
+  const explained = detail && mcp.switchedOn(server) && (state !== 'running' || server.challenge);
   return [
     ...(explained ? [{ kind: 'remark', text: detail, command } as const] : []),
     ...tools.map((tool): Row => ({ kind: 'tool', server, tool })),

@@ -83,8 +83,11 @@ export function describePlan({ config, sandbox, inputs, envFile }: Plan, rules: 
   }
   if (envFile) {
     const variables = Object.entries(envFile.variables);
+    // A value that becomes part of the command or the address is shown, whatever it is called.
+    const uses = JSON.stringify({ ...entry, headers: undefined });
+    const hidden = (name: string): boolean => CREDENTIAL.test(name) && !uses.includes(name);
     lines.push(`envFile: ${envFile.path}`);
-    lines.push(...variables.map(([name, value]) => `From envFile: ${name}=${CREDENTIAL.test(name) ? '••••' : value}`));
+    lines.push(...variables.map(([name, value]) => `From envFile: ${name}=${hidden(name) ? '••••' : value}`));
   }
   lines.push(...inputs.map(({ id, description }) => `Input: ${id}${description ? ` (${description})` : ''}`));
   lines.push(`Trust level: ${rules.trust}`);

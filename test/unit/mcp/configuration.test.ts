@@ -137,14 +137,21 @@ describe('MCP configuration', () => {
     const local = {
       command: 'x',
       args: ['a b', '\u202eabc'],
-      env: { T: '${env:GH}', U: 'a\nSandbox: yes' },
+      env: { T: '${env:GH}', V: '${RUN_KEY}', U: 'a\nSandbox: yes' },
       envFile: '.env',
     };
     const { text } = planOf(
-      testEnvironment({ files: { ...file({ local }), '.env': 'NODE_OPTIONS=-r x\nAPI_KEY=12345678' } }),
+      testEnvironment({
+        files: { ...file({ local }), '.env': 'NODE_OPTIONS=-r x\nAPI_KEY=12345678\nRUN_KEY=hidden.js' },
+      }),
     );
     const expected = ['Command: x "a b" \\u{202e}abc', 'Variable: T=${env:GH}', 'Variable: U=a\\nSandbox: yes'];
-    for (const line of [...expected, 'From envFile: NODE_OPTIONS=-r x', 'From envFile: API_KEY=••••']) {
+    for (const line of [
+      ...expected,
+      'From envFile: NODE_OPTIONS=-r x',
+      'From envFile: API_KEY=••••',
+      'From envFile: RUN_KEY=hidden.js',
+    ]) {
       assert.ok(text.split('\n').includes(line), text);
     }
     const remote = {
