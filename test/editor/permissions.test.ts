@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { writeFiles } from '../support/folders';
+
+const run = (command) => call('run_command', { command });
+
+describe('permissions in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor;
+  before(async () => (editor = await openEditor({ files: { 'notes.txt': 'private words' } })));
+  after(() => editor?.close());
+  afterEach(function () {
+    return this.currentTest.state === 'failed' && editor.screenshot('permissions-failed');
+  });
+  const exists = (name) => fs.existsSync(path.join(editor.folder, name));
+  const ended = (turns) =>
+    editor.panel
+      .locator('.end')
+      .nth(turns - 1)
+      .waitFor({ state: 'attached' });
+
+  it('remembers an answer for the conversation, and another for the workspace', async () => {
+    editor.model.script.push(run('touch a'), run('mkdir b'), run('touch c && mkdir d'), 'Done.');
+    await editor.send('make some files');
+    await editor.panel.getByText('touch *').waitFor();
+    await editor.screenshot('permissions-card');
+    await editor.button('For this conversation').click();
+    await editor.panel.getByText('mkdir *').waitFor();
+    await editor.button('Always here').click();
+    await ended(1);
+    assert.deepEqual(['a', 'b', 'c', 'd'].map(exists), [true, true, true, true]);
+  });
+
+  it('lists them, and asks again once they are revoked', async () => {
+    await editor.command('Belay: Manage Permissions');
+    const list = editor.page.locator('.quick-input-widget');
+    await list.getByText('Always in this workspace').waitFor();
+    await editor.screenshot('permissions-list');
+    for (const pattern of ['touch *', 'mkdir *']) {
+      await editor.pick(pattern);
+      await list.locator('.monaco-list-row', { hasText: pattern }).waitFor({ state: 'detached' });
+    }
+    await list.getByPlaceholder('Nothing is remembered').press('Escape');
+
+    editor.model.script.push(run('touch e && mkdir f'), 'Done.');
+    await editor.send('more');
+    await editor.panel.getByText('touch *, mkdir *').waitFor();
+    await editor.button('For this conversation').click();
+    await ended(2);
+  });
+
+  it("warns about a workspace's rule that cannot be read, and holds back until it is corrected", async () => {
+    const setRules = (deny) =>
+      writeFiles(editor.folder, { '.vscode/settings.json': JSON.stringify({ 'belay.permissions.deny': deny }) });
+    const read = async () => {
+      editor.model.script.push(call('read_file', { path: 'notes.txt' }), 'Done.');
+      await editor.turn('read my notes');
+      return editor.model.results().at(-1);
+    };
+    setRules(['notes.txt']);
+    await editor.page.locator('.notifications-toasts').getByText('Belay cannot read a rule').waitFor();
+    assert.match(await read(), /No tool can run until the user corrects this setting/);
+    await editor.screenshot('permissions-unreadable');
+
+    setRules([{ path: 'notes.txt' }]);
+    await until(async () => /denies the path "notes\.txt"/.test(await read()));
+    assert.doesNotMatch(JSON.stringify(editor.model.requests), /private words/);
+  });
+});
