@@ -6,7 +6,7 @@ import type { Journal } from '../../protocol/journal';
 import type { Editor } from '../editor';
 import { editorUri, realPathOf } from '../review/documents';
 import { provideSnapshots, showDiffs } from './diffs';
-import { markReviewed, MAX_REVIEWED, pathsOf, reviewChanges } from './keep';
+import { closeReview, markReviewed, MAX_REVIEWED, pathsOf, reviewChanges } from './keep';
 import { redoLast, restoreTo, undoChanges } from './undo';
 import { reportUserWrites } from './user-writes';
 
@@ -46,6 +46,7 @@ export function activateChanges(editor: Editor): void {
     command('belay.keepChanges', (journal) => {
       const calls = unreviewed(journal.events);
       markReviewed(journal, calls, pathsOf(calls));
+      return closeReview(editor);
     }),
     command('belay.undoTurn', (journal) =>
       undoChanges(editor, journal, { turn: lastChangedTurn(changesOf(journal.events)) ?? 0 }),
@@ -73,7 +74,8 @@ async function showChanges(editor: Editor, journal: Journal, target: Target): Pr
 }
 
 /** A count in the status bar, and a button in the title of each file that has changes to keep or undo. */
-function showWaiting({ extension, chat }: Editor): void {
+function showWaiting(editor: Editor): void {
+  const { extension, chat } = editor;
   const item = vscode.window.createStatusBarItem('belay.changes', vscode.StatusBarAlignment.Left);
   Object.assign(item, { name: 'Belay Changes', command: 'belay.reviewChanges' });
   item.tooltip = 'Keep or undo what Belay changed, hunk by hunk';
@@ -89,11 +91,15 @@ function showWaiting({ extension, chat }: Editor): void {
   update();
   extension.subscriptions.push(
     item,
-    chat.onDidLog(({ type }) => {
-      if (['files_changed', 'files_restored', 'changes_reviewed'].includes(type)) update();
+    chat.onDidLog((event) => {
+      if (event.type === 'files_restored' && (event.calls.length || event.redo)) void closeReview(editor);
+      if (['files_changed', 'files_restored', 'changes_reviewed'].includes(event.type)) update();
     }),
     chat.onDidChange(() => {
-      if (shown !== (shown = chat.log())) update();
+      if (shown === chat.log()) return;
+      shown = chat.log();
+      void closeReview(editor);
+      update();
     }),
   );
 }

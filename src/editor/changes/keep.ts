@@ -5,6 +5,7 @@ import { compareNow, planDecision, type Comparison } from '../../edits/checkpoin
 import type { Journal } from '../../protocol/journal';
 import { sha256 } from '../../store/files';
 import type { Editor } from '../editor';
+import type { Review } from '../review/review';
 import { reviewsOf } from '../review/reviews';
 import { restoreAsUser } from './undo';
 
@@ -17,6 +18,13 @@ export function pathsOf(calls: readonly CallChanges[]): string[] {
 
 export function markReviewed(journal: Journal, calls: readonly CallChanges[], paths: string[]): void {
   if (paths.length) journal.append({ type: 'changes_reviewed', calls: calls.map((call) => call.callId), paths });
+}
+
+const showing = new WeakMap<Editor, Review>();
+
+/** For when the review's texts no longer match the files, or belong to another conversation. */
+export async function closeReview(editor: Editor): Promise<void> {
+  await showing.get(editor)?.close();
 }
 
 /** False when nothing is left of the changes. */
@@ -32,8 +40,17 @@ export async function reviewChanges(
     markReviewed(journal, calls, paths);
     return false;
   }
+  const id = `changes-${sha256(JSON.stringify([journal.id, [...shown.values()].map(({ change }) => change)])).slice(0, 12)}`;
+  if (showing.get(editor)?.spec.id !== id) await closeReview(editor);
+  const open = new Set(paths);
+  const settle = (decided: string[]): void =>
+    markReviewed(
+      journal,
+      calls,
+      decided.filter((path) => open.delete(path)),
+    );
   const review = reviewsOf(editor).open({
-    id: `changes-${sha256(JSON.stringify([journal.id, calls.map((call) => call.callId), paths])).slice(0, 12)}`,
+    id,
     title: 'Changes by Belay',
     wording: 'keep',
     files: [...shown.values()].map(({ change: { path, name }, before, after }) => ({ path, name, before, after })),
@@ -41,8 +58,10 @@ export async function reviewChanges(
       const comparison = shown.get(file.path);
       if (comparison) await undoPart(editor, journal, comparison, from, to);
     },
-    finish: () => Promise.resolve(markReviewed(journal, calls, paths)),
+    onDrafts: (drafts) => settle([...shown.keys()].filter((_, index) => drafts[index]?.verdict)),
+    finish: () => Promise.resolve(settle(paths)),
   });
+  showing.set(editor, review);
   await review.show();
   return true;
 }

@@ -10,13 +10,14 @@ import { Refusal } from '../../protocol/results';
 import type { CallScope } from '../../protocol/tool';
 import type { Workspace } from '../../protocol/workspace';
 import { workspaceHome } from '../../store/home';
-import { displayPath, isInside, realPath } from '../../workspace/paths';
+import { isInside, realPath } from '../../workspace/paths';
 import { snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
 import { describeGaps, nameGap } from './gaps';
 import { watchNamed } from './named-files';
-import { cannotHaveWritten, withoutForeign, type ForeignWrite } from './origin';
+import { asForeign, cannotHaveWritten, withoutForeign, type ForeignWrite } from './origin';
 import { tidy } from './quota';
+import { record } from './record';
 import { movedRefs, readRefs } from './refs';
 import type { Survey } from './tracker';
 import { trackerThread } from './tracker-thread';
@@ -35,12 +36,20 @@ export interface WorkspaceCheckpoints extends Checkpoints {
 interface Needs extends Environment {
   workspace: Workspace;
   snapshots: Snapshots;
+  shell?: { jobs(): readonly Job[] };
 }
 
-/** A scanned call that is under way. */
+interface Job {
+  label: { conversation: string; callId: string };
+  alive: boolean;
+  gone: Promise<unknown>;
+}
+
+/** A stretch of time between two scans: a call, or the `job` that it left running. */
 interface Span {
   foreign: ForeignWrite[];
   overlapped: boolean;
+  job?: boolean;
 }
 
 export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
@@ -48,6 +57,9 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
   const baseline = path.join(snapshotFolders(home).baselines, `${path.basename(workspaceHome(needs))}.json`);
   const tracker = trackerThread(assets, { home: realPath(home), baseline });
   const spans = new Set<Span>();
+  const followed = new Set<Promise<unknown>>();
+  let close = (): void => undefined;
+  const closing = new Promise<void>((resolve) => (close = resolve));
   let lastId = 0;
   let editedBytes = 0;
 
@@ -80,37 +92,73 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
     }
   }
 
-  async function aroundScan<T>(call: CallScope, effects: readonly Effect[], action: () => Promise<T>): Promise<T> {
+  /** Opens a span. The result closes it, and tells what changed in it but for the writes of others. */
+  async function open(span: Span, signal: AbortSignal): Promise<() => Promise<Difference>> {
     const checkpoint = ++lastId;
-    const span: Span = { foreign: [], overlapped: spans.size > 0 };
-    for (const other of spans) other.overlapped = true;
-    const risks = effects.flatMap((effect) => (effect.kind === 'command' ? [effect.risk] : []));
     spans.add(span);
     try {
-      await unlessStopped(call.signal, tracker.ask({ kind: 'begin', survey: survey(), checkpoint }));
+      await unlessStopped(signal, tracker.ask({ kind: 'begin', survey: survey(), checkpoint }));
     } catch (error) {
       spans.delete(span);
       tracker.ask({ kind: 'forget', checkpoint }).catch(() => undefined);
       throw error;
     }
+    return async () => {
+      const found = await tracker.ask({ kind: 'end', survey: survey(), checkpoint }).finally(() => spans.delete(span));
+      return { ...found, files: withoutForeign(found.files, span.foreign, (file) => savedVersionIfAny(needs, file)) };
+    };
+  }
+
+  async function aroundScan<T>(call: CallScope, effects: readonly Effect[], action: () => Promise<T>): Promise<T> {
+    const others = [...spans].filter((other) => !other.job);
+    const span: Span = { foreign: [], overlapped: others.length > 0 };
+    for (const other of others) other.overlapped = true;
+    const risks = effects.flatMap((effect) => (effect.kind === 'command' ? [effect.risk] : []));
+    const finish = await open(span, call.signal);
     const refs = risks.some((risk) => risk.writesGit) ? readRefs(needs.roots[0].path) : undefined;
     try {
       return await action();
     } finally {
       const gaps: Gap[] = refs ? movedRefs(refs, readRefs(needs.roots[0].path)) : [];
-      const found = await tracker.ask({ kind: 'end', survey: survey(), checkpoint }).catch((error: unknown) => {
+      const job = jobOf(call);
+      const earlier = [...spans].filter((other) => other.job);
+      // Both orders reach the tracker together, so that the job's span begins where the call's ends.
+      const finishing = finish();
+      const following = job && open({ foreign: [], overlapped: false, job: true }, new AbortController().signal);
+      if (following) follow(call, job.gone, following);
+      const found = await finishing.catch((error: unknown) => {
         gaps.push({ name: 'Whatever the call changed', reason: messageOf(error) });
         return { files: [], folders: [], uncovered: [] };
       });
-      spans.delete(span);
-      const files = withoutForeign(found.files, span.foreign, (file) => savedVersionIfAny(needs, file)).map((file) => {
+      const files = found.files.map((file) => {
         if (span.overlapped) return { uncertain: 'another call was running at the same time', ...file };
         if (!cannotHaveWritten(effects, needs.roots, file.path)) return file;
         return { uncertain: 'the command does not name it, so another program may have changed it', ...file };
       });
-      const build = risks.some((risk) => risk.class === 'build');
-      record(needs, call, { ...found, files }, { gaps, build });
+      for (const other of earlier) other.foreign = other.foreign.concat(files.map(asForeign));
+      record(needs, call, { ...found, files }, { gaps, build: risks.some((risk) => risk.class === 'build') });
     }
+  }
+
+  function jobOf({ journal, callId }: CallScope): Job | undefined {
+    return needs.shell
+      ?.jobs()
+      .find(({ alive, label }) => alive && label.callId === callId && label.conversation === journal.id);
+  }
+
+  /** Logs, once a job has ended, what changed while it ran on. That can be hours, so none of it is certain. */
+  function follow(call: CallScope, gone: Promise<unknown>, opening: Promise<() => Promise<Difference>>): void {
+    const logged = Promise.all([opening, Promise.race([gone, closing])])
+      .then(async ([finish]) => {
+        const files = (await finish()).files
+          .filter(({ ignored, after }) => !ignored || !after)
+          .map((file) => ({ uncertain: 'it changed while a background job ran', ...file }));
+        record(needs, call, { files, folders: [], uncovered: [] });
+      })
+      // The conversation may have been closed since, and then there is nowhere to log it.
+      .catch(() => undefined)
+      .finally(() => followed.delete(logged));
+    followed.add(logged);
   }
 
   return {
@@ -136,6 +184,8 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
       }
     },
     async close() {
+      close();
+      await Promise.all(followed);
       await tracker.close();
       try {
         if (editedBytes) tidy(home, survey().quota, editedBytes, () => new Set());
@@ -165,25 +215,5 @@ function unlessStopped(signal: AbortSignal, checkpoint: Promise<unknown>): Promi
         (error: unknown) => reject(new StorageError(`No checkpoint, so the call did not run: ${messageOf(error)}`)),
       )
       .finally(() => signal.removeEventListener('abort', stop));
-  });
-}
-
-function record(
-  { roots }: Needs,
-  { journal, callId }: CallScope,
-  found: Difference,
-  { gaps = [], build = false }: { gaps?: Gap[]; build?: boolean } = {},
-): void {
-  const all = found.files.map((file) => ({ ...file, name: displayPath(roots, file.path) }));
-  const byproducts = all.filter((file) => build && file.ignored);
-  const uncovered = [...found.uncovered.map((gap) => nameGap(roots, gap)), ...gaps];
-  if (!all.length && !found.folders.length && !uncovered.length) return;
-  journal.append({
-    type: 'files_changed',
-    callId,
-    files: all.filter((file) => !(build && file.ignored)),
-    ...(byproducts.length > 0 && { byproducts }),
-    ...(found.folders.length > 0 && { folders: found.folders }),
-    ...(uncovered.length > 0 && { uncovered }),
   });
 }

@@ -21,12 +21,23 @@ export type Target = { callId: string } | { turn: number } | { fromTurn: number 
 export function changesOf(events: readonly Logged[], target: Target = { fromTurn: 0 }): CallChanges[] {
   const calls: CallChanges[] = [];
   let turn = 0;
+  const turns = new Map<string, number>();
   for (const event of events) {
     if (event.type === 'turn_started') turn = event.turn;
+    else if (event.type === 'call_started') turns.set(event.callId, turn);
     else if (event.type === 'files_changed') {
       const { callId, folders = [], uncovered = [] } = event;
       const files = [...event.files, ...(event.byproducts ?? [])];
-      calls.push({ callId, turn, files, folders, uncovered, undoneBy: [], standing: pathsOf(files) });
+      // A job's changes are logged when it ends, and belong to the turn that started it.
+      calls.push({
+        callId,
+        turn: turns.get(callId) ?? turn,
+        files,
+        folders,
+        uncovered,
+        undoneBy: [],
+        standing: pathsOf(files),
+      });
     } else if (event.type === 'files_restored') {
       const [named, left] = [new Set(event.calls), new Set(event.left)];
       for (const call of calls.filter(({ callId }) => named.has(callId))) {
@@ -46,7 +57,7 @@ export function changesOf(events: readonly Logged[], target: Target = { fromTurn
 
 /** The latest turn with something to undo, so that undoing again goes further back. */
 export function lastChangedTurn(calls: readonly CallChanges[]): number | undefined {
-  return calls.findLast((call) => !call.undoneBy.length)?.turn;
+  return calls.toSorted((a, b) => a.turn - b.turn).findLast((call) => !call.undoneBy.length)?.turn;
 }
 
 function pathsOf(files: readonly ChangedFile[]): Set<string> {

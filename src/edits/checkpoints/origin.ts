@@ -28,6 +28,10 @@ export function changeOf(target: string, from: Version, to: Version): Change {
   };
 }
 
+export function asForeign({ path: target, before, beforeMode, after, afterMode }: Change): ForeignWrite {
+  return { path: target, from: { hash: before, mode: beforeMode }, to: { hash: after, mode: afterMode } };
+}
+
 /** Leaves the call with what happened to each file before, between and after the writes of others. */
 export function withoutForeign(
   changes: readonly Change[],
@@ -35,11 +39,12 @@ export function withoutForeign(
   now: (path: string) => Version | undefined,
 ): Change[] {
   const byPath = new Map(changes.map((change) => [change.path, change]));
-  for (const target of new Set(writes.map((write) => write.path))) {
+  const foreign = new Map<string, ForeignWrite[]>();
+  for (const write of writes) foreign.set(write.path, [...(foreign.get(write.path) ?? []), write]);
+  for (const [target, theirs] of foreign) {
     const whole = byPath.get(target);
     const end = whole ? { hash: whole.after, mode: whole.afterMode } : now(target);
     const start = whole ? { hash: whole.before, mode: whole.beforeMode } : end;
-    const theirs = writes.filter((write) => write.path === target);
     const starts = [start, ...theirs.map(({ to }) => to)];
     const ends = [...theirs.map(({ from }) => from), end];
     const own = starts.flatMap((from, index) => {

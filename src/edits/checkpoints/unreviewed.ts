@@ -7,7 +7,8 @@ import type { Version } from './origin';
 import { planChanges, type Plan } from './plan';
 import { decode, type Files } from './versions';
 
-/** The calls, each with only those of its files that wait for Keep or Undo. */
+/** The calls, each with only those of its files that wait for Keep or Undo. What may be the user's own waits only
+ * when a `target` asks for it. */
 export function unreviewed(events: readonly Logged[], target?: Target): CallChanges[] {
   const asked = new Set<string>();
   const decided = new Map<string, Set<string>[]>();
@@ -18,8 +19,11 @@ export function unreviewed(events: readonly Logged[], target?: Target): CallChan
     for (const callId of event.calls) decided.set(callId, [...(decided.get(callId) ?? []), paths]);
   }
   return changesOf(events, target).flatMap((call) => {
-    const waits = ({ path, ignored }: ChangedFile): boolean =>
-      !ignored && call.standing.has(path) && !decided.get(call.callId)?.some((paths) => paths.has(path));
+    const waits = ({ path, ignored, uncertain }: ChangedFile): boolean =>
+      !ignored &&
+      (!uncertain || target !== undefined) &&
+      call.standing.has(path) &&
+      !decided.get(call.callId)?.some((paths) => paths.has(path));
     const files = asked.has(call.callId) ? [] : call.files.filter(waits);
     return files.length ? [{ ...call, files }] : [];
   });

@@ -1,0 +1,113 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+
+const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
+const run = (command) => call('run_command', { command });
+
+describe('undo in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor;
+  let page;
+  const exists = (name) => fs.existsSync(path.join(editor.folder, name));
+  const becomes = (name, text) => until(() => (assert.equal(editor.read(name), text), true));
+  const last = (name) => editor.button(name).last();
+  const waiting = () => page.locator('.statusbar').getByText(/Keep or undo/);
+  const picker = () => page.locator('.quick-input-widget');
+  async function turn(text, ...calls) {
+    editor.model.script.push(...calls, 'Done.');
+    await editor.turn(text);
+  }
+  async function typeAtEnd(name, text) {
+    await editor.command('Go to File...');
+    await picker().locator('input').first().fill(name);
+    await editor.pick(name);
+    await page.locator('.editor-instance .view-lines', { hasText: 'four' }).last().click();
+    await page.keyboard.press('Control+End');
+    await page.keyboard.insertText(text);
+    await page.locator('.tab.dirty', { hasText: name }).waitFor();
+  }
+
+  before(async () => {
+    const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES };
+    editor = await openEditor({ files, settings: { 'belay.mode': 'auto', 'files.autoSave': 'off' } });
+    page = editor.page;
+  });
+  after(() => editor?.close());
+  afterEach(function () {
+    return (
+      this.currentTest.state === 'failed' && editor.screenshot(`undo-failed-${this.currentTest.title.slice(0, 10)}`)
+    );
+  });
+
+  it("keeps one hunk of a command's change and undoes the other", async () => {
+    await turn('use digits', run('sed -i "s/one/1/; s/seven/7/" a.txt'));
+    await waiting().click();
+    const bars = page.locator('.review-widget');
+    await bars.nth(1).waitFor();
+    await editor.screenshot('undo-hunks');
+    await bars.filter({ hasText: 'Change 2 of 2' }).getByRole('button', { name: /^Undo/ }).click();
+    await becomes('a.txt', LINES.replace('one', '1'));
+    await bars.filter({ hasText: 'Change 1 of 1' }).getByRole('button', { name: /^Keep/ }).click();
+    await waiting().waitFor({ state: 'hidden' });
+    assert.equal(editor.read('a.txt'), LINES.replace('one', '1'));
+  });
+
+  it('undoes and redoes a turn from the panel, and shows its changes', async () => {
+    await turn('add a file', run('echo new > new.txt; rm c.txt'));
+    await last('Undo').click();
+    await until(() => exists('c.txt') && !exists('new.txt'));
+    await last('Redo').waitFor();
+    await last('Show changes').click();
+    await page.locator('.multiDiffEntry').getByText('seven').first().waitFor();
+    await editor.screenshot('undo-diff');
+    await last('Redo').click();
+    await until(() => !exists('c.txt') && exists('new.txt'));
+  });
+
+  it('keeps what I typed before an edit and after it, and says that it saves', async () => {
+    await typeAtEnd('b.txt', 'before\n');
+    await turn('edit b', call('edit_file', { path: 'b.txt', old_text: 'two', new_text: '2' }));
+    await page
+      .locator('.editor-actions')
+      .getByRole('button', { name: /Keep or Undo Changes/ })
+      .waitFor();
+    await typeAtEnd('b.txt', 'after\n');
+    await last('Undo').click();
+    await picker().getByText('also saves your unsaved changes').waitFor();
+    await picker().getByRole('button', { name: 'OK' }).click();
+    await becomes('b.txt', `${LINES}before\nafter\n`);
+  });
+
+  it('leaves what I save while a command runs', async () => {
+    editor.model.script.push(run('touch started; until grep -q mine b.txt; do sleep 0.1; done'), 'Done.');
+    const ended = editor.turn('wait for me');
+    await until(() => exists('started'));
+    await typeAtEnd('b.txt', 'mine\n');
+    await page.keyboard.press('Control+s');
+    await ended;
+    await editor.command('Belay: Undo Last Turn');
+    await until(() => !exists('started'));
+    assert.equal(editor.read('b.txt'), `${LINES}before\nafter\nmine\n`);
+  });
+
+  it('restores files and conversation to a message, and leaves the file that I have edited since', async () => {
+    fs.appendFileSync(path.join(editor.folder, 'new.txt'), 'mine\n');
+    const message = editor.panel.locator('.user', { hasText: 'add a file' });
+    await message.hover();
+    await message.getByRole('button', { name: 'Restore to here' }).click();
+    await editor.pick('Files and conversation');
+    await picker().getByText('it has been edited since').waitFor();
+    await editor.screenshot('undo-preview');
+    await picker().getByRole('button', { name: 'OK' }).click();
+    await message.waitFor({ state: 'detached' });
+    assert.deepEqual([editor.read('c.txt'), editor.read('new.txt')], [LINES, 'new\nmine\n']);
+    await until(async () => (await editor.panel.getByLabel('Message', { exact: true }).inputValue()) === 'add a file');
+    await editor.command('Notifications: Clear All Notifications');
+    await turn('something else');
+    const sent = JSON.stringify(editor.model.requests.at(-1).messages);
+    assert.match(sent, /use digits.*have changed since the messages above: new\.txt.*something else/);
+    assert.doesNotMatch(sent, /add a file/);
+  });
+});

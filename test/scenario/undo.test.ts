@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { contents } from '../support/checkpoints';
+import { writeFiles } from '../support/folders';
+import { ALLOW, belay, call, scenario } from '../support/scenario';
+import { execFileSync } from 'node:child_process';
+import { until } from '../support/wait';
+
+const run = (command, more) => call('run_command', { command, ...more });
+const edit = (old_text, new_text) => call('edit_file', { path: 'a.txt', old_text, new_text });
+
+describe('belay undo', () => {
+  it('brings back the work that an allowed git clean and git checkout destroyed, and tells the model', async () => {
+    const s = await scenario({
+      files: { '.gitignore': '.env\n*.log\n', 'a.txt': 'committed\n' },
+      replies: [run('git clean -fdx && git checkout -- .'), 'Cleaned.', 'I see.'],
+      answer: () => ALLOW,
+    });
+    const git = (...words) =>
+      execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...words], { cwd: s.folder });
+    for (const words of [
+      ['init', '-q'],
+      ['add', '-A'],
+      ['commit', '-qm', 'first'],
+    ])
+      git(...words);
+    writeFiles(s.folder, { 'a.txt': 'my work\n', '.env': 'PORT=1\n', 'notes/plan.md': 'plan' });
+    const before = contents(s.folder);
+    writeFiles(s.folder, { 'huge.log': Buffer.alloc(2 * 1024 * 1024) });
+
+    await s.send('clean up');
+    assert.match(s.asked[0].warnings.join('\n'), /Undo does not cover huge\.log \(ignored and over 1 MB\)/);
+    assert.equal(s.read('a.txt'), 'committed\n');
+    const { status, stdout } = await belay(s.environment, ['undo']);
+    assert.deepEqual(stdout.split('\n'), [
+      'Undid 3 files of turn 1:',
+      '  restored .env',
+      '  restored a.txt',
+      '  restored notes/plan.md',
+      'Not covered by undo: huge.log (ignored and over 1 MB).',
+      '',
+    ]);
+    assert.deepEqual([status, contents(s.folder)], [0, before]);
+    await s.send('and now?');
+    assert.match(JSON.stringify(s.model.requests.at(-1).messages), /The user undid earlier file changes/);
+  });
+
+  it('previews, goes back turn by turn, refuses a conflict until forced, and redoes', async () => {
+    const replies = [edit('one', '1'), 'Done.', edit('three', '3'), 'Done.'];
+    const s = await scenario({ files: { 'a.txt': 'one\ntwo\nthree\n' }, mode: 'auto', replies });
+    await s.send('first');
+    await s.send('second');
+    writeFiles(s.folder, { 'a.txt': 'mine\ntwo\n3\n' });
+    const undo = async (...flags) => ({ ...(await belay(s.environment, ['undo', ...flags])), text: s.read('a.txt') });
+
+    const dry = await undo('--dry-run');
+    assert.deepEqual(
+      [dry.stdout, dry.text],
+      ['Would undo 1 file of turn 2:\n  restored a.txt (later edits kept)\n', 'mine\ntwo\n3\n'],
+    );
+    assert.equal((await undo()).text, 'mine\ntwo\nthree\n');
+    const refused = await undo('last');
+    assert.deepEqual([refused.status, refused.text], [1, 'mine\ntwo\nthree\n']);
+    assert.match(refused.stdout, /a\.txt \(the same lines have been edited since\)/);
+    assert.equal((await undo(.../belay undo (.*)/.exec(refused.stdout)[1].split(' '))).text, 'one\ntwo\nthree\n');
+    assert.match((await undo()).stdout, /^Nothing to undo/);
+    assert.equal((await undo('--redo')).text, 'mine\ntwo\nthree\n');
+  });
+
+  it('changes nothing for a wrong command line, or while the conversation runs elsewhere', async () => {
+    const s = await scenario({ files: { 'a.txt': 'one\n' }, mode: 'auto', replies: [edit('one', '1'), 'Done.'] });
+    await s.send('go');
+    s.log.hold();
+    const results = await Promise.all(
+      [[], ['nope'], ['--turn', 'x']].map((args) => belay(s.environment, ['undo', ...args])),
+    );
+    assert.deepEqual(
+      results.map(({ status }) => status),
+      [1, 1, 2],
+    );
+    assert.match(results[0].stderr, /running in another window/);
+    assert.match(results[1].stderr, /no conversation nope/);
+    assert.equal(s.read('a.txt'), '1\n');
+  });
+
+  it("lists a background job's changes when it ends, and undoes them only when asked", async () => {
+    const job = run('until [ -e go ]; do sleep 0.05; done; echo late > a.txt', { background: true });
+    const s = await scenario({
+      files: { 'a.txt': 'one\n' },
+      mode: 'auto',
+      replies: [job, 'Started.'],
+      answer: () => ALLOW,
+    });
+    await s.send('go');
+    fs.writeFileSync(path.join(s.folder, 'go'), '');
+    const [{ files }] = await until(() => s.events('files_changed').length && s.events('files_changed'), 8000);
+    assert.equal(files.find((file) => file.name === 'a.txt').uncertain, 'it changed while a background job ran');
+    assert.deepEqual([(await belay(s.environment, ['undo'])).status, s.read('a.txt')], [0, 'late\n']);
+    await belay(s.environment, ['undo', '--force']);
+    assert.equal(s.read('a.txt'), 'one\n');
+  });
+});
