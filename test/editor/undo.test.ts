@@ -31,7 +31,7 @@ describe('undo in the editor', function () {
 
   before(async () => {
     const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES };
-    editor = await openEditor({ files, settings: { 'belay.mode': 'auto', 'files.autoSave': 'off' } });
+    editor = await openEditor({ files, settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' } });
     page = editor.page;
   });
   after(() => editor?.close());
