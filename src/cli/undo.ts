@@ -1,4 +1,5 @@
 import { changesOf, lastChangedTurn, type CallChanges } from '../edits/checkpoints/history';
+import { recoverOpenCalls } from '../edits/checkpoints/open-calls';
 import { planRedo, planUndo, type Step } from '../edits/checkpoints/plan';
 import { countFiles, restore, shortfalls, unheld, type Restored } from '../edits/checkpoints/restore';
 import { openSnapshots } from '../edits/snapshots';
@@ -25,6 +26,7 @@ export const undoCommand: Command = {
     const release = own['dry-run'] ? undefined : log.hold();
     try {
       const files = { ...environment, workspace: diskWorkspace(environment), snapshots: openSnapshots(environment) };
+      if (release) recoverOpenCalls(files, log);
       const verb = own.redo ? 'redo' : 'undo';
       const turn = wanted ?? (own.redo ? lastUndone : lastChangedTurn)(changesOf(log.events));
       const plan = await (own.redo ? planRedo : planUndo)(files, changesOf(log.events, { turn: turn ?? 0 }));

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { contents } from '../support/checkpoints';
+import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
-import { ALLOW, belay, call, scenario } from '../support/scenario';
-import { execFileSync } from 'node:child_process';
+import { startModel } from '../support/model-server';
+import { ALLOW, belay, call, modelFlags, scenario, startBelay } from '../support/scenario';
 import { until } from '../support/wait';
 
 const run = (command, more) => call('run_command', { command, ...more });
@@ -82,6 +84,24 @@ describe('belay undo', () => {
     assert.match(results[0].stderr, /running in another window/);
     assert.match(results[1].stderr, /no conversation nope/);
     assert.equal(s.read('a.txt'), '1\n');
+  });
+
+  it('has the way back after a crash in the middle of a command', async () => {
+    const environment = testEnvironment({ files: { 'a.txt': 'one\n', 'b.txt': 'work\n' } });
+    const at = (name) => path.join(environment.roots[0].path, name);
+    const model = await startModel([run('echo two > a.txt'), run('echo three > a.txt; rm b.txt; sleep 60')]);
+    const { child, ended } = startBelay(environment, ['run', ...modelFlags(model), '--mode', 'auto', 'go']);
+    await until(() => !fs.existsSync(at('b.txt')));
+    child.kill('SIGKILL');
+    await ended;
+    model.close();
+    const { stdout } = await belay(environment, ['undo']);
+    assert.match(stdout, /Left as it is: .*b\.txt \(Belay ended while the call ran\)/);
+    await belay(environment, ['undo', '--turn', '1', '--force']);
+    assert.deepEqual(
+      ['a.txt', 'b.txt'].map((name) => fs.readFileSync(at(name), 'utf8')),
+      ['one\n', 'work\n'],
+    );
   });
 
   it("lists a background job's changes when it ends, and undoes them only when asked", async () => {

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { changesOf, lastChangedTurn, overall, type Target } from '../../edits/checkpoints/history';
 import { countFiles, shortfalls } from '../../edits/checkpoints/restore';
 import { unreviewed } from '../../edits/checkpoints/unreviewed';
+import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import type { Editor } from '../editor';
 import { editorUri, realPathOf } from '../review/documents';
@@ -22,6 +23,7 @@ export function activateChanges(editor: Editor): void {
     busy = true;
     try {
       log.refresh();
+      recover(editor);
       await task(log);
     } finally {
       busy = false;
@@ -99,7 +101,18 @@ function showWaiting(editor: Editor): void {
       if (shown === chat.log()) return;
       shown = chat.log();
       void closeReview(editor);
+      recover(editor);
       update();
     }),
   );
+}
+
+function recover({ chat, host }: Editor): void {
+  const log = chat.log();
+  try {
+    if (log) host.checkpoints.recover(log);
+  } catch (error) {
+    // The call is still running in another window, which will log it.
+    if (!(error instanceof StorageError)) throw error;
+  }
 }

@@ -18,7 +18,7 @@ export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | 
   const missing = describeGaps([...plan.blocked, ...plan.uncovered]);
   Object.assign(picker, {
     title: missing.length ? `${title}. Not covered: ${missing.join('; ')}` : title,
-    placeholder: 'The ticked files will change. Press Enter to go ahead, or Escape to leave everything as it is.',
+    placeholder: 'The ticked files will change. Escape cancels.',
     canSelectMany: true,
     // Looking at a diff must not close the list.
     ignoreFocusOut: true,

@@ -1,4 +1,6 @@
 // A checkpoint around each call that may write. An edit names its files; for anything else the workspace is scanned.
+import { randomUUID } from 'node:crypto';
+import { rmSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Gap } from '../../protocol/changes';
@@ -6,6 +8,7 @@ import type { Checkpoints } from '../../protocol/checkpoints';
 import type { Effect } from '../../protocol/effects';
 import type { Environment } from '../../protocol/environment';
 import { messageOf, StorageError } from '../../protocol/errors';
+import type { Journal } from '../../protocol/journal';
 import { Refusal } from '../../protocol/results';
 import type { CallScope } from '../../protocol/tool';
 import type { Workspace } from '../../protocol/workspace';
@@ -15,11 +18,12 @@ import { snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
 import { describeGaps, nameGap } from './gaps';
 import { watchNamed } from './named-files';
+import { notePath, recoverOpenCalls } from './open-calls';
 import { asForeign, cannotHaveWritten, withoutForeign, type ForeignWrite } from './origin';
 import { tidy } from './quota';
 import { record } from './record';
 import { movedRefs, readRefs } from './refs';
-import type { Survey } from './tracker';
+import type { Note, Survey } from './tracker';
 import { trackerThread } from './tracker-thread';
 import type { Difference } from './tree';
 import { savedVersionIfAny } from './versions';
@@ -29,6 +33,8 @@ const DEFAULT_QUOTA_MB = 2048;
 export interface WorkspaceCheckpoints extends Checkpoints {
   /** Takes the baseline in the background, so that the first command need not wait for it. */
   prepare(): void;
+  /** Logs the changes of calls that a crash cut short. Throws a `StorageError` while they run in another process. */
+  recover(journal: Journal): void;
   /** Announces a write by the user. The result is called once it is done. A `late` one has been made already. */
   userWrites(path: string, options?: { late: boolean }): () => void;
 }
@@ -60,6 +66,8 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
   const followed = new Set<Promise<unknown>>();
   let close = (): void => undefined;
   const closing = new Promise<void>((resolve) => (close = resolve));
+  /** The notes of this process's own calls, which need no recovery. */
+  const notes = new Set<string>();
   let lastId = 0;
   let editedBytes = 0;
 
@@ -93,14 +101,14 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
   }
 
   /** Opens a span. The result closes it, and tells what changed in it but for the writes of others. */
-  async function open(span: Span, signal: AbortSignal): Promise<() => Promise<Difference>> {
+  async function open(span: Span, signal: AbortSignal, note?: Note): Promise<() => Promise<Difference>> {
     const checkpoint = ++lastId;
     spans.add(span);
     try {
-      await unlessStopped(signal, tracker.ask({ kind: 'begin', survey: survey(), checkpoint }));
+      await unlessStopped(signal, tracker.ask({ kind: 'begin', survey: survey(), checkpoint, note }));
     } catch (error) {
       spans.delete(span);
-      tracker.ask({ kind: 'forget', checkpoint }).catch(() => undefined);
+      tracker.ask({ kind: 'forget', checkpoint, note }).catch(() => undefined);
       throw error;
     }
     return async () => {
@@ -114,7 +122,9 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
     const span: Span = { foreign: [], overlapped: others.length > 0 };
     for (const other of others) other.overlapped = true;
     const risks = effects.flatMap((effect) => (effect.kind === 'command' ? [effect.risk] : []));
-    const finish = await open(span, call.signal);
+    const note = { file: notePath(call.journal, randomUUID()), callId: call.callId };
+    notes.add(note.file);
+    const finish = await open(span, call.signal, note);
     const refs = risks.some((risk) => risk.writesGit) ? readRefs(needs.roots[0].path) : undefined;
     try {
       return await action();
@@ -137,6 +147,8 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
       });
       for (const other of earlier) other.foreign = other.foreign.concat(files.map(asForeign));
       record(needs, call, { ...found, files }, { gaps, build: risks.some((risk) => risk.class === 'build') });
+      rmSync(note.file, { force: true });
+      notes.delete(note.file);
     }
   }
 
@@ -163,7 +175,9 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
 
   return {
     userWrites,
-    around(call, effects, action) {
+    recover: (journal) => recoverOpenCalls(needs, journal, notes),
+    async around(call, effects, action) {
+      if (effects.some(({ kind }) => kind !== 'read')) recoverOpenCalls(needs, call.journal, notes);
       if (effects.some(mayWriteAnywhere)) return aroundScan(call, effects, action);
       const paths = effects.flatMap((effect) => (effect.kind === 'edit' ? [effect.path] : []));
       return paths.length ? aroundEdit(call, [...new Set(paths)], action) : action();

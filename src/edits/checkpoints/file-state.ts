@@ -25,3 +25,8 @@ export function contentOf(target: string, stats: Stats): Buffer {
     closeSync(fd);
   }
 }
+
+/** Changes whenever the file does. */
+export function stampOf({ size, mtimeMs, ctimeMs, ino, mode }: Stats): string {
+  return `${size} ${mtimeMs} ${ctimeMs} ${ino} ${mode}`;
+}

@@ -75,13 +75,16 @@ export function cannotHaveWritten(effects: readonly Effect[], roots: readonly Ro
   const names = path.relative(root.path, target).split(path.sep);
   return effects.every((effect) => {
     if (effect.kind !== 'command') return false;
-    const { command, risk } = effect;
-    const words = risk.parts.flatMap((part) => part.words);
-    const literal = risk.parts.length > 0 && risk.parts.every((part) => LITERAL.has(part.words[0] ?? ''));
-    if (!literal || /[*?[{$`~]/.test(command)) return false;
+    const { command } = effect;
+    const plain = command.replaceAll(/["'\\]/g, '');
+    const words = plain.split(/[\s;|&<>]+/);
+    // An operator inside quotes splits the text too, which only ever makes it look less plain than it is.
+    const programs = command.split(/[;|&\n]+/).flatMap((part) => /\S+/.exec(part) ?? []);
+    if (!programs.every((program) => LITERAL.has(program)) || /[*?[{($`~]/.test(command)) return false;
     // A folder as an operand stands for whatever it holds.
-    if (words.some((word) => word.endsWith('/.') || isInside(path.resolve(root.path, word), root.path))) return false;
-    const text = [command, command.replaceAll(/["'\\]/g, ''), ...words].join(' ').toLowerCase();
+    if (words.some((word) => word.endsWith('/.') || (word && isInside(path.resolve(root.path, word), root.path))))
+      return false;
+    const text = `${command} ${plain}`.toLowerCase();
     // The stem covers a backup such as `a.txt.bak`.
     return !names.some((name) => mentions(text, name) || mentions(text, path.parse(name).name));
   });

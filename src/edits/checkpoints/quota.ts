@@ -15,8 +15,8 @@ const EXPIRES = 30 * DAY;
 const Usage = z.object({ bytes: z.number(), spared: z.number(), sweptAt: z.number() });
 export type Usage = z.infer<typeof Usage>;
 
-/** Path, stamp and snapshot of each file that a workspace had: a cache, which saves reading them all again. */
-const Baseline = z.array(z.tuple([z.string(), z.string(), z.string()]));
+/** Path, stamp, snapshot and mode of each file that a workspace had: a cache, which saves reading them all again. */
+export const Baseline = z.array(z.tuple([z.string(), z.string(), z.string(), z.number()]));
 export type Baseline = z.infer<typeof Baseline>;
 
 export function baselineFile(file: string): StateFile<Baseline> {

@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Gap } from '../../protocol/changes';
 import type { Environment } from '../../protocol/environment';
 import type { CallScope } from '../../protocol/tool';
@@ -8,20 +9,24 @@ import type { Difference } from './tree';
 /** Logs what a call changed, if anything. */
 export function record(
   { roots }: Pick<Environment, 'roots'>,
-  { journal, callId }: CallScope,
+  { journal, callId }: Pick<CallScope, 'journal' | 'callId'>,
   found: Difference,
   { gaps = [], build = false }: { gaps?: Gap[]; build?: boolean } = {},
 ): void {
   const all = found.files.map((file) => ({ ...file, name: displayPath(roots, file.path) }));
   const byproducts = all.filter((file) => build && file.ignored);
   const uncovered = [...found.uncovered.map((gap) => nameGap(roots, gap)), ...gaps];
-  if (!all.length && !found.folders.length && !uncovered.length) return;
+  // The sandbox makes an empty `.vscode` to mount over. Removing it would lift that protection.
+  const folders = found.folders.filter(
+    (folder) => !roots.some((root) => folder.path === path.join(root.path, '.vscode')),
+  );
+  if (!all.length && !folders.length && !uncovered.length) return;
   journal.append({
     type: 'files_changed',
     callId,
     files: all.filter((file) => !(build && file.ignored)),
     ...(byproducts.length > 0 && { byproducts }),
-    ...(found.folders.length > 0 && { folders: found.folders }),
+    ...(folders.length > 0 && { folders }),
     ...(uncovered.length > 0 && { uncovered }),
   });
 }

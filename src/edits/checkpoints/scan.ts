@@ -3,7 +3,7 @@ import { readdirSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf, StorageError } from '../../protocol/errors';
 import { isIgnored, isSmallFolder, LIMITS, ownRules, REASONS, type Rules } from './coverage';
-import { contentOf, statOf } from './file-state';
+import { contentOf, stampOf, statOf } from './file-state';
 import type { FolderNode, GapNode, TreeNode } from './tree';
 
 /** The names in a folder that may have changed, each with the same for its own entries. */
@@ -125,10 +125,6 @@ function visitFolder(
 
 function isListedGarbled(target: string): boolean {
   return target.includes('\uFFFD') && readdirSync(path.dirname(target)).includes(path.basename(target));
-}
-
-function stampOf({ size, mtimeMs, ctimeMs, ino, mode }: Stats): string {
-  return `${size} ${mtimeMs} ${ctimeMs} ${ino} ${mode}`;
 }
 
 /** A second write within one tick of the file system's clock leaves the same times. Some clocks tick every 2 s. */

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { Survey } from './tracker';
+import type { Note, Survey } from './tracker';
 import type { Difference, Uncovered } from './tree';
 
 export interface Setup {
@@ -10,9 +10,9 @@ export interface Setup {
 }
 
 type Order =
-  | { kind: 'begin'; survey: Survey; checkpoint?: number }
+  | { kind: 'begin'; survey: Survey; checkpoint?: number; note?: Note }
   | { kind: 'end'; survey: Survey; checkpoint: number }
-  | { kind: 'forget'; checkpoint: number }
+  | { kind: 'forget'; checkpoint: number; note?: Note }
   | { kind: 'gaps'; survey: Survey }
   | { kind: 'close' };
 

@@ -1,9 +1,12 @@
 // Keeps the workspace's tree up to date. It blocks its thread while it scans, so it lives in a worker.
+import { randomUUID } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import path from 'node:path';
 import { sha256 } from '../../store/files';
 import { openSnapshots, snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
+import { noteFile } from './open-calls';
 import { baselineFile, readCache, readUsage, removalMark, sizeOnDisk, tidy, type Baseline, type Usage } from './quota';
 import { scanRoot, type Scan } from './scan';
 import { compare, eachLeaf, uncovered, type Difference, type TreeNode, type Uncovered } from './tree';
@@ -20,6 +23,15 @@ export interface Survey {
   thorough?: boolean;
 }
 
+/** Where to note, for after a crash, the files as this call finds them. */
+export interface Note {
+  file: string;
+  callId: string;
+}
+
+/** Past this many changes, notes refer to a new list. */
+const MAX_NOTED = 300;
+
 type Forest = ReadonlyMap<string, TreeNode | undefined>;
 
 export class Tracker {
@@ -27,6 +39,8 @@ export class Tracker {
   private readonly begun = new Map<number, Forest>();
   private readonly unwatchable = new Set<string>();
   private forest: Forest = new Map();
+  /** The full list that notes refer to, and those of them that may still exist. */
+  private listed?: { file: string; forest: Forest; notes: string[] };
   private watch?: Watch;
   private survey?: Survey;
   private mark?: string;
@@ -44,8 +58,9 @@ export class Tracker {
   }
 
   /** Brings the tree up to date. With `id`, remembers it for `end`. */
-  async begin(survey: Survey, id?: number): Promise<void> {
+  async begin(survey: Survey, id?: number, note?: Note): Promise<void> {
     await this.refresh(survey);
+    if (note) this.writeNote(note);
     if (id !== undefined) this.begun.set(id, this.forest);
   }
 
@@ -54,13 +69,13 @@ export class Tracker {
     if (!before) throw new Error('the record of the files before the call was lost');
     this.begun.delete(id);
     await this.refresh(survey);
-    const found: Difference = { files: [], folders: [], uncovered: [] };
-    for (const [root, old] of before) if (this.forest.has(root)) compare(root, old, this.forest.get(root), found);
+    const found = this.since(before);
     for (const hash of found.files.flatMap((file) => [file.before, file.after])) if (hash) this.snapshots.touch(hash);
     return found;
   }
 
-  forget(id: number): boolean {
+  forget(id: number, note?: Note): boolean {
+    if (note) rmSync(note.file, { force: true });
     return this.begun.delete(id);
   }
 
@@ -76,6 +91,7 @@ export class Tracker {
   /** Work that no call has to wait for. It writes little but when `closing`. */
   async housekeep(closing: boolean): Promise<void> {
     if (!this.survey) return;
+    if (closing) this.dropList();
     if (this.unbooked.files > (closing ? 100 : 1000) || (this.unbooked.files && !this.tidiedAt)) {
       baselineFile(this.baseline).write(this.list([this.forest]));
       this.unbooked.files = 0;
@@ -87,6 +103,41 @@ export class Tracker {
     this.usage = tidy(this.home, this.survey.quota, this.unbooked.bytes, live);
     this.unbooked.bytes = 0;
     this.tidiedAt = Date.now();
+  }
+
+  private since(before: Forest): Difference {
+    const found: Difference = { files: [], folders: [], uncovered: [] };
+    for (const [root, old] of before) if (this.forest.has(root)) compare(root, old, this.forest.get(root), found);
+    return found;
+  }
+
+  private writeNote({ file, callId }: Note): void {
+    let { files } = this.since(this.listed?.forest ?? this.forest);
+    if (!this.listed || files.length > MAX_NOTED || !existsSync(this.listed.file)) {
+      this.dropList();
+      this.listed = {
+        file: path.join(path.dirname(this.baseline), `${randomUUID()}.json`),
+        forest: this.forest,
+        notes: [],
+      };
+      baselineFile(this.listed.file).write(this.list([this.forest]));
+      files = [];
+    }
+    this.listed.notes = [...this.listed.notes.filter((note) => existsSync(note)), file];
+    noteFile(file).write({
+      callId,
+      list: this.listed.file,
+      changed: files.flatMap(({ path: at, after, afterMode = 0 }): Baseline =>
+        after ? [[at, '', after, afterMode]] : [],
+      ),
+      removed: files.filter(({ after }) => !after).map(({ path: at }) => at),
+    });
+  }
+
+  /** A list that a note still needs is left to expire. */
+  private dropList(): void {
+    if (this.listed && !this.listed.notes.some((note) => existsSync(note))) rmSync(this.listed.file, { force: true });
+    this.listed = undefined;
   }
 
   private async refresh(survey: Survey): Promise<void> {
@@ -148,7 +199,7 @@ export class Tracker {
   private list(forests: readonly Forest[]): Baseline {
     const files: Baseline = [];
     for (const [root, tree] of forests.flatMap((forest) => [...forest])) {
-      eachLeaf(root, tree, (at, node) => node.kind === 'file' && files.push([at, node.stamp, node.hash]));
+      eachLeaf(root, tree, (at, node) => node.kind === 'file' && files.push([at, node.stamp, node.hash, node.mode]));
     }
     return files;
   }

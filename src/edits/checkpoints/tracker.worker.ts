@@ -7,14 +7,14 @@ const { home, baseline } = workerData as Setup;
 const tracker = new Tracker(home, baseline);
 let queue = Promise.resolve();
 
-function answer({ order }: Request): Promise<unknown> {
+async function answer({ order }: Request): Promise<unknown> {
   switch (order.kind) {
     case 'begin':
-      return tracker.begin(order.survey, order.checkpoint);
+      return tracker.begin(order.survey, order.checkpoint, order.note);
     case 'end':
       return tracker.end(order.survey, order.checkpoint);
     case 'forget':
-      return Promise.resolve(tracker.forget(order.checkpoint));
+      return tracker.forget(order.checkpoint, order.note);
     case 'gaps':
       return tracker.gaps(order.survey);
     case 'close':

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { noteFile } from '../../../src/edits/checkpoints/open-calls';
 import { baselineFile, readUsage, sweep } from '../../../src/edits/checkpoints/quota';
 import { openSnapshots } from '../../../src/edits/snapshots';
 import { checkpointed, commandEffect, contents } from '../../support/checkpoints';
@@ -185,7 +186,7 @@ describe('the snapshot quota', () => {
   it("spares recent content, a pending proposal, and this and another workspace's files", () => {
     const { home, snapshots, hashes, left } = aged([0, 9, 9, 9, 9]);
     snapshots.put(Buffer.alloc(4096, 1));
-    baselineFile(path.join(home, 'snapshots/baselines/other.json')).write([['/a', '', hashes[2]]]);
+    baselineFile(path.join(home, 'snapshots/baselines/other.json')).write([['/a', '', hashes[2], 0o100644]]);
     sweep(home, 1, new Set([hashes[3]]));
     assert.deepEqual(left(), [true, true, true, true, false]);
   });
@@ -200,6 +201,7 @@ describe('the snapshot quota', () => {
   it('opens the first format of its files', () => {
     const home = path.join(import.meta.dirname, 'fixtures/v1');
     assert.deepEqual(readUsage(home), { bytes: 8192, spared: 4096, sweptAt: 1798190000000 });
+    assert.deepEqual(noteFile(path.join(home, 'open-call.a.json')).read().removed, ['/project/b.txt']);
     assert.equal(baselineFile(path.join(home, 'snapshots/baselines/a.json')).read()[0][0], '/project/a.txt');
   });
 });

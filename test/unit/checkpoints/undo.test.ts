@@ -226,8 +226,7 @@ describe('undo', () => {
 
     it('holds back a file that a plain command cannot have written', async () => {
       open({ 'src/a.txt': 'a' });
-      const parts = [{ words: ['sleep', '1'] }, { words: ['sed', '-i.bak', 's/a/b/', 'src/a.txt'] }];
-      const effect = commandEffect('sleep 1; sed -i.bak s/a/b/ src/a.txt', { parts });
+      const effect = commandEffect('sleep 1; sed -i.bak s/a/b/ src/a.txt');
       await w.call([effect], () => w.sh('sed -i.bak s/a/b/ src/a.txt; echo 1 > results.csv; echo 1 > src/notes.md'));
       const { done, left } = await w.undo();
       assert.deepEqual(names(done), ['src/a.txt', 'src/a.txt.bak']);
