@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { ChangedFile } from '../../protocol/changes';
 import type { Effect } from '../../protocol/effects';
 import type { Root } from '../../protocol/workspace';
-import { isInside, rootOf } from '../../workspace/paths';
+import { isInside, realPath, rootOf } from '../../workspace/paths';
+import { statOf } from './file-state';
 
 type Change = Omit<ChangedFile, 'name'>;
 
@@ -86,8 +87,20 @@ export function cannotHaveWritten(effects: readonly Effect[], roots: readonly Ro
       return false;
     const text = `${command} ${plain}`.toLowerCase();
     // The stem covers a backup such as `a.txt.bak`.
-    return !names.some((name) => mentions(text, name) || mentions(text, path.parse(name).name));
+    if (names.some((name) => mentions(text, name) || mentions(text, path.parse(name).name))) return false;
+    return !words.some((word) => word && leadsTo(path.resolve(roots[0]?.path ?? '', word), target));
   });
+}
+
+/** Through a symbolic or a hard link. */
+function leadsTo(named: string, target: string): boolean {
+  try {
+    const real = realPath(named);
+    const inode = statOf(real)?.ino;
+    return isInside(real, target) || (inode !== undefined && inode === statOf(target)?.ino);
+  } catch {
+    return false;
+  }
 }
 
 /** As the end of a path: `src/a` names `a`, and not all of `src`. */

@@ -40,6 +40,7 @@ describe('undo', () => {
     'a folder that became a file': 'rm -r src; echo x > src',
     'a folder that became a link': 'mv src lib; ln -s lib src',
     'a link that was pointed elsewhere': 'ln -sfn src link',
+    'a write through a link': 'echo x >> link',
     'a link that became a file': 'rm link; echo x > link',
     'a file that became a hard link': 'ln -f src/b.txt a.txt',
     'binary content': 'printf "\\0\\1" >> image.bin',
