@@ -59,7 +59,7 @@ export async function reviewChanges(
       if (comparison) await undoPart(editor, journal, comparison, from, to);
     },
     onDrafts: (drafts) => settle([...shown.keys()].filter((_, index) => drafts[index]?.verdict)),
-    finish: () => Promise.resolve(settle(paths)),
+    finish: () => Promise.resolve(paths).then(settle),
   });
   showing.set(editor, review);
   await review.show();
