@@ -20,6 +20,8 @@ const KEPT_OUTPUTS = 32;
 export interface ShellParts extends Environment {
   /** Real paths that the user's rules keep from being read. */
   hiddenPaths?: () => Promise<string[]>;
+  /** Stands in for asking the login shell, where many shells share one answer. */
+  userEnvironment?: () => Promise<UserEnvironment>;
 }
 
 export interface Order extends JobLabel {
@@ -59,7 +61,9 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
 
   // A command line that the user typed already has their shell's environment.
   const user = (): Promise<UserEnvironment> =>
-    (login ??= isatty(0) ? Promise.resolve({ variables: inherited }) : userEnvironment(inherited, closing.signal));
+    (login ??= isatty(0)
+      ? Promise.resolve({ variables: inherited })
+      : (environment.userEnvironment?.() ?? userEnvironment(inherited, closing.signal)));
   const overrides = (): Variables =>
     environment.settings.read('commands.env', z.record(z.string(), z.string())).user ?? {};
   const variables = async (): Promise<Variables> => ({ ...(await user()).variables, ...overrides() });

@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import type { Classifier, CommandRisk } from '../protocol/command';
+import { deniedPaths } from '../policy/path-rules';
+import { type Classifier, CommandClass, type CommandRisk, raiseRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import { Refusal, type ToolResult } from '../protocol/results';
@@ -19,7 +20,7 @@ const MAX_COMMAND_BYTES = 100_000;
 /** Given an open input and no path, these search the input instead of the folder. */
 const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
 
-export interface CommandParts extends Pick<Environment, 'roots' | 'trusted'> {
+export interface CommandParts extends Environment {
   shell: Shell;
   classifier: Classifier;
   redactor: Redactor;
@@ -29,6 +30,7 @@ const Args = z.object({
   command: z.string(),
   timeout_s: z.number().positive().optional().describe(`Default ${DEFAULT_TIMEOUT_S}`),
   background: z.boolean().optional().describe('For servers and watchers'),
+  risk: CommandClass.optional().describe('Only if riskier than it looks'),
   outside_sandbox: z.boolean().optional().describe('Always asks the user'),
 });
 type Args = z.infer<typeof Args>;
@@ -47,13 +49,15 @@ function runCommand(host: CommandParts): Tool {
     async prepare(args, call) {
       const { command } = args;
       validate(host, args);
-      const [risk, status] = await Promise.all([
+      const [classified, status, frozen] = await Promise.all([
         host.classifier.classify(command, host.roots[0].path),
         host.shell.status(),
+        deniedPaths(host, 'edit'),
       ]);
+      const risk = raiseRisk(classified, args.risk);
       const sandboxed = status.ok && !args.outside_sandbox;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
-      const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards() });
+      const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards(), frozen });
       const outside = `${status.ok ? 'Outside the sandbox:' : `${status.detail} ${status.remedy} Here`} it can do anything that you can.`;
       const sandbox = sandboxed ? describeAccess(access()) : outside;
       return {

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import type net from 'node:net';
+import { oneAtATime } from '../../protocol/async';
 import { type Launch, spawnTree } from '../process-tree';
 import type { Proxy } from './proxy';
 
@@ -27,7 +28,7 @@ export function openBridge(worker: Launch, proxy: Proxy): Bridge {
   tree.child.on('error', () => lost.abort()).on('exit', () => lost.abort());
   const standIns = new Map<string, net.Server>();
   let entrance: net.Server | undefined;
-  let last: Promise<unknown> = Promise.resolve();
+  const inTurn = oneAtATime();
 
   async function listen(host: string, port: number): Promise<net.Server | undefined> {
     tree.child.send({ host, port });
@@ -53,7 +54,7 @@ export function openBridge(worker: Launch, proxy: Proxy): Bridge {
   }
 
   return {
-    update: () => (last = last.then(update, update)),
+    update: () => inTurn(update),
     async close() {
       for (const server of [entrance, ...standIns.values()]) server?.close();
       proxy.close();

@@ -36,6 +36,8 @@ export interface Access {
   /** Whether repositories are writable too, but for their hooks and configuration. */
   git: boolean;
   guards: readonly Guard[];
+  /** Paths that the user's rules keep from being edited. */
+  frozen?: readonly string[];
 }
 
 /** Paths are real and exist, unless said otherwise. `hidden` beats `readOnly`, which beats `writable`. */
@@ -64,7 +66,7 @@ export function profileOf(
 
   const found = roots.flatMap((root) => repositories(root, userHome));
   const stores = found.flatMap((repository) => repository.stores);
-  const guards = access.guards.map((guard) => guard.path);
+  const guards = [...access.guards.map((guard) => guard.path), ...(access.frozen ?? [])];
   const writable = [...new Set([...roots, ...(access.git ? stores : [])])].filter(
     (folder) => !guards.some((guard) => isInside(guard, folder)),
   );
@@ -94,11 +96,11 @@ function workspaceFiles(root: string): string[] {
 }
 
 /** For the approval card, and for the model after a denial. */
-export function describeAccess({ workspace, git, guards }: Access): string {
+export function describeAccess({ workspace, git, guards, frozen = [] }: Access): string {
   if (workspace === 'read-only') {
     return 'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.';
   }
-  const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode and MCP configuration`;
+  const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
   const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
   return (
     `In the sandbox: it can write only to the workspace (except ${except}) and a private temporary folder, ` +

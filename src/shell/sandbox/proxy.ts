@@ -19,6 +19,7 @@ export interface Proxy {
 
 class Denied extends Error {}
 
+const SILENT_CLIENT_MS = 500;
 const loopback = blockList(['127.0.0.0/8', '0.0.0.0/8', '::/127']);
 const linkLocal = blockList(['169.254.0.0/16', 'fe80::/10']);
 
@@ -103,7 +104,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
       track(socket).allowHalfOpen = true;
       admit(address, port).then(
         () => join(socket, track(net.connect({ host: address, port, allowHalfOpen: true }))),
-        () => socket.destroy(),
+        () => reset(socket),
       );
     },
     close: () => sockets.forEach((socket) => socket.destroy()),
@@ -123,6 +124,12 @@ function endpoint(url: URL): { name: string; port: number } {
 
 function bracketed(name: string): string {
   return net.isIPv6(name) ? `[${name}]` : name;
+}
+
+/** Lets the client speak first: Node's `fetch` misses a close that comes before its request, and exits with 0. */
+function reset(socket: net.Socket): void {
+  const now = (): void => void (socket.destroyed || socket.resetAndDestroy());
+  socket.once('data', now).setTimeout(SILENT_CLIENT_MS, now);
 }
 
 function join(a: Duplex, b: Duplex): void {

@@ -34,6 +34,12 @@ describe("the sandbox's network", () => {
     });
   }
 
+  it("makes a refusal an error for Node's fetch", async () => {
+    const { url } = await serve(hello);
+    const { run } = commands({ env: { PATH: process.env.PATH } });
+    assert.equal((await run(`node -e 'fetch("${url}").catch(() => process.exit(9))'`)).code, 9);
+  });
+
   it("asks for a host by its name, and goes on through the user's own proxy", async () => {
     const upstream = await serve((request, response) =>
       response.end(`${request.url} ${request.headers['proxy-authorization']}\n`),

@@ -62,6 +62,19 @@ describe('the sandbox', () => {
     assert.match((await prepare('run_command', { command: 'make' })).preview.sandbox, /because of the pin/);
   });
 
+  it("keeps what the user's rules deny editing as it is", async () => {
+    const settings = { 'belay.permissions': { deny: [{ edit: 'vendor/' }] } };
+    const { run, read } = commands({ settings, files: { 'vendor/x': 'kept' } });
+    assert.match((await run('echo 1 > vendor/x')).text, /Read-only file system[^]*paths that the user's rules protect/);
+    assert.equal(read('vendor/x'), 'kept');
+  });
+
+  it("takes the model's word for a higher class, never for a lower", async () => {
+    const { prepare } = commands();
+    const classOf = async (command, risk) => (await prepare('run_command', { command, risk })).preview.class;
+    assert.deepEqual([await classOf('ls', 'network'), await classOf('touch a', 'read')], ['network', 'write']);
+  });
+
   it('sets aside what takes a protected name that was free, and puts a link back', async () => {
     const { run, has, read, folder } = commands({ files: { 'shared/mcp.json': '{}' } });
     fs.symlinkSync('shared/mcp.json', path.join(folder, '.mcp.json'));
