@@ -27,8 +27,8 @@ export function wordOf(node: SyntaxNode, names: ReadonlySet<string>): Word {
     case 'command_name':
     case 'concatenation': {
       const word = joined(childrenOf(node).map((child) => wordOf(child, names)));
-      const braces = childrenOf(node).some((child) => child.text === '{') && /\{.*,.*\}/.test(text);
-      return braces ? { ...word, dynamic: true, loose: word.loose || /^-|^\{(?:.*,)?-/.test(word.text) } : word;
+      const braces = childrenOf(node).some((child) => child.text === '{') && text.includes(',');
+      return braces ? { ...word, dynamic: true, loose: word.loose || /(?:^|[{,])-/.test(word.text) } : word;
     }
     case 'simple_expansion':
     case 'expansion':

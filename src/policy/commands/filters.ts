@@ -1,11 +1,13 @@
 // sed and awk are languages: their programs can write files and run commands.
 import { operandsOf, valuesOf, type Call } from './call';
 
+const MAX_AWK_LENGTH = 10_000;
+
 const ADDRESS = String.raw`(?:\d+(?:~\d+)?|\$\{?\w+\}?|\$\(\([^()]*\)\)|\$|[+~]\d+|(?:/(?:[^/\\\n]|\\.)*/|\\\|[^|\n]*\|)[IM]*)`;
 const PIECE = String.raw`(?:(?!\1)[^\\\n]|\\[^])*\1`;
 /** One command that only transforms and prints. The `w` and `e` commands and flags are not among them. */
 const SED_COMMAND = new RegExp(
-  String.raw`[\s;]*(?:${ADDRESS}(?:\s*,\s*${ADDRESS})?)?\s*!?\s*` +
+  String.raw`[\s;]*(?:${ADDRESS}(?:\s*,\s*${ADDRESS})?\s*)?(?:!\s*)?` +
     String.raw`(?:[sy]([^\\\n])${PIECE}${PIECE}[gpiImM\d]*(?=[\s;}]|$)|[{}pPdDnNgGhHxz=F]|[qQl] ?\d*|[:btT] ?\w*|[aic#][^\n]*)[\s;]*`,
   'y',
 );
@@ -32,6 +34,7 @@ const AWK_LITERAL = /"(?:[^"\\\n]|\\.)*"|(?<=^|[~(,!&|{};\n]\s{0,8})\/(?:[^/\\\n
 export function awkOnlyPrints(call: Call): boolean {
   const [program] = call.operands;
   if (!program || program.loose || !call.options.every((option) => /^-[Fv]/.test(option))) return false;
+  if (program.text.length > MAX_AWK_LENGTH) return false;
   const code = program.text.replace(AWK_LITERAL, '""').replace(/\\\n|,\s*\n/g, ' ');
   if (/system|@|(?<!\|)\|(?!\|)/.test(code)) return false;
   // Within brackets `>` compares; after `print` it redirects.

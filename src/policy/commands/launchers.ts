@@ -82,12 +82,13 @@ export function launchOf(call: Call): Launch | undefined {
 
 function executed({ program, args }: Call): Launch | undefined {
   const starts = program === 'find' ? /^-(?:exec|ok)(?:dir)?$/ : /^-[a-zA-Z]*[xX]$|^--exec(?:-batch)?$/;
-  const commands = args.flatMap(({ text }, index) => {
-    if (!starts.test(text)) return [];
-    const rest = args.slice(index + 1);
-    const end = rest.findIndex((word, at) => word.text === ';' || (word.text === '+' && rest[at - 1]?.text === '{}'));
-    return [end < 0 ? rest : rest.slice(0, end)];
-  });
+  const commands: Word[][] = [];
+  let open: Word[] | undefined;
+  for (const word of args) {
+    if (word.text === ';' || (word.text === '+' && open?.at(-1)?.text === '{}')) open = undefined;
+    else if (open) open.push(word);
+    else if (starts.test(word.text)) commands.push((open = []));
+  }
   return commands.length > 0 ? { kind: 'wrapper', commands, each: true } : undefined;
 }
 

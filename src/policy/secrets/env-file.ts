@@ -4,7 +4,7 @@ import { isDistinctive, looksGenerated } from './shapes';
 import { findFramed } from './tokens';
 
 const ENTRY =
-  /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:"((?:[^"\\]|\\[^]){0,16384})"|'([^']{0,16384})'|`([^`]{0,16384})`|(.*))/gm;
+  /^[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?(([\w.-]+)[ \t]*[=:][ \t]*)(?:(?:"((?:[^"\\]|\\[^]){0,16384})"|'([^']{0,16384})'|`([^`]{0,16384})`)(?=;?[ \t]*(?:#|$))|(.*))/gm;
 const SECRET_NAME =
   /secret|token|passw|passphrase|credential|(?:^|[_.-])(?:pass|pwd?|pin|key|apikey|auth|salt|pepper|seed|mnemonic|private|cookie)s?(?:$|[_.\d-])/i;
 /** Names of things about a secret, such as `TOKEN_TTL`. */

@@ -225,8 +225,13 @@ describe('the classifier', () => {
   it(
     'asks about what is too long or too deep to judge',
     expectClasses({
-      destructive: [`echo ${'a'.repeat(140_000)}`, 'ls;'.repeat(2001), `${'env '.repeat(20)}ls`],
-      unknown: [`echo ${'$('.repeat(300)}ls${')'.repeat(300)}`],
+      destructive: [
+        `echo ${'a'.repeat(140_000)}`,
+        'ls;'.repeat(2001),
+        `${'env '.repeat(20)}ls`,
+        'find -exec '.repeat(200),
+      ],
+      unknown: [`sed '${' '.repeat(50_000)}w a'`, `echo ${'$('.repeat(300)}ls${')'.repeat(300)}`],
     }),
   );
 

@@ -298,6 +298,17 @@ describe('policy', () => {
       assert.equal(await each('touch a', edit('a'), 'ls', 'mkdir a'), 'ask ask ask deny');
     });
 
+    it('of one folder cover its own paths, and leave the other folders alone', async () => {
+      const files = { '.vscode/settings.json': JSON.stringify(settingsOf({ deny: [{ path: '*.txt' }] })) };
+      const roots = [
+        { name: 'one', path: tempFolder() },
+        { name: 'two', path: tempFolder(files) },
+      ];
+      const base = testEnvironment();
+      const { each, read } = open({ environment: { ...base, roots, settings: fileSettings(base.home, roots) } });
+      assert.equal(await each(read('a.txt'), read(path.join(roots[1].path, 'a.txt'))), 'allow deny');
+    });
+
     it('that cannot be read fail closed, and say where and why', async () => {
       const cases = [
         [

@@ -174,6 +174,11 @@ describe('redaction', () => {
       assert.equal(mask('first-value-1 the-second-value-2 typed-value-3'), '# # #');
     });
 
+    it('is not misled by a stray quote', async () => {
+      const { mask } = await open({ files: { '.env': '# note: "see below\nA_SECRET=first-value-1\nNAME="app"' } });
+      assert.equal(mask('first-value-1'), '#');
+    });
+
     it('learns nothing from an example file', async () => {
       const { mask } = await open({ files: { '.env.example': 'A_SECRET=example-value-1' } });
       assert.equal(mask('example-value-1'), 'example-value-1');
