@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf } from '../protocol/errors';
+import { deeperThan } from '../protocol/json';
 import { Refusal } from '../protocol/results';
 
 const MAX_LENGTH = 8_000_000;
@@ -21,9 +22,4 @@ export function parseArguments(text: string): Record<string, unknown> {
   if (deeperThan(args, MAX_DEPTH))
     throw new Refusal('invalid_arguments', `The arguments nest over ${MAX_DEPTH} levels deep.`);
   return args;
-}
-
-function deeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => deeperThan(item, levels - 1));
 }

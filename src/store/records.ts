@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { StorageError } from '../protocol/errors';
 import { Event, type Logged } from '../protocol/events';
 import type { Blobs } from '../protocol/journal';
+import { parseJson } from '../protocol/json';
 import { sha256 } from './files';
 
 export const LOG_VERSION = 1;
@@ -76,14 +77,6 @@ export function decodeRecord(line: string, previous: string, blobs: Blobs): Deco
 function readBlob(blobs: Blobs, hash: string): unknown {
   try {
     return parseJson(blobs.get(hash).toString());
-  } catch {
-    return undefined;
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
   } catch {
     return undefined;
   }

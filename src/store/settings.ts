@@ -1,6 +1,7 @@
 import path from 'node:path';
 import type * as z from 'zod';
 import type { Setting, Settings } from '../protocol/environment';
+import { isRecord } from '../protocol/json';
 import { describeIssues } from '../protocol/tool';
 import type { Root } from '../protocol/workspace';
 import { readJsonFile } from './json-file';
@@ -34,7 +35,7 @@ export function fileSettings(home: string, roots: readonly Root[]): Settings {
     ...roots.map((root) => ({ where: path.join(root.path, '.vscode', 'settings.json'), root })),
   ].map((level) => ({ ...level, json: readJsonFile(level.where) }));
   const unreadable = files.flatMap(({ where, json }) => {
-    if (json.kind === 'parsed' && !isObject(json.value)) return [`${where}: not a JSON object.`];
+    if (json.kind === 'parsed' && !isRecord(json.value)) return [`${where}: not a JSON object.`];
     return json.kind === 'invalid' ? [json.problem] : [];
   });
   return {
@@ -52,15 +53,11 @@ export function fileSettings(home: string, roots: readonly Root[]): Settings {
 
 /** As in VS Code, a dotted name may also be written as nested objects. */
 function lookUp(value: unknown, name: string): unknown {
-  if (!isObject(value)) return undefined;
+  if (!isRecord(value)) return undefined;
   if (Object.hasOwn(value, name)) return value[name];
   for (let dot = name.lastIndexOf('.'); dot > 0; dot = name.lastIndexOf('.', dot - 1)) {
     const found = lookUp(value[name.slice(0, dot)], name.slice(dot + 1));
     if (found !== undefined) return found;
   }
   return undefined;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

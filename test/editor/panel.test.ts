@@ -143,6 +143,7 @@ describe('the chat panel', function () {
 
     for (const theme of ['Light Modern', 'Dark High Contrast', 'Dark Modern']) {
       await editor.command('Preferences: Color Theme');
+      await editor.page.getByPlaceholder('Select Color Theme').fill(theme);
       await editor.pick(theme);
       await panel.locator(`body[data-vscode-theme-name="${theme}"]`).waitFor();
       await editor.screenshot(`panel-${theme.replaceAll(' ', '-')}`);

@@ -12,6 +12,8 @@ export { until };
 /** For mocha: a launch on a busy machine is slow. */
 export const EDITOR_TIMEOUT = 240_000;
 
+const IN_A_TAB = '[data-parent-flow-to-element-id^="webview-editor"]';
+
 const QUIET = {
   'chat.disableAIFeatures': true,
   'workbench.startupEditor': 'none',
@@ -66,21 +68,21 @@ export async function openEditor({
 
 export function drive(page) {
   page.setDefaultTimeout(60_000);
-  const panel = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator('#active-frame');
+  const panel = page.frameLocator(`div:not(${IN_A_TAB}) > iframe.webview`).frameLocator('#active-frame');
   const quickInput = page.locator('.quick-input-widget');
   const editor = {
     page,
     /** The chat panel's document. */
     panel,
     /** The document of the webview that is open as an editor tab. */
-    tab: page.frameLocator('iframe.webview:not([src*="purpose=webviewView"]):visible').frameLocator('#active-frame'),
+    tab: page.frameLocator(`div${IN_A_TAB} > iframe.webview:visible`).frameLocator('#active-frame'),
     button: (name) => panel.getByRole('button', { name, exact: true }),
 
     async showPanel() {
       const icon = page.locator('.activitybar').getByRole('tab', { name: /^Belay/ });
       await icon.waitFor({ timeout: 120_000 });
       if ((await icon.getAttribute('aria-expanded')) !== 'true') await icon.click();
-      await panel.locator('.composer, .welcome').first().waitFor({ timeout: 120_000 });
+      await panel.locator('.composer, .welcome').first().waitFor({ timeout: 90_000 });
     },
     async send(text) {
       await panel.getByLabel('Message', { exact: true }).fill(text);

@@ -50,8 +50,8 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
         <Button
           look="quiet"
           icon="layers"
-          label={`${short(context.tokens)} / ${short(context.window)}`}
-          title="Tokens in the last request, of the model's window. Opens the context report."
+          label={`${Math.ceil((100 * context.tokens) / context.window)}%`}
+          title={`Context: ${short(context.tokens)} of ${short(context.window)} tokens in the last request. Opens the report.`}
           onClick={() => act({ type: 'showContext' })}
         />
       )}
