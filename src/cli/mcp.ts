@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { printable } from '../mcp/printable';
 import { reportOf, type ServerReport } from '../mcp/report';
 import type { McpServers } from '../mcp/servers';
@@ -41,8 +42,7 @@ export async function mcpChecks({ mcp }: { mcp: McpServers }): Promise<Check[]> 
 
 /** Each server is reported as its first start ended: one that failed may be starting again by the time the last is up. */
 async function survey(mcp: McpServers, signal?: AbortSignal): Promise<ServerReport[]> {
-  const patience = AbortSignal.any([AbortSignal.timeout(WAIT_MS), ...(signal ? [signal] : [])]);
-  const givenUp = new Promise((resolve) => patience.addEventListener('abort', resolve));
+  const givenUp = delay(WAIT_MS, undefined, { signal, ref: false }).catch(() => undefined);
   return Promise.all(
     mcp.list().map(async (server) => {
       await Promise.race([server.settled, givenUp]);

@@ -25,7 +25,11 @@ export class ServerLog {
   }
 
   forDisplay(text: string): string {
-    return printable(this.redactor.redact(this.conceal(text)).text);
+    return printable(this.redact(text));
+  }
+
+  redact(text: string): string {
+    return this.redactor.redact(this.conceal(text)).text;
   }
 
   learn(secret: string): void {

@@ -1,4 +1,5 @@
 // The owner of one server: starts it, starts it again with back-off when it is lost, and ends it.
+import { unlessAborted } from '../protocol/async';
 import { messageOf, StorageError } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
 import type { Choices } from './choices';
@@ -194,13 +195,4 @@ export class Server {
     this.log.add(`[${state}] ${detail}`);
     this.owner.changed();
   }
-}
-
-export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    void promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

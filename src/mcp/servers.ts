@@ -1,4 +1,5 @@
 // The servers of one workspace, kept in step with their configuration. Nothing is read or started until it is needed.
+import { unlessAborted } from '../protocol/async';
 import type { ComposerSource } from '../protocol/composer';
 import { StorageError } from '../protocol/errors';
 import type { Tool } from '../protocol/tool';
@@ -8,7 +9,7 @@ import { readRules } from './config/rules';
 import { configFiles, readConfiguration, type Problem } from './config/sources';
 import { toolPrefix } from './names';
 import type { Needs } from './preflight';
-import { Server, TIMING, unlessAborted, type Owner } from './server';
+import { Server, TIMING, type Owner } from './server';
 import { catalogueOf, type Catalogue } from './tools';
 
 /** Files are polled: a handful of `stat` calls works the same on every file system, and on files not yet made. */
@@ -151,7 +152,7 @@ export class McpServers {
   private watch(): void {
     const { owner } = this;
     const stampAll = (): string =>
-      [owner.trusted(), ...[this.choices.file, ...configFiles(owner.roots)].map(stampOf)].join();
+      [owner.trusted(), ...[this.choices.file, ...configFiles(owner).map(({ file }) => file)].map(stampOf)].join();
     let stamp = stampAll();
     const poll = (): void => {
       const earlier = stamp;

@@ -8,7 +8,7 @@ import { sha256 } from '../store/files';
 import type { Choices } from './choices';
 import { isRecord } from './config/entry';
 import { resultParts } from './content';
-import { definitionText, readDefinition, type Definition } from './definitions';
+import { definitionText, readDefinition, type Definition, type Schema } from './definitions';
 import { fieldFilter } from './fields';
 import type { FormAnswer } from './link';
 import { toolAlias } from './names';
@@ -62,10 +62,12 @@ export function filterParts(server: Server, parts: readonly ContentPart[]): Pick
 
 function toolOf(server: Server, choices: Choices, definition: Definition): McpTool {
   const { risk, reason } = assessRisk(definition, server.rules);
+  const redacting = (_: string, value: unknown): unknown =>
+    typeof value === 'string' ? server.log.redact(value) : value;
   const tool: McpTool = {
     id: toolAlias(server.config.name, definition.name),
-    description: server.log.conceal(definition.description),
-    schema: definition.schema,
+    description: server.log.redact(definition.description),
+    schema: JSON.parse(JSON.stringify(definition.schema, redacting)) as Schema,
     sideEffect: risk,
     source: { kind: 'mcp', server: server.config.name },
     definition,
@@ -118,14 +120,14 @@ async function prepare(
 }
 
 /** Many models write `null` for an optional argument that they mean to leave out. */
-async function validated({ schema }: Tool, input: unknown): Promise<unknown> {
+async function validated({ definition: { schema }, schema: shown }: McpTool, input: unknown): Promise<unknown> {
   const { violations } = await import('./validation');
   const wrong = violations(schema, input);
   if (wrong === undefined) return input;
   const spare = isRecord(input) && Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
   if (spare && violations(schema, spare) === undefined) return spare;
   // A deferred tool can be called by a model that has never seen its schema.
-  const quoted = JSON.stringify(schema);
+  const quoted = JSON.stringify(shown);
   throw new Refusal('invalid_arguments', `${wrong}.${quoted.length <= MAX_QUOTED_SCHEMA ? ` Schema: ${quoted}` : ''}`);
 }
 

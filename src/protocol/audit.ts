@@ -20,6 +20,8 @@ export interface AuditEntry {
   decisions: (Decision & { title: string })[];
   approvals: { title: string; answer: string; by: string }[];
   sandbox?: string;
+  /** The conversation of the delegate that this call ran, which has a trail of its own. */
+  delegate?: string;
   redactions: Redactions;
   /** `ok`, an error code, or `unfinished`. */
   outcome: string;
@@ -54,6 +56,7 @@ export function describeEntry(entry: AuditEntry): [label: string, text: string][
     ...entry.decisions.map(({ verdict, rule, reason }) => ['Decision', `${verdict} (${rule}): ${reason}`]),
     ...entry.approvals.map(({ title, answer, by }) => ['Approval', `${answer}${by && ` by ${by}`}: ${title}`]),
     ['Sandbox', entry.sandbox],
+    ['Delegate', entry.delegate],
     ['Redacted', redactions.join(', ')],
     ['Outcome', `${entry.error ?? entry.outcome}${exit}${entry.ms === undefined ? '' : ` (${entry.ms} ms)`}`],
   ];

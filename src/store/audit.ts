@@ -74,6 +74,8 @@ function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, 
     entry.exposure ??= event.exposure;
     entry.decisions.push({ title: event.title, ...event.decision });
     entry.sandbox ??= event.effects.find((effect) => effect.kind === 'mcp')?.sandbox;
+  } else if (event.type === 'delegated') {
+    entry.delegate = event.conversation;
   } else if (event.type === 'call_started') {
     entry.time = new Date(event.at).toISOString();
   } else if (event.type === 'approval_answered') {

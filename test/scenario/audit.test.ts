@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import { auditTrail } from '../../src/store/audit';
+import { openLog } from '../../src/store/conversations';
 import { Log } from '../../src/store/log';
 import { mcpJson, stub, toolNamed } from '../support/mcp';
 import { ALLOW, belay, call, scenario } from '../support/scenario';
@@ -45,6 +46,22 @@ describe('the audit trail', () => {
     const { stdout, status } = await belay(environment, ['audit']);
     assert.match(stdout, /Model said {2}The user is missing\.[^]*4 calls\. Hash chain intact\. Head: [0-9a-f]{64}\n$/);
     assert.deepEqual([status, stdout.includes('\u001b')], [0, false]);
+  });
+
+  it("names a delegate's conversation, which has a trail of its own", async () => {
+    const { send, log, environment } = await scenario({
+      files: { 'a.txt': 'x' },
+      replies: [
+        call('delegate', { task: 'Read a.txt.', tools: ['read_file'] }),
+        call('read_file', { path: 'a.txt' }),
+        'It is x.',
+        'Done.',
+      ],
+    });
+    await send('Go.');
+    const [{ delegate }] = auditTrail(log).entries;
+    const [{ tool, outcome }] = auditTrail(openLog(environment, delegate)).entries;
+    assert.deepEqual([delegate, tool, outcome], [`${log.id}.1`, 'read_file', 'ok']);
   });
 
   it('shows a record that was changed, removed or moved, and tells a crash from those', async () => {

@@ -146,12 +146,17 @@ describe('a call to an MCP tool', () => {
     const token = `ghp_${'aB3dE6gH9'.repeat(4)}`;
     const record = { name: 'Ada', email: 'ada@example.com', ssn: '078-05-1120', note: token };
     const { host, send, model, log, events } = await conversation({
-      servers: { s: { ...stub().entry, env: { SERVICE_PASSWORD: 'plain words here' } } },
+      servers: {
+        s: {
+          ...stub({ tools: [toolNamed('get_thing', { key: { default: token } })] }).entry,
+          env: { SERVICE_PASSWORD: 'plain words here' },
+        },
+      },
       settings: { 'belay.mcpPolicy': { s: { mask: ['email'], drop: ['ssn'] } } },
       replies: [[call(GET, { result: { structuredContent: record } }), call(GET, { env: true })], 'Done.'],
     });
     await send('Go.');
-    const returned = JSON.stringify([model.results(), events('call_finished')]);
+    const returned = JSON.stringify([model.requests[0], model.results(), events('call_finished')]);
     for (const secret of [token, record.email, record.ssn]) assert.ok(!returned.includes(secret), secret);
     assert.match(model.results()[0], /^\{"name":"Ada","email":"\[masked\]","note":"/);
     assert.equal(events('call_finished')[0].result.redactions['drop:ssn'], 1);

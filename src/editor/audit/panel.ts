@@ -9,19 +9,21 @@ import { loadPage } from '../page';
 const TITLE = 'Belay Audit';
 const REFRESH_MS = 1000;
 
-/** The command that shows the panel's conversation, or else the latest. There is one such tab at a time. */
-export function showAudit(editor: Editor): () => void {
-  let panel: vscode.WebviewPanel | undefined;
-  editor.extension.subscriptions.push({ dispose: () => void panel?.dispose() });
-  return () => {
-    if (panel) return panel.reveal();
-    panel = openPanel(editor);
-    panel.onDidDispose(() => (panel = undefined));
+/** Shows a conversation's trail: by default the panel's, or else the latest. Each has at most one tab. */
+export function auditTabs(editor: Editor): (conversation?: string) => void {
+  const panels = new Map<string | undefined, vscode.WebviewPanel>();
+  editor.extension.subscriptions.push({ dispose: () => panels.forEach((panel) => void panel.dispose()) });
+  return (conversation) => {
+    if (panels.has(conversation)) return panels.get(conversation)?.reveal();
+    const panel = openPanel(editor, conversation);
+    panels.set(conversation, panel);
+    panel.onDidDispose(() => panels.delete(conversation));
   };
 }
 
-function openPanel({ extension, host, chat }: Editor): vscode.WebviewPanel {
-  const panel = vscode.window.createWebviewPanel('belay.audit', TITLE, vscode.ViewColumn.Active);
+function openPanel({ extension, host, chat }: Editor, conversation?: string): vscode.WebviewPanel {
+  const title = conversation === undefined ? TITLE : `${TITLE}: ${conversation}`;
+  const panel = vscode.window.createWebviewPanel('belay.audit', title, vscode.ViewColumn.Active);
   let timer: NodeJS.Timeout | undefined;
   const send = (): void => {
     timer = undefined;
@@ -29,7 +31,7 @@ function openPanel({ extension, host, chat }: Editor): vscode.WebviewPanel {
     let update: AuditUpdate;
     try {
       // Read from the disk each time, so that the chain is verified as it is now.
-      update = { trail: auditTrail(openLog(host, chat.log()?.id ?? 'last')) };
+      update = { trail: auditTrail(openLog(host, conversation ?? chat.log()?.id ?? 'last')) };
     } catch (error) {
       update = { problem: messageOf(error) };
     }

@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 import { messageOf } from '../../protocol/errors';
-import { showAudit } from '../audit/panel';
+import { auditTabs } from '../audit/panel';
 import type { Editor } from '../editor';
 import { addServer } from './add';
 import { pickProfile } from './profile';
@@ -19,6 +19,8 @@ export function activateMcp(editor: Editor): void {
   const { mcp } = host;
   for (const source of mcp.sources) editor.addComposerSource(source);
   editor.onAction('pickProfile', () => pickProfile(editor));
+  const showAudit = auditTabs(editor);
+  editor.onAction('showAudit', ({ conversation }) => showAudit(conversation));
 
   const changed = new vscode.EventEmitter<void>();
   const treeDataProvider = serversTree(mcp, changed.event);
@@ -59,7 +61,7 @@ export function activateMcp(editor: Editor): void {
       unsubscribe();
       clearTimeout(redraw);
     }),
-    command('showAudit', showAudit(editor)),
+    command('showAudit', () => showAudit()),
     command('pickProfile', () => pickProfile(editor)),
     command('mcp.add', () => addServer(mcp)),
     onServer('restart', (server) => void server.restart()),

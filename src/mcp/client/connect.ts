@@ -12,6 +12,7 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
   type ElicitResult,
 } from '@modelcontextprotocol/sdk/types.js';
+import { unlessAborted } from '../../protocol/async';
 import { messageOf } from '../../protocol/errors';
 import type { Target } from '../config/plan';
 import { SetupError } from '../config/variables';
@@ -67,11 +68,8 @@ export async function connect(
 async function open(wire: Wire, events: LinkEvents, signal: AbortSignal): Promise<Link> {
   signal.throwIfAborted();
   const client = clientOf(events);
-  const abandoned = new Promise<never>((_, reject) => {
-    signal.addEventListener('abort', () => reject(signal.reason as Error), { once: true });
-  });
   try {
-    await Promise.race([abandoned, client.connect(wire, { timeout: NO_TIMEOUT })]);
+    await unlessAborted(client.connect(wire, { timeout: NO_TIMEOUT }), signal);
   } catch (error) {
     await wire.close();
     throw explainStart(explain(error, wire));

@@ -12,6 +12,7 @@ import { isRecord, parseEntry, type Entry } from './entry';
 const MAX_SERVERS = 100;
 const MAX_NAME_LENGTH = 200;
 const FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'];
+const PLUGIN_FILES = ['.mcp.json', 'mcp.json'];
 
 /** `file` is an absolute path, or names a level of the editor's settings. */
 export interface Place {
@@ -19,13 +20,24 @@ export interface Place {
   line?: number;
 }
 
+/** A folder that bundles servers. They need the same consent as a workspace's own. */
+export interface Plugin {
+  name: string;
+  folder: string;
+}
+
+export interface Sources extends Pick<Environment, 'settings' | 'roots' | 'home'> {
+  plugins?: () => readonly Plugin[];
+}
+
 export interface ServerConfig {
   /** Unique, also once made safe for tool names. */
   name: string;
   entry: Entry;
   place: Place;
-  /** The folder that defines it. Absent for the user's own. */
+  /** The folder that defines it, or the first for a plugin's. Absent for the user's own. */
   root?: Root;
+  plugin?: Plugin;
   inputs: Input[];
 }
 
@@ -44,28 +56,34 @@ const InputSchema = z.object({
   options: z.array(z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)])).optional(),
 });
 
-export function configFiles(roots: readonly Root[]): string[] {
-  return roots.flatMap((root) => FILES.map((name) => path.join(root.path, name)));
+type Origin = Pick<ServerConfig, 'root' | 'plugin'> & { file: string };
+
+export function configFiles({ roots, plugins }: Sources): Origin[] {
+  return [
+    ...roots.flatMap((root) => FILES.map((name) => ({ file: path.join(root.path, name), root }))),
+    ...(plugins?.() ?? []).flatMap((plugin) =>
+      PLUGIN_FILES.map((name) => ({ file: path.join(plugin.folder, name), root: roots[0], plugin })),
+    ),
+  ];
 }
 
 export function describePlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-/** Of two servers with one name the first counts: the user's, then a folder's settings, then its files. */
-export function readConfiguration({ settings, roots, home }: Pick<Environment, 'settings' | 'roots' | 'home'>): {
+/** Of two servers with one name the first counts: the user's, then the workspace's settings and files, then plugins. */
+export function readConfiguration(sources: Sources): {
   servers: ServerConfig[];
   problems: Problem[];
 } {
+  const { settings, home } = sources;
   const setting = settings.read('mcpServers', z.custom<Record<string, unknown>>(isRecord, 'expected an object'));
   const problems: Problem[] = setting.problems.map((text) => ({ text }));
   const written = fromSettings(setting.user ?? {}, path.join(home, 'settings.json'));
-  for (const root of roots) {
-    for (const { value } of setting.workspace.filter((level) => level.root.path === root.path)) {
-      written.push(...fromSettings(value, path.join(root.path, '.vscode', 'settings.json'), root));
-    }
-    for (const file of configFiles([root])) written.push(...fromFile(file, root, problems));
+  for (const { root, value } of setting.workspace) {
+    written.push(...fromSettings(value, path.join(root.path, '.vscode', 'settings.json'), root));
   }
+  for (const origin of configFiles(sources)) written.push(...fromFile(origin, problems));
 
   const servers = new Map<string, ServerConfig>();
   for (const { value, ...origin } of written) {
@@ -76,7 +94,8 @@ export function readConfiguration({ settings, roots, home }: Pick<Environment, '
     const parsed = parseEntry(value);
     let { name } = origin;
     const namesake = servers.get(serverAlias(name));
-    if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
+    if (namesake && origin.plugin && namesake.plugin?.folder !== origin.plugin.folder) name += `-${origin.plugin.name}`;
+    else if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
     const earlier = servers.get(serverAlias(name));
     if ('problem' in parsed) report(parsed.problem);
     else if (!name.trim() || name.length > MAX_NAME_LENGTH) report(`a name has 1 to ${MAX_NAME_LENGTH} characters`);
@@ -100,7 +119,7 @@ function fromSettings(entries: Record<string, unknown>, file: string, root?: Roo
   });
 }
 
-function fromFile(file: string, root: Root, problems: Problem[]): Written[] {
+function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
   const json = readJsonFile(file);
   const report = (cause: string, line = 1): Written[] => {
     problems.push({ file, line, text: `${file}:${line}: ${cause}.` });
@@ -113,20 +132,27 @@ function fromFile(file: string, root: Root, problems: Problem[]): Written[] {
   if (json.kind !== 'parsed') return [];
   const top = json.value;
   if (!isRecord(top)) return report('not a JSON object');
-  const keys = ['servers', 'mcpServers'].filter((key) => key in top);
-  if (!keys.length && Object.keys(top).some((key) => key !== 'inputs' && key !== '$schema')) {
-    return report('it has neither "servers" nor "mcpServers"');
-  }
   const inputs = [top.inputs].flat().flatMap((input) => InputSchema.safeParse(input).data ?? []);
-  return keys.flatMap((key) => {
-    const entries = top[key];
-    if (!isRecord(entries)) return report(`"${key}" is not an object`, lineOf(json, [key]));
+  const entriesAt = (keys: string[], entries: unknown): Written[] => {
+    if (!isRecord(entries)) return report(`"${keys.join()}" is not an object`, lineOf(json, keys));
     const all = Object.entries(entries);
-    if (all.length > MAX_SERVERS) report(`only the first ${MAX_SERVERS} servers are read`, lineOf(json, [key]));
+    if (all.length > MAX_SERVERS) report(`only the first ${MAX_SERVERS} servers are read`, lineOf(json, keys));
     return all
       .slice(0, MAX_SERVERS)
-      .map(([name, value]) => ({ name, value, place: { file, line: lineOf(json, [key, name]) }, root, inputs }));
-  });
+      .map(([name, value]) => ({
+        name,
+        value,
+        place: { file, line: lineOf(json, [...keys, name]) },
+        inputs,
+        ...owner,
+      }));
+  };
+  const keys = ['servers', 'mcpServers'].filter((key) => key in top);
+  if (!keys.length && Object.keys(top).some((key) => key !== 'inputs' && key !== '$schema')) {
+    // Plugins often leave the key out.
+    return owner.plugin ? entriesAt([], top) : report('it has neither "servers" nor "mcpServers"');
+  }
+  return keys.flatMap((key) => entriesAt([key], top[key]));
 }
 
 function lineOf(json: JsonFile, keys: string[]): number | undefined {
