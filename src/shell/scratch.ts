@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { closeSync, constants, mkdirSync, mkdtempSync, openSync, realpathSync } from 'node:fs';
+import { closeSync, constants, existsSync, mkdirSync, mkdtempSync, openSync, realpathSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
@@ -23,7 +23,9 @@ export interface Scratch {
 }
 
 export function makeScratch(): Scratch {
-  const folder = realpathSync(mkdtempSync(path.join(os.tmpdir(), 'belay-')));
+  // An editor often inherits the TMPDIR of a shell that has since removed it.
+  const parent = existsSync(os.tmpdir()) ? os.tmpdir() : '/tmp';
+  const folder = realpathSync(mkdtempSync(path.join(parent, 'belay-')));
   const unwatch = watchFolder(folder);
   const temp = path.join(folder, 'tmp');
   mkdirSync(temp);

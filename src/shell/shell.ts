@@ -3,6 +3,7 @@ import { isatty } from 'node:tty';
 import * as z from 'zod';
 import type { Check } from '../protocol/doctor';
 import type { Environment } from '../protocol/environment';
+import { messageOf } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
 import { workspaceHome } from '../store/home';
 import { Job, type JobLabel } from './job';
@@ -33,7 +34,7 @@ export interface Order extends JobLabel {
 
 /** Owns every command's processes. Nothing is started until it is needed. */
 export interface Shell {
-  /** Whether there is a sandbox, from a real launch. One that failed is tried again. */
+  /** Whether there is a sandbox, from a real launch. One that failed is tried again. Never rejects. */
   status(): Promise<Check>;
   /** The user's login environment, unfiltered. */
   environment(): Promise<Variables>;
@@ -111,7 +112,14 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
   }
 
   return {
-    status: async () => open().sandbox.status(),
+    async status() {
+      try {
+        return await open().sandbox.status();
+      } catch (error) {
+        const detail = `Commands cannot run: ${messageOf(error)}`;
+        return { name: 'sandbox', ok: false, detail, remedy: 'Point TMPDIR at a folder that you can write to.' };
+      }
+    },
     environment: variables,
     describePath: async () =>
       `PATH is ${searchPath(await variables()).join(path.delimiter)}. ${(await user()).problem ?? ''}`.trim(),

@@ -13,7 +13,7 @@ const TAIL_BYTES = 12_000;
 const PAGE_BYTES = HEAD_BYTES + TAIL_BYTES;
 /** How programs report what the sandbox does to them. */
 const DENIAL =
-  /read-only file ?system|EROFS|operation not permitted|permission denied|device or resource busy|EBUSY|network is unreachable|ENETUNREACH|could not resolve|name resolution|EAI_AGAIN|could not (lock|write) config|docker\.sock/i;
+  /read-only file ?system|EROFS|operation not permitted|permission denied|device or resource busy|EBUSY|network is unreachable|ENETUNREACH|could not resolve|name resolution|EAI_AGAIN|could not (lock|write) config|failed to sign|docker\.sock/i;
 const NAMES_CREDENTIALS = /\/\.(ssh|aws|gnupg|kube|docker|azure|netrc|git-credentials)\b/;
 
 interface Ran {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { deniedPaths } from '../policy/path-rules';
+import { unlessAborted } from '../protocol/async';
 import { type Classifier, CommandClass, type CommandRisk, raiseRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
@@ -51,7 +52,7 @@ function runCommand(host: CommandParts): Tool {
       validate(host, args);
       const [classified, status, frozen] = await Promise.all([
         host.classifier.classify(command, host.roots[0].path),
-        host.shell.status(),
+        unlessAborted(host.shell.status(), call.signal),
         deniedPaths(host, 'edit'),
       ]);
       const risk = raiseRisk(classified, args.risk);

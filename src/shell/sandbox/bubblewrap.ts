@@ -138,13 +138,8 @@ function publicNpmSettings(userHome: string, scratch: string): Map<string, strin
   const [file] = existing([path.join(userHome, '.npmrc')]);
   if (file === undefined) return new Map();
   const copy = path.join(scratch, 'npmrc');
-  const secret = /^\s*[#;]|^[^=]*(_auth|password|token|key|otp)[^=]*=|:\/\/[^/]*@/i;
-  writeFileSync(
-    copy,
-    textOf(file)
-      .split('\n')
-      .filter((line) => !secret.test(line))
-      .join('\n'),
-  );
+  const secret = /^[^=]*(_auth|password|token|key|otp)[^=]*=|:\/\/[^/]*@/i;
+  const settings = textOf(file).match(/^[ \t]*[\w@:./-]+(\[\])?[ \t]*=[^#;\r\n]*/gm) ?? [];
+  writeFileSync(copy, settings.flatMap((line) => (secret.test(line) ? [] : `${line}\n`)).join(''));
   return new Map([[file, copy]]);
 }

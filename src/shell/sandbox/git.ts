@@ -62,7 +62,9 @@ function repositoryAt(tree: string, home: string): Repository | undefined {
       ['hooks', 'config', 'config.worktree', 'commondir'].map((name) => path.join(store, name)),
     ),
     // Husky points git at `.husky/_`, whose hooks run the scripts beside it.
-    ...values(config, 'hooksPath').map((value) => resolve(tree, value.replace(/\/_\/?$/, ''))),
+    ...values(`${config}\n${textOf(path.join(home, '.gitconfig'))}`, 'hooksPath').map((value) =>
+      resolve(tree, value.replace(/\/_\/?$/, '')),
+    ),
     ...values(config, 'path').map((value) => resolve(common, value)),
   ];
   return { entry, stores, controls };
@@ -77,6 +79,8 @@ function moduleStores(folder: string, depth = 0): string[] {
 }
 
 function values(config: string, key: string): string[] {
-  const found = config.matchAll(new RegExp(`^[ \\t]*${key}[ \\t]*=[ \\t]*(?:"([^"\\n]*)"|([^#;\\r\\n]*))`, 'gim'));
+  const found = config.matchAll(
+    new RegExp(`(?:^|\\])[ \\t]*${key}[ \\t]*=[ \\t]*(?:"([^"\\n]*)"|([^#;\\r\\n]*))`, 'gim'),
+  );
   return [...found].map(([, quoted, bare]) => quoted ?? bare?.trim() ?? '').filter(Boolean);
 }

@@ -28,7 +28,10 @@ export function existing(files: readonly string[]): string[] {
 /** Empty for anything but a small regular file: a command can put a pipe where a file is expected. */
 export function textOf(file: string): string {
   const stats = statOf(file);
-  return (stats?.isFile() && stats.size <= MAX_TEXT && attempt(() => readFileSync(file, 'utf8'))) || '';
+  return (
+    (stats?.isFile() && stats.size <= MAX_TEXT && attempt(() => readFileSync(file, 'utf8').replace(/^\uFEFF/, ''))) ||
+    ''
+  );
 }
 
 export function namesIn(folder: string, kind: 'folders' | 'all' = 'all'): string[] {

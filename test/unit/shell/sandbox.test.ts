@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { openSeatbelt } from '../../../src/shell/sandbox/seatbelt';
 import { spawnTree } from '../../../src/shell/process-tree';
-import { commands, serve, sleeper } from '../../support/commands';
+import { commands, GIT_USER, serve, sleeper } from '../../support/commands';
 import { testEnvironment } from '../../support/environment';
 import { tempFolder, writeFiles } from '../../support/folders';
 
@@ -115,6 +115,17 @@ describe('the sandbox', () => {
     }
   });
 
+  it('shows .npmrc without its tokens, however the file is written', async () => {
+    const text =
+      'fund = false ; PLANTED\n# _authToken=PLANTED\n//example.com/:_authToken=PLANTED\nregistry=https://a:PLANTED@example.com';
+    for (const [content, shown] of [
+      [`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'fund = false \n'],
+      [Buffer.from(text, 'utf16le'), ''],
+    ]) {
+      assert.equal(await commands({ home: { '.npmrc': content } }).ok('cat ~/.npmrc'), shown);
+    }
+  });
+
   it("works in a workspace that contains Belay's home, or lies in it", async () => {
     const outer = tempFolder({ 'inner/file': 'PLANTED', file: 'PLANTED' });
     const inner = path.join(outer, 'inner');
@@ -199,6 +210,12 @@ describe('git in the sandbox', () => {
     assert.equal(read('.git/config'), config);
     assert.deepEqual([...hooks, '.git/commondir', 'gone'].filter(has), []);
     assert.equal(git('rev-parse', '--show-toplevel').trim(), folder);
+  });
+
+  it("protects the hooks folder that the user's own configuration names", async () => {
+    const home = { '.gitconfig': `${GIT_USER}[core] hookspath = "my hooks" # shared\r\n` };
+    const { ok } = repository({ home, files: { 'my hooks/README': '' } });
+    assert.match(await ok('! touch "my hooks/post-merge"'), /Read-only file system/);
   });
 
   it('commits from a worktree, and from a subfolder of the repository', async () => {

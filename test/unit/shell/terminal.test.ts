@@ -134,6 +134,7 @@ describe('background jobs', () => {
     await run(`${sleep.command} &`);
     await shell.close();
     assert.equal(sleep.running(), 0);
+    assert.match((await shell.status()).detail, /shutting down/);
   });
 });
 
