@@ -88,7 +88,9 @@ export function anthropicDecoder(origin: string): Decoder {
     read(value) {
       const frame = Frame.parse(value);
       // Counts are totals so far, and one that is missing keeps its value.
-      const told = Object.entries(frame.message?.usage ?? frame.usage ?? {}).filter(([, count]) => count !== undefined);
+      const told = Object.entries<number | undefined>(frame.message?.usage ?? frame.usage ?? {}).filter(
+        ([, count]) => count !== undefined,
+      );
       if (told.length) counts = { ...counts, ...Object.fromEntries(told) };
       stop = frame.delta?.stop_reason ?? frame.stop_reason ?? stop;
       over = frame.type === 'message_stop';

@@ -10,7 +10,7 @@ import { Rejection, Verdict } from './failure';
 import { withLastWord } from './last-word';
 import type { Wire } from './presets';
 import { responsesAdapter } from './responses';
-import { loadSdk, post, type Sdk } from './sdk';
+import { post, type Sdk } from './sdk';
 import { startWatchdog, type Patience } from './watchdog';
 
 const MAX_DEPTH = 100;
@@ -59,7 +59,7 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
     const watchdog = startWatchdog(patience, outer);
     let reply: Reply | undefined;
     try {
-      sdk ??= await loadSdk(preset.wire);
+      sdk ??= (await (preset.wire === 'anthropic' ? import('./anthropic-sdk') : import('./openai-sdk'))).sdk;
       const response = await reach(sdk, adapter.encode(request), watchdog.signal);
       const decoder = adapter.decoder();
       let done = false;
@@ -114,7 +114,10 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
 }
 
 async function* framesOf(sdk: Sdk, response: Response): ReturnType<Sdk['events']> {
-  if (!response.headers.get('content-type')?.includes('json')) return yield* sdk.events(response);
+  if (!response.headers.get('content-type')?.includes('json')) {
+    yield* sdk.events(response);
+    return;
+  }
   // One whole answer, an error, or a stream under the wrong label.
   const data = await response.text();
   if (/^\s*(data|event)?:/.test(data)) yield* sdk.events(new Response(data));

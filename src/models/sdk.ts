@@ -19,10 +19,6 @@ export interface Sdk {
   events(response: Response): AsyncIterable<{ event: string | null; data: string }>;
 }
 
-export async function loadSdk(wire: Wire): Promise<Sdk> {
-  return (await (wire === 'anthropic' ? import('./anthropic-sdk') : import('./openai-sdk'))).sdk;
-}
-
 /**
  * Sends a body that is already encoded. An error status is thrown as a `Rejection`, and a network error as it was: the
  * SDKs drop the bodies that are not in their own provider's shape, and the causes of network errors.

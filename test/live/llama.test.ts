@@ -11,7 +11,7 @@ const TASK = 'Read the file notes.txt.';
 
 describe('a real model behind llama.cpp', () => {
   let server;
-  before(async () => (server = await startLlama({ window: 4096 })));
+  before(async () => (server = await startLlama({ window: 2048 })));
   after(() => server?.stop());
 
   for (const provider of ['llama.cpp', 'anthropic', 'openai-responses']) {
@@ -54,32 +54,35 @@ describe('a real model behind llama.cpp', () => {
     });
   }
 
-  it('runs a task from the command line, through a real overflow and a real call', async () => {
-    // The window is overstated, so the first request goes out with more of these rules than the server can take.
-    const rules = Array.from({ length: 400 }, (_, n) => `- Rule ${n}: keep the notes of week ${n} short.`).join('\n');
-    const environment = testEnvironment({
-      files: { 'notes.txt': 'The meeting is on Thursday.\n', 'AGENTS.md': rules },
+  describe('from the command line', () => {
+    it('runs a task through a real overflow and a real call', async () => {
+      // The window is overstated, so the first request goes out with more of these rules than the server can take.
+      const rules = Array.from({ length: 400 }, (_, n) => `- Rule ${n}: keep the notes of week ${n} short.`).join('\n');
+      const environment = testEnvironment({
+        settings: { 'belay.model.maxOutputTokens': 80 },
+        files: { 'notes.txt': 'The meeting is on Thursday.\n', 'AGENTS.md': rules },
+      });
+      const flags = [
+        '--base-url',
+        server.url,
+        '--context-window',
+        '200000',
+        '--mode',
+        'read-only',
+        '--max-steps',
+        '1',
+        '--json',
+      ];
+      const { stdout, stderr } = await belay(environment, ['run', ...flags, TASK]);
+      const events = (type) =>
+        stdout
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line))
+          .filter((event) => event.type === type);
+      assert.equal(events('step_retried')[0]?.error.kind, 'overflow', stdout + stderr);
+      assert.ok(events('step_started').at(-1).window <= server.window);
+      assert.match(JSON.stringify(events('call_finished')), /The meeting is on Thursday/, stdout);
     });
-    const flags = [
-      '--base-url',
-      server.url,
-      '--context-window',
-      '200000',
-      '--mode',
-      'read-only',
-      '--max-steps',
-      '1',
-      '--json',
-    ];
-    const { stdout, stderr } = await belay(environment, ['run', ...flags, TASK]);
-    const events = (type) =>
-      stdout
-        .trim()
-        .split('\n')
-        .map((line) => JSON.parse(line))
-        .filter((event) => event.type === type);
-    assert.equal(events('step_retried')[0]?.error.kind, 'overflow', stdout + stderr);
-    assert.ok(events('step_started').at(-1).window <= server.window);
-    assert.match(JSON.stringify(events('call_finished')), /The meeting is on Thursday/, stdout);
   });
 });

@@ -1,0 +1,150 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { buildSync } from 'esbuild';
+import { EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { tempFolder } from '../support/folders';
+import { sendChunk, startModel } from '../support/model-server';
+import { CONTRACT } from '../unit/models/contract';
+
+const KEY = 'pasted-key-5f3a9c';
+
+function providerExtension() {
+  const source = path.join(import.meta.dirname, 'fixtures', 'language-model');
+  const folder = path.join(tempFolder(), 'fixture.language-model-1.0.0');
+  const entryPoints = [path.join(source, 'extension.ts')];
+  buildSync({ entryPoints, outdir: folder, bundle: true, platform: 'node', external: ['vscode'] });
+  fs.copyFileSync(path.join(source, 'package.json'), path.join(folder, 'package.json'));
+  return folder;
+}
+
+const reject = (status, message, headers) => (_, response) =>
+  void response.writeHead(status, headers).end(JSON.stringify({ error: { message } }));
+
+describe('models in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  const results = path.join(tempFolder(), 'contract.json');
+  let editor, other;
+  const shows = (text) => editor.panel.getByText(text).first().waitFor();
+
+  before(async () => {
+    other = await startModel();
+    editor = await openEditor({
+      model: false,
+      files: { 'notes.txt': 'Thursday', '.vscode/settings.json': JSON.stringify({ 'belay.model.baseUrl': other.url }) },
+      extensions: [providerExtension()],
+      env: { CONTRACT_RESULTS: results },
+    });
+  });
+  afterEach(async function () {
+    if (this.currentTest.state === 'failed')
+      await editor.screenshot(`models-failed-${this.currentTest.title.slice(0, 12)}`);
+  });
+  after(async () => {
+    other.close();
+    await editor?.close();
+  });
+
+  it('sets up an endpoint, and lets a wrong URL be corrected', async () => {
+    await editor.button('Set up a model').click();
+    await editor.page.getByPlaceholder('Choose a provider').waitFor();
+    await editor.screenshot('models-providers');
+    await editor.page.keyboard.type('Other');
+    await editor.pick('Other OpenAI-compatible endpoint');
+    await editor.enter('Base URL of the endpoint', `${editor.model.url}/wrong`);
+    await editor.enter('API key for', '');
+    await editor.page.getByPlaceholder("Type the model's name").fill('guess');
+    await editor.pick('guess');
+    await editor.page.getByText('The connection test failed').waitFor();
+    await editor.screenshot('models-test-failed');
+    await editor.pick('Change the URL');
+    await editor.enter('Base URL of the endpoint', `${editor.model.url}/chat/completions`);
+    await editor.enter('API key for', ` ${KEY} `);
+    await editor.pick('scripted');
+    await editor.page.getByText('Connected to scripted.').first().waitFor();
+    await editor.button('scripted').waitFor();
+    await editor.screenshot('models-connected');
+    await editor.command('Notifications: Clear All Notifications');
+  });
+
+  it('shows a rate limit counting down, a wrong key with its remedy, and Retry', async () => {
+    const thinks = (_, response) => {
+      sendChunk(response, { reasoning_content: 'Weighing it up' });
+      return { parts: ['First answer'], usage: { prompt_tokens: 1200, completion_tokens: 30 } };
+    };
+    editor.model.script.push(reject(429, 'Slow down', { 'retry-after': '200' }), reject(401, `Bad key ${KEY}`), thinks);
+    await editor.send('Hello');
+    await shows(/Slow down.*\d+ s/);
+    await editor.screenshot('models-rate-limit');
+    await editor.button('Stop').click();
+    await editor.button('Continue').click();
+    await shows(/Bad key \[key\].*Set Up a Model/);
+    await editor.screenshot('models-wrong-key');
+    await editor.button('Retry').click();
+    await shows('price unknown');
+    await editor.screenshot('models-answered');
+    assert.deepEqual(
+      editor.model.headers.map(({ authorization }) => authorization),
+      Array(3).fill(`Bearer ${KEY}`),
+    );
+  });
+
+  it('sends the key to no other URL, and keeps it in no file', async () => {
+    const file = ['Machine', 'User']
+      .map((level) => path.join(editor.profile, level, 'settings.json'))
+      .find((file) => fs.readFileSync(file, 'utf8').includes('baseUrl'));
+    const settings = JSON.parse(fs.readFileSync(file, 'utf8'));
+    fs.writeFileSync(
+      file,
+      JSON.stringify({ ...settings, 'belay.model.baseUrl': other.url, 'belay.model.name': 'moved' }),
+    );
+    await editor.button('moved').waitFor();
+    other.script.push('Second answer');
+    await editor.send('Again');
+    await shows('Second answer');
+    assert.deepEqual(
+      other.headers.map(({ authorization }) => authorization),
+      [undefined],
+    );
+    const stored = fs.readdirSync(editor.home, { recursive: true }).map((name) => path.join(editor.home, name));
+    for (const name of [file, ...stored].filter((name) => fs.statSync(name).isFile())) {
+      assert.ok(!fs.readFileSync(name).includes(KEY), name);
+    }
+  });
+
+  it("goes on with one of VS Code's own models, and switches back with its key", async () => {
+    await editor.button('moved').click();
+    await editor.pick('Set up a provider');
+    await editor.pick('VS Code language models');
+    await editor.pick('Fixture Reader');
+    await editor.button('fixture/reader').waitFor();
+    await editor.send('Read the notes');
+    await shows("The editor's model read Thursday after Second answer.");
+    await editor.button('fixture/reader').click();
+    await editor.page.getByPlaceholder('Switch to a model').waitFor();
+    await editor.screenshot('models-switch');
+    await editor.pick('scripted');
+    await editor.button('scripted').waitFor();
+    editor.model.script.push('Third answer');
+    await editor.send('Once more');
+    await shows('Third answer');
+    assert.equal(editor.model.headers.at(-1).authorization, `Bearer ${KEY}`);
+    assert.match(editor.model.results()[0], /Thursday/);
+  });
+
+  it('forgets a key', async () => {
+    await editor.command('Belay: Switch Model');
+    await editor.pick('Forget the key');
+    await until(async () => {
+      editor.model.script.push('Fourth answer');
+      await editor.turn('Without it');
+      return editor.model.headers.at(-1).authorization === undefined;
+    });
+  });
+
+  it("holds VS Code's own models to the adapters' contract", async () => {
+    await editor.command('Run the Model Contract');
+    const outcomes = await until(() => JSON.parse(fs.readFileSync(results, 'utf8')));
+    assert.deepEqual(outcomes, Object.fromEntries(Object.keys(CONTRACT).map((title) => [title, 'passed'])));
+  });
+});
