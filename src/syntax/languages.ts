@@ -75,7 +75,10 @@ const go: Language = {
   grammar: 'go',
   kinds: { function_declaration: 'function', method_declaration: 'function', type_spec: 'type', type_alias: 'type' },
   wrappers: ['type_declaration'],
-  isPublic: (_node, name) => /^\p{Lu}/u.test(name) || name === 'main',
+  isPublic(node, name) {
+    const receiver = node.childForFieldName('receiver')?.firstNamedChild?.childForFieldName('type')?.text ?? name;
+    return name === 'main' || [name, receiver].every((word) => /^\*?\p{Lu}/u.test(word));
+  },
   imports: { nodes: ['import_declaration'], module: /"([^"]+)"/g },
 };
 

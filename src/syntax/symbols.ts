@@ -38,7 +38,7 @@ function walk(parent: SyntaxNode, language: Language, found: FileSymbols, depth:
     const kind = language.kinds[type];
     const name = kind && nameOf(node);
     if (!name || !language.isPublic(node, name, owner !== undefined)) continue;
-    if (kind === 'function' || /function/.test(node.childForFieldName('value')?.type ?? '')) {
+    if (kind === 'function' || (kind === 'value' && /function/.test(node.childForFieldName('value')?.type ?? ''))) {
       const receiver =
         owner ?? typeName(node.childForFieldName('receiver')?.firstNamedChild?.childForFieldName('type'));
       found.symbols.push(`${receiver ? `${receiver}.` : ''}${name}()`);

@@ -39,7 +39,7 @@ const depthOf = (name: string): number => name.split('/').length;
 export function entryFiles(names: readonly string[]): string[] {
   const entries = names.filter((name) => ENTRY.test(name) && !isTest(name));
   return entries
-    .filter((name) => !/\/index\./.test(name) || depthOf(name) <= 2 || /\/src\/index\./.test(name))
+    .filter((name) => !/\/(?:index|server)\./.test(name) || depthOf(name) <= 2 || /\/src\/\w+\.\w+$/.test(name))
     .sort((a, b) => depthOf(a) - depthOf(b))
     .slice(0, 6);
 }

@@ -69,7 +69,7 @@ export function openRepoMap(host: Environment & Files): RepoMap {
       .map(([name, file]) => ({ name, file, order: name.split('/').length + (isTest(name) ? 100 : 0) }))
       .sort((a, b) => a.order - b.order)
       .slice(0, MAX_PARSED)
-      .flatMap(({ name, file }) => stampOf(file).map((stamp) => ({ name, file, ...stamp })));
+      .flatMap(({ name, file }) => stampOf(file).map(({ modified, stamp }) => ({ name, file, modified, stamp })));
     const parsed = index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])));
     // A worker that fails leaves its files pending, which the map's report says.
     return { paths, sources, parsed: parsed.catch(() => undefined) };
@@ -88,7 +88,10 @@ export function openRepoMap(host: Environment & Files): RepoMap {
     const names = [...found.paths].flatMap(([name, file]) => (inScope(file) ? [name] : []));
     const listed = found.sources.filter(({ file }) => inScope(file));
     const none = { symbols: [], imports: [], uses: [] };
-    const sources = listed.map(({ name, file, modified }) => ({ ...(facts.get(file) ?? none), name, modified }));
+    const sources = listed.map(({ name, file, modified }) => {
+      const { symbols, imports, uses } = facts.get(file) ?? none;
+      return { name, modified, symbols, imports, uses };
+    });
     const tops = new Set(request.under ? [request.under] : host.roots.map((root) => root.path));
     const fileOf = (name: string): string => found.paths.get(name) ?? name;
     const digests = await projectDigests(
