@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import type { Logged } from '../protocol/events';
 import type { Guard, Pin } from '../protocol/pins';
 import { Refusal } from '../protocol/results';
+import type { Section } from '../protocol/shaping';
 import type { Root } from '../protocol/workspace';
 import { resolvePath } from '../workspace/paths';
+import { firstLine } from './entry';
 
 export function takePin(pins: Map<string, Pin>, event: Logged): void {
   if (event.type === 'unpinned') pins.delete(event.id);
@@ -20,6 +22,15 @@ export function pinsOf(events: readonly Logged[]): Pin[] {
 
 export function guardsOf(pins: Iterable<Pin>): Guard[] {
   return [...pins].flatMap(({ text, guarded = [] }) => guarded.map((path) => ({ path, pin: text })));
+}
+
+/** Another conversation's pins, for a delegate. A pinned file is only named: the delegate can read it. */
+export function pinsAsExtras(events: readonly Logged[]): Pick<Section, 'id' | 'source' | 'text'>[] {
+  return pinsOf(events).map(({ id, text, file, guarded }) => ({
+    id: `pin-${id}`,
+    source: `Pin: ${firstLine(text, 70)}`,
+    text: `Pinned by the user: ${file ? 'the file ' : ''}${text}${guarded ? '\n(The host refuses any change to what it names.)' : ''}`,
+  }));
 }
 
 /** The files and folders of the workspace that a pin names, and so could make read-only. */

@@ -13,7 +13,8 @@ export interface ShownPin {
 export interface ReportState {
   report?: Report;
   steps: StepMark[];
-  pins: ShownPin[];
+  /** Absent in a delegate's report, where nothing can be pinned. */
+  pins?: ShownPin[];
   /** The report moves on with each new step. */
   following: boolean;
   /** Why there is no report. */

@@ -6,6 +6,7 @@ import { messageOf } from '../../protocol/errors';
 import type { Logged } from '../../protocol/events';
 import type { Finding } from '../../protocol/report';
 import { FromReport, type ToReport } from '../../protocol/report-view';
+import { openLog } from '../../store/conversations';
 import type { Log } from '../../store/log';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
@@ -21,7 +22,9 @@ const SHOWN_EVENTS = new Set<Logged['type']>(['context_built', 'pinned', 'unpinn
 /** The one editor tab that shows the report of the panel's conversation. */
 export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentProvider {
   private panel?: vscode.WebviewPanel;
+  /** The panel's conversation, and the delegate of it that is shown instead, if any. */
   private log?: Log;
+  private delegate?: Log;
   /** `undefined` follows the latest. */
   private step?: number;
   private shown?: Explained;
@@ -36,7 +39,8 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     ];
   }
 
-  show(step?: number): void {
+  show(step?: number, conversation?: string): void {
+    this.delegate = conversation === undefined ? undefined : openLog(this.editor.host, conversation);
     this.log = this.editor.chat.log();
     this.step = step;
     if (this.panel) {
@@ -54,12 +58,13 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     loadPage(panel.webview, this.editor.extension.extensionUri, 'context', TITLE);
   }
 
-  /** The query is the build's place in the log, so that a step that is built again is a new document. */
+  /** The query is the log's length, so that a step that is built again is a new document. */
   provideTextDocumentContent(uri: vscode.Uri): string {
-    const log = this.editor.chat.log();
-    const [, id, step] = /^\/(.+)\/step-(\d+)\.json$/.exec(uri.path) ?? [];
-    const explained = log && log.id === id ? explain(this.editor.host, log, Number(step)) : undefined;
-    if (!explained) throw new Error(`Conversation ${id} is not the one in the Belay panel.`);
+    const { host } = this.editor;
+    const [, id = '', step] = /^\/(.+)\/step-(\d+)\.json$/.exec(uri.path) ?? [];
+    const log = [this.log, this.delegate].find((open) => open?.id === id) ?? openLog(host, id);
+    const explained = explain(host, log, Number(step));
+    if (!explained) throw new Error(`Conversation ${id} has no step ${step}.`);
     return JSON.stringify(explained.request, null, 2);
   }
 
@@ -70,7 +75,8 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
   }
 
   private async receive(message: FromReport): Promise<void> {
-    const { editor, log, shown } = this;
+    const { editor, shown } = this;
+    const log = this.delegate ?? this.log;
     const piece = 'id' in message ? shown?.pieces.find(({ item }) => item.id === message.id) : undefined;
     switch (message.type) {
       case 'ready':
@@ -103,7 +109,7 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
       case 'pinFile':
         return pinFile(editor);
       case 'unpin':
-        return void log?.append({ type: 'unpinned', id: message.id }, { durable: true });
+        return void this.log?.append({ type: 'unpinned', id: message.id }, { durable: true });
       case 'harden':
         return harden(editor, message.id, message.hard);
     }
@@ -126,17 +132,20 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
   private refresh(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const log = this.editor.chat.log();
-    if (log !== this.log) this.step = undefined;
-    this.log = log;
+    const { chat, host } = this.editor;
+    if (chat.log() !== this.log) this.step = this.delegate = undefined;
+    this.log = chat.log();
+    const log = this.delegate ?? this.log;
     this.shown = undefined;
     let problem;
     try {
-      this.shown = log && explain(this.editor.host, log, this.step);
+      this.delegate?.refresh();
+      this.shown = log && explain(host, log, this.step);
     } catch (error) {
       problem = messageOf(error);
     }
-    const [steps, pins] = [stepsOf(log?.events ?? []), shownPins(this.editor)];
+    const steps = stepsOf(log?.events ?? []);
+    const pins = this.delegate ? undefined : shownPins(this.editor);
     this.post({ type: 'state', state: { report: this.shown?.report, steps, pins, following: !this.step, problem } });
   }
 

@@ -25,9 +25,10 @@ interface Props {
   /** The items that a search found. */
   only?: string[];
   detail?: Detail;
+  pinning: boolean;
 }
 
-export function Items({ report, only, detail }: Props): JSX.Element {
+export function Items({ report, only, detail, pinning }: Props): JSX.Element {
   const [chosen, choose] = useState<Filter>('all');
   const [open, setOpen] = useState<string>();
   const [pages, setPages] = useState<Record<string, number>>({});
@@ -94,6 +95,7 @@ export function Items({ report, only, detail }: Props): JSX.Element {
                 <Row
                   key={item.id}
                   item={item}
+                  pinnable={pinning && canPin(item)}
                   news={news.get(item.id)}
                   open={open === item.id}
                   detail={detail?.id === item.id ? detail : undefined}
@@ -111,6 +113,7 @@ export function Items({ report, only, detail }: Props): JSX.Element {
 interface RowProps {
   item: Item;
   news?: string;
+  pinnable: boolean;
   open: boolean;
   detail?: Detail;
   toggle: () => void;
@@ -122,7 +125,7 @@ function canPin({ id, layer, verdict, source }: Item): boolean {
   return !/^(?:Removal of )?Pin: /.test(source);
 }
 
-function Row({ item, news, open, detail, toggle }: RowProps): JSX.Element {
+function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Element {
   const { id, source, tokens, tokensBefore, verdict, reason, since } = item;
   return (
     <>
@@ -145,7 +148,7 @@ function Row({ item, news, open, detail, toggle }: RowProps): JSX.Element {
           {reason}
         </td>
         <td>
-          {canPin(item) && (
+          {pinnable && (
             <button class="icon" title="Pin" aria-label={`Pin ${source}`} onClick={() => post({ type: 'pinItem', id })}>
               <span class="codicon codicon-pin" aria-hidden="true" />
             </button>

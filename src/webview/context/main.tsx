@@ -37,7 +37,7 @@ function App(): JSX.Element | null {
         <p class="muted">
           {problem ?? 'Send a message, and this tab shows what each request held, what it left out, and why.'}
         </p>
-        <Pins pins={pins} />
+        {pins && <Pins pins={pins} />}
       </main>
     );
   }
@@ -65,13 +65,13 @@ function App(): JSX.Element | null {
         <StepChart steps={steps} current={report.step} />
       </div>
       <p class="changes">{report.changes ? describeChanges(report.changes) : 'This is the first request.'}</p>
-      <Pins pins={pins} />
-      <Items report={report} only={finding?.ids} detail={detail} />
+      {pins && <Pins pins={pins} />}
+      <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} />
     </main>
   );
 }
 
-function Header({ state: { steps, following }, report }: { state: ReportState; report: Report }): JSX.Element {
+function Header({ state: { steps, following, pins }, report }: { state: ReportState; report: Report }): JSX.Element {
   const index = steps.findIndex(({ step }) => step === report.step);
   const go = (label: string, icon: string, to?: { step: number }): JSX.Element => (
     <button
@@ -88,7 +88,7 @@ function Header({ state: { steps, following }, report }: { state: ReportState; r
     <header>
       {go('Previous step', 'chevron-left', steps[index - 1])}
       <h1>
-        Step {report.step} of {steps.at(-1)?.step}
+        {pins ? 'Step' : 'Delegate, step'} {report.step} of {steps.at(-1)?.step}
       </h1>
       {go('Next step', 'chevron-right', steps[index + 1])}
       {!following && (
