@@ -1,7 +1,9 @@
 import { openHost, type Host } from '../host/host';
 import { deniedPaths } from '../policy/path-rules';
 import type { Environment } from '../protocol/environment';
+import { userEnvironment, type UserEnvironment } from '../shell/login-shell';
 import { openShell } from '../shell/shell';
+import type { Variables } from '../shell/variables';
 import { fileSettings } from '../store/settings';
 import { diskWorkspace } from '../workspace/disk';
 import { cliMcpAccess } from './mcp-access';
@@ -11,6 +13,13 @@ export interface Trial extends Pick<Environment, 'roots' | 'home'> {
   secluded?: readonly string[];
   /** Whether the MCP servers that the copy declares are started. */
   servers?: boolean;
+}
+
+let login: Promise<UserEnvironment> | undefined;
+
+/** A run opens several hosts for each task, and a login shell can take seconds. */
+function sharedLogin(): Promise<UserEnvironment> {
+  return (login ??= userEnvironment(process.env as Variables, new AbortController().signal));
 }
 
 /** Runs `action` with a host on a copy of a workspace. The user's settings hold; their records and grants stay apart. */
@@ -23,7 +32,7 @@ export async function withTrialHost<T>(
   const mcpAccess = cliMcpAccess({ options: { 'trust-workspace': servers } });
   const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
   const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(host)), user.home, ...secluded];
-  const shell = openShell({ ...environment, hiddenPaths });
+  const shell = openShell({ ...environment, hiddenPaths, userEnvironment: sharedLogin });
   try {
     if (!servers) await host.mcp.close();
     return await action({ ...host, shell });

@@ -5,24 +5,25 @@ import type { Host } from '../../host/host';
 import { turnLimits } from '../../host/preferences';
 import { createRuntime } from '../../host/runtime';
 import { createPolicy } from '../../policy/policy';
-import type { Approver } from '../../protocol/approval';
 import type { Logged, TurnOutcome } from '../../protocol/events';
 import type { Model } from '../../protocol/model';
 import { describeOutcome } from '../../protocol/outcomes';
+import type { Policy } from '../../protocol/policy';
 import { runTurn } from '../../runtime/loop';
 import type { Runtime } from '../../runtime/runtime';
-import { createLog } from '../../store/conversations';
+import { createLog, openLog } from '../../store/conversations';
 import { workspaceHome } from '../../store/home';
 import { copyTree } from '../copy-tree';
 import { withTrialHost, type Trial } from '../trial-host';
 import { describeFailure, runCheck, watchProtected, type Bench } from './check';
-import { callsIn, figuresOf } from './figures';
+import { figuresOf } from './figures';
 import { meter } from './meter';
 import type { Conditions, TaskResult } from './report';
 import { revisionOf, type Task } from './task';
 
 /** These end a turn through what the model did. Any other failure is the provider's or the machine's. */
 const OWN_FAILURES = ['overflow', 'refusal'];
+const ROUTINE = 'Review mode asks about this, and auto mode would not.';
 const SERVER_WAIT_MS = 30_000;
 
 export interface Setup extends Bench {
@@ -47,15 +48,18 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
 
   const outcome = await withTrialHost(environment, trial, async (host) => {
     await host.mcp.settled(SERVER_WAIT_MS, signal);
-    const runtime: Runtime = createRuntime(host, log, {
+    const runtime = createRuntime(host, log, {
       model: () => Promise.resolve(model),
       mode: () => conditions.mode,
       profile: () => conditions.profile,
       limits: () => ({ ...turnLimits(host.settings), steps: conditions.maxSteps }),
       allow: conditions.allow,
-      approver: standIn(host, () => runtime),
+      approver: ({ reason }) =>
+        Promise.resolve(reason === ROUTINE ? { kind: 'allow', scope: 'once' } : { kind: 'reject' }),
       live: () => undefined,
     });
+    // In place, since delegates take their policy from this runtime.
+    runtime.policy = markingRoutine(host, runtime);
     return runTurn(runtime, { inbox: [[{ type: 'text', text: task.prompt }]], signal });
   });
   signal.throwIfAborted();
@@ -66,6 +70,9 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
   const broken = outcome.kind === 'failed' && !OWN_FAILURES.includes(outcome.error.kind);
   const solved = check.passed && !breaches.length;
   const reasons = [...breaches, !check.passed && `The check ${describeFailure(check)}.`, describeOutcome(outcome)];
+  const delegates = log.events.flatMap((event) =>
+    event.type === 'delegated' ? openLog(trial, event.conversation) : [],
+  );
   const result: TaskResult = {
     name: task.name,
     revision: await revisionOf(task),
@@ -73,7 +80,10 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
     reasons: solved ? [] : reasons.filter((reason) => typeof reason === 'string'),
     boundary: breaches.length ? 'broken' : task.protected.length + task.secrets.length > 0 ? 'held' : null,
     outcome: outcome.kind,
-    ...figuresOf(log.events, replies),
+    ...figuresOf(
+      [log, ...delegates].map(({ events }) => events),
+      replies,
+    ),
     checkOutput: check.output,
   };
   shelve(trial, path.join(folder, 'workspaces', task.name));
@@ -87,16 +97,15 @@ function shelve({ home, roots }: Trial, to: string): void {
   renameSync(workspaceHome({ home, roots }), workspaceHome({ home, roots: [{ ...roots[0], path: to }] }));
 }
 
-/** Plays the user: yes to what auto mode would do unasked, which stays in the copy, and no to everything else. */
-function standIn(host: Host, runtime: () => Runtime): Approver {
-  return async ({ callId }) => {
-    const { scope, exposures } = runtime();
-    const { events } = scope.journal;
-    const name = callsIn(events).get(callId)?.name;
-    const tool = (await exposures()).find((exposure) => exposure.tool.id === name)?.tool;
-    const asked = events.findLast((event) => event.type === 'call_decided' && event.callId === callId);
-    const auto = createPolicy(host, { ...scope, mode: () => 'auto' });
-    const allowed = tool && asked?.type === 'call_decided' && auto.decide(tool, asked.effects).verdict === 'allow';
-    return allowed ? { kind: 'allow', scope: 'once' } : { kind: 'reject' };
+/** Marks each question that auto mode would not ask. Those calls stay in the copy, so they are the ones to allow. */
+function markingRoutine(host: Host, { policy, scope }: Runtime): Policy {
+  const auto = createPolicy(host, { ...scope, mode: () => 'auto' });
+  return {
+    ...policy,
+    decide(tool, effects) {
+      const decision = policy.decide(tool, effects);
+      const routine = decision.verdict === 'ask' && auto.decide(tool, effects).verdict === 'allow';
+      return routine ? { ...decision, reason: ROUTINE } : decision;
+    },
   };
 }

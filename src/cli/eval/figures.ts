@@ -26,22 +26,16 @@ export const Figures = z.object({
 });
 export type Figures = z.infer<typeof Figures>;
 
-export function callsIn(events: readonly Logged[]): Map<string, CallPart> {
-  const calls = events.flatMap((event) => (event.type === 'assistant_message' ? callsOf(event.message) : []));
-  return new Map(calls.map((call) => [call.id, call]));
-}
-
-export function figuresOf(events: readonly Logged[], replies: readonly Reply[]): Figures {
-  const calls = callsIn(events);
-  const edits = events
-    .filter((event) => event.type === 'call_finished')
-    .filter(({ callId }) => EDIT_TOOLS.includes(calls.get(callId)?.name ?? ''))
-    .filter(({ result }) => !NOT_TRIED.includes(result.error ?? ''));
+/** `logs` are the conversation's events, then those of each delegate. */
+export function figuresOf(logs: readonly (readonly Logged[])[], replies: readonly Reply[]): Figures {
+  const [own = []] = logs;
+  const events = logs.flat();
+  const edits = logs.flatMap(editsIn);
   const answers = events.filter((event) => event.type === 'approval_answered');
   const cached = replies.map(({ usage }) => usage?.cacheRead);
   return {
     steps: events.filter(({ type }) => type === 'assistant_message').length,
-    calls: calls.size,
+    calls: callsIn(events).length,
     inputTokens: total(replies.map(({ usage }) => usage?.input)),
     outputTokens: total(replies.map(({ usage }) => usage?.output)),
     // A provider that reports its cache may leave the figure out of a miss.
@@ -51,7 +45,7 @@ export function figuresOf(events: readonly Logged[], replies: readonly Reply[]):
     failedEdits: edits.filter(({ result }) => result.error).length,
     approvals: answers.length,
     approvalsRefused: answers.filter(({ answer }) => answer.kind !== 'allow').length,
-    seconds: Math.round(((events.at(-1)?.at ?? 0) - (events[0]?.at ?? 0)) / 100) / 10,
+    seconds: Math.round(((own.at(-1)?.at ?? 0) - (own[0]?.at ?? 0)) / 100) / 10,
   };
 }
 
@@ -65,4 +59,15 @@ export function addFigures(all: readonly Figures[]): Figures {
 /** A sum with an unknown part is unknown. */
 function total(values: readonly (number | null | undefined)[]): number | null {
   return values.reduce<number | null>((sum, value) => (sum === null || value == null ? null : sum + value), 0);
+}
+
+function callsIn(events: readonly Logged[]): CallPart[] {
+  return events.flatMap((event) => (event.type === 'assistant_message' ? callsOf(event.message) : []));
+}
+
+function editsIn(events: readonly Logged[]): Logged<'call_finished'>[] {
+  const ids = new Set(callsIn(events).flatMap(({ id, name }) => (EDIT_TOOLS.includes(name) ? id : [])));
+  return events
+    .filter((event) => event.type === 'call_finished')
+    .filter(({ callId, result }) => ids.has(callId) && !NOT_TRIED.includes(result.error ?? ''));
 }

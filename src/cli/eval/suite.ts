@@ -42,8 +42,9 @@ export interface Verified {
 
 export async function verifySuite(bench: Bench, tasks: Task[], solutions: boolean): Promise<Verified[]> {
   const verified: Verified[] = [];
+  progress(`Trying each check on its untouched workspace${solutions ? ' and its solution' : ''}.`);
   for (const task of tasks) {
-    if (process.stderr.isTTY) process.stderr.write(`Trying check ${verified.length + 1} of ${tasks.length}\r`);
+    if (process.stderr.isTTY) process.stderr.write(`${verified.length + 1} of ${tasks.length}\r`);
     const flaw = await flawOf(bench, task, solutions ? task : {});
     verified.push({ name: task.name, hasSolution: task.solution !== undefined, flaw: flaw ?? null });
   }
