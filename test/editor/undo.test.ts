@@ -30,7 +30,7 @@ describe('undo in the editor', function () {
   }
 
   before(async () => {
-    const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES };
+    const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES, '.git/description': '' };
     editor = await openEditor({ files, settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' } });
     page = editor.page;
   });
@@ -81,11 +81,14 @@ describe('undo in the editor', function () {
   });
 
   it('leaves what I save while a command runs', async () => {
-    editor.model.script.push(run('touch started; until grep -q mine b.txt; do sleep 0.1; done'), 'Done.');
+    editor.model.script.push(run('touch started; while [ ! -e .git/go ]; do sleep 0.1; done'), 'Done.');
     const ended = editor.turn('wait for me');
     await until(() => exists('started'));
     await typeAtEnd('b.txt', 'mine\n');
     await page.keyboard.press('Control+s');
+    await page.locator('.tab.dirty').waitFor({ state: 'detached' });
+    // Checkpoints do not look into `.git`, so this signal is no change of the turn's.
+    fs.writeFileSync(path.join(editor.folder, '.git/go'), '');
     await ended;
     await editor.command('Belay: Undo Last Turn');
     await until(() => !exists('started'));

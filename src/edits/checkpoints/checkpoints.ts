@@ -2,7 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
+import { unlessAborted } from '../../protocol/async';
 import type { Gap } from '../../protocol/changes';
 import type { Checkpoints } from '../../protocol/checkpoints';
 import type { Effect } from '../../protocol/effects';
@@ -29,6 +31,7 @@ import type { Difference } from './tree';
 import { savedVersionIfAny } from './versions';
 
 const DEFAULT_QUOTA_MB = 2048;
+const SAVE_WAIT_MS = 3000;
 
 export interface WorkspaceCheckpoints extends Checkpoints {
   /** Takes the baseline in the background, so that the first command need not wait for it. */
@@ -54,6 +57,7 @@ interface Job {
 /** A stretch of time between two scans: a call, or the `job` that it left running. */
 interface Span {
   foreign: ForeignWrite[];
+  writing: Promise<void>[];
   overlapped: boolean;
   job?: boolean;
 }
@@ -79,11 +83,18 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
   }
 
   function userWrites(target: string, { late = false } = {}): () => void {
-    if (!spans.size) return () => undefined;
+    // A call may begin before the write is done.
+    if (!spans.size) return late ? () => undefined : () => userWrites(target, { late: true })();
     const write: ForeignWrite = { path: target, from: late ? undefined : savedVersionIfAny(needs, target) };
-    for (const span of spans) span.foreign.push(write);
+    let done = (): void => undefined;
+    const written = new Promise<void>((resolve) => (done = resolve));
+    for (const span of spans) {
+      span.foreign.push(write);
+      span.writing.push(written);
+    }
     return () => {
       write.to = savedVersionIfAny(needs, target);
+      done();
     };
   }
 
@@ -105,11 +116,12 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
     const checkpoint = ++lastId;
     spans.add(span);
     try {
-      await unlessStopped(signal, tracker.ask({ kind: 'begin', survey: survey(), checkpoint, note }));
+      await unlessAborted(tracker.ask({ kind: 'begin', survey: survey(), checkpoint, note }), signal);
     } catch (error) {
       spans.delete(span);
       tracker.ask({ kind: 'forget', checkpoint, note }).catch(() => undefined);
-      throw error;
+      if (signal.aborted) throw new Refusal('interrupted', 'The user stopped the turn. Nothing was done.');
+      throw new StorageError(`No checkpoint, so the call did not run: ${messageOf(error)}`);
     }
     return async () => {
       const found = await tracker.ask({ kind: 'end', survey: survey(), checkpoint }).finally(() => spans.delete(span));
@@ -119,7 +131,7 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
 
   async function aroundScan<T>(call: CallScope, effects: readonly Effect[], action: () => Promise<T>): Promise<T> {
     const others = [...spans].filter((other) => !other.job);
-    const span: Span = { foreign: [], overlapped: others.length > 0 };
+    const span: Span = { foreign: [], writing: [], overlapped: others.length > 0 };
     for (const other of others) other.overlapped = true;
     const risks = effects.flatMap((effect) => (effect.kind === 'command' ? [effect.risk] : []));
     const note = { file: notePath(call.journal, randomUUID()), callId: call.callId };
@@ -129,12 +141,15 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
     try {
       return await action();
     } finally {
+      // The editor reports a save a moment after it is on the disk, and never reports one that failed.
+      if (span.writing.length) await Promise.race([Promise.all(span.writing), sleep(SAVE_WAIT_MS, 0, { ref: false })]);
       const gaps: Gap[] = refs ? movedRefs(refs, readRefs(needs.roots[0].path)) : [];
       const job = jobOf(call);
       const earlier = [...spans].filter((other) => other.job);
       // Both orders reach the tracker together, so that the job's span begins where the call's ends.
       const finishing = finish();
-      const following = job && open({ foreign: [], overlapped: false, job: true }, new AbortController().signal);
+      const following =
+        job && open({ foreign: [], writing: [], overlapped: false, job: true }, new AbortController().signal);
       if (following) follow(call, job.gone, following);
       const found = await finishing.catch((error: unknown) => {
         gaps.push({ name: 'Whatever the call changed', reason: messageOf(error) });
@@ -215,19 +230,4 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
 function mayWriteAnywhere(effect: Effect): boolean {
   if (effect.kind === 'command') return effect.risk.class !== 'read' || !effect.sandboxed;
   return effect.kind === 'mcp' && effect.risk !== 'read';
-}
-
-/** A call that could not be undone does not run. */
-function unlessStopped(signal: AbortSignal, checkpoint: Promise<unknown>): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const stop = (): void => reject(new Refusal('interrupted', 'The user stopped the turn. Nothing was done.'));
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop);
-    void checkpoint
-      .then(
-        () => resolve(),
-        (error: unknown) => reject(new StorageError(`No checkpoint, so the call did not run: ${messageOf(error)}`)),
-      )
-      .finally(() => signal.removeEventListener('abort', stop));
-  });
 }

@@ -204,6 +204,15 @@ describe('undo', () => {
       assert.deepEqual([w.read('a'), w.read('mine')], ['a', 'new']);
     });
 
+    it('a save that the editor reports late is still mine', async () => {
+      open({ mine: 'old' });
+      const event = await during(() => {
+        setTimeout(w.checkpoints.userWrites(w.at('mine')), 50);
+        w.sh('echo new > mine');
+      });
+      assert.equal(event, undefined);
+    });
+
     it('brings back my save when the command then overwrites it', async () => {
       open({ a: 'old' });
       await during(() => (save('a', 'mine'), w.sh('printf old > a')));
