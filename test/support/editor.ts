@@ -20,6 +20,11 @@ const QUIET = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.colorTheme': 'Default Dark Modern',
   'terminal.integrated.gpuAcceleration': 'off',
+  // Without a GPU, each frame of an animation is drawn by the processor that the tests need.
+  'workbench.reduceMotion': 'on',
+  'editor.cursorBlinking': 'solid',
+  'editor.minimap.enabled': false,
+  'remote.autoForwardPorts': false,
   'window.dialogStyle': 'custom',
   'telemetry.telemetryLevel': 'off',
   'extensions.ignoreRecommendations': true,

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { downloadAndUnzipVSCode, resolveCliPathFromVSCodeExecutablePath } from '@vscode/test-electron';
 import { _electron, chromium } from 'playwright-core';
-import { codeServerCommand, ensureCodeServer, serve } from '../../scripts/code-server.mjs';
+import { CACHE, codeServerCommand, ensureCodeServer, serve } from '../../scripts/code-server.mjs';
 import { makePackage } from '../../scripts/package.mjs';
 import { findProgram, run } from '../../scripts/setup.mjs';
 import { tempFolder } from './folders';
@@ -47,7 +47,11 @@ async function inBrowser(prefix, { profile, target, env, flags }) {
   const command = codeServerCommand(prefix, profile);
   const executablePath = findProgram('chromium', 'chromium-browser', 'google-chrome');
   const [server, browser] = await Promise.all([
-    serve({ ...command, env: { ...command.env, ...env } }, ['--auth', 'none', ...flags]),
+    serve({ ...command, env: { ...command.env, NODE_COMPILE_CACHE: path.join(CACHE, 'compiled'), ...env } }, [
+      '--auth',
+      'none',
+      ...flags,
+    ]),
     chromium.launch({
       ...(executablePath ? { executablePath } : { channel: 'chrome' }),
       args: ['--disable-gpu', '--disable-quic'],
