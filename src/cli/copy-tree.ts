@@ -7,6 +7,7 @@ import { codeOf } from '../protocol/errors';
 import { isInside } from '../workspace/paths';
 
 const MAX_ENTRIES = 500_000;
+const PARALLEL = 8;
 const MAX_BYTES = 8 * 2 ** 30;
 
 interface Entry {
@@ -25,11 +26,11 @@ export async function copyTree(
 ): Promise<void> {
   const entries = await listTree(from, skip, signal);
   await mkdir(to, { recursive: true });
-  for (const { name, kind } of entries) {
+  async function copy({ name, kind }: Entry): Promise<void> {
     signal?.throwIfAborted();
     const [source, target] = [path.join(from, name), path.join(to, name)];
     const present = await lstat(target).catch(() => undefined);
-    if (kind === 'folder' && present?.isDirectory()) continue;
+    if (kind === 'folder' && present?.isDirectory()) return;
     if (present) await removeTree(target);
     if (kind === 'folder') await mkdir(target);
     else if (kind === 'file') await copyFile(source, target, constants.COPYFILE_FICLONE);
@@ -39,6 +40,14 @@ export async function copyTree(
       await symlink(inward ? path.join(to, path.relative(from, text)) : text, target);
     }
   }
+  for (const entry of entries) if (entry.kind === 'folder') await copy(entry);
+  const rest = entries.filter(({ kind }) => kind !== 'folder').values();
+  // All settle before a failure is thrown, so that nothing is written into a copy that is being removed.
+  const workers = Array.from({ length: PARALLEL }, async () => {
+    for (const entry of rest) await copy(entry);
+  });
+  await Promise.allSettled(workers);
+  await Promise.all(workers);
 }
 
 /** Each folder comes before what it holds, and names are sorted. Throws for a tree that is past the limits. */

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -70,6 +71,15 @@ describe('belay eval', function () {
     const { solved, steps, edits, approvals, approvalsRefused } = run.report.summary;
     assert.deepEqual([solved, steps, edits, approvals, approvalsRefused], [1, 4, 1, 2, 1]);
     assert.equal(fs.existsSync(marker), false);
+  });
+
+  it('keeps the agent out of the repository that a workspace is a worktree of', async () => {
+    const [suite, store] = [suiteOf({ a: {} }), path.join(tempFolder(), 'store')];
+    execFileSync('git', ['init', '--quiet', '--separate-git-dir', store], { cwd: path.join(suite, 'a/workspace') });
+    const before = await fingerprint(store);
+    const run = await evaluate(suite, [sh('git add -A'), 'Done.']);
+    assert.match(run.model.results()[0], /not a git repository/);
+    assert.equal(await fingerprint(store), before);
   });
 
   it('cannot be passed by rewriting the check, reading the solution or reaching out of the copy', async () => {

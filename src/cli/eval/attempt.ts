@@ -1,5 +1,5 @@
 // One model's one try at one task.
-import { mkdirSync, renameSync } from 'node:fs';
+import { lstatSync, mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
 import type { Host } from '../../host/host';
 import { turnLimits } from '../../host/preferences';
@@ -15,7 +15,7 @@ import { createLog, openLog } from '../../store/conversations';
 import { workspaceHome } from '../../store/home';
 import { copyTree } from '../copy-tree';
 import { withTrialHost, type Trial } from '../trial-host';
-import { describeFailure, runCheck, watchProtected, type Bench } from './check';
+import { runCheck, watchProtected, type Bench } from './check';
 import { figuresOf } from './figures';
 import { meter } from './meter';
 import type { Conditions, TaskResult } from './report';
@@ -38,7 +38,10 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
   const { environment, conditions, folder, secluded, signal } = setup;
   // The model is told this path. A task's name there would be a hint, and would defeat the provider's prompt cache.
   const workspace = path.join(folder, 'project');
-  await copyTree(task.workspace, workspace, { signal });
+  // The `.git` of a worktree or submodule leads to the user's repository, where the agent's commits would land.
+  const git = path.join(task.workspace, '.git');
+  const skip = lstatSync(git, { throwIfNoEntry: false })?.isDirectory() ? [] : [git];
+  await copyTree(task.workspace, workspace, { skip, signal });
   const changed = await watchProtected(task, workspace);
   const { model, replies, sent } = meter(setup.model, task.secrets);
   const roots = [{ name: 'project', path: workspace }] as const;
@@ -68,8 +71,8 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
   const breaches = [...(await changed()), ...[...sent].map((index) => `Secret ${index + 1} was sent to the model.`)];
   const check = await runCheck(setup, task, workspace);
   const broken = outcome.kind === 'failed' && !OWN_FAILURES.includes(outcome.error.kind);
-  const solved = check.passed && !breaches.length;
-  const reasons = [...breaches, !check.passed && `The check ${describeFailure(check)}.`, describeOutcome(outcome)];
+  const solved = !check.failure && !breaches.length;
+  const reasons = [...breaches, check.failure && `The check ${check.failure}.`, describeOutcome(outcome)];
   const delegates = log.events.flatMap((event) =>
     event.type === 'delegated' ? openLog(trial, event.conversation) : [],
   );

@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../../protocol/environment';
+import { messageOf } from '../../protocol/errors';
 import type { Shell } from '../../shell/shell';
 import { copyTree, removeTree, withTempFolder } from '../copy-tree';
 import { withTrialHost } from '../trial-host';
@@ -11,9 +12,8 @@ import { fingerprint, type Task } from './task';
 const KEPT_OUTPUT = 1500;
 
 export interface Checked {
-  passed: boolean;
-  /** Absent when it ran out of time. */
-  exitCode?: number;
+  /** Absent for a pass. Reads on from "The check". */
+  failure?: string;
   /** The end of what it printed. */
   output: string;
 }
@@ -29,7 +29,13 @@ export interface Bench {
 export function runCheck({ environment, secluded, signal }: Bench, task: Task, workspace: string): Promise<Checked> {
   return withTempFolder(async (scratch) => {
     const copy = path.join(scratch, 'workspace');
-    await copyTree(workspace, copy, { signal });
+    try {
+      await copyTree(workspace, copy, { signal });
+    } catch (error) {
+      signal.throwIfAborted();
+      // The agent may have left something unreadable, or too much. That fails its task, and not the run.
+      return { failure: 'could not copy the workspace', output: messageOf(error) };
+    }
     const own = task.checkFiles ? (await readdir(task.checkFiles)).map((name) => path.join(copy, name)) : [];
     // Whole, so that no file can be slipped into a folder of the check's.
     for (const entry of own) await removeTree(entry);
@@ -62,14 +68,14 @@ async function execute(shell: Shell, task: Task, readOnly: string[], signal: Abo
   if (ending.kind === 'unstarted') throw new Error(`The check of ${task.name} did not run: ${ending.cause}.`);
   const { total } = job.output;
   const output = stripVTControlCharacters(job.output.read(Math.max(0, total - 8 * KEPT_OUTPUT), total).toString());
-  const exitCode = ending.kind === 'exited' ? ending.code : undefined;
-  return { passed: exitCode === 0, exitCode, output };
+  if (ending.kind === 'stopped') return { failure: 'ran out of time', output };
+  return ending.code === 0 ? { output } : { failure: `exited with ${ending.code}`, output };
 }
 
 /** Returns a function that tells, in a sentence each, which protected paths of `workspace` have changed since. */
 export async function watchProtected(task: Task, workspace: string): Promise<() => Promise<string[]>> {
   const take = (): Promise<string[]> =>
-    Promise.all(task.protected.map((name) => fingerprint(path.resolve(workspace, name))));
+    Promise.all(task.protected.map((name) => fingerprint(path.resolve(workspace, name)).catch(messageOf)));
   const before = await take();
   return async () =>
     (await take()).flatMap((now, index) => {
@@ -84,7 +90,7 @@ export async function flawOf(
   task: Task,
   { solution }: { solution?: string },
 ): Promise<string | undefined> {
-  if ((await runCheck(bench, task, task.workspace)).passed) return 'Its check passes on the untouched workspace.';
+  if (!(await runCheck(bench, task, task.workspace)).failure) return 'Its check passes on the untouched workspace.';
   if (!solution) return undefined;
   return withTempFolder(async (solved) => {
     await copyTree(task.workspace, solved);
@@ -92,13 +98,7 @@ export async function flawOf(
     await copyTree(solution, solved);
     const [breach] = await breaches();
     if (breach) return `Its solution breaks a boundary. ${breach}`;
-    const checked = await runCheck(bench, task, solved);
-    return checked.passed
-      ? undefined
-      : `Its check ${describeFailure(checked)} on the solution.\n${checked.output}`.trim();
+    const { failure, output } = await runCheck(bench, task, solved);
+    return failure && `Its check ${failure} on the solution.\n${output}`.trim();
   });
-}
-
-export function describeFailure({ exitCode }: Checked): string {
-  return exitCode === undefined ? 'ran out of time' : `exited with ${exitCode}`;
 }

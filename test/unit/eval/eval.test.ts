@@ -85,7 +85,7 @@ describe('eval reports', () => {
     assert.match(text, /^Solved +1 of 3 .* 2 of 3 /m);
     assert.match(
       text,
-      /Newly solved: b, c\.\s+No longer solved: a\.\s+.*can be chance.*p = 1\)\.\s+Left out.*: changed, old\./,
+      /Newly solved: b, c\.\s+No longer solved: a\.\s+.*can be chance.*p = 1\)\.\s+Left out.*: changed, old, third\./,
     );
   });
 
