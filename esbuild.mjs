@@ -3,13 +3,14 @@ import { chmodSync, readdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { copyAssets } from './scripts/assets.mjs';
+import { writeNotices } from './scripts/notices.mjs';
 
 process.chdir(import.meta.dirname);
 const sources = readdirSync('src', { recursive: true }).map((file) => `src/${file.replaceAll('\\', '/')}`);
 const entries = (pattern, name) =>
   Object.fromEntries(sources.filter((file) => pattern.test(file)).map((file) => [name(file), file]));
 
-const common = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, logLevel: 'warning' };
+const common = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, metafile: true, logLevel: 'warning' };
 const node = {
   ...common,
   platform: 'node',
@@ -23,14 +24,11 @@ const node = {
 
 rmSync('dist', { recursive: true, force: true });
 copyAssets('dist');
-await Promise.all([
+const results = await Promise.all([
   // Splitting keeps whatever is behind `import()`, such as the SDKs, out of start-up.
   build({
     ...node,
-    entryPoints: {
-      ...entries(/^src\/extension\.ts$/, () => 'extension'),
-      ...entries(/^src\/cli\/main\.ts$/, () => 'cli'),
-    },
+    entryPoints: { extension: 'src/extension.ts', cli: 'src/cli/main.ts' },
     external: ['vscode'],
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
@@ -47,4 +45,8 @@ await Promise.all([
     target: 'chrome120',
   }),
 ]);
-if (sources.includes('src/cli/main.ts')) chmodSync('dist/cli.js', 0o755);
+writeNotices(
+  'dist/THIRD-PARTY-NOTICES.txt',
+  results.map(({ metafile }) => metafile),
+);
+chmodSync('dist/cli.js', 0o755);

@@ -1,49 +1,58 @@
-import { openRepoMap } from '../context/repo-map/repo-map';
-import { openCheckpoints } from '../edits/checkpoints/checkpoints';
-import { openSnapshots } from '../edits/snapshots';
-import { openMcp } from '../mcp/servers';
+import { openRepoMap, type RepoMap } from '../context/repo-map/repo-map';
+import { openCheckpoints, type WorkspaceCheckpoints } from '../edits/checkpoints/checkpoints';
+import { openSnapshots, type Snapshots } from '../edits/snapshots';
+import type { McpAccess } from '../mcp/access';
+import { openMcp, type McpServers } from '../mcp/servers';
 import { createClassifier } from '../policy/classifier';
-import { openGrants } from '../policy/grants';
+import { openGrants, type Grants } from '../policy/grants';
 import { deniedPaths, readDenial } from '../policy/path-rules';
 import { createRedactor } from '../policy/redactor';
-import type { Checkpoints } from '../protocol/checkpoints';
 import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { Workspace } from '../protocol/workspace';
-import { openShell } from '../shell/shell';
-
-type McpAccess = Parameters<typeof openMcp>[0]['access'];
+import type { UserEnvironment } from '../shell/login-shell';
+import { openShell, type Shell } from '../shell/shell';
 
 /** What the conversations of one window, or one run of the command line, share. */
 export interface Host extends Environment {
   workspace: Workspace;
   /** Why the user's rules keep this real path from the model, if they do. */
   hidden: (path: string) => string | undefined;
-  snapshots: ReturnType<typeof openSnapshots>;
+  snapshots: Snapshots;
   redactor: Redactor;
   classifier: Classifier;
-  grants: ReturnType<typeof openGrants>;
-  shell: ReturnType<typeof openShell>;
-  checkpoints: ReturnType<typeof openCheckpoints> & Checkpoints;
-  repoMap: ReturnType<typeof openRepoMap>;
-  mcp: ReturnType<typeof openMcp>;
+  grants: Grants;
+  shell: Shell;
+  checkpoints: WorkspaceCheckpoints;
+  repoMap: RepoMap;
+  mcp: McpServers;
   /** Ends every process and worker that the host started. */
   close(): Promise<void>;
 }
 
+/** The parts that differ between front ends. */
+export interface HostParts {
+  workspace: Workspace;
+  mcpAccess: McpAccess;
+  /** Real paths that commands may not read, beside those of the user's rules. */
+  secluded?: readonly string[];
+  userEnvironment?: () => Promise<UserEnvironment>;
+}
+
 /** Cheap: each part does its heavy work when first needed, or in the background. */
-export function openHost(environment: Environment, front: { workspace: Workspace; mcpAccess: McpAccess }): Host {
-  const base = { ...environment, workspace: front.workspace, hidden: readDenial(environment) };
+export function openHost(
+  environment: Environment,
+  { workspace, mcpAccess, secluded = [], userEnvironment }: HostParts,
+): Host {
+  const base = { ...environment, workspace, hidden: readDenial(environment) };
   const snapshots = openSnapshots(base);
   const redactor = createRedactor(base);
-  const confined = { ...base, hiddenPaths: () => deniedPaths(base) };
-  const shell = openShell(confined);
-  const watched = { ...base, snapshots, shell };
-  const checkpoints = openCheckpoints(watched);
-  const mapped = { ...base, redactor };
-  const repoMap = openRepoMap(mapped);
-  const mcp = openMcp({ ...base, shell, redactor, access: front.mcpAccess });
+  const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(base)), ...secluded];
+  const shell = openShell({ ...base, hiddenPaths, userEnvironment });
+  const checkpoints = openCheckpoints({ ...base, snapshots, shell });
+  const repoMap = openRepoMap({ ...base, redactor });
+  const mcp = openMcp({ ...base, shell, redactor, access: mcpAccess });
   return {
     ...base,
     snapshots,
@@ -55,7 +64,9 @@ export function openHost(environment: Environment, front: { workspace: Workspace
     repoMap,
     mcp,
     async close() {
-      await Promise.allSettled([mcp, shell, checkpoints, repoMap].map((part) => part.close()));
+      await Promise.allSettled([mcp.close(), shell.close(), repoMap.close()]);
+      // Last, since it records what the jobs that have just been ended changed.
+      await checkpoints.close();
     },
   };
 }

@@ -1,5 +1,6 @@
 import os from 'node:os';
-import { createContext } from '../context/context';
+import { createContext, type ContextOptions } from '../context/context';
+import { pinsAsExtras } from '../context/pins';
 import { createActivation } from '../policy/activation';
 import { createPolicy } from '../policy/policy';
 import type { Journal } from '../protocol/journal';
@@ -30,6 +31,7 @@ export function createRuntime(host: Host, journal: Journal, front: Front): Runti
     spawn: (log, names) =>
       assemble(host, log, front, {
         guards: runtime.scope.guards,
+        sections: () => Promise.resolve(pinsAsExtras(journal.events)),
         select: (tools) =>
           tools
             .filter(({ id }) => names.includes(id))
@@ -41,7 +43,7 @@ export function createRuntime(host: Host, journal: Journal, front: Front): Runti
 }
 
 /** How a conversation and a delegate differ: which of the tools they get, and whose pins bind them. */
-interface Role {
+interface Role extends ContextOptions {
   select: (tools: Tool[]) => Tool[];
   guards?: Scope['guards'];
 }
@@ -52,7 +54,7 @@ function assemble(
   { mode, profile, allow = [], tools = [], ...front }: Front,
   role: Role,
 ): Runtime {
-  const context = createContext(host, journal);
+  const context = createContext(host, journal, role);
   const scope: Scope = {
     journal,
     mode: () => (host.trusted() ? mode() : 'read-only'),
