@@ -17,7 +17,7 @@ describe('a remote workspace of several folders', function () {
   const library = () => fs.readFileSync(path.join(parent, 'lib/b.txt'), 'utf8');
   let editor;
   before(async () => {
-    const settings = { 'security.workspace.trust.startupPrompt': 'never', 'workbench.editor.useModal': 'off' };
+    const settings = { 'security.workspace.trust.startupPrompt': 'never' };
     editor = await openEditor({ target: path.join(parent, 'all.code-workspace'), trust: true, settings });
   });
   after(() => editor?.close());
@@ -47,6 +47,7 @@ describe('a remote workspace of several folders', function () {
       .first()
       .click();
     await editor.panel.getByText('This workspace is not trusted').waitFor({ state: 'detached' });
+    await editor.page.locator('.monaco-modal-editor-block .codicon-close, .tab.active .codicon-close').last().click();
     editor.model.script.push(edit, call('run_command', { command: 'cat ../lib/b.txt' }), 'Edited.');
     await editor.send('edit');
     await editor.button('Accept all').click();
