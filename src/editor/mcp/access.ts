@@ -12,12 +12,20 @@ export function editorMcpAccess({ secrets }: vscode.ExtensionContext): McpAccess
       return (await vscode.authentication.getSession(provider, scopes, options))?.accessToken;
     },
     browser: {
-      reach: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
+      reach,
       async open(url) {
+        const address = vscode.env.uiKind === vscode.UIKind.Web ? await reach(url) : url;
         // A Uri would decode the escapes in the query, and so change the request. The API takes a string as it is.
-        const opened = await vscode.env.openExternal(url as unknown as vscode.Uri);
+        const opened = await vscode.env.openExternal(address as unknown as vscode.Uri);
         if (!opened) throw new Error('The sign-in page was not opened.');
       },
     },
   };
+}
+
+/** Resolves the origin alone, since code-server drops the path and query of a loopback address that it forwards. */
+async function reach(url: string): Promise<string> {
+  const { origin, pathname, search } = new URL(url);
+  const external = await vscode.env.asExternalUri(vscode.Uri.parse(origin));
+  return external.toString(true).replace(/\/$/, '') + pathname + search;
 }
