@@ -42,10 +42,13 @@ describe('MCP in the editor', function () {
   }
 
   it("starts the sample's server only after showing what it gets, and lists its tools", async () => {
-    await press(page.locator('.notifications-toasts'), 'Review');
+    // A toast hides itself after a while, and the centre keeps it.
+    await editor.command('Notifications: Show Notifications');
+    await press(page.locator('.notifications-center'), 'Review');
     assert.match(await dialog().innerText(), /"project"[^]*example-server\.worker\.mjs[^]*ELECTRON_RUN_AS_NODE=1/);
     await editor.screenshot('mcp-consent');
     await press(dialog(), 'Start');
+    await editor.command('Notifications: Clear All Notifications');
     await editor.command('Belay: Focus on MCP Servers View');
     await row(/search_project_textread · ~\d+ tokens/).waitFor();
 

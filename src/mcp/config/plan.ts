@@ -1,7 +1,7 @@
 // All that a server will get, fixed before the user is asked, and then turned into what a connection needs.
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import type { Environment } from '../../protocol/environment';
 import { codeOf, messageOf } from '../../protocol/errors';
 import type { Launch } from '../../shell/process-tree';
@@ -168,5 +168,6 @@ function readEnvFile(file: string): Record<string, string> {
   }
   const encoding =
     bytes[0] === 0xff || bytes[1] === 0 ? 'utf-16le' : bytes[0] === 0xfe || bytes[0] === 0 ? 'utf-16be' : 'utf-8';
-  return parseEnv(new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n')) as Record<string, string>;
+  // Node's own parser takes a line of spaces for the start of the next name.
+  return parse(new TextDecoder(encoding).decode(bytes));
 }

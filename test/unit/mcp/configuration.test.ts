@@ -131,7 +131,7 @@ describe('MCP configuration', () => {
     const environment = testEnvironment({
       files: {
         ...file({ s: { command: 'x', args, env: { N: 1, HOME: null }, envFile: '${workspaceFolder}/.env' } }),
-        '.env': '\uFEFFFILED="a b" # why\r\n# comment\r\nexport N=2\r\n',
+        '.env': '\uFEFFN=0\r\n  \r\nFILED="a b" # why\r\n# comment\r\nexport N=2\r\n',
       },
     });
     const env = { A: '${input:key}', PATH: '/bin', HOME: '/home', OTHER_TOKEN: 'private' };
