@@ -24,7 +24,7 @@ export const contextCommand: Command = {
         `Conversation ${log.id} has ${last ? `no step ${step}: its last is ${last}` : 'made no request yet'}.`,
       );
     }
-    const finding = query ? find(log, explained.pieces, query) : undefined;
+    const finding = query ? find(log, explained, query) : undefined;
     if (own.request) console.log(JSON.stringify(explained.request, null, 2));
     else if (options.json) console.log(JSON.stringify(finding ?? explained.report));
     // Sources quote files and commands, which must not control the terminal.

@@ -10,7 +10,7 @@ import { Follower } from './history';
 import { guardsOf, takePin } from './pins';
 import { recallTool } from './recall';
 import type { RepoMap } from './repo-map/repo-map';
-import { mapSections, repoMapTool } from './repo-map/section';
+import { isUnfinished, mapSections, repoMapTool } from './repo-map/section';
 import { Sections, type Extra } from './sections';
 import { shrink } from './shrink/shrink';
 import type { Files } from './sources';
@@ -36,13 +36,18 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
   });
   const sections = new Sections(host, journal, counter, options.sections ?? (() => Promise.resolve([])));
   let listed: ToolList | undefined;
+  let mappedTurn: number | undefined;
 
-  /** Brings the log up to date with the workspace. The first request also gets a repo map. */
+  /** Brings the log up to date with the workspace. A repo map that was not ready is tried again at each turn. */
   async function gather(budget: Budget): Promise<void> {
     const history = log.advance();
-    const mapping = history.sections.has('system') ? undefined : mapSections(host, history, budget);
+    const { turn } = history.moment();
+    const first = !history.sections.has('system');
+    const again = turn !== mappedTurn && isUnfinished(history.sections.get('map'));
+    mappedTurn = turn;
+    const mapping = first || again ? mapSections(host, history, budget) : undefined;
     const [maps] = await Promise.all([mapping, sections.sync({ history, pins, budget })]);
-    if (maps) journal.append({ type: 'section_set', section: maps.full });
+    if (maps && (first || !isUnfinished(maps.full))) journal.append({ type: 'section_set', section: maps.full });
     const { tail, summary } = log.advance().view();
     // Providers take a request that ends in a reply as text to be continued, or refuse it.
     const last = tail.findLast(({ section }) => !section);

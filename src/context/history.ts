@@ -67,24 +67,29 @@ export class History {
         return;
       case 'user_message':
         this.requestTurn = this.turn;
-        return this.add({
+        this.add({
           ...this.entry(event.seq, 'user', { role: 'user', parts: event.parts }),
           redactions: event.redactions,
         });
+        return;
       case 'notice':
         if (event.to !== 'user') this.add(this.entry(event.seq, 'note', hostMessage(event.text)));
         return;
       case 'assistant_message':
-        return this.takeReply(event);
+        this.takeReply(event);
+        return;
       case 'result_digested':
         this.digest = event;
         return;
       case 'call_finished':
-        return this.takeResult(event);
+        this.takeResult(event);
+        return;
       case 'section_set':
-        return this.takeSection(event.seq, event.section.id, event.section);
+        this.takeSection(event.seq, event.section.id, event.section);
+        return;
       case 'section_removed':
-        return this.takeSection(event.seq, event.id);
+        this.takeSection(event.seq, event.id);
+        return;
       case 'context_shrunk': {
         if (event.map) this.sections.set(event.map.id, event.map);
         const { view, retired } = applyBatch(this.view(), event, inOrder(this.sections.values()), event.step);
@@ -135,7 +140,8 @@ export class History {
     const reply = this.entry(seq, 'reply', message);
     const calls = callsOf(message);
     if (!calls.length && !message.parts.some((part) => part.type === 'text' && part.text.trim())) {
-      return this.leaveOut(reply, 'The reply has no text and no call, which providers refuse.');
+      this.leaveOut(reply, 'The reply has no text and no call, which providers refuse.');
+      return;
     }
     if (!this.current.tail.length && !this.current.summary) {
       this.add({ ...this.entry(seq, 'note', hostMessage('The log has no message before this.')), id: `#${seq}.0` });
@@ -148,7 +154,8 @@ export class History {
     const call = this.open?.calls.find(({ id }) => id === callId);
     if (!this.open || !call) {
       const orphan = this.resultEntry(seq, { type: 'call', id: callId, name: 'unknown call', arguments: '' }, result);
-      return this.leaveOut(orphan, 'The log has no open call that this result belongs to.');
+      this.leaveOut(orphan, 'The log has no open call that this result belongs to.');
+      return;
     }
     const entry = this.resultEntry(seq, call, result);
     this.current.tail.push(entry);

@@ -9,8 +9,8 @@ export interface Language {
   kinds: Record<string, SymbolKind>;
   /** The nodes that only wrap definitions. */
   wrappers: readonly string[];
-  /** `member` is true inside a class, an interface or an `impl`. */
-  isPublic(node: SyntaxNode, name: string, member: boolean): boolean;
+  /** `member` is true inside a class, an interface or an `impl`. `within` are the types of the nodes around it. */
+  isPublic(node: SyntaxNode, name: string, member: boolean, within: readonly string[]): boolean;
   /** The nodes that import, and the pattern whose first group finds the module in their text. */
   imports: { nodes: readonly string[]; module: RegExp };
 }
@@ -37,9 +37,9 @@ const script = (grammar: string): Language => ({
     export_specifier: 'value',
   },
   wrappers: ['export_statement', 'export_clause', 'lexical_declaration', 'variable_declaration', 'ambient_declaration'],
-  isPublic(node, name, member) {
+  isPublic(node, name, member, within) {
     if (member) return name !== 'constructor' && !name.startsWith('#') && !/private|protected/.test(modifiers(node));
-    return [node.parent, node.parent?.parent].some((outer) => outer?.type === 'export_statement');
+    return within[0] === 'export_statement';
   },
   imports: {
     nodes: ['import_statement', 'export_statement', 'lexical_declaration', 'variable_declaration'],
@@ -47,9 +47,9 @@ const script = (grammar: string): Language => ({
   },
 });
 
-const isPublicOrInterface = (node: SyntaxNode, _name: string, member: boolean): boolean =>
+const isPublicOrInterface: Language['isPublic'] = (node, _name, member, within) =>
   /\bpublic\b/.test(modifiers(node)) ||
-  (member ? node.parent?.parent?.type === 'interface_declaration' : !/\bprivate\b/.test(modifiers(node)));
+  (member ? within.at(-1) === 'interface_declaration' : !/\bprivate\b/.test(modifiers(node)));
 
 const OBJECT_KINDS: Record<string, SymbolKind> = {
   class_declaration: 'class',

@@ -16,12 +16,12 @@ export interface FileSymbols {
 export async function readSymbols(assets: string, language: Language, text: string): Promise<FileSymbols> {
   const found: FileSymbols = { symbols: [], imports: [] };
   const grammar = await loadGrammar(assets, language.grammar);
-  grammar.parse(text, (root) => walk(root, language, found, 0));
+  grammar.parse(text, (root) => walk(root, language, found, []));
   return { symbols: [...new Set(found.symbols)].slice(0, MAX_SYMBOLS), imports: [...new Set(found.imports)] };
 }
 
-function walk(parent: SyntaxNode, language: Language, found: FileSymbols, depth: number, owner?: string): void {
-  if (depth > MAX_DEPTH) return;
+function walk(parent: SyntaxNode, language: Language, found: FileSymbols, within: string[], owner?: string): void {
+  if (within.length > MAX_DEPTH) return;
   for (const node of parent.namedChildren) {
     if (!node) continue;
     const { type } = node;
@@ -30,21 +30,20 @@ function walk(parent: SyntaxNode, language: Language, found: FileSymbols, depth:
         if (module) found.imports.push(module.replace(/\s+import\s+/, ''));
       }
     }
-    if (type === 'expression_statement' && depth === 0) found.symbols.push(...commonJsExports(node));
+    if (type === 'expression_statement' && !within.length) found.symbols.push(...commonJsExports(node));
     if (language.wrappers.includes(type)) {
       const implemented = type === 'impl_item' ? typeName(node.childForFieldName('type')) : undefined;
-      walk(node, language, found, depth + 1, implemented ?? owner);
+      walk(node, language, found, [...within, type], implemented ?? owner);
     }
     const kind = language.kinds[type];
     const name = kind && nameOf(node);
-    if (!name || !language.isPublic(node, name, owner !== undefined)) continue;
+    if (!name || !language.isPublic(node, name, owner !== undefined, within)) continue;
     if (kind === 'function' || (kind === 'value' && /function/.test(node.childForFieldName('value')?.type ?? ''))) {
-      const receiver =
-        owner ?? typeName(node.childForFieldName('receiver')?.firstNamedChild?.childForFieldName('type'));
+      const receiver = owner ?? (type === 'method_declaration' ? receiverOf(node) : undefined);
       found.symbols.push(`${receiver ? `${receiver}.` : ''}${name}()`);
     } else found.symbols.push(kind === 'value' ? name : `${type.startsWith('interface') ? 'type' : kind} ${name}`);
     const body = kind === 'class' ? node.childForFieldName('body') : null;
-    if (body) walk(body, language, found, depth + 1, name);
+    if (body) walk(body, language, found, [...within, type], name);
   }
 }
 
@@ -53,6 +52,10 @@ function nameOf(node: SyntaxNode): string | undefined {
   // In C the name lies at the bottom of its pointer and function declarators.
   while (named?.type.endsWith('declarator')) named = named.childForFieldName('declarator') ?? named.firstNamedChild;
   return named && /^[\p{L}\d_$#:~]{1,80}$/u.test(named.text) ? named.text : undefined;
+}
+
+function receiverOf(method: SyntaxNode): string | undefined {
+  return typeName(method.childForFieldName('receiver')?.firstNamedChild?.childForFieldName('type'));
 }
 
 function typeName(node: SyntaxNode | null | undefined): string | undefined {

@@ -104,7 +104,7 @@ export function conversation({ window = 32_000, summary, files, settings, sectio
       return { name: 'write_file', args: { path: name, content }, result };
     },
     explain: (at) => explain(host, log, at),
-    find: (query, at) => find(log, self.explain(at).pieces, query),
+    find: (query, at) => find(log, self.explain(at), query),
     events: (type) => log.events.filter((event) => event.type === type),
     async close() {
       release();

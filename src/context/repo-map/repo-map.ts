@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Environment } from '../../protocol/environment';
 import { languageOf } from '../../syntax/languages';
 import { isInside } from '../../workspace/paths';
@@ -13,6 +14,8 @@ import { SymbolIndex } from './symbol-index';
 
 const MAX_PARSED = 10_000;
 const MAX_BYTES = 400_000;
+/** When nobody waits for the worker, it starts after the request has gone. */
+const HEAD_START_MS = 250;
 /** Never the project's own code, whether or not an ignore file says so. */
 const FOREIGN = /(?:^|\/)(?:node_modules|__pycache__|\.venv)\//;
 
@@ -50,7 +53,7 @@ export function openRepoMap(host: Environment & Files): RepoMap {
   const closing = new AbortController();
   const index = new SymbolIndex(host, closing.signal);
 
-  async function scan(): Promise<Scan> {
+  async function scan(delayMs = 0): Promise<Scan> {
     const [first] = host.roots;
     const { files } = await listFiles(
       { assets: host.assets, signal: closing.signal },
@@ -70,18 +73,18 @@ export function openRepoMap(host: Environment & Files): RepoMap {
       .sort((a, b) => a.order - b.order)
       .slice(0, MAX_PARSED)
       .flatMap(({ name, file }) => stampOf(file).map(({ modified, stamp }) => ({ name, file, modified, stamp })));
-    const parsed = index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])));
+    const update = (): Promise<void> => index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])));
+    const parsed = delayMs ? sleep(delayMs, undefined, { signal: closing.signal, ref: false }).then(update) : update();
     // A worker that fails leaves its files pending, which the map's report says.
     return { paths, sources, parsed: parsed.catch(() => undefined) };
   }
 
   async function map(request: MapRequest): Promise<Mapped | undefined> {
     const began = performance.now();
-    const scanning = scan();
     const wait = index.facts().size ? request.waitMs.warm : request.waitMs.cold;
-    const found = await within(scanning, Math.max(wait, request.waitMs.cold));
+    const found = await within(scan(wait ? 0 : HEAD_START_MS), Math.max(wait, request.waitMs.cold));
     if (!found) return undefined;
-    await within(found.parsed, began + wait - performance.now());
+    if (wait) await within(found.parsed, began + wait - performance.now());
 
     const facts = index.facts();
     const inScope = (file: string): boolean => !request.under || isInside(request.under, file);

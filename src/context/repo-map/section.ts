@@ -18,8 +18,11 @@ import type { RepoMap } from './repo-map';
 
 const DEFAULT_TOKENS = 1_000;
 const TOOL_TOKENS = 4_000;
-const REQUEST_WAIT_MS = { cold: 1_000, warm: 150 };
+/** A file that changed since it was parsed shows its earlier symbols. */
+const REQUEST_WAIT_MS = { cold: 1_000, warm: 0 };
 const TOOL_WAIT_MS = { cold: 15_000, warm: 15_000 };
+
+const UNFINISHED = 'and the request did not wait.';
 
 type Host = Environment & { repoMap: RepoMap };
 
@@ -27,6 +30,10 @@ type Host = Environment & { repoMap: RepoMap };
 export function mapTokens({ settings }: Pick<Environment, 'settings'>): number {
   const { user = DEFAULT_TOKENS, workspace } = settings.read('context.repoMapTokens', z.int().min(0));
   return Math.min(user, ...workspace.map(({ value }) => value));
+}
+
+export function isUnfinished(map: Section | undefined): boolean {
+  return map?.reason.endsWith(UNFINISHED) ?? false;
 }
 
 /** `undefined` when the map is turned off or the workspace is empty. */
@@ -56,10 +63,10 @@ export async function mapSections(
   } catch (error) {
     return none(`The workspace's files could not be listed: ${messageOf(error)}`);
   }
-  if (!mapped) return none("The workspace's files were not listed in time, and the request did not wait.");
+  if (!mapped) return none(`The workspace's files were not listed in time, ${UNFINISHED}`);
   if (!mapped.files) return undefined;
 
-  const late = mapped.pending ? ` ${mapped.pending} were not parsed yet, and the request did not wait.` : '';
+  const late = mapped.pending > mapped.sources / 5 ? ` ${mapped.pending} were not parsed yet, ${UNFINISHED}` : '';
   const reason = `Symbols of ${mapped.shown} of ${mapped.sources} source files, ranked toward the request, in a budget of ${tokens} tokens.${late}`;
   return {
     full: { ...about, text: mapped.full, verdict: 'kept', reason },

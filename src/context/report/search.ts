@@ -5,10 +5,12 @@ import type { Finding, Item } from '../../protocol/report';
 import type { Piece } from '../assemble';
 import { fullText } from '../entry';
 import { originalOf } from '../recall';
+import type { Explained } from './replay';
 
 const FILE_NAME = /^[^\s()]*(?:\.[a-z]\w{0,7}|\/[^\s()]*)$/i;
 
-export function find(journal: Journal, pieces: readonly Piece[], query: string): Finding {
+export function find(journal: Journal, { report, pieces }: Explained, query: string): Finding {
+  if (report.refusal) return finding('dropped', report.refusal, []);
   const name = query.trim().toLowerCase().replaceAll('\\', '/').replace(/^\.\//, '');
   const isNamed = (path?: string): boolean => `/${path ?? ''}`.toLowerCase().endsWith(name.replace(/^\/?/, '/'));
   const files = pieces.filter(

@@ -67,7 +67,7 @@ export function typedText(parts: readonly { type: string }[]): string {
 function withoutPastes(entry: Entry, counter: Counter): Choice {
   const { parts } = entry.message;
   const typed = typedText(parts);
-  const long = !entry.change && counter.size(typed) > PASTE_ABOVE;
+  const long = (parts.length > 1 || !entry.change) && counter.size(typed) > PASTE_ABOVE;
   const words = long ? prose(typed) : typed;
   if (words === typed && parts.length === 1 && typed) return { entry, text: typed };
   return {

@@ -45,7 +45,8 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     this.step = step;
     if (this.panel) {
       this.panel.reveal();
-      return this.refresh();
+      this.refresh();
+      return;
     }
     const panel = vscode.window.createWebviewPanel('belay.context', TITLE, vscode.ViewColumn.Active);
     this.panel = panel;
@@ -80,10 +81,12 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     const piece = 'id' in message ? shown?.pieces.find(({ item }) => item.id === message.id) : undefined;
     switch (message.type) {
       case 'ready':
-        return this.refresh();
+        this.refresh();
+        return;
       case 'step':
         this.step = message.step;
-        return this.refresh();
+        this.refresh();
+        return;
       case 'find':
         if (log && shown)
           this.post({ type: 'found', query: message.query, finding: this.find(log, shown, message.query) });
@@ -92,7 +95,8 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
         if (!log || !piece) return;
         const [sent, original] = [sentText(piece), originalText(log, piece)].map((text) => cut(text, MAX_DETAIL));
         const known = piece.entry !== undefined && original !== sent;
-        return this.post({ type: 'detail', detail: { id: message.id, sent: sent ?? '', ...(known && { original }) } });
+        this.post({ type: 'detail', detail: { id: message.id, sent: sent ?? '', ...(known && { original }) } });
+        return;
       }
       case 'openRequest': {
         if (!log || !shown) return;
@@ -111,16 +115,17 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
       case 'unpin':
         return void this.log?.append({ type: 'unpinned', id: message.id }, { durable: true });
       case 'harden':
-        return harden(editor, message.id, message.hard);
+        harden(editor, message.id, message.hard);
+        return;
     }
   }
 
   /** A secret is in the log only as its placeholder. */
-  private find(log: Log, { pieces }: Explained, query: string): Finding {
-    const found = find(log, pieces, query);
+  private find(log: Log, shown: Explained, query: string): Finding {
+    const found = find(log, shown, query);
     const { text } = this.editor.host.redactor.redact(query);
     if (found.status !== 'never' || text === query) return found;
-    const { ids } = find(log, pieces, text);
+    const { ids } = find(log, shown, text);
     return ids.length ? { status: 'dropped', answer: `Masked as a secret: the model saw only ${text}.`, ids } : found;
   }
 

@@ -203,7 +203,7 @@ describe('a request', () => {
     const built = await chat.attempt();
     assert.equal(built.kind, 'too-large');
     assert.match(built.message, /^Nothing was sent.*your message \d+.*window of 8192/);
-    assert.equal(chat.explain().report.refusal, built.message);
+    assert.equal(chat.find('Why?').answer, built.message);
     chat.say('Never mind the paste.');
     assert.match(await sent(), /Why\?[^]*Do not edit anything\.[^]*Never mind the paste/);
   });

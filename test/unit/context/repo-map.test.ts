@@ -6,7 +6,7 @@ import { counterFor } from '../../../src/context/tokens';
 import { workspaceHome } from '../../../src/store/home';
 import { languageOf } from '../../../src/syntax/languages';
 import { readSymbols } from '../../../src/syntax/symbols';
-import { contextHost, conversation, text } from '../../support/conversation';
+import { contextHost, conversation, isExtension, text } from '../../support/conversation';
 import { testEnvironment } from '../../support/environment';
 import { ASSETS, tempFolder, writeFiles } from '../../support/folders';
 import { sourceFile } from '../../support/simulation';
@@ -172,10 +172,29 @@ describe('the repo map', () => {
     assert.ok(full.includes(`a.py: total(); imports ${other}/lib/tax.py`), full);
   });
 
+  it('is appended at a later turn when the first request could not wait for it', async () => {
+    const chat = conversation({
+      files: { 'a.js': 'export function late() {}' },
+      settings: { 'belay.context.repoMapTokens': 1000 },
+    });
+    const { map: real } = chat.host.repoMap;
+    chat.host.repoMap.map = (request) => real({ ...request, waitMs: { cold: 0, warm: 0 } });
+    chat.say('One');
+    const first = (await chat.build()).request;
+    assert.match(chat.explain().report.items.find(({ id }) => id === 'map').reason, /did not wait/);
+    await chat.reply('Yes.');
+    chat.host.repoMap.map = (request) => real({ ...request, waitMs: WAIT });
+    chat.say('Two');
+    const { request } = await chat.build();
+    await chat.close();
+    assert.ok(isExtension(request, first));
+    assert.match(request.messages.at(-1).parts[0].text, /a\.js: late\(\)/);
+  });
+
   it('goes with the first request, and gives way to the tree and entry files before the request is shortened', async () => {
-    await map();
-    await host.repoMap.close();
     const chat = conversation({ environment, window: 16_000 });
+    const { map: real } = chat.host.repoMap;
+    chat.host.repoMap.map = (request) => real({ ...request, waitMs: WAIT });
     chat.say('Where is widget77Size?');
     assert.match((await chat.build()).request.system, /widget77Size\(\)/);
     await chat.reply('There.');

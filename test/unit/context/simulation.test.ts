@@ -34,12 +34,12 @@ describe('a simulated history of 200K tokens', () => {
         assert.ok(sent.includes('为什么最后一个测试失败？'));
         assert.match(sent, new RegExp(`● cart › applies discount ${TURNS}\\b[^]*"total": 90[^]*cart.test.js:4:103`));
 
-        const { report, pieces } = chat.explain();
-        assert.ok(report.items.reduce((sum, item) => sum + item.tokensBefore, 0) > 200_000);
+        const explained = chat.explain();
+        assert.ok(explained.report.items.reduce((sum, item) => sum + item.tokensBefore, 0) > 200_000);
         const missing = facts.filter((fact) => !sent.includes(fact));
         assert.ok(missing.length > facts.length / 2);
         for (const fact of facts) {
-          const { status, answer } = find(chat.log, pieces, fact);
+          const { status, answer } = find(chat.log, explained, fact);
           if (missing.includes(fact)) assert.match(answer, /^Dropped at step \d+, from .+\. \S.+\.$/, fact);
           else assert.ok(status === 'full' || status === 'part', fact);
         }
