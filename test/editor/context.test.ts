@@ -35,7 +35,7 @@ describe('the context report, in the installed extension', function () {
     const reads = Array.from({ length: FILES }, (_, n) => call('read_file', { path: `src/file${n}.js` }));
     editor.model.script.push(...reads, 'All read.');
     await editor.turn('Read every file. Never touch migrations/.');
-    await editor.panel.getByTitle('Opens the context report').click();
+    await editor.panel.getByTitle('Opens the report').click();
     await tab.getByRole('heading', { name: `Step ${FILES + 1} of ${FILES + 1}` }).waitFor();
     await tab.getByRole('img', { name: /of 16000 tokens are used/ }).waitFor();
     await tab.getByRole('row', { name: /AGENTS.md.*kept/ }).waitFor();
