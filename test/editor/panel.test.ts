@@ -47,7 +47,7 @@ describe('the chat panel', function () {
     await editor.command('Belay: Take the Tour');
     await editor.button('Accept all').click();
     await panel.getByText('The tests pass.').waitFor();
-    await panel.getByText('This turn changed').waitFor();
+    await panel.getByText('This turn changed src/cart.js').waitFor();
     assert.equal(await panel.locator('.chip', { hasText: 'Recorded reply' }).count(), 5);
     assert.match(editor.read('src/cart.js'), /Math\.round/);
     assert.equal(model.requests.length, 0);
