@@ -65,6 +65,13 @@ describe('review', function () {
   const line = (text, side = '') => page.locator(`.editor-instance ${side} .view-line`, { hasText: text }).last();
   const exists = (name) => fs.existsSync(path.join(editor.folder, name));
 
+  async function openFile(name) {
+    await page.keyboard.press('Control+p');
+    await page.locator('.quick-input-box input').fill(name);
+    await editor.pick(name);
+    await page.locator('.tab.active', { hasText: name }).waitFor();
+  }
+
   async function typeAfter(locator, text) {
     await locator.click({ position: { x: 4, y: 4 } });
     await page.keyboard.press('End');
@@ -127,9 +134,7 @@ describe('review', function () {
   });
 
   it('leaves the focus with someone typing, keeps their unsaved text, and says so before saving it', async () => {
-    await page.keyboard.press('Control+p');
-    await page.locator('.quick-input-box input').fill('notes.txt');
-    await editor.pick('notes.txt');
+    await openFile('notes.txt');
     const { promise: typed, resolve } = deferred();
     const result = await propose(() => typed.then(() => edit('notes.txt', 'b mine', 'B mine')));
     await typeAfter(line(/^b$/), ' mine');
@@ -181,9 +186,7 @@ describe('review', function () {
   });
 
   it('tells the model of a new diagnostic', async () => {
-    await page.keyboard.press('Control+p');
-    await page.locator('.quick-input-box input').fill('data.json');
-    await editor.pick('data.json');
+    await openFile('data.json');
     // The language server is ready once it has answered for this file.
     await typeAfter(line('"a"'), ',');
     await page.locator('.squiggly-error').waitFor();
@@ -196,6 +199,7 @@ describe('review', function () {
   });
 
   it('decides file by file, survives a reload, and applies nothing on a conflict', async () => {
+    await openFile('old.txt');
     const result = await propose(
       patch(
         ...['*** Add File: lib/new.txt', '+first', '+second', '*** Delete File: gone.txt'],
@@ -246,6 +250,7 @@ describe('review', function () {
       'bye\n',
       'old\n',
     ]);
+    await page.locator('.tab', { hasText: 'old.txt' }).waitFor({ state: 'detached' });
   });
 
   it('asks what Reject All means once a hunk is accepted', async () => {

@@ -7,7 +7,16 @@ import type { FileWrite, TextFile, Workspace } from '../../protocol/workspace';
 import { diskWorkspace } from '../../workspace/disk';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { allOrNone, overwrite, type Step } from '../../workspace/steps';
-import { documentAt, editorUri, fileDocuments, replaceContent, showAwaited, shows, untilShown } from './documents';
+import {
+  closeFiles,
+  documentAt,
+  editorUri,
+  fileDocuments,
+  replaceContent,
+  showAwaited,
+  shows,
+  untilShown,
+} from './documents';
 import { watchProblems } from './problems';
 
 export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>): Workspace {
@@ -82,6 +91,7 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
       const saved = writes.filter(({ path }) => !dirtyAt(path));
       await allOrNone(await planAll(writes));
       await Promise.all([...saved.map(reloaded), showAwaited(writes.map(({ path }) => path))]);
+      await closeFiles(writes.flatMap(({ path, from, after }) => from ?? (after === undefined ? path : [])));
     },
   };
 }

@@ -44,6 +44,14 @@ export async function showFile(file: string, line = 0): Promise<void> {
   await vscode.window.showTextDocument(editorUri(file), options).then(undefined, () => undefined);
 }
 
+/** The editor would keep the tab of a file that was moved or deleted, and a save there would bring the file back. */
+export async function closeFiles(files: readonly string[]): Promise<void> {
+  const isGone = ({ input, isDirty }: vscode.Tab): boolean =>
+    !isDirty && input instanceof vscode.TabInputText && files.includes(realPathOf(input.uri) ?? '');
+  const tabs = files.length ? vscode.window.tabGroups.all.flatMap((group) => group.tabs.filter(isGone)) : [];
+  if (tabs.length) await vscode.window.tabGroups.close(tabs, true).then(undefined, () => undefined);
+}
+
 let awaited: string | undefined;
 
 /** For a file that the next write makes. */

@@ -176,11 +176,11 @@ export class FileDiff {
   }
 }
 
-/** An insertion whose last lines equal those above it can be drawn in several places. The editor ends it on a blank line. */
+/** An insertion whose last lines equal those above it can be drawn in several places. The editor cuts it at a blank line. */
 function stopAt(hunk: Hunk, right: readonly string[]): Stop {
   const [first, last] = [hunk.newStart, hunk.newStart + hunk.lines.length - 1];
   for (let up = 0; hunk.start === hunk.end && up < hunk.lines.length; up++) {
-    if (!right[last - up]?.trim()) return { hunk, first: first - up, last: last - up };
+    if (!right[last - up]?.trim()) return { hunk, first: first - up, last: Math.max(first, last - 1) - up };
     if (right[last - up] !== right[first - up - 1]) break;
   }
   return { hunk, first: Math.min(first, right.length - 1), last: Math.max(0, last) };
