@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { listModels } from '../models/discovery';
 import { addressOf, endpointOf, type Endpoint } from '../models/endpoint';
 import { openModel, testConnection, type Opened } from '../models/open';
@@ -38,7 +39,11 @@ export async function modelChecks(invocation: Invocation): Promise<Check[]> {
 
 async function open(invocation: Invocation): Promise<Opened & { endpoint: Endpoint }> {
   const settings = settingsOf(invocation);
-  if (!settings.provider && !settings.baseUrl) throw new UsageError(`No model is set up. ${HOW}`);
+  if (!settings.provider && !settings.baseUrl) {
+    // The model may well be named in a file that cannot be read.
+    const { problems } = invocation.environment.settings.read('model', z.unknown());
+    throw new UsageError(['No model is set up.', ...problems, HOW].join(' '));
+  }
   if (settings.provider === VSCODE) throw new UsageError(`VS Code's language models work only in the editor. ${HOW}`);
   const endpoint = endpointFor(settings);
   const name = settings.name ?? (await onlyModel(endpoint, invocation.signal));

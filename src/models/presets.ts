@@ -98,5 +98,5 @@ export const VSCODE = 'vscode';
 
 /** No provider means Chat Completions at the user's URL. */
 export function presetOf(provider: string | undefined): Preset | undefined {
-  return provider ? PRESETS.find(({ id }) => id === provider) : OTHER;
+  return provider ? PRESETS.find(({ id }) => id === provider.toLowerCase()) : OTHER;
 }

@@ -7,6 +7,7 @@ const MAX_DEPTH = 12;
 /** References can multiply a small schema without end. */
 const MAX_NODES = 2000;
 const MAX_PLAIN_DESCRIPTION = 1024;
+const LONG_BOUND = 500;
 const UNIONS = ['anyOf', 'oneOf'];
 const NOT_AT_ROOT = new Set([...UNIONS, 'allOf', 'enum', 'const', 'not', '$ref', '$schema', '$id']);
 const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object'];
@@ -25,8 +26,16 @@ export function sendable(tool: ToolSpec, plain = false): { name: string; descrip
 const rootObject = byIdentity((schema: Json): Json => {
   const merged = merge(schema, { root: schema, nodes: MAX_NODES }, MAX_DEPTH);
   const kept = Object.entries(merged).filter(([key]) => !NOT_AT_ROOT.has(key));
-  return { ...Object.fromEntries(kept), type: 'object', properties: propertiesOf(merged) };
+  return withoutLongBounds({ ...Object.fromEntries(kept), type: 'object', properties: propertiesOf(merged) });
 });
+
+/** llama.cpp makes a grammar of the schemas, and one long bound makes it drop the grammar for every tool. */
+function withoutLongBounds(schema: Json): Json {
+  const text = JSON.stringify(schema, (key, value: unknown) =>
+    /^(min|max)(Length|Items)$/.test(key) && typeof value === 'number' && value >= LONG_BOUND ? undefined : value,
+  );
+  return JSON.parse(text) as Json;
+}
 
 /** Only `type`, `description`, `properties`, `required`, `items`, and `enum` of strings. */
 const plainSchema = byIdentity((schema: Json): Json =>

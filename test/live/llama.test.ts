@@ -83,6 +83,7 @@ describe('a real model behind llama.cpp', () => {
       assert.equal(events('step_retried')[0]?.error.kind, 'overflow', stdout + stderr);
       assert.ok(events('step_started').at(-1).window <= server.window);
       assert.match(JSON.stringify(events('call_finished')), /The meeting is on Thursday/, stdout);
+      assert.doesNotMatch(server.log(), /(failed to parse|error parsing) grammar/);
     });
   });
 });

@@ -4,7 +4,9 @@ import { cliModel, modelChecks } from '../../../src/cli/model';
 import { listModels } from '../../../src/models/discovery';
 import { addressOf, endpointOf } from '../../../src/models/endpoint';
 import { patienceOf } from '../../../src/models/watchdog';
+import { fileSettings } from '../../../src/store/settings';
 import { testEnvironment } from '../../support/environment';
+import { tempFolder } from '../../support/folders';
 import { ask, text } from './contract';
 import { modelAt, scripted, sendFrames, sendJson, serve, whole, WIRES } from './wires';
 
@@ -210,6 +212,9 @@ describe("the command line's model", () => {
     await assert.rejects(cliModel(invocation({ 'base-url': origin })), /--model\. The server has: a, b\./);
     await assert.rejects(cliModel(invocation({ provider: 'vscode' })), /only in the editor/);
     await assert.rejects(cliModel(invocation({ provider: 'azure' })), /Azure OpenAI needs a base URL/);
+    const home = tempFolder({ 'settings.json': '{"belay.model.name": NaN}' });
+    const environment = { settings: fileSettings(home, []) };
+    await assert.rejects(cliModel({ options: {}, environment }), /settings\.json:1: not valid JSON/);
     const settings = { 'belay.model.contextWindow': '8k' };
     await assert.rejects(
       cliModel(invocation({ 'base-url': origin }, { settings })),

@@ -12,6 +12,11 @@ describe('tool schemas', () => {
     assert.deepEqual(usual(schema), schema);
   });
 
+  it('leaves out bounds that are too long for a grammar', () => {
+    const schema = object({ maxLength: { type: 'string', minLength: 1, maxLength: 4000 } });
+    assert.deepEqual(usual(schema), object({ maxLength: { type: 'string', minLength: 1 } }));
+  });
+
   it('merges a union at the root, and requires only what every branch does', () => {
     const branch = (kind) => object({ kind: { const: kind }, [kind]: { type: 'number' } }, ['kind', kind]);
     const schema = { oneOf: [branch('a'), { $ref: '#/$defs/b' }], $defs: { b: branch('b') } };
