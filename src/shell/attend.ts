@@ -46,7 +46,7 @@ export async function attend(job: Job, { running, signal, until, ms }: Wait): Pr
   let asking = 0;
   const leave = job.pass?.attend(async (host) => {
     asking++;
-    const text = `\`${job.label.command}\` wants to connect to ${host}.`;
+    const text = job.label.command;
     return running
       .escalate({ title: `Connect to ${host}`, effects: [{ kind: 'network', host }], preview: { kind: 'text', text } })
       .finally(() => asking--);

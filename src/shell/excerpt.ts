@@ -6,8 +6,8 @@ import type { Output } from './output';
 /** How far a secret may reach across a cut and still be recognised. An 8,192-bit private key is under half of it. */
 const MARGIN = 16 << 10;
 const LINE_SEARCH = 1 << 10;
-// eslint-disable-next-line no-control-regex
 const CONTROLS =
+  // eslint-disable-next-line no-control-regex
   /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(\x07|\x1b\\)|\x1b[()]?[0-~]|[\0-\b\v\f\x0e-\x1f]/g;
 
 export interface Excerpt {

@@ -80,7 +80,10 @@ function groupTree(child: ChildProcess, group: number): ProcessTree {
       void members().then((rows) => rows.forEach(({ pid, name }) => name === 'bwrap' || send(pid, 'SIGINT')));
     },
     end: (graceMs = GRACE_MS) => (ending ??= end(graceMs)),
-    forget: () => void (ending ??= Promise.resolve(unwatch())),
+    forget() {
+      if (!ending) unwatch();
+      ending ??= Promise.resolve();
+    },
   };
 }
 
@@ -88,7 +91,10 @@ function groupTree(child: ChildProcess, group: number): ProcessTree {
 function windowsTree(child: ChildProcess): ProcessTree {
   const end = (): Promise<void> =>
     new Promise((resolve) => {
-      if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return resolve();
+      if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) {
+        resolve();
+        return;
+      }
       const taskkill = path.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', 'taskkill.exe');
       execFile(taskkill, ['/pid', String(child.pid), '/t', '/f'], { windowsHide: true }, () => resolve());
     });

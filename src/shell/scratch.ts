@@ -31,11 +31,12 @@ export function makeScratch(): Scratch {
   mkdirSync(temp);
   let made = 0;
   const makeFifo = (): Promise<string | undefined> =>
-    new Promise((resolve) => {
-      if (process.platform !== 'linux') return resolve(undefined);
-      const file = path.join(folder, `pipe${++made}`);
-      execFile('/usr/bin/mkfifo', [file], { env: {} }, (error) => resolve(error ? undefined : file));
-    });
+    process.platform !== 'linux'
+      ? Promise.resolve(undefined)
+      : new Promise((resolve) => {
+          const file = path.join(folder, `pipe${++made}`);
+          execFile('/usr/bin/mkfifo', [file], { env: {} }, (error) => resolve(error ? undefined : file));
+        });
   const idle = [makeFifo()];
   return {
     folder,

@@ -1,6 +1,7 @@
 // One small shell that outlives this process: when its input closes, for whatever reason, it clears up what is listed.
 import { spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 
 const SCRIPT = `
 while IFS= read -r g && IFS= read -r f; do groups=$g folders=$f; done
@@ -14,7 +15,7 @@ for folder in $folders; do chmod -R u+rwx "$folder"; rm -rf -- "$folder"; done`;
 
 const groups = new Set<number>();
 const folders = new Set<string>();
-let input: Socket | undefined;
+let input: Writable | undefined;
 
 /** Until the returned function is called, the process group ends when this process does. */
 export function watchGroup(group: number): () => void {
@@ -39,7 +40,7 @@ function report(): void {
   input.write(`${[...groups].join(' ')}\n${[...folders].join('\t')}\n`);
 }
 
-function start(): Socket {
+function start(): Writable {
   const child = spawn('/bin/sh', ['-c', SCRIPT, 'belay-watchdog'], {
     cwd: '/',
     env: { PATH: `/usr/bin:/bin:/run/current-system/sw/bin` },
@@ -49,5 +50,6 @@ function start(): Socket {
   // Each report holds the whole list, so the next one restores a watchdog that was lost.
   const lost = (): void => (input = undefined);
   child.on('error', lost).on('exit', lost).unref();
-  return (child.stdin as Socket).on('error', () => undefined).unref();
+  if (child.stdin instanceof Socket) child.stdin.unref();
+  return child.stdin.on('error', () => undefined);
 }

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
-import { sleeper } from '../support/commands';
+import fs from 'node:fs';
+import path from 'node:path';
+import { serve, sleeper } from '../support/commands';
 import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
 
 const run = (command, options = {}) => call('run_command', { command, ...options });
@@ -14,11 +16,9 @@ describe('the terminal', function () {
   ].join('\n');
   let editor;
   const screen = (text) => editor.page.locator('.xterm-rows:visible', { hasText: text }).waitFor();
-  const ended = (turns) =>
-    editor.panel
-      .locator('.end')
-      .nth(turns - 1)
-      .waitFor({ state: 'attached' });
+  let turns;
+  beforeEach(async () => (turns = await editor.panel.locator('.end').count()));
+  const ended = () => editor.panel.locator('.end').nth(turns).waitFor({ state: 'attached' });
   async function openTerminal(text) {
     await editor.button('Show in the terminal').last().click();
     await screen(text);
@@ -38,7 +38,7 @@ describe('the terminal', function () {
     await editor.page.keyboard.type('Adx');
     for (const key of ['Backspace', 'a', 'Enter']) await editor.page.keyboard.press(key);
     await screen('Exit code 0.');
-    await ended(1);
+    await ended();
     assert.equal(editor.model.results().at(-1), 'ready\nName? hello Ada\nExit code 0.');
   });
 
@@ -48,7 +48,7 @@ describe('the terminal', function () {
     await until(foreground.running);
     await openTerminal('$ make check');
     await editor.page.keyboard.press('Control+c');
-    await ended(2);
+    await ended();
     assert.match(editor.model.results().at(-1), /The user interrupted the command/);
     assert.equal(foreground.running(), 0);
     await editor.screenshot('terminal');
@@ -66,6 +66,19 @@ describe('the terminal', function () {
     await editor.pick('Stop make build');
     await screen('Stopped.');
     assert.equal(server.running(), 0);
+  });
+
+  it('asks on the card before a running command reaches a host', async () => {
+    const { url, port, requests } = await serve((_, response) => response.end('fetched\n'));
+    fs.appendFileSync(path.join(editor.folder, 'Makefile'), `lint:\n\t@curl -sS ${url}\n`);
+    editor.model.script.push(run('make lint'), 'Fetched.');
+    await editor.send('Lint it');
+    await editor.panel.getByText(`wants to connect to localhost:${port}`).waitFor();
+    await editor.screenshot('terminal-host');
+    assert.deepEqual(requests, []);
+    await editor.button('Allow once').click();
+    await ended();
+    assert.equal(editor.model.results().at(-1), 'fetched\nExit code 0.');
   });
 
   it('leaves nothing running after a reload', async () => {

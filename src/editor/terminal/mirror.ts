@@ -104,8 +104,8 @@ export function printable(text: string): string {
 
 /** Output may colour itself and redraw its line. It may not set the clipboard, query the terminal or erase history. */
 function colourOnly(text: string): string {
-  // eslint-disable-next-line no-control-regex
   return text.replace(
+    // eslint-disable-next-line no-control-regex
     /(\x1b\[[\d;:]*[mKG])|\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[\x1b\x80-\x9f]/g,
     '$1',
   );

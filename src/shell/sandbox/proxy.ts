@@ -128,7 +128,9 @@ function bracketed(name: string): string {
 
 /** Lets the client speak first: Node's `fetch` misses a close that comes before its request, and exits with 0. */
 function reset(socket: net.Socket): void {
-  const now = (): void => void (socket.destroyed || socket.resetAndDestroy());
+  const now = (): void => {
+    if (!socket.destroyed) socket.resetAndDestroy();
+  };
   socket.once('data', now).setTimeout(SILENT_CLIENT_MS, now);
 }
 
