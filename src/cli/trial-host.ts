@@ -1,8 +1,6 @@
 import { openHost, type Host } from '../host/host';
-import { deniedPaths } from '../policy/path-rules';
 import type { Environment } from '../protocol/environment';
 import { userEnvironment, type UserEnvironment } from '../shell/login-shell';
-import { openShell } from '../shell/shell';
 import type { Variables } from '../shell/variables';
 import { fileSettings } from '../store/settings';
 import { diskWorkspace } from '../workspace/disk';
@@ -30,13 +28,16 @@ export async function withTrialHost<T>(
 ): Promise<T> {
   const environment = { ...user, roots, home, settings: fileSettings(user.home, roots) };
   const mcpAccess = cliMcpAccess({ options: { 'trust-workspace': servers } });
-  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
-  const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(host)), user.home, ...secluded];
-  const shell = openShell({ ...environment, hiddenPaths, userEnvironment: sharedLogin });
+  const host = openHost(environment, {
+    workspace: diskWorkspace(environment),
+    mcpAccess,
+    secluded: [user.home, ...secluded],
+    userEnvironment: sharedLogin,
+  });
   try {
     if (!servers) await host.mcp.close();
-    return await action({ ...host, shell });
+    return await action(host);
   } finally {
-    await Promise.all([shell.close(), host.close()]);
+    await host.close();
   }
 }
