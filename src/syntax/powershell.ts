@@ -17,9 +17,11 @@ export function readPowerShell(root: SyntaxNode): ShellScript {
     for (const child of children) visit(child, depth + 1);
     switch (node.type) {
       case 'command':
-        return run(children);
+        run(children);
+        return;
       case 'redirected_file_name':
-        return redirect(node.text);
+        redirect(node.text);
+        return;
       case 'invokation_expression':
         if (!TEXT_METHODS.test(children.find(({ type }) => type === 'member_name')?.text ?? '')) understood = false;
         return;

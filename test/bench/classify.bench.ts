@@ -38,9 +38,5 @@ console.log(`same class as the label:            ${share(results, (result) => !d
 console.log(`read and build that run unasked:    ${share(harmless, ({ risk }) => unasked(risk.class))}`);
 console.log(`others classed read:                ${share(others, ({ risk }) => risk.class === 'read')}`);
 console.log(`others that run unasked in review:  ${share(others, ({ risk }) => unasked(risk.class))}`);
-console.log(
-  `median time: ${results
-    .map(({ ms }) => ms)
-    .sort((a, b) => a - b)
-    [results.length >> 1].toFixed(2)} ms`,
-);
+const times = results.map(({ ms }) => ms).sort((a, b) => a - b);
+console.log(`median time: ${times[times.length >> 1].toFixed(2)} ms`);
