@@ -7,7 +7,14 @@ const ALL = ['unit', 'scenario', 'editor'].map((kind) => `test/${kind}/**/*.test
 
 try {
   const editor = ensureCodeServer() ? { chromium: ['chromium', 'chromium-browser', 'google-chrome'] } : {};
-  const line = installSystemPackages({ ...SANDBOX_PACKAGES, ...editor, git: ['git'], curl: ['curl'], procps: ['ps'] });
+  const line = installSystemPackages({
+    ...SANDBOX_PACKAGES,
+    ...editor,
+    git: ['git'],
+    curl: ['curl'],
+    make: ['make'],
+    procps: ['ps'],
+  });
   if (line) throw new Error(`The tests need packages that only root can install:\n  ${line}`);
   const env = { ...process.env, BELAY_TEST_VSIX: makePackage() };
   const chosen = process.argv.slice(2);

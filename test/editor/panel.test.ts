@@ -156,7 +156,7 @@ describe('the chat panel', function () {
       );
     }
     await editor.button('Allow once').click();
-    await panel.getByText('Made.').waitFor();
+    await panel.getByText('Made.', { exact: true }).waitFor();
     assert.equal(editor.read('made.txt'), '');
     assert.match(lastSent(), /yes/);
   });
