@@ -25,7 +25,7 @@ interface Offer {
 
 export function composerSources(servers: () => readonly Server[]): ComposerSource[] {
   const source = (trigger: ComposerSource['trigger'], offersOf: (server: Server) => Offer[]): ComposerSource => {
-    const all = () =>
+    const all = (): { name: string; server: Server; offer: Offer }[] =>
       servers().flatMap((server) =>
         offersOf(server).map((offer) => {
           const name = `${serverAlias(server.config.name)}:${offer.id.replace(/\s/g, encodeURIComponent)}`;

@@ -116,7 +116,10 @@ export class Server {
     [this.plan, this.target, this.challenge] = [undefined, undefined, undefined];
     const checked = await unlessAborted(preflight(owner, owner.choices, this.config, this.rules), signal);
     this.plan = checked.plan;
-    if (checked.state !== 'cleared') return this.rest(checked.state, checked.detail);
+    if (checked.state !== 'cleared') {
+      this.rest(checked.state, checked.detail);
+      return;
+    }
     this.target = checked.target;
     for (const secret of checked.secrets) this.log.learn(secret);
     for (const name of checked.unset) this.log.add(`The environment variable ${name} is not set, and counts as empty.`);
@@ -158,14 +161,20 @@ export class Server {
     void this.stop();
     if (error instanceof SignInNeeded) {
       this.challenge = error.challenge;
-      return this.rest('needs-sign-in', `${error.message} ${this.owner.access.remedy('sign-in')}`);
-    }
-    if (error instanceof SetupError || error instanceof StorageError) return this.rest('failed', error.message);
+      this.rest('needs-sign-in', `${error.message} ${this.owner.access.remedy('sign-in')}`);
+    } else if (error instanceof SetupError || error instanceof StorageError) this.rest('failed', error.message);
+    else this.backOff(messageOf(error));
+  }
+
+  private backOff(cause: string): void {
     if (Date.now() - this.runningSince > RECOVERED_MS) this.failures = 0;
-    if (this.failures >= MAX_RETRIES) return this.rest('failed', `${messageOf(error)} Belay has stopped trying.`);
+    if (this.failures >= MAX_RETRIES) {
+      this.rest('failed', `${cause} Belay has stopped trying.`);
+      return;
+    }
     const waitMs = this.owner.timing.firstRetryMs * 2 ** this.failures++;
     this.retry = setTimeout(() => void this.begin(), waitMs).unref();
-    this.enter('failed', messageOf(error));
+    this.enter('failed', cause);
     this.log.add(`The next try is in ${waitMs / 1000} s.`);
   }
 

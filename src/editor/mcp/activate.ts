@@ -45,7 +45,11 @@ export function activateMcp(editor: Editor): void {
   const logs = serverLogs(mcp);
   const command = (id: string, run: (row?: Row) => unknown): vscode.Disposable =>
     vscode.commands.registerCommand(`belay.${id}`, (row?: Row) => reporting(() => run(row)));
-  const onServer = (id: string, run: (server: Server) => unknown, fits?: (server: Server) => unknown) =>
+  const onServer = (
+    id: string,
+    run: (server: Server) => unknown,
+    fits?: (server: Server) => unknown,
+  ): vscode.Disposable =>
     command(`mcp.${id}`, async (row) => {
       const server = row && 'server' in row ? row.server : await pickServer(mcp, fits);
       if (server) await run(server);
@@ -151,7 +155,7 @@ function markProblems(mcp: McpServers, diagnostics: vscode.DiagnosticCollection)
 }
 
 /** Each server's log as a read-only document, which follows it while it is on screen. */
-function serverLogs(mcp: McpServers): vscode.Disposable & { show(server: Server): Thenable<unknown> } {
+function serverLogs(mcp: McpServers): { show(server: Server): Thenable<unknown>; dispose(): void } {
   const changed = new vscode.EventEmitter<vscode.Uri>();
   const provider = vscode.workspace.registerTextDocumentContentProvider(LOG_SCHEME, {
     onDidChange: changed.event,

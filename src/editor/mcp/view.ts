@@ -34,7 +34,7 @@ export function serversTree(mcp: McpServers, changed: vscode.Event<void>): vscod
       if (row.kind === 'server') return serverItem(mcp, row.server);
       if (row.kind === 'tool') return toolItem(row.tool);
       const { text, command } = row;
-      return { label: printable(text), tooltip: printable(text), iconPath: new vscode.ThemeIcon('warning'), command };
+      return item(text, { tooltip: printable(text), iconPath: new vscode.ThemeIcon('warning'), command });
     },
   };
 }
@@ -77,27 +77,29 @@ function serverItem(mcp: McpServers, server: Server): vscode.TreeItem {
     transport !== 'stdio' && 'remote',
     server.plan?.inputs.length && 'inputs',
   ];
-  return {
+  return item(name, {
     id: `server:${name}`,
-    label: printable(name),
     description: state === 'running' ? `${label} · ${count}` : label,
     tooltip: [detail, `${transport}: ${target}`, source].filter(Boolean).join('\n'),
     iconPath: new vscode.ThemeIcon(icon, colour === undefined ? undefined : new vscode.ThemeColor(colour)),
     contextValue: ['server', ...traits.filter(Boolean)].join(' '),
     checkboxState: checkbox(mcp.switchedOn(server)),
     collapsibleState: vscode.TreeItemCollapsibleState[mcp.list().length > 3 ? 'Collapsed' : 'Expanded'],
-  };
+  });
 }
 
 function toolItem({ id, name, description, risk, reason, tokens, enabled }: ToolReport): vscode.TreeItem {
-  return {
+  return item(name, {
     id,
-    label: printable(name),
     description: `${risk} · ~${tokens} tokens`,
     tooltip: printable(`${id}\n${reason}\n\n${description}`),
     iconPath: new vscode.ThemeIcon(RISK_ICONS[risk]),
     checkboxState: checkbox(enabled),
-  };
+  });
+}
+
+function item(label: string, parts: Partial<vscode.TreeItem>): vscode.TreeItem {
+  return Object.assign(new vscode.TreeItem(printable(label)), parts);
 }
 
 function checkbox(on: boolean): vscode.TreeItemCheckboxState {

@@ -141,7 +141,9 @@ function providerOf(
     codeVerifier: () => verifier,
     redirectToAuthorization,
     // Only a refresh can start over: a code that was refused is reported as it is.
-    invalidateCredentials: () => void delete stored.tokens,
+    invalidateCredentials() {
+      delete stored.tokens;
+    },
   };
 }
 

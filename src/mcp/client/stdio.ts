@@ -1,6 +1,6 @@
 // The SDK's own stdio transport ends only the process that it started, and buffers without limit. This one owns the tree.
 import { once } from 'node:events';
-import { statSync } from 'node:fs';
+import { statSync, type Stats } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
@@ -33,7 +33,7 @@ export class StdioTransport implements Transport {
 
   async start(): Promise<void> {
     const { file, cwd, env } = this.launch;
-    const statOf = (name: string) => statSync(name, { throwIfNoEntry: false });
+    const statOf = (name: string): Stats | undefined => statSync(name, { throwIfNoEntry: false });
     if (!statOf(cwd)?.isDirectory()) throw new SetupError(`The folder ${cwd} does not exist.`);
     const isFile = (name: string): boolean => statOf(name)?.isFile() === true;
     const launch = process.platform === 'win32' ? windowsLaunch(this.launch, isFile) : this.launch;
