@@ -146,6 +146,19 @@ describe('belay replay', function () {
     assert.equal(fs.readFileSync(path.join(moved, 'a.txt'), 'utf8'), 'two\nmore\n');
   });
 
+  it('keeps to my pins, and starts and stops background jobs as the recording did', async () => {
+    const serve = sh(`node -e 'net.createServer().listen(47391, () => console.log("up"))'`, { background: true });
+    const probe = `node -e 'net.connect(47391).on("connect", () => process.exit(0)).on("error", () => process.exit(7))'`;
+    const stop = () => call('stop_job', { job: run.host.shell.jobs()[0].label.id });
+    const replies = [edit('a.txt', 'one', 'two'), serve, sh(`until ${probe}; do :; done`), stop, sh(probe), 'Done.'];
+    const run = await scenario({ mode: 'auto', files: { 'a.txt': 'one\n' }, replies });
+    run.log.append({ type: 'pinned', id: 'p', text: 'Leave a.txt', guarded: [path.join(run.folder, 'a.txt')] });
+    await run.send('Go.');
+    assert.match(run.model.results().join('\n'), /denied[^]*Exit code 0[^]*stopped[^]*Exit code 7/);
+    const { status, calls } = await replay(run, '--json');
+    assert.deepEqual([status, ...calls.map((each) => each.status)], [0, 'same', 'same', 'same', 'recorded', 'same']);
+  });
+
   it('follows an undo between turns, and says when recorded content is gone', async () => {
     const replies = [edit('a.txt', 'one', 'two'), 'Done.', read('a.txt'), 'Done.'];
     const run = await scenario({ mode: 'auto', files: { 'a.txt': 'one\n' }, replies });

@@ -52,7 +52,7 @@ export function runCheck({ environment, secluded, signal }: Bench, task: Task, w
 
 async function execute(shell: Shell, task: Task, readOnly: string[], signal: AbortSignal): Promise<Checked> {
   const sandbox = await shell.status();
-  if (!sandbox.ok) throw new Error(`A check runs only in the sandbox. ${sandbox.detail} ${sandbox.remedy ?? ''}`);
+  if (!sandbox.ok) throw new Error(`A check runs only in the sandbox. ${sandbox.detail} ${sandbox.remedy}`);
   signal.throwIfAborted();
   const guards = readOnly.map((entry) => ({ path: entry, pin: 'the check' }));
   const label = { id: 0, conversation: task.name, callId: 'check', command: task.check, background: false };

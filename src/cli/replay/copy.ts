@@ -85,9 +85,10 @@ export class Copy {
       rmSync(target, { recursive: true, force: true });
       if (hash === undefined) return;
       mkdirSync(path.dirname(target), { recursive: true });
-      if (isLink(mode)) return symlinkSync(this.inward(this.snapshots.get(hash).toString()), target);
-      writeFileSync(target, this.snapshots.get(hash), { flag: 'wx' });
-      if (mode !== undefined) chmodSync(target, mode & 0o777);
+      const content = this.snapshots.get(hash);
+      if (isLink(mode)) symlinkSync(this.inward(content.toString()), target);
+      else writeFileSync(target, content, { flag: 'wx' });
+      if (mode !== undefined && !isLink(mode)) chmodSync(target, mode & 0o777);
     } catch {
       if (hash !== undefined) this.lost.add(file.name);
     }
