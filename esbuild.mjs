@@ -10,6 +10,19 @@ const sources = readdirSync('src', { recursive: true }).map((file) => `src/${fil
 const entries = (pattern, name) =>
   Object.fromEntries(sources.filter((file) => pattern.test(file)).map((file) => [name(file), file]));
 
+/** Importing one of Node's own modules runs all of its lazy getters (`node:http` loads a whole client); `require` does not. */
+const requireBuiltins = {
+  name: 'require-builtins',
+  setup(bundle) {
+    bundle.onResolve({ filter: /^(node:|https?$)/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'builtin' } : undefined,
+    );
+    bundle.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
+  },
+};
+
 const common = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, metafile: true, logLevel: 'warning' };
 const node = {
   ...common,
@@ -17,6 +30,7 @@ const node = {
   format: 'esm',
   target: 'node20',
   keepNames: true,
+  plugins: [requireBuiltins],
   // jsonc-parser's `main` is a UMD file that cannot be bundled.
   mainFields: ['module', 'main'],
   banner: { js: "import { createRequire as $require } from 'node:module'; const require = $require(import.meta.url);" },
