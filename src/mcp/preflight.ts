@@ -7,10 +7,10 @@ import type { McpAccess } from './access';
 import type { Choices } from './choices';
 import { fillPlan, makePlan, type Plan, type Target } from './config/plan';
 import type { ServerRules } from './config/rules';
-import type { ServerConfig, Sources } from './config/sources';
+import type { ServerConfig } from './config/sources';
 import { SetupError } from './config/variables';
 
-export interface Needs extends Environment, Sources {
+export interface Needs extends Environment {
   access: McpAccess;
   redactor: Pick<Redactor, 'redact'>;
   shell: {

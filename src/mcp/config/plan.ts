@@ -49,18 +49,15 @@ export type Target = { transport: 'stdio'; launch: Launch } | Remote;
 /** Throws a `SetupError`. */
 export function makePlan(config: ServerConfig, rules: ServerRules, place: Place, env: Values['env']): Plan {
   const { entry, root } = config;
-  const pluginFolder = config.plugin?.folder;
   const inputs = inputIds(JSON.stringify(entry)).map((id) => ({
     ...(config.inputs.find((input) => input.id === id) ?? { id, password: true }),
-    key: `mcp.input.${sha256(JSON.stringify([pluginFolder ?? root?.path, id]))}`,
+    key: `mcp.input.${sha256(JSON.stringify([root?.path, id]))}`,
   }));
-  const values = { ...place, root: root ?? place.roots[0], pluginFolder, env, inputs: new Map() };
+  const values = { ...place, root: root ?? place.roots[0], env, inputs: new Map() };
   const file = entry.envFile && path.resolve(values.root.path, expandHome(expand(entry.envFile, values)));
   const envFile = file ? { path: file, stamp: stampOf(file), variables: readEnvFile(file) } : undefined;
   const sandbox = entry.transport === 'stdio' ? rules.sandbox : 'off';
-  const fingerprint = sha256(
-    JSON.stringify([entry, root?.path, pluginFolder, inputs, file, envFile?.variables, sandbox]),
-  );
+  const fingerprint = sha256(JSON.stringify([entry, root?.path, inputs, file, envFile?.variables, sandbox]));
   return { config, sandbox, inputs, envFile, fingerprint };
 }
 
@@ -119,7 +116,6 @@ export function fillPlan(
   const values: Values = {
     ...place,
     root,
-    pluginFolder: plan.config.plugin?.folder,
     env: { ...env, ...plan.envFile?.variables },
     inputs,
     onUse,

@@ -12,7 +12,6 @@ import { isRecord, parseEntry, type Entry } from './entry';
 const MAX_SERVERS = 100;
 const MAX_NAME_LENGTH = 200;
 const FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'];
-const PLUGIN_FILES = ['.mcp.json', 'mcp.json'];
 
 /** `file` is an absolute path, or names a level of the editor's settings. */
 export interface Place {
@@ -20,24 +19,15 @@ export interface Place {
   line?: number;
 }
 
-/** A folder that bundles servers. They need the same consent as a workspace's own. */
-export interface Plugin {
-  name: string;
-  folder: string;
-}
-
-export interface Sources extends Pick<Environment, 'settings' | 'roots' | 'home'> {
-  plugins?: () => readonly Plugin[];
-}
+type Sources = Pick<Environment, 'settings' | 'roots' | 'home'>;
 
 export interface ServerConfig {
   /** Unique, also once made safe for tool names. */
   name: string;
   entry: Entry;
   place: Place;
-  /** The folder that defines it, or the first for a plugin's. Absent for the user's own. */
+  /** The folder that defines it. Absent for the user's own. */
   root?: Root;
-  plugin?: Plugin;
   inputs: Input[];
 }
 
@@ -56,22 +46,20 @@ const InputSchema = z.object({
   options: z.array(z.union([z.string(), z.object({ value: z.string() }).transform(({ value }) => value)])).optional(),
 });
 
-type Origin = Pick<ServerConfig, 'root' | 'plugin'> & { file: string };
+interface Origin {
+  file: string;
+  root: Root;
+}
 
-export function configFiles({ roots, plugins }: Sources): Origin[] {
-  return [
-    ...roots.flatMap((root) => FILES.map((name) => ({ file: path.join(root.path, name), root }))),
-    ...(plugins?.() ?? []).flatMap((plugin) =>
-      PLUGIN_FILES.map((name) => ({ file: path.join(plugin.folder, name), root: roots[0], plugin })),
-    ),
-  ];
+export function configFiles({ roots }: Sources): Origin[] {
+  return roots.flatMap((root) => FILES.map((name) => ({ file: path.join(root.path, name), root })));
 }
 
 export function describePlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-/** Of two servers with one name the first counts: the user's, then the workspace's settings and files, then plugins. */
+/** Of two servers with one name the first counts: the user's, then the workspace's settings and files. */
 export function readConfiguration(sources: Sources): {
   servers: ServerConfig[];
   problems: Problem[];
@@ -94,8 +82,7 @@ export function readConfiguration(sources: Sources): {
     const parsed = parseEntry(value);
     let { name } = origin;
     const namesake = servers.get(serverAlias(name));
-    if (namesake && origin.plugin && namesake.plugin?.folder !== origin.plugin.folder) name += `-${origin.plugin.name}`;
-    else if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
+    if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
     const earlier = servers.get(serverAlias(name));
     if ('problem' in parsed) report(parsed.problem);
     else if (!name.trim() || name.length > MAX_NAME_LENGTH) report(`a name has 1 to ${MAX_NAME_LENGTH} characters`);
@@ -119,7 +106,7 @@ function fromSettings(entries: Record<string, unknown>, file: string, root?: Roo
   });
 }
 
-function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
+function fromFile({ file, root }: Origin, problems: Problem[]): Written[] {
   const json = readJsonFile(file);
   const report = (cause: string, line = 1): Written[] => {
     problems.push({ file, line, text: `${file}:${line}: ${cause}.` });
@@ -137,20 +124,17 @@ function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
     if (!isRecord(entries)) return report(`"${keys.join()}" is not an object`, lineOf(json, keys));
     const all = Object.entries(entries);
     if (all.length > MAX_SERVERS) report(`only the first ${MAX_SERVERS} servers are read`, lineOf(json, keys));
-    return all
-      .slice(0, MAX_SERVERS)
-      .map(([name, value]) => ({
-        name,
-        value,
-        place: { file, line: lineOf(json, [...keys, name]) },
-        inputs,
-        ...owner,
-      }));
+    return all.slice(0, MAX_SERVERS).map(([name, value]) => ({
+      name,
+      value,
+      place: { file, line: lineOf(json, [...keys, name]) },
+      inputs,
+      root,
+    }));
   };
   const keys = ['servers', 'mcpServers'].filter((key) => key in top);
   if (!keys.length && Object.keys(top).some((key) => key !== 'inputs' && key !== '$schema')) {
-    // Plugins often leave the key out.
-    return owner.plugin ? entriesAt([], top) : report('it has neither "servers" nor "mcpServers"');
+    return report('it has neither "servers" nor "mcpServers"');
   }
   return keys.flatMap((key) => entriesAt([key], top[key]));
 }

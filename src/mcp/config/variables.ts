@@ -11,7 +11,6 @@ export interface Values {
   root: Root;
   roots: readonly Root[];
   assets: string;
-  pluginFolder?: string;
   env: Readonly<Record<string, string | undefined>>;
   inputs: ReadonlyMap<string, string>;
   /** Told of each environment variable that is used. */
@@ -36,7 +35,7 @@ export function expandHome(text: string): string {
   return text.replace(/^~(?=$|[/\\])/, () => os.homedir());
 }
 
-function predefined(name: string, { root, roots, assets, pluginFolder, inputs }: Values): string | undefined {
+function predefined(name: string, { root, roots, assets, inputs }: Values): string | undefined {
   const [kind, ...rest] = name.split(':');
   const argument = rest.join(':');
   const folder = argument ? roots.find((candidate) => candidate.name === argument) : root;
@@ -47,9 +46,6 @@ function predefined(name: string, { root, roots, assets, pluginFolder, inputs }:
       return folder?.path;
     case 'workspaceFolderBasename':
       return folder && path.basename(folder.path);
-    case 'pluginRoot':
-    case 'CLAUDE_PLUGIN_ROOT':
-      return pluginFolder;
     case 'userHome':
       return os.homedir();
     case 'pathSeparator':

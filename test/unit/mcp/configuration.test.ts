@@ -104,19 +104,6 @@ describe('MCP configuration', () => {
     );
   });
 
-  it("reads a plugin's servers as the workspace's, with or without the key", () => {
-    const folder = tempFolder({
-      '.mcp.json': JSON.stringify({ db: { command: '${CLAUDE_PLUGIN_ROOT}/db', args: ['${pluginRoot}'] } }),
-    });
-    const plugins = () => [{ name: 'kit', folder }];
-    const environment = { ...testEnvironment(), plugins };
-    const { config, fill } = planOf(environment);
-    const { file: program, args } = fill().target.launch;
-    assert.deepEqual([config.root, program, args], [environment.roots[0], `${folder}/db`, [folder]]);
-    const { servers } = readConfiguration({ ...testEnvironment({ files: file({ db: { command: 'x' } }) }), plugins });
-    assert.equal(servers.map(({ name }) => name).join(), 'db,db-kit');
-  });
-
   it('fills in variables once, and passes on no variable that the entry does not name', () => {
     const args = [
       '${workspaceFolder}',
