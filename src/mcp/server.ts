@@ -3,7 +3,7 @@ import { unlessAborted } from '../protocol/async';
 import { messageOf, StorageError } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
 import type { Choices } from './choices';
-import type { Plan, Target } from './config/plan';
+import { EnvFileError, type Plan, type Stamped, type Target } from './config/plan';
 import type { ServerRules } from './config/rules';
 import type { ServerConfig } from './config/sources';
 import { SetupError } from './config/variables';
@@ -29,6 +29,10 @@ export class Server {
   state: State = 'starting';
   detail = '';
   plan?: Plan;
+  /** As the latest start found it, readable or not. A change is a reason to start again. */
+  envFile?: Stamped;
+  /** Starting, with its tools yet unknown. A try after a failure does not count. */
+  arriving = false;
   /** Set while a remote server wants a sign-in, which a running one can for a wider scope. */
   challenge?: Challenge;
   /** Kept while the server restarts, so that requests to the model stay the same. */
@@ -107,6 +111,7 @@ export class Server {
     const stopped = this.stop();
     const { signal } = (this.attempt = new AbortController());
     this.runningSince = Infinity;
+    this.envFile = undefined;
     this.enter('starting', '');
     return (this.settled = stopped.then(() => this.launch(signal)).catch((error: unknown) => this.fail(error, signal)));
   }
@@ -114,8 +119,10 @@ export class Server {
   private async launch(signal: AbortSignal): Promise<void> {
     const { owner } = this;
     [this.plan, this.target, this.challenge] = [undefined, undefined, undefined];
+    this.arriving = this.failures === 0 && !this.lists.tools.length;
     const checked = await unlessAborted(preflight(owner, owner.choices, this.config, this.rules), signal);
     this.plan = checked.plan;
+    this.envFile = checked.plan?.envFile;
     if (checked.state !== 'cleared') {
       this.rest(checked.state, checked.detail);
       return;
@@ -159,6 +166,7 @@ export class Server {
   private fail(error: unknown, attempt: AbortSignal): void {
     if (attempt.aborted) return;
     void this.stop();
+    if (error instanceof EnvFileError) this.envFile = error.envFile;
     if (error instanceof SignInNeeded) {
       this.challenge = error.challenge;
       this.rest('needs-sign-in', `${error.message} ${this.owner.access.remedy('sign-in')}`);
@@ -200,6 +208,7 @@ export class Server {
 
   private enter(state: State, detail: string): void {
     this.state = state;
+    this.arriving &&= state === 'starting';
     this.detail = detail && this.log.forDisplay(detail).slice(0, 2000);
     this.log.add(`[${state}] ${detail}`);
     this.owner.changed();

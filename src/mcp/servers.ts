@@ -14,6 +14,8 @@ import { catalogueOf, type Catalogue } from './tools';
 
 /** Files are polled: a handful of `stat` calls works the same on every file system, and on files not yet made. */
 const POLL_MS = 1000;
+/** How long a tool search waits for servers that are still starting. */
+const SEARCH_WAIT_MS = 15_000;
 
 export function openMcp(needs: Needs, timing: Partial<typeof TIMING> = {}): McpServers {
   return new McpServers(needs, { ...TIMING, ...timing });
@@ -56,18 +58,26 @@ export class McpServers {
     return this.found;
   }
 
-  /** Resolves once the server that would own this tool name, if it is still connecting, has settled. */
+  /** The names of the servers whose tools are still to come. */
+  arriving(): string[] {
+    return this.list().flatMap(({ arriving, config }) => (arriving ? [config.name] : []));
+  }
+
+  /** Resolves once the servers that a call to this tool depends on, if they are still connecting, have settled. */
   async awaited(name: string, signal?: AbortSignal): Promise<void> {
+    if (name === 'find_tools')
+      return this.wait(
+        this.list().filter(({ arriving }) => arriving),
+        signal,
+        SEARCH_WAIT_MS,
+      );
     const owners = this.list().filter(({ config }) => name.startsWith(toolPrefix(config.name)));
     await this.wait(owners, signal);
   }
 
   /** Resolves once no server is starting, or after `limitMs`, or when `signal` is aborted. */
   async settled(limitMs?: number, signal?: AbortSignal): Promise<void> {
-    const late = new AbortController();
-    const timer = limitMs === undefined ? undefined : setTimeout(() => late.abort(), limitMs);
-    await this.wait(this.list(), signal ? AbortSignal.any([signal, late.signal]) : late.signal);
-    clearTimeout(timer);
+    await this.wait(this.list(), signal, limitMs);
   }
 
   /** A sentence for each server that is not running, and each configuration error. */
@@ -159,7 +169,7 @@ export class McpServers {
       stamp = stampAll();
       if (stamp !== earlier) this.reload();
       for (const { server } of this.servers.values()) {
-        const envFile = server.plan?.envFile;
+        const { envFile } = server;
         if (envFile && envFile.stamp !== stampOf(envFile.path)) void server.restart();
       }
     };
@@ -172,12 +182,16 @@ export class McpServers {
     this.reload();
   }
 
-  private async wait(servers: readonly Server[], signal = new AbortController().signal): Promise<void> {
+  private async wait(servers: readonly Server[], stop?: AbortSignal, limitMs?: number): Promise<void> {
+    const late = new AbortController();
+    const timer = limitMs === undefined ? undefined : setTimeout(() => late.abort(), limitMs);
+    const signal = stop ? AbortSignal.any([stop, late.signal]) : late.signal;
     const starting = (): Server[] =>
       servers.filter((server) => server.state === 'starting' && this.list().includes(server));
     while (starting().length && !signal.aborted) {
       await unlessAborted(Promise.race(starting().map((server) => server.settled)), signal).catch(() => undefined);
     }
+    clearTimeout(timer);
   }
 
   private choicesOf(server: string): ReturnType<Choices['of']> | undefined {

@@ -13,13 +13,13 @@ const SCHEMA_BUDGET = 4500;
 const MAX_LOADED = 40;
 
 export interface Activation {
-  /** The same tools in any order give the same result. It includes `find_tools` when anything is deferred. */
+  /** The same tools in any order give the same result. It includes `find_tools` when anything is deferred or still to come. */
   expose(tools: readonly Tool[]): Exposure[];
 }
 
 interface Needs extends Pick<Environment, 'settings' | 'trusted'> {
   policy: Pick<Policy, 'forbids'>;
-  mcp?: { switchedOff(tool: Tool): boolean };
+  mcp?: { switchedOff(tool: Tool): boolean; arriving?(): string[] };
 }
 
 export function createActivation(needs: Needs, scope: Scope): Activation {
@@ -28,7 +28,8 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
     const kept = withLoaded(loaded(), ids);
     return loaded().filter((id) => !kept.includes(id));
   };
-  let finder: { tool: Tool; over: Tool[] } | undefined;
+  let finder: { tool: Tool; over: Tool[]; arriving: string } | undefined;
+  let announced = false;
 
   return {
     expose(tools) {
@@ -53,16 +54,26 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
         return { tool, state: 'deferred', reason: `${basis}. Its schema waits behind find_tools: ${why}.` };
       });
 
-      const over = permitted.filter(defers);
-      if (!over.length) return exposures;
-      if (finder?.over.length !== over.length || finder.over.some((tool, index) => tool !== over[index])) {
-        finder = { tool: findTools(over, displacedBy), over };
+      const deferred = permitted.filter(defers);
+      // A delegate's tools are fixed, and none of them is of the deferred kind.
+      const arriving = tools.some((tool) => tool.deferred) ? (needs.mcp?.arriving?.() ?? []) : [];
+      // Once a server has been announced, a search must find its tools even if they turn out to fit the budget.
+      announced ||= arriving.length > 0;
+      if (!deferred.length && !announced) return exposures;
+      const over = [...deferred, ...(announced && !overBudget ? external : [])];
+      const same = finder?.over.length === over.length && finder.over.every((tool, index) => tool === over[index]);
+      if (!same || finder?.arriving !== arriving.join()) {
+        finder = { tool: findTools(over, displacedBy, arriving), over, arriving: arriving.join() };
       }
       const forbidden = needs.policy.forbids(finder.tool);
       const search: Exposure = {
         tool: finder.tool,
         state: forbidden === undefined ? 'active' : 'hidden',
-        reason: forbidden ?? `The schemas of ${over.length} permitted tools are deferred.`,
+        reason:
+          forbidden ??
+          (deferred.length
+            ? `The schemas of ${deferred.length} permitted tools are deferred.`
+            : 'An MCP server was still starting.'),
       };
       return [...exposures, search];
     },

@@ -6,12 +6,23 @@ import { searchTools, topicsOf } from './tool-search';
 const MAX_FOUND = 5;
 /** Keeps the description near 200 tokens, however many servers there are. */
 const MAX_CATALOGUE_LENGTH = 600;
+const MAX_ARRIVING_LENGTH = 210;
 
-/** Searches `deferred`. `displacedBy` names the loaded tools that would make way for these. */
-export function findTools(deferred: readonly Tool[], displacedBy: (ids: string[]) => string[]): Tool {
+/**
+ * Searches `deferred`. `displacedBy` names the loaded tools that would make way for these.
+ * `arriving` are the servers whose tools are still to come.
+ */
+export function findTools(
+  deferred: readonly Tool[],
+  displacedBy: (ids: string[]) => string[],
+  arriving: readonly string[] = [],
+): Tool {
+  const pending = arriving.length
+    ? ` MCP servers still starting: ${listNames([...arriving].sort(), MAX_ARRIVING_LENGTH)}.`
+    : '';
   return defineTool({
     id: 'find_tools',
-    description: `Finds more tools by name or purpose and loads their schemas. ${catalogue(deferred)}`,
+    description: `Finds more tools by name or purpose and loads their schemas. ${catalogue(deferred)}${pending && `${pending} A search waits for them.`}`,
     sideEffect: 'read',
     args: z.object({ query: z.string() }),
     prepare: ({ query }, { journal }) =>
@@ -20,12 +31,14 @@ export function findTools(deferred: readonly Tool[], displacedBy: (ids: string[]
         effects: [],
         run() {
           const found = searchTools(deferred, query.slice(0, 2000), MAX_FOUND);
-          if (!found.length) return Promise.resolve(success(`None of the ${deferred.length} deferred tools matches.`));
+          if (!found.length)
+            return Promise.resolve(success(`None of the ${deferred.length} deferred tools matches.${pending}`));
           const tools = found.map(({ id }) => id);
           const displaced = displacedBy(tools);
           journal.append({ type: 'tools_loaded', tools });
           const lines = ['Loaded, best match first:', ...found.map((tool) => `${tool.id}: ${summary(tool)}`)];
           if (displaced.length) lines.push(`Deferred again to make room, and still callable: ${displaced.join(', ')}`);
+          if (pending) lines.push(pending.trim());
           return Promise.resolve(success(lines.join('\n')));
         },
       }),
@@ -57,8 +70,14 @@ function describeServers(servers: [string, Tool[]][]): string {
       .join(', ');
     if (Buffer.byteLength(text) <= MAX_CATALOGUE_LENGTH) return text;
   }
+  return listNames(
+    servers.map(([name]) => name),
+    MAX_CATALOGUE_LENGTH,
+  );
+}
+
+function listNames(names: readonly string[], maxBytes: number): string {
   let length = 0;
-  const names = servers.map(([name]) => name);
-  const shown = names.filter((name) => (length += Buffer.byteLength(name) + 2) <= MAX_CATALOGUE_LENGTH);
+  const shown = names.filter((name) => (length += Buffer.byteLength(name) + 2) <= maxBytes);
   return shown.join(', ') + (shown.length < names.length ? ` and ${names.length - shown.length} more` : '');
 }

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
-import { hostServers, isRunning, mcpJson, stub, toolNamed } from '../support/mcp';
+import { afterTest, hostServers, isRunning, mcpJson, stub, toolNamed } from '../support/mcp';
 import { startModel } from '../support/model-server';
 import { ALLOW, call, modelFlags, scenario, startBelay } from '../support/scenario';
 import { until } from '../support/wait';
@@ -26,6 +28,48 @@ describe('the lifetime of an MCP server', () => {
     assert.deepEqual(host.mcp.notices(), ['MCP server "mute": It is still starting.']);
   });
 
+  for (const profile of [undefined, 'only']) {
+    it(`names a server that is still starting, and lets a search wait for it (profile: ${profile})`, async () => {
+      const { command, args } = stub().entry;
+      const held = {
+        command: 'sh',
+        args: ['-c', 'until [ -e go ]; do sleep 0.05; done; exec "$0" "$@"', command, ...args],
+      };
+      const { send, model, host, log, folder } = await scenario({
+        files: mcpJson({ s: held, idle: { ...held, disabled: true } }),
+        settings: { 'belay.profiles': { only: { tools: ['mcp__s__*'] } } },
+        profile,
+        options: { 'trust-workspace': true },
+        replies: [call('find_tools', { query: 'get thing' }), call(THING), 'Done.'],
+      });
+      log.subscribe(({ type }) => type === 'assistant_message' && writeFiles(folder, { go: '' }));
+      await host.mcp.settled(1);
+      assert.deepEqual(await send('Go.'), { kind: 'completed' });
+      assert.match(JSON.stringify(model.requests[0].tools), /MCP servers still starting: s\. /);
+      assert.match(model.results()[0], /best match first:\nmcp__s__get_thing/);
+      assert.equal(model.results()[1], 'get_thing {}');
+      assert.doesNotMatch(JSON.stringify(model.requests[1]), /still starting/);
+    });
+  }
+
+  it('starts once its missing envFile is made', async () => {
+    const { mcp, server, folder } = hostServers({ servers: { s: { ...stub().entry, envFile: '.env' } } });
+    await mcp.settled();
+    assert.equal(server('s').state, 'failed');
+    writeFiles(folder, { '.env': 'A=1' });
+    await until(() => server('s').state === 'running');
+  });
+
+  it('says when an address is a web page', async () => {
+    const site = http.createServer((_, response) => response.setHeader('content-type', 'text/html').end('<p>Hi'));
+    await once(site.listen(0, '127.0.0.1'), 'listening');
+    afterTest(() => site.close().closeAllConnections());
+    const servers = { s: { url: `http://127.0.0.1:${site.address().port}/` } };
+    const { mcp, server } = hostServers({ servers, timing: { firstRetryMs: 600_000 } });
+    await mcp.settled();
+    assert.equal(server('s').detail, 'The address answers with a web page, not with MCP.');
+  });
+
   it('gives up on a start that takes too long, and ends that process', async () => {
     const mute = stub({ silent: true });
     const { server } = hostServers({ servers: { s: mute.entry }, timing: { startMs: 500, firstRetryMs: 600_000 } });
@@ -39,7 +83,8 @@ describe('the lifetime of an MCP server', () => {
       timing: { firstRetryMs: 600_000 },
       servers: {
         missing: { command: 'no-such-program' },
-        joined: { command: 'node server.js' },
+        joined: { command: '/usr/bin/node server.js' },
+        plain: { command: './.mcp.json' },
         elsewhere: { command: 'node', cwd: 'gone' },
         crashes: stub({ crashAtStart: true }).entry,
         future: stub({ version: '2026-07-28' }).entry,
@@ -51,6 +96,7 @@ describe('the lifetime of an MCP server', () => {
     await mcp.settled();
     assert.match(server('missing').detail, /"no-such-program" was not found. PATH is /);
     assert.match(server('joined').detail, /Its arguments belong in "args"/);
+    assert.match(server('plain').detail, /is not an executable file/);
     assert.match(server('elsewhere').detail, /The folder .*gone does not exist/);
     assert.equal(server('crashes').detail, 'The server exited with status 3 (Error: no database).');
     assert.match(server('future').detail, /revision of MCP that Belay does not have .*2026-07-28.* speaks 2025-11-25/);

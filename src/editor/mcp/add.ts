@@ -1,26 +1,29 @@
 import * as vscode from 'vscode';
-import { isWebAddress } from '../../mcp/config/entry';
+import { readTyped } from '../../mcp/config/typed';
 import { serverAlias } from '../../mcp/names';
 import type { McpServers } from '../../mcp/servers';
 
 const TITLE = 'Add an MCP server';
 
-/** Asks for a command or URL, a name and a place, and writes the entry to `belay.mcpServers` there. */
+/** Asks for a command, URL or entry, a name and a place, and writes the entry to `belay.mcpServers` there. */
 export async function addServer(mcp: McpServers): Promise<void> {
   const written = await vscode.window.showInputBox({
     title: TITLE,
-    prompt: 'The command that starts it, or its URL',
+    prompt: 'The command that starts it, its entry in JSON, or its URL',
     placeHolder: 'npx -y @modelcontextprotocol/server-memory',
     ignoreFocusOut: true,
-    validateInput: (text) => (wordsOf(text)[0] ? undefined : 'A command or a URL is needed.'),
+    validateInput(text) {
+      const typed = readTyped(text);
+      return 'problem' in typed ? typed.problem : undefined;
+    },
   });
-  if (written === undefined) return;
-  const [command = '', ...args] = wordsOf(written);
-  const entry = isWebAddress(written.trim()) ? { url: written.trim() } : { command, args };
+  const typed = readTyped(written ?? '');
+  if ('problem' in typed) return;
 
   const name = await vscode.window.showInputBox({
     title: TITLE,
     prompt: 'A short name, which starts the names of its tools',
+    value: typed.name,
     ignoreFocusOut: true,
     validateInput(text) {
       if (!text.trim()) return 'A name is needed.';
@@ -44,10 +47,5 @@ export async function addServer(mcp: McpServers): Promise<void> {
   const levels = settings.inspect<Record<string, unknown>>('mcpServers');
   const present = place.folder ? levels?.workspaceFolderValue : levels?.globalValue;
   const target = place.folder ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Global;
-  await settings.update('mcpServers', { ...present, [name.trim()]: entry }, target);
-}
-
-/** Quotes group words. A backslash is an ordinary character, as Windows paths need. */
-function wordsOf(text: string): string[] {
-  return (text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  await settings.update('mcpServers', { ...present, [name.trim()]: typed.value }, target);
 }

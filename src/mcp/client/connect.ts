@@ -180,8 +180,11 @@ function explain(error: unknown, wire: Wire, closed = false): Error {
   }
   if (error instanceof StreamableHTTPError && (error.code ?? 0) > 0) {
     const body = error.message.replace(/^.*?endpoint: /s, '').replace(/<[^>]*>|\s/g, ' ');
-    const text = `The server answered HTTP ${error.code ?? 0}: ${body.replace(/ +/g, ' ').trim().slice(0, 300)}`;
-    return new Error(text, { cause: error });
+    const words = body.replace(/ +/g, ' ').trim().slice(0, 300);
+    return new Error(`The server answered HTTP ${error.code ?? 0}${words ? `: ${words}` : '.'}`, { cause: error });
+  }
+  if (error instanceof StreamableHTTPError && error.message.includes('text/html')) {
+    return new Error('The address answers with a web page, not with MCP.');
   }
   if (error instanceof Error && error.name.includes('ZodError'))
     return new ServerRefusal('The answer is not valid MCP.');

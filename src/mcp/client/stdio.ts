@@ -42,7 +42,8 @@ export class StdioTransport implements Transport {
       await once(this.tree.child, 'spawn');
     } catch (error) {
       const hint = /\s/.test(file) ? 'Its arguments belong in "args".' : `PATH is ${env.PATH ?? 'not set'}.`;
-      const cause = codeOf(error) === 'ENOENT' ? `was not found. ${hint}` : `cannot be started: ${messageOf(error)}.`;
+      const reason = codeOf(error) === 'EACCES' ? 'it is not an executable file' : messageOf(error);
+      const cause = codeOf(error) === 'ENOENT' ? `was not found. ${hint}` : `cannot be started: ${reason}.`;
       throw new SetupError(`The command "${file}" ${cause}`);
     }
     const { child } = this.tree;

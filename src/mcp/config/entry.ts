@@ -93,13 +93,21 @@ export function parseEntry(value: unknown): { entry: Entry } | { problem: string
   if (!transport) return { problem: `the transport "${type ?? ''}" is not one of stdio, http and sse` };
   if (transport === 'stdio') {
     if (command === undefined) return { problem: 'a stdio server needs a "command"' };
-    return { entry: { transport, command, args, env, envFile, cwd, sandboxEnabled, disabled } };
+    // Cursor's files often have the whole line in "command". A path is left alone, since it may hold a space.
+    const isLine = !args.length && /^\s*([\w.-]+\s|")/.test(command);
+    const [program = command, ...rest] = isLine ? wordsOf(command) : [command, ...args];
+    return { entry: { transport, command: program, args: rest, env, envFile, cwd, sandboxEnabled, disabled } };
   }
   if (url === undefined) return { problem: `an ${transport} server needs a "url"` };
   if (!url.includes('${') && !isWebAddress(url)) return { problem: 'its "url" is not an http or https address' };
   const oauth =
     written.oauth ?? (auth && { clientId: auth.CLIENT_ID, clientSecret: auth.CLIENT_SECRET, scopes: auth.scopes });
   return { entry: { transport, url, headers, envFile, oauth, authProvider, disabled } };
+}
+
+/** Quotes group words. A backslash is an ordinary character, as Windows paths need. */
+export function wordsOf(text: string): string[] {
+  return (text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
 }
 
 export function isWebAddress(url: string): boolean {

@@ -32,12 +32,26 @@ const SANDBOXES: Record<ServerRules['sandbox'], string> = {
   'read-only': 'cannot write the workspace, and has no network',
 };
 
+export interface Stamped {
+  path: string;
+  stamp: string;
+}
+
+export class EnvFileError extends SetupError {
+  constructor(
+    message: string,
+    readonly envFile: Stamped,
+  ) {
+    super(message);
+  }
+}
+
 export interface Plan {
   config: ServerConfig;
   sandbox: ServerRules['sandbox'];
   /** `key` is bound to the defining folder, so that no other workspace can name the value. */
   inputs: (Input & { key: string })[];
-  envFile?: { path: string; stamp: string; variables: Record<string, string> };
+  envFile?: Stamped & { variables: Record<string, string> };
   /** Consent holds only while this is the same. */
   fingerprint: string;
 }
@@ -55,7 +69,7 @@ export function makePlan(config: ServerConfig, rules: ServerRules, place: Place,
   }));
   const values = { ...place, root: root ?? place.roots[0], env, inputs: new Map() };
   const file = entry.envFile && path.resolve(values.root.path, expandHome(expand(entry.envFile, values)));
-  const envFile = file ? { path: file, stamp: stampOf(file), variables: readEnvFile(file) } : undefined;
+  const envFile = file ? readEnvFile(file) : undefined;
   const sandbox = entry.transport === 'stdio' ? rules.sandbox : 'off';
   const fingerprint = sha256(JSON.stringify([entry, root?.path, inputs, file, envFile?.variables, sandbox]));
   return { config, sandbox, inputs, envFile, fingerprint };
@@ -141,18 +155,27 @@ export function fillPlan(
   } else {
     const url = fill(entry.url);
     if (!isWebAddress(url)) throw new SetupError(`${entry.url} does not give an http or https address.`);
+    const { username, password, searchParams } = new URL(url);
+    if (username || password) throw new SetupError('Its "url" has a user or password. Give an Authorization header.');
+    searchParams.forEach((value, key) => note(key, value));
+    const headers = present(fillAll(entry.headers));
+    for (const [key, value] of Object.entries(headers)) {
+      if (/[^\t -~\x80-\xff]/.test(value.trim()))
+        throw new SetupError(`The header ${key} has a character that HTTP cannot carry.`);
+    }
     const { clientId, clientSecret } = entry.oauth ?? {};
     const oauth = {
       ...entry.oauth,
       ...present(fillAll({ clientId: clientId ?? null, clientSecret: clientSecret ?? null })),
     };
     const tokenKey = `mcp.oauth.${sha256(JSON.stringify([plan.config.root?.path, name, url, oauth]))}`;
-    target = { ...entry, url, headers: present(fillAll(entry.headers)), oauth, tokenKey };
+    target = { ...entry, url, headers, oauth, tokenKey };
   }
   return { target, secrets: secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH), unset };
 }
 
-function readEnvFile(file: string): Record<string, string> {
+function readEnvFile(file: string): NonNullable<Plan['envFile']> {
+  const read = { path: file, stamp: stampOf(file) };
   let bytes;
   try {
     const stats = statSync(file);
@@ -160,10 +183,10 @@ function readEnvFile(file: string): Record<string, string> {
     bytes = readFileSync(file);
   } catch (error) {
     const cause = codeOf(error) === 'ENOENT' ? 'it does not exist' : messageOf(error);
-    throw new SetupError(`Belay cannot read the envFile ${file}: ${cause}.`);
+    throw new EnvFileError(`Belay cannot read the envFile ${file}: ${cause}.`, read);
   }
   const encoding =
     bytes[0] === 0xff || bytes[1] === 0 ? 'utf-16le' : bytes[0] === 0xfe || bytes[0] === 0 ? 'utf-16be' : 'utf-8';
   // Node's own parser takes a line of spaces for the start of the next name.
-  return parse(new TextDecoder(encoding).decode(bytes));
+  return { ...read, variables: parse(new TextDecoder(encoding).decode(bytes)) };
 }

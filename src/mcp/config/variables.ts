@@ -5,7 +5,8 @@ import type { Root } from '../../protocol/workspace';
 /** Something in an entry that starting again will not mend. The message is for the user. */
 export class SetupError extends Error {}
 
-const VARIABLE = /\$\{([^{}]+)\}/g;
+/** A default can hold variables of its own, one level deep. */
+const VARIABLE = /\$\{((?:[^{}]|(?<=\$)\{[^{}]+\})+)\}/g;
 
 export interface Values {
   root: Root;
@@ -18,8 +19,7 @@ export interface Values {
 }
 
 export function inputIds(text: string): string[] {
-  const names = [...text.matchAll(VARIABLE)].map((match) => match[1] ?? '');
-  return [...new Set(names.filter((name) => name.startsWith('input:')).map((name) => name.slice('input:'.length)))];
+  return [...new Set([...text.matchAll(/\$\{input:([^{}]*)\}/g)].map((match) => match[1] ?? ''))];
 }
 
 /** One pass: a value is never searched for more variables. */
@@ -42,6 +42,7 @@ function predefined(name: string, { root, roots, assets, inputs }: Values): stri
   switch (kind) {
     case 'workspaceFolder':
     case 'workspaceRoot':
+    case 'CLAUDE_PROJECT_DIR':
     case 'cwd':
       return folder?.path;
     case 'workspaceFolderBasename':
@@ -67,7 +68,7 @@ function fromEnvironment(text: string, values: Values): string | undefined {
   const [, prefix, name, fallback] = /^(env:)?([A-Za-z_][\w()]*)(?::-(.*))?$/s.exec(text) ?? [];
   if (name === undefined) return undefined;
   const value = variableOf(values.env, name);
-  if (fallback !== undefined && !value) return fallback;
+  if (fallback !== undefined && !value) return expand(fallback, values);
   if (value === undefined && !prefix) throw new SetupError(`The environment variable ${name} is not set.`);
   values.onUse?.(name, value);
   return value ?? '';

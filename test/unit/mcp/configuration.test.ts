@@ -6,6 +6,7 @@ import { openChoices } from '../../../src/mcp/choices';
 import { describePlan, fillPlan, makePlan } from '../../../src/mcp/config/plan';
 import { readRules } from '../../../src/mcp/config/rules';
 import { readConfiguration } from '../../../src/mcp/config/sources';
+import { readTyped } from '../../../src/mcp/config/typed';
 import { windowsLaunch } from '../../../src/mcp/windows';
 import { fileSettings } from '../../../src/store/settings';
 import { testEnvironment } from '../../support/environment';
@@ -102,6 +103,55 @@ describe('MCP configuration', () => {
       servers.map(({ name, root }) => `${name} ${root.name}`),
       ['db web', 'db-api api'],
     );
+  });
+
+  it('splits a whole line in "command", and leaves a path with a space alone', () => {
+    const words = (entry) => {
+      const { file: program, args } = planOf(testEnvironment({ files: file({ s: entry }) })).fill().target.launch;
+      return [program, ...args];
+    };
+    assert.deepEqual(words({ command: 'npx -y demo "a b"' }), ['npx', '-y', 'demo', 'a b']);
+    assert.deepEqual(words({ command: '"/my tools/demo" -v', args: [] }), ['/my tools/demo', '-v']);
+    assert.deepEqual(words({ command: '/my tools/demo' }), ['/my tools/demo']);
+    assert.deepEqual(words({ command: 'my demo', args: ['-v'] }), ['my demo', '-v']);
+  });
+
+  it('fills in the variables of a default', () => {
+    const args = ['${A:-${B}/x}', '${B:-${UNSET}}', '${A:-${input:i}}', '${CLAUDE_PROJECT_DIR}', '{"a":{"b":"${B}"}}'];
+    const environment = testEnvironment({ files: file({ s: { command: 'x', args } }) });
+    const { fill, inputs } = planOf(environment, { B: 'b' });
+    assert.deepEqual(
+      inputs.map(({ id }) => id),
+      ['i'],
+    );
+    assert.deepEqual(fill({ i: 'in' }).target.launch.args, [
+      'b/x',
+      'b',
+      'in',
+      environment.roots[0].path,
+      '{"a":{"b":"b"}}',
+    ]);
+  });
+
+  it('names what HTTP cannot carry, and counts a key in the address as a credential', () => {
+    const fill = (entry) => planOf(testEnvironment({ files: file({ s: entry }) })).fill();
+    assert.throws(() => fill({ url: 'http://me:word@127.0.0.1/' }), /user or password/);
+    assert.throws(() => fill({ url: 'http://127.0.0.1/', headers: { 'X-Key': 'abc…' } }), /header X-Key/);
+    assert.deepEqual(fill({ url: 'http://127.0.0.1/?api_key=plainwords&team=platform-a' }).secrets, ['plainwords']);
+  });
+
+  it('takes a typed command line, a URL, or the JSON of a README', () => {
+    const value = { command: 'npx', args: ['a b'], env: { KEY: 'x=1' } };
+    const json = JSON.stringify(value);
+    for (const text of ['KEY=x=1 npx "a b"', json]) assert.deepEqual(structuredClone(readTyped(text)), { value });
+    for (const text of [`{"mcpServers":{"m":${json}}}`, `{"inputs":[],"servers":{"m":${json},}}`, `"m": ${json},`]) {
+      assert.deepEqual(structuredClone(readTyped(text)), { name: 'm', value });
+    }
+    assert.deepEqual(readTyped(' http://127.0.0.1/mcp '), { value: { url: 'http://127.0.0.1/mcp' } });
+    assert.match(readTyped(`{"a":${json},"b":${json}}`).problem, /several servers/);
+    assert.match(readTyped('{"m":{}}').problem, /needs a "command"/);
+    assert.match(readTyped('{"m":').problem, /not valid JSON/);
+    assert.match(readTyped('KEY=1').problem, /is needed/);
   });
 
   it('fills in variables once, and passes on no variable that the entry does not name', () => {
