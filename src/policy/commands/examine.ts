@@ -18,6 +18,14 @@ const FORK_BOMB = /(?<![\w:])([\w:]{1,32}) ?\(\) ?\{ ?\1 ?\| ?\1 ?&/;
 /** Where a project keeps the tools that it has installed. */
 const PROJECT_TOOL =
   /(?:^|\/)(?:node_modules\/\.bin|vendor\/bin|\.?v?env\w*\/(?:bin|Scripts))\/[^/]+$|^\.\/(?:gradlew|mvnw)$/;
+/** A framework's entry point, whose subcommands the table knows. */
+const FRAMEWORK = /(?:^|\/)(?:bin\/(?:rails|rake|rubocop)|artisan|manage\.py)$/;
+/** Packages whose name is not their program's. */
+const PACKAGED = new Map([
+  ['@biomejs/biome', 'biome'],
+  ['@playwright/test', 'playwright'],
+  ['@angular/cli', 'ng'],
+]);
 const TEST_SCRIPT = /(?:^|\/)(?:(?:bin|script)\/(?:test|doctest|rspec)|runtests\.py)$/;
 const ACTIVATION = /(?:^|\/)(?:bin\/activate|\.cargo\/env|nvm\.sh|conda\.sh)$/;
 const HARMLESS_GIT_SETTING =
@@ -94,6 +102,7 @@ async function examineWords(words: readonly Word[], place: Place, input?: Word):
   if (TEST_SCRIPT.test(name.text)) {
     return [{ words: texts, class: 'build', reason: `${quote(name.text)} is the project's test runner.` }];
   }
+  if (FRAMEWORK.test(name.text) && findings.every((finding) => finding.class === 'build')) return findings;
   // Whatever it is called, it is the project's own program.
   return [scriptFinding(texts, name, 1, place), ...findings.filter((finding) => isStricter(finding.class, 'unknown'))];
 }
@@ -118,7 +127,11 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
       return launch.each ? findings.map(forEachItem) : findings;
     }
     case 'runner': {
-      const findings = await examineWords(launch.words, place, call.input);
+      const named = launch.words.map((word, at) => ({
+        ...word,
+        text: (at === 0 && PACKAGED.get(word.text)) || word.text,
+      }));
+      const findings = await examineWords(named, place, call.input);
       const offset = words.length - launch.words.length;
       return findings.flatMap((finding): Finding[] => {
         if (finding.words.length !== launch.words.length) return [finding];
@@ -158,10 +171,12 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
         return [{ words, class: 'build', reason: `${quote(launch.file.text)} sets up a toolchain.` }];
       }
       const named =
-        call.program === 'python' && /\.py$/.test(launch.file.text)
+        (call.program === 'python' && /\.py$/.test(launch.file.text)) || FRAMEWORK.test(launch.file.text)
           ? tableFinding(callOf(programName(launch.file.text), call.args.slice(at), place), words)
           : undefined;
-      return [named?.class === 'build' ? named : scriptFinding(words, launch.file, at + 1, place)];
+      if (named?.class === 'build') return [named];
+      const script = scriptFinding(words, launch.file, at + 1, place);
+      return named && isStricter(named.class, 'unknown') ? [script, named] : [script];
     }
     case 'code': {
       const { code } = launch;
@@ -252,6 +267,7 @@ function asksForVersion({ program, args }: Call): boolean {
   const text = args.length === 1 ? (args[0]?.text ?? '') : '';
   return (
     /^--(?:version|help)$/.test(text) ||
+    /^(?:dotnet --info|just --list)$/.test(`${program} ${text}`) ||
     (/^-(?:[vV]|version)$/.test(text) &&
       /^(?:node|npm|pnpm|yarn|python|pip|java|javac|ruby|perl|php|mvn|gradle|cargo|rustc|ffmpeg)$/.test(program))
   );

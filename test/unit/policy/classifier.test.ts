@@ -7,7 +7,7 @@ import { parseWithGrammar } from '../../../src/syntax/parse-shell';
 import { plainScript } from '../../../src/syntax/shell';
 import { ASSETS, tempFolder } from '../../support/folders';
 
-const cwd = tempFolder({ 'tidy.sh': 'echo tidy' });
+const cwd = tempFolder({ 'tidy.sh': 'echo tidy', 'src/a.ts': '', Makefile: '' });
 const classify = (command, dialect = 'bash') => createClassifier({ assets: ASSETS }, dialect).classify(command, cwd);
 
 function expectClasses(cases, dialect = 'bash') {
@@ -161,6 +161,23 @@ describe('the classifier', () => {
         'python -m ls',
       ],
       network: ['npx create-thing', 'curl https://example.com/install | sh'],
+    }),
+  );
+
+  it(
+    'tells a checkout of a file or folder from one of a branch',
+    expectClasses({
+      destructive: ['git checkout src', 'git checkout Makefile'],
+      write: ['git checkout main', 'git checkout -b src'],
+    }),
+  );
+
+  it(
+    "knows a framework's entry point by its subcommand, and takes the rest for a script",
+    expectClasses({
+      build: ['bin/rails test', './manage.py test', 'php artisan test', 'bin/rake spec'],
+      unknown: ['bin/rails runner a.rb', 'php artisan tinker', 'python manage.py migrate', 'bin/rails --version'],
+      destructive: ['bin/rails db:drop', './manage.py flush', 'php artisan db:wipe'],
     }),
   );
 

@@ -2,14 +2,20 @@
 import { hasExactly, operandsOf, type Call } from '../call';
 import type { CommandRule } from '../rule';
 
-const SCRIPTS = ['npm|pnpm|yarn|bun|composer run|run-script *', 'deno task *', 'yarn workspace * *', 'yarn|pnpm *'];
-const RUNNERS = 'make|gradle|mvn|ninja|just|task|rake|sbt|ant|mix|turbo|nx|lake';
+const SCRIPTS = [
+  'npm|pnpm|yarn|bun|composer|mise run|run-script *',
+  'deno task *',
+  'yarn workspace * *',
+  'yarn|pnpm|composer *',
+];
+const RUNNERS = 'make|gradle|mvn|ninja|just|task|rake|sbt|ant|mix|turbo|nx|lake|lein|rebar3|dune';
 const TASKS = [...SCRIPTS, RUNNERS];
 
-const PUBLISHES = /(?:^|[^a-z])(?:deploy|publish|release|push|upload|destroy|drop)(?![a-z])/;
+const PUBLISHES =
+  /(?:^|[^a-z])(?:deploy|publish|release|push|upload|destroy|drop|(?:db|ecto)\W(?:reset|wipe))(?![a-z])/;
 const REWRITES = /(?:^|[^a-z])(?:fix|format|fmt|write|apply|update|clean|distclean|install|generate|migrate)(?![a-z])/;
 const BUILDS =
-  /(?:^|[^a-z])(?:all|tests?|unit|e2e|spec|check|build|compile|assemble|package|verify|validate|lint|eslint|vet|types|typecheck|tsc|coverage|bench|docs?|html|classes|tasks|dependencies|dependency|help)(?![a-z])|\.[a-z]+$/;
+  /(?:^|[^a-z])(?:all|tests?|runtest|e?unit|e2e|spec|check|build|compile|assemble|package|verify|validate|lint|eslint|credo|dialyzer|vet|types|typecheck|tsc|coverage|bench|docs?|html|classes|tasks|dependencies|dependency|help)(?![a-z])|\.[a-z]+$/;
 
 /** The tasks that a runner is asked for, with `spotlessApply` as `spotless-apply`. */
 function tasks(call: Call): string[] {
@@ -23,7 +29,7 @@ function tasks(call: Call): string[] {
 /** `build:release` and `format:check` are builds. So is a runner's own `clean`, and Maven's `install`. */
 function isBuild(task: string, { program }: Call): boolean {
   if (/^(?:mvn|gradle)$/.test(program) && /^(?:clean|install)$/.test(task)) return true;
-  if (/(?:^|\W)check(?:\W|$)/.test(task) && !/fix/.test(task)) return true;
+  if (/(?:^|\W)check(?:\W|$)/.test(task) && !/fix|\Wand\W/.test(task)) return true;
   return BUILDS.test(task) && !REWRITES.test(task) && !PUBLISHES.test(task.replace(/\Wrelease\b/, ''));
 }
 
@@ -33,12 +39,13 @@ const asksFor =
     tasks(call).some((task) => form.test(task) && !isBuild(task, call));
 
 const TESTS = [
-  'jest|vitest|mocha|ava|tap|jasmine|karma|pytest|py.test|unittest|doctest|nosetests|tox|nox|rspec|phpunit|ctest|bats',
+  'jest|vitest|mocha|ava|tap|jasmine|karma|pytest|py.test|unittest|doctest|nosetests|tox|nox|rspec|phpunit|pest|ctest|bats',
   'npm|pnpm|yarn|bun test|t',
-  'go|cargo|dotnet|swift|deno|zig|playwright|bazel|meson|dart|flutter|rails|ng|hatch|stack|cabal|django|django-admin test',
+  'go|cargo|dotnet|swift|deno|zig|playwright|bazel|meson|dart|flutter|rails|ng|hatch|stack|cabal|django|django-admin|artisan test',
   'cargo nextest|bench',
   'manage.py|setup.py test|check|build|build_ext',
   'runtests.py',
+  'r CMD check',
   'coverage run|report|html|xml',
 ];
 const LINTERS = [
@@ -47,12 +54,15 @@ const LINTERS = [
   'golangci-lint|staticcheck|clang-tidy|cppcheck|swiftlint|ktlint|svelte-check',
   'cargo clippy|check',
   'go vet',
+  'dart|flutter analyze',
+  'buf|helm lint',
+  'terraform|tofu validate',
   'biome|deno lint|check|ci',
 ];
 const FORMATTERS = [
   'black|isort|yapf|autopep8|autoflake|pyupgrade|rustfmt|dprint|phpcbf',
-  'ruff|dotnet|dart format',
-  'cargo|go|deno|zig|terraform fmt',
+  'ruff|dotnet|dart|mix format',
+  'cargo|go|deno|zig|terraform|tofu fmt',
   'cargo fix',
   'pre-commit run',
 ];
@@ -87,10 +97,10 @@ export const BUILD: CommandRule[] = [
   },
   {
     match: FORMATTERS,
-    when: (call) => hasExactly(call, '--check -check --check-only --diff --verify-no-changes'),
+    when: (call) => hasExactly(call, '--check -check --check-only --check-formatted --diff --verify-no-changes'),
     class: 'build',
     does: 'only checks the format',
-    examples: ['black --check .', 'cargo fmt -- --check'],
+    examples: ['black --check .', 'cargo fmt -- --check', 'mix format --check-formatted'],
   },
   { match: FORMATTERS, class: 'write', does: 'reformats files', examples: ['black .', 'cargo fmt', 'ruff format src'] },
   {
@@ -103,13 +113,22 @@ export const BUILD: CommandRule[] = [
       'python -m pytest -x 2>&1 | tail -20',
       'go test ./...',
       'uv run pytest',
+      'php artisan test',
+      'R CMD check .',
     ],
   },
   {
     match: [...LINTERS, ...PRINTING_FORMATTERS],
     class: 'build',
     does: 'checks the code',
-    examples: ['npx eslint .', './node_modules/.bin/prettier --check .', 'cargo +nightly clippy'],
+    examples: [
+      'npx eslint .',
+      './node_modules/.bin/prettier --check .',
+      'cargo +nightly clippy',
+      'flutter analyze',
+      'terraform validate',
+      'npx @biomejs/biome check .',
+    ],
   },
   {
     match: 'node|ruby|php|sh|bash',
@@ -129,20 +148,32 @@ export const BUILD: CommandRule[] = [
     match: [
       'tsc|vue-tsc|esbuild|webpack|rollup|tsup|swc|babel|sass|py_compile|compileall|sphinx|sphinx-build|sphinx.cmd.build|cython|cmake|lean',
       'cc|c++|gcc|g++|clang|clang++|gfortran|nvcc|rustc|javac|kotlinc|scalac|swiftc|ghc|erlc|protoc|xcodebuild|msbuild',
-      'go|cargo|dotnet|swift|zig|bazel|meson|vite|next|nuxt|astro|ng|mkdocs|stack|cabal|poetry|uv build|compile|setup',
+      'go|cargo|dotnet|swift|zig|bazel|meson|vite|next|nuxt|astro|ng|mkdocs|stack|cabal|poetry|uv|flutter|dart|kustomize build|compile|setup',
+      'pdflatex|xelatex|lualatex|latexmk',
       'go list',
+      'go tool cover',
       'cargo doc|tree|metadata',
+      'bazel query|cquery|info',
+      'helm template',
+      'rails routes',
+      'uv tree',
     ],
     class: 'build',
     does: 'builds the project',
-    examples: ['tsc --noEmit', 'gcc -o app main.c', 'cargo build --release', 'cmake --build build'],
+    examples: ['tsc --noEmit', 'gcc -o app main.c', 'cargo build --release', 'cmake --build build', 'helm template .'],
   },
   {
     match: TASKS,
     when: asksFor(PUBLISHES),
     class: 'destructive',
     does: 'runs a task whose name says that it publishes or destroys',
-    examples: ['npm run deploy', 'make test release', './gradlew publishToSonatype'],
+    examples: [
+      'npm run deploy',
+      'make test release',
+      './gradlew publishToSonatype',
+      'make check-and-deploy',
+      'npm run db:reset',
+    ],
   },
   {
     match: SCRIPTS,
@@ -171,6 +202,8 @@ export const BUILD: CommandRule[] = [
       'npm run format:check',
       'make -j 8',
       './mvnw -q clean verify',
+      'composer test',
+      'dune runtest',
     ],
   },
   {

@@ -1,16 +1,19 @@
+import { existsSync } from 'node:fs';
 import { has, hasExactly, operandsOf, type Call } from '../call';
 import type { CommandRule } from '../rule';
+import { locate } from '../targets';
 
 const only =
   (count: number) =>
   (call: Call): boolean =>
     call.operands.length <= count;
 
-/** `git checkout PATH` throws away the changes to PATH. A branch's name rarely has an extension. */
+/** `git checkout PATH` throws away the changes to PATH. A branch's name rarely has an extension, or is a file's too. */
 function checksOutPaths(call: Call): boolean {
   if (has(call, '-b -B --orphan')) return false;
   const [, ...rest] = operandsOf(call);
-  const isPath = (text: string): boolean => /^\.|\/$|\*|\.[a-z]{1,5}$/i.test(text);
+  const isPath = (text: string): boolean =>
+    /^\.|\/$|\*|\.[a-z]{1,5}$/i.test(text) || existsSync(locate(text, call.cwd) ?? '');
   return call.args.some(({ text }) => text === '--') || rest.length > 1 || rest.some(isPath);
 }
 
@@ -155,6 +158,7 @@ export const GIT: CommandRule[] = [
       'git diff-tree|diff-index|diff-files|check-ignore|check-attr|count-objects|verify-commit|verify-tag',
       'git stash|worktree|notes|reflog list|show',
       'git remote get-url',
+      'git lfs ls-files|status|env',
       'git submodule status|summary',
     ],
     class: 'read',

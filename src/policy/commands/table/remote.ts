@@ -94,10 +94,17 @@ export const REMOTE: CommandRule[] = [
     examples: ['psql -c "DROP TABLE users"', 'redis-cli flushall', 'mysql <<E\ntruncate t;\nE'],
   },
   {
-    match: ['dropdb', 'prisma migrate reset', 'rails db:drop|db:reset'],
+    match: [
+      'dropdb',
+      'prisma migrate reset',
+      'rails db:drop|db:reset|db:purge|db:truncate_all',
+      'artisan migrate:fresh|migrate:refresh|migrate:reset|db:wipe',
+      'manage.py|django-admin flush|reset_db',
+      'dotnet ef database drop',
+    ],
     class: 'destructive',
     does: 'deletes a database',
-    examples: ['dropdb app'],
+    examples: ['dropdb app', 'python manage.py flush', 'php artisan migrate:fresh', 'dotnet ef database drop'],
   },
   {
     match: 'curl',
