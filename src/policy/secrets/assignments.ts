@@ -2,9 +2,23 @@
 import { isStandIn, looksGenerated } from './shapes';
 import type { Span } from './span';
 
-/** The end of a secret's name, and what assigns to it. */
-const NAMED =
-  /(pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|auth|key(?:[_-]base|-data)?)(\\?["'`]?\]?(?:: ?(?:str|string))?[ \t]{0,40}(?::=|=>|[:=>])[ \t]{0,40})/gi;
+const NAME_END = 'pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|auth|key(?:[_-]base|-data)?';
+const ASSIGNS = /\\?["'`]?\]?(?:: ?(?:str|string))?[ \t]{0,40}(?::=|=>|[:=>])[ \t]{0,40}/;
+/** Where no operator joins a name to its value: what stands between the two, and what must stand before the name. */
+const PAIRINGS = [
+  // A `name` and a `value` field, as in Kubernetes and XML. The second line may be numbered, or be part of a diff.
+  {
+    before: /\b(?:name|key)["']? ?[:=] ?["']?$/i,
+    between: /["']?(?:,? |,?\r?\n[\d\t +-]{1,60})["']?value["']? ?[:=] ?/,
+  },
+  { before: /(?:define|env|environ\.\w{3,10}|ENV\.fetch|[gs]etProperty)\( ?["']$/i, between: /["'], ?(?=["'])/ },
+  { before: /(?:\bENV |\s--)$/, between: / (?![-=:])/ },
+];
+/** The end of a secret's name, and what assigns to it or pairs it with a value. */
+const NAMED = new RegExp(
+  `(${NAME_END})(?:(${ASSIGNS.source})|${PAIRINGS.map(({ between }) => `(${between.source})`).join('|')})`,
+  'gi',
+);
 const NAME_BEFORE = /(?<=([\w.-]{0,40}))/y;
 const SECRET_KEY = /(?:api|app|access|account|secret|private|signing|encryption|master|license|auth|client)[_.-]?$/i;
 const PUBLIC = /public|publishable|page|cursor|continuation|csrf|sync|next|cancel/i;
@@ -17,16 +31,20 @@ const NO_SECRET = /^[~^<>=v]*\d+\.\d+|^(?:[a-z]+:\/\/|[.~]{0,2}\/[a-z.]+\/|sha\d
 export function findAssignments(text: string): Span[] {
   const spans: Span[] = [];
   let reached = 0;
-  for (const { index, 0: whole, 1: word = '', 2: operator = '' } of text.matchAll(NAMED)) {
+  for (const match of text.matchAll(NAMED)) {
+    const { index, 0: whole, 1: word = '', 2: operator } = match;
     if (index < reached) continue;
     const prefix = nameBefore(text, index);
     const kind = kindOf(prefix, word);
     if (!kind) continue;
+    const pairing = PAIRINGS.find((_, at) => match[at + 3] !== undefined);
+    const nameStart = index - prefix.replace(/^--/, '').length;
+    if (pairing?.before.test(text.slice(Math.max(0, nameStart - 24), nameStart)) === false) continue;
     const at = index + whole.length;
     const value = valueAt(text, at, /[?&;]/.test(text[index - prefix.length - 1] ?? ''));
     if (!value) continue;
     if (value.text.length > 200) reached = value.start + value.text.length;
-    const variable = operator === '=' && /^-{0,2}[A-Z\d_]+$/.test(prefix + word);
+    const variable = (operator ?? '=') === '=' && /^-{0,2}[A-Z\d_]+$/.test(prefix + word);
     if (!isSecret(kind, value, variable)) continue;
     spans.push({ start: value.start, end: value.start + value.text.length, rule: kind });
   }

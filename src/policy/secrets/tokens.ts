@@ -61,6 +61,7 @@ const FRAMES: { rule: string; form: RegExp; accept?: (value: string) => boolean 
   { rule: 'url-signature', form: /[?&](?:sig|X-Amz-Signature|X-Goog-Signature)=([\w%+/=]{32,})/g },
   { rule: 'password', form: /(?:machine \S{1,256}\s{1,9}login \S{1,256}\s{1,9})password ([^\s\\"']+)/g },
   { rule: 'password', form: /curl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:"']{1,64}:([^\s"']+)/g },
+  { rule: 'password', form: /(?:mysql|mariadb)(?:dump|admin)? (?:[^\s|;&]{1,64} ){0,8}?-p["']?([^\s"'`]{4,})/g },
 ];
 
 export function findFramed(text: string): Span[] {
