@@ -82,11 +82,15 @@ export const BUILD: CommandRule[] = [
     examples: ['eslint --fix src', 'npm run lint -- --fix', 'cargo clippy --fix', 'go test ./... -update'],
   },
   {
-    match: ['jest|vitest|playwright|rubocop|codespell|tsc', 'npm|pnpm|yarn|bun test|t'],
-    when: (call) => hasExactly(call, { rubocop: '-a -A -x', codespell: '-w', tsc: '--init' }[call.program] ?? '-u'),
+    match: ['jest|vitest|playwright|rubocop|ktlint|codespell|tsc', 'npm|pnpm|yarn|bun test|t'],
+    when: (call) =>
+      hasExactly(
+        call,
+        { rubocop: '-a -A -x', ktlint: '-F --format', codespell: '-w', tsc: '--init' }[call.program] ?? '-u',
+      ),
     class: 'write',
     does: 'updates files with this option',
-    examples: ['npx jest -u', 'rubocop -A'],
+    examples: ['npx jest -u', 'rubocop -A', 'ktlint -F'],
   },
   {
     match: PRINTING_FORMATTERS,
