@@ -20,6 +20,7 @@ const BACKGROUND_WAIT_MS = 1_000;
 const MAX_COMMAND_BYTES = 100_000;
 /** Given an open input and no path, these search the input instead of the folder. */
 const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
+const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 
 export interface CommandParts extends Environment {
   shell: Shell;
@@ -59,10 +60,10 @@ function runCommand(host: CommandParts): Tool {
       const sandboxed = status.ok && !args.outside_sandbox;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
       const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards(), frozen });
-      const outside = `${status.ok ? 'Outside the sandbox:' : `${status.detail} ${status.remedy} Here`} it can do anything that you can.`;
+      const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
       const sandbox = sandboxed ? describeAccess(access()) : outside;
       return {
-        title: `Run ${oneLine(command)}`,
+        title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${oneLine(command)}`,
         effects: [{ kind: 'command', command, risk, sandboxed }],
         preview: { kind: 'command', command, class: risk.class, reason: risk.reason, sandbox },
         run: (running) => run(host, { args, risk, call, running, access: sandboxed ? access() : undefined }),

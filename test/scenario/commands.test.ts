@@ -38,6 +38,7 @@ describe('commands in a conversation', () => {
     assert.match(model.results()[0], /In the sandbox: it can write only to the workspace/);
     assert.deepEqual(existed, [false, false, true]);
     assert.match(asked.at(-1).preview.sandbox, /^Outside the sandbox/);
+    assert.match(asked.at(-1).title, /^Run outside the sandbox: /);
   });
 
   it('asks for a host, and remembers the answer for the conversation', async () => {
@@ -66,7 +67,7 @@ describe('commands in a conversation', () => {
       answer: () => ALLOW,
     });
     await send('List');
-    assert.match(asked[0].preview.sandbox, /^No sandbox .*exited with 1/);
+    assert.match(asked[0].preview.sandbox, /^Outside the sandbox: .* No sandbox .*exited with 1/);
     assert.equal(events('call_finished')[0].result.facts.sandbox, 'none');
   });
 
