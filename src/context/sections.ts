@@ -11,7 +11,7 @@ import { systemText } from './system-text';
 import { sum, type Counter } from './tokens';
 
 /** More text for the first layer, such as a list of skills. `id` is stable and unique among them. */
-export type Extra = Pick<Section, 'id' | 'source' | 'text'>;
+export type Extra = Pick<Section, 'id' | 'source' | 'text'> & Partial<Pick<Section, 'layer' | 'reason'>>;
 
 interface State {
   history: History;
@@ -59,10 +59,10 @@ export class Sections {
     const { files, counter } = this;
     const fixed = { layer: 'instructions', verdict: 'kept', reason: 'It is never pushed out.' } as const;
     const system = { ...fixed, id: 'system', source: 'System text', text: systemText(files.roots, process.platform) };
-    const extras = (await this.extras()).map(({ id, source, text }) => ({
+    const extras = (await this.extras()).map(({ id, text, ...rest }) => ({
       ...fixed,
+      ...rest,
       id: `extra:${id}`,
-      source,
       text: files.redactor.redact(text).text,
     }));
 

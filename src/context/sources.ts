@@ -86,7 +86,12 @@ export async function pinSection(files: Files, pin: Pin, limit: Limit): Promise<
   const title = `Pinned by the user: ${name}${hard}`;
   const file = { ...about, source: `Pin: ${name}`, path: name };
   if ((await files.workspace.kind(pin.file).catch(() => undefined)) === 'folder') {
-    return { ...file, text: title, verdict: 'kept', reason };
+    return {
+      ...file,
+      text: title,
+      verdict: 'digested',
+      reason: 'A pinned folder is only named. Its files are not sent.',
+    };
   }
   const shorten = (text: string, room: Limit): string => {
     const half = { ...room, tokens: Math.floor(room.tokens / 2) };

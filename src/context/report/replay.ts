@@ -14,6 +14,7 @@ export interface Explained {
   request: ModelRequest;
   /** One for each of the report's items, in the same order. */
   pieces: Piece[];
+  roots: Place['roots'];
 }
 
 type Place = Pick<Environment, 'roots' | 'assets'>;
@@ -53,6 +54,7 @@ export function explain(place: Place, journal: Journal, step?: number): Explaine
   return {
     request,
     pieces,
+    roots: place.roots,
     report: { step: build.step, model, window, reserve, totalTokens, scale, refusal, items, changes },
   };
 }

@@ -1,26 +1,36 @@
 // "Did the model have this?", for a file's name or a phrase.
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import type { Finding, Item } from '../../protocol/report';
+import { isInside } from '../../workspace/paths';
 import type { Piece } from '../assemble';
 import { fullText } from '../entry';
 import { originalOf } from '../recall';
 import type { Explained } from './replay';
 
-const FILE_NAME = /^[^\s()]*(?:\.[a-z]\w{0,7}|\/[^\s()]*)$/i;
+/** With a common extension, unlike `user.name` or `TCP/IP`, which are phrases. */
+const FILE_NAME =
+  /^(?!\w+:\/\/)[^\s()]*\.(?:[cm]?[jt]sx?|py|go|rs|java|kt|cs|[ch](?:pp)?|cc|rb|php|swift|sh|sql|vue|s?css|html|md|txt|csv|json|ya?ml|toml|xml|png|jpe?g|svg|pdf)$/i;
+const MAX_LISTED = 5;
 
-export function find(journal: Journal, { report, pieces }: Explained, query: string): Finding {
+/** A query that finds nothing as typed is tried without the quotes around it. */
+export function find(journal: Journal, explained: Explained, query: string): Finding {
+  const found = search(journal, explained, query.trim());
+  const inner = /^["'`“‘](.*\S.*)["'`”’]$/s.exec(query.trim())?.[1];
+  return inner && found.status === 'never' ? search(journal, explained, inner.trim()) : found;
+}
+
+function search(journal: Journal, explained: Explained, query: string): Finding {
+  const { report, pieces } = explained;
   if (report.refusal) return finding('dropped', report.refusal, []);
-  const name = query.trim().toLowerCase().replaceAll('\\', '/').replace(/^\.\//, '');
-  const isNamed = (path?: string): boolean => `/${path ?? ''}`.toLowerCase().endsWith(name.replace(/^\/?/, '/'));
-  const files = pieces.filter(
-    (piece) => isNamed(piece.item.path) || attachmentsOf(piece).some(({ path }) => isNamed(path)),
-  );
-  if (files.length) return findFile(files, isNamed);
+  const asFile = findFiles(explained, query);
+  if (asFile) return asFile;
 
   const holds = matcher(query);
   const sent = pieces.filter((piece) => holds(sentText(piece)));
-  if (FILE_NAME.test(name) && sent.length) {
+  if (sent.length && (FILE_NAME.test(query) || isOnDisk(explained, query))) {
     return finding('never', `Never read as a file. The request only mentions it, in ${sources(sent)}.`, sent);
   }
   const whole = sent.filter(({ item }) => isWhole(item));
@@ -30,6 +40,58 @@ export function find(journal: Journal, { report, pieces }: Explained, query: str
   const lost = pieces.filter((piece) => holds(originalText(journal, piece)));
   if (lost.length) return dropped(lost.map((piece) => whenLost(piece, holds)));
   return finding('never', 'Never read: no message, file or result up to this step has it.', []);
+}
+
+/** Takes a path as an editor, a stack trace or the message box writes it, or its end. A folder ends in a slash. */
+function findFiles({ pieces, roots }: Explained, query: string): Finding | undefined {
+  const plain = (path: string): string => path.normalize().toLowerCase().replaceAll('\\', '/');
+  const name = plain(query)
+    .replace(/^@/, '')
+    .replace(/^\.\//, '')
+    .replace(/(?::\d+(?:[:-]\d+)?|#l\d+)$/, '')
+    .replace(/^\/?/, '/');
+  const pathsOf = (piece: Piece): string[] =>
+    [piece.item.path ?? [], attachmentsOf(piece).map(({ path }) => path)].flat();
+  const isNamed = (path: string): boolean => {
+    const [short, full] = [`/${plain(path)}`, `/${plain(resolve(roots[0].path, path))}`];
+    if (!name.endsWith('/'))
+      return (
+        short.endsWith(name) ||
+        short.endsWith(`/@${name.slice(1)}`) ||
+        (name.lastIndexOf('/') > 0 && full.endsWith(name))
+      );
+    return name !== '/' && (short.includes(name) || full.replace(/^\/+/, '/').startsWith(name));
+  };
+  const named = [...new Set(pieces.flatMap(pathsOf))].filter(isNamed);
+  const exact = named.filter((path) => `/${plain(path)}` === name);
+  const findings = (exact.length ? exact : named).map((path) => {
+    const holding = pieces.filter((piece) => pathsOf(piece).includes(path));
+    return { path, ...findFile(holding, (other) => other === path) };
+  });
+  const [first] = findings;
+  if (!first) return undefined;
+  if (findings.length === 1 && !name.endsWith('/'))
+    return { status: first.status, answer: first.answer, ids: first.ids };
+  const missing = findings.filter(({ status }) => status !== 'full');
+  const told = [...missing, ...findings.filter(({ status }) => status === 'full')].slice(0, MAX_LISTED);
+  const more = findings.length > told.length ? [`And ${findings.length - told.length} more.`] : [];
+  return {
+    status: findings.every(({ status }) => status === first.status) ? first.status : 'part',
+    answer: [...told.map(({ path, answer }) => `${path}: ${answer}`), ...more].join('\n'),
+    ids: [...new Set(findings.flatMap(({ ids }) => ids))],
+  };
+}
+
+/** A folder counts only with its slash: "test" and "docs" are ordinary words too. */
+function isOnDisk({ roots }: Explained, name: string): boolean {
+  return roots.some((root) => {
+    try {
+      const target = resolve(root.path, name);
+      return isInside(root.path, target) && (statSync(target).isFile() || name.endsWith('/'));
+    } catch {
+      return false;
+    }
+  });
 }
 
 /** The message box attaches a file as `@path` and then what `read_file` gives. */
@@ -98,12 +160,12 @@ function sources(pieces: readonly Piece[]): string {
 
 /** Ignores case, the kind of white space, and the line numbers of a read. */
 function matcher(query: string): (text: string) => boolean {
-  const words = query.trim().slice(0, 1_000).split(/\s+/);
+  const words = query.normalize().slice(0, 1_000).split(/\s+/);
   const pattern = new RegExp(
     words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('\\s+(?:\\d+\\t\\s*)?'),
     'i',
   );
-  return (text) => pattern.test(text);
+  return (text) => pattern.test(text.normalize());
 }
 
 export function sentText({ sent }: Piece): string {

@@ -167,6 +167,27 @@ describe('the report', () => {
     await chat.close();
   });
 
+  it('takes a path however it is written, and tells namesakes, folders and phrases apart', async () => {
+    const chat = conversation({ files: { Makefile: '', 'my docs/a b.md': '', 'lib/x.js': '' } });
+    chat.log.append({ type: 'pinned', id: 'p', text: 'lib', file: path.join(chat.folder, 'lib') });
+    chat.say('See Makefile, my docs/a b.md and user.name over TCP/IP');
+    const partial = chat.read('src/b/index.js', 'two');
+    partial.result.facts.lines = 9;
+    await chat.reply('', [chat.read('src/a/index.js', 'one café'), partial]);
+    await chat.build();
+    const absolute = path.join(chat.folder, 'src/a/index.js');
+    for (const [status, ...queries] of [
+      ['full', absolute, '@src/a/index.js', 'src/a/index.js:2:7', '`a/index.js`', 'src/a/'],
+      ['full', '"one cafe\u0301"', 'user.name', 'TCP/IP'],
+      ['part', 'index.js', 'src/', 'lib'],
+      ['never', 'Makefile', 'my docs/a b.md', 'my docs/'],
+    ]) {
+      for (const query of queries) assert.equal(chat.find(query).status, status, query);
+    }
+    assert.match(chat.find('index.js').answer, /^src\/b\/index.js: Sent in part.*\nsrc\/a\/index.js: Sent in full/);
+    await chat.close();
+  });
+
   it('makes the same request from a log of the first format', () => {
     const log = new Log(path.join(import.meta.dirname, 'fixtures/conversation-v1'));
     const { request, report } = explain({ assets: ASSETS, roots: [{ name: 'shop', path: '/home/dev/shop' }] }, log);
@@ -183,11 +204,22 @@ describe('the report', () => {
 describe('the paths that a pin could make read-only', () => {
   it('are those in its text that exist in the workspace', () => {
     const { roots } = testEnvironment({
-      files: { 'migrations/1.sql': '', 'test/a.js': '', 'my notes/a': '', 'LICENSE.md': '' },
+      files: {
+        'migrations/1.sql': '',
+        'test/a.js': '',
+        'my notes/a': '',
+        'LICENSE.md': '',
+        'app/(shop)/[id].tsx': '',
+        '文档/a': '',
+      },
     });
     const found = (words) => pathsIn({ id: 'p', text: words }, roots).map((file) => path.relative(roots[0].path, file));
     assert.deepEqual(found('Never touch migrations/. And test well, e.g. and/or ../ or /etc/passwd.'), ['migrations']);
     assert.deepEqual(found('不要修改migrations/目录和LICENSE.md。'), ['migrations', 'LICENSE.md']);
     assert.deepEqual(found('Leave `my notes` and test/** alone'), ['my notes', 'test']);
+    assert.deepEqual(found("Don't touch 'my notes' (or migrations\\)"), ['my notes', 'migrations']);
+    assert.deepEqual(found('Leave app/(shop)/[id].tsx alone.'), [path.join('app', '(shop)', '[id].tsx')]);
+    assert.deepEqual(found('不要修改文档/里的文件'), ['文档']);
+    assert.deepEqual(found('my notes'), ['my notes']);
   });
 });
