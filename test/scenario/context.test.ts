@@ -2,11 +2,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { explain } from '../../src/context/report/replay';
+import { find } from '../../src/context/report/search';
 import { success } from '../../src/protocol/results';
 import { defineTool } from '../../src/protocol/tool';
+import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
-import { belay, call, scenario } from '../support/scenario';
+import { ALLOW, belay, call, scenario } from '../support/scenario';
 import { sourceFile } from '../support/simulation';
 
 const small = { 'context-window': '32000' };
@@ -73,6 +76,49 @@ describe('context, through the real runtime', () => {
       [s.read('migrations/1.sql'), fs.readdirSync(path.join(s.folder, 'migrations'))],
       ['one', ['1.sql']],
     );
+  });
+
+  it('keeps the remarks on an edit that was accepted in part, once its result is masked and once it is summarised', async () => {
+    const quoted = Array.from({ length: 8 }, (_, n) => `+const rejected${n} = require('left-pad');`).join('\n');
+    const remarks = [
+      `The user rejected change 2 of 2, at line 9. Their reason: Finance signs off on rounding\n${quoted}`,
+    ];
+    const files = Object.fromEntries(Array.from({ length: 28 }, (_, n) => [`f${n}.js`, sourceFile(n, 60)]));
+    const reads = Object.keys(files).map((name) => call('read_file', { path: name }));
+    const s = await scenario({
+      files,
+      options: { 'context-window': '8192' },
+      replies: [call('write_file', { path: 'a.js', content: 'a' }), ...reads, 'Done.'],
+      answer: ({ preview }) => ({ ...ALLOW, review: [{ path: preview.files[0].path, verdict: 'partly', remarks }] }),
+    });
+    assert.deepEqual(await s.send('Go'), { kind: 'completed' });
+    const requests = s.model.requests.slice(1).map(({ messages }) => JSON.stringify(messages));
+    assert.ok(requests.every((request) => request.includes('Finance signs off on rounding')));
+    assert.match(requests.at(-1), /Run notes:\\nThe user accepted part of write_file a\.js/);
+    assert.doesNotMatch(requests.at(-1), /left-pad/);
+  });
+
+  it("gives a delegate its parent's pins, and reports a pinned file as only named", async () => {
+    const replies = [
+      call('delegate', { task: 'Write', tools: ['write_file'] }),
+      call('write_file', { path: 'db/2.sql', content: 'x' }),
+      'Refused.',
+      'Done.',
+    ];
+    const s = await scenario({ files: { 'db/1.sql': '', 'my plan.md': 'a private plan' }, mode: 'auto', replies });
+    s.log.append({ type: 'pinned', id: 'a', text: 'Never touch db/', guarded: [path.join(s.folder, 'db')] });
+    s.log.append({ type: 'pinned', id: 'b', text: 'my plan.md', file: path.join(s.folder, 'my plan.md') });
+    await s.send('Go');
+    assert.match(lastResult(s.model.requests[2]), /^Error \(denied\).*Never touch db\//);
+    const own = openLog(s.environment, s.events('delegated')[0].conversation);
+    const explained = explain(s.host, own);
+    const pins = explained.report.items.filter(({ source }) => source.startsWith('Pin: '));
+    assert.deepEqual(
+      pins.map(({ layer }) => layer),
+      ['state', 'state'],
+    );
+    assert.equal(find(own, explained, 'Never touch db/').status, 'full');
+    assert.equal(find(own, explained, 'my plan.md').status, 'never');
   });
 
   it('gives more of the repo map through its tool', async () => {

@@ -3,13 +3,14 @@ import { textOf } from '../../protocol/messages';
 import type { Fold, Reduction } from '../../protocol/shaping';
 import type { Budget } from '../budget';
 import { digest } from '../digest/digest';
-import { cut } from '../digest/select';
+import { leading } from '../digest/select';
 import { firstLine, isFailure, titleOf, type Entry } from '../entry';
 import type { Counter } from '../tokens';
 import { isRequest, type Moment, type View } from '../view';
+import { decisionIn } from './decisions';
 import { chooseWords } from './words';
 
-const DECISION = 'The user rejected';
+const DECISION = /^The user (?:rejected|accepted part of) /;
 
 export interface FoldLimits extends Pick<Budget, 'summary' | 'notes' | 'failure'> {
   words: number;
@@ -32,7 +33,9 @@ export function foldView(
   const earlier = view.summary?.fold;
   const prose = earlier && counter.text(earlier.prose) <= limits.summary ? earlier.prose : '';
 
-  const notes = [...(earlier?.notes ?? []), ...folded.flatMap(noteOf)];
+  // One note that is larger than the budget would push out all the others, and itself.
+  const fitted = folded.flatMap(noteOf).flatMap((note) => leading(note, { tokens: limits.notes - 1, counter }) || []);
+  const notes = [...(earlier?.notes ?? []), ...fitted];
   const decisions = new Set(newest(notes.filter(isDecision), limits.notes, counter));
   const failed = new Set(
     newest(
@@ -73,17 +76,18 @@ function lineOf(entry: Entry): string[] {
 }
 
 function isDecision(note: string): boolean {
-  return note.startsWith(DECISION);
+  return DECISION.test(note);
 }
 
 function noteOf(entry: Entry): string[] {
   const text = textOf(entry.original.parts);
   const where = `(turn ${entry.turn}, ${entry.id})`;
   if (entry.kind === 'note') return [`Notice (turn ${entry.turn}): ${firstLine(text.replace('<belay>', ''), 200)}`];
-  if (!entry.call || !isFailure(entry)) return [];
-  if (entry.result?.error === 'rejected') {
-    return [`${DECISION} ${titleOf(entry.call)} ${where}: ${cut(text.replace(/^Error \(rejected\): /, ''), 500)}`];
-  }
+  if (!entry.call) return [];
+  const decision = decisionIn(entry);
+  const verb = isFailure(entry) ? 'rejected' : 'accepted part of';
+  if (decision) return [`The user ${verb} ${titleOf(entry.call)} ${where}: ${decision}`];
+  if (!isFailure(entry)) return [];
   const facts = entry.result?.facts;
   const how = facts?.kind === 'command' && facts.exitCode ? `exit ${facts.exitCode}` : firstLine(text, 120);
   return [`Failed ${where}: ${titleOf(entry.call)}: ${how}`];

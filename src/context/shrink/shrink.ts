@@ -2,11 +2,16 @@ import type { Journal } from '../../protocol/journal';
 import type { Model } from '../../protocol/model';
 import type { Batch } from '../../protocol/shaping';
 import { assemble, type Assembly } from '../assemble';
+import type { Entry } from '../entry';
 import { applyBatch, inOrder } from '../view';
 import type { ShrinkInput } from './draft';
 import { planShrink } from './stages';
 import { summarise } from './summary';
-import { rulesIn, typedText } from './words';
+import { ONLY_RULES, rulesIn, typedText } from './words';
+
+const CUT =
+  "no longer fit the model's window in full. From here on, your oldest messages keep only the sentences that read " +
+  'like rules. Pin anything else in them that still holds.';
 
 interface Occasion {
   journal: Journal;
@@ -39,14 +44,33 @@ export async function shrink(
   const sizes = { before: Math.ceil(before * scale), after: Math.ceil(assembly.tokens * scale) };
   journal.append({ type: 'context_shrunk', step, ...sizes, ...batch, ...summary });
 
-  const kept = new Set(planned.view.carried.flatMap(({ message }) => rulesIn(typedText(message.parts))));
-  const lost = planned.retired.filter(
-    ({ kind, message }) => kind === 'user' && rulesIn(typedText(message.parts)).some((rule) => !kept.has(rule)),
-  );
-  if (lost.length) {
-    const turns = `${lost[0]?.turn}${lost.at(-1)?.turn === lost[0]?.turn ? '' : ` to ${lost.at(-1)?.turn}`}`;
-    const text = `Your messages from turn ${turns} no longer fit the model's window. Pin any rule in them that still holds.`;
-    journal.append({ type: 'notice', to: 'user', text });
-  }
+  const text = warningOf(journal, planned, step);
+  if (text) journal.append({ type: 'notice', to: 'user', text });
   return assembly;
+}
+
+/** Each loss of a sentence that reads like a rule is told. So is the first loss of any other: it may be one too. */
+function warningOf(
+  journal: Journal,
+  { view, retired }: ReturnType<typeof applyBatch>,
+  step: number,
+): string | undefined {
+  const words = ({ message }: Entry): string => typedText(message.parts);
+  const turns = (entries: readonly Entry[]): string => {
+    const all = entries.map(({ turn }) => turn).sort((a, b) => a - b);
+    return `Your messages from turn ${all[0]}${all.at(-1) === all[0] ? '' : ` to ${all.at(-1)}`}`;
+  };
+  const gone = retired.filter(({ kind }) => kind === 'user');
+  const rules = new Set(view.carried.map(words).flatMap(rulesIn));
+  const lost = gone.filter((entry) => rulesIn(words(entry)).some((rule) => !rules.has(rule)));
+  if (lost.length) return `${turns(lost)} no longer fit the model's window. Pin any rule in them that still holds.`;
+
+  const whole = new Set(view.carried.map(words));
+  const cut = [
+    ...gone.filter((entry) => !whole.has(words(entry))),
+    ...view.carried.filter(({ change }) => change?.step === step && change.reason === ONLY_RULES),
+  ];
+  if (!cut.length || journal.events.some((event) => event.type === 'notice' && event.text.endsWith(CUT)))
+    return undefined;
+  return `${turns(cut)} ${CUT}`;
 }

@@ -3,8 +3,10 @@
 import type { Batch, Reduction } from '../../protocol/shaping';
 import { holdsContents, isFailure, type Entry } from '../entry';
 import { isLatestFailure, isRecent, isRequest } from '../view';
+import { decisionIn } from './decisions';
 import { Draft, textPart, type ShrinkInput } from './draft';
 import type { FoldLimits } from './fold';
+import { typedText, withoutPastes } from './words';
 
 /** Shares of the room that the history can use. A batch aims for `TARGET`, and spares what matters more at `ENOUGH`. */
 const TARGET = 0.25;
@@ -24,6 +26,7 @@ export interface Plan {
 export function planShrink(input: ShrinkInput): Plan {
   const draft = new Draft(input);
   dropStale(draft);
+  shortenUnsendable(draft);
   compressOldTurns(draft);
   if (draft.tokens > level(draft, ENOUGH)) {
     compressOldSteps(draft);
@@ -33,6 +36,11 @@ export function planShrink(input: ShrinkInput): Plan {
   if (input.maps && draft.tokens > input.budget.total * TIGHT) draft.setMap(input.maps.brief);
   if (draft.tokens > input.budget.total * TIGHT) shortenSurroundings(draft);
   if (draft.tokens > input.budget.total) keepEssentials(draft);
+  // What went after the map may have freed far more than it took.
+  if (input.maps && draft.batch().map !== input.maps.full) {
+    const restored = draft.tokens + input.counter.section(input.maps.full);
+    if (restored <= input.budget.total * ENOUGH) draft.setMap(input.maps.full);
+  }
   return { batch: draft.batch(), tokens: draft.tokens };
 }
 
@@ -59,7 +67,9 @@ function latestGroup({ view: { tail } }: Draft): number {
 function mask(entry: Entry, reason: string, why = 'left out'): Omit<Reduction, 'seq'> | undefined {
   if (entry.kind !== 'result') return undefined;
   const text = `[belay: ${isFailure(entry) ? 'failed; ' : ''}${why}; ${entry.id}]`;
-  return { verdict: 'dropped', reason, parts: [textPart(text)] };
+  const decision = decisionIn(entry);
+  if (!decision) return { verdict: 'dropped', reason, parts: [textPart(text)] };
+  return { verdict: 'digested', reason: `${reason} Your decision stays.`, parts: [textPart(`${decision}\n${text}`)] };
 }
 
 function dropStale(draft: Draft): void {
@@ -79,6 +89,20 @@ function dropStale(draft: Draft): void {
     if (why) return mask(entry, `It was stale when the window filled up: ${why}.`, 'superseded');
     const reason = `${FULL} the text that it wrote was left out.`;
     return holdsContents(entry.message) ? { verdict: 'digested', reason } : undefined;
+  });
+}
+
+/** An earlier message that cannot fit, such as one that was refused, must not push all else out before it goes. */
+function shortenUnsendable(draft: Draft): void {
+  const { moment, budget, counter } = draft.input;
+  const room = budget.total - draft.floor();
+  const earlier = draft.view.tail.filter(
+    (entry) => entry.kind === 'user' && !isRequest(entry, moment) && draft.weigh([entry]) > room,
+  );
+  draft.reduce(earlier, 0, (entry) => {
+    if (counter.size(typedText(entry.message.parts)) <= room) return undefined;
+    const { text, reason } = withoutPastes(entry, counter);
+    return reason ? { verdict: 'digested', reason, parts: [textPart(text)] } : undefined;
   });
 }
 

@@ -9,8 +9,14 @@ import { FRAME, sum, type Counter } from '../tokens';
 const PASTE_ABOVE = 400;
 const MAX_PARAGRAPH = 1_200;
 const MAX_SENTENCE = 400;
-const RULE =
+const ORDER =
   /\b(?:never|always|must|only|avoid|don['’]?t|do not|should(?:n['’]t| not)?|no (?:new|more)|keep|leave|alone|stop|forbid\w*|prefer|remember|make sure|instead|without|use)\b|不要|不得|不能|不准|不许|不可|禁止|切勿|别|必须|务必|一定|始终|永远|只能|只用|保持|记住/i;
+/** A constraint that is put as a fact: "vendor/ is frozen", "we are stuck on Node 18". */
+const CONDITION =
+  /^(?:[-*] )?no \w|\b(?:mustn['’]t|cannot|(?:not|n['’]t be) (?:allowed|permitted|to be|be)|can['’]t (?:change|touch|break|add|have|be)|(?:has|have|needs?) to (?:be|stay|remain|work|run|support)|off[- ]limits|hands off|out of (?:scope|bounds)|frozen|read-only|untouched|unchanged|banned|prohibited|required?|requires|mandatory|deprecated|stays?|stick (?:to|with)|stuck (?:on|with)|at (?:most|least)|from now on|going forward|under no|belongs? to|owned by|convention|policy)\b|冻结|只读|不允许|不用|请勿|勿动|一律|统一|以后|今后|保留|避免|最多|至少|规定|约定/i;
+const LIST_ITEM = /^\s*(?:[-*•] |\d{1,2}(?:[.)] |、))\S/;
+
+export const ONLY_RULES = 'Your messages outgrew their budget, so it kept only the sentences that read like rules.';
 
 export interface Words {
   /** The messages that stay, oldest first. */
@@ -36,7 +42,7 @@ export function chooseWords(entries: readonly Entry[], budget: number, most: num
     if (text === choice.text) return;
     total -= cost(choice);
     choice.text = text;
-    choice.reason = 'Your messages outgrew their budget, so it kept only the sentences that read like rules.';
+    choice.reason = ONLY_RULES;
     total += cost(choice);
   };
   const latest = new Map(choices.map((choice) => [choice.text, choice]));
@@ -55,7 +61,9 @@ export function chooseWords(entries: readonly Entry[], budget: number, most: num
 
 export function rulesIn(text: string): string[] {
   const sentences = text.split(/(?<=[.!?])\s+|(?<=[。！？])|\n/).map((sentence) => sentence.trim());
-  return sentences.filter((sentence) => sentence.length <= MAX_SENTENCE && RULE.test(sentence));
+  return sentences.filter(
+    (sentence) => sentence.length <= MAX_SENTENCE && (ORDER.test(sentence) || CONDITION.test(sentence)),
+  );
 }
 
 /** The first part is what the user typed. */
@@ -64,7 +72,7 @@ export function typedText(parts: readonly { type: string }[]): string {
   return first?.type === 'text' ? first.text : '';
 }
 
-function withoutPastes(entry: Entry, counter: Counter): Choice {
+export function withoutPastes(entry: Entry, counter: Counter): Choice {
   const { parts } = entry.message;
   const typed = typedText(parts);
   const long = (parts.length > 1 || !entry.change) && counter.size(typed) > PASTE_ABOVE;
@@ -95,5 +103,9 @@ function prose(text: string): string {
 
 /** Sentences and lists, as opposed to logs and code, which are thick with digits and punctuation. */
 function isWritten(block: string): boolean {
-  return block.length <= 5 * MAX_PARAGRAPH && block.replace(/[^\d=(){}[\]<>;:_/\\|]/g, '').length < block.length * 0.04;
+  if (block.length > 5 * MAX_PARAGRAPH) return false;
+  const lines = block.split('\n');
+  // A list of paths and figures is as thick with them.
+  if (lines.filter((line) => LIST_ITEM.test(line)).length > lines.length * 0.7) return true;
+  return block.replace(/[^\d=(){}[\]<>;:_/\\|]/g, '').length < block.length * 0.04;
 }

@@ -314,16 +314,55 @@ describe('shrinking', () => {
       `Ticket ${turn} is about the checkout page, which was slow on Monday for some of our customers abroad.`;
     chat = conversation({ window: 4096 });
     assert.match(
-      await talk((turn) => `${filler(turn)}${turn === 2 ? ' Never touch migrations/.' : ''}`),
-      /\nNever touch migrations\/\.\n/,
+      await talk((turn) => `${filler(turn)}${turn === 2 ? ' Never touch migrations/. The API is frozen.' : ''}`),
+      /\nNever touch migrations\/\. The API is frozen\.\n/,
     );
     assert.match(chat.find('Ticket 1 is').answer, /Your messages outgrew their budget/);
-    assert.deepEqual(chat.events('notice'), []);
+    const [told, ...again] = chat.events('notice');
+    assert.match(told.text, /^Your messages from turn 1 to \d+ no longer fit the model's window in full/);
+    assert.deepEqual(again, []);
     await chat.close();
 
     chat = conversation({ window: 4096 });
     await talk((turn) => `Never forget: ${filler(turn)}`);
     assert.match(chat.events('notice')[0].text, /^Your messages from turn 1 to \d+ no longer fit/);
+  });
+
+  it('does not take a typed list of paths for a paste', async () => {
+    chat = conversation({ window: 8000 });
+    const list = Array.from({ length: 35 }, (_, n) => `- src/api/v${n}/order_${n}.ts: same signatures`).join('\n');
+    chat.say(`For this task:\n\n${list}`);
+    await chat.reply('Noted.');
+    chat.say('Go');
+    await fill(40);
+    const now = await sent();
+    assert.match(now, /Summary of/);
+    assert.ok(now.includes(list));
+  });
+
+  it('gives up nothing else for an earlier message that could not be sent', async () => {
+    chat = conversation({
+      window: 16_000,
+      files: { 'a.js': '' },
+      settings: { 'belay.context.repoMapTokens': 1000 },
+    });
+    chat.say('Start');
+    await fill(1);
+    await chat.reply('Read.');
+    chat.say(`Why this?\n\n${'at x (y.js:1:2)\n'.repeat(4000)}`);
+    assert.equal((await chat.attempt()).kind, 'too-large');
+    chat.say('Never mind.');
+    assert.match(await sent(), /Why this\?/);
+    assert.deepEqual([item('f0.js').verdict, item('Repo map').verdict], ['kept', 'kept']);
+  });
+
+  it('keeps a decision in a small window, however long its reason', async () => {
+    chat = conversation({ window: 8000 });
+    chat.say('Go');
+    const result = failure('rejected', `Their reason: ${'不要加新的依赖，因为审核很慢。'.repeat(40)}`);
+    await chat.reply('', [{ name: 'run_command', args: { command: 'npm i left-pad' }, result }]);
+    await fill(60);
+    assert.match(await sent(), /Run notes:\nThe user rejected run_command npm i left-pad.*不要加新的依赖/);
   });
 
   it('pairs each call with its result at every possible cut, and returns opaque data unchanged', async () => {

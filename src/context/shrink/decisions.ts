@@ -1,0 +1,24 @@
+// What the user decided about a call is in its result, and outlasts the rest of that result.
+import { textOf } from '../../protocol/messages';
+import { cut } from '../digest/select';
+import type { Entry } from '../entry';
+
+const MAX_DECISION = 500;
+const REVIEWED = /^(?:The user (?:rejected|edited) |Their reason: )/;
+const DIFF_LINE = /^(?:[-+ \\]|@@|$)/;
+
+/** A rejection, or the remarks on an edit that was accepted in part, without the lines that they quote. */
+export function decisionIn({ result, original }: Entry): string | undefined {
+  if (result?.error !== 'rejected' && result?.facts?.kind !== 'edit') return undefined;
+  const lines = textOf(original.parts)
+    .replace(/^Error \(rejected\): /, '')
+    .split('\n');
+  const reviewed = lines.some((line) => REVIEWED.test(line));
+  if (!reviewed && result.error !== 'rejected') return undefined;
+  const quotes = lines.some((line) => /^The user (?:rejected change|edited) /.test(line));
+  const said = (quotes ? lines.filter((line) => !DIFF_LINE.test(line)) : lines).join(' ');
+  if (said.length <= MAX_DECISION) return said;
+  // The reasons are the user's own words, so they are the last to go.
+  const reasons = new Set(lines.flatMap((line) => /Their reason: .*/.exec(line) ?? []));
+  return cut(quotes && reasons.size ? [...reasons].join(' ') : said, MAX_DECISION);
+}
