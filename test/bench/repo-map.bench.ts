@@ -27,8 +27,9 @@ const cold = await timed();
 const file = fs
   .readdirSync(folder, { recursive: true })
   .find((name) => languageOf(name) && cold.full.includes(`\n${name}: `));
+let edits = 0;
 async function afterEdit() {
-  fs.appendFileSync(path.join(folder, file), '\n');
+  fs.appendFileSync(path.join(folder, file), `\nexport function added${++edits}() {}\n`);
   const { ms, pending } = await timed();
   if (pending) throw new Error('The edit was not parsed.');
   return ms;

@@ -61,17 +61,21 @@ export function* rank(sources: readonly Source[], focus: Focus): Generator<Ranke
       const files = definers.get(use);
       if (!files || files.length > MAX_DEFINERS || files.includes(index)) continue;
       users.set(use, (users.get(use) ?? 0) + 1);
-      targets.push(...files);
+      for (const file of files) targets.push(file);
     }
     return targets;
   });
 
   const interest = interestIn(sources, focus);
   const scores = pageRank(edges, interest);
-  const tests: number[] = [];
+  const tests = new Map<string, number[]>();
+  const testers = new Map<number, number[]>();
   const order = sources.map(({ name }, index) => {
     const test = isTest(name);
-    if (test) tests.push(index);
+    if (test) {
+      group(tests, stemOf(name).replace(TEST_NAME, ''), index);
+      for (const target of imported[index] ?? []) group(testers, target, index);
+    }
     // PageRank alone puts what everything uses above what the task names.
     return { index, test, score: ((scores[index] ?? 0) + (interest[index] ?? 0)) * (test ? 0.1 : 1) };
   });
@@ -86,25 +90,28 @@ export function* rank(sources: readonly Source[], focus: Focus): Generator<Ranke
     const imports = names(
       imported[index]?.filter((other) => other !== index).sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0)),
     );
-    const importing = tests.filter((other) => imported[other]?.includes(index));
+    const weighed = source.symbols.map((symbol) => ({ symbol, weight: weight(symbol) }));
     yield {
       source,
-      symbols: source.symbols.toSorted((a, b) => weight(b) - weight(a)),
+      symbols: weighed.sort((a, b) => b.weight - a.weight).map(({ symbol }) => symbol),
       // Go imports folders.
       imports: [...new Set(imports.map((name) => name.replace(/(?<=\/)[^/]+\.go$/, '')))],
-      tests: test ? [] : testsOf(source.name, names(tests), names(importing), sources),
+      tests: test
+        ? []
+        : testsOf(source.name, names(tests.get(stemOf(source.name))), names(testers.get(index)), sources),
     };
   }
 }
 
 /** The tests named after a file, where it is clear which file they mean; failing that, those that import it. */
-function testsOf(name: string, tests: string[], importing: string[], sources: readonly Source[]): string[] {
+function testsOf(name: string, named: string[], importing: string[], sources: readonly Source[]): string[] {
   const stem = stemOf(name);
   const folder = (file: string): string | undefined => file.split('/').at(-2);
-  const named = tests.filter((test) => test.includes(stem) && stemOf(test).replace(TEST_NAME, '') === stem);
   const clear = named.filter((test) => importing.includes(test) || folder(test) === folder(name));
   if (clear.length) return clear;
-  const namesakes = named.length ? sources.filter((other) => stemOf(other.name) === stem).length : 0;
+  const namesakes = named.length
+    ? sources.filter((other) => other.name.includes(stem) && stemOf(other.name) === stem).length
+    : 0;
   return namesakes === 1 ? named : importing.filter((test) => TEST_NAME.test(stemOf(test)) && !test.endsWith('.go'));
 }
 
@@ -115,7 +122,7 @@ function interestIn(sources: readonly Source[], { terms, touched }: Focus): numb
   const paths = sources.map(({ name }) => name.toLowerCase());
   const texts = terms.length ? sources.map(({ symbols }) => namesIn(symbols).text) : [];
   for (const term of terms) {
-    const hits = texts.flatMap((text, index) => (text.includes(term) || paths[index]?.includes(term) ? [index] : []));
+    const hits = [...texts.keys()].filter((index) => paths[index]?.includes(term) || texts[index]?.includes(term));
     for (const index of hits)
       weights[index] = (weights[index] ?? 0) + (paths[index]?.includes(term) ? 2 : 1) / hits.length;
   }
@@ -125,8 +132,9 @@ function interestIn(sources: readonly Source[], { terms, touched }: Focus): numb
 
 function pageRank(edges: readonly number[][], interest: readonly number[]): Float64Array {
   let scores = Float64Array.from(interest);
+  const jumps = scores.map((weight) => weight * (1 - DAMPING));
   for (let round = 0; round < ROUNDS; round++) {
-    const next = Float64Array.from(interest, (weight) => weight * (1 - DAMPING));
+    const next = jumps.slice();
     edges.forEach((targets, index) => {
       const share = ((scores[index] ?? 0) * DAMPING) / targets.length;
       for (const target of targets) next[target] = (next[target] ?? 0) + share;

@@ -44,14 +44,14 @@ export function entryFiles(names: readonly string[]): string[] {
     .slice(0, 6);
 }
 
-/** `isTop` tells the files that lie directly in a workspace folder. */
-export async function projectDigests(
-  names: readonly string[],
-  isTop: (name: string) => boolean,
-  read: (name: string) => Promise<string>,
-): Promise<string[]> {
-  const top = names.filter(isTop);
-  const wanted = [
+export interface Digested {
+  name: string;
+  digest: (text: string) => string;
+}
+
+/** `top` are the files that lie directly in a workspace folder. */
+export function filesToDigest(names: readonly string[], top: readonly string[]): Digested[] {
+  return [
     ...DIGESTS.flatMap(([pattern, digest]) =>
       top.filter((name) => pattern.test(posix.basename(name))).map((name) => ({ name, digest })),
     ),
@@ -59,9 +59,15 @@ export async function projectDigests(
       .filter((name) => ROUTES.test(name) && !isTest(name))
       .slice(0, 4)
       .map((name) => ({ name, digest: routes })),
-  ];
+  ].slice(0, 16);
+}
+
+export async function projectDigests(
+  files: readonly Digested[],
+  read: (name: string) => Promise<string>,
+): Promise<string[]> {
   const lines = await Promise.all(
-    wanted.slice(0, 16).map(async ({ name, digest }) => {
+    files.map(async ({ name, digest }) => {
       const text = digest((await read(name)).slice(0, 100_000));
       return text ? [`${name}: ${cut(text.replace(/\s+/g, ' '), 280)}`] : [];
     }),

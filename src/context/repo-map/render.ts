@@ -5,7 +5,7 @@ const TITLE = "Repository map (a partial index of the workspace's files, as data
 const MAX_MISSES = 10;
 
 export interface Material {
-  names: readonly string[];
+  tree: Folder;
   sources: readonly Source[];
   entries: readonly string[];
   digests: readonly string[];
@@ -39,7 +39,7 @@ export function render(
     return true;
   };
   if (!add(TITLE)) return { full: '', brief: '', shown: 0 };
-  for (const line of tree(material.names, tokens * 0.3, counter)) add(line, 0.45);
+  for (const line of tree(material.tree, tokens * 0.3, counter)) add(line, 0.45);
   if (material.entries.length) add(`Entry files: ${material.entries.join(', ')}`);
   const brief = lines.join('\n');
 
@@ -76,7 +76,7 @@ function recentlyChanged(sources: readonly Source[]): string[] {
   return byTime.slice(0, 4).flatMap(({ name, modified }) => (modified > usual + 60_000 ? [name] : []));
 }
 
-interface Folder {
+export interface Folder {
   path: string;
   files: string[];
   folders: Map<string, Folder>;
@@ -84,8 +84,7 @@ interface Folder {
   count: number;
 }
 
-/** One line for each folder that fits, outer and larger ones first, with the number of files under each subfolder. */
-function tree(names: readonly string[], tokens: number, counter: Counter): string[] {
+export function foldersOf(names: readonly string[]): Folder {
   const top: Folder = { path: '', files: [], folders: new Map(), count: names.length };
   for (const name of names) {
     const parts = name.split('/');
@@ -103,6 +102,11 @@ function tree(names: readonly string[], tokens: number, counter: Counter): strin
     }
     folder.files.push(parts.at(-1) ?? '');
   }
+  return top;
+}
+
+/** One line for each folder that fits, outer and larger ones first, with the number of files under each subfolder. */
+function tree(top: Folder, tokens: number, counter: Counter): string[] {
   const shown: [string, string][] = [];
   const queue = [top];
   let left = tokens;

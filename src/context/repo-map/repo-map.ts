@@ -8,8 +8,8 @@ import { listFiles } from '../../workspace/search';
 import { loadFile, type Files } from '../sources';
 import { counterFor } from '../tokens';
 import { isTest, rank, type Focus } from './graph';
-import { entryFiles, projectDigests } from './project';
-import { render, type Rendered } from './render';
+import { entryFiles, filesToDigest, projectDigests, type Digested } from './project';
+import { foldersOf, render, type Folder, type Rendered } from './render';
 import { SymbolIndex } from './symbol-index';
 
 const MAX_PARSED = 10_000;
@@ -42,9 +42,25 @@ export interface RepoMap {
   close(): Promise<void>;
 }
 
-interface Scan {
+/** What follows from the files' paths alone, and so holds for as long as none is added, removed or denied. */
+interface Layout {
+  files: readonly string[];
   /** By the name shown to people. */
   paths: Map<string, string>;
+  sources: { name: string; file: string }[];
+  whole: Area;
+}
+
+/** The part of a layout that a map covers. */
+interface Area {
+  names: string[];
+  entries: string[];
+  digested: Digested[];
+  tree: Folder;
+}
+
+interface Scan {
+  layout: Layout;
   sources: { name: string; file: string; modified: number; stamp: string }[];
   parsed: Promise<void>;
 }
@@ -53,30 +69,29 @@ export function openRepoMap(host: Environment & Files): RepoMap {
   const closing = new AbortController();
   const index = new SymbolIndex(host, closing.signal);
 
+  let layout: Layout | undefined;
+
   async function scan(delayMs = 0): Promise<Scan> {
-    const [first] = host.roots;
-    const { files } = await listFiles(
+    const listing = listFiles(
       { assets: host.assets, signal: closing.signal },
       { paths: host.roots.map((root) => root.path), includes: () => true },
     );
-    const paths = new Map<string, string>();
-    for (const file of files) {
-      const root = host.roots.find((folder) => file.startsWith(folder.path + path.sep));
-      const relative = file.slice((root?.path.length ?? -1) + 1).replaceAll(path.sep, '/');
-      if (FOREIGN.test(relative) || host.hidden(file)) continue;
-      paths.set(root === first ? relative : file.replaceAll(path.sep, '/'), file);
+    // While ripgrep walks the folders in its own process, the files that are already known are looked at.
+    const stamps = new Map(layout?.sources.map(({ file }) => [file, stampOf(file)]));
+    const files = (await listing).files.filter((file) => !host.hidden(file));
+    const known = layout?.files;
+    if (!layout || known?.length !== files.length || files.some((file, at) => file !== known[at])) {
+      layout = layoutOf(host.roots, files);
     }
-    // Outer files and those that are no tests come first, so that a map made before the end is already of use.
-    const sources = [...paths]
-      .filter(([name]) => languageOf(name))
-      .map(([name, file]) => ({ name, file, order: name.split('/').length + (isTest(name) ? 100 : 0) }))
-      .sort((a, b) => a.order - b.order)
-      .slice(0, MAX_PARSED)
-      .flatMap(({ name, file }) => stampOf(file).map(({ modified, stamp }) => ({ name, file, modified, stamp })));
+    const sources: Scan['sources'] = [];
+    for (const { name, file } of layout.sources) {
+      const seen = stamps.has(file) ? stamps.get(file) : stampOf(file);
+      if (seen) sources.push({ name, file, modified: seen.modified, stamp: seen.stamp });
+    }
     const update = (): Promise<void> => index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])));
     const parsed = delayMs ? sleep(delayMs, undefined, { signal: closing.signal, ref: false }).then(update) : update();
     // A worker that fails leaves its files pending, which the map's report says.
-    return { paths, sources, parsed: parsed.catch(() => undefined) };
+    return { layout, sources, parsed: parsed.catch(() => undefined) };
   }
 
   async function map(request: MapRequest): Promise<Mapped | undefined> {
@@ -84,28 +99,33 @@ export function openRepoMap(host: Environment & Files): RepoMap {
     const wait = index.facts().size ? request.waitMs.warm : request.waitMs.cold;
     const found = await within(scan(wait ? 0 : HEAD_START_MS), Math.max(wait, request.waitMs.cold));
     if (!found) return undefined;
+
+    // Done while the worker parses.
+    const { paths, whole } = found.layout;
+    const { under } = request;
+    const inScope = (file: string): boolean => !under || isInside(under, file);
+    const area = under
+      ? areaOf(
+          [...paths].filter(([, file]) => inScope(file)),
+          [under],
+        )
+      : whole;
+    const digests = await projectDigests(area.digested, (name) =>
+      loadFile(host, paths.get(name) ?? name).then((loaded) => ('text' in loaded ? loaded.text : '')),
+    );
     if (wait) await within(found.parsed, began + wait - performance.now());
 
     const facts = index.facts();
-    const inScope = (file: string): boolean => !request.under || isInside(request.under, file);
-    const names = [...found.paths].flatMap(([name, file]) => (inScope(file) ? [name] : []));
     const listed = found.sources.filter(({ file }) => inScope(file));
     const none = { symbols: [], imports: [], uses: [] };
     const sources = listed.map(({ name, file, modified }) => {
       const { symbols, imports, uses } = facts.get(file) ?? none;
       return { name, modified, symbols, imports, uses };
     });
-    const tops = new Set(request.under ? [request.under] : host.roots.map((root) => root.path));
-    const fileOf = (name: string): string => found.paths.get(name) ?? name;
-    const digests = await projectDigests(
-      names,
-      (name) => tops.has(path.dirname(fileOf(name))),
-      (name) => loadFile(host, fileOf(name)).then((loaded) => ('text' in loaded ? loaded.text : '')),
-    );
-    const material = { names, sources, digests, entries: entryFiles(names), ranked: rank(sources, request) };
+    const material = { ...area, sources, digests, ranked: rank(sources, request) };
     return {
       ...render(material, request.tokens, counterFor(host.assets), (text) => host.redactor.redact(text).text),
-      files: names.length,
+      files: area.names.length,
       sources: sources.length,
       pending: listed.filter(({ file, stamp }) => facts.get(file)?.stamp !== stamp).length,
     };
@@ -122,12 +142,38 @@ export function openRepoMap(host: Environment & Files): RepoMap {
   };
 }
 
-function stampOf(file: string): { modified: number; stamp: string }[] {
+function layoutOf(roots: Environment['roots'], files: readonly string[]): Layout {
+  const paths = new Map<string, string>();
+  for (const file of files) {
+    const root = roots.find((folder) => file.startsWith(folder.path + path.sep));
+    const relative = file.slice((root?.path.length ?? -1) + 1).replaceAll(path.sep, '/');
+    if (!FOREIGN.test(relative)) paths.set(root === roots[0] ? relative : file.replaceAll(path.sep, '/'), file);
+  }
+  // Outer files and those that are no tests come first, so that a map made before the end is already of use.
+  const sources = [...paths]
+    .filter(([name]) => languageOf(name))
+    .map(([name, file]) => ({ name, file, order: name.split('/').length + (isTest(name) ? 100 : 0) }))
+    .sort((a, b) => a.order - b.order)
+    .slice(0, MAX_PARSED);
+  const whole = areaOf(
+    [...paths],
+    roots.map((root) => root.path),
+  );
+  return { files, paths, sources, whole };
+}
+
+function areaOf(paths: readonly [string, string][], tops: readonly string[]): Area {
+  const names = paths.map(([name]) => name);
+  const top = paths.filter(([, file]) => tops.includes(path.dirname(file))).map(([name]) => name);
+  return { names, entries: entryFiles(names), digested: filesToDigest(names, top), tree: foldersOf(names) };
+}
+
+function stampOf(file: string): { modified: number; stamp: string } | undefined {
   try {
     const { size, mtimeMs } = statSync(file);
-    return size > MAX_BYTES ? [] : [{ modified: mtimeMs, stamp: `${size} ${mtimeMs}` }];
+    return size > MAX_BYTES ? undefined : { modified: mtimeMs, stamp: `${size} ${mtimeMs}` };
   } catch {
-    return [];
+    return undefined;
   }
 }
 
