@@ -73,7 +73,12 @@ async function prepareAndRun(
   let revision: string | undefined;
   while (ruling.answer.kind === 'revise') {
     revision = ruling.answer.command;
-    prepared = await tool.prepare({ ...args, command: revision }, scope);
+    try {
+      prepared = await tool.prepare({ ...args, command: revision }, scope);
+    } catch (error) {
+      scope.signal.throwIfAborted();
+      return { result: revised(revision, observe(error)), ms: 0 };
+    }
     ruling = await authorize(subject, prepared, { revises: ruling.request });
   }
   scope.signal.throwIfAborted();
@@ -81,9 +86,11 @@ async function prepareAndRun(
     ruling.answer.kind === 'allow'
       ? await run(subject, prepared, ruling.request && ruling.answer)
       : { result: refusal(ruling), ms: 0 };
-  if (revision === undefined) return { result, ms };
-  const text = `The user changed the command to: ${revision}`;
-  return { result: { ...result, parts: [{ type: 'text', text }, ...result.parts] }, ms };
+  return { result: revision === undefined ? result : revised(revision, result), ms };
+}
+
+function revised(command: string, result: ToolResult): ToolResult {
+  return { ...result, parts: [{ type: 'text', text: `The user changed the command to: ${command}` }, ...result.parts] };
 }
 
 async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowance): Promise<Ended> {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
 import { copyOfSample, REPOSITORY } from '../support/folders';
 import { sendChunk, startModel } from '../support/model-server';
@@ -33,8 +34,7 @@ describe('belay run', () => {
     assert.deepEqual([run.status, run.stdout, run.fixed], [0, 'It passes now.\n', true]);
     assert.match(run.stderr, /> .*src\/cart\.js/);
     assert.equal(run.model.headers[0].authorization, 'Bearer scripted-key');
-    const commands = (await belay(run.environment, ['audit', '--json'])).stdout;
-    assert.doesNotMatch(commands, /scripted-key/);
+    assert.doesNotMatch(fs.readFileSync(openLog(run.environment, 'last').file, 'utf8'), /scripted-key/);
     assert.match(run.model.results()[2], /pass 2/);
     const tree = (folder) => fs.readdirSync(folder, { recursive: true }).sort();
     assert.deepEqual(tree(run.environment.roots[0].path), tree(path.join(REPOSITORY, 'media/sample')));

@@ -161,6 +161,10 @@ describe('a command that the user rewrites', () => {
     assert.match(run.model.results()[0], /The user changed the command to: touch new/);
   });
 
+  it('is named as theirs when it is refused', async () => {
+    assert.match((await revise('touch a\0b')).model.results()[0], /The user changed the command.*invalid_arguments/s);
+  });
+
   it('is shown again when its class is another', async () => {
     const run = await revise('rm -r keep');
     assert.deepEqual(
