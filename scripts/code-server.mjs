@@ -46,6 +46,9 @@ export function codeServerCommand(prefix, profile, extensions = path.join(profil
     '--extensions-dir',
     extensions,
   ];
+  // conda-forge's launcher splits every path at its spaces, so the script that it would start is started directly.
+  const [node, entry] = [path.join(bin, 'node'), path.join(prefix, 'share/code-server/out/node/entry.js')];
+  if (fs.existsSync(node) && fs.existsSync(entry)) return { program: node, args: [entry, ...state], env };
   return { program: path.join(bin, 'code-server'), args: state, env };
 }
 

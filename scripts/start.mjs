@@ -14,7 +14,7 @@ function chooseFolder(given) {
     return copy;
   }
   const folder = path.resolve(process.env.INIT_CWD ?? '.', given);
-  if (!fs.existsSync(folder)) throw new Error(`There is no folder ${folder}.`);
+  if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new Error(`There is no folder ${folder}.`);
   return folder;
 }
 
@@ -32,7 +32,12 @@ async function openInBrowser(folder) {
   const profile = path.join(CACHE, 'start');
   const settings = path.join(profile, 'User', 'settings.json');
   fs.mkdirSync(path.dirname(settings), { recursive: true });
-  const defaults = { 'chat.disableAIFeatures': true, 'workbench.startupEditor': 'none' };
+  const defaults = {
+    'chat.disableAIFeatures': true,
+    'workbench.startupEditor': 'none',
+    'workbench.secondarySideBar.defaultVisibility': 'hidden',
+    'remote.autoForwardPorts': false,
+  };
   if (!fs.existsSync(settings)) fs.writeFileSync(settings, JSON.stringify(defaults, null, 2));
 
   const command = codeServerCommand(prefix, profile);
@@ -52,6 +57,7 @@ try {
   const line = installSystemPackages(SANDBOX_PACKAGES);
   if (line) console.error(`Belay has no sandbox here, so every command will ask. To get one:\n  ${line}`);
   const screen = process.platform !== 'linux' || process.env.DISPLAY || process.env.WAYLAND_DISPLAY;
+  console.log('Installing and building. The first run takes a few minutes.');
   const code = screen && findProgram('code');
   await (code ? openOnDesktop(code, folder) : openInBrowser(folder));
 } catch (error) {
