@@ -1,6 +1,10 @@
 import { createInterface } from 'node:readline/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, ApprovalRequest, Preview } from '../protocol/approval';
 import { plain } from './terminal';
+
+/** Long enough for the terminal to hand over what it holds. */
+const DRAIN_MS = 50;
 
 /** Asks on the terminal. Without one, and for a form, nobody can answer. Anything but a yes is a no. */
 export async function terminalApprover(request: ApprovalRequest, signal: AbortSignal): Promise<Answer> {
@@ -10,18 +14,22 @@ export async function terminalApprover(request: ApprovalRequest, signal: AbortSi
   const lines = [
     request.asker && `${request.asker} asks: ${request.title}`,
     request.preview && describe(request.preview),
-    request.reason,
+    request.preview?.kind === 'command' && request.preview.reason === request.reason ? '' : request.reason,
     ...request.warnings,
   ];
+  await discardTypeAhead();
+  if (signal.aborted) return { kind: 'reject' };
   process.stderr.write(plain(`${lines.filter(Boolean).join('\n')}\n`));
 
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
   // The prompt has the terminal in raw mode, where Ctrl+C is a key and not a signal.
   prompt.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
   try {
-    const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
+    const closed = new Promise<undefined>((resolve) => prompt.once('close', () => resolve(undefined)));
     const question = plain(`Allow? [y] once${remembered}, [n] no, or type why not: `);
-    const reply = (await Promise.race([prompt.question(question, { signal }), closed]).catch(() => '')).trim();
+    const typed = await Promise.race([prompt.question(question, { signal }), closed]).catch(() => undefined);
+    if (typed === undefined && !signal.aborted) process.stderr.write('\n');
+    const reply = typed?.trim() ?? '';
     if (/^y(es)?$/i.test(reply)) return { kind: 'allow', scope: 'once' };
     if (remembered && /^[ca]$/i.test(reply))
       return { kind: 'allow', scope: /a/i.test(reply) ? 'always' : 'conversation' };
@@ -29,6 +37,17 @@ export async function terminalApprover(request: ApprovalRequest, signal: AbortSi
   } finally {
     prompt.close();
   }
+}
+
+/** What was typed before a request was shown, such as a second `y` for the last one, is no answer to it. */
+async function discardTypeAhead(): Promise<void> {
+  const discard = (keys: Buffer): void => void (keys.includes('\x03') && process.emit('SIGINT', 'SIGINT'));
+  // In raw mode the terminal gives up an unfinished line too.
+  process.stdin.setRawMode(true).on('data', discard).resume();
+  await sleep(DRAIN_MS);
+  // On a busy machine the timer can fire before input has been polled.
+  await setImmediate();
+  process.stdin.off('data', discard).pause().setRawMode(false);
 }
 
 function describe(preview: Preview): string {

@@ -34,15 +34,19 @@ export function textPrinter(): Printer {
     endLine();
     process.stderr.write(`${plain(text)}\n`);
   };
+  const delegates = new Set<string>();
   return {
     live(update) {
       if (streams && update.type === 'text') write(update.delta);
+      else if (update.type === 'output' && delegates.has(update.callId))
+        note(update.text.trimEnd().replace(/^/gm, '  > '));
     },
     event(event) {
       if (event.type === 'assistant_message') {
         if (!streams) write(textOf(event.message.parts));
         endLine();
       } else if (event.type === 'call_decided') note(`> ${event.title}`);
+      else if (event.type === 'delegated') delegates.add(event.callId);
       else if (event.type === 'call_finished' && event.result.error) note(`  ${firstLine(textOf(event.result.parts))}`);
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);
       else if (event.type === 'step_retried') {

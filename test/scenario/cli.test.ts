@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
-import { copyOfSample, REPOSITORY } from '../support/folders';
+import { ASSETS, copyOfSample, REPOSITORY } from '../support/folders';
 import { sendChunk, startModel } from '../support/model-server';
 import { belay, call, modelFlags, startBelay } from '../support/scenario';
 import { until } from '../support/wait';
@@ -44,6 +46,44 @@ describe('belay run', () => {
     const run = await inSample([fix, 'I could not.'], ['fix it'], { input: 'y\n' });
     assert.deepEqual([run.status, run.fixed], [0, false]);
     assert.match(run.model.results()[0], /^Error \(denied\).*nobody is there to ask/);
+  });
+
+  it('asks on a terminal, where what was typed before the question is no answer', async () => {
+    const { roots, home } = testEnvironment();
+    const write = (name) => call('write_file', { path: name, content: 'x' });
+    let screen = '';
+    const model = await startModel([
+      async () => {
+        child.stdin.write('y\nearly');
+        await until(() => screen.includes('early'));
+        return [write('a.txt'), write('b.txt')];
+      },
+      'Done.',
+    ]);
+    const inTerminal = ['-c', 'import pty, sys; pty.spawn(sys.argv[1:])', process.execPath];
+    const child = spawn('python3', [...inTerminal, path.join(ASSETS, 'cli.js'), 'run', ...modelFlags(model), 'go'], {
+      cwd: roots[0].path,
+      env: { ...process.env, BELAY_HOME: home },
+    });
+    const closed = once(child, 'close');
+    child.stdout.on('data', (chunk) => (screen += chunk));
+    try {
+      await until(() => /Allow\?.*a\.txt/.test(screen));
+      child.stdin.write('not that name\r');
+      await until(() => /Allow\?.*b\.txt/.test(screen));
+      child.stdin.write('y\r');
+      await closed;
+    } finally {
+      child.kill();
+    }
+    assert.match(model.results()[0], /rejected.*reason: not that name$/);
+    assert.deepEqual(fs.readdirSync(roots[0].path), ['b.txt']);
+  });
+
+  it("prints a delegate's calls under its own", async () => {
+    const delegate = call('delegate', { task: 'look', tools: ['read_file'] });
+    const run = await inSample([delegate, call('read_file', { path: 'src/cart.js' }), 'Seen.', 'Done.'], ['look']);
+    assert.match(run.stderr, /^> Delegate: look\n {2}> Read src\/cart\.js$/m);
   });
 
   it('runs what --allow names, with the task from standard input', async () => {
