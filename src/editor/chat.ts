@@ -1,41 +1,31 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
-import * as z from 'zod';
 import { Conversation } from '../host/conversation';
 import type { Host } from '../host/host';
 import { defaultMode, preferenceProblems, turnLimits } from '../host/preferences';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
-import { Mode } from '../protocol/decision';
+import type { Mode } from '../protocol/decision';
 import { messageOf } from '../protocol/errors';
 import type { Live, Logged } from '../protocol/events';
 import { textOf, type ContentPart } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { createLog, openLog } from '../store/conversations';
-import { stateFile, type StateFile } from '../store/files';
+import type { StateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 import { describeDamage, type Log } from '../store/log';
+import { panelState, type PanelState } from '../store/panel-state';
 import type { Chat } from './editor';
 
 /** How often an idle conversation looks for what another window has logged. */
 const SYNC_MS = 1000;
-
-/** What a reload brings back. */
-const Saved = z.object({
-  conversation: z.string().optional(),
-  mode: Mode.optional(),
-  profile: z.string().optional(),
-  draft: z.string().optional(),
-});
-type Saved = z.infer<typeof Saved>;
 
 /** Which conversation the window shows, and the user's choices for it. */
 export class WindowChat implements Chat, vscode.Disposable {
   conversation?: Conversation;
   /** Stands in for the user's model until they next send a message. */
   recording?: Model;
-  private saved: Saved = {};
+  private saved: PanelState = {};
   private problem?: string;
-  private readonly file: StateFile<Saved>;
+  private readonly file: StateFile<PanelState>;
   private readonly timer = setInterval(() => this.conversation?.sync(), SYNC_MS);
 
   private readonly changed = new vscode.EventEmitter<void>();
@@ -51,7 +41,7 @@ export class WindowChat implements Chat, vscode.Disposable {
     private readonly host: Host,
     private readonly model: () => Promise<Model>,
   ) {
-    this.file = stateFile(path.join(workspaceHome(host), 'panel.json'), 1, Saved);
+    this.file = panelState(workspaceHome(host));
   }
 
   /** Shows what the workspace's panel last showed. */
@@ -194,7 +184,7 @@ export class WindowChat implements Chat, vscode.Disposable {
   }
 
   /** A secret that was pasted into the message box is not written to the disk. */
-  private save(change: Saved): void {
+  private save(change: PanelState): void {
     this.saved = { ...this.saved, ...change };
     try {
       this.file.write({ ...this.saved, draft: this.host.redactor.redact(this.typed()).text });
