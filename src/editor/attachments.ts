@@ -1,14 +1,12 @@
 // What `@` can attach to a message. Files come through `read_file`, so its bounds and the user's rules apply.
-import { execFile } from 'node:child_process';
-import path from 'node:path';
-import { promisify } from 'node:util';
 import * as vscode from 'vscode';
 import type { Host } from '../host/host';
 import type { ComposerSource } from '../protocol/composer';
 import { textOf, type ContentPart } from '../protocol/messages';
 import { readPath, type Range } from '../tools/read-file';
-import { displayPath, resolvePath, rootOf } from '../workspace/paths';
+import { displayPath, resolvePath } from '../workspace/paths';
 import { listFiles } from '../workspace/search';
+import { gitChanges } from './git-changes';
 
 const MAX_PROBLEMS = 100;
 
@@ -52,13 +50,23 @@ export function stateSource(host: Host): ComposerSource {
         { name: 'problems', detail: 'Errors and warnings in the workspace' },
         { name: 'changes', detail: 'Uncommitted changes in git' },
       ]),
-    expand: async (name) => [attachment(name, name === 'problems' ? problems(host) : await gitChanges(host))],
+    expand: async (name) => [attachment(name, name === 'problems' ? problems(host) : await changes(host))],
   };
 }
 
 /** How a path is written after `@`, where it cannot hold white space. */
 export function mention({ roots }: Host, file: string): string {
   return displayPath(roots, file).replace(/[\s%]/g, encodeURIComponent);
+}
+
+/** The real path of a document that may be attached. The editor's own path can lead through a link. */
+export function attachable(host: Host, uri: vscode.Uri): string | undefined {
+  try {
+    const file = uri.scheme === 'file' ? resolvePath(host.roots, uri.fsPath) : undefined;
+    return file !== undefined && !host.hidden(file) ? file : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function parse({ roots }: Host, name: string): { file: string; range: Range } {
@@ -74,43 +82,23 @@ function attachment(name: string, text: string): ContentPart {
 function problems(host: Host): string {
   const lines = vscode.languages
     .getDiagnostics()
-    .filter(([uri]) => uri.scheme === 'file' && rootOf(host.roots, uri.fsPath) && !host.hidden(uri.fsPath))
-    .flatMap(([uri, diagnostics]) =>
-      diagnostics
-        .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
-        .map(({ range, severity, message }) => {
-          const kind = vscode.DiagnosticSeverity[severity].toLowerCase();
-          return `${displayPath(host.roots, uri.fsPath)}:${range.start.line + 1}: ${kind}: ${message}`;
-        }),
-    );
+    .flatMap(([uri, diagnostics]) => {
+      const serious = diagnostics.filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
+      const file = serious.length ? attachable(host, uri) : undefined;
+      return file === undefined ? [] : serious.map((diagnostic) => ({ file, diagnostic }));
+    })
+    // Errors come first, so that warnings cannot push them past the limit.
+    .sort((a, b) => a.diagnostic.severity - b.diagnostic.severity)
+    .map(({ file, diagnostic: { range, severity, message } }) => {
+      const kind = vscode.DiagnosticSeverity[severity].toLowerCase();
+      return `${displayPath(host.roots, file)}:${range.start.line + 1}: ${kind}: ${message}`;
+    });
   const more = lines.length > MAX_PROBLEMS ? [`[${lines.length - MAX_PROBLEMS} more.]`] : [];
   return [...lines.slice(0, MAX_PROBLEMS), ...more].join('\n') || '[The editor reports no errors or warnings.]';
 }
 
-async function gitChanges(host: Host): Promise<string> {
+function changes(host: Host): Promise<string> {
   // A repository's configuration can make git run programs.
   if (!host.trusted()) throw new Error('@changes runs git, which needs a trusted workspace.');
-  const cwd = host.roots[0].path;
-  const git = async (...args: string[]): Promise<string> => {
-    const command = ['--no-optional-locks', '--literal-pathspecs', '-c', 'core.fsmonitor=false', ...args];
-    const { stdout } = await promisify(execFile)('git', command, { cwd, maxBuffer: 1_000_000, timeout: 10_000 }).catch(
-      (error: unknown) => {
-        const { stderr, message } = error as Error & { stderr?: string };
-        throw new Error(`@changes cannot be attached. ${(stderr || message).split('\n', 1)[0] ?? ''}`, {
-          cause: error,
-        });
-      },
-    );
-    return stdout;
-  };
-  const shown = (names: string): string[] =>
-    names.split('\0').filter((name) => name && !host.hidden(path.join(cwd, name)));
-  const untracked = shown(await git('ls-files', '--others', '--exclude-standard', '-z')).map(
-    (name) => `Untracked: ${name}\n`,
-  );
-  const diff = ['diff', 'HEAD', '--relative', '--no-renames', '--no-color', '--no-ext-diff', '--no-textconv'];
-  const changed = shown(await git(...diff, '--name-only', '-z'));
-  return (
-    [changed.length ? await git(...diff, '--', ...changed) : '', ...untracked].join('') || '[There are no changes.]'
-  );
+  return gitChanges(host.roots, (file) => host.hidden(file));
 }
