@@ -6,7 +6,7 @@ import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { Mode } from '../protocol/decision';
 import { messageOf } from '../protocol/errors';
 import type { Live, Logged } from '../protocol/events';
-import { textOf, type ContentPart } from '../protocol/messages';
+import { textOf, type ContentPart, type ImagePart } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { createLog, openLog } from '../store/conversations';
 import type { StateFile } from '../store/files';
@@ -23,6 +23,8 @@ export class WindowChat implements Chat, vscode.Disposable {
   conversation?: Conversation;
   /** Stands in for the user's model until they next send a message. */
   recording?: Model;
+  /** The images that the message box holds. They are not stored. */
+  images: ImagePart[] = [];
   private saved: PanelState = {};
   private problem?: string;
   private readonly file: StateFile<PanelState>;
@@ -125,6 +127,12 @@ export class WindowChat implements Chat, vscode.Disposable {
     this.drafted.fire(text);
   }
 
+  /** Returns messages that could not be sent to the message box. */
+  giveBack(messages: ContentPart[][]): void {
+    this.images = [...this.images, ...messages.flat().filter((part) => part.type === 'image')];
+    this.draft(messages.map((parts) => textOf(parts.slice(0, 1))).join('\n'));
+  }
+
   /** What the message box holds. */
   typed(): string {
     return this.saved.draft ?? '';
@@ -178,7 +186,7 @@ export class WindowChat implements Chat, vscode.Disposable {
       },
       {
         changed: () => this.changed.fire(),
-        unsent: (messages) => this.draft(messages.map((parts) => textOf(parts.slice(0, 1))).join('\n')),
+        unsent: (messages) => this.giveBack(messages),
       },
     );
   }

@@ -105,6 +105,8 @@ export type ToView =
   | { type: 'detail'; callId: string; arguments: string; result: string }
   /** `add` goes after what the message box holds; otherwise the text replaces it. */
   | { type: 'draft'; text: string; add: boolean }
+  /** The images that the message box holds. */
+  | { type: 'images'; images: ImagePart[] }
   | { type: 'suggestions'; query: string; suggestions: Suggestion[] };
 
 /** The panel shows text from the model, so the host validates whatever comes back. */
@@ -114,6 +116,7 @@ export const FromView = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.literal('send'), text: z.string(), images: z.array(ImagePart) }),
   z.object({ type: z.literal('typed'), text: z.string() }),
+  z.object({ type: z.literal('pasted'), images: z.array(ImagePart) }),
   z.object({ type: z.literal('answer'), requestId: z.string(), answer: Answer }),
   z.object({ type: z.literal('setMode'), mode: Mode }),
   z.object({ type: z.literal('detail'), callId: z.string() }),

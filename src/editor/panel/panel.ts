@@ -46,7 +46,7 @@ export class Panel implements Editor {
       chat.onDidChange(() => this.changed()),
       chat.onDidLog((event) => this.feed.logged(event)),
       chat.onDidStream((update) => this.feed.live(update)),
-      chat.onDidDraft((text) => view.post({ type: 'draft', text, add: true })),
+      chat.onDidDraft((text) => this.postDraft(text, true)),
       models.onDidChange(redraw),
       vscode.workspace.onDidGrantWorkspaceTrust(() => void this.checkSandbox()),
       { dispose: host.settings.onChange(() => void this.checkSandbox()) },
@@ -100,12 +100,14 @@ export class Panel implements Editor {
     switch (message.type) {
       case 'ready':
         this.feed.reset();
-        view.post({ type: 'draft', text: chat.typed(), add: false });
+        this.postDraft(chat.typed(), false);
         return this.checkSandbox();
       case 'earlier':
         return this.feed.showEarlier();
       case 'typed':
         return chat.keepTyped(message.text);
+      case 'pasted':
+        return (chat.images = message.images);
       case 'send':
         return this.send(message.text, message.images);
       case 'stop':
@@ -142,12 +144,19 @@ export class Panel implements Editor {
   /** A message that cannot be sent returns to the message box. */
   private async send(text: string, images: ImagePart[]): Promise<void> {
     this.chat.keepTyped('');
+    this.chat.images = [];
+    const own = [{ type: 'text' as const, text }, ...images];
     try {
-      this.chat.send([{ type: 'text', text }, ...images, ...(await this.mentions.attachments(text))]);
+      this.chat.send([...own, ...(await this.mentions.attachments(text))]);
     } catch (error) {
-      this.chat.draft(text);
+      this.chat.giveBack([own]);
       throw error;
     }
+  }
+
+  private postDraft(text: string, add: boolean): void {
+    this.view.post({ type: 'draft', text, add });
+    this.view.post({ type: 'images', images: this.chat.images });
   }
 
   private postDetail(callId: string): void {

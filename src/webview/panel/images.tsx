@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { ImagePart } from '../../protocol/messages';
 import { Button } from './controls';
+import { post, useMessages } from './host';
 
 const TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
 const MAX_BYTES = 5_000_000;
@@ -13,10 +14,19 @@ interface Images {
   take: () => ImagePart[];
 }
 
-/** The images pasted into the message box. */
+/** The images pasted into the message box. The host keeps a copy, since a hidden view is destroyed. */
 export function useImages(): Images {
   const [images, setImages] = useState<ImagePart[]>([]);
   const [problem, setProblem] = useState('');
+  const latest = useRef(images);
+  const show = (next: ImagePart[]): void => setImages((latest.current = next));
+  const change = (next: ImagePart[]): void => {
+    show(next);
+    post({ type: 'pasted', images: next });
+  };
+  useMessages((message) => {
+    if (message.type === 'images') show(message.images);
+  });
 
   const add = (file: File): void => {
     if (!TYPES.includes(file.type)) return setProblem(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
@@ -25,7 +35,7 @@ export function useImages(): Images {
     reader.onerror = () => setProblem(`${file.name} cannot be read.`);
     reader.onload = () => {
       const data = (reader.result as string).replace(/^[^,]*,/, '');
-      setImages((earlier) => [...earlier, { type: 'image', mediaType: file.type, data }]);
+      change([...latest.current, { type: 'image', mediaType: file.type, data }]);
     };
     reader.readAsDataURL(file);
   };
@@ -36,7 +46,7 @@ export function useImages(): Images {
       for (const file of clipboardData?.files ?? []) add(file);
     },
     take() {
-      setImages([]);
+      show([]);
       setProblem('');
       return images;
     },
@@ -49,7 +59,7 @@ export function useImages(): Images {
               look="icon"
               icon="close"
               label="Remove the image"
-              onClick={() => setImages(images.toSpliced(index, 1))}
+              onClick={() => change(images.toSpliced(index, 1))}
             />
           </span>
         ))}
