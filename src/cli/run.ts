@@ -41,7 +41,8 @@ export const runCommand: Command = {
     if (unusable) throw new UsageError(unusable);
     const inbox = await taskOf(invocation);
     const model = await cliModel(invocation);
-    preferenceProblems(environment.settings).forEach(warn);
+    const problems = preferenceProblems(environment.settings);
+    problems.forEach(warn);
 
     const log = options.resume === undefined ? createLog(environment) : openLog(environment, options.resume);
     if (log.id.includes('.')) throw new UsageError(`${log.id} is a delegate's conversation, which cannot be resumed.`);
@@ -51,7 +52,10 @@ export const runCommand: Command = {
 
     const outcome = await withHost(invocation, async (host) => {
       await host.mcp.settled(SERVER_WAIT_MS, signal);
-      host.mcp.notices().forEach(warn);
+      host.mcp
+        .notices()
+        .filter((notice) => !problems.includes(notice))
+        .forEach(warn);
       const runtime = createRuntime(host, log, {
         model: () => Promise.resolve(model),
         mode: () => mode,
