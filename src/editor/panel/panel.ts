@@ -185,6 +185,7 @@ export class Panel implements Editor {
   private async explainSandbox(): Promise<void> {
     await this.checkSandbox();
     if (this.sandbox?.ok) void vscode.window.showInformationMessage(this.sandbox.detail);
-    else if (this.sandbox) void vscode.window.showWarningMessage(`${this.sandbox.detail} ${this.sandbox.remedy}`);
+    else if (this.sandbox)
+      void vscode.window.showWarningMessage(this.sandbox.detail, { modal: true, detail: this.sandbox.remedy });
   }
 }

@@ -109,10 +109,7 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
           <p>
             <span class={`chip risk-${preview.class}`}>{preview.class}</span> {preview.reason}
           </p>
-          <div class="note muted">
-            <Icon name="shield" />
-            <span>{preview.sandbox}</span>
-          </div>
+          <Confinement text={preview.sandbox} />
         </>
       );
     case 'text':
@@ -160,5 +157,16 @@ function Entry({ label, verb, submit, cancel, ...initial }: EntryProps): JSX.Ele
         <Button label="Cancel" onClick={cancel} />
       </div>
     </>
+  );
+}
+
+/** A command that would run outside the sandbox is drawn as a warning. */
+function Confinement({ text }: { text: string }): JSX.Element {
+  const outside = text.startsWith('Outside the sandbox');
+  return (
+    <div class={outside ? 'note' : 'note muted'}>
+      <Icon name={outside ? 'warning' : 'shield'} />
+      <span>{text}</span>
+    </div>
   );
 }

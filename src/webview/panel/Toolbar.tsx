@@ -6,7 +6,10 @@ import { act, post } from './host';
 
 const MODES: Record<Mode, { name: string; meaning: string }> = {
   'read-only': { name: 'Read-only', meaning: 'Belay reads and searches, and changes nothing.' },
-  review: { name: 'Review', meaning: 'Each edit waits for you. Tests and builds run in the sandbox.' },
+  review: {
+    name: 'Review',
+    meaning: 'Each edit waits for you. Tests and builds run unasked where there is a sandbox.',
+  },
   auto: { name: 'Auto', meaning: 'Edits land at once and can be undone. Network and destructive commands still ask.' },
 };
 

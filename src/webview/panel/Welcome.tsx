@@ -7,10 +7,11 @@ const setUp = <Button look="primary" label="Set up a model" onClick={() => act({
 const tour = <Button label="Take the tour" onClick={() => post({ type: 'tour' })} />;
 
 export function Welcome({ status }: { status: Status }): JSX.Element {
+  const commands = status.sandbox?.ok === false ? 'every command asks first' : 'commands run in a sandbox';
   return (
     <div class="welcome">
       <h2>{status.model ? 'What should Belay work on?' : 'Welcome to Belay'}</h2>
-      <p>Edits wait for you in the diff editor, commands run in a sandbox, and every change can be undone.</p>
+      <p>Edits wait for you in the diff editor, {commands}, and every change can be undone.</p>
       {status.model ? (
         <p class="muted">Describe a task below. Type @ to attach a file.</p>
       ) : (
