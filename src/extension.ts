@@ -43,7 +43,10 @@ export function deactivate(): Promise<void> {
 
 function open(extension: vscode.ExtensionContext, view: PanelView): void {
   const environment = editorEnvironment(extension);
-  if (!environment) return activateWithoutFolder(extension, view);
+  if (!environment) {
+    activateWithoutFolder(extension, view);
+    return;
+  }
   const host = openHost(environment, {
     workspace: bufferWorkspace(environment),
     mcpAccess: editorMcpAccess(extension),

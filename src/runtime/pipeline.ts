@@ -8,7 +8,6 @@ import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
 import { parseArguments } from './arguments';
 import { authorize, type Ruling, type Subject } from './authorize';
 import { notStarted } from './open-turn';
-import type { Runtime } from './runtime';
 
 export interface CallInput extends Pick<Subject, 'runtime' | 'inTurn'> {
   call: CallPart;

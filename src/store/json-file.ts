@@ -55,7 +55,7 @@ function isTooDeep(text: string): boolean {
   const enter = (): void => {
     if (++depth > MAX_DEPTH) throw new RangeError();
   };
-  const leave = (): void => void depth--;
+  const leave = (): number => depth--;
   try {
     visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
     return false;
