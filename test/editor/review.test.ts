@@ -34,12 +34,13 @@ describe('review', function () {
       files: {
         'src/stats.js': STATS,
         'notes.txt': 'a\r\nmiddle\nb\r\n',
-        'data.json': '{\n  "a": 1\n}\n',
+        'app.ini': 'a=1\nerror=old\n',
         'run.bat': SHIFT_JIS('x=1\r\n'),
         'gone.txt': 'bye\n',
         'old.txt': 'old\n',
         'list.txt': 'one\ntwo\nthree\nfour\nfive\n',
       },
+      extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
       settings: {
         'files.autoSave': 'off',
         'files.trimTrailingWhitespace': true,
@@ -185,17 +186,13 @@ describe('review', function () {
     assert.deepEqual(fs.readFileSync(path.join(editor.folder, 'run.bat')), SHIFT_JIS('x=2\r\n'));
   });
 
-  it('tells the model of a new diagnostic', async () => {
-    await openFile('data.json');
-    // The language server is ready once it has answered for this file.
-    await typeAfter(line('"a"'), ',');
+  it('waits for diagnostics, and tells the model of the new errors and warnings only', async () => {
+    await openFile('app.ini');
     await page.locator('.squiggly-error').waitFor();
-    await page.keyboard.press('Control+z');
-    await page.locator('.squiggly-error').waitFor({ state: 'detached' });
-    const result = await propose(edit('data.json', '1', '1 2'));
+    const result = await propose(edit('app.ini', 'a=1', 'a=1\nerror=new\nhint=slight\nwarning=odd'));
     await barsAre('Change 1 of 1');
     await page.keyboard.press('Alt+y');
-    assert.match(await result(), /did not show before:\ndata.json:2: error: /);
+    assert.match(await result(), /did not show before:\napp.ini:2: error: new\napp.ini:4: warning: odd$/);
   });
 
   it('decides file by file, survives a reload, and applies nothing on a conflict', async () => {
