@@ -30,7 +30,7 @@ describe('undo in the editor', function () {
   }
 
   before(async () => {
-    const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES, '.git/description': '' };
+    const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES, 'd.txt': LINES, '.git/description': '' };
     editor = await openEditor({ files, settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' } });
     page = editor.page;
   });
@@ -52,6 +52,20 @@ describe('undo in the editor', function () {
     await bars.filter({ hasText: 'Change 1 of 1' }).getByRole('button', { name: /^Keep/ }).click();
     await waiting().waitFor({ state: 'hidden' });
     assert.equal(editor.read('a.txt'), LINES.replace('one', '1'));
+  });
+
+  it('renews an open diff after a further edit, without the hunk that I kept', async () => {
+    const edit = (old_text, new_text) => call('edit_file', { path: 'd.txt', old_text, new_text });
+    const bar = (label) => page.locator('.review-widget:visible', { hasText: label });
+    await turn('edit d', [edit('one', '1'), edit('seven', '7')]);
+    await waiting().click();
+    await bar('Change 1 of 2').getByRole('button', { name: /^Keep/ }).click();
+    await bar('Change 1 of 1').waitFor();
+    await turn('edit d again', edit('four', '4'));
+    await bar('Change 2 of 2').waitFor();
+    await page.locator('.editor-actions').getByText('Undo All', { exact: true }).click();
+    await waiting().waitFor({ state: 'hidden' });
+    assert.equal(editor.read('d.txt'), LINES.replace('one', '1'));
   });
 
   it('undoes and redoes a turn from the panel, and shows its changes', async () => {

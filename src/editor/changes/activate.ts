@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { changesOf, lastChangedTurn, overall, type Target } from '../../edits/checkpoints/history';
 import { countFiles, shortfalls } from '../../edits/checkpoints/restore';
 import { unreviewed } from '../../edits/checkpoints/unreviewed';
-import { StorageError } from '../../protocol/errors';
+import { messageOf, StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import type { Editor } from '../editor';
 import { editorUri, realPathOf } from '../review/documents';
 import { provideSnapshots, showDiffs } from './diffs';
-import { closeReview, markReviewed, MAX_REVIEWED, pathsOf, reviewChanges } from './keep';
+import { closeReview, markReviewed, MAX_REVIEWED, pathsOf, refreshReview, reviewChanges } from './keep';
 import { redoLast, restoreTo, undoChanges } from './undo';
 import { reportUserWrites } from './user-writes';
 
@@ -95,6 +95,12 @@ function showWaiting(editor: Editor): void {
     item,
     chat.onDidLog((event) => {
       if (event.type === 'files_restored' && (event.calls.length || event.redo)) void closeReview(editor);
+      // Not at each edit, which would move the diff while it is being read.
+      if (event.type === 'turn_ended') {
+        refreshReview(editor).catch((error: unknown) => {
+          void vscode.window.showWarningMessage(`The diff is out of date: ${messageOf(error)}`);
+        });
+      }
       if (['files_changed', 'files_restored', 'changes_reviewed'].includes(event.type)) update();
     }),
     chat.onDidChange(() => {

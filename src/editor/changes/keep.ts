@@ -1,12 +1,15 @@
 // Keep and Undo, hunk by hunk, for changes that have already landed.
 import * as vscode from 'vscode';
-import { overall, type CallChanges } from '../../edits/checkpoints/history';
-import { compareNow, planDecision, type Comparison } from '../../edits/checkpoints/unreviewed';
+import { changesOf, overall, type CallChanges } from '../../edits/checkpoints/history';
+import { keptHunks, type KeptHunks } from '../../edits/checkpoints/kept';
+import { compareNow, planDecision, unreviewed, type Comparison } from '../../edits/checkpoints/unreviewed';
+import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import { sha256 } from '../../store/files';
 import type { Editor } from '../editor';
 import type { Review } from '../review/review';
 import { reviewsOf } from '../review/reviews';
+import { reviewTabs } from '../review/tabs';
 import { restoreAsUser } from './undo';
 
 /** One review holds its files' texts in memory. Any others wait for the next. */
@@ -20,11 +23,22 @@ export function markReviewed(journal: Journal, calls: readonly CallChanges[], pa
   if (paths.length) journal.append({ type: 'changes_reviewed', calls: calls.map((call) => call.callId), paths });
 }
 
-const showing = new WeakMap<Editor, Review>();
+interface Showing {
+  review: Review;
+  journal: Journal;
+  calls: readonly CallChanges[];
+  paths: string[];
+  /** How many events the log had when the texts were read. */
+  logged: number;
+}
+
+const showing = new WeakMap<Editor, Showing>();
 
 /** For when the review's texts no longer match the files, or belong to another conversation. */
 export async function closeReview(editor: Editor): Promise<void> {
-  await showing.get(editor)?.close();
+  const shown = showing.get(editor);
+  showing.delete(editor);
+  await shown?.review.close();
 }
 
 /** False when nothing is left of the changes. */
@@ -34,14 +48,65 @@ export async function reviewChanges(
   calls: readonly CallChanges[],
   paths = pathsOf(calls).slice(0, MAX_REVIEWED),
 ): Promise<boolean> {
+  const next = await openReview(editor, journal, calls, paths);
+  if (next) await takeOver(editor, next);
+  return next !== undefined;
+}
+
+/** Once later calls have changed its files, a review on the screen gets their hunks too, and a hidden one closes. */
+export async function refreshReview(editor: Editor): Promise<void> {
+  const old = showing.get(editor);
+  if (!old) return;
+  const { review, journal, calls, paths, logged } = old;
+  const later = changesOf(journal.events.slice(logged)).filter(({ files }) =>
+    files.some(({ path }) => paths.includes(path)),
+  );
+  if (!later.length) return;
+  const visible = review.diffs.find((diff) => diff.editor());
+  const [tab] = reviewTabs((uri) => visible?.owns(uri) ?? false);
+  const ids = new Set([...calls, ...later].map(({ callId }) => callId));
+  const waiting = unreviewed(journal.events).filter(({ callId }) => ids.has(callId));
+  const next = tab && (await openReview(editor, journal, waiting, pathsOf(waiting).slice(0, MAX_REVIEWED)));
+  const now = showing.get(editor);
+  if (now !== old) {
+    // The user was quicker.
+    if (next?.review !== now?.review) await next?.review.close();
+  } else if (next) {
+    await takeOver(editor, next, { preserveFocus: true, viewColumn: tab.group.viewColumn }, visible?.file.path);
+  } else await closeReview(editor);
+}
+
+/** The old tab closes last, so that its editor group stays. */
+async function takeOver(
+  editor: Editor,
+  next: Showing,
+  options?: vscode.TextDocumentShowOptions,
+  path?: string,
+): Promise<void> {
+  const old = showing.get(editor)?.review;
+  const { review } = next;
+  showing.set(editor, next);
+  try {
+    await review.show(options, { diff: review.diffs.find(({ file }) => file.path === path) });
+  } finally {
+    if (old !== review) await old?.close();
+  }
+}
+
+async function openReview(
+  editor: Editor,
+  journal: Journal,
+  calls: readonly CallChanges[],
+  paths: string[],
+): Promise<Showing | undefined> {
+  const logged = journal.events.length;
   const changes = calls.flatMap((call) => call.files.filter((file) => paths.includes(file.path)));
   const shown = new Map((await compareNow(editor.host, changes)).map((one) => [one.change.path, one]));
   if (!shown.size) {
     markReviewed(journal, calls, paths);
-    return false;
+    return undefined;
   }
   const id = `changes-${sha256(JSON.stringify([journal.id, [...shown.values()].map(({ change }) => change)])).slice(0, 12)}`;
-  if (showing.get(editor)?.spec.id !== id) await closeReview(editor);
   const open = new Set(paths);
   const settle = (decided: string[]): void =>
     markReviewed(
@@ -49,21 +114,35 @@ export async function reviewChanges(
       calls,
       decided.filter((path) => open.delete(path)),
     );
-  const review = reviewsOf(editor).open({
+  const files = [...shown.values()].map(({ change: { path, name }, before, after }) => ({ path, name, before, after }));
+  const kept = readKept(editor, journal, calls);
+  const review: Review = reviewsOf(editor).open({
     id,
     title: 'Changes by Belay',
     wording: 'keep',
-    files: [...shown.values()].map(({ change: { path, name }, before, after }) => ({ path, name, before, after })),
+    files,
+    drafts: kept && files.map((file) => kept.draftOf(file)),
     async onChange(file, from, to) {
       const comparison = shown.get(file.path);
       if (comparison) await undoPart(editor, journal, comparison, from, to);
     },
-    onDrafts: (drafts) => settle([...shown.keys()].filter((_, index) => drafts[index]?.verdict)),
+    onDrafts() {
+      settle(review.diffs.filter(({ draft }) => draft.verdict).map(({ file }) => file.path));
+      for (const { file, draft } of review.diffs) kept?.save(file, draft);
+    },
     finish: () => Promise.resolve(paths).then(settle),
   });
-  showing.set(editor, review);
-  await review.show();
-  return true;
+  return { review, journal, calls, paths, logged };
+}
+
+function readKept({ host }: Editor, journal: Journal, calls: readonly CallChanges[]): KeptHunks | undefined {
+  try {
+    return keptHunks(host, journal.folder, calls);
+  } catch (error) {
+    if (!(error instanceof StorageError)) throw error;
+    void vscode.window.showWarningMessage(`${error.message} Hunks that you have kept may be offered again.`);
+    return undefined;
+  }
 }
 
 async function undoPart(

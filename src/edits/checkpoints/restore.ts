@@ -3,9 +3,11 @@ import { mkdirSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
 import type { ChangedFile } from '../../protocol/changes';
 import type { Journal } from '../../protocol/journal';
+import { linesOf } from '../endings';
+import { diffLines } from '../hunks';
 import { describeGaps, listNames } from './gaps';
 import type { Plan, Step } from './plan';
-import { reasonOf, replaceVersion, requireReachable, savedVersion, type Files } from './versions';
+import { decode, reasonOf, replaceVersion, requireReachable, savedVersion, type Files } from './versions';
 
 export interface Restored {
   done: Step[];
@@ -30,7 +32,10 @@ export async function restore(
       const event = { calls, redo, files: done.map(logged), left: left.map((file) => file.path) };
       journal.append({ type: 'files_restored', ...event }, { durable: true });
     }
-    if (done.length) journal.append({ type: 'notice', to: 'model', text: tellModel(plan, done, left) });
+    if (done.length) {
+      const named = plan.calls.length ? done : await Promise.all(done.map((step) => withLines(files, step)));
+      journal.append({ type: 'notice', to: 'model', text: tellModel(plan, named, left) });
+    }
     return { done, left };
   } finally {
     release();
@@ -81,6 +86,15 @@ function changeFolder(files: Files, folder: string, change: () => void): void {
 
 function logged({ path, name, before, after, beforeMode, afterMode, ignored }: Step): ChangedFile {
   return { path, name, before, after, beforeMode, afterMode, ignored };
+}
+
+/** For single hunks, where the name alone would say that the whole file went back. */
+async function withLines(files: Files, step: Step): Promise<Step> {
+  if (!step.before || !step.after) return step;
+  const [was, is] = await Promise.all([step.before, step.after].map((hash) => decode(files, step.path, hash)));
+  const lines = was && is ? diffLines(linesOf(was.text), linesOf(is.text)).map((hunk) => `${hunk.newStart + 1}`) : [];
+  if (!lines.length) return step;
+  return { ...step, name: `${step.name} (only at ${lines.length > 1 ? 'lines' : 'line'} ${listNames(lines, 20)})` };
 }
 
 function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']): string {

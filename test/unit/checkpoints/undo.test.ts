@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
+import { keptHunks } from '../../../src/edits/checkpoints/kept';
 import { rewind } from '../../../src/edits/checkpoints/rewind';
 import { compareNow, planDecision, unreviewed } from '../../../src/edits/checkpoints/unreviewed';
 import { restore } from '../../../src/edits/checkpoints/restore';
+import { accept, openHunks } from '../../../src/edits/draft';
 import { standing } from '../../../src/protocol/events';
 import { checkpointed, commandEffect, contents } from '../../support/checkpoints';
 import { testEnvironment } from '../../support/environment';
@@ -255,9 +257,51 @@ describe('undo', () => {
       assert.deepEqual([shown.before, shown.after], ['one\ntwo\nmine\nfour\nfive\n', '1\ntwo\nmine\nfour\n5\n']);
       await restore(w.files, w.log, await planDecision(w.files, shown, shown.after, shown.after.replace('5', 'five')));
       assert.equal(w.read('a'), '\uFEFF1\ntwo\nmine\nfour\nfive\n');
+      assert.match(w.log.events.at(-1).text, /Restored: a \(only at line 5\)\.$/);
       await w.undo();
       assert.equal(w.read('a'), '\uFEFFone\ntwo\nmine\nfour\nfive\n');
       assert.deepEqual(waiting(), []);
+    });
+
+    async function review() {
+      const [{ change, before, after }] = await compareNow(w.files, waiting());
+      const file = { path: change.path, name: change.name, before, after };
+      const kept = keptHunks(w.files, w.log.folder, unreviewed(w.log.events));
+      const draft = kept.draftOf(file);
+      const hunks = openHunks(file, draft);
+      const keep = (index) => kept.save(file, accept(file, draft, hunks[index]));
+      return { offered: hunks.flatMap((hunk) => hunk.lines), keep };
+    }
+
+    it('does not offer a kept hunk again after later edits, unless they change it', async () => {
+      open({ a: LINES.replaceAll('\n', '\r\n') });
+      await w.command('sed -i "s/one/1/; s/five/5/" a');
+      (await review()).keep(0);
+      w.sh('sed -i s/two/mine/ a');
+      await w.command('sed -i s/three/3/ a');
+      assert.deepEqual((await review()).offered, ['3', '5']);
+      (await review()).keep(1);
+      assert.deepEqual((await review()).offered, ['3']);
+      await w.command('sed -i s/5/V/ a');
+      assert.deepEqual((await review()).offered, ['3', 'V']);
+    });
+
+    it('offers a hunk that was kept, undone with its call, and made again', async () => {
+      open({ a: LINES });
+      await w.command('sed -i "s/one/1/; s/five/5/" a');
+      (await review()).keep(0);
+      await w.undo();
+      await w.command('sed -i "s/one/1/; s/five/5/" a');
+      assert.deepEqual((await review()).offered, ['1', '5']);
+    });
+
+    it('opens the first format of kept hunks, and does without copies that are gone', async () => {
+      open({ a: LINES });
+      const { callId } = await w.command('sed -i "s/one/1/; s/five/5/" a');
+      const [before, kept] = [LINES, LINES.replace('one', '1')].map((text) => w.files.snapshots.put(text));
+      const data = [kept, '0'.repeat(64)].map((hash) => ({ path: w.at('a'), calls: [callId], before, kept: hash }));
+      fs.writeFileSync(`${w.log.folder}/kept.json`, JSON.stringify({ version: 1, data }));
+      assert.deepEqual((await review()).offered, ['5']);
     });
 
     it('offers what a build changed, but not its ignored output, until it is decided', async () => {
