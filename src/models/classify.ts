@@ -98,11 +98,13 @@ const UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 
 function waitOf({ headers, text }: Rejection): number | undefined {
   const milliseconds = Number.parseFloat(headers?.get('retry-after-ms') ?? '');
   const after = headers?.get('retry-after') ?? '';
+  // By the server's own clock, which may not agree with this machine's.
+  const now = Date.parse(headers?.get('date') ?? '') || Date.now();
   const stated = /(?:(?:try again|retry) (?:in|after) |retryDelay=)((?:[\d.]+ ?(?:ms|s|m|h))+)/i.exec(text)?.[1] ?? '';
   const spans = [...stated.toLowerCase().matchAll(/([\d.]+) ?(ms|s|m|h)/g)];
   const wait = [
     milliseconds,
-    /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now(),
+    /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now,
     spans.length ? spans.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0) : NaN,
   ].find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(Math.ceil(wait), 0);

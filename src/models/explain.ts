@@ -7,6 +7,7 @@ import type { Endpoint } from './endpoint';
 import { Rejection, Verdict } from './failure';
 
 const MAX_QUOTE = 600;
+const NO_TOOLS = /not support (tools|tool use|function calling)|No endpoints found that support tool use/i;
 
 /** Whatever a request threw, as a class and a message that names the remedy and holds no secret. */
 export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly ToolSpec[] = []): ModelError {
@@ -51,11 +52,12 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
   return { kind: 'transient', message: message ?? `The request to ${host} failed: ${cause}` };
 }
 
-function remedy(kind: ModelError['kind'], { status = 0, headers }: Rejection, endpoint: Endpoint): string {
+function remedy(kind: ModelError['kind'], { status = 0, headers, text }: Rejection, endpoint: Endpoint): string {
   if (kind === 'auth') {
     return `${endpoint.hasKey ? 'The key is wrong, or lacks access.' : 'No key was sent.'} ${endpoint.keyRemedy}`;
   }
   if (kind === 'billing') return "Add credit or raise the quota in the provider's account, or switch to another model.";
+  if (NO_TOOLS.test(text)) return 'Belay needs a model that can call tools. Choose another.';
   if (status === 404 || status === 405) return 'Check the base URL and the name of the model.';
   if (status === 407) return 'The proxy wants a user name and password, which go in its URL.';
   if (status < 300 || status >= 400) return '';

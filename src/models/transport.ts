@@ -30,7 +30,9 @@ export async function send(url: URL, outgoing: Outgoing): Promise<Response> {
 }
 
 function exchange(url: URL, outgoing: Outgoing, agent: http.Agent | undefined): Promise<http.IncomingMessage> {
-  const { body, ...options } = outgoing;
+  const { body, ...given } = outgoing;
+  // Without this header a server may compress as it likes, and nothing here would unpack it.
+  const options = { ...given, headers: { ...given.headers, 'accept-encoding': 'identity' } };
   return new Promise((resolve, reject) => {
     let answered = false;
     const request = (url.protocol === 'https:' ? https : http).request(url, { ...options, agent }, (incoming) => {

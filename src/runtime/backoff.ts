@@ -1,4 +1,9 @@
-import type { ModelError } from '../protocol/model';
+import type { Model, ModelError } from '../protocol/model';
+
+export interface ReplaceableModel extends Model {
+  /** Aborted once the user has changed the model, its endpoint or its key. It is then not waited for or tried again. */
+  replaced?: AbortSignal;
+}
 
 /** The waits before each retry, in milliseconds, where the provider names none. No other class is sent again as it is. */
 const WAITS: Partial<Record<ModelError['kind'], number[]>> = {
@@ -20,7 +25,9 @@ export function backoff(random = Math.random): (error: ModelError) => { waitMs: 
     });
     if (usual === undefined) return giveUp(`Belay tried ${made + 1} times.`);
     // Spread, so that the clients that one outage stopped do not all return at once.
-    const waitMs = error.retryAfterMs ?? Math.round(usual * (1 - random() / 4));
+    const named = error.retryAfterMs ?? Math.round(usual * (1 - random() / 4));
+    // A limit that outlasts its named wait would otherwise use up every retry in a moment.
+    const waitMs = error.kind === 'rate-limit' && made > 0 ? Math.max(named, usual / 4) : named;
     if (waitMs > LONGEST_WAIT) return giveUp(`The provider asks for a wait of ${Math.ceil(waitMs / 60_000)} minutes.`);
     retries.set(error.kind, made + 1);
     return { waitMs };

@@ -6,7 +6,7 @@ import type { TurnOutcome } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import { Reply, type Model, type ModelError, type ModelRequest } from '../protocol/model';
 import { describeIssues } from '../protocol/tool';
-import { backoff } from './backoff';
+import { backoff, type ReplaceableModel } from './backoff';
 import { noteOnce } from './notices';
 import { toolOffer } from './offer';
 import { logReply } from './reply';
@@ -33,7 +33,12 @@ export async function takeStep(runtime: Runtime, step: number, signal: AbortSign
   return answer(runtime, model, step, signal);
 }
 
-async function answer(runtime: Runtime, model: Model, step: number, signal: AbortSignal): Promise<StepOutcome> {
+async function answer(
+  runtime: Runtime,
+  model: ReplaceableModel,
+  step: number,
+  signal: AbortSignal,
+): Promise<StepOutcome> {
   const { journal } = runtime.scope;
   const space = room(model);
   const offer = toolOffer(model, journal);
@@ -76,10 +81,10 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
     if ('error' in next) return { kind: 'failed', error: next.error };
     if (rebuilds) built = undefined;
     journal.append({ type: 'step_retried', step, attempt: attempt++, error: sent, waitMs: next.waitMs });
-    await sleep(next.waitMs, undefined, { signal }).catch(() => undefined);
-    // The user may have answered a long wait by switching models.
-    const now = await unlessAborted(runtime.model(), signal).catch(() => model);
-    if (now.provider !== model.provider || now.name !== model.name) return { kind: 'continue', calls: [] };
+    // The user may answer a long wait by switching models.
+    const ends = model.replaced ? AbortSignal.any([signal, model.replaced]) : signal;
+    await sleep(next.waitMs, undefined, { signal: ends }).catch(() => undefined);
+    if (model.replaced?.aborted) return { kind: 'continue', calls: [] };
   }
   return { kind: 'interrupted' };
 }

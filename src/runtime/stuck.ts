@@ -1,6 +1,6 @@
 // Tells from the log when the model keeps failing in the same way. Whatever the user says or continues starts afresh.
 import type { Logged } from '../protocol/events';
-import { callsOf, type CallPart } from '../protocol/messages';
+import { callsOf, textOf, type CallPart } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import { parseArguments } from './arguments';
 
@@ -9,10 +9,24 @@ const MAX_MALFORMED = 2;
 const MAX_CUTS = 3;
 /** Bounds the cost of a step. A longer cycle ends at the turn's limits. */
 const STEPS_SEEN = 20;
+/** Tools that change nothing, and whose results carry no facts that say so. */
+const LOOK_UPS = ['find_tools', 'recall'];
+/** Durations and times of day, which differ between runs that are otherwise alike. */
+const TIMES = /\b\d+(:\d\d)+(\.\d+)?|\b\d+(\.\d+)? ?m?s\b|\b\d+\.\d+/g;
+
+interface Made {
+  call: CallPart;
+  result?: ToolResult;
+}
 
 interface Taken {
   cut: boolean;
-  calls: { call: CallPart; result?: ToolResult }[];
+  calls: Made[];
+}
+
+interface Failure {
+  label: string;
+  output?: string;
 }
 
 /** Why the user should decide whether the turn goes on, if they should. */
@@ -32,34 +46,41 @@ export function stuckReason(events: readonly Logged[]): string | undefined {
     return 'The model wrote a call that is not valid JSON, and did so again after it was told.';
   }
   for (const { call, result } of steps[0]?.calls ?? []) {
-    if (result?.error && timesFailed(steps, call, result.error) >= MAX_SAME_FAILURES) {
+    const failure = failureOf(result);
+    if (failure && timesFailed(steps, call, failure) >= MAX_SAME_FAILURES) {
       const name = call.name.slice(0, 80);
-      return `The model made the same ${name} call ${MAX_SAME_FAILURES} times, and it failed each time (${result.error}).`;
+      return `The model made the same ${name} call ${MAX_SAME_FAILURES} times, and it failed each time (${failure.label}).`;
     }
   }
   return undefined;
 }
 
+/** A command that exits with a failure is no error of its tool. One that prints something new may be getting somewhere. */
+function failureOf(result: ToolResult | undefined): Failure | undefined {
+  if (result?.error) return { label: result.error };
+  if (result?.facts?.kind !== 'command' || !result.facts.exitCode) return undefined;
+  return { label: `exit code ${result.facts.exitCode}`, output: textOf(result.parts).replace(TIMES, '') };
+}
+
 /** In how many steps, since anything happened that could make it end differently. Looking at files is no such thing. */
-function timesFailed(steps: readonly Taken[], failed: CallPart, error: string): number {
+function timesFailed(steps: readonly Taken[], failed: CallPart, { label, output }: Failure): number {
   const wanted = meaningOf(failed);
+  const isSame = ({ call, result }: Made): boolean => {
+    const failure = call.name === failed.name ? failureOf(result) : undefined;
+    return failure?.label === label && failure.output === output && meaningOf(call) === wanted;
+  };
   let times = 0;
   for (const { calls } of steps) {
-    if (calls.some(({ result }) => result && mayHaveChanged(result))) break;
-    if (
-      calls.some(
-        ({ call, result }) => result?.error === error && call.name === failed.name && meaningOf(call) === wanted,
-      )
-    )
-      times++;
+    if (calls.some(mayHaveChanged)) break;
+    if (calls.some(isSame)) times++;
   }
   return times;
 }
 
-function mayHaveChanged({ error, facts }: ToolResult): boolean {
-  const looks =
-    facts?.kind === 'read' || facts?.kind === 'search' || (facts?.kind === 'command' && facts.class === 'read');
-  return !error && !looks;
+function mayHaveChanged({ call, result }: Made): boolean {
+  if (!result || failureOf(result) || LOOK_UPS.includes(call.name)) return false;
+  const { facts } = result;
+  return !(facts?.kind === 'read' || facts?.kind === 'search' || (facts?.kind === 'command' && facts.class === 'read'));
 }
 
 /** The same for arguments that differ only in spacing and order. */

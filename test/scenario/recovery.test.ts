@@ -94,9 +94,27 @@ describe('recovering from a failed request', () => {
     assert.match(waitAfter({ ...limit, retryAfterMs: 7_200_000 }).error.message, /a wait of 120 minutes/);
   });
 
+  it('waits longer each time when a rate limit outlasts the wait that it names', () => {
+    const waitAfter = backoff();
+    const waits = [1, 2, 3, 4].map(() => waitAfter({ kind: 'rate-limit', message: 'Slow.', retryAfterMs: 0 }).waitMs);
+    assert.deepEqual(waits, [0, 1000, 2000, 4000]);
+  });
+
+  it('ends a wait when the model is replaced, even by one of the same name', async () => {
+    const world = await scenario({ replies: [reject(429, 'Slow', { 'retry-after': '200' })] });
+    const other = await scenario({ replies: ['Done'] });
+    const replaced = new AbortController();
+    const first = { ...(await world.runtime.model()), replaced: replaced.signal };
+    world.runtime.model = async () => (replaced.signal.aborted ? other.runtime.model() : first);
+    world.log.subscribe(({ type }) => type === 'step_retried' && setImmediate(() => replaced.abort()));
+    assert.deepEqual(await world.send('Hi'), COMPLETED);
+    assert.deepEqual([world.model.requests.length, other.model.requests.length], [1, 1]);
+  });
+
   const final = {
     auth: [reject(401, 'Who?'), /BELAY_API_KEY/],
     billing: [reject(429, 'You exceeded your current quota'), /Add credit/],
+    request: [reject(404, 'No endpoints found that support tool use.'), /a model that can call tools/],
     refusal: [{ parts: [WRITE], finish: 'content_filter' }, /declined/],
   };
   for (const [kind, [reply, remedy]] of Object.entries(final)) {
@@ -263,6 +281,22 @@ describe('a model that goes wrong', () => {
     assert.match((await world.send('Read')).message, /the same read_file call 3 times/);
     assert.equal(world.model.requests.length, 4);
     assert.deepEqual(await world.send(), COMPLETED);
+  });
+
+  it('is stopped when a command fails alike a third time, though it took another time or looked up tools', async () => {
+    const round = [
+      call('run_command', { command: 'echo "1 failing (${RANDOM}ms)"; exit 2' }),
+      call('find_tools', { query: 'x' }),
+    ];
+    const world = await scenario({ mode: 'auto', replies: [round, round, round, 'Never'] });
+    assert.match((await world.send('Fix')).message, /the same run_command call 3 times.*\(exit code 2\)/);
+  });
+
+  it('is not stopped while a failing command prints something new', async () => {
+    const next = call('run_command', { command: 'echo x >> tries; wc -l tries; exit 1' });
+    const world = await scenario({ mode: 'auto', replies: [next, next, next, 'Done'] });
+    assert.deepEqual(await world.send('Fix'), COMPLETED);
+    assert.equal(world.read('tries'), 'x\nx\nx\n');
   });
 
   it('is not stopped while it changes something between failures', async () => {

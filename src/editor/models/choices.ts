@@ -25,7 +25,7 @@ export async function saveChoice(extension: vscode.ExtensionContext, from: Choic
 
   const settings = vscode.workspace.getConfiguration('belay.model');
   const write = (key: keyof Choice, value: unknown): Thenable<void> => settings.update(key, value, true);
-  // Settings change one at a time. Without a name there is no model, so no request meets half of a change.
+  // Settings change one at a time. Without a name there is no model, so no other window meets half of a change.
   const moves = from.provider !== choice.provider || from.baseUrl !== choice.baseUrl;
   if (moves && from.name) await write('name', undefined);
   for (const key of ['provider', 'baseUrl', 'contextWindow'] as const) {

@@ -3,13 +3,15 @@ import { openModel } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { readModelSettings, SetupError, type ModelSettings } from '../../models/settings';
 import type { Environment } from '../../protocol/environment';
-import type { Model } from '../../protocol/model';
+import type { ReplaceableModel } from '../../runtime/backoff';
 import { KEY_PREFIX, withStoredKey } from './keys';
 import { openEditorModel } from './language-model';
 
 export interface EditorModels {
   /** The same model until its settings or key change. Rejects with a message for the user. */
-  current(): Promise<Model>;
+  current(): Promise<ReplaceableModel>;
+  /** Keys and settings are written one at a time. `current` waits for all of `writes`, so no step meets half of them. */
+  change(writes: () => Promise<void>): Promise<void>;
   /** `undefined` until a model is set up. */
   label(): string | undefined;
   settings(): ModelSettings;
@@ -22,35 +24,50 @@ export function editorModels(
 ): EditorModels {
   const changed = new vscode.EventEmitter<void>();
   const read = (): ReturnType<typeof readModelSettings> => readModelSettings(environment.settings);
-  let opening: Promise<Model> | undefined;
+  let opening: Promise<ReplaceableModel> | undefined;
+  let changes: Promise<unknown> = Promise.resolve();
+  let replaced = new AbortController();
   const forget = (): void => {
     opening = undefined;
     changed.fire();
   };
+  const replace = (): void => {
+    forget();
+    replaced.abort();
+    replaced = new AbortController();
+  };
   extension.subscriptions.push(
     changed,
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('belay.model') && forget()),
-    extension.secrets.onDidChange(({ key }) => key.startsWith(KEY_PREFIX) && forget()),
+    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('belay.model') && replace()),
+    extension.secrets.onDidChange(({ key }) => key.startsWith(KEY_PREFIX) && replace()),
     vscode.lm.onDidChangeChatModels(() => read().values.provider === VSCODE && forget()),
   );
 
-  async function open(): Promise<Model> {
+  async function open(): Promise<ReplaceableModel> {
+    const { signal } = replaced;
     const { values, problems } = read();
     if (problems.length) throw new SetupError(problems.join(' '));
     const name = nameOf(values);
     if (!name) throw new SetupError('No model is set up. Run "Belay: Set Up a Model".');
-    if (values.provider === VSCODE) return openEditorModel({ ...values, name });
+    if (values.provider === VSCODE) return { ...(await openEditorModel({ ...values, name })), replaced: signal };
     const { model, windowFrom } = await openModel(await withStoredKey(values, extension.secrets), { ...values, name });
     if (windowFrom === 'unreachable') opening = undefined;
-    return model;
+    return { ...model, replaced: signal };
   }
 
   return {
-    current: () =>
-      (opening ??= open().catch((error: unknown) => {
+    async current() {
+      await changes;
+      return (opening ??= open().catch((error: unknown) => {
         opening = undefined;
         throw error;
-      })),
+      }));
+    },
+    change(writes) {
+      const written = changes.then(writes);
+      changes = written.catch(() => undefined);
+      return written;
+    },
     label: () => nameOf(read().values),
     settings: () => read().values,
     onDidChange: changed.event,

@@ -35,7 +35,7 @@ async function setUpEditorModel(extension: vscode.ExtensionContext, models: Edit
     windowFrom: 'server',
   }));
   if (problem && !(await askAfterFailure(problem, ['Save anyway']))) return;
-  await saveChoice(extension, models.settings(), { provider: VSCODE, name });
+  await models.change(() => saveChoice(extension, models.settings(), { provider: VSCODE, name }));
   if (success) void vscode.window.showInformationMessage(success);
 }
 
@@ -67,8 +67,10 @@ async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorM
     if (!next) return;
     questions = NEXT[next];
   }
-  if (key) await extension.secrets.store(keyName(choice), key);
-  await saveChoice(extension, models.settings(), choice);
+  await models.change(async () => {
+    if (key) await extension.secrets.store(keyName(choice), key);
+    await saveChoice(extension, models.settings(), choice);
+  });
   if (success) void vscode.window.showInformationMessage(success);
 }
 

@@ -13,7 +13,7 @@ type Item = vscode.QuickPickItem & { run?: () => unknown };
 export async function switchModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
   if (!models.label()) return setUpModel(extension, models);
   const current = models.settings();
-  const save = (choice: Choice): Promise<void> => saveChoice(extension, models.settings(), choice);
+  const save = (choice: Choice): Promise<void> => models.change(() => saveChoice(extension, models.settings(), choice));
   const another = async (): Promise<void> => {
     const name = await (current.provider === VSCODE
       ? askEditorModel()

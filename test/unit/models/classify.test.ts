@@ -158,6 +158,10 @@ describe('classing a rejection', () => {
     assert.equal(waitFor({ 'retry-after': '7', 'retry-after-ms': '250' }), 250);
     assert.equal(waitFor({ 'retry-after': 'Wed, 21 Oct 2015 07:28:00 GMT' }), 0);
     assert.ok(waitFor({ 'retry-after': new Date(Date.now() + 3_600_000).toUTCString() }) > 3_000_000);
+    assert.equal(
+      waitFor({ 'retry-after': 'Wed, 21 Oct 2015 07:28:00 GMT', date: 'Wed, 21 Oct 2015 07:27:30 GMT' }),
+      30_000,
+    );
     assert.equal(waitFor({ 'retry-after': 'soon' }), undefined);
   });
 

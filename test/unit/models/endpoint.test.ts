@@ -84,6 +84,12 @@ describe('the transport', () => {
     assert.deepEqual([error.kind, /Nothing is listening at 127/.test(error.message)], ['transient', true]);
   });
 
+  it('asks for an answer that is not compressed', async () => {
+    const { origin, received } = await serveApi();
+    await ask(await modelAt(origin));
+    assert.equal(received[0].headers['accept-encoding'], 'identity');
+  });
+
   it("waits for headers as long as the user says, whatever the socket's own time limit", async () => {
     const http = (await import('node:http')).default;
     const usual = http.globalAgent;
