@@ -38,10 +38,12 @@ export function addressOf({ provider, baseUrl }: ModelSettings): Address {
   const path = pasted.replace(ROUTE, '');
   const base = url.origin + path;
   const query = Object.fromEntries(url.searchParams);
-  if (path !== pasted || /\/(v\d+\w*|deployments)(\/|$)/.test(path)) return { preset, bases: [base], query };
   const usual = preset.path ?? '/v1';
+  // Tried last, since a gateway may serve this protocol under such a path.
+  const beside = preset.native?.test(path) ? [url.origin + path.replace(preset.native, usual)] : [];
+  if (path !== pasted || /\/(v\d+\w*|deployments)(\/|$)/.test(path)) return { preset, bases: [base, ...beside], query };
   const likeliest = usual.startsWith(`${path}/`) ? url.origin + usual : `${base}/v1`;
-  return { preset, bases: [likeliest, base], query };
+  return { preset, bases: [likeliest, base, ...beside], query };
 }
 
 /** No message quotes the text, which may be a key that was pasted in the wrong box. */

@@ -9,6 +9,8 @@ export interface Preset {
   baseUrl?: string;
   /** What a bare host name stands for. The default is `/v1`. */
   path?: string;
+  /** The end of a URL of the provider's other API, which people paste from its docs. `path` is tried in its place. */
+  native?: RegExp;
   /** The user runs the server, so its URL is asked for and a key is optional. */
   selfHosted?: boolean;
   /** The environment variable that usually holds the key. */
@@ -60,6 +62,7 @@ export const PRESETS: readonly Preset[] = [
     wire: 'chat',
     baseUrl: 'https://generativelanguage.googleapis.com/v1beta/openai',
     path: '/v1beta/openai',
+    native: /\/v1(beta)?(\/models\/[^/]+)?$/,
     keyVariable: 'GEMINI_API_KEY',
     window: 1_000_000,
     maxTools: 512,
@@ -84,10 +87,11 @@ export const PRESETS: readonly Preset[] = [
     label: 'Ollama',
     ...local,
     baseUrl: 'http://localhost:11434/v1',
+    native: /\/api(\/(chat|generate|tags))?$/,
     keyVariable: 'OLLAMA_API_KEY',
     window: OLLAMA_WINDOW,
   },
-  { id: 'lmstudio', label: 'LM Studio', ...local, baseUrl: 'http://localhost:1234/v1' },
+  { id: 'lmstudio', label: 'LM Studio', ...local, baseUrl: 'http://localhost:1234/v1', native: /\/api\/v\d(\/chat)?$/ },
   { id: 'llama.cpp', label: 'llama.cpp', ...local, baseUrl: 'http://localhost:8080/v1', keyVariable: 'LLAMA_API_KEY' },
   { id: 'vllm', label: 'vLLM', ...local, baseUrl: 'http://localhost:8000/v1', keyVariable: 'VLLM_API_KEY' },
   OTHER,

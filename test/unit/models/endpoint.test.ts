@@ -49,6 +49,21 @@ describe('a base URL', () => {
     assert.equal(base('https://r.example/api', 'openrouter'), 'https://r.example/api/v1');
   });
 
+  it("may be that of the provider's other API", () => {
+    for (const [provider, pasted, served] of [
+      ['ollama', '/api', '/v1'],
+      ['ollama', '/box/api/chat', '/box/v1'],
+      ['lmstudio', '/api/v1/chat', '/v1'],
+      ['gemini', '/v1beta/', '/v1beta/openai'],
+      ['gemini', '/v1beta/models/m:generateContent', '/v1beta/openai'],
+    ]) {
+      assert.equal(
+        addressOf({ provider, baseUrl: `https://example.com${pasted}` }).bases.at(-1),
+        `https://example.com${served}`,
+      );
+    }
+  });
+
   it('is refused with its cause, and never quoted', () => {
     for (const baseUrl of [
       '',
