@@ -18,7 +18,7 @@ export async function terminalApprover(request: ApprovalRequest, signal: AbortSi
     ...request.warnings,
   ];
   await discardTypeAhead();
-  if (signal.aborted) return { kind: 'reject' };
+  signal.throwIfAborted();
   process.stderr.write(plain(`${lines.filter(Boolean).join('\n')}\n`));
 
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
@@ -41,7 +41,9 @@ export async function terminalApprover(request: ApprovalRequest, signal: AbortSi
 
 /** What was typed before a request was shown, such as a second `y` for the last one, is no answer to it. */
 async function discardTypeAhead(): Promise<void> {
-  const discard = (keys: Buffer): void => void (keys.includes('\x03') && process.emit('SIGINT', 'SIGINT'));
+  const discard = (keys: Buffer): void => {
+    if (keys.includes('\x03')) process.emit('SIGINT', 'SIGINT');
+  };
   // In raw mode the terminal gives up an unfinished line too.
   process.stdin.setRawMode(true).on('data', discard).resume();
   await sleep(DRAIN_MS);

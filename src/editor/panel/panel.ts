@@ -103,11 +103,14 @@ export class Panel implements Editor {
         this.postDraft(chat.typed(), false);
         return this.checkSandbox();
       case 'earlier':
-        return this.feed.showEarlier();
+        this.feed.showEarlier();
+        return;
       case 'typed':
-        return chat.keepTyped(message.text);
+        chat.keepTyped(message.text);
+        return;
       case 'pasted':
-        return (chat.images = message.images);
+        chat.images = message.images;
+        return;
       case 'send':
         return this.send(message.text, message.images);
       case 'stop':
@@ -117,11 +120,13 @@ export class Panel implements Editor {
       case 'answer':
         return chat.answer(message.requestId, message.answer);
       case 'setMode':
-        return chat.setMode(message.mode);
+        chat.setMode(message.mode);
+        return;
       case 'tour':
         return startTour(this, chat);
       case 'detail':
-        return this.postDetail(message.callId);
+        this.postDetail(message.callId);
+        return;
       case 'suggest':
         return this.mentions
           .suggest(message.query)

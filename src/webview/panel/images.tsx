@@ -29,8 +29,6 @@ export function useImages(): Images {
   });
 
   const add = (file: File): void => {
-    if (!TYPES.includes(file.type)) return setProblem(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
-    if (file.size > MAX_BYTES) return setProblem(`${file.name} is over 5 MB.`);
     const reader = new FileReader();
     reader.onerror = () => setProblem(`${file.name} cannot be read.`);
     reader.onload = () => {
@@ -43,7 +41,11 @@ export function useImages(): Images {
   return {
     paste({ clipboardData }) {
       setProblem('');
-      for (const file of clipboardData?.files ?? []) add(file);
+      for (const file of clipboardData?.files ?? []) {
+        if (!TYPES.includes(file.type)) setProblem(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
+        else if (file.size > MAX_BYTES) setProblem(`${file.name} is over 5 MB.`);
+        else add(file);
+      }
     },
     take() {
       show([]);
