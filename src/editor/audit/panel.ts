@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { stampOf } from '../../mcp/choices';
 import type { AuditUpdate } from '../../protocol/audit';
 import { messageOf } from '../../protocol/errors';
 import { auditTrail } from '../../store/audit';
@@ -25,13 +26,17 @@ function openPanel({ extension, host, chat }: Editor, conversation?: string): vs
   const title = conversation === undefined ? TITLE : `${TITLE}: ${conversation}`;
   const panel = vscode.window.createWebviewPanel('belay.audit', title, vscode.ViewColumn.Active);
   let timer: NodeJS.Timeout | undefined;
+  let shown: { file: string; stamp: string } | undefined;
   const send = (): void => {
     timer = undefined;
     if (!panel.visible) return;
     let update: AuditUpdate;
+    shown = undefined;
     try {
       // Read from the disk each time, so that the chain is verified as it is now.
-      update = { trail: auditTrail(openLog(host, conversation ?? chat.log()?.id ?? 'last')) };
+      const log = openLog(host, conversation ?? chat.log()?.id ?? 'last');
+      shown = { file: log.file, stamp: stampOf(log.file) };
+      update = { trail: auditTrail(log) };
     } catch (error) {
       update = { problem: messageOf(error) };
     }
@@ -40,7 +45,12 @@ function openPanel({ extension, host, chat }: Editor, conversation?: string): vs
   const soon = (): void => void (timer ??= setTimeout(send, REFRESH_MS));
   // The page's only message asks for the trail.
   const listeners = [panel.webview.onDidReceiveMessage(send), chat.onDidLog(soon), chat.onDidChange(soon)];
+  // A delegate, or another process, writes its log without the chat knowing.
+  const poll = setInterval(() => {
+    if (panel.visible && shown && stampOf(shown.file) !== shown.stamp) soon();
+  }, REFRESH_MS);
   panel.onDidDispose(() => {
+    clearInterval(poll);
     clearTimeout(timer);
     for (const listener of listeners) listener.dispose();
   });

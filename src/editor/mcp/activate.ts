@@ -7,7 +7,7 @@ import { auditTabs } from '../audit/panel';
 import type { Editor } from '../editor';
 import { addServer } from './add';
 import { pickProfile } from './profile';
-import { enterInputs, review, signIn, withoutLinks } from './prompts';
+import { consentTexts, enterInputs, review, signIn, withoutLinks } from './prompts';
 import { openPlace, serversTree, type Row } from './view';
 
 const LOG_SCHEME = 'belay-mcp-log';
@@ -43,6 +43,7 @@ export function activateMcp(editor: Editor): void {
   );
 
   const logs = serverLogs(mcp);
+  const consents = consentTexts();
   const command = (id: string, run: (row?: Row) => unknown): vscode.Disposable =>
     vscode.commands.registerCommand(`belay.${id}`, (row?: Row) => reporting(() => run(row)));
   const onServer = (
@@ -61,6 +62,7 @@ export function activateMcp(editor: Editor): void {
     changed,
     diagnostics,
     logs,
+    consents,
     new vscode.Disposable(() => {
       unsubscribe();
       clearTimeout(redraw);
@@ -76,7 +78,7 @@ export function activateMcp(editor: Editor): void {
     }),
     onServer(
       'review',
-      (server) => review(mcp, server),
+      (server) => review(mcp, server, (text) => consents.show(server, text)),
       ({ state }) => state === 'needs-consent',
     ),
     onServer(

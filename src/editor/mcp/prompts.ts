@@ -1,19 +1,54 @@
 // What the user is asked about a server: consent, inputs and sign-in.
 import * as vscode from 'vscode';
-import { describePlan } from '../../mcp/config/plan';
+import { describePlan, fitsDialog } from '../../mcp/config/plan';
+import { serverAlias } from '../../mcp/names';
 import { printable } from '../../mcp/printable';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
+import { sha256 } from '../../store/files';
 
-/** Shows all that the server gets. */
-export async function review(mcp: McpServers, server: Server): Promise<void> {
+const CONSENT_SCHEME = 'belay-mcp-consent';
+
+/** Shows all that the server gets: in the dialog, or through `showText` when a dialog would cut it off. */
+export async function review(
+  mcp: McpServers,
+  server: Server,
+  showText: (text: string) => Thenable<unknown>,
+): Promise<void> {
   const { plan } = server;
   if (!plan) throw new Error(server.detail);
   const message = `Start the MCP server "${printable(server.config.name)}"?`;
   const detail = `${server.detail}\n\n${describePlan(plan, server.rules)}`;
-  const choice = await vscode.window.showWarningMessage(message, { modal: true, detail }, 'Start', 'Switch Off');
+  const modal = fitsDialog(detail);
+  // Broken into lines, since an editor need not wrap and the end of a long command would be off screen.
+  if (!modal) await showText(`${message} ${detail}\n`.replace(/.{100}(?=.)/gu, '$&\n    '));
+  // A modal dialog would keep the user from scrolling the document.
+  const question = modal ? message : withoutLinks(`${message} All that it gets is in the document just opened.`);
+  const choice = await vscode.window.showWarningMessage(
+    question,
+    modal ? { modal, detail } : {},
+    'Start',
+    'Switch Off',
+  );
   if (choice === 'Switch Off') mcp.switchServer(server, false);
   if (choice === 'Start') mcp.allow(server, plan.fingerprint);
+}
+
+/** Read-only documents. Each text has an address of its own, so that one on screen never changes under its question. */
+export function consentTexts(): { show(server: Server, text: string): Thenable<unknown>; dispose(): void } {
+  const texts = new Map<string, string>();
+  const provider = vscode.workspace.registerTextDocumentContentProvider(CONSENT_SCHEME, {
+    provideTextDocumentContent: ({ query }) => texts.get(query) ?? 'This question is no longer open.',
+  });
+  return {
+    show({ config }, text) {
+      const path = `/Consent to ${serverAlias(config.name)}.txt`;
+      const uri = vscode.Uri.from({ scheme: CONSENT_SCHEME, path, query: sha256(text) });
+      texts.set(uri.query, text);
+      return vscode.window.showTextDocument(uri, { preview: false });
+    },
+    dispose: () => void provider.dispose(),
+  };
 }
 
 /** Asks for the missing inputs, or for all of them when none is missing. */

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { describeIssues } from '../../protocol/tool';
 
-/** All of an entry must fit in the dialog that asks for consent. */
+/** The user is shown all of an entry when asked for consent. */
 const MAX_LENGTH = 16_000;
 
 const Text = z.union([z.string(), z.number(), z.boolean()], 'expected text').transform(String);

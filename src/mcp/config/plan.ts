@@ -15,6 +15,7 @@ import { describePlace, type ServerConfig } from './sources';
 import { expand, expandHome, inputIds, SetupError, type Values } from './variables';
 
 const MAX_ENV_FILE_BYTES = 64 * 1024;
+const DIALOG = { rows: 28, columns: 55 };
 const MIN_SECRET_LENGTH = 8;
 const CREDENTIAL = /secret|token|passw|credential|authorization|cookie|(^|[_-]|api)(key|pat)$/i;
 /** What any program needs to find its tools and reach the network. All else must be named in the entry. */
@@ -106,6 +107,12 @@ export function describePlan({ config, sandbox, inputs, envFile }: Plan, rules: 
   lines.push(...inputs.map(({ id, description }) => `Input: ${id}${description ? ` (${description})` : ''}`));
   lines.push(`Trust level: ${rules.trust}`);
   return lines.map((line) => printable(line).replaceAll('\n', '\\n')).join('\n');
+}
+
+/** Whether a dialog on a small screen shows all of `text`, wrapped, without scrolling. */
+export function fitsDialog(text: string): boolean {
+  const rows = text.split('\n').reduce((sum, line) => sum + Math.max(1, Math.ceil(line.length / DIALOG.columns)), 0);
+  return rows <= DIALOG.rows;
 }
 
 export function commandLine({ command, args }: LocalEntry): string {

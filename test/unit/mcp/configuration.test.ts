@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { openChoices } from '../../../src/mcp/choices';
-import { describePlan, fillPlan, makePlan } from '../../../src/mcp/config/plan';
+import { describePlan, fillPlan, fitsDialog, makePlan } from '../../../src/mcp/config/plan';
 import { readRules } from '../../../src/mcp/config/rules';
 import { readConfiguration } from '../../../src/mcp/config/sources';
 import { readTyped } from '../../../src/mcp/config/typed';
@@ -213,6 +213,15 @@ describe('MCP configuration', () => {
       planOf(testEnvironment({ files: file({ remote }) })).text,
       /URL: https:\/\/a.example\nHeader: K: \$\{input:k\}\nSign-in: your "github" account\nScopes: repo\nInput: k/,
     );
+  });
+
+  it('tells what a dialog would cut off, by lines or by length', () => {
+    const fits = (entry, more) =>
+      fitsDialog(planOf(testEnvironment({ files: { ...file({ s: entry }), ...more } })).text);
+    const variables = Array.from({ length: 40 }, (_, index) => `V${index}=1`).join('\n');
+    assert.equal(fits({ command: 'npx', args: ['-y', 'demo'] }), true);
+    assert.equal(fits({ command: 'npx', envFile: '.env' }, { '.env': variables }), false);
+    assert.equal(fits({ command: 'npx', args: ['x'.repeat(2000)] }), false);
   });
 
   it('binds consent to all of that, and not to layout', () => {
