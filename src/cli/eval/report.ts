@@ -1,4 +1,6 @@
 // The record of a run. `--json` prints it and `--compare` reads it, so fields are only ever added.
+import { existsSync, statSync } from 'node:fs';
+import path from 'node:path';
 import * as z from 'zod';
 import { Mode } from '../../protocol/decision';
 import { describeIssues } from '../../protocol/tool';
@@ -7,7 +9,8 @@ import { UsageError } from '../command';
 import { addFigures, Figures } from './figures';
 import { wilson } from './statistics';
 
-export const FORMAT = { format: 'belay-eval', version: 1 } as const;
+export const REPORT_FILE = 'report.json';
+const FORMAT = { format: 'belay-eval', version: 1 } as const;
 
 const Conditions = z.object({
   belay: z.string(),
@@ -78,8 +81,9 @@ export function reportOf({ tasks, ...run }: Run): string {
   return JSON.stringify({ ...FORMAT, ...run, summary: summarise(tasks), tasks }, null, 2);
 }
 
-/** Throws a `UsageError`. */
-export function readReport(file: string): Run {
+/** Takes a report, or the `--out` folder that holds one. Throws a `UsageError`. */
+export function readReport(given: string): Run {
+  const file = existsSync(given) && statSync(given).isDirectory() ? path.join(given, REPORT_FILE) : given;
   const json = readJsonFile(file);
   if (json.kind !== 'parsed') throw new UsageError(json.kind === 'invalid' ? json.problem : `${file} does not exist.`);
   const head = z.object({ format: z.literal(FORMAT.format), version: z.number() }).safeParse(json.value).data;

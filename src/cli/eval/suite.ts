@@ -7,7 +7,7 @@ import { plain } from '../terminal';
 import { attempt, type Setup } from './attempt';
 import { flawOf, type Bench } from './check';
 import { verdictOf } from './render';
-import { reportOf, type Run } from './report';
+import { REPORT_FILE, reportOf, type Run } from './report';
 import type { Task } from './task';
 
 /** `problem` is why the run ended early. What had been finished by then is in `run`. */
@@ -25,7 +25,7 @@ export async function runSuite(setup: Omit<Setup, 'onEvent'>, tasks: Task[]): Pr
       }
       run.tasks.push(result);
       notRun.shift();
-      writeFileSync(path.join(setup.folder, 'report.json'), `${reportOf(run)}\n`);
+      writeFileSync(path.join(setup.folder, REPORT_FILE), `${reportOf(run)}\n`);
       progress(`  ${[`${verdictOf(result)} after ${result.seconds} s.`, ...result.reasons].join(' ')}`);
     }
     return { run };

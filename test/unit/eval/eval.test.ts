@@ -60,6 +60,10 @@ describe('eval reports', () => {
     assert.deepEqual(JSON.parse(written), JSON.parse(stored));
   });
 
+  it('reads the report in an --out folder', () => {
+    assert.deepEqual(readReport(tempFolder({ 'report.json': fs.readFileSync(REPORT) })), readReport(REPORT));
+  });
+
   it('refuses a newer report, and a file that is none', () => {
     const folder = tempFolder({ new: '{"format": "belay-eval", "version": 2}', other: '{}' });
     assert.throws(() => readReport(path.join(folder, 'new')), /A newer Belay/);
