@@ -1,5 +1,6 @@
 import type { Live, Logged } from '../protocol/events';
 import { textOf } from '../protocol/messages';
+import { describeTally, tallied, type Tally } from '../protocol/tally';
 import { plain } from './terminal';
 
 export interface Printer {
@@ -34,6 +35,7 @@ export function textPrinter(): Printer {
     endLine();
     process.stderr.write(`${plain(text)}\n`);
   };
+  let tally: Tally | undefined;
   const delegates = new Set<string>();
   return {
     live(update) {
@@ -42,6 +44,7 @@ export function textPrinter(): Printer {
         note(update.text.trimEnd().replace(/^/gm, '  > '));
     },
     event(event) {
+      tally = tallied(event.type === 'turn_started' ? undefined : tally, event);
       if (event.type === 'assistant_message') {
         if (!streams) write(textOf(event.message.parts));
         endLine();
@@ -51,7 +54,10 @@ export function textPrinter(): Printer {
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);
       else if (event.type === 'step_retried') {
         note(`${event.error.message} Trying again in ${Math.ceil(event.waitMs / 1000)} s.`);
-      } else if (event.type === 'turn_ended') endLine();
+      } else if (event.type === 'turn_ended') {
+        endLine();
+        if (tally) note(describeTally(tally));
+      }
     },
   };
 }

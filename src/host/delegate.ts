@@ -72,7 +72,7 @@ async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assign
   const name = `Delegate ${number}`;
   journal.append({ type: 'delegated', callId, conversation: log.id });
   log.subscribe(charge(call, log));
-  log.subscribe((event) => event.type === 'call_decided' && running.show(`${event.title}\n`));
+  log.subscribe(relay(call, running));
 
   const child: Runtime = {
     ...spawn(log, tools),
@@ -91,6 +91,21 @@ async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assign
     },
   };
   return resultOf(await runTurn(child, { inbox: [[{ type: 'text', text: task }]], signal }), log.events);
+}
+
+/** Shows the delegate's calls on the parent's card, and spares the user a second review of an edit that they accepted. */
+function relay({ journal, callId }: CallScope, running: Running): (event: Logged) => void {
+  const asked = new Set<string>();
+  return (event) => {
+    if (event.type === 'call_decided') running.show(`${event.title}\n`);
+    if (event.type === 'approval_answered') asked.add(event.callId);
+    if (event.type !== 'call_finished') return;
+    const { error, facts } = event.result;
+    if (error) running.show(`  Error (${error})\n`);
+    if (facts?.kind === 'edit' && asked.has(event.callId)) {
+      journal.append({ type: 'changes_reviewed', calls: [callId], paths: facts.files.map(({ path }) => path) });
+    }
+  };
 }
 
 /** Logs in the parent what the delegate uses, as it does, so that parallel delegates draw on one budget. */

@@ -7,7 +7,7 @@ import { Mode } from './decision';
 import type { Check } from './doctor';
 import type { TurnOutcome } from './events';
 import { ImagePart } from './messages';
-import type { Usage } from './model';
+import type { Tally } from './tally';
 
 export interface Changes {
   files: string[];
@@ -41,9 +41,8 @@ export interface EndItem {
   id: string;
   turn: number;
   outcome: TurnOutcome;
-  usage?: Required<Omit<Usage, 'cacheWrite'>>;
-  /** Absent when the price of any step is unknown. */
-  costUsd?: number;
+  /** Absent when no model answered. */
+  tally?: Tally;
   changes?: Changes;
 }
 

@@ -103,6 +103,23 @@ describe('belay run', () => {
     assert.deepEqual([resumed.status, resumed.stdout], [0, 'Done.\n']);
   });
 
+  it("ends with the turn's tokens, cache hits and cost", async () => {
+    const usage = {
+      prompt_tokens: 1000,
+      completion_tokens: 20,
+      prompt_tokens_details: { cached_tokens: 500 },
+      cost: 0.01,
+    };
+    const run = await inSample(
+      [
+        { parts: call('read_file', { path: '.' }), usage },
+        { parts: 'Done.', usage },
+      ],
+      ['look'],
+    );
+    assert.match(run.stderr, /2K tokens in \(50% cached\) · 40 out · \$0\.0200\n$/);
+  });
+
   it('exits with 1 and the cause when the model fails', async () => {
     const run = await inSample([], ['go']);
     assert.equal(run.status, 1);

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { explain } from '../../src/context/report/replay';
+import { unreviewed } from '../../src/edits/checkpoints/unreviewed';
 import { openLog } from '../../src/store/conversations';
 import { sendChunk } from '../support/model-server';
 import { ALLOW, belay, call, scenario } from '../support/scenario';
@@ -58,6 +59,7 @@ describe('a delegate', () => {
       [['Delegate 1', run.events('delegated')[0].callId]],
     );
     assert.equal(run.read('a.txt'), 'a public detail\n');
+    assert.deepEqual(unreviewed(run.log.events), []);
     assert.equal((await belay(run.environment, ['undo'])).status, 0);
     assert.equal(run.read('a.txt'), files['a.txt']);
   });

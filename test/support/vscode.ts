@@ -8,7 +8,8 @@ import { makePackage } from '../../scripts/package.mjs';
 import { findProgram, run } from '../../scripts/setup.mjs';
 import { tempFolder } from './folders';
 
-const OLDEST_SUPPORTED = '1.101.0';
+/** The version inside the code-server that the tests use. */
+const DESKTOP_VERSION = '1.114.0';
 const VIEWPORT = { width: 1400, height: 900 };
 const QUIET = { stdio: ['ignore', 'ignore', 'inherit'] };
 let installed;
@@ -16,7 +17,7 @@ let installed;
 /** `target` is a folder, a `.code-workspace` file, or nothing. Resolves to `{ page, close }`. */
 export async function launch({ profile, target, env, trust, extensions }) {
   const prefix = ensureCodeServer();
-  const desktop = prefix ? undefined : await downloadAndUnzipVSCode(OLDEST_SUPPORTED);
+  const desktop = prefix ? undefined : await downloadAndUnzipVSCode(DESKTOP_VERSION);
   installed ??= install(prefix, desktop, process.env.BELAY_TEST_VSIX ?? makePackage());
   const folder = path.join(profile, 'extensions');
   fs.cpSync(installed, folder, { recursive: true });

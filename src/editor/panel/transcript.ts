@@ -2,15 +2,14 @@ import { stripVTControlCharacters } from 'node:util';
 import { describeGaps } from '../../edits/checkpoints/gaps';
 import type { Logged } from '../../protocol/events';
 import { callsOf, textOf, type ContentPart } from '../../protocol/messages';
-import type { Usage } from '../../protocol/model';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
+import { tallied } from '../../protocol/tally';
 
 const EXCERPT = 2000;
 const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started']);
 
-interface Turn extends Pick<EndItem, 'turn' | 'usage' | 'costUsd'> {
+interface Turn extends Pick<EndItem, 'turn' | 'tally'> {
   calls: CallItem[];
-  charges: number;
   end?: EndItem;
 }
 
@@ -21,7 +20,7 @@ export class Transcript {
   readonly dirty = new Set<number>();
   private readonly indexes = new Map<Item, number>();
   private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
-  private turn: Turn = { turn: 0, calls: [], charges: 0 };
+  private turn: Turn = { turn: 0, calls: [] };
   private turnHasMessage = false;
   private recorded = false;
 
@@ -31,9 +30,10 @@ export class Transcript {
 
   apply(event: Logged): void {
     const id = String(event.seq);
+    if (!this.recorded) this.turn.tally = tallied(this.turn.tally, event);
     switch (event.type) {
       case 'turn_started':
-        this.turn = { turn: event.turn, calls: [], charges: 0 };
+        this.turn = { turn: event.turn, calls: [] };
         this.turnHasMessage = false;
         return;
       case 'user_message': {
@@ -80,10 +80,7 @@ export class Transcript {
         return;
       case 'delegated':
         return this.update(event.callId, () => ({ delegate: event.conversation }));
-      case 'delegate_spent':
-        return this.charge(event.usage, event.priced ? event.cost : undefined);
       case 'context_shrunk': {
-        if (event.usage) this.charge(event.usage, event.costUsd);
         const text = `The context was shrunk from ${event.before.toLocaleString('en')} to ${event.after.toLocaleString('en')} tokens.`;
         return this.add({ kind: 'notice', id, text, step: event.step });
       }
@@ -91,14 +88,13 @@ export class Transcript {
         if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
         return;
       case 'turn_ended': {
-        const { turn, usage, costUsd } = this.turn;
+        const { turn, tally } = this.turn;
         this.turn.end = {
           kind: 'end',
           id,
           turn,
           outcome: event.outcome,
-          usage,
-          costUsd,
+          tally,
           changes: changesOf(this.turn),
         };
         return this.add(this.turn.end);
@@ -117,23 +113,8 @@ export class Transcript {
     );
   }
 
-  private charge(usage: Usage | undefined, costUsd: number | undefined): void {
+  private addReply({ seq, step, message }: Logged<'assistant_message'>): void {
     const { turn } = this;
-    const sofar = turn.charges++ ? turn.costUsd : 0;
-    turn.costUsd = sofar === undefined || costUsd === undefined ? undefined : sofar + costUsd;
-    if (usage) {
-      const { input, output, cacheRead } = turn.usage ?? { input: 0, output: 0, cacheRead: 0 };
-      turn.usage = {
-        input: input + usage.input,
-        output: output + usage.output,
-        cacheRead: cacheRead + (usage.cacheRead ?? 0),
-      };
-    }
-  }
-
-  private addReply({ seq, step, message, usage, costUsd }: Logged<'assistant_message'>): void {
-    const { turn } = this;
-    this.charge(usage, costUsd);
     const text = textOf(message.parts).trim();
     const reasoning = message.parts
       .flatMap((part) => (part.type === 'reasoning' ? [part.text] : []))

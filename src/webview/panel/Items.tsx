@@ -3,8 +3,9 @@ import { useMemo } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
 import { describeOutcome } from '../../protocol/outcomes';
 import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, UserItem } from '../../protocol/panel';
+import { describeTally } from '../../protocol/tally';
 import { CallCard, ChangeList } from './CallCard';
-import { Button, count, Icon, short } from './controls';
+import { Button, count, Icon } from './controls';
 import { act, post } from './host';
 import { Prose } from './Prose';
 
@@ -165,16 +166,7 @@ function TurnEnd({ end, resumable }: { end: EndItem; resumable: boolean }): JSX.
         </div>
       )}
       {changes && <ChangeList changes={changes} target={{ turn }} />}
-      {end.usage && <div class="usage muted">{describeUsage(end.usage, end.costUsd)}</div>}
+      {end.tally && <div class="usage muted">{describeTally(end.tally)}</div>}
     </div>
   );
-}
-
-function describeUsage(
-  { input, output, cacheRead }: NonNullable<EndItem['usage']>,
-  costUsd: number | undefined,
-): string {
-  const cached = cacheRead && input ? ` (${Math.round((100 * cacheRead) / input)}% cached)` : '';
-  const cost = costUsd === undefined ? 'price unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
-  return `${short(input)} tokens in${cached} · ${short(output)} out · ${cost}`;
 }

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import type { Mode } from '../../protocol/decision';
 import type { Status } from '../../protocol/panel';
-import { Button, short } from './controls';
+import { short } from '../../protocol/tally';
+import { Button } from './controls';
 import { act, post } from './host';
 
 const MODES: Record<Mode, { name: string; meaning: string }> = {

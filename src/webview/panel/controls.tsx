@@ -45,12 +45,6 @@ export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
-const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-
-export function short(amount: number): string {
-  return compact.format(amount);
-}
-
 /** Shows the characters that would hide or reorder part of what the user is approving. */
 export function visible(text: string): string {
   return text.replace(

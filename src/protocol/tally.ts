@@ -1,0 +1,38 @@
+// What a turn's requests used, as the panel and the command line report it.
+import type { Logged } from './events';
+
+export interface Tally {
+  /** Absent when the provider reported none. */
+  usage?: { input: number; output: number; cacheRead: number };
+  /** Absent when the price of any request is unknown. */
+  costUsd?: number;
+}
+
+/** `tally` with the request that `event` records, if it records one: an answer, a summary, or a delegate's answer. */
+export function tallied(tally: Tally | undefined, event: Logged): Tally | undefined {
+  if (event.type !== 'assistant_message' && event.type !== 'context_shrunk' && event.type !== 'delegate_spent')
+    return tally;
+  if (event.type === 'context_shrunk' && !event.usage) return tally;
+  const { usage, costUsd } = tally ?? { costUsd: 0 };
+  const cost = event.type === 'delegate_spent' ? (event.priced ? event.cost : undefined) : event.costUsd;
+  const sum = (key: 'input' | 'output' | 'cacheRead'): number => (usage?.[key] ?? 0) + (event.usage?.[key] ?? 0);
+  return {
+    usage: (usage ?? event.usage) && { input: sum('input'), output: sum('output'), cacheRead: sum('cacheRead') },
+    costUsd: costUsd === undefined || cost === undefined ? undefined : costUsd + cost,
+  };
+}
+
+export function describeTally({ usage, costUsd }: Tally): string {
+  const cost = costUsd === undefined ? 'price unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+  if (!usage) return `Tokens not reported · ${cost}`;
+  const { input, output, cacheRead } = usage;
+  const cached = cacheRead && input ? ` (${Math.round((100 * cacheRead) / input)}% cached)` : '';
+  return `${short(input)} tokens in${cached} · ${short(output)} out · ${cost}`;
+}
+
+let compact: Intl.NumberFormat | undefined;
+
+/** Such as `1.2K`. The formatter is slow to make, so it waits until it is needed. */
+export function short(amount: number): string {
+  return (compact ??= new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })).format(amount);
+}
