@@ -63,7 +63,9 @@ export function serve({ program, args, env }, more) {
       // It has ended already.
     }
   };
-  process.on('exit', () => stop());
+  const kill = () => stop();
+  process.on('exit', kill);
+  child.on('close', () => process.off('exit', kill));
   let output = '';
   return new Promise((resolve, reject) => {
     const read = (chunk) => {

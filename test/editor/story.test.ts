@@ -10,7 +10,14 @@ const KEY = 'key-typed-in-the-editor';
 describe('the main job, in the installed extension', function () {
   this.timeout(EDITOR_TIMEOUT);
   let editor;
-  before(async () => (editor = await openEditor({ target: copyOfSample(), model: false })));
+  before(
+    async () =>
+      (editor = await openEditor({
+        target: copyOfSample(),
+        model: false,
+        settings: { 'belay.context.repoMapTokens': 1000 },
+      })),
+  );
   after(() => editor?.close());
   afterEach(function () {
     return this.currentTest.state === 'failed' && editor.screenshot('story-failed');
@@ -47,6 +54,7 @@ describe('the main job, in the installed extension', function () {
     await editor.panel.getByRole('group', { name: 'Done: Read src/cart.js' }).waitFor();
     await editor.panel.getByRole('status').getByText('Waiting for you').waitFor();
     await editor.page.locator('.monaco-diff-editor .modified').getByText('round').first().waitFor();
+    await editor.page.locator('.review-widget').getByText('Accept', { exact: true }).waitFor();
     await editor.screenshot('story-review');
     assert.equal(editor.read('src/cart.js'), before);
     assert.equal(editor.model.headers[0].authorization, `Bearer ${KEY}`);

@@ -25,6 +25,8 @@ const QUIET = {
   'editor.cursorBlinking': 'solid',
   'editor.minimap.enabled': false,
   'remote.autoForwardPorts': false,
+  // A map that is late joins a later request as one more message, so a test that wants it turns it on.
+  'belay.context.repoMapTokens': 0,
   'window.dialogStyle': 'custom',
   'telemetry.telemetryLevel': 'off',
   'extensions.ignoreRecommendations': true,
