@@ -11,7 +11,9 @@ export function activateWithoutFolder(extension: vscode.ExtensionContext, view: 
   const openFolder = (): unknown => vscode.commands.executeCommand('vscode.openFolder');
   view.receive = ({ type }) => {
     if (type === 'openFolder') return openFolder();
-    return type === 'tour' ? offerSample(extension) : view.post({ type: 'noFolder' });
+    if (type === 'tour') return offerSample(extension);
+    view.post({ type: 'noFolder' });
+    return undefined;
   };
   const explain = async (): Promise<void> => {
     if (await vscode.window.showInformationMessage('Belay works in a folder. Open one first.', 'Open Folder'))

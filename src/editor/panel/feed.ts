@@ -46,7 +46,10 @@ export class Feed {
   }
 
   logged(event: Logged): void {
-    if (event.type === 'rewound') return this.show(this.events);
+    if (event.type === 'rewound') {
+      this.show(this.events);
+      return;
+    }
     this.transcript.apply(event);
     if (event.type === 'assistant_message' || event.type === 'turn_ended') this.live({ type: 'discard' });
     this.schedule();
@@ -78,8 +81,10 @@ export class Feed {
   private flush(): void {
     const { items, dirty } = this.transcript;
     // A view that has grown far past a page starts again from the latest one.
-    if (items.length - this.first > 4 * PAGE && dirty.has(items.length - 1) && items.at(-1)?.kind === 'user')
-      return this.reset();
+    if (items.length - this.first > 4 * PAGE && dirty.has(items.length - 1) && items.at(-1)?.kind === 'user') {
+      this.reset();
+      return;
+    }
     const shown = [...dirty].filter((index) => index >= this.first).sort((a, b) => a - b);
     this.post({
       type: 'patch',

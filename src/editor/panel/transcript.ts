@@ -41,7 +41,7 @@ export class Transcript {
         const turn = this.turnHasMessage ? undefined : this.turn.turn;
         this.turnHasMessage = true;
         const text = typed?.type === 'text' ? typed.text : '';
-        return this.add({
+        this.add({
           kind: 'user',
           id,
           seq: event.seq,
@@ -50,39 +50,53 @@ export class Transcript {
           attachments: attached.map(label),
           masked: total(event),
         });
+        return;
       }
       case 'step_started':
         this.recorded = event.provider === RECORDING;
         return;
-      case 'assistant_message':
-        return this.addReply(event);
-      case 'call_decided':
-        // A question raised while the call runs does not rename it.
-        return this.update(event.callId, ({ state }) =>
+      case 'assistant_message': {
+        this.addReply(event);
+        return;
+      }
+      case 'call_decided': // A question raised while the call runs does not rename it.
+      {
+        this.update(event.callId, ({ state }) =>
           state === 'queued' ? { title: event.title, preview: event.preview } : {},
         );
-      case 'call_started':
-        return this.update(event.callId, () => ({ state: 'running' }));
-      case 'call_finished':
-        return this.update(event.callId, () => finished(event));
-      case 'files_changed':
-        return this.update(event.callId, ({ changes, uncovered = [] }) => {
+        return;
+      }
+      case 'call_started': {
+        this.update(event.callId, () => ({ state: 'running' }));
+        return;
+      }
+      case 'call_finished': {
+        this.update(event.callId, () => finished(event));
+        return;
+      }
+      case 'files_changed': {
+        this.update(event.callId, ({ changes, uncovered = [] }) => {
           const files = [...new Set([...(changes?.files ?? []), ...event.files.map(({ name }) => name)])];
           return {
             ...(files.length > 0 && { changes: { files, undone: false } }),
             uncovered: [...new Set([...uncovered, ...describeGaps(event.uncovered ?? [])])],
           };
         });
+        return;
+      }
       case 'files_restored':
         for (const call of event.calls) {
           this.update(call, ({ changes }) => ({ changes: changes && { ...changes, undone: !event.redo } }));
         }
         return;
-      case 'delegated':
-        return this.update(event.callId, () => ({ delegate: event.conversation }));
+      case 'delegated': {
+        this.update(event.callId, () => ({ delegate: event.conversation }));
+        return;
+      }
       case 'context_shrunk': {
         const text = `The context was shrunk from ${event.before.toLocaleString('en')} to ${event.after.toLocaleString('en')} tokens.`;
-        return this.add({ kind: 'notice', id, text, step: event.step });
+        this.add({ kind: 'notice', id, text, step: event.step });
+        return;
       }
       case 'notice':
         if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
@@ -97,7 +111,8 @@ export class Transcript {
           tally,
           changes: changesOf(this.turn),
         };
-        return this.add(this.turn.end);
+        this.add(this.turn.end);
+        return;
       }
       default:
         return;

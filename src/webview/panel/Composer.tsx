@@ -33,7 +33,10 @@ export function Composer({ status }: { status: Status }): JSX.Element {
   const send = (): void => {
     const typed = input.current?.value ?? '';
     if (!typed.trim()) return;
-    if (!status.model) return act({ type: 'setUpModel' });
+    if (!status.model) {
+      act({ type: 'setUpModel' });
+      return;
+    }
     post({ type: 'send', text: typed, images: images.take() });
     setText('');
   };
