@@ -59,8 +59,8 @@ export class Transcript {
         this.addReply(event);
         return;
       }
-      case 'call_decided': // A question raised while the call runs does not rename it.
-      {
+      case 'call_decided': {
+        // A question raised while the call runs does not rename it.
         this.update(event.callId, ({ state }) =>
           state === 'queued' ? { title: event.title, preview: event.preview } : {},
         );
