@@ -5,12 +5,13 @@ import type { Settings } from '../protocol/environment';
 import type { Limits } from '../runtime/runtime';
 
 const Positive = z.number().positive();
+const STRICTEST_FIRST: readonly Mode[] = ['read-only', 'review', 'staged', 'auto'];
 const DEFAULT_LIMITS = { steps: 100, tokens: 5_000_000, costUsd: 5, minutes: 30 };
 
 export function defaultMode(settings: Settings): Mode {
   const { user = 'review', workspace } = settings.read('defaultMode', Mode);
   const wanted = [user, ...workspace.map(({ value }) => value)];
-  return Mode.options.find((mode) => wanted.includes(mode)) ?? user;
+  return STRICTEST_FIRST.find((mode) => wanted.includes(mode)) ?? user;
 }
 
 export function turnLimits(settings: Settings): Limits {

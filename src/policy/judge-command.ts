@@ -11,7 +11,7 @@ import { pathMatcher } from './path-rules';
 import { allowsCommand, restrictsCommand } from './command-rules';
 import { ruleDecision, type Verdict } from './rules';
 
-const MODES: Record<CommandClass, Record<Mode, Verdict>> = {
+const MODES: Record<CommandClass, Record<Exclude<Mode, 'staged'>, Verdict>> = {
   read: { 'read-only': 'allow', review: 'allow', auto: 'allow' },
   build: { 'read-only': 'deny', review: 'allow', auto: 'allow' },
   write: { 'read-only': 'deny', review: 'ask', auto: 'allow' },
@@ -22,8 +22,8 @@ const MODES: Record<CommandClass, Record<Mode, Verdict>> = {
 };
 
 export function judgeCommand(situation: Situation, effect: Extract<Effect, { kind: 'command' }>): Judgement {
-  const { mode } = situation;
   const { risk, sandboxed } = effect;
+  const mode = situation.mode === 'staged' ? 'review' : situation.mode;
   if (risk.class === 'forbidden') return deny('forbidden', `${risk.reason} No mode allows that.`);
   const verdict = MODES[risk.class][mode];
   const restriction = strictest([

@@ -14,6 +14,8 @@ export const Preview = z.discriminatedUnion('kind', [
     class: CommandClass,
     reason: z.string(),
     sandbox: z.string(),
+    /** The names of the staged files that are applied first, since the command cannot see the staging layer. */
+    applies: z.array(z.string()).optional(),
   }),
   z.object({ kind: z.literal('text'), text: z.string(), diff: z.string().optional() }),
 ]);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CommandClass } from './command';
 
-export const Mode = z.enum(['read-only', 'review', 'auto']);
+export const Mode = z.enum(['read-only', 'review', 'auto', 'staged']);
 export type Mode = z.infer<typeof Mode>;
 
 export const Decision = z.object({

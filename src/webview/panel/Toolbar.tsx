@@ -12,6 +12,7 @@ const MODES: Record<Mode, { name: string; meaning: string }> = {
     meaning: 'Each edit waits for you. Tests and builds run unasked where there is a sandbox.',
   },
   auto: { name: 'Auto', meaning: 'Edits land at once and can be undone. Network and destructive commands still ask.' },
+  staged: { name: 'Staged', meaning: 'Belay edits and tests a private copy. Your files change when you accept.' },
 };
 
 export function Toolbar({ status }: { status: Status }): JSX.Element {

@@ -1,0 +1,113 @@
+// Staged mode as a front end sees it. Paths are real and absolute; texts are as `Workspace.readText` gives them.
+import type { Journal } from './journal';
+
+/** One file that differs between the staging layer and the user's files. */
+export interface StagedFile {
+  path: string;
+  /** The path as shown to people. */
+  name: string;
+  change: 'create' | 'modify' | 'delete';
+  /** Only `text` has lines and contents. A `folder` is listed when it is made or removed with no file in it. */
+  kind: 'text' | 'binary' | 'link' | 'folder';
+  added: number;
+  removed: number;
+  /** Changes whenever the staged content does. */
+  version: string;
+  /** What the lines do not show, as a phrase: "now executable", "links to ../a", "moved from a.ts". */
+  detail?: string;
+  /** Why it cannot be merged with what the user has done to the file, as a sentence. `resolve` or `reject` ends it. */
+  conflict?: string;
+  /** Why it must be picked by name: the file grants power, and the user has not seen this change. */
+  caution?: string;
+}
+
+/** An ignored folder, or the ignored files of a folder, that commands wrote. Listed, never diffed. */
+export interface StagedOutput {
+  path: string;
+  name: string;
+  change: 'write' | 'delete';
+}
+
+export interface StagedChanges {
+  /** By name. */
+  files: StagedFile[];
+  outputs: StagedOutput[];
+}
+
+/** A text is absent where there is no file, or no text. */
+export interface StagedContents {
+  /** What the change was made from. The same as `current` unless there is a conflict: other edits are merged in. */
+  base?: string;
+  staged?: string;
+  /** The user's file, with their unsaved changes. */
+  current?: string;
+}
+
+/** A file or an output. With `version`, a file that has changed since is left alone. */
+export interface StagedPick {
+  path: string;
+  version?: string;
+}
+
+/** A change to a text that was shown as `from`. It is merged if that text has changed since. */
+export interface Revision {
+  from: string;
+  to: string;
+}
+
+export interface Applied {
+  /** The names of the files and outputs that were written. */
+  applied: string[];
+  /** What was picked and stays staged. `reason` is a sentence. */
+  left: { path: string; name: string; reason: string }[];
+  /** No file is staged any more. */
+  complete: boolean;
+  /** Undoes it as any call's changes are undone. Absent when nothing was written. */
+  callId?: string;
+}
+
+/** `reason` is a sentence for the user. */
+export type OverlayStatus = { available: true } | { available: false; reason: string };
+
+/**
+ * One conversation's staged work. Each decision is logged, and reaches the model at its next step. A method throws a
+ * `Refusal` with a sentence for the user, or a `StorageError` while another process runs the conversation.
+ */
+export interface Stage {
+  /** Whether any file is staged. Cheap. While one is, `review` and `auto` act as `staged`. */
+  pending(): boolean;
+  /** Whether commands can see staged files, from a real mount. Never rejects. */
+  overlay(): Promise<OverlayStatus>;
+  /** First takes in what jobs have written and what the user has edited, and finishes an interrupted apply. */
+  changes(): Promise<StagedChanges>;
+  /** The SHA-256 of the bytes that are staged for each file, or of a link's target. Absent for a deletion. */
+  hashes(): Promise<{ path: string; hash?: string }[]>;
+  contents(path: string): Promise<StagedContents>;
+  /**
+   * Writes to the user's files: without `picks`, all that has no conflict or caution. Outputs go with the last file.
+   * It waits for a running command, and stops the conversation's background jobs.
+   */
+  accept(picks?: readonly StagedPick[]): Promise<Applied>;
+  /** Accepts some hunks: `from` is the current text, and `to` that text with them. The rest stays staged. */
+  acceptPart(path: string, revision: Revision): Promise<Applied>;
+  reject(picks: readonly StagedPick[], reason?: string): Promise<void>;
+  /** Rejects some hunks: `from` is the staged text, and `to` that text without them. */
+  rejectPart(path: string, revision: Revision, reason?: string): Promise<void>;
+  /** The user's own edit of the staged text. */
+  edit(path: string, revision: Revision): Promise<void>;
+  /** `line` is in the staged text, and counts from 1. */
+  comment(path: string, text: string, line?: number): Promise<void>;
+  /** Ends a conflict: `text`, or else the staged version as it is, becomes a change to the current file. */
+  resolve(path: string, text?: string): Promise<void>;
+  /** Takes the latest apply out of the user's files, as undo does, and stages it again. `applied` names those files. */
+  undoApply(): Promise<Applied>;
+  /** Stops the conversation's jobs, and removes all that is staged. */
+  discard(): Promise<void>;
+  /** Something may have changed in the layer. The user's own edits are noticed only by `changes`. */
+  onChange(listener: () => void): () => void;
+}
+
+export interface Staging {
+  /** Cheap, and the same for one conversation throughout. It needs no model and no turn. */
+  of(journal: Journal): Stage;
+}
