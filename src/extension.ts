@@ -12,6 +12,7 @@ import { activateWithoutFolder } from './editor/no-folder';
 import { Panel } from './editor/panel/panel';
 import { PanelView, reportErrors, VIEW_ID } from './editor/panel/view';
 import { activatePermissions } from './editor/permissions/activate';
+import { activateReceipts } from './editor/receipts';
 import { activateReview } from './editor/review/activate';
 import { bufferWorkspace } from './editor/review/buffers';
 import { activateAttachments } from './editor/selection';
@@ -65,6 +66,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
   activateModels(editor, models);
   activateReview(editor);
   activateChanges(editor);
+  activateReceipts(editor);
   activateTerminal(editor);
   activatePermissions(editor);
   activateContext(editor);

@@ -1,5 +1,7 @@
 import type { Live, Logged } from '../protocol/events';
+import { Ledger } from '../protocol/ledger';
 import { textOf } from '../protocol/messages';
+import { describeReceipt } from '../protocol/receipts';
 import { describeTally, tallied, type Tally } from '../protocol/tally';
 import { plain } from './terminal';
 
@@ -21,7 +23,7 @@ export function jsonPrinter(conversation: string): Printer {
 }
 
 /** The model's text goes to standard output and all else to standard error, so that a script can take the answer. */
-export function textPrinter(): Printer {
+export function textPrinter(earlier: readonly Logged[]): Printer {
   // A pipe cannot take back the text of an answer that is cut and asked for again, so it gets whole answers only.
   const streams = process.stdout.isTTY;
   let midLine = false;
@@ -36,6 +38,7 @@ export function textPrinter(): Printer {
     process.stderr.write(`${plain(text)}\n`);
   };
   let tally: Tally | undefined;
+  const ledger = Ledger.of(earlier);
   const delegates = new Set<string>();
   return {
     live(update) {
@@ -45,6 +48,7 @@ export function textPrinter(): Printer {
     },
     event(event) {
       tally = tallied(event.type === 'turn_started' ? undefined : tally, event);
+      ledger.take(event);
       if (event.type === 'assistant_message') {
         if (!streams) write(textOf(event.message.parts));
         endLine();
@@ -56,6 +60,7 @@ export function textPrinter(): Printer {
         note(`${event.error.message} Trying again in ${Math.ceil(event.waitMs / 1000)} s.`);
       } else if (event.type === 'turn_ended') {
         endLine();
+        for (const receipt of ledger.ofTurn()) note(describeReceipt(receipt));
         if (tally) note(describeTally(tally));
       }
     },

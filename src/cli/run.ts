@@ -47,7 +47,7 @@ export const runCommand: Command = {
     const log = options.resume === undefined ? createLog(environment) : openLog(environment, options.resume);
     if (log.id.includes('.')) throw new UsageError(`${log.id} is a delegate's conversation, which cannot be resumed.`);
     if (!inbox.length && !lastEvent(log.events, 'user_message')) throw new UsageError('A TASK is needed.');
-    const printer = options.json ? jsonPrinter(log.id) : textPrinter();
+    const printer = options.json ? jsonPrinter(log.id) : textPrinter(log.events);
     log.subscribe(printer.event);
 
     const outcome = await withHost(invocation, async (host) => {

@@ -25,6 +25,7 @@ export class History {
   private requestTurn = 0;
   private failedCall?: Entry;
   private failedCommand?: Entry;
+  private rerun?: string;
   private sent = false;
   /** The latest reply's calls that have no result yet, and the messages that wait behind them. */
   private open?: { reply: Entry; calls: CallPart[]; held: Entry[] };
@@ -80,6 +81,9 @@ export class History {
         return;
       case 'result_digested':
         this.digest = event;
+        return;
+      case 'rerun':
+        this.rerun = event.callId;
         return;
       case 'call_finished':
         this.takeResult(event);
@@ -154,7 +158,11 @@ export class History {
     const call = this.open?.calls.find(({ id }) => id === callId);
     if (!this.open || !call) {
       const orphan = this.resultEntry(seq, { type: 'call', id: callId, name: 'unknown call', arguments: '' }, result);
-      this.leaveOut(orphan, 'The log has no open call that this result belongs to.');
+      const reason =
+        callId === this.rerun
+          ? 'You ran this command again. A note tells the model how it ended.'
+          : 'The log has no open call that this result belongs to.';
+      this.leaveOut(orphan, reason);
       return;
     }
     const entry = this.resultEntry(seq, call, result);

@@ -96,6 +96,10 @@ export class WindowChat implements Chat, vscode.Disposable {
     await this.conversation?.stop();
   }
 
+  rerun(commands: readonly string[]): boolean {
+    return this.conversation?.rerun(commands) ?? false;
+  }
+
   pending(): readonly ApprovalRequest[] {
     return this.conversation?.pending ?? [];
   }

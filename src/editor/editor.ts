@@ -26,6 +26,8 @@ export interface Chat {
   running(): boolean;
   /** Ends the turn, and resolves once it has ended. */
   stop(): Promise<void>;
+  /** Runs the commands of these receipts again. False while a turn is running. */
+  rerun(commands: readonly string[]): boolean;
   mode(): Mode;
   profile(): string | undefined;
   setProfile(name: string | undefined): void;

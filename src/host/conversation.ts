@@ -60,6 +60,13 @@ export class Conversation {
     if (!this.turn && lastEvent(this.log.events, 'user_message')) this.begin(runTurn);
   }
 
+  /** Runs the commands of these receipts again. False while a turn is running. */
+  rerun(commands: readonly string[]): boolean {
+    if (this.turn) return false;
+    this.begin((runtime, input) => runTurn(runtime, { ...input, rerun: commands }));
+    return true;
+  }
+
   /** Reads what other processes have logged, and takes over a turn that its process left open. */
   sync(): void {
     if (this.turn || this.closed) return;

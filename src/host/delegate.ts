@@ -89,6 +89,10 @@ async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assign
       // Its changes belong to the parent's call, where the user sees them and can undo them.
       around: (inner, effects, action) => parent.checkpoints.around({ ...inner, journal, callId }, effects, action),
     },
+    receipts: {
+      ...parent.receipts,
+      around: (inner, effects, action) => parent.receipts.around({ ...inner, journal, callId }, effects, action),
+    },
   };
   return resultOf(await runTurn(child, { inbox: [[{ type: 'text', text: task }]], signal }), log.events);
 }

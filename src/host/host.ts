@@ -9,10 +9,12 @@ import { deniedPaths, readDenial } from '../policy/path-rules';
 import { createRedactor } from '../policy/redactor';
 import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
+import type { Receipts } from '../protocol/ledger';
 import type { Redactor } from '../protocol/policy';
 import type { Workspace } from '../protocol/workspace';
 import type { UserEnvironment } from '../shell/login-shell';
 import { openShell, type Shell } from '../shell/shell';
+import { openReceipts } from './receipts';
 
 /** What the conversations of one window, or one run of the command line, share. */
 export interface Host extends Environment {
@@ -25,6 +27,7 @@ export interface Host extends Environment {
   grants: Grants;
   shell: Shell;
   checkpoints: WorkspaceCheckpoints;
+  receipts: Receipts;
   repoMap: RepoMap;
   mcp: McpServers;
   /** Ends every process and worker that the host started. */
@@ -51,16 +54,19 @@ export function openHost(
   const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(base)), ...secluded];
   const shell = openShell({ ...base, hiddenPaths, userEnvironment });
   const checkpoints = openCheckpoints({ ...base, snapshots, shell });
+  const classifier = createClassifier(base);
+  const receipts = openReceipts({ ...base, checkpoints, classifier, redactor, shell });
   const repoMap = openRepoMap({ ...base, redactor });
   const mcp = openMcp({ ...base, shell, redactor, access: mcpAccess });
   return {
     ...base,
     snapshots,
     redactor,
-    classifier: createClassifier(base),
+    classifier,
     grants: openGrants(base),
     shell,
     checkpoints,
+    receipts,
     repoMap,
     mcp,
     async close() {

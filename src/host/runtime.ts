@@ -71,6 +71,7 @@ function assemble(
     policy,
     redactor: host.redactor,
     checkpoints: host.checkpoints,
+    receipts: host.receipts,
     user: userName(),
     async exposures(wanted) {
       if (wanted) await Promise.all(wanted.names.map((name) => host.mcp.awaited(name, wanted.signal)));

@@ -15,6 +15,8 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('redoChanges'), target }),
   /** Back to before this turn's message: files, conversation or both, as the user then picks. */
   z.object({ type: z.literal('restore'), turn: z.number() }),
+  /** Runs the commands of stale receipts again. */
+  z.object({ type: z.literal('rerun'), commands: z.array(z.string()) }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
   /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
   z.object({ type: z.literal('showContext'), step: z.number().optional(), conversation: z.string().optional() }),

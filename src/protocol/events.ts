@@ -7,6 +7,7 @@ import { mcpEvents } from './mcp';
 import { ContentPart } from './messages';
 import { ModelError, modelEvents, Reply } from './model';
 import { contextEvents } from './pins';
+import { receiptEvents } from './receipts';
 import { ToolResult } from './results';
 
 export const Limit = z.enum(['steps', 'tokens', 'cost', 'time']);
@@ -87,6 +88,7 @@ export const Event = z.discriminatedUnion('type', [
   ...changeEvents,
   ...contextEvents,
   ...mcpEvents,
+  ...receiptEvents,
 ]);
 export type Event = z.infer<typeof Event>;
 

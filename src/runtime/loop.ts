@@ -5,6 +5,7 @@ import { limitReached } from './budget';
 import { runCalls } from './calls';
 import { closeOpenCalls, closeOpenTurn, waitingCalls, type Waiting } from './open-turn';
 import { redactParts } from './redaction';
+import { rerunCommands } from './rerun';
 import type { Runtime } from './runtime';
 import { takeStep } from './step';
 
@@ -12,6 +13,8 @@ export interface TurnInput {
   /** The user's messages. The loop empties it before each step, so one added during the turn steers it. */
   inbox: ContentPart[][];
   signal: AbortSignal;
+  /** The commands of receipts, which the turn runs again. It then asks the model only if a message has come. */
+  rerun?: readonly string[];
 }
 
 /** Runs one turn until the model is idle. With an empty inbox it goes on from where the last turn ended. */
@@ -40,13 +43,18 @@ async function loop(runtime: Runtime, input: TurnInput, waiting?: Waiting): Prom
   const { journal } = runtime.scope;
   const outcome = await steps(runtime, input, waiting).catch(failed);
   closeOpenCalls(journal, 'the turn failed');
+  await runtime.receipts.judge(journal);
   journal.append({ type: 'turn_ended', outcome }, { durable: true });
   return outcome;
 }
 
-async function steps(runtime: Runtime, { inbox, signal }: TurnInput, waiting?: Waiting): Promise<TurnOutcome> {
+async function steps(runtime: Runtime, { inbox, signal, rerun }: TurnInput, waiting?: Waiting): Promise<TurnOutcome> {
   const { journal } = runtime.scope;
   if (waiting) await runCalls(runtime, waiting.calls, signal, waiting.request);
+  if (rerun) {
+    await rerunCommands(runtime, rerun, signal);
+    if (!inbox.length && !signal.aborted) return { kind: 'completed' };
+  }
   for (;;) {
     await logMessages(runtime, inbox);
     if (signal.aborted) return { kind: 'interrupted' };

@@ -102,8 +102,8 @@ async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowan
   const began = performance.now();
   // A question raised while running is withdrawn when the run ends.
   const over = new AbortController();
-  const result = await runtime.checkpoints
-    .around(scope, prepared.effects, () =>
+  const checkpointed = (): Promise<ToolResult> =>
+    runtime.checkpoints.around(scope, prepared.effects, () =>
       prepared.run({
         allowance,
         show: (text) => runtime.live({ type: 'output', callId, text }),
@@ -119,7 +119,9 @@ async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowan
           }
         },
       }),
-    )
+    );
+  const result = await runtime.receipts
+    .around(scope, prepared.effects, checkpointed)
     .catch((error: unknown) => whileRunning(error, scope))
     .finally(() => over.abort());
   return { result, ms: Math.round(performance.now() - began) };

@@ -2,6 +2,7 @@ import type { Approver } from '../protocol/approval';
 import type { Checkpoints } from '../protocol/checkpoints';
 import type { Context } from '../protocol/context';
 import type { Limit, Live } from '../protocol/events';
+import type { Receipts } from '../protocol/ledger';
 import type { Model } from '../protocol/model';
 import type { Exposure, Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
@@ -20,6 +21,7 @@ export interface Runtime {
   policy: Policy;
   redactor: Redactor;
   checkpoints: Checkpoints;
+  receipts: Receipts;
   approver: Approver;
   /** Who answers approvals, for the audit trail. */
   user: string;

@@ -39,6 +39,10 @@ function entriesOf(events: readonly Logged[]): AuditEntry[] {
         entries.push(entry);
         calls.set(entry.callId, entry);
       }
+    } else if (event.type === 'rerun') {
+      const entry = rerunIn(event, turn, entries.at(-1)?.step ?? 0);
+      entries.push(entry);
+      calls.set(entry.callId, entry);
     } else if ('callId' in event) {
       const entry = calls.get(event.callId);
       if (entry) record(entry, event, requests);
@@ -66,6 +70,22 @@ function chosenIn(event: Logged<'assistant_message'>, turn: number, model?: stri
       redactions: {},
       outcome: 'unfinished',
     }));
+}
+
+function rerunIn({ callId, command, at }: Logged<'rerun'>, turn: number, step: number): AuditEntry {
+  return {
+    callId,
+    turn,
+    step,
+    time: new Date(at).toISOString(),
+    tool: 'run_command',
+    rationale: 'The user ran this again.',
+    arguments: JSON.stringify({ command }),
+    decisions: [],
+    approvals: [],
+    redactions: {},
+    outcome: 'unfinished',
+  };
 }
 
 function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, string>): void {

@@ -18,6 +18,7 @@ import { workspaceHome } from '../../store/home';
 import { isInside, realPath } from '../../workspace/paths';
 import { snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
+import type { Fingerprints, Query } from './fingerprint';
 import { describeGaps, nameGap } from './gaps';
 import { watchNamed } from './named-files';
 import { notePath, recoverOpenCalls } from './open-calls';
@@ -38,6 +39,8 @@ export interface WorkspaceCheckpoints extends Checkpoints {
   prepare(): void;
   /** Logs the changes of calls that a crash cut short. Throws a `StorageError` while they run in another process. */
   recover(journal: Journal): void;
+  /** Surveys the files as they are now. */
+  fingerprints(query: Query): Promise<Fingerprints>;
   /** Announces a write by the user. The result is called once it is done. A `late` one has been made already. */
   userWrites(path: string, options?: { late: boolean }): () => void;
 }
@@ -190,6 +193,7 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
 
   return {
     userWrites,
+    fingerprints: (query) => tracker.ask({ kind: 'fingerprints', survey: survey(), query }),
     recover: (journal) => recoverOpenCalls(needs, journal, notes),
     async around(call, effects, action) {
       if (effects.some(({ kind }) => kind !== 'read')) recoverOpenCalls(needs, call.journal, notes);

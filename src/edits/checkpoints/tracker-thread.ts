@@ -1,5 +1,6 @@
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
+import type { Fingerprints, Query } from './fingerprint';
 import type { Note, Survey } from './tracker';
 import type { Difference, Uncovered } from './tree';
 
@@ -14,6 +15,7 @@ type Order =
   | { kind: 'end'; survey: Survey; checkpoint: number }
   | { kind: 'forget'; checkpoint: number; note?: Note }
   | { kind: 'gaps'; survey: Survey }
+  | { kind: 'fingerprints'; survey: Survey; query: Query }
   | { kind: 'close' };
 
 interface Answers {
@@ -21,6 +23,7 @@ interface Answers {
   end: Difference;
   forget: boolean;
   gaps: Uncovered[];
+  fingerprints: Fingerprints;
   close: undefined;
 }
 

@@ -6,6 +6,7 @@ import path from 'node:path';
 import { sha256 } from '../../store/files';
 import { openSnapshots, snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
+import { fingerprints, type Fingerprints, type Query } from './fingerprint';
 import { noteFile } from './open-calls';
 import { baselineFile, readCache, readUsage, removalMark, sizeOnDisk, tidy, type Baseline, type Usage } from './quota';
 import { scanRoot, type Scan } from './scan';
@@ -86,6 +87,11 @@ export class Tracker {
       eachLeaf(root, tree, (at, node) => node.kind === 'gap' && found.push(uncovered(at, node)));
     }
     return found;
+  }
+
+  async fingerprints(survey: Survey, query: Query): Promise<Fingerprints> {
+    await this.refresh(survey);
+    return fingerprints(this.forest, query);
   }
 
   /** Work that no call has to wait for. It writes little but when `closing`. */

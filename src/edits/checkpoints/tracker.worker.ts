@@ -17,6 +17,8 @@ async function answer({ order }: Request): Promise<unknown> {
       return tracker.forget(order.checkpoint, order.note);
     case 'gaps':
       return tracker.gaps(order.survey);
+    case 'fingerprints':
+      return tracker.fingerprints(order.survey, order.query);
     case 'close':
       return tracker.housekeep(true);
   }

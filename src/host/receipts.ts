@@ -1,0 +1,133 @@
+// Records each build command with a fingerprint of the files. Whether a receipt still holds is judged by contents
+// alone, so an edit that is undone, or staged work that is applied whole, leaves it fresh.
+import type { WorkspaceCheckpoints } from '../edits/checkpoints/checkpoints';
+import type { Content, Fingerprints } from '../edits/checkpoints/fingerprint';
+import { masksExitCode } from '../policy/masked-exit';
+import type { Classifier } from '../protocol/command';
+import type { Effect } from '../protocol/effects';
+import type { Environment } from '../protocol/environment';
+import { StorageError } from '../protocol/errors';
+import type { Logged } from '../protocol/events';
+import type { Journal } from '../protocol/journal';
+import { Ledger, type Receipts } from '../protocol/ledger';
+import type { Redactor } from '../protocol/policy';
+import type { Receipt } from '../protocol/receipts';
+import type { CallScope } from '../protocol/tool';
+import type { Shell } from '../shell/shell';
+
+interface Needs extends Pick<Environment, 'roots'> {
+  checkpoints: Pick<WorkspaceCheckpoints, 'fingerprints'>;
+  classifier: Classifier;
+  redactor: Redactor;
+  shell: Pick<Shell, 'jobs'>;
+  /** What the conversation's commands see in place of the files on disk. */
+  staged?: (journal: Journal) => Promise<Content[]>;
+}
+
+interface Run {
+  call: CallScope;
+  effect: Extract<Effect, { kind: 'command' }>;
+  /** The length of the log, and the fingerprint of the disk, when it began. */
+  from: number;
+  disk?: string;
+}
+
+export function openReceipts(needs: Needs): Receipts {
+  /** Files that cannot be surveyed have no fingerprint, which makes a receipt stale. */
+  async function survey(layers: (Content[] | Promise<Content[]>)[], probes: string[] = []): Promise<Fingerprints> {
+    try {
+      return await needs.checkpoints.fingerprints({
+        layers: await Promise.all(layers.map(async (one) => one)),
+        probes,
+      });
+    } catch {
+      return { values: [], ignored: [] };
+    }
+  }
+  const staged = async (journal: Journal): Promise<Content[]> => (await needs.staged?.(journal)) ?? [];
+
+  async function record({ call, effect, from, disk }: Run, exitCode: number | undefined): Promise<void> {
+    const { journal, callId } = call;
+    const own = journal.events
+      .slice(from)
+      .flatMap((event) => (event.type === 'files_changed' && event.callId === callId ? event.files : []))
+      .filter(({ uncertain }) => !uncertain)
+      .map(({ path, before }) => ({ path, hash: before }));
+    const [{ values }, masked] = await Promise.all([
+      survey([staged(journal), [], own]),
+      masksExitCode(needs.classifier, effect.command, needs.roots[0].path),
+    ]);
+    const [files, ...asItBegan] = values;
+    journal.append({
+      type: 'receipt',
+      callId,
+      command: needs.redactor.redact(effect.command).text,
+      sandboxed: effect.sandboxed,
+      exitCode,
+      ...(masked && { masked }),
+      ...(disk !== undefined && asItBegan.includes(disk) && { files }),
+    });
+  }
+
+  async function judge(journal: Journal): Promise<Receipt[]> {
+    if (!journal.events.some(({ type }) => type === 'receipt')) return [];
+    const receipts = Ledger.of(journal.events).latest();
+    const edited = receipts.map(({ seq }) => editedSince(journal.events, seq));
+    const { values, ignored } = await survey([staged(journal)], [...new Set(edited.flat())]);
+    const stale = receipts.filter(
+      ({ files }, index) => !files || files !== values[0] || edited[index]?.some((path) => ignored.includes(path)),
+    );
+    const now = Ledger.of(journal.events).latest();
+    if (now.some(({ seq }, index) => seq !== receipts[index]?.seq)) return judge(journal);
+    const seqs = stale.map(({ seq }) => seq);
+    if (now.some((receipt) => receipt.stale !== seqs.includes(receipt.seq))) {
+      journal.append({ type: 'receipts_judged', stale: seqs });
+    }
+    return stale.map((receipt) => ({ ...receipt, stale: true }));
+  }
+
+  return {
+    judge,
+    async around(call, effects, action) {
+      const effect = effects.find((each) => each.kind === 'command');
+      if (effect?.risk.class !== 'build') return action();
+      const run = { call, effect, from: call.journal.events.length, disk: (await survey([[]])).values[0] };
+      const result = await action();
+      const { facts, error } = result;
+      if (facts?.kind !== 'command' || error === 'sandbox_failed' || error === 'not_started') return result;
+      if (facts.exitCode !== undefined || error) await record(run, facts.exitCode);
+      else {
+        void needs.shell
+          .jobs()
+          .findLast(({ label }) => label.callId === call.callId && label.command === effect.command)
+          // A watcher or a server that is stopped has checked nothing.
+          ?.ended.then((ending) => (ending.kind === 'exited' ? record(run, ending.code) : undefined))
+          .catch((failure: unknown) => {
+            // The conversation may have been closed since, and then there is nowhere to log it.
+            if (!(failure instanceof StorageError)) throw failure;
+          });
+      }
+      return result;
+    },
+  };
+}
+
+/**
+ * The files that edit tools have left different since the event `seq`. A fingerprint leaves out ignored files, since
+ * builds rewrite them all the time, but an edit to one, such as `.env`, is meant.
+ */
+function editedSince(events: readonly Logged[], seq: number): string[] {
+  const later = events.slice(events.findLastIndex((event) => event.seq <= seq) + 1);
+  const edited = new Set(
+    later.flatMap((event) => {
+      const facts = event.type === 'call_finished' ? event.result.facts : undefined;
+      return facts?.kind === 'edit' ? facts.files.map(({ path }) => path) : [];
+    }),
+  );
+  const net = new Map<string, { before?: string; after?: string }>();
+  for (const event of later) {
+    if (event.type !== 'files_changed' && event.type !== 'files_restored') continue;
+    for (const { path, before, after } of event.files) net.set(path, { before, ...net.get(path), after });
+  }
+  return [...edited].filter((path) => !net.has(path) || net.get(path)?.before !== net.get(path)?.after);
+}
