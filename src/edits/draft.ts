@@ -2,6 +2,7 @@
 // so what is still open is always the difference between the two, however the right was edited by hand.
 import { linesOf, toLf, withEndingsOf } from './endings';
 import { diffLines, invert, spliceLines, type Hunk } from './hunks';
+import type { Stretch } from './merge';
 
 /** `before` is absent for a new file, and `after` for a deleted one. */
 export interface FileChange {
@@ -10,6 +11,8 @@ export interface FileChange {
   from?: string;
   before?: string;
   after?: string;
+  /** Set when the change collides with the user's own: their lines of `before`, or none for the file as a whole. */
+  conflicts?: readonly Stretch[];
 }
 
 export interface Draft {

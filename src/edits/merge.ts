@@ -17,6 +17,27 @@ export function mergeText(base: string, wanted: string, current: string): Merge 
     : { kind: 'conflict', line: loose + 1 };
 }
 
+/** Lines `start` up to `end`, counted from 0. */
+export type Stretch = Pick<Splice, 'start' | 'end'>;
+
+/**
+ * For showing a conflict: the merge in which `wanted` wins each collision, and the stretches of `current` that lose.
+ * It differs from `current` only by the wanted changes.
+ */
+export function mergeOver(base: string, wanted: string, current: string): { text: string; lost: Stretch[] } {
+  const [old, now] = [linesOf(base), linesOf(current)];
+  const ours = diffLines(old, linesOf(wanted));
+  const [splices, lost]: [Splice[], Stretch[]] = [[...ours], []];
+  for (const theirs of diffLines(old, now)) {
+    const met = ours.find((own) => sameRange(own, theirs) || (own.start < theirs.end && theirs.start < own.end));
+    if (!met) splices.push(theirs);
+    else if (!sameRange(met, theirs) || !sameLines(met.lines, theirs.lines))
+      lost.push({ start: theirs.newStart, end: theirs.newStart + theirs.lines.length });
+  }
+  splices.sort((a, b) => a.start - b.start || a.end - b.end);
+  return { text: spliceText(current, diffLines(now, spliceLines(old, splices))), lost };
+}
+
 /** The wanted changes as splices of `current`, or the line where one collides. */
 function rebase(base: string[], wanted: string[], current: string[]): Splice[] | number {
   const theirs = diffLines(base, current);

@@ -29,10 +29,11 @@ export function registerCommands(all: () => Review[], current: () => Review | un
     open: ({ review, diff }) => review.show({}, { diff }),
     next: (subject) => step(subject, 1),
     previous: (subject) => step(subject, -1),
+    comment,
     rejectHunkWithReason: onHunk(async (review, target) => {
       const reason = await vscode.window.showInputBox({
         title: 'Reject with Reason',
-        prompt: 'The model reads this with the result of its edit.',
+        prompt: 'The model reads this at its next step.',
         placeHolder: 'What is wrong with this change?',
         ignoreFocusOut: true,
       });
@@ -68,7 +69,18 @@ export function registerCommands(all: () => Review[], current: () => Review | un
   );
 }
 
-/** A key never decides a hunk that is off the screen: it brings the hunk into view, and the next press decides. */
+async function comment({ review, diff, stop }: Subject): Promise<void> {
+  if (!diff) return review.show();
+  const line = (stop?.first ?? diff.editor()?.selection.active.line ?? 0) + 1;
+  const text = await vscode.window.showInputBox({
+    title: vscode.l10n.t('Comment on {0}', `${diff.file.name}:${line}`),
+    prompt: vscode.l10n.t('The model reads this at its next step. The change stays as it is.'),
+    ignoreFocusOut: true,
+  });
+  if (text?.trim()) await review.comment?.(diff, text.trim(), line);
+}
+
+/** A key never decides a hunk that is off the screen or has just changed: it goes there, and the next press decides. */
 function onHunk(decide: (review: Review, target: Target) => Promise<void>): (subject: Subject) => unknown {
   return async ({ review, diff, stop, byCursor }) => {
     if (!byCursor) {
@@ -82,7 +94,7 @@ function onHunk(decide: (review: Review, target: Target) => Promise<void>): (sub
     const inView = editor.visibleRanges.some(
       ({ start, end }) => nearest.first <= end.line && nearest.last + 1 >= start.line,
     );
-    if (inView) await decide(review, { diff, stop: nearest });
+    if (inView && !nearest.fresh) await decide(review, { diff, stop: nearest });
     else diff.reveal(nearest);
   };
 }

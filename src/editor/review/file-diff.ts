@@ -1,7 +1,7 @@
 // One file of a review on screen: its two sides, and a bar of buttons under each open hunk.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { openHunks, type Draft, type FileChange } from '../../edits/draft';
+import { newDraft, openHunks, type Draft, type FileChange } from '../../edits/draft';
 import type { Hunk } from '../../edits/hunks';
 import { sha256 } from '../../store/files';
 import { SCHEME, type Side, type Sides } from './sides';
@@ -25,18 +25,22 @@ export interface Stop {
   hunk?: Hunk;
   first: number;
   last: number;
+  /** The same for stops that make the same change, wherever they lie. */
+  key: string;
+  /** It arrived while the diff was on the screen, and the user has not been taken to it. */
+  fresh?: boolean;
 }
 
 export class FileDiff {
   stops: Stop[] = [];
-  private bars: vscode.CommentThread[] = [];
+  private bars: (vscode.CommentThread | undefined)[] = [];
   private readonly left: Side;
   private readonly right: Side;
 
   constructor(
     private readonly surface: Surface,
     private readonly review: { id: string; wording: Wording; onEdit: () => void },
-    readonly file: FileChange,
+    public file: FileChange,
     public draft: Draft,
   ) {
     // The sides differ in their authority: some language servers take two URIs that differ in their query for one.
@@ -67,7 +71,7 @@ export class FileDiff {
   }
 
   stopOf(bar: unknown): Stop | undefined {
-    return this.stops[this.bars.findIndex((candidate) => candidate === bar)];
+    return bar ? this.stops[this.bars.findIndex((candidate) => candidate === bar)] : undefined;
   }
 
   editor(): vscode.TextEditor | undefined {
@@ -85,11 +89,30 @@ export class FileDiff {
     this.redraw();
   }
 
+  /** For a file whose texts have changed. A bar stays with its change, so a click that is under way decides no other. */
+  async renew(file: FileChange, decided?: Stop): Promise<void> {
+    const old = this.stops.map((stop, index) => ({ stop, bar: this.bars[index] }));
+    const watched = this.editor() !== undefined;
+    [this.file, this.draft, this.stops] = [file, newDraft(file), []];
+    await Promise.all([this.left.set(this.draft.left), this.right.set(this.draft.right)]);
+    const unclaimed = new Set(old.filter(({ stop }) => stop !== decided));
+    const placed = this.bars;
+    this.stops = this.findStops();
+    this.bars = this.stops.map((stop) => {
+      const same = [...unclaimed].find((earlier) => earlier.stop.key === stop.key);
+      stop.fresh = same ? same.stop.fresh : watched;
+      return same && unclaimed.delete(same) && placed.includes(same.bar) ? same.bar : undefined;
+    });
+    for (const bar of placed) if (!this.bars.includes(bar)) bar?.dispose();
+    this.placeBars();
+    this.markWhitespace();
+  }
+
   async show(title: string, options: vscode.TextDocumentShowOptions, stop = this.stops[0]): Promise<void> {
     const [tab] = reviewTabs((uri) => this.owns(uri));
     // Nothing tells of a bar that the user has dismissed, so showing the file again draws them all anew.
     if (tab) {
-      for (const bar of this.bars.splice(0)) bar.dispose();
+      for (const bar of this.bars.splice(0)) bar?.dispose();
       this.placeBars();
     }
     const selection = stop && new vscode.Range(stop.first, 0, stop.first, 0);
@@ -99,13 +122,23 @@ export class FileDiff {
     if (stop) this.reveal(stop);
   }
 
-  reveal({ first, last }: Stop): void {
+  reveal(stop: Stop): void {
     const editor = this.editor();
     if (!editor) return;
+    const { first, last, fresh } = stop;
+    stop.fresh = false;
+    if (fresh) this.placeBars();
     editor.selection = new vscode.Selection(first, 0, first, 0);
     // With room for the removed lines above and the bar below. A long hunk is read from its top.
     const range = new vscode.Range(Math.max(0, first - 2), 0, Math.min(last + 2, first + 15), 0);
     editor.revealRange(range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  }
+
+  /** Goes on from a stop that was decided. False when none is left. */
+  revealAfter(decided?: Stop): boolean {
+    const following = this.stops.find(({ first }) => first >= (decided?.first ?? 0)) ?? this.stops[0];
+    if (following) this.reveal(following);
+    return following !== undefined;
   }
 
   markWhitespace(): void {
@@ -126,34 +159,43 @@ export class FileDiff {
   }
 
   dispose(): void {
-    for (const part of [...this.bars, this.left, this.right]) part.dispose();
+    for (const part of [...this.bars, this.left, this.right]) part?.dispose();
   }
 
   private redraw(): void {
-    const hunks = openHunks(this.file, this.draft);
-    const right = this.draft.right.split('\n');
-    const stops = hunks.map((hunk) => stopAt(hunk, right));
-    const last = this.file.before === undefined ? right.findLastIndex((line, index) => line || !index) : 0;
-    this.stops = stops.length || this.draft.verdict ? stops : [{ first: 0, last }];
+    this.stops = this.findStops();
     this.placeBars();
     this.markWhitespace();
+  }
+
+  private findStops(): Stop[] {
+    const [left, right] = [this.draft.left.split('\n'), this.draft.right.split('\n')];
+    const stops = openHunks(this.file, this.draft).map((hunk) => ({
+      ...stopAt(hunk, right),
+      key: JSON.stringify([left.slice(hunk.start, hunk.end), hunk.lines]),
+    }));
+    const last = this.file.before === undefined ? right.findLastIndex((line, index) => line || !index) : 0;
+    return stops.length || this.draft.verdict ? stops : [{ first: 0, last, key: this.draft.right }];
   }
 
   private placeBars(): void {
     const stops = this.stops.slice(0, MAX_BARS);
     const left = this.draft.left.split('\n');
     const visible = (lines: string[]): string => lines.map((line) => line.trim()).join('\n');
-    for (const bar of this.bars.splice(stops.length)) bar.dispose();
-    stops.forEach(({ hunk, last }, index) => {
+    for (const bar of this.bars.splice(stops.length)) bar?.dispose();
+    stops.forEach(({ hunk, last, fresh }, index) => {
       const range = new vscode.Range(last, 0, last, 0);
       const bar = (this.bars[index] ??= this.newBar(range));
       const blank =
         hunk &&
         hunk.end - hunk.start === hunk.lines.length &&
         visible(left.slice(hunk.start, hunk.end)) === visible(hunk.lines);
-      const label = hunk
-        ? `${blank ? 'Whitespace' : 'Change'} ${index + 1} of ${this.stops.length}`
-        : this.wholeLabel();
+      const what = hunk ? `${blank ? 'Whitespace' : 'Change'} ${index + 1} of ${this.stops.length}` : this.wholeLabel();
+      const label = collides(this.file, hunk)
+        ? vscode.l10n.t('{0}: conflicts with your edit', what)
+        : fresh
+          ? vscode.l10n.t('{0}: just changed', what)
+          : what;
       bar.range = range;
       if (bar.label !== label) bar.label = label;
     });
@@ -176,8 +218,13 @@ export class FileDiff {
   }
 }
 
+function collides({ conflicts }: FileChange, hunk?: Hunk): boolean {
+  if (!conflicts) return false;
+  return !hunk || !conflicts.length || conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end);
+}
+
 /** An insertion whose last lines equal those above it can be drawn in several places. The editor cuts it at a blank line. */
-function stopAt(hunk: Hunk, right: readonly string[]): Stop {
+function stopAt(hunk: Hunk, right: readonly string[]): Omit<Stop, 'key'> {
   const [first, last] = [hunk.newStart, hunk.newStart + hunk.lines.length - 1];
   for (let up = 0; hunk.start === hunk.end && up < hunk.lines.length; up++) {
     if (!right[last - up]?.trim()) return { hunk, first: first - up, last: Math.max(first, last - 1) - up };

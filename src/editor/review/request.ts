@@ -145,7 +145,7 @@ async function giveWay({ diffs }: Review, outcomes: readonly Outcome[]): Promise
   else await showFile(file.path, diff?.editor()?.selection.active.line);
 }
 
-async function confirmSaving(names: string[]): Promise<boolean> {
+export async function confirmSaving(names: string[]): Promise<boolean> {
   const message = `Accepting also saves your unsaved changes in ${names.join(', ')}.`;
   return (await vscode.window.showWarningMessage(message, { modal: true }, 'Accept and Save')) !== undefined;
 }

@@ -22,6 +22,8 @@ export interface ReviewSpec {
   title: string;
   wording: Wording;
   files: readonly FileChange[];
+  /** Its files are listed by a view of their own, and it takes comments. */
+  live?: boolean;
   /** An earlier state to go on from, one for each file. */
   drafts?: readonly Draft[];
   onDrafts?(drafts: Draft[]): void;
@@ -42,20 +44,21 @@ export interface Target {
   stop?: Stop;
 }
 
+export type Notify = (event: 'changed' | 'closed') => void;
+
 export class Review {
-  readonly diffs: FileDiff[];
-  private readonly inTurn = oneAtATime();
-  private closed = false;
+  /** Only a live review has somebody to take a comment. `line` counts from 1. */
+  comment?(diff: FileDiff, text: string, line: number): Promise<void>;
+  diffs: FileDiff[];
+  protected readonly inTurn = oneAtATime();
+  protected closed = false;
 
   constructor(
-    surface: Surface,
+    private readonly surface: Surface,
     readonly spec: ReviewSpec,
-    private readonly notify: (event: 'changed' | 'closed') => void,
+    private readonly notify: Notify,
   ) {
-    const owner = { id: spec.id, wording: spec.wording, onEdit: () => this.changed() };
-    this.diffs = spec.files.map(
-      (file, index) => new FileDiff(surface, owner, file, spec.drafts?.[index] ?? newDraft(file)),
-    );
+    this.diffs = spec.files.map((file, index) => this.diffOf(file, spec.drafts?.[index]));
   }
 
   /** The first file that is still open, unless another is given. */
@@ -63,12 +66,7 @@ export class Review {
     options: vscode.TextDocumentShowOptions = {},
     { diff = this.nextOpen(), stop }: Target = {},
   ): Promise<void> {
-    if (!diff) return;
-    const { before, after, from, path: file } = diff.file;
-    const change = before === undefined ? 'new' : after === undefined ? 'deleted' : from ? 'renamed' : '';
-    const place = this.diffs.length > 1 ? `${this.diffs.indexOf(diff) + 1} of ${this.diffs.length}` : '';
-    const about = [this.spec.wording === 'accept' ? 'Proposed' : 'Changed', change, place].filter(Boolean);
-    await diff.show(`${path.basename(file)} (${about.join(', ')})`, options, stop);
+    if (diff) await diff.show(this.titleOf(diff), options, stop);
   }
 
   accept({ diff, stop }: Target = {}): Promise<void> {
@@ -99,12 +97,25 @@ export class Review {
     }
   }
 
+  protected diffOf(file: FileChange, draft = newDraft(file)): FileDiff {
+    const { id, wording } = this.spec;
+    return new FileDiff(this.surface, { id, wording, onEdit: () => this.changed() }, file, draft);
+  }
+
+  protected titleOf(diff: FileDiff): string {
+    const { before, after, from, path: file } = diff.file;
+    const change = before === undefined ? 'new' : after === undefined ? 'deleted' : from ? 'renamed' : '';
+    const place = this.diffs.length > 1 ? `${this.diffs.indexOf(diff) + 1} of ${this.diffs.length}` : '';
+    const about = [this.spec.wording === 'accept' ? 'Proposed' : 'Changed', change, place].filter(Boolean);
+    return `${path.basename(file)} (${about.join(', ')})`;
+  }
+
   private nextOpen(after?: FileDiff): FileDiff | undefined {
     const index = after ? this.diffs.indexOf(after) : 0;
     return [...this.diffs.slice(index), ...this.diffs].find(({ draft }) => !draft.verdict) ?? this.diffs[0];
   }
 
-  private changed(): void {
+  protected changed(): void {
     if (this.closed) return;
     this.spec.onDrafts?.(this.diffs.map(({ draft }) => draft));
     this.notify('changed');
@@ -138,9 +149,7 @@ export class Review {
     if (this.diffs.every((each) => draftOf(each).verdict)) return this.finish(draftOf);
     for (const [each, draft] of next) if (each.draft !== draft) await each.update(draft, stop);
     if (!diff || !wasShown) return;
-    const following = diff.stops.find(({ first }) => first >= (stop?.first ?? 0)) ?? diff.stops[0];
-    if (following) diff.reveal(following);
-    else await this.moveOn(diff);
+    if (!diff.revealAfter(stop)) await this.moveOn(diff);
   }
 
   private async moveOn(diff: FileDiff): Promise<void> {

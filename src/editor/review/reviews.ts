@@ -2,21 +2,25 @@
 import * as vscode from 'vscode';
 import type { Editor } from '../editor';
 import { registerCommands } from './commands';
+import type { Surface } from './file-diff';
 import { openOverview } from './overview';
-import { Review, type ReviewSpec } from './review';
+import { Review, type Notify, type ReviewSpec } from './review';
 import { openSides, RESTORE_MS } from './sides';
 import { closeTabs, reviewUriOf } from './tabs';
 
 export interface Reviews {
   /** Shows nothing yet. An id that is open already gives that review. */
   open(spec: ReviewSpec): Review;
+  /** For another kind of review. */
+  add<Kind extends Review>(make: (surface: Surface, notify: Notify) => Kind): Kind;
 }
 
-const opened = new WeakMap<vscode.ExtensionContext, Reviews>();
+/** By editor, since a change of folders disposes of all that the last one made. */
+const opened = new WeakMap<Editor, Reviews>();
 
-export function reviewsOf({ extension }: Pick<Editor, 'extension'>): Reviews {
-  const reviews = opened.get(extension) ?? openReviews(extension.subscriptions);
-  opened.set(extension, reviews);
+export function reviewsOf(editor: Editor): Reviews {
+  const reviews = opened.get(editor) ?? openReviews(editor.extension.subscriptions);
+  opened.set(editor, reviews);
   return reviews;
 }
 
@@ -34,19 +38,21 @@ function openReviews(subscriptions: vscode.ExtensionContext['subscriptions']): R
   const owner = (uri?: vscode.Uri): Review | undefined =>
     uri && [...all.values()].find(({ diffs }) => diffs.some((diff) => diff.owns(uri)));
   const active = (): Review | undefined => owner(reviewUriOf(vscode.window.tabGroups.activeTabGroup.activeTab));
-  const current = (): Review | undefined => active() ?? [...all.values()].at(-1);
+  const current = (): Review | undefined =>
+    active() ?? [...all.values()].findLast(({ spec }) => !spec.live) ?? [...all.values()].at(-1);
   const overview = openOverview();
 
   let context = '';
   function refresh(): void {
     const review = current();
-    const several = review && review.diffs.length > 1 ? review : undefined;
+    const several = review && review.diffs.length > 1 && !review.spec.live ? review : undefined;
     overview.show(several);
-    const now = JSON.stringify([review?.spec.wording, !several, !active()]);
+    const now = JSON.stringify([review?.spec.wording, review?.spec.live, !several, !active()]);
     if (now === context) return;
     context = now;
     void vscode.commands.executeCommand('setContext', 'belay.review', review?.spec.wording);
     void vscode.commands.executeCommand('setContext', 'belay.reviewHasFiles', several !== undefined);
+    void vscode.commands.executeCommand('setContext', 'belay.reviewIsLive', review?.spec.live);
     void vscode.commands.executeCommand('setContext', 'belay.reviewIsActive', active() !== undefined);
   }
 
@@ -66,17 +72,14 @@ function openReviews(subscriptions: vscode.ExtensionContext['subscriptions']): R
     new vscode.Disposable(() => clearTimeout(sweep)),
   );
 
-  return {
-    open(spec) {
-      const review =
-        all.get(spec.id) ??
-        new Review(surface, spec, (event) => {
-          if (event === 'closed') all.delete(spec.id);
-          refresh();
-        });
-      all.set(spec.id, review);
+  const add: Reviews['add'] = (make) => {
+    const review = make(surface, (event) => {
+      if (event === 'closed') all.delete(review.spec.id);
       refresh();
-      return review;
-    },
+    });
+    all.set(review.spec.id, review);
+    refresh();
+    return review;
   };
+  return { add, open: (spec) => all.get(spec.id) ?? add((_, notify) => new Review(surface, spec, notify)) };
 }
