@@ -7,10 +7,10 @@ import type { McpAccess } from './access';
 import type { Choices } from './choices';
 import { fillPlan, makePlan, type Plan, type Target } from './config/plan';
 import type { ServerRules } from './config/rules';
-import type { ServerConfig } from './config/sources';
+import type { ServerConfig, Sources } from './config/sources';
 import { SetupError } from './config/variables';
 
-export interface Needs extends Environment {
+export interface Needs extends Environment, Sources {
   access: McpAccess;
   redactor: Pick<Redactor, 'redact'>;
   shell: {
@@ -36,7 +36,8 @@ export async function preflight(
   const { off, consent } = choices.of(config.name);
   if (off) return { state: 'off', detail: 'It is switched off in the MCP Servers view.' };
   if (config.root && access.consent === 'withheld') {
-    return { state: 'needs-consent', detail: "A workspace's server starts only with --trust-workspace." };
+    const owner = config.plugin ? 'plugin' : 'workspace';
+    return { state: 'needs-consent', detail: `A ${owner}'s server starts only with --trust-workspace.` };
   }
   if (rules.problems.length) throw new SetupError(rules.problems.join(' '));
 

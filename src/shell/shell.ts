@@ -21,6 +21,8 @@ const KEPT_OUTPUTS = 32;
 export interface ShellParts extends Environment {
   /** Real paths that the user's rules keep from being read. */
   hiddenPaths?: () => Promise<string[]>;
+  /** Real folders that stay readable even where they lie in a hidden one: those of skills and plugins. */
+  shownPaths?: () => Promise<string[]>;
   /** Stands in for asking the login shell, where many shells share one answer. */
   userEnvironment?: () => Promise<UserEnvironment>;
 }

@@ -64,15 +64,17 @@ export type Target = { transport: 'stdio'; launch: Launch } | Remote;
 /** Throws a `SetupError`. */
 export function makePlan(config: ServerConfig, rules: ServerRules, place: Place, env: Values['env']): Plan {
   const { entry, root } = config;
+  const pluginFolder = config.plugin?.folder;
+  const owner = pluginFolder ?? root?.path;
   const inputs = inputIds(JSON.stringify(entry)).map((id) => ({
     ...(config.inputs.find((input) => input.id === id) ?? { id, password: true }),
-    key: `mcp.input.${sha256(JSON.stringify([root?.path, id]))}`,
+    key: `mcp.input.${sha256(JSON.stringify([owner, id]))}`,
   }));
-  const values = { ...place, root: root ?? place.roots[0], env, inputs: new Map() };
+  const values = { ...place, root: root ?? place.roots[0], pluginFolder, env, inputs: new Map() };
   const file = entry.envFile && path.resolve(values.root.path, expandHome(expand(entry.envFile, values)));
   const envFile = file ? readEnvFile(file) : undefined;
   const sandbox = entry.transport === 'stdio' ? rules.sandbox : 'off';
-  const fingerprint = sha256(JSON.stringify([entry, root?.path, inputs, file, envFile?.variables, sandbox]));
+  const fingerprint = sha256(JSON.stringify([entry, owner, inputs, file, envFile?.variables, sandbox]));
   return { config, sandbox, inputs, envFile, fingerprint };
 }
 
@@ -82,6 +84,7 @@ export function describePlan({ config, sandbox, inputs, envFile }: Plan, rules: 
   const pairs = (record: Record<string, string | null>, sign: string): string[] =>
     Object.entries(record).map(([name, value]) => `${name}${sign}${value ?? '(removed)'}`);
   const lines = [`Defined in: ${describePlace(config.place)}`];
+  if (config.plugin) lines.push(`Plugin: ${config.plugin.name}, in ${config.plugin.folder}`);
   if (entry.transport === 'stdio') {
     lines.push(`Command: ${commandLine(entry)}`, `Folder: ${entry.cwd ?? config.root?.path ?? '${workspaceFolder}'}`);
     lines.push(...pairs(entry.env, '=').map((pair) => `Variable: ${pair}`));
@@ -137,6 +140,7 @@ export function fillPlan(
   const values: Values = {
     ...place,
     root,
+    pluginFolder: plan.config.plugin?.folder,
     env: { ...env, ...plan.envFile?.variables },
     inputs,
     onUse,
@@ -175,7 +179,7 @@ export function fillPlan(
       ...entry.oauth,
       ...present(fillAll({ clientId: clientId ?? null, clientSecret: clientSecret ?? null })),
     };
-    const tokenKey = `mcp.oauth.${sha256(JSON.stringify([plan.config.root?.path, name, url, oauth]))}`;
+    const tokenKey = `mcp.oauth.${sha256(JSON.stringify([plan.config.plugin?.folder ?? plan.config.root?.path, name, url, oauth]))}`;
     target = { ...entry, url, headers, oauth, tokenKey };
   }
   return { target, secrets: secrets.filter((secret) => secret.length >= MIN_SECRET_LENGTH), unset };

@@ -19,15 +19,25 @@ export interface Place {
   line?: number;
 }
 
-type Sources = Pick<Environment, 'settings' | 'roots' | 'home'>;
+/** A folder that bundles servers. They need the same consent as a workspace's own. */
+export interface Plugin {
+  name: string;
+  folder: string;
+  serverFiles: string[];
+}
+
+export interface Sources extends Pick<Environment, 'settings' | 'roots' | 'home'> {
+  plugins?: () => readonly Plugin[];
+}
 
 export interface ServerConfig {
   /** Unique, also once made safe for tool names. */
   name: string;
   entry: Entry;
   place: Place;
-  /** The folder that defines it. Absent for the user's own. */
+  /** The folder that defines it, or the first for a plugin's. Absent for the user's own. */
   root?: Root;
+  plugin?: Plugin;
   inputs: Input[];
 }
 
@@ -49,17 +59,21 @@ const InputSchema = z.object({
 interface Origin {
   file: string;
   root: Root;
+  plugin?: Plugin;
 }
 
-export function configFiles({ roots }: Sources): Origin[] {
-  return roots.flatMap((root) => FILES.map((name) => ({ file: path.join(root.path, name), root })));
+export function configFiles({ roots, plugins }: Sources): Origin[] {
+  return [
+    ...roots.flatMap((root) => FILES.map((name) => ({ file: path.join(root.path, name), root }))),
+    ...(plugins?.() ?? []).flatMap((plugin) => plugin.serverFiles.map((file) => ({ file, root: roots[0], plugin }))),
+  ];
 }
 
 export function describePlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-/** Of two servers with one name the first counts: the user's, then the workspace's settings and files. */
+/** Of two servers with one name the first counts: the user's, then the workspace's settings and files, then plugins. */
 export function readConfiguration(sources: Sources): {
   servers: ServerConfig[];
   problems: Problem[];
@@ -82,7 +96,8 @@ export function readConfiguration(sources: Sources): {
     const parsed = parseEntry(value);
     let { name } = origin;
     const namesake = servers.get(serverAlias(name));
-    if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
+    if (namesake && origin.plugin && namesake.plugin?.folder !== origin.plugin.folder) name += `-${origin.plugin.name}`;
+    else if (namesake?.root && origin.root && namesake.root.path !== origin.root.path) name += `-${origin.root.name}`;
     const earlier = servers.get(serverAlias(name));
     if ('problem' in parsed) report(parsed.problem);
     else if (!name.trim() || name.length > MAX_NAME_LENGTH) report(`a name has 1 to ${MAX_NAME_LENGTH} characters`);
@@ -106,7 +121,7 @@ function fromSettings(entries: Record<string, unknown>, file: string, root?: Roo
   });
 }
 
-function fromFile({ file, root }: Origin, problems: Problem[]): Written[] {
+function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
   const json = readJsonFile(file);
   const report = (cause: string, line = 1): Written[] => {
     problems.push({ file, line, text: `${file}:${line}: ${cause}.` });
@@ -129,12 +144,13 @@ function fromFile({ file, root }: Origin, problems: Problem[]): Written[] {
       value,
       place: { file, line: lineOf(json, [...keys, name]) },
       inputs,
-      root,
+      ...owner,
     }));
   };
   const keys = ['servers', 'mcpServers'].filter((key) => key in top);
   if (!keys.length && Object.keys(top).some((key) => key !== 'inputs' && key !== '$schema')) {
-    return report('it has neither "servers" nor "mcpServers"');
+    // Plugins often leave the key out.
+    return owner.plugin ? entriesAt([], top) : report('it has neither "servers" nor "mcpServers"');
   }
   return keys.flatMap((key) => entriesAt([key], top[key]));
 }

@@ -12,6 +12,7 @@ export interface Values {
   root: Root;
   roots: readonly Root[];
   assets: string;
+  pluginFolder?: string;
   env: Readonly<Record<string, string | undefined>>;
   inputs: ReadonlyMap<string, string>;
   /** Told of each environment variable that is used. */
@@ -35,7 +36,7 @@ export function expandHome(text: string): string {
   return text.replace(/^~(?=$|[/\\])/, () => os.homedir());
 }
 
-function predefined(name: string, { root, roots, assets, inputs }: Values): string | undefined {
+function predefined(name: string, { root, roots, assets, pluginFolder, inputs }: Values): string | undefined {
   const [kind, ...rest] = name.split(':');
   const argument = rest.join(':');
   const folder = argument ? roots.find((candidate) => candidate.name === argument) : root;
@@ -47,6 +48,9 @@ function predefined(name: string, { root, roots, assets, inputs }: Values): stri
       return folder?.path;
     case 'workspaceFolderBasename':
       return folder && path.basename(folder.path);
+    case 'pluginRoot':
+    case 'CLAUDE_PLUGIN_ROOT':
+      return pluginFolder;
     case 'userHome':
       return os.homedir();
     case 'pathSeparator':

@@ -41,9 +41,13 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
     if (file.startsWith('/tmp/')) return [file.split('/', 3).join('/')];
     return under(emptied, file) && !emptied.includes(file) && !file.startsWith('/run/belay') ? [file] : [];
   });
-  const shown = [...new Set([...outermost(revealed).filter((file) => statOf(file)), ...roots])];
+  const bundles = profile.shown.filter((folder) => under(['/tmp', ...emptied, ...profile.hidden], folder));
+  const shown = [...new Set([...outermost(revealed).filter((file) => statOf(file)), ...roots, ...bundles])];
   const visible = (file: string): boolean => under(shown, file) || !under(['/tmp', '/dev', ...emptied], file);
-  const masked = outermost([...profile.hidden, layout.scratch, ...hostSockets()].filter(visible), roots);
+  const masked = outermost([...profile.hidden, layout.scratch, ...hostSockets()].filter(visible), [
+    ...roots,
+    ...bundles,
+  ]);
   // A folder above a protected path is made a mount too, so that it cannot be renamed out of the way.
   const above = [...new Set([...readOnly, ...masked, ...writable].flatMap(ancestors))].filter((folder) =>
     under(writable, folder),

@@ -46,6 +46,8 @@ export interface Profile {
   writable: string[];
   readOnly: string[];
   hidden: string[];
+  /** Readable in spite of a hidden folder above them. What is hidden at or below them stays so. */
+  shown: string[];
   /** Protected names that are missing or are links. A mount cannot hold these, so they are checked afterwards. */
   loose: string[];
   /** Where a new repository may appear. */
@@ -58,11 +60,16 @@ export function profileOf(
   userHome: string,
   access: Access,
   denied: readonly string[] = [],
+  bundles: readonly string[] = [],
 ): Profile {
   const roots = existing(environment.roots.map((root) => root.path));
   const hidden = existing([environment.home, ...CREDENTIALS.map((name) => path.join(userHome, name)), ...denied]);
+  // A folder that has become a link since it was found may lead anywhere.
+  const shown = existing(bundles).filter(
+    (folder) => bundles.includes(folder) && !denied.some((other) => isInside(other, folder)),
+  );
   if (access.workspace === 'read-only')
-    return { roots, hidden, writable: [], readOnly: [], loose: [], newRepositories: [] };
+    return { roots, hidden, shown, writable: [], readOnly: [], loose: [], newRepositories: [] };
 
   const found = roots.flatMap((root) => repositories(root, userHome));
   const stores = found.flatMap((repository) => repository.stores);
@@ -88,7 +95,7 @@ export function profileOf(
       (linkStatOf(file)?.isSymbolicLink() ?? true),
   );
   const newRepositories = roots.map((root) => path.join(root, '.git')).filter((entry) => !linkStatOf(entry));
-  return { roots, hidden, writable, readOnly, loose, newRepositories };
+  return { roots, hidden, shown, writable, readOnly, loose, newRepositories };
 }
 
 function workspaceFiles(root: string): string[] {

@@ -51,6 +51,7 @@ interface SandboxParts extends Environment {
   scratch: Scratch;
   variables: () => Promise<Variables>;
   hiddenPaths: () => Promise<string[]>;
+  shownPaths?: () => Promise<string[]>;
 }
 
 interface Opened {
@@ -148,9 +149,9 @@ export function openSandbox(parts: SandboxParts): Sandbox {
           sandbox.proxy ??= import('./proxy').then(({ createProxy }) => createProxy(gate, site.variables));
           Object.assign(env, proxyVariables(await backend.proxyPort(await sandbox.proxy)));
         }
-        const hidden = await parts.hiddenPaths();
+        const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
         if (online && background && backend.mountsOnly) placeholders.push(...placeSettingsFolders(site.roots));
-        const profile = profileOf(site, site.userHome, access, hidden);
+        const profile = profileOf(site, site.userHome, access, hidden, shown);
         const held: number[] = [];
         const letGo = (): void => held.splice(0).forEach((descriptor) => closeSync(descriptor));
         let wrapped: Launch;
@@ -181,7 +182,8 @@ export function openSandbox(parts: SandboxParts): Sandbox {
     server: (launch, { network, writable }) =>
       required(async ({ site, backend }) => {
         const access: Access = { ...READ_ONLY, workspace: writable ? 'writable' : 'read-only' };
-        return backend.server(launch, profileOf(site, site.userHome, access, await parts.hiddenPaths()), network);
+        const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
+        return backend.server(launch, profileOf(site, site.userHome, access, hidden, shown), network);
       }),
     refresh: () => void (users === 0 && shut()),
     close: () => (checked?.check ?? Promise.resolve()).then(shut),

@@ -4,6 +4,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
 import { makePrivateFolder } from '../../store/files';
+import { isInside } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import type { Backend, Site } from './backend';
 import { cachesOf, redirected } from './caches';
@@ -18,6 +19,8 @@ export function openSeatbelt({ scratch, variables, userHome, storage }: Site): B
   let closeProxy: (() => void) | undefined;
 
   function wrap(launch: Launch, profile: Profile, network: boolean): Launch {
+    // Here an exception beats every denial, so none is made for a folder that holds something hidden.
+    const shown = profile.shown.filter((folder) => !profile.hidden.some((file) => isInside(folder, file)));
     // `env` sets TMPDIR last, since the library sets one of its own.
     const words = ['/usr/bin/env', `TMPDIR=${scratch.temp}`, launch.file, ...launch.args];
     const script = wrapCommandWithSandboxMacOS({
@@ -30,7 +33,7 @@ export function openSeatbelt({ scratch, variables, userHome, storage }: Site): B
       allowPty: true,
       // The profile already protects the configuration of each repository that exists.
       allowGitConfig: true,
-      readConfig: { denyOnly: [], literalDenyOnly: profile.hidden, literalAllowWithinDeny: [caches] },
+      readConfig: { denyOnly: [], literalDenyOnly: profile.hidden, literalAllowWithinDeny: [caches, ...shown] },
       writeConfig: {
         allowOnly: ['/dev/stdout', '/dev/stderr', '/dev/null', '/dev/tty'],
         literalAllowOnly: [...profile.writable, scratch.temp, caches],
