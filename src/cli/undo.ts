@@ -7,6 +7,7 @@ import { openLog } from '../store/conversations';
 import { describeDamage } from '../store/log';
 import { diskWorkspace } from '../workspace/disk';
 import { EXIT, positiveInteger, UsageError, type Command } from './command';
+import { printStaleReceipts } from './receipts';
 
 export const undoCommand: Command = {
   usage: 'undo [ID|last] [--turn N] [--dry-run] [--force] [--redo]',
@@ -17,7 +18,8 @@ export const undoCommand: Command = {
     force: { type: 'boolean' },
     redo: { type: 'boolean' },
   },
-  async run({ operands, own, environment }) {
+  async run(invocation) {
+    const { operands, own, environment } = invocation;
     if (operands.length > 1) throw new UsageError('undo takes one conversation: an ID, or "last".');
     const wanted = positiveInteger('turn', typeof own.turn === 'string' ? own.turn : undefined);
     const log = openLog(environment, operands[0] ?? 'last');
@@ -49,6 +51,7 @@ export const undoCommand: Command = {
         const again = `belay undo ${log.id} --turn ${turn}${own.redo ? ' --redo' : ''} --force`;
         console.log(`To ${verb} ${held.length === 1 ? 'that file' : 'those files'} too: ${again}`);
       }
+      if (release) await printStaleReceipts(invocation, log);
       return left.some((file) => file.held?.kind !== 'uncertain') ? EXIT.failed : EXIT.completed;
     } finally {
       release?.();

@@ -2,6 +2,7 @@ import type { Classifier } from '../protocol/command';
 
 /** Escapes, quoted text, and the redirections that are spelt with `&` or `|`. */
 const INERT = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|[<>]&|&>|>\|/gs;
+const SUBSTITUTION = /[$<]\(([^()]*)\)|`([^`]*)`/g;
 const SCRIPT_IN_QUOTES = /\b(?:ba|z|da)?sh\s+-\w*c\b/;
 
 /**
@@ -14,12 +15,15 @@ export async function masksExitCode(classifier: Classifier, command: string, cwd
   const bare = text
     .replace(SCRIPT_IN_QUOTES.test(text) ? /[<>]&|&>/g : INERT, blank)
     .replace(/&&\s*/g, (and) => '\0'.padEnd(and.length));
-  if (/\|\||(^|[\0;\n(])\s*!\s|\$\(|`/.test(bare)) return true;
+  if (/\|\||(^|[\0;\n(])\s*!\s/.test(bare)) return true;
+  const builds = async (part: string): Promise<boolean> =>
+    (await classifier.classify(part, cwd)).parts.some((each) => each.class === 'build');
+  for (const [, inner, quoted] of text.matchAll(SUBSTITUTION)) if (await builds(inner ?? quoted ?? '')) return true;
   const pipes = /\bset\s+(-\w+\s+)*-\w*o\s+pipefail\b/.test(bare) ? '' : '|';
   // `set -e` lets a failure pass on the left of `&&`.
   const lists = /\bset\s+-\w*e/.test(bare) && !bare.includes('\0') ? '' : ';\n';
   const last = Math.max(...Array.from(`&${pipes}${lists}`, (operator) => bare.lastIndexOf(operator)));
   if (last < 0) return false;
-  const before = await classifier.classify(text.slice(0, last), cwd);
-  return before.class !== 'read';
+  // What is cut from a compound command cannot be parsed, and so is not `read` either.
+  return (await classifier.classify(text.slice(0, last), cwd)).class !== 'read';
 }

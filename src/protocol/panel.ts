@@ -7,6 +7,7 @@ import { Mode } from './decision';
 import type { Check } from './doctor';
 import type { TurnOutcome } from './events';
 import { ImagePart } from './messages';
+import type { Receipt } from './receipts';
 import type { Tally } from './tally';
 
 export interface Changes {
@@ -43,6 +44,7 @@ export interface EndItem {
   outcome: TurnOutcome;
   /** Absent when no model answered. */
   tally?: Tally;
+  receipts?: Receipt[];
   changes?: Changes;
 }
 

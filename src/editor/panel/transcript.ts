@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { describeGaps } from '../../edits/checkpoints/gaps';
 import type { Logged } from '../../protocol/events';
+import { Ledger } from '../../protocol/ledger';
 import { callsOf, textOf, type ContentPart } from '../../protocol/messages';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
 import { tallied } from '../../protocol/tally';
@@ -20,6 +21,7 @@ export class Transcript {
   readonly dirty = new Set<number>();
   private readonly indexes = new Map<Item, number>();
   private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
+  private readonly ledger = new Ledger();
   private turn: Turn = { turn: 0, calls: [] };
   private turnHasMessage = false;
   private recorded = false;
@@ -31,6 +33,7 @@ export class Transcript {
   apply(event: Logged): void {
     const id = String(event.seq);
     if (!this.recorded) this.turn.tally = tallied(this.turn.tally, event);
+    this.takeReceipts(event);
     switch (event.type) {
       case 'turn_started':
         this.turn = { turn: event.turn, calls: [] };
@@ -66,6 +69,9 @@ export class Transcript {
         );
         return;
       }
+      case 'rerun':
+        this.addCall(event.seq, event.callId, 'run_command');
+        return;
       case 'call_started': {
         this.update(event.callId, () => ({ state: 'running' }));
         return;
@@ -102,7 +108,12 @@ export class Transcript {
         if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
         return;
       case 'turn_ended': {
-        const { turn, tally } = this.turn;
+        const { turn, tally, calls } = this.turn;
+        // Only a rerun that a crash cut short is left without a result.
+        for (const { callId, state } of calls) {
+          if (state === 'queued' || state === 'running') this.update(callId, () => ({ state: 'failed' }));
+        }
+        const receipts = this.ledger.ofTurn();
         this.turn.end = {
           kind: 'end',
           id,
@@ -110,6 +121,7 @@ export class Transcript {
           outcome: event.outcome,
           tally,
           changes: changesOf(this.turn),
+          ...(receipts.length > 0 && { receipts }),
         };
         this.add(this.turn.end);
         return;
@@ -129,7 +141,6 @@ export class Transcript {
   }
 
   private addReply({ seq, step, message }: Logged<'assistant_message'>): void {
-    const { turn } = this;
     const text = textOf(message.parts).trim();
     const reasoning = message.parts
       .flatMap((part) => (part.type === 'reasoning' ? [part.text] : []))
@@ -137,20 +148,33 @@ export class Transcript {
       .trim();
     if (text || reasoning)
       this.add({ kind: 'answer', id: String(seq), step, text, reasoning, recorded: this.recorded });
-    for (const { id: callId, name } of callsOf(message)) {
-      const item: CallItem = {
-        kind: 'call',
-        id: `${seq}:${callId}`,
-        callId,
-        tool: name,
-        title: name,
-        state: 'queued',
-        excerpt: '',
-        masked: 0,
-      };
-      this.calls.set(callId, { item, turn });
-      turn.calls.push(item);
-      this.add(item);
+    for (const { id: callId, name } of callsOf(message)) this.addCall(seq, callId, name);
+  }
+
+  private addCall(seq: number, callId: string, name: string): void {
+    const { turn } = this;
+    const item: CallItem = {
+      kind: 'call',
+      id: `${seq}:${callId}`,
+      callId,
+      tool: name,
+      title: name,
+      state: 'queued',
+      excerpt: '',
+      masked: 0,
+    };
+    this.calls.set(callId, { item, turn });
+    turn.calls.push(item);
+    this.add(item);
+  }
+
+  /** A verdict can change long after its turn, and a background build can end after it. */
+  private takeReceipts(event: Logged): void {
+    const changed = this.ledger.take(event);
+    const { end } = this.turn;
+    if (event.type === 'receipt' && end) this.touch(Object.assign(end, { receipts: this.ledger.ofTurn() }));
+    for (const item of changed.length ? this.items : []) {
+      if (item.kind === 'end' && item.receipts?.some((receipt) => changed.includes(receipt))) this.touch(item);
     }
   }
 
