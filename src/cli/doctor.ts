@@ -11,14 +11,21 @@ import { EXIT, type Command } from './command';
 import { withHost } from './host';
 import { mcpChecks } from './mcp';
 import { modelChecks } from './model';
+import { skillChecks } from './skills';
 import { plain } from './terminal';
 
 export const doctorCommand: Command = {
   usage: 'doctor',
-  summary: 'Checks the model, sandbox, search, storage, settings and MCP servers, and names each remedy.',
+  summary: 'Checks the model, sandbox, search, storage, settings, MCP servers and skills, and names each remedy.',
   async run(invocation) {
     const checks = await withHost(invocation, async (host) => {
-      const groups = [modelChecks(invocation), host.shell.status(), searchCheck(host), mcpChecks(host)] as const;
+      const groups = [
+        modelChecks(invocation),
+        host.shell.status(),
+        searchCheck(host),
+        mcpChecks(host),
+        skillChecks(host),
+      ] as const;
       return [...(await Promise.all(groups)).flat(), storageCheck(host), ...settingsChecks(host)];
     });
     for (const check of checks) {

@@ -17,6 +17,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['classify', async () => (await import('./classify')).classifyCommand],
   ['audit', async () => (await import('./audit')).auditCommand],
   ['mcp', async () => (await import('./mcp')).mcpCommand],
+  ['skills', async () => (await import('./skills')).skillsCommand],
   ['doctor', async () => (await import('./doctor')).doctorCommand],
   ['eval', async () => (await import('./eval')).evalCommand],
   ['replay', async () => (await import('./replay')).replayCommand],
@@ -33,7 +34,7 @@ const OPTIONS_HELP = `Options:
   --resume ID|last         Go on with an earlier conversation
   --allow TOOL_GLOB        Run these tools without asking; may be repeated
   --profile NAME           One of belay.profiles
-  --trust-workspace        Start the workspace's MCP servers
+  --trust-workspace        Start the MCP servers of the workspace and of plugins
   --json                   Print JSON
 
 Exit status: 0 completed, 1 failed, 2 wrong usage, 3 limit reached, 130 interrupted.`;

@@ -4,7 +4,7 @@ import { createRuntime } from '../host/runtime';
 import { profileProblem } from '../policy/profiles';
 import { Mode } from '../protocol/decision';
 import { lastEvent, type TurnOutcome } from '../protocol/events';
-import type { ContentPart } from '../protocol/messages';
+import { textOf, type ContentPart } from '../protocol/messages';
 import { describeOutcome } from '../protocol/outcomes';
 import { runTurn } from '../runtime/loop';
 import { createLog, openLog } from '../store/conversations';
@@ -56,6 +56,10 @@ export const runCommand: Command = {
         .notices()
         .filter((notice) => !problems.includes(notice))
         .forEach(warn);
+      for (const { text } of (await host.skills.latest()).problems) if (!problems.includes(text)) warn(text);
+      if (inbox[0] && textOf(inbox[0]).trimStart().startsWith('/')) {
+        inbox[0] = await (await import('./skills')).withSkill(host, inbox[0]);
+      }
       const runtime = createRuntime(host, log, {
         model: () => Promise.resolve(model),
         mode: () => mode,

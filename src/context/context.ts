@@ -23,7 +23,7 @@ export interface ContextHost extends Environment, Files {
 
 export interface ContextOptions {
   /** Asked when a turn starts. */
-  sections?: () => Promise<Extra[]>;
+  sections?: (budget: Budget) => Promise<Extra[]>;
 }
 
 export function createContext(host: ContextHost, journal: Journal, options: ContextOptions = {}): Context {

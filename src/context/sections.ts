@@ -28,7 +28,7 @@ export class Sections {
     private readonly files: Files,
     private readonly journal: Journal,
     private readonly counter: Counter,
-    private readonly extras: () => Promise<Extra[]>,
+    private readonly extras: (budget: Budget) => Promise<Extra[]>,
   ) {}
 
   /** Logs each section that is new, changed or gone. The repo map is left as it is. */
@@ -59,7 +59,7 @@ export class Sections {
     const { files, counter } = this;
     const fixed = { layer: 'instructions', verdict: 'kept', reason: 'It is never pushed out.' } as const;
     const system = { ...fixed, id: 'system', source: 'System text', text: systemText(files.roots, process.platform) };
-    const extras = (await this.extras()).map(({ id, text, ...rest }) => ({
+    const extras = (await this.extras(budget)).map(({ id, text, ...rest }) => ({
       ...fixed,
       ...rest,
       id: `extra:${id}`,

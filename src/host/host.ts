@@ -14,6 +14,7 @@ import type { Redactor } from '../protocol/policy';
 import type { Workspace } from '../protocol/workspace';
 import type { UserEnvironment } from '../shell/login-shell';
 import { openShell, type Shell } from '../shell/shell';
+import { openSkills, type Skills } from '../skills/skills';
 import { openReceipts } from './receipts';
 
 /** What the conversations of one window, or one run of the command line, share. */
@@ -30,6 +31,7 @@ export interface Host extends Environment {
   receipts: Receipts;
   repoMap: RepoMap;
   mcp: McpServers;
+  skills: Skills;
   /** Ends every process and worker that the host started. */
   close(): Promise<void>;
 }
@@ -52,12 +54,13 @@ export function openHost(
   const snapshots = openSnapshots(base);
   const redactor = createRedactor(base);
   const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(base)), ...secluded];
-  const shell = openShell({ ...base, hiddenPaths, userEnvironment });
+  const skills = openSkills(base);
+  const shell = openShell({ ...base, hiddenPaths, shownPaths: skills.outside, userEnvironment });
   const checkpoints = openCheckpoints({ ...base, snapshots, shell });
   const classifier = createClassifier(base);
   const receipts = openReceipts({ ...base, checkpoints, classifier, redactor, shell });
   const repoMap = openRepoMap({ ...base, redactor });
-  const mcp = openMcp({ ...base, shell, redactor, access: mcpAccess });
+  const mcp = openMcp({ ...base, shell, redactor, access: mcpAccess, plugins: skills.plugins });
   return {
     ...base,
     snapshots,
@@ -69,6 +72,7 @@ export function openHost(
     receipts,
     repoMap,
     mcp,
+    skills,
     async close() {
       await Promise.allSettled([mcp.close(), shell.close(), repoMap.close()]);
       // Last, since it records what the jobs that have just been ended changed.

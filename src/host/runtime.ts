@@ -4,6 +4,7 @@ import { pinsAsExtras } from '../context/pins';
 import { createActivation } from '../policy/activation';
 import { createPolicy } from '../policy/policy';
 import type { Journal } from '../protocol/journal';
+import type { Exposure } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
 import type { Runtime } from '../runtime/runtime';
@@ -15,6 +16,7 @@ import { searchCode } from '../tools/search-code';
 import { writeFile } from '../tools/write-file';
 import { delegateTool } from './delegate';
 import type { Host } from './host';
+import { skillSections, skillTools } from './skills';
 
 /** What a front end decides for a conversation. */
 export interface Front
@@ -54,7 +56,12 @@ function assemble(
   { mode, profile, allow = [], tools = [], ...front }: Front,
   role: Role,
 ): Runtime {
-  const context = createContext(host, journal, role);
+  const context = createContext(host, journal, {
+    sections: async (budget) => [
+      ...(await skillSections(host, budget, exposures)),
+      ...((await role.sections?.(budget)) ?? []),
+    ],
+  });
   const scope: Scope = {
     journal,
     mode: () => (host.trusted() ? mode() : 'read-only'),
@@ -64,6 +71,9 @@ function assemble(
   const policy = createPolicy({ ...host, allow: [...allow] }, scope);
   const activation = createActivation({ ...host, policy }, scope);
   const builtin = [...builtinTools(host), ...context.tools, ...tools];
+  const skills = skillTools(host);
+  const exposures = async (): Promise<Exposure[]> =>
+    activation.expose(role.select([...builtin, ...(await skills()), ...host.mcp.tools()]));
   return {
     ...front,
     scope,
@@ -75,7 +85,7 @@ function assemble(
     user: userName(),
     async exposures(wanted) {
       if (wanted) await Promise.all(wanted.names.map((name) => host.mcp.awaited(name, wanted.signal)));
-      return activation.expose(role.select([...builtin, ...host.mcp.tools()]));
+      return exposures();
     },
   };
 }

@@ -27,6 +27,7 @@ const QUIET = {
   'remote.autoForwardPorts': false,
   // A map that is late joins a later request as one more message, so a test that wants it turns it on.
   'belay.context.repoMapTokens': 0,
+  'belay.skills.folders': [],
   'window.dialogStyle': 'custom',
   'telemetry.telemetryLevel': 'off',
   'extensions.ignoreRecommendations': true,

@@ -291,6 +291,7 @@ describe('the Seatbelt profile', () => {
       readOnly: [`${root}/.git`],
       loose: [`${root}/.mcp.json`],
       hidden: [secret],
+      shown: [],
     };
     const { args } = backend.command({ file: '/bin/bash', args: ['-c', 'ls'], cwd: root, env: {} }, profile);
     const rule = (head, file) => new RegExp(`\\(${head}[^\\n]*\\n(  .*\\n)*?  \\(subpath "${file}"\\)`);

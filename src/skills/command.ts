@@ -1,0 +1,41 @@
+// A skill as a slash command.
+import path from 'node:path';
+import type { Problem } from '../mcp/config/sources';
+import type { ComposerSource } from '../protocol/composer';
+import type { Skill } from './discover';
+import { missingFor, type Supplies } from './needs';
+import type { Place } from './places';
+import type { Skills } from './skills';
+import { preamble, withFolders } from './text';
+
+type Needs = Supplies & Pick<Place, 'hidden'> & { skills: Skills };
+
+/** `warn` tells the user of each missing tool or program. The name of a broken skill is refused with its fault. */
+export function skillCommands(host: Needs, warn: (text: string) => void): Required<ComposerSource> {
+  async function find(name: string): Promise<{ skill?: Skill; fault?: Problem }> {
+    const { skills, problems } = await host.skills.scan();
+    return {
+      skill: skills.find((skill) => skill.forUser && skill.name === name.normalize()),
+      fault: problems.find(({ file = '' }) => /skill\.md$/i.test(file) && path.basename(path.dirname(file)) === name),
+    };
+  }
+  return {
+    trigger: '/',
+    list: async () =>
+      (await host.skills.scan()).skills
+        .filter(({ forUser }) => forUser)
+        .map(({ name, argumentHint = '', description }) => ({
+          name,
+          detail: `${argumentHint} ${description}`.trim().slice(0, 200),
+        })),
+    knows: async (name) => Object.values(await find(name)).some(Boolean),
+    async expand(name, rest) {
+      const { skill, fault } = await find(name);
+      if (!skill) throw new Error(fault?.text ?? `There is no skill ${name} now.`);
+      const missing = await missingFor(host, skill);
+      for (const text of missing) warn(text);
+      const body = withFolders(skill.body, skill).replaceAll('$ARGUMENTS', () => rest);
+      return [{ type: 'text', text: `${preamble(host, skill, missing)}\nThe user chose this skill:\n\n${body}` }];
+    },
+  };
+}

@@ -1,0 +1,27 @@
+// Where skills and plugins may lie, and how a fault in one is reported.
+import path from 'node:path';
+import type { Problem } from '../mcp/config/sources';
+import type { Environment } from '../protocol/environment';
+import { realPath, rootOf } from '../workspace/paths';
+
+export interface Place extends Environment {
+  /** Why the user's rules keep this path from the model, if they do. */
+  hidden: (path: string) => string | undefined;
+}
+
+export function problemAt(file: string, line: number | undefined, cause: string): Problem {
+  return { file, line, text: `${file}${line === undefined ? '' : `:${line}`}: ${cause.replace(/\.$/, '')}.` };
+}
+
+/**
+ * The real path of `written`. Throws for one that the user's rules deny, and for a link out of the workspace: a
+ * skill's folder becomes readable, and a repository may not choose what that is.
+ */
+export function admitted({ roots, hidden }: Place, written: string): string {
+  const real = realPath(written);
+  const denial = hidden(written) ?? hidden(real);
+  if (denial) throw new Error(denial);
+  const inWorkspace = rootOf(roots, written) ?? rootOf(roots, realPath(path.dirname(written)));
+  if (inWorkspace && !rootOf(roots, real)) throw new Error('it is a link that leads out of the workspace');
+  return real;
+}

@@ -1,0 +1,104 @@
+// `belay.plugins`: folders that bundle skills and MCP servers. The manifest is optional.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { findNodeAtLocation } from 'jsonc-parser';
+import * as z from 'zod';
+import type { Plugin as ServerBundle, Problem } from '../mcp/config/sources';
+import { expandHome } from '../mcp/config/variables';
+import { messageOf } from '../protocol/errors';
+import { isRecord } from '../protocol/json';
+import { statOf } from '../shell/sandbox/look';
+import { readJsonFile } from '../store/json-file';
+import { isInside, realPath, rootOf } from '../workspace/paths';
+import { admitted, problemAt, type Place } from './places';
+
+const MAX_PLUGINS = 50;
+const MAX_PATHS = 100;
+const MANIFESTS = ['plugin.json', '.claude-plugin/plugin.json', '.codex-plugin/plugin.json'];
+const SERVER_FILES = ['.mcp.json', 'mcp.json'];
+const Folders = z.array(z.string().trim().min(1)).max(MAX_PLUGINS);
+
+export interface Plugin extends ServerBundle {
+  /** Each is a skill, or a folder of skills. */
+  skillFolders: string[];
+}
+
+/** A workspace can enable only a folder of its own, and only once it is trusted. */
+export function readPlugins(place: Place): { plugins: Plugin[]; problems: Problem[] } {
+  const { roots, settings, trusted } = place;
+  const setting = settings.read('plugins', Folders);
+  const problems: Problem[] = setting.problems.map((text) => ({ text }));
+  const wanted = [
+    ...(setting.user ?? []).map((written) => ({ written, base: roots[0].path, own: true })),
+    ...setting.workspace.flatMap(({ root, value }) =>
+      value.map((written) => ({ written, base: root.path, own: false })),
+    ),
+  ];
+  const plugins = new Map<string, Plugin>();
+  for (const { written, base, own } of wanted) {
+    try {
+      const folder = admitted(place, path.resolve(base, expandHome(written)));
+      const inWorkspace = rootOf(roots, folder) !== undefined;
+      if (!own && !inWorkspace) throw new Error('only user settings can enable a plugin outside the workspace');
+      if (plugins.has(folder) || (inWorkspace && !trusted())) continue;
+      if (!statOf(folder)?.isDirectory()) throw new Error('there is no such folder');
+      const plugin = readPlugin(folder, problems);
+      if (plugin) plugins.set(folder, plugin);
+    } catch (error) {
+      problems.push({ text: `belay.plugins: ${written}: ${messageOf(error).replace(/\.$/, '')}.` });
+    }
+  }
+  return { plugins: [...plugins.values()], problems };
+}
+
+function readPlugin(folder: string, problems: Problem[]): Plugin | undefined {
+  const inFolder = (names: string[]): string[] => names.map((name) => path.join(folder, name)).filter(existsSync);
+  const plugin: Plugin = {
+    name: path.basename(folder),
+    folder,
+    skillFolders: inFolder(['skills']),
+    serverFiles: inFolder(SERVER_FILES),
+  };
+  const [file] = inFolder(MANIFESTS);
+  if (file) return withManifest(plugin, file, problems);
+  if (plugin.skillFolders.length || plugin.serverFiles.length) return plugin;
+  throw new Error('it has no plugin.json, skills folder or .mcp.json');
+}
+
+/** The manifest's paths add to the usual ones. One that cannot be read costs the whole plugin. */
+function withManifest(plugin: Plugin, file: string, problems: Problem[]): Plugin | undefined {
+  const json = readJsonFile(file);
+  if (json.kind !== 'parsed' || !isRecord(json.value)) {
+    const text = json.kind === 'invalid' ? json.problem : `${file}:1: not a JSON object.`;
+    problems.push({ file, line: Number(/^:(\d+)/.exec(text.slice(file.length))?.[1] ?? 1), text });
+    return undefined;
+  }
+  const { value: manifest, tree, lineOf } = json;
+  const report = (key: string, cause: string): [] => {
+    const node = tree && findNodeAtLocation(tree, [key]);
+    problems.push(problemAt(file, node ? lineOf(node) : 1, `"${key}" ${cause}`));
+    return [];
+  };
+  const pathsAt = (key: string): string[] =>
+    [manifest[key] ?? []]
+      .flat()
+      .slice(0, MAX_PATHS)
+      .flatMap((written: unknown) => {
+        if (typeof written !== 'string') return report(key, 'takes a path or a list of paths');
+        const relative = written
+          .trim()
+          .replace(/^\$\{(CLAUDE_PLUGIN_ROOT|pluginRoot)\}/, '.')
+          .replaceAll('\\', '/');
+        const target = realPath(path.resolve(plugin.folder, relative));
+        if (!isInside(plugin.folder, target)) return report(key, `names ${written}, which is outside the plugin`);
+        return existsSync(target) ? [target] : report(key, `names ${written}, which does not exist`);
+      });
+  const name = typeof manifest.name === 'string' ? manifest.name.trim().replace(/\s+/g, '-') : '';
+  const serverFiles = isRecord(manifest.mcpServers) ? [file] : pathsAt('mcpServers');
+  return {
+    ...plugin,
+    name: name.slice(0, 64) || plugin.name,
+    skillFolders: [...new Set([...plugin.skillFolders, ...pathsAt('skills')])],
+    serverFiles: [...new Set([...plugin.serverFiles, ...serverFiles])],
+  };
+}

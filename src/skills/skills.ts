@@ -1,0 +1,44 @@
+// The skills of one workspace. Folders are looked at whenever they are needed, so a change needs no reload.
+import { stampOf } from '../mcp/choices';
+import { rootOf } from '../workspace/paths';
+import { discover, type Found } from './discover';
+import type { Place } from './places';
+import { readPlugins, type Plugin } from './plugins';
+import { readSkillFile, type SkillFile } from './skill-file';
+
+export interface Skills {
+  /** Never rejects. Only the files that have changed are read again. */
+  scan(): Promise<Found>;
+  /** The last scan, for what is asked at every step. */
+  latest(): Promise<Found>;
+  plugins: () => Plugin[];
+  /** The folders outside the workspace that the sandbox must let commands read. */
+  outside: () => Promise<string[]>;
+}
+
+export function openSkills(place: Place): Skills {
+  const files = new Map<string, { stamp: string; skill: Promise<SkillFile> }>();
+  let last: Promise<Found> | undefined;
+
+  function read(file: string): Promise<SkillFile> {
+    const stamp = stampOf(file);
+    const known = files.get(file);
+    if (known?.stamp === stamp) return known.skill;
+    const skill = readSkillFile(file);
+    files.set(file, { stamp, skill });
+    return skill;
+  }
+  const scan = (): Promise<Found> => (last = discover(place, read));
+  const latest = (): Promise<Found> => last ?? scan();
+  const plugins = (): Plugin[] => readPlugins(place).plugins;
+
+  return {
+    scan,
+    latest,
+    plugins,
+    async outside() {
+      const bundles = [...(await latest()).skills, ...plugins()];
+      return bundles.map(({ folder }) => folder).filter((folder) => !rootOf(place.roots, folder));
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import path from 'node:path';
+import * as z from 'zod';
+import { textOf } from '../protocol/messages';
+import { Refusal } from '../protocol/results';
+import { defineTool, type Tool } from '../protocol/tool';
+import type { Skill } from '../skills/discover';
+import { missingFor, type Supplies } from '../skills/needs';
+import type { Skills } from '../skills/skills';
+import { LOAD_SKILL, preamble, withFolders } from '../skills/text';
+import { isInside, realPath } from '../workspace/paths';
+import { readPath } from './read-file';
+
+type Needs = Parameters<typeof readPath>[0] & Supplies & { skills: Skills };
+
+export function loadSkill(host: Needs): Tool {
+  return defineTool({
+    id: LOAD_SKILL,
+    description: "Returns a listed skill's instructions, or one of its files.",
+    sideEffect: 'read',
+    args: z.object({
+      name: z.string(),
+      file: z.string().max(4096).optional(),
+      offset: z.int().min(0).optional().describe('First line'),
+    }),
+    async prepare({ name, file, offset }, { journal, signal }) {
+      const skill = await skillNamed(host.skills, name);
+      if (file) {
+        const target = fileOf(skill, file);
+        const title = `Read ${file} of the skill ${skill.name}`;
+        return { title, effects: [{ kind: 'read', path: target }], run: () => readPath(host, target, { offset }) };
+      }
+      return {
+        title: `Load the skill ${skill.name}`,
+        effects: [{ kind: 'read', path: skill.file }],
+        async run() {
+          const missing = await missingFor(host, skill, signal);
+          for (const text of missing) journal.append({ type: 'notice', to: 'user', text });
+          // As a read, it is cut by whole lines where the window is small, and is never taken for a test log.
+          const result = await readPath(host, skill.file, { offset: offset ?? skill.bodyLine });
+          if (result.error) return result;
+          const text = `${preamble(host, skill, missing)}\n\n${withFolders(textOf(result.parts), skill)}`;
+          return { ...result, parts: [{ type: 'text', text }] };
+        },
+      };
+    },
+  });
+}
+
+async function skillNamed(skills: Skills, name: string): Promise<Skill> {
+  const offered = (await skills.scan()).skills.filter(({ forModel }) => forModel);
+  const skill = offered.find((candidate) => candidate.name === name.normalize());
+  if (skill) return skill;
+  const names = offered.map((candidate) => candidate.name).join(', ') || 'none';
+  throw new Refusal('unknown_skill', `There is no skill "${name.slice(0, 80)}". The skills are: ${names}.`);
+}
+
+/** A plugin's skills may share files, so theirs reach as far as the plugin does. */
+function fileOf({ name, folder, plugin }: Skill, file: string): string {
+  if (file.includes('\0')) throw new Refusal('invalid_path', 'The path contains a NUL character.');
+  const target = realPath(path.resolve(folder, file));
+  if (isInside(plugin?.folder ?? folder, target)) return target;
+  throw new Refusal('outside_skill', `${file} is outside the folder of the skill ${name}.`);
+}
