@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { WindowChat } from './chat';
 import type { Editor } from './editor';
-import { pickConversation, switchTo } from './history';
 import { reportErrors, VIEW_ID } from './panel/view';
+import { switchTo } from './switch';
 import { startTour } from './tour';
 
 /** The chat's own commands. They work whether or not the panel is open. */
@@ -10,7 +10,7 @@ export function activateChatCommands(editor: Editor, chat: WindowChat): void {
   const commands: Record<string, () => unknown> = {
     'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
     'belay.newConversation': () => switchTo(chat),
-    'belay.history': () => pickConversation(editor.host, chat),
+    'belay.history': () => import('./history').then(({ showHistory }) => showHistory(editor.host, chat)),
     'belay.stop': () => chat.stop(),
     'belay.tour': async () => {
       await vscode.commands.executeCommand(`${VIEW_ID}.focus`);

@@ -1,36 +1,150 @@
+// The list of a workspace's conversations: search, open, rename, export and delete.
 import * as vscode from 'vscode';
+import { deleteConversation } from '../edits/forget';
 import type { Host } from '../host/host';
-import { listConversations, titleOf } from '../store/conversations';
+import { messageOf } from '../protocol/errors';
+import { listConversations, openLog, type Listed } from '../store/conversations';
+import { exportMarkdown } from '../store/export';
+import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
 import type { WindowChat } from './chat';
+import { switchTo } from './switch';
 
-const MAX_LISTED = 500;
+/** Of all conversations, or of those that a search finds. */
+const MAX_LISTED = 200;
 
-export async function pickConversation(host: Host, chat: WindowChat): Promise<void> {
-  const listed = listConversations(host).slice(0, MAX_LISTED);
-  if (!listed.length) {
-    void vscode.window.showInformationMessage('This workspace has no conversations yet. Send a message to begin one.');
-    return;
-  }
-  const items = Promise.all(
-    listed.map(async (conversation) => ({
-      id: conversation.id,
-      // A zero-width space keeps `$(…)` in a message from being drawn as an icon.
-      label: (await titleOf(conversation)).replaceAll('$(', '$\u200B('),
-      description: `${new Date(conversation.updatedAt).toLocaleString(vscode.env.language)} · ${conversation.id}`,
-    })),
-  );
-  const picked = await vscode.window.showQuickPick(items, {
-    placeHolder: 'Open a conversation',
-    matchOnDescription: true,
-  });
-  if (picked && picked.id !== chat.log()?.id) await switchTo(chat, picked.id);
+interface Row extends vscode.QuickPickItem {
+  /** Absent on the row that says that nothing was found. */
+  conversation?: Titled;
 }
 
-/** Shows another conversation, or an empty one. */
-export async function switchTo(chat: WindowChat, id?: string): Promise<void> {
-  const stop = 'Stop It';
-  if (chat.running() && (await vscode.window.showWarningMessage('A turn is running.', { modal: true }, stop)) !== stop)
+interface Titled extends Listed {
+  title: string;
+}
+
+type Verb = 'open' | 'rename' | 'export' | 'delete';
+
+export async function showHistory(host: Host, chat: WindowChat): Promise<void> {
+  if (!listConversations(host).length) {
+    const empty = vscode.l10n.t('This workspace has no conversations yet. Send a message to begin one.');
+    void vscode.window.showInformationMessage(empty);
     return;
-  await chat.open(id);
-  await vscode.commands.executeCommand('belay.chat.focus');
+  }
+  let query = '';
+  do {
+    const picked = await pick(host, chat, query);
+    if (!picked) return;
+    const { verb, conversation } = picked;
+    if (verb === 'open') return conversation.id === chat.log()?.id ? undefined : switchTo(chat, conversation.id);
+    if (verb === 'export') return exportToTab(host, conversation);
+    await (verb === 'rename' ? askForTitle(host, conversation) : confirmDelete(host, chat, conversation));
+    ({ query } = picked);
+  } while (listConversations(host).length);
+}
+
+async function pick(
+  host: Host,
+  chat: WindowChat,
+  query: string,
+): Promise<{ verb: Verb; conversation: Titled; query: string } | undefined> {
+  const verbs = new Map<vscode.QuickInputButton, Verb>([
+    [{ iconPath: new vscode.ThemeIcon('edit'), tooltip: vscode.l10n.t('Rename') }, 'rename'],
+    [{ iconPath: new vscode.ThemeIcon('export'), tooltip: vscode.l10n.t('Export as Markdown') }, 'export'],
+    [{ iconPath: new vscode.ThemeIcon('trash'), tooltip: vscode.l10n.t('Delete') }, 'delete'],
+  ]);
+  const picker = vscode.window.createQuickPick<Row>();
+  picker.placeholder = vscode.l10n.t('Search the titles and messages of this workspace’s conversations');
+  picker.value = query;
+  let searching = new AbortController();
+  const search = async (text: string): Promise<void> => {
+    searching.abort();
+    const { signal } = (searching = new AbortController());
+    picker.busy = true;
+    const rows = await rowsFor(host, text.trim(), chat.log()?.id, signal);
+    if (signal.aborted) return;
+    const nothing = { label: vscode.l10n.t('No conversation has all of these words. Try fewer.'), alwaysShow: true };
+    picker.items = rows.length ? rows.map((row) => ({ ...row, buttons: [...verbs.keys()] })) : [nothing];
+    picker.busy = false;
+  };
+  try {
+    return await new Promise((resolve, reject) => {
+      const choose = (verb?: Verb, { conversation }: Partial<Row> = {}): void => {
+        if (verb && conversation) resolve({ verb, conversation, query: picker.value });
+      };
+      picker.onDidChangeValue((text) => search(text).catch(reject));
+      picker.onDidAccept(() => choose('open', picker.selectedItems[0]));
+      picker.onDidTriggerItemButton(({ button, item }) => choose(verbs.get(button), item));
+      picker.onDidHide(() => resolve(undefined));
+      picker.show();
+      search(query).catch(reject);
+    });
+  } finally {
+    searching.abort();
+    picker.dispose();
+  }
+}
+
+async function rowsFor(host: Host, query: string, shown: string | undefined, signal: AbortSignal): Promise<Row[]> {
+  const words = query.toLowerCase().split(/\s+/);
+  const rows: Row[] = [];
+  for (const listed of listConversations(host)) {
+    if (signal.aborted || rows.length === MAX_LISTED) break;
+    let [title, detail]: (string | undefined)[] = [];
+    try {
+      title = (await titleOf(listed.folder)) || vscode.l10n.t('(no message)');
+    } catch (error) {
+      [title, detail] = [vscode.l10n.t('(cannot be read)'), messageOf(error)];
+    }
+    const name = `${title} ${listed.id}`.toLowerCase();
+    const missing = words.filter((word) => !name.includes(word));
+    if (missing.length) {
+      detail = await findInConversation(listed.folder, missing).catch(() => undefined);
+      if (detail === undefined) continue;
+    }
+    const when = new Date(listed.updatedAt).toLocaleString(vscode.env.language, {
+      dateStyle: 'medium',
+      timeStyle: 'short',
+    });
+    rows.push({
+      conversation: { ...listed, title },
+      label: withoutIcons(title),
+      description: [listed.id === shown && vscode.l10n.t('in the panel'), when, listed.id].filter(Boolean).join(' · '),
+      detail: detail && withoutIcons(detail),
+      alwaysShow: true,
+    });
+  }
+  return rows;
+}
+
+/** A zero-width space keeps `$(…)` in a message from being drawn as an icon. */
+function withoutIcons(text: string): string {
+  return text.replaceAll('$(', '$\u200B(');
+}
+
+async function askForTitle({ redactor }: Host, { folder, title }: Titled): Promise<void> {
+  const given = await vscode.window.showInputBox({
+    value: title,
+    prompt: vscode.l10n.t('A name for this conversation. Leave it empty to use the first message.'),
+    validateInput: (text) =>
+      text.length > MAX_TITLE ? vscode.l10n.t('A name can have up to {0} characters.', MAX_TITLE) : undefined,
+  });
+  if (given === undefined) return;
+  await redactor.refresh();
+  rename(folder, redactor.redact(given).text);
+}
+
+/** In a tab that is not saved yet: the user reads it first, and chooses where it goes. */
+async function exportToTab(host: Host, { id, title }: Titled): Promise<void> {
+  const content = exportMarkdown(title, openLog(host, id).events);
+  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
+}
+
+async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }: Titled): Promise<void> {
+  const detail = vscode.l10n.t(
+    'Its messages, audit trail, staged changes and saved copies of files are erased for good. Your files stay as they are, and its changes to them can no longer be undone.',
+  );
+  const question = vscode.l10n.t('Delete “{0}”?', title);
+  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, vscode.l10n.t('Delete')))) return;
+  if (id === chat.log()?.id && !chat.conversation?.elsewhere) await chat.open();
+  const progress = { location: vscode.ProgressLocation.Window, title: vscode.l10n.t('Deleting the conversation') };
+  await vscode.window.withProgress(progress, () => deleteConversation(host.home, folder));
 }

@@ -8,6 +8,14 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Prom
   });
 }
 
+/** `undefined` when `promise` has not settled after `ms`. */
+export function within<T>(promise: Promise<T>, ms: number): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), Math.max(0, ms));
+    void promise.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 export type Queue = <T>(task: () => Promise<T>) => Promise<T>;
 
 /** Runs tasks in the order given, each once the one before has settled. */

@@ -26,6 +26,10 @@ export type ChangedFolder = z.infer<typeof ChangedFolder>;
 export const Gap = z.object({ name: z.string(), reason: z.string() });
 export type Gap = z.infer<typeof Gap>;
 
+/** How much of a call's change a file still has. */
+export const Remnant = z.object({ callId: z.string(), path: z.string(), remains: z.enum(['all', 'some', 'none']) });
+export type Remnant = z.infer<typeof Remnant>;
+
 export const changeEvents = [
   /** `files` is empty when a call changed only what the other fields list. */
   z.object({
@@ -45,6 +49,8 @@ export const changeEvents = [
     redo: z.boolean(),
     files: z.array(ChangedFile),
     left: z.array(z.string()).optional(),
+    /** What single hunks or files did to the calls that had made them. */
+    remnants: z.array(Remnant).optional(),
   }),
   /** The user has decided, by Keep or Undo, on what these calls changed in these files. */
   z.object({ type: z.literal('changes_reviewed'), calls: z.array(z.string()), paths: z.array(z.string()) }),

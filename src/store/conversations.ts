@@ -1,17 +1,14 @@
 // A workspace's conversations are the folders under its home. There is no index to go stale or be damaged.
 import { randomBytes } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
 import type { Environment } from '../protocol/environment';
 import { StorageError } from '../protocol/errors';
 import type { Journal } from '../protocol/journal';
-import { textOf } from '../protocol/messages';
-import { openBlobs } from './blobs';
 import { writePrivate } from './files';
 import { workspaceHome } from './home';
 import { Log, LOG_FILE } from './log';
-import { decodeRecord, LOG_VERSION, type Header } from './records';
+import { LOG_VERSION, type Header } from './records';
 
 type Place = Pick<Environment, 'home' | 'roots'>;
 
@@ -72,21 +69,4 @@ export function openLog(place: Place, id: string): Log {
   throw new StorageError(
     `There is no conversation ${id === 'last' ? 'yet' : id} in the workspace ${place.roots[0].path}.`,
   );
-}
-
-/** The start of the first message. Reads only as far as that, so that a long history lists quickly. */
-export async function titleOf({ folder }: Listed): Promise<string> {
-  const blobs = openBlobs(path.join(folder, 'blobs'));
-  const input = createReadStream(path.join(folder, LOG_FILE));
-  try {
-    for await (const line of createInterface({ input })) {
-      const event = decodeRecord(line, '', blobs)?.event;
-      if (event?.type === 'user_message') return textOf(event.parts).trim().slice(0, 100).replace(/\s+/g, ' ');
-    }
-    return '(no message)';
-  } catch {
-    return '(cannot be read)';
-  } finally {
-    input.destroy();
-  }
 }

@@ -20,6 +20,36 @@ export async function readSymbols(assets: string, language: Language, text: stri
   return { symbols: [...new Set(found.symbols)].slice(0, MAX_SYMBOLS), imports: [...new Set(found.imports)] };
 }
 
+/** The lines, from 1, of the definition of `name` or `Owner.name`, exported or not. The outermost wins. */
+export async function locateSymbol(
+  assets: string,
+  language: Language,
+  text: string,
+  symbol: string,
+): Promise<{ from: number; to: number } | undefined> {
+  const [name, owner] = symbol.split('.').reverse();
+  const grammar = await loadGrammar(assets, language.grammar);
+  return grammar.parse(text, (root) => {
+    const [found] = root
+      .descendantsOfType(Object.keys(language.kinds).filter((type) => type !== 'export_specifier'))
+      .flatMap((node) => (node && nameOf(node) === name ? [{ node, owners: ownersOf(node, language) }] : []))
+      .filter(({ owners }) => owner === undefined || owners.includes(owner))
+      .sort((a, b) => a.owners.length - b.owners.length);
+    if (!found) return undefined;
+    const { startPosition, endPosition } = found.node;
+    return { from: startPosition.row + 1, to: endPosition.row + (endPosition.column ? 1 : 0) };
+  });
+}
+
+function ownersOf(node: SyntaxNode, language: Language): string[] {
+  const owners = [node.type === 'method_declaration' ? receiverOf(node) : undefined];
+  for (let outer = node.parent; outer; outer = outer.parent) {
+    if (outer.type === 'impl_item') owners.push(typeName(outer.childForFieldName('type')));
+    else if (language.kinds[outer.type]) owners.push(nameOf(outer));
+  }
+  return owners.filter((owner) => owner !== undefined);
+}
+
 function walk(parent: SyntaxNode, language: Language, found: FileSymbols, within: string[], owner?: string): void {
   if (within.length > MAX_DEPTH) return;
   for (const node of parent.namedChildren) {

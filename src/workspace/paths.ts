@@ -33,10 +33,12 @@ export function resolvePath(roots: readonly [Root, ...Root[]], input: string): s
   throw new Refusal('outside_workspace', `${input} ${how} outside the workspace (${folders}).`);
 }
 
-/** A name that `resolvePath` takes back to `target`: relative in the first folder, absolute in the others. */
+/** A name that `resolvePath` takes back to `target`: relative to the first folder, unless that leads out of the
+ * workspace or is the longer way to another of its folders. */
 export function displayPath(roots: readonly [Root, ...Root[]], target: string): string {
-  if (!isInside(roots[0].path, target)) return target;
-  return path.relative(roots[0].path, target).replaceAll(path.sep, '/') || '.';
+  const relative = path.relative(roots[0].path, target);
+  const near = isInside(roots[0].path, target) || (relative.length < target.length && rootOf(roots, target));
+  return near ? relative.replaceAll(path.sep, '/') || '.' : target;
 }
 
 /** Follows every link, a dangling one too, since a write would. The part that does not exist stays as written. */

@@ -1,9 +1,10 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../protocol/async';
 import type { Environment } from '../../protocol/environment';
 import { languageOf } from '../../syntax/languages';
-import { isInside } from '../../workspace/paths';
+import { displayPath, isInside } from '../../workspace/paths';
 import { listFiles } from '../../workspace/search';
 import { loadFile, type Files } from '../sources';
 import { counterFor } from '../tokens';
@@ -39,6 +40,8 @@ export interface RepoMap {
   warm(): void;
   /** `undefined` when the files could not even be listed in the time. */
   map(request: MapRequest): Promise<Mapped | undefined>;
+  /** What each source file exports, by real path, as far as it is parsed after `waitMs`. */
+  symbols(waitMs: number): Promise<{ file: string; symbols: readonly string[] }[]>;
   close(): Promise<void>;
 }
 
@@ -133,6 +136,12 @@ export function openRepoMap(host: Environment & Files): RepoMap {
 
   return {
     map,
+    async symbols(waitMs) {
+      const { sources, parsed } = await scan();
+      await within(parsed, waitMs);
+      const facts = index.facts();
+      return sources.map(({ file }) => ({ file, symbols: facts.get(file)?.symbols ?? [] }));
+    },
     // A failure here returns when the map is asked for, and is reported then.
     warm: () => void scan().catch(() => undefined),
     close() {
@@ -147,7 +156,8 @@ function layoutOf(roots: Environment['roots'], files: readonly string[]): Layout
   for (const file of files) {
     const root = roots.find((folder) => file.startsWith(folder.path + path.sep));
     const relative = file.slice((root?.path.length ?? -1) + 1).replaceAll(path.sep, '/');
-    if (!FOREIGN.test(relative)) paths.set(root === roots[0] ? relative : file.replaceAll(path.sep, '/'), file);
+    if (!FOREIGN.test(relative))
+      paths.set(root === roots[0] ? relative : displayPath(roots, file).replaceAll(path.sep, '/'), file);
   }
   // Outer files and those that are no tests come first, so that a map made before the end is already of use.
   const sources = [...paths]
@@ -175,11 +185,4 @@ function stampOf(file: string): { modified: number; stamp: string } | undefined 
   } catch {
     return undefined;
   }
-}
-
-function within<T>(promise: Promise<T>, ms: number): Promise<T | undefined> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => resolve(undefined), Math.max(0, ms));
-    void promise.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
 }

@@ -110,6 +110,24 @@ export function sweep(home: string, quota: number, live: ReadonlySet<string>, no
   return usage;
 }
 
+/** Removes this content, but for what has been used after `since`: a call that is running may need that. */
+export function removeSnapshots(home: string, hashes: Iterable<string>, since: number): void {
+  const { content, pins } = snapshotFolders(home);
+  let freed: number | undefined;
+  for (const hash of hashes) {
+    const copies = [path.join(content, hash.slice(0, 2), hash.slice(2)), path.join(pins, hash)];
+    const [stats, pin] = copies.map((file) => statSync(file, { throwIfNoEntry: false }));
+    if (!stats || Math.floor(Math.max(stats.mtimeMs, pin?.mtimeMs ?? 0)) > since) continue;
+    for (const file of copies) rmSync(file, { force: true });
+    freed = (freed ?? 0) + sizeOnDisk(stats.size);
+  }
+  if (freed === undefined) return;
+  newMark(home);
+  const usage = readUsage(home);
+  const bytes = Math.max(0, usage.bytes - freed);
+  usageFile(home).write({ ...usage, bytes, spared: Math.min(usage.spared, bytes) });
+}
+
 function namesIn(folder: string): string[] {
   try {
     return readdirSync(folder);

@@ -7,6 +7,7 @@ import { linesOf } from '../endings';
 import { diffLines } from '../hunks';
 import { describeGaps, listNames } from './gaps';
 import type { Plan, Step } from './plan';
+import { remnantsAfter } from './remnants';
 import { decode, reasonOf, replaceVersion, requireReachable, savedVersion, type Files } from './versions';
 
 export interface Restored {
@@ -30,7 +31,8 @@ export async function restore(
     if (done.length || !left.length) {
       const { calls, redo } = plan;
       const event = { calls, redo, files: done.map(logged), left: left.map((file) => file.path) };
-      journal.append({ type: 'files_restored', ...event }, { durable: true });
+      const remnants = calls.length ? undefined : await remnantsAfter(files, journal.events, done, redo);
+      journal.append({ type: 'files_restored', ...event, remnants }, { durable: true });
     }
     if (done.length) {
       const named = plan.calls.length ? done : await Promise.all(done.map((step) => withLines(files, step)));

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { createLog, listConversations, openLog, titleOf } from '../../../src/store/conversations';
+import { createLog, listConversations, openLog } from '../../../src/store/conversations';
+import { titleOf } from '../../../src/store/titles';
 import { describeDamage, Log } from '../../../src/store/log';
 import { testEnvironment } from '../../support/environment';
 
@@ -127,7 +128,10 @@ describe("a workspace's conversations", () => {
     const [older, newer] = [createLog(place), createLog(place)];
     newer.append({ type: 'user_message', parts: [{ type: 'text', text: ' fix\nthe test ' }] });
     fs.utimesSync(older.file, 1, 1);
-    assert.deepEqual(await Promise.all(listConversations(place).map(titleOf)), ['fix the test', '(no message)']);
+    assert.deepEqual(await Promise.all(listConversations(place).map(({ folder }) => titleOf(folder))), [
+      'fix the test',
+      '',
+    ]);
     assert.equal(openLog(place, 'last').id, newer.id);
   });
 

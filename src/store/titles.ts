@@ -1,0 +1,68 @@
+// What a conversation is called and what was said in it, read without loading it, so that a long history lists quickly.
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import * as z from 'zod';
+import { textOf } from '../protocol/messages';
+import { openBlobs } from './blobs';
+import { stateFile, type StateFile } from './files';
+import { LOG_FILE } from './log';
+import { decodeRecord } from './records';
+
+export const MAX_TITLE = 100;
+/** Only these lines can hold a message, and the others are not worth parsing. */
+const MAY_SPEAK = /^.{0,160}?"(?:blob":|event":\{.*"type":"(?:user|assistant)_message")/;
+
+/** Beside the log, not in it: a conversation can be renamed while another window runs it. */
+function titleFile(folder: string): StateFile<string> {
+  return stateFile(path.join(folder, 'title.json'), 1, z.string());
+}
+
+/** The user's name for the conversation, else the start of its first message. Empty without either. Throws if unreadable. */
+export async function titleOf(folder: string): Promise<string> {
+  const given = titleFile(folder).read();
+  if (given) return given;
+  for await (const text of said(folder)) return oneLine(text).slice(0, MAX_TITLE);
+  return '';
+}
+
+/** An empty title brings back the first message's. */
+export function rename(folder: string, title: string): void {
+  titleFile(folder).write(oneLine(title).slice(0, MAX_TITLE));
+}
+
+/** An excerpt around the first of these lower-case words, if the conversation's messages hold them all. */
+export async function findInConversation(folder: string, words: readonly string[]): Promise<string | undefined> {
+  const missing = new Set(words);
+  let excerpt = '';
+  for await (const text of said(folder)) {
+    const lower = text.toLowerCase();
+    for (const word of missing) {
+      const at = lower.indexOf(word);
+      if (at < 0) continue;
+      missing.delete(word);
+      if (word === words[0]) excerpt = (at > 30 ? '…' : '') + oneLine(text.slice(Math.max(0, at - 30), at + 120));
+    }
+    if (!missing.size) return excerpt;
+  }
+  return undefined;
+}
+
+/** What the user typed and what the model answered, in order, whether or not it was later taken back. */
+async function* said(folder: string): AsyncGenerator<string> {
+  const blobs = openBlobs(path.join(folder, 'blobs'));
+  const input = createReadStream(path.join(folder, LOG_FILE));
+  try {
+    for await (const line of createInterface({ input })) {
+      const event = MAY_SPEAK.test(line) ? decodeRecord(line, '', blobs)?.event : undefined;
+      if (event?.type === 'user_message') yield textOf(event.parts.slice(0, 1));
+      if (event?.type === 'assistant_message') yield textOf(event.message.parts);
+    }
+  } finally {
+    input.destroy();
+  }
+}
+
+function oneLine(text: string): string {
+  return text.trim().replace(/\s+/g, ' ');
+}
