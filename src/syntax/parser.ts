@@ -29,12 +29,19 @@ export function loadGrammar(assets: string, name: string): Promise<Grammar> {
 async function load(folder: string, name: string): Promise<Grammar> {
   const { Language, Parser, Query } = await (library ??= loadLibrary(folder));
   const bytes = await readFile(path.join(folder, `tree-sitter-${name}.wasm`));
-  const language = await unoptimised(() => Language.load(bytes));
+  const loaded = holdOptimiser();
+  const language = await Language.load(bytes).finally(loaded);
   const parser = new Parser().setLanguage(language);
   return {
     parse(text, read, limitMs = 2000) {
       const deadline = performance.now() + limitMs;
-      const tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+      const release = holdOptimiser();
+      let tree;
+      try {
+        tree = parser.parse(text, null, { progressCallback: () => performance.now() > deadline });
+      } finally {
+        release();
+      }
       if (!tree) {
         parser.reset();
         return undefined;
@@ -49,20 +56,18 @@ async function load(folder: string, name: string): Promise<Grammar> {
   };
 }
 
-let compiling = 0;
+let unoptimised = 0;
 
 /**
- * A grammar's lexer is one huge function. V8 spends seconds of CPU optimising it, and Node waits for that before it
- * exits. Dynamic tiering is fixed for a module when it is compiled, so other modules keep it; `wasm-tier-up` only
- * matters to modules without it.
+ * A grammar's lexer is one huge function. V8 would spend seconds and 500 MB optimising it, and Node waits for that before
+ * it exits. Older versions decide when the module is compiled, newer ones when a function first runs, so the flags are
+ * off for both. They hold for the whole process: the returned function puts them back.
  */
-async function unoptimised<T>(compile: () => Promise<T>): Promise<T> {
-  if (compiling++ === 0) setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
-  try {
-    return await compile();
-  } finally {
-    if (--compiling === 0) setFlagsFromString('--wasm-dynamic-tiering');
-  }
+function holdOptimiser(): () => void {
+  if (unoptimised++ === 0) setFlagsFromString('--no-wasm-dynamic-tiering --no-wasm-tier-up');
+  return () => {
+    if (--unoptimised === 0) setFlagsFromString('--wasm-dynamic-tiering --wasm-tier-up');
+  };
 }
 
 async function loadLibrary(folder: string): Promise<typeof TreeSitter> {
