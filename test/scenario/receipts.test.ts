@@ -1,0 +1,180 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Transcript } from '../../src/editor/panel/transcript';
+import { masksExitCode } from '../../src/policy/masked-exit';
+import { describeReceipt } from '../../src/protocol/receipts';
+import { runTurn } from '../../src/runtime/loop';
+import { auditTrail } from '../../src/store/audit';
+import { sha256 } from '../../src/store/files';
+import { testEnvironment } from '../support/environment';
+import { writeFiles } from '../support/folders';
+import { startModel } from '../support/model-server';
+import { belay, call, modelFlags, scenario } from '../support/scenario';
+import { until } from '../support/wait';
+
+const CHECK = 'make -s test';
+const files = {
+  '.gitignore': '.env\nout/\n',
+  '.env': 'PORT=1\n',
+  'a.txt': 'good\n',
+  Makefile: [
+    'test:\n\tmkdir -p out && echo $$$$ >> out/log && grep -q good a.txt',
+    'build:\n\techo made >> made.txt',
+    'check:\n\ttouch began; until test -e out/go; do sleep 0.05; done\n',
+  ].join('\n'),
+};
+const run = (command, more) => call('run_command', { command, ...more });
+const edit = (old_text, new_text, path = 'a.txt') => call('edit_file', { path, old_text, new_text });
+const start = (replies, more) => scenario({ files, mode: 'auto', replies, ...more });
+const STALE = `Stale: ${CHECK} (passed, but files have changed since)`;
+
+/** Each turn's summary, as the panel has it. */
+const summaries = (s) =>
+  new Transcript(s.log.events).items
+    .filter(({ kind }) => kind === 'end')
+    .map(({ receipts = [] }) => receipts.map(describeReceipt));
+const staleNow = async (s) => (await s.host.receipts.judge(s.log)).map(({ command }) => command);
+const rerun = (s, inbox = []) => runTurn(s.runtime, { inbox, signal: new AbortController().signal, rerun: [CHECK] });
+
+describe('verification receipts', () => {
+  it('say what the latest run of each build showed, whatever the model claims, and skip other commands', async () => {
+    const s = await start([
+      ...[run(CHECK), edit('good', 'bad'), run(CHECK), run('cat a.txt'), run(`${CHECK} 2>&1 | tail -5`)],
+      ...[run('make -s check', { timeout_s: 0.2 }), 'All tests pass.'],
+    ]);
+    writeFiles(s.folder, { began: '' });
+    await s.send('go');
+    assert.deepEqual(summaries(s), [
+      [
+        `Failed: ${CHECK} (exit 2)`,
+        `Inconclusive: ${CHECK} 2>&1 | tail -5 (exit 0 may be another command's)`,
+        'Unfinished: make -s check (it was stopped)',
+      ],
+    ]);
+  });
+
+  it('follow the contents of the files, whoever changes them and in whatever order', async () => {
+    const s = await start([run(CHECK), edit('good', 'good too'), edit('good too', 'good'), 'Done.']);
+    await s.send('go');
+    assert.deepEqual(summaries(s), [[`Passed: ${CHECK}`]]);
+    writeFiles(s.folder, { 'out/cache': 'ignored' });
+    assert.deepEqual([await staleNow(s), s.events('receipts_judged')], [[], []]);
+
+    const at = (name) => path.join(s.folder, name);
+    for (const [change, back] of [
+      [() => writeFiles(s.folder, { 'a.txt': 'good\r\n' }), () => writeFiles(s.folder, { 'a.txt': 'good\n' })],
+      [() => writeFiles(s.folder, { 'new/empty': '' }), () => fs.rmSync(at('new/empty'))],
+      [() => fs.renameSync(at('a.txt'), at('b.txt')), () => fs.renameSync(at('b.txt'), at('a.txt'))],
+    ]) {
+      change();
+      assert.deepEqual([await staleNow(s), summaries(s)], [[CHECK], [[STALE]]]);
+      back();
+      assert.deepEqual([await staleNow(s), summaries(s)], [[], [[`Passed: ${CHECK}`]]]);
+    }
+  });
+
+  it("stay fresh after a build's own output, and show again in the turn that edits an ignored file", async () => {
+    const s = await start([run('make -s build'), 'Built.', edit('1', '2', '.env'), 'It still builds.', 'Hello.']);
+    await s.send('build');
+    assert.deepEqual(summaries(s), [['Passed: make -s build']]);
+    await s.send('change the port');
+    await s.send('hello');
+    const stale = 'Stale: make -s build (passed, but files have changed since)';
+    assert.deepEqual(summaries(s), [[stale], [stale], []]);
+  });
+
+  it('are stale from the start when the user saves a file during the run', async () => {
+    const s = await start([run('make -s check'), 'Done.']);
+    const turn = s.send('go');
+    await until(() => fs.existsSync(path.join(s.folder, 'began')));
+    const saved = s.host.checkpoints.userWrites(path.join(s.folder, 'a.txt'));
+    writeFiles(s.folder, { 'a.txt': 'mine\n' });
+    saved();
+    writeFiles(s.folder, { 'out/go': '' });
+    await turn;
+    assert.deepEqual(await staleNow(s), ['make -s check']);
+  });
+
+  it("cover a delegate's builds, and a background build that ends after the turn", async () => {
+    const s = await start([
+      call('delegate', { task: 'test', tools: ['run_command'] }),
+      ...[run(CHECK), 'Ran it.', run('make -s check', { background: true }), 'Done.'],
+    ]);
+    writeFiles(s.folder, { began: '' });
+    await s.send('go');
+    assert.deepEqual(summaries(s), [[`Passed: ${CHECK}`]]);
+    writeFiles(s.folder, { 'out/go': '' });
+    await until(() => s.events('receipt').length === 2);
+    assert.deepEqual(summaries(s), [[`Passed: ${CHECK}`, 'Passed: make -s check']]);
+  });
+
+  it('give contents that are laid over the disk the fingerprint that they have once written', async () => {
+    const s = await start([]);
+    const written = { 'a.txt': 'other\n', 'new/deep/b.txt': 'b', 'out/c.txt': 'c', 'node_modules/d.js': 'd' };
+    const layer = [...Object.entries(written), ['Makefile']].map(([name, text]) => ({
+      path: path.join(s.folder, name),
+      hash: text && sha256(text),
+    }));
+    const take = async (...layers) => (await s.host.checkpoints.fingerprints({ layers, probes: [] })).values;
+    const [before, part, whole] = await take([], layer.slice(1), layer);
+    writeFiles(s.folder, written);
+    fs.rmSync(path.join(s.folder, 'Makefile'));
+    assert.deepEqual(await take([]), [whole]);
+    assert.equal(new Set([before, part, whole]).size, 3);
+  });
+
+  it('are rerun without the model, under policy and in the audit trail, and the model is told', async () => {
+    const s = await start([run(CHECK), edit('good', 'bad'), 'Done.', 'I see.']);
+    await s.send('go');
+    s.state.mode = 'read-only';
+    await rerun(s);
+    s.state.mode = 'review';
+    assert.deepEqual(await rerun(s), { kind: 'completed' });
+    assert.deepEqual(summaries(s), [[STALE], [], [`Failed: ${CHECK} (exit 2)`]]);
+    assert.equal(s.model.requests.length, 3);
+    assert.deepEqual(
+      auditTrail(s.log)
+        .entries.slice(2)
+        .map(({ rationale, outcome, exitCode }) => [rationale, outcome, exitCode]),
+      [
+        ['The user ran this again.', 'denied', undefined],
+        ['The user ran this again.', 'ok', 2],
+      ],
+    );
+    await s.send('and?');
+    const { messages } = s.model.requests.at(-1);
+    assert.equal(messages.filter(({ role }) => role === 'tool').length, 2);
+    assert.match(JSON.stringify(messages), /The user ran this again: make -s test.*Exit code 2\./);
+  });
+
+  it('are printed by belay run, and by an undo that makes them stale', async () => {
+    const environment = testEnvironment({ files: { ...files, 'a.txt': 'bad\n' } });
+    const model = await startModel([edit('bad', 'good'), run(CHECK), 'Done.']);
+    const ran = await belay(environment, ['run', ...modelFlags(model), '--mode', 'auto', 'fix']);
+    model.close();
+    assert.deepEqual([ran.status, ran.stdout], [0, 'Done.\n']);
+    assert.match(ran.stderr, /^Passed: make -s test$/m);
+    assert.ok((await belay(environment, ['undo'])).stdout.endsWith(`\n${STALE}\n`));
+    assert.doesNotMatch((await belay(environment, ['undo', '--redo'])).stdout, /Stale/);
+  });
+
+  it("trust an exit code only when it is the build's", async () => {
+    const s = await start([]);
+    const own = [
+      ...['npm test', 'npm test 2>&1', 'cd app; npm test;\n', 'npm run lint &&\n  npm test && echo ok'],
+      ...['pytest -k "a|b"', 'set -euo pipefail; npm test | tail', 'set -e\nnpm run lint\nnpm test'],
+      ...['cat list | xargs pytest', 'npm test \\\n --silent', 'npm test &>/dev/null', 'make -j$(nproc)'],
+    ];
+    const masked = [
+      ...['npm test | tail', 'npm test |& tail', 'npm test || true', 'true || npm test', 'npm test; echo $?'],
+      ...['npm test\nnpm run lint', 'npm test &', '! npm test', 'echo $(npm test)', 'echo "$(npm test)"'],
+      ...["bash -c 'npm test | tail'", 'set -o pipefail; npm test | tail; true', 'if npm test; then echo y; fi'],
+    ];
+    const found = [];
+    for (const command of [...own, ...masked]) {
+      if (await masksExitCode(s.host.classifier, command, s.folder)) found.push(command);
+    }
+    assert.deepEqual(found, masked);
+  });
+});
