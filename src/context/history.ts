@@ -6,6 +6,7 @@ import { callsOf, type CallPart, type Message } from '../protocol/messages';
 import { failure, type ToolResult } from '../protocol/results';
 import type { Section } from '../protocol/shaping';
 import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type Entry } from './entry';
+import { withoutReportBody } from './report-body';
 import { applyBatch, inOrder, type Moment, type View } from './view';
 
 /** A reply that wrote more characters than this never returns with them. Shorter ones stay until the next batch. */
@@ -170,7 +171,7 @@ export class History {
     this.note(entry, call, result);
     this.open.calls = this.open.calls.filter((other) => other !== call);
     if (this.open.calls.length) return;
-    this.forgetLargeWrite(this.open.reply);
+    this.forgetLargeWrite(this.forgetReportBody(this.open.reply));
     this.closeCalls();
   }
 
@@ -203,6 +204,12 @@ export class History {
   /** A failing test or build outranks a `grep` that found nothing. */
   private isBuild(entry?: Entry): boolean {
     return entry?.result?.facts?.kind === 'command' && entry.result.facts.class === 'build';
+  }
+
+  private forgetReportBody(reply: Entry): Entry {
+    const { tail } = this.current;
+    const index = tail.lastIndexOf(reply);
+    return (tail[index] = withoutReportBody(reply, tail.slice(index + 1), this.step + 1));
   }
 
   /** Done before the reply is first sent, so it costs no cache. */

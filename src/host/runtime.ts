@@ -16,6 +16,7 @@ import { searchCode } from '../tools/search-code';
 import { writeFile } from '../tools/write-file';
 import { delegateTool } from './delegate';
 import type { Host } from './host';
+import { stateSections, stateTools } from './state';
 import { skillSections, skillTools } from './skills';
 
 /** What a front end decides for a conversation. */
@@ -27,7 +28,8 @@ export interface Front
   tools?: readonly Tool[];
 }
 
-export function createRuntime(host: Host, journal: Journal, front: Front): Runtime {
+export function createRuntime(host: Host, journal: Journal, given: Front): Runtime {
+  const front = { ...given, tools: [...stateTools(host, journal, given.limits), ...(given.tools ?? [])] };
   const delegate = delegateTool({
     parent: () => runtime,
     spawn: (log, names) =>
@@ -40,7 +42,10 @@ export function createRuntime(host: Host, journal: Journal, front: Front): Runti
             .map((tool) => (tool.deferred ? { ...tool, deferred: false } : tool)),
       }),
   });
-  const runtime = assemble(host, journal, front, { select: (tools) => [...tools, delegate] });
+  const runtime = assemble(host, journal, front, {
+    sections: () => Promise.resolve(stateSections(host, journal)),
+    select: (tools) => [...tools, delegate],
+  });
   return runtime;
 }
 

@@ -9,6 +9,7 @@ import { ModelError, modelEvents, Reply } from './model';
 import { contextEvents } from './pins';
 import { receiptEvents } from './receipts';
 import { ToolResult } from './results';
+import { stateEvents } from './state';
 
 export const Limit = z.enum(['steps', 'tokens', 'cost', 'time']);
 export type Limit = z.infer<typeof Limit>;
@@ -88,6 +89,7 @@ export const Event = z.discriminatedUnion('type', [
   ...changeEvents,
   ...contextEvents,
   ...mcpEvents,
+  ...stateEvents,
   ...receiptEvents,
 ]);
 export type Event = z.infer<typeof Event>;

@@ -39,6 +39,8 @@ export interface Tool {
   schema: Record<string, unknown>;
   /** The most that a call can do. `read` calls run in parallel; the others are barriers. */
   sideEffect: 'read' | 'write' | 'exec';
+  /** A `read` that changes Belay's own records, and so is a barrier all the same. */
+  ordered?: boolean;
   source: { kind: 'builtin' } | { kind: 'mcp'; server: string };
   /** Rarely needed: its schema is sent only once `find_tools` has found it. */
   deferred?: boolean;
@@ -81,8 +83,12 @@ function dropSafeBounds(schema: { minimum?: number; maximum?: number }): void {
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
 }
 
-/** Many models write `null` for an optional argument that they mean to leave out. */
-function withoutNulls(input: unknown): unknown {
+/** Many models write `null` for an optional argument that they mean to leave out, in a list's items too. */
+function withoutNulls(input: unknown, top = true): unknown {
   if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
-  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+  const inner = (value: unknown): unknown =>
+    top && Array.isArray(value) ? value.map((item) => withoutNulls(item, false)) : value;
+  return Object.fromEntries(
+    Object.entries(input).flatMap(([key, value]) => (value === null ? [] : [[key, inner(value)]])),
+  );
 }

@@ -40,7 +40,7 @@ export function onlyReads(call: CallPart, exposures: readonly Exposure[]): boole
   const find = (name: string): Tool | undefined => exposures.find(({ tool }) => tool.id === name)?.tool;
   try {
     const reached = find(call.name)?.reaches?.(parseArguments(call.arguments)) ?? [];
-    return [call.name, ...reached].every((name) => find(name)?.sideEffect === 'read');
+    return [call.name, ...reached].every((name) => find(name)?.sideEffect === 'read' && !find(name)?.ordered);
   } catch {
     return false;
   }

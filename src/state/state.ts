@@ -1,0 +1,59 @@
+// A conversation's memory, goals and report, folded from its log.
+import { standing, type Logged } from '../protocol/events';
+import type { Goal, MemoryEntry, Report } from '../protocol/state';
+import { applyChange } from './tree';
+
+/** Never changed once made, so a part that is the same object has not changed. */
+export interface State {
+  memory: readonly MemoryEntry[];
+  goals: readonly Goal[];
+  report: Report;
+}
+
+const EMPTY: State = { memory: [], goals: [], report: { blocks: [] } };
+const folded = new WeakMap<readonly Logged[], { read: number; state: State }>();
+
+/** Reads each event of a log once, unless the conversation is rewound. */
+export function stateOf(events: readonly Logged[] = []): State {
+  const { read, state: before } = folded.get(events) ?? { read: 0, state: EMPTY };
+  const fresh = events.slice(read);
+  const state = fresh.some(({ type }) => type === 'rewound')
+    ? afterRewinds(events).reduce(take, EMPTY)
+    : fresh.reduce(take, before);
+  folded.set(events, { read: events.length, state });
+  return state;
+}
+
+function afterRewinds(events: readonly Logged[]): Logged[] {
+  const stands = new Set(standing(events));
+  return events.filter((event) => stands.has(event) || (event.type === 'memory_changed' && event.by === 'user'));
+}
+
+function take(state: State, event: Logged): State {
+  switch (event.type) {
+    case 'memory_changed':
+      // The user edits entries and adds none, so theirs must not bring back one that a rewind took.
+      if (event.by === 'user' && !state.memory.some(({ id }) => id === event.id)) return state;
+      return { ...state, memory: withEntry(state.memory, event.id, event.entry) };
+    case 'goals_changed':
+      return { ...state, goals: applyChange(state.goals, event) };
+    case 'report_changed':
+      return { ...state, report: { title: event.title, blocks: applyChange(state.report.blocks, event) } };
+    default:
+      return state;
+  }
+}
+
+/** Adds, replaces or, without `entry`, deletes. */
+export function withEntry(entries: readonly MemoryEntry[], id: string, entry?: MemoryEntry): MemoryEntry[] {
+  if (entry && !entries.some((other) => other.id === id)) return [...entries, entry];
+  return entries.flatMap((other) => (other.id === id ? (entry ?? []) : other));
+}
+
+export function counted(amount: number, one: string, many = `${one}s`): string {
+  return `${amount} ${amount === 1 ? one : many}`;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}

@@ -1,0 +1,63 @@
+import * as z from 'zod';
+import { withEndingsOf } from '../../edits/endings';
+import { propose, restoreProposal, type Read } from '../../edits/proposal';
+import { checkSeen } from '../../edits/seen';
+import { failure, Refusal } from '../../protocol/results';
+import { defineTool, type CallScope, type Tool } from '../../protocol/tool';
+import type { FileWrite } from '../../protocol/workspace';
+import type { Rendered } from '../../state/report/render';
+import { Sources } from '../../state/report/sources';
+import { counted, stateOf } from '../../state/state';
+import { displayPath, resolvePath } from '../../workspace/paths';
+import { readsOf, type StateParts } from './parts';
+
+const MAX_FAULTS = 50;
+
+export function finalizeReport({ host, journal }: StateParts): Tool {
+  return defineTool({
+    id: 'finalize_report',
+    description:
+      'Saves the report of edit_report as a Markdown file, with its charts. Refused while a goal is open, a heading repeats, ' +
+      'a chart lacks its caption, or a reference to a block, file or line does not resolve.',
+    sideEffect: 'write',
+    deferred: true,
+    args: z.object({ path: z.string() }),
+    restore: restoreProposal(host),
+    async prepare(args, call) {
+      if (!/\.(md|markdown)$/i.test(args.path)) throw new Refusal('invalid_path', `${args.path} does not end in .md.`);
+      const file = resolvePath(host.roots, args.path);
+      const [{ checkReport, describeFault }, { renderReport }] = await Promise.all([
+        import('../../state/report/check'),
+        import('../../state/report/render'),
+        host.redactor.refresh(),
+      ]);
+      const state = stateOf(journal.events);
+      const sources = new Sources(host);
+      const { faults } = await checkReport(state, sources);
+      if (faults.length) {
+        const lines = faults.slice(0, MAX_FAULTS).map((fault) => `- ${describeFault(fault)}`);
+        if (faults.length > MAX_FAULTS) lines.push(`- ${faults.length - MAX_FAULTS} more.`);
+        const text = `The report has ${counted(faults.length, 'fault')}, and was not saved.\n${lines.join('\n')}`;
+        const run = () => Promise.resolve(failure('unfinished', text));
+        return { title: 'Check the report', effects: readsOf(sources), run };
+      }
+      const files = await renderReport(state.report, file, { roots: host.roots, sources });
+      const proposal = await propose(host, call, async (read) => {
+        const writes: FileWrite[] = [];
+        for (const rendered of files) writes.push(await writeOf(host, call, read, rendered));
+        return { writes };
+      });
+      return { ...proposal, effects: [...proposal.effects, ...readsOf(sources)] };
+    },
+  });
+}
+
+/** As `write_file` does it: only a file that the model has seen whole, or wrote, is replaced. */
+async function writeOf(host: StateParts['host'], call: CallScope, read: Read, file: Rendered): Promise<FileWrite> {
+  const { path, text } = file;
+  if (!(await host.workspace.kind(path))) return { path, after: text };
+  const before = await read(path);
+  const after = withEndingsOf(before, text);
+  if (after !== before) checkSeen(call.journal.events, path, displayPath(host.roots, path), before);
+  return { path, before, after };
+}

@@ -1,0 +1,86 @@
+import * as z from 'zod';
+import { MAX_MEMORY_LENGTH, MemoryKind, MemoryScope, type MemoryEntry } from '../../protocol/state';
+import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
+import { conversationMemory, scopeOf, workspaceMemory, type Memory } from '../../state/memory';
+import { oneLine } from '../../state/state';
+import { unchanged } from '../../state/tree';
+import { Id, instant, RECORDS, type StateParts } from './parts';
+
+const MAX_ENTRIES = 100;
+const CONSENT = 'Every later conversation in this workspace can read its memory, so each change to it needs approval.';
+
+export function remember(parts: StateParts): Tool {
+  return defineTool({
+    id: 'remember',
+    description:
+      'Records a fact, decision or finished result in working memory, which outlasts the history and which observe returns. ' +
+      "Workspace entries last across conversations, and need the user's approval.",
+    ...RECORDS,
+    args: z.object({
+      text: z.string().trim().min(1).max(MAX_MEMORY_LENGTH),
+      kind: MemoryKind.optional(),
+      scope: MemoryScope.optional().describe('Default: conversation'),
+      id: Id.optional().describe('An entry to replace'),
+    }),
+    async prepare(args) {
+      const scope = args.scope ?? scopeOf(args.id ?? '');
+      const memory = memoryOf(parts, scope);
+      const earlier = args.id === undefined ? undefined : entryOf(memory, scope, args.id);
+      if (!earlier && memory.list().length >= MAX_ENTRIES) {
+        throw unchanged('too_large', `The ${scope}'s memory has ${MAX_ENTRIES} entries, which is its limit.`);
+      }
+      await parts.host.redactor.refresh();
+      const { text } = parts.host.redactor.redact(args.text);
+      const title = `Remember${scope === 'workspace' ? ' for the workspace' : ''}: ${oneLine(text).slice(0, 80)}`;
+      const call = instant(title, () => {
+        if (earlier) stillSo(memory, earlier);
+        const id = earlier?.id ?? memory.nextId();
+        memory.put(id, { id, kind: args.kind ?? earlier?.kind ?? 'fact', text });
+        return `${earlier ? 'Replaced' : 'Recorded'} ${id} in the ${scope}'s memory.`;
+      });
+      return withConsent(scope, call, earlier ? `${text}\n\nIn place of:\n${earlier.text}` : text);
+    },
+  });
+}
+
+export function forget(parts: StateParts): Tool {
+  return defineTool({
+    id: 'forget',
+    description: "Deletes an entry of working memory. One of the workspace needs the user's approval.",
+    ...RECORDS,
+    args: z.object({ id: Id }),
+    prepare({ id }) {
+      const scope = scopeOf(id);
+      const memory = memoryOf(parts, scope);
+      const entry = entryOf(memory, scope, id);
+      const call = instant(`Forget ${id} of the ${scope}'s memory`, () => {
+        stillSo(memory, entry);
+        memory.put(id);
+        return `Deleted ${id}.`;
+      });
+      return Promise.resolve(withConsent(scope, call, entry.text));
+    },
+  });
+}
+
+function memoryOf({ host, journal }: StateParts, scope: MemoryScope): Memory {
+  return scope === 'workspace' ? workspaceMemory(host) : conversationMemory(journal, 'model');
+}
+
+function entryOf(memory: Memory, scope: MemoryScope, id: string): MemoryEntry {
+  const entry = memory.list().find((other) => other.id === id);
+  if (!entry) throw unchanged('unknown_id', `The ${scope}'s memory has no entry "${id}".`);
+  return entry;
+}
+
+/** The user may edit or delete an entry while the request about it waits. */
+function stillSo(memory: Memory, { id, text }: MemoryEntry): void {
+  if (memory.list().find((entry) => entry.id === id)?.text !== text) {
+    throw unchanged('conflict', `${id} was edited or deleted while this call waited.`);
+  }
+}
+
+function withConsent(scope: MemoryScope, call: PreparedCall, text: string): PreparedCall {
+  if (scope === 'conversation') return call;
+  return { ...call, effects: [{ kind: 'consent', reason: CONSENT }], preview: { kind: 'text', text } };
+}

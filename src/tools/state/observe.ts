@@ -1,0 +1,99 @@
+import * as z from 'zod';
+import { overall } from '../../edits/checkpoints/history';
+import type { Limit, Logged } from '../../protocol/events';
+import type { MemoryEntry } from '../../protocol/state';
+import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
+import type { Shell } from '../../shell/shell';
+import { describeGoals } from '../../state/goals';
+import { tryList, workspaceMemory } from '../../state/memory';
+import { describeBlock, describeReport } from '../../state/report/describe';
+import { Sources } from '../../state/report/sources';
+import { counted, oneLine, stateOf } from '../../state/state';
+import { unchanged } from '../../state/tree';
+import { Id, instant, readsOf, type StateParts } from './parts';
+
+const MAX_FILES = 200;
+
+export interface ObserveParts extends StateParts {
+  shell: Shell;
+  /** The turn's limits, and what it has used of them. Time is in milliseconds. */
+  budget: () => Record<'limits' | 'used', Record<Limit, number>>;
+}
+
+export function observe(parts: ObserveParts): Tool {
+  return defineTool({
+    id: 'observe',
+    description:
+      'Returns the current state of working memory; the goals (tree, counts, active branch); ' +
+      'the report (blocks, charts, references); or the run (files changed, jobs running, budget left).',
+    sideEffect: 'read',
+    deferred: true,
+    args: z.object({
+      subject: z.enum(['memory', 'goals', 'report', 'run']),
+      id: Id.optional().describe('With report: returns the body of this block'),
+    }),
+    async prepare({ subject, id }) {
+      const title = `Observe the ${subject}`;
+      if (subject === 'report') return observeReport(parts, title, id);
+      if (id !== undefined) throw unchanged('invalid_arguments', 'Only the subject "report" takes an id.');
+      if (subject === 'goals') return instant(title, () => describeGoals(stateOf(parts.journal.events).goals));
+      return instant(title, () => (subject === 'memory' ? describeMemory(parts) : describeRun(parts)));
+    },
+  });
+}
+
+async function observeReport({ host, journal }: StateParts, title: string, id?: string): Promise<PreparedCall> {
+  const state = stateOf(journal.events);
+  if (id !== undefined) return instant(title, () => describeBlock(state.report, id));
+  const [{ checkReport }] = await Promise.all([import('../../state/report/check'), host.redactor.refresh()]);
+  const sources = new Sources(host);
+  const { references } = await checkReport(state, sources);
+  return instant(title, () => describeReport(state.report, references), readsOf(sources));
+}
+
+function describeMemory({ host, journal }: StateParts): string {
+  const list = (scope: string, entries: readonly MemoryEntry[]): string[] => [
+    `${scope} memory: ${counted(entries.length, 'entry', 'entries')}.`,
+    ...entries.map(({ id, kind, text }) => `${id} [${kind}] ${text.replaceAll('\n', '\n  ')}`),
+  ];
+  const { entries, problem } = tryList(workspaceMemory(host));
+  const lasting = problem ? [`Workspace memory: ${problem}`] : list('Workspace', entries);
+  return [...list('Conversation', stateOf(journal.events).memory), ...lasting].join('\n');
+}
+
+function describeRun({ journal, shell, budget }: ObserveParts): string {
+  const files = changedFiles(journal.events);
+  const jobs = shell.jobs().filter(({ alive, label }) => alive && label.conversation === journal.id);
+  const { limits, used } = budget();
+  const left = (key: Limit, show: (amount: number) => string | number = Math.floor): string =>
+    `${show(Math.max(0, limits[key] - used[key]))} of ${show(limits[key])}`;
+  const priced = journal.events.some((event) => event.type === 'assistant_message' && event.costUsd !== undefined);
+  const amounts = [
+    `${left('steps')} steps`,
+    `${left('tokens')} tokens`,
+    ...(priced ? [left('cost', (usd) => `$${usd.toFixed(2)}`)] : []),
+    `${left('time', (ms) => Math.ceil(ms / 60_000))} minutes`,
+  ];
+  return [
+    `Files changed in this conversation: ${files.length}.`,
+    ...files.slice(0, MAX_FILES),
+    ...(files.length > MAX_FILES ? [`and ${files.length - MAX_FILES} more`] : []),
+    `Jobs running: ${jobs.length}.`,
+    ...jobs.map(({ label }) => `job ${label.id}: ${oneLine(label.command)}`),
+    `Left in this turn: ${amounts.join(', ')}.`,
+  ].join('\n');
+}
+
+/** Net of undo, whole or by hunk, and without the ignored files that builds leave. */
+function changedFiles(events: readonly Logged[]): string[] {
+  const changes = events.flatMap((event) =>
+    event.type === 'files_changed' || event.type === 'files_restored' ? event.files : [],
+  );
+  const shown = new Set(
+    events.flatMap((event) => (event.type === 'files_changed' ? event.files : [])).map((f) => f.path),
+  );
+  return overall(changes.filter(({ path }) => shown.has(path))).map(
+    ({ name, before, after }) =>
+      `${before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified'} ${name}`,
+  );
+}

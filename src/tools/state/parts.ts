@@ -1,0 +1,35 @@
+// What the tools over memory, goals and the report share.
+import * as z from 'zod';
+import type { EditHost } from '../../edits/apply';
+import type { Effect } from '../../protocol/effects';
+import type { Environment } from '../../protocol/environment';
+import type { Journal } from '../../protocol/journal';
+import { success } from '../../protocol/results';
+import type { PreparedCall } from '../../protocol/tool';
+import type { SourceHost, Sources } from '../../state/report/sources';
+
+export interface StateParts {
+  host: EditHost & SourceHost & Pick<Environment, 'home'>;
+  /** The conversation's own log, also when a delegate makes the call. */
+  journal: Journal;
+}
+
+/** For a tool that changes only Belay's own records: it is there in read-only mode, and its calls keep their order. */
+export const RECORDS = { sideEffect: 'read', ordered: true, deferred: true } as const;
+
+export const Id = z.string().regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, - or _');
+
+export const placement = {
+  id: Id,
+  parent: z.string().max(64).optional().describe('"" is the top'),
+  before: z.string().max(64).optional().describe('A sibling. Default: last'),
+};
+
+/** A call whose work is done at once. `run` gives its result's text. */
+export function instant(title: string, run: () => string, effects: Effect[] = []): PreparedCall {
+  return { title, effects, run: () => Promise.resolve().then(() => success(run())) };
+}
+
+export function readsOf(sources: Sources): Effect[] {
+  return [...sources.touched].map((path) => ({ kind: 'read', path }));
+}
