@@ -42,7 +42,7 @@ const results = await Promise.all([
   // Splitting keeps whatever is behind `import()`, such as the SDKs, out of start-up.
   build({
     ...node,
-    entryPoints: { extension: 'src/extension.ts', cli: 'src/cli/main.ts' },
+    entryPoints: { extension: 'src/extension.ts', cli: 'src/cli/launch.ts', main: 'src/cli/main.ts' },
     external: ['vscode'],
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',

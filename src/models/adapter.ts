@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { Message, Opaque } from '../protocol/messages';
 import type { ModelRequest, Reply } from '../protocol/model';
+import type { Body } from './encoding';
 import type { Endpoint } from './endpoint';
 import type { Rejection } from './failure';
 import type { ModelSettings } from './settings';
@@ -16,7 +17,7 @@ export interface Target {
 }
 
 export interface Adapter {
-  encode(request: ModelRequest): Buffer;
+  encode(request: ModelRequest): Body;
   decoder(): Decoder;
   /**
    * Learns from a rejection that this server lacks, or demands, some part of the protocol. True when the request would

@@ -4,7 +4,7 @@ import type { AssistantMessage, ContentPart, Message } from '../protocol/message
 import type { ModelRequest } from '../protocol/model';
 import { hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName, type Adapter, type Target } from './adapter';
 import { anthropicDecoder, Seal } from './anthropic-decoder';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated } from './encoding';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
 
 type Quirk = 'budget' | 'no-thinking' | 'no-effort' | 'no-images' | 'no-cache';
@@ -94,7 +94,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: Target
     return !first || first.parts.some(sealOf);
   }
 
-  function encode(request: ModelRequest): Buffer {
+  function encode(request: ModelRequest): Body {
     const { system, messages, maxOutputTokens } = request;
     const tools = request.tools.map((tool) => {
       const { schema, ...named } = sendable(tool);

@@ -5,7 +5,7 @@ import type { ModelRequest } from '../protocol/model';
 import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
 import type { Adapter, Target } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated } from './encoding';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
 
 /** The ways in which servers differ. Those that a preset does not settle are learned from a rejection. */
@@ -114,7 +114,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: T
       : { reasoning_effort: level };
   }
 
-  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Buffer {
+  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Body {
     const functions = tools.map((tool) => {
       const { schema, ...named } = sendable(tool, provider === 'gemini');
       return { type: 'function', function: { ...named, parameters: schema } };

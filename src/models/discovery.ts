@@ -71,7 +71,7 @@ async function ask(endpoint: Endpoint, address: string, outer?: AbortSignal, pos
     ...endpoint.headers,
   };
   try {
-    const body = post && Buffer.from(JSON.stringify(post));
+    const body = post && [Buffer.from(JSON.stringify(post))];
     const response = await send(url, { method: post ? 'POST' : 'GET', headers, body, signal });
     const text = await response.text();
     if (!response.ok) throw new Rejection(text, response.status, response.headers);

@@ -23,17 +23,43 @@ const COMMA = Buffer.from(',');
 
 /** The pieces with commas between them. Empty ones are left out. */
 export function separated(pieces: readonly Buffer[]): Buffer[] {
-  const joined: Buffer[] = [];
+  const list: Buffer[] = [];
   for (const piece of pieces) {
-    if (piece.length && joined.length) joined.push(COMMA);
-    if (piece.length) joined.push(piece);
+    if (piece.length && list.length) list.push(COMMA);
+    if (piece.length) list.push(piece);
   }
-  return joined;
+  return list;
 }
 
+/** A request's bytes, in the order to send them. */
+export type Body = readonly Buffer[];
+
 /** A JSON object of `fields` and one more: the array `name`, whose inside is already encoded. */
-export function encodeBody(fields: Json, name: string, inside: readonly Buffer[]): Buffer {
-  return Buffer.concat([Buffer.from(`${stringify(fields).slice(0, -1)},"${name}":[`), ...inside, Buffer.from(']}')]);
+export function encodeBody(fields: Json, name: string, inside: readonly Buffer[]): Body {
+  const blocks = Array.from({ length: Math.ceil(inside.length / BLOCK) }, (_, index) =>
+    joinBlock(inside.slice(index * BLOCK, (index + 1) * BLOCK)),
+  );
+  return [Buffer.from(`${stringify(fields).slice(0, -1)},"${name}":[`), ...blocks, Buffer.from(']}')];
+}
+
+const BLOCK = 64;
+/** Up to this length a piece may be punctuation, which does not tell one block from another. */
+const SHORT = 40;
+const joined = new WeakMap<Buffer, { pieces: readonly Buffer[]; block: Buffer }>();
+
+/** A full block is kept for as long as its pieces recur, so that a step copies only the end of the history. */
+function joinBlock(pieces: readonly Buffer[]): Buffer {
+  const key = pieces.findLast((piece) => piece.length > SHORT);
+  const known = key && joined.get(key);
+  if (known && pieces.length === BLOCK && known.pieces.every((piece, index) => same(piece, pieces[index])))
+    return known.block;
+  const block = Buffer.concat(pieces);
+  if (key && pieces.length === BLOCK) joined.set(key, { pieces, block });
+  return block;
+}
+
+function same(piece: Buffer, other: Buffer | undefined): boolean {
+  return piece === other || (other !== undefined && piece.equals(other));
 }
 
 /** Computes once for each object, so that a step encodes only what is new. */

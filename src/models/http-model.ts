@@ -5,6 +5,7 @@ import type { Adapter, Decoder, Delta, Target } from './adapter';
 import { anthropicAdapter } from './anthropic';
 import { chatAdapter } from './chat';
 import { costOf, type Price } from './cost';
+import type { Body } from './encoding';
 import { explain } from './explain';
 import { Rejection, Verdict } from './failure';
 import { withLastWord } from './last-word';
@@ -34,7 +35,7 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
   let bases: readonly string[] = endpoint.bases;
 
   /** Tries each meaning of the user's URL until one is served, and keeps to that one. */
-  async function reach(sdk: Sdk, body: Buffer, signal: AbortSignal): Promise<Response> {
+  async function reach(sdk: Sdk, body: Body, signal: AbortSignal): Promise<Response> {
     let first: unknown;
     for (const base of bases) {
       try {

@@ -4,7 +4,7 @@ import type { AssistantMessage, ContentPart, Message } from '../protocol/message
 import type { ModelRequest } from '../protocol/model';
 import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
 import type { Adapter, Target } from './adapter';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify } from './encoding';
+import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';
 
@@ -53,7 +53,7 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: Target
     return items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1);
   }
 
-  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Buffer {
+  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Body {
     const effort = reasoning === 'off' ? 'none' : reasoning;
     const wanted = {
       ...(effort !== 'default' && !quirks.has('no-effort') && { effort }),

@@ -1,4 +1,5 @@
 // The providers' SDKs, over Belay's transport.
+import type { Body } from './encoding';
 import type { Endpoint } from './endpoint';
 import { Rejection } from './failure';
 import type { Wire } from './presets';
@@ -14,19 +15,20 @@ type Fetch = (url: string | URL | Request, init?: RequestInit) => Promise<Respon
 
 export interface Sdk {
   client(options: typeof OPTIONS & { baseURL: string; fetch: Fetch }): {
-    post(route: string, options: { body: Buffer; query: Endpoint['query'] }): { asResponse(): Promise<Response> };
+    post(route: string, options: { query: Endpoint['query'] }): { asResponse(): Promise<Response> };
   };
   events(response: Response): AsyncIterable<{ event: string | null; data: string }>;
 }
 
 /**
- * Sends a body that is already encoded. An error status is thrown as a `Rejection`, and a network error as it was: the
- * SDKs drop the bodies that are not in their own provider's shape, and the causes of network errors.
+ * Sends a body that is already encoded, past the SDK's own encoding. An error status is thrown as a `Rejection`, and
+ * a network error as it was: the SDKs drop the bodies that are not in their own provider's shape, and the causes of
+ * network errors.
  */
 export async function post(
   sdk: Sdk,
   endpoint: Endpoint,
-  { base, body, signal }: { base: string; body: Buffer; signal: AbortSignal },
+  { base, body, signal }: { base: string; body: Body; signal: AbortSignal },
 ): Promise<Response> {
   let failure: unknown;
   const fetch: Fetch = async (url, init) => {
@@ -43,7 +45,7 @@ export async function post(
   };
   return sdk
     .client({ ...OPTIONS, baseURL: base, fetch })
-    .post(ROUTES[endpoint.preset.wire], { body, query: endpoint.query })
+    .post(ROUTES[endpoint.preset.wire], { query: endpoint.query })
     .asResponse()
     .catch((error: unknown) => {
       throw failure ?? error;

@@ -4,6 +4,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
 import { codeOf } from '../protocol/errors';
+import type { Body } from './encoding';
 import { isLoopback } from './endpoint';
 import { Verdict } from './failure';
 
@@ -14,7 +15,7 @@ const DRAIN_MS = 1000;
 export interface Outgoing {
   method: string;
   headers: Record<string, string>;
-  body?: Uint8Array;
+  body?: Body;
   signal: AbortSignal;
 }
 
@@ -31,8 +32,9 @@ export async function send(url: URL, outgoing: Outgoing): Promise<Response> {
 
 function exchange(url: URL, outgoing: Outgoing, agent: http.Agent | undefined): Promise<http.IncomingMessage> {
   const { body, ...given } = outgoing;
+  const length = body && { 'content-length': body.reduce((sum, piece) => sum + piece.length, 0) };
   // Without this header a server may compress as it likes, and nothing here would unpack it.
-  const options = { ...given, headers: { ...given.headers, 'accept-encoding': 'identity' } };
+  const options = { ...given, headers: { ...given.headers, ...length, 'accept-encoding': 'identity' } };
   return new Promise((resolve, reject) => {
     let answered = false;
     const request = (url.protocol === 'https:' ? https : http).request(url, { ...options, agent }, (incoming) => {
@@ -45,7 +47,8 @@ function exchange(url: URL, outgoing: Outgoing, agent: http.Agent | undefined): 
       if (stale) resolve(exchange(url, outgoing, agent));
       else reject(error);
     });
-    request.end(body);
+    for (const piece of body ?? []) request.write(piece);
+    request.end();
   });
 }
 

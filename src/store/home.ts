@@ -1,7 +1,8 @@
+// The command line loads this before its compile cache is on, so it imports only Node's own modules.
+import { createHash } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
 import type { Root } from '../protocol/workspace';
-import { sha256 } from './files';
 
 /** `BELAY_HOME`, else the platform's data folder. */
 export function belayHome(env: NodeJS.ProcessEnv = process.env): string {
@@ -14,5 +15,5 @@ export function belayHome(env: NodeJS.ProcessEnv = process.env): string {
 
 /** Where Belay keeps what belongs to a workspace. Named for its first folder, so that adding a folder loses nothing. */
 export function workspaceHome({ home, roots }: { home: string; roots: readonly [Root, ...Root[]] }): string {
-  return path.join(home, 'workspaces', sha256(roots[0].path).slice(0, 16));
+  return path.join(home, 'workspaces', createHash('sha256').update(roots[0].path).digest('hex').slice(0, 16));
 }

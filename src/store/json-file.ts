@@ -20,7 +20,8 @@ export function readJsonFile(file: string): JsonFile {
   });
   let text: string;
   try {
-    const stats = statSync(file);
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (!stats) return { kind: 'missing' };
     if (!stats.isFile()) return invalid('not a file');
     if (stats.size > MAX_BYTES) return invalid('larger than 2 MB');
     text = decode(readFileSync(file));

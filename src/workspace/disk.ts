@@ -1,4 +1,4 @@
-import { constants, type Dirent, type Stats } from 'node:fs';
+import { constants, lstatSync, readFileSync, statSync, type Dirent, type Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { decodeText, emptyText, type Decoded } from '../edits/encoding';
@@ -12,6 +12,7 @@ import { allOrNone, create, move, overwrite, remove, type Step } from './steps';
 
 const MAX_MEGABYTES = 16;
 const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
+const SMALL_BYTES = 256 * 1024;
 
 export interface DiskFile extends Decoded {
   bytes: Buffer;
@@ -36,15 +37,19 @@ export function diskWorkspace(
     };
 
   const kind: Workspace['kind'] = (file) =>
-    fs.lstat(file).then(kindOf, (error: unknown) => (isMissing(error) ? undefined : refuse(file)(error)));
+    atOnce(() => lstatSync(file)).then(kindOf, (error: unknown) =>
+      isMissing(error) ? undefined : refuse(file)(error),
+    );
 
   async function load(file: string): Promise<DiskFile> {
     const name = nameOf(file);
-    const stats = await fs.stat(file).catch(refuse(file));
+    const stats = await atOnce(() => statSync(file)).catch(refuse(file));
     if (!stats.isFile())
       throw new Refusal('not_a_file', `${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
     checkSize(name, stats.size);
-    const bytes = await fs.readFile(file).catch(refuse(file));
+    const bytes = await (stats.size > SMALL_BYTES ? fs.readFile(file) : atOnce(() => readFileSync(file))).catch(
+      refuse(file),
+    );
     const decoded = await decodeText(bytes, await encoding(file));
     if (!decoded) throw new Refusal('binary_file', `${name} is a binary file (${stats.size} bytes), not text.`);
     return { ...decoded, bytes };
@@ -106,6 +111,11 @@ export function diskWorkspace(
     },
     write: async (writes) => allOrNone(await planAll(writes)),
   };
+}
+
+/** For a system call that takes far less time than the trip to Node's thread pool and back. */
+function atOnce<T>(call: () => T): Promise<T> {
+  return new Promise((resolve) => resolve(call()));
 }
 
 function kindOf(entry: Stats | Dirent): Entry['kind'] {
