@@ -53,6 +53,14 @@ const results = await Promise.all([
     entryPoints: entries(/\.worker\.ts$/, (file) => path.basename(file, '.ts')),
     outExtension: { '.js': '.mjs' },
   }),
+  // A skill's script runs in the sandbox as a program of its own. None of it is part of the runtime.
+  build({
+    ...node,
+    entryPoints: { 'skills/data-analysis/scripts/data': 'media/skills/data-analysis/scripts/data.ts' },
+    outExtension: { '.js': '.mjs' },
+    define: { __dirname: 'import.meta.dirname' },
+    sourcemap: false,
+  }),
   build({
     ...common,
     entryPoints: entries(/^src\/webview\/[^/]+\/main\.tsx$/, (file) => `webview/${file.split('/')[2]}`),

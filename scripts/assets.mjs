@@ -22,6 +22,8 @@ export function copyAssets(dist) {
   const copy = (from, to) => cpSync(from, path.join(dist, to), { recursive: true, dereference: true });
   copy(rgPath, `bin/${path.basename(rgPath)}`);
   writeTokenTable(dist);
+  copy('media/skills/data-analysis/SKILL.md', 'skills/data-analysis/SKILL.md');
+  copy('node_modules/sql.js/dist/sql-wasm.wasm', 'skills/data-analysis/scripts/sql-wasm.wasm');
   for (const file of ['tree-sitter.wasm', ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)]) {
     copy(`node_modules/@vscode/tree-sitter-wasm/wasm/${file}`, `wasm/${file}`);
   }
