@@ -33,13 +33,17 @@ export function fileSource(host: Host): ComposerSource {
     },
     async expand(name) {
       const { file, range } = parse(host, name);
-      const hidden = host.hidden(file);
-      if (hidden) throw new Error(`@${name} cannot be attached. ${hidden}`);
-      const result = await readPath(host, file, range);
-      if (result.error) throw new Error(`@${name} cannot be attached. ${textOf(result.parts)}`);
-      return [attachment(name, textOf(result.parts))];
+      return [await attachFile(host, name, file, range)];
     },
   };
+}
+
+export async function attachFile(host: Host, name: string, file: string, range: Range): Promise<ContentPart> {
+  const hidden = host.hidden(file);
+  if (hidden) throw new Error(`@${name} cannot be attached. ${hidden}`);
+  const result = await readPath(host, file, range);
+  if (result.error) throw new Error(`@${name} cannot be attached. ${textOf(result.parts)}`);
+  return attachment(name, textOf(result.parts));
 }
 
 export function stateSource(host: Host): ComposerSource {
@@ -56,7 +60,7 @@ export function stateSource(host: Host): ComposerSource {
 
 /** How a path is written after `@`, where it cannot hold white space. */
 export function mention({ roots }: Host, file: string): string {
-  return displayPath(roots, file).replace(/[\s%]/g, encodeURIComponent);
+  return displayPath(roots, file).replace(/[\s%#]/g, encodeURIComponent);
 }
 
 /** The real path of a document that may be attached. The editor's own path can lead through a link. */

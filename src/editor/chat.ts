@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { Conversation } from '../host/conversation';
 import type { Host } from '../host/host';
@@ -26,14 +27,16 @@ export class WindowChat implements Chat, vscode.Disposable {
   /** The images that the message box holds. They are not stored. */
   images: ImagePart[] = [];
   private saved: PanelState = {};
+  /** What the message box held before an earlier message was put in it. */
+  private aside?: ContentPart[];
   private problem?: string;
   private readonly file: StateFile<PanelState>;
-  private readonly timer = setInterval(() => this.conversation?.sync(), SYNC_MS);
+  private readonly timer = setInterval(() => this.sync(), SYNC_MS);
 
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly logged = new vscode.EventEmitter<Logged>();
   private readonly streamed = new vscode.EventEmitter<Live>();
-  private readonly drafted = new vscode.EventEmitter<string>();
+  private readonly drafted = new vscode.EventEmitter<{ text: string; how: 'add' | 'replace' }>();
   readonly onDidChange = this.changed.event;
   readonly onDidLog = this.logged.event;
   readonly onDidStream = this.streamed.event;
@@ -128,13 +131,31 @@ export class WindowChat implements Chat, vscode.Disposable {
 
   draft(text: string): void {
     this.keepTyped([this.typed(), text].filter(Boolean).join('\n'));
-    this.drafted.fire(text);
+    this.drafted.fire({ text, how: 'add' });
   }
 
   /** Returns messages that could not be sent to the message box. */
   giveBack(messages: ContentPart[][]): void {
     this.images = [...this.images, ...messages.flat().filter((part) => part.type === 'image')];
     this.draft(messages.map((parts) => textOf(parts.slice(0, 1))).join('\n'));
+  }
+
+  /** Replaces what the message box holds with a message's text and images. */
+  fillBox(parts: readonly ContentPart[]): void {
+    this.images = parts.filter((part) => part.type === 'image');
+    this.keepTyped(textOf(parts.slice(0, 1)));
+    this.drafted.fire({ text: this.typed(), how: 'replace' });
+  }
+
+  /** Like `fillBox`, but `returnBox` or a reload brings back what it held. */
+  lendBox(parts: readonly ContentPart[]): void {
+    this.aside ??= [{ type: 'text', text: this.typed() }, ...this.images];
+    this.fillBox(parts);
+  }
+
+  returnBox(): void {
+    if (this.aside) this.giveBack([this.aside]);
+    this.aside = undefined;
   }
 
   /** What the message box holds. */
@@ -156,8 +177,21 @@ export class WindowChat implements Chat, vscode.Disposable {
     clearInterval(this.timer);
     const unsent = this.conversation?.inbox.map((parts) => textOf(parts.slice(0, 1))) ?? [];
     this.conversation?.close();
-    const draft = [...unsent, this.typed()].filter(Boolean).join('\n');
+    const draft = [...unsent, this.typed(), textOf(this.aside ?? [])].filter(Boolean).join('\n');
     if (this.saved.draft !== undefined || draft) this.save({ draft });
+  }
+
+  private sync(): void {
+    const log = this.log();
+    if (!log || existsSync(log.file)) {
+      this.conversation?.sync();
+      return;
+    }
+    this.save({ conversation: undefined });
+    this.problem = vscode.l10n.t(
+      'The conversation that was shown here has been deleted. Send a message to begin another.',
+    );
+    this.show(undefined);
   }
 
   private ensureConversation(): Conversation {

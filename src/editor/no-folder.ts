@@ -1,10 +1,7 @@
 import * as vscode from 'vscode';
-import type { PanelView } from './panel/view';
+import { VIEW_ID, type PanelView } from './panel/view';
+import { commandIds } from './standby';
 import { offerSample } from './tour';
-
-interface Manifest {
-  contributes: { commands: { command: string }[] };
-}
 
 /** In a window with no folder, the panel and every command say what is needed. */
 export function activateWithoutFolder(extension: vscode.ExtensionContext, view: PanelView): void {
@@ -19,8 +16,11 @@ export function activateWithoutFolder(extension: vscode.ExtensionContext, view: 
     if (await vscode.window.showInformationMessage('Belay works in a folder. Open one first.', 'Open Folder'))
       openFolder();
   };
-  const { commands } = (extension.extension.packageJSON as Manifest).contributes;
+  const working: Record<string, () => unknown> = {
+    'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
+    'belay.tour': () => offerSample(extension),
+  };
   extension.subscriptions.push(
-    ...commands.map(({ command }) => vscode.commands.registerCommand(command, () => void explain())),
+    ...commandIds(extension).map((id) => vscode.commands.registerCommand(id, working[id] ?? (() => void explain()))),
   );
 }

@@ -1,14 +1,17 @@
 import * as vscode from 'vscode';
+import type { Host } from '../host/host';
+import type { ComposerSource } from '../protocol/composer';
 import { resolvePath } from '../workspace/paths';
 import { attachable, fileSource, mention, stateSource } from './attachments';
 import type { Editor } from './editor';
 import { reportErrors, VIEW_ID } from './panel/view';
+import { FIX, provideQuickFix } from './quick-fix';
+import { symbolSource } from './symbols';
 
 /** The ways from the editor into the message box: `@`, "Add to Chat" and "Fix with Belay". None of them sends. */
 export function activateAttachments(editor: Editor): void {
   const { extension, host, chat } = editor;
-  editor.addComposerSource(stateSource(host));
-  editor.addComposerSource(fileSource(host));
+  for (const source of [selectionSource, stateSource, fileSource, symbolSource]) editor.addComposerSource(source(host));
 
   const named = (uri: vscode.Uri): string => {
     if (uri.scheme !== 'file') throw new Error('Only a file in the workspace can be added to the chat.');
@@ -36,17 +39,8 @@ export function activateAttachments(editor: Editor): void {
     vscode.commands.registerCommand('belay.addToChat', (...args: Parameters<typeof add>) =>
       reportErrors(() => add(...args)),
     ),
-    vscode.commands.registerCommand('_belay.fix', (...args: Parameters<typeof fix>) =>
-      reportErrors(() => fix(...args)),
-    ),
-    vscode.languages.registerCodeActionsProvider(
-      { scheme: 'file' },
-      {
-        provideCodeActions: ({ uri }, _, { diagnostics }) =>
-          diagnostics.length && attachable(host, uri) ? fixes(uri, diagnostics) : [],
-      },
-      { providedCodeActionKinds: [vscode.CodeActionKind.QuickFix] },
-    ),
+    vscode.commands.registerCommand(FIX, (...args: Parameters<typeof fix>) => reportErrors(() => fix(...args))),
+    provideQuickFix((uri) => attachable(host, uri)),
   );
 }
 
@@ -55,11 +49,20 @@ function linesOf({ start, end }: vscode.Range): string {
   return `:${start.line + 1}-${Math.max(start.line + 1, end.character ? end.line + 1 : end.line)}`;
 }
 
-function fixes(uri: vscode.Uri, diagnostics: readonly vscode.Diagnostic[]): vscode.CodeAction[] {
-  const problem = diagnostics.find(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
-  if (!problem) return [];
-  const action = new vscode.CodeAction('Fix with Belay', vscode.CodeActionKind.QuickFix);
-  action.diagnostics = [problem];
-  action.command = { command: '_belay.fix', title: action.title, arguments: [uri, problem] };
-  return [action];
+/** Offers the selection, or else the open file. It is written as its lines, so that the message says what it holds. */
+function selectionSource(host: Host): ComposerSource {
+  return {
+    trigger: '@',
+    list: () => Promise.resolve([]),
+    search() {
+      const active = vscode.window.activeTextEditor;
+      const file = active && attachable(host, active.document.uri);
+      if (!file) return Promise.resolve([]);
+      const path = mention(host, file);
+      const name = path + (active.selection.isEmpty ? '' : linesOf(active.selection));
+      const label = active.selection.isEmpty ? vscode.l10n.t('Open file') : vscode.l10n.t('Selection');
+      return Promise.resolve([{ name, label, detail: name, match: active.selection.isEmpty ? 'open' : 'selection' }]);
+    },
+    expand: () => Promise.resolve([]),
+  };
 }

@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { Action } from './actions';
 import { Answer, type ApprovalRequest, type Preview } from './approval';
+import type { Remnant } from './changes';
 import type { Suggestion } from './composer';
 import { Mode } from './decision';
 import type { Check } from './doctor';
@@ -12,7 +13,18 @@ import type { Tally } from './tally';
 
 export interface Changes {
   files: string[];
-  undone: boolean;
+  /** How much of them has not been undone. */
+  remains: Remnant['remains'];
+}
+
+/** The earlier message that the message box holds, and what sending it takes back. */
+export interface Editing {
+  seq: number;
+  /** How many of the user's messages follow it. */
+  later: number;
+  /** Changed since, and undone on sending if `undo`. */
+  files: string[];
+  undo: boolean;
 }
 
 export interface CallItem {
@@ -85,6 +97,7 @@ export interface Status {
   requests: ApprovalRequest[];
   /** Messages typed during the turn, which the next step takes. */
   queued: string[];
+  editing?: Editing;
   /** Absent until a model is set up. */
   model?: string;
   touring: boolean;
@@ -104,8 +117,8 @@ export type ToView =
   /** `items` are new or changed. `stream` is added to the arriving answer, which `restart` first empties. */
   | { type: 'patch'; items: Item[]; stream: Stream; restart: boolean; status: Status }
   | { type: 'detail'; callId: string; arguments: string; result: string }
-  /** `add` goes after what the message box holds; otherwise the text replaces it. */
-  | { type: 'draft'; text: string; add: boolean }
+  /** The text goes after what the message box holds, into it only if it is empty, or in its place. */
+  | { type: 'draft'; text: string; how: 'add' | 'restore' | 'replace' }
   /** The images that the message box holds. */
   | { type: 'images'; images: ImagePart[] }
   | { type: 'suggestions'; query: string; suggestions: Suggestion[] };
@@ -113,9 +126,20 @@ export type ToView =
 /** The panel shows text from the model, so the host validates whatever comes back. */
 export const FromView = z.discriminatedUnion('type', [
   z.object({
-    type: z.literal(['ready', 'stop', 'continue', 'earlier', 'tour', 'openFolder', 'manageTrust', 'showSandbox']),
+    type: z.literal([
+      'ready',
+      'stop',
+      'continue',
+      'earlier',
+      'cancelEdit',
+      'tour',
+      'openFolder',
+      'manageTrust',
+      'showSandbox',
+    ]),
   }),
   z.object({ type: z.literal('send'), text: z.string(), images: z.array(ImagePart) }),
+  z.object({ type: z.literal('edit'), seq: z.number(), undo: z.boolean() }),
   z.object({ type: z.literal('typed'), text: z.string() }),
   z.object({ type: z.literal('pasted'), images: z.array(ImagePart) }),
   z.object({ type: z.literal('answer'), requestId: z.string(), answer: Answer }),

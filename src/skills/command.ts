@@ -11,7 +11,7 @@ import { preamble, withFolders } from './text';
 type Needs = Supplies & Pick<Place, 'hidden'> & { skills: Skills };
 
 /** `warn` tells the user of each missing tool or program. The name of a broken skill is refused with its fault. */
-export function skillCommands(host: Needs, warn: (text: string) => void): Required<ComposerSource> {
+export function skillCommands(host: Needs, warn: (text: string) => void): Omit<Required<ComposerSource>, 'search'> {
   async function find(name: string): Promise<{ skill?: Skill; fault?: Problem }> {
     const { skills, problems } = await host.skills.scan();
     return {

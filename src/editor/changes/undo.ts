@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { changesOf, reversed, type Target } from '../../edits/checkpoints/history';
 import { planChanges, planRedo, planUndo, type Plan, type Step } from '../../edits/checkpoints/plan';
+import { withUndoneHunks } from '../../edits/checkpoints/remnants';
 import { countFiles, restore, shortfalls, unheld, type Restored } from '../../edits/checkpoints/restore';
 import { rewind } from '../../edits/checkpoints/rewind';
 import { lastEvent } from '../../protocol/events';
@@ -42,9 +43,18 @@ async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: 
 }
 
 export async function undoChanges(editor: Editor, journal: Journal, target: Target, redo = false): Promise<void> {
-  const plan = await (redo ? planRedo : planUndo)(editor.host, changesOf(journal.events, target));
+  const calls = changesOf(journal.events, target);
+  const plan = await (redo ? planRedo : planUndo)(editor.host, calls);
+  const hunks = redo ? withUndoneHunks(journal.events, calls) : [];
   if (plan.calls.length) await carryOut(editor, journal, plan);
+  else if (hunks.length) await carryOut(editor, journal, await planChanges(editor.host, hunks, true));
   else void vscode.window.showInformationMessage(`There are no changes to ${redo ? 'redo' : 'undo'}.`);
+}
+
+/** Undoes this turn and those after it, asking only about conflicts. False when the user backs out. */
+export async function undoSince(editor: Editor, journal: Journal, turn: number): Promise<boolean> {
+  const plan = await planUndo(editor.host, changesOf(journal.events, { fromTurn: turn }));
+  return !plan.calls.length || carryOut(editor, journal, plan);
 }
 
 /** Takes back the latest undo of any size, down to one hunk. */

@@ -20,10 +20,15 @@ export class Mentions {
 
   async suggest(query: string): Promise<Suggestion[]> {
     const wanted = query.slice(1).toLowerCase();
-    const lists = this.sources.filter(({ source }) => query.startsWith(source.trigger)).map(listed);
+    const lists = this.sources
+      .filter(({ source }) => query.startsWith(source.trigger))
+      .flatMap((entry) => [listed(entry), entry.source.search?.(wanted).catch(() => []) ?? Promise.resolve([])]);
     return (await Promise.all(lists))
       .flat()
-      .map((suggestion) => ({ suggestion, distance: distance(wanted, suggestion.name.toLowerCase()) }))
+      .map((suggestion) => ({
+        suggestion,
+        distance: distance(wanted, (suggestion.match ?? suggestion.name).toLowerCase()),
+      }))
       .filter(({ distance }) => distance < Infinity)
       .sort((a, b) => a.distance - b.distance)
       .slice(0, MAX_SUGGESTIONS)

@@ -4,7 +4,7 @@ import type { Action } from '../../protocol/actions';
 import type { ComposerSource } from '../../protocol/composer';
 import type { Check } from '../../protocol/doctor';
 import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
-import type { FromView, Status } from '../../protocol/panel';
+import type { FromView, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { resolvePath } from '../../workspace/paths';
 import type { WindowChat } from '../chat';
@@ -12,6 +12,7 @@ import type { Editor } from '../editor';
 import { startTour } from '../tour';
 import { Feed } from './feed';
 import { Mentions } from './mentions';
+import { Resend } from './resend';
 import { progressOf } from './status';
 import { VIEW_ID, withoutLinks, type PanelView } from './view';
 
@@ -23,6 +24,7 @@ interface ModelChoice {
 /** Connects the chat to its view. The editor's other parts reach the panel through this. */
 export class Panel implements Editor {
   private readonly feed: Feed;
+  private readonly resend: Resend;
   private readonly mentions = new Mentions();
   private readonly actions = new Map<Action['type'], (action: Action) => unknown>();
   private shown?: Log;
@@ -40,13 +42,15 @@ export class Panel implements Editor {
       (message) => view.post(message),
       () => this.status(),
     );
+    this.resend = new Resend(this, chat);
     view.receive = (message) => this.receive(message);
     const redraw = (): void => this.feed.schedule();
     extension.subscriptions.push(
       chat.onDidChange(() => this.changed()),
       chat.onDidLog((event) => this.feed.logged(event)),
+      chat.onDidLog((event) => this.resend.follow(event)),
       chat.onDidStream((update) => this.feed.live(update)),
-      chat.onDidDraft((text) => this.postDraft(text, true)),
+      chat.onDidDraft(({ text, how }) => this.postDraft(text, how)),
       models.onDidChange(redraw),
       vscode.workspace.onDidGrantWorkspaceTrust(() => void this.checkSandbox()),
       { dispose: host.settings.onChange(() => void this.checkSandbox()) },
@@ -70,6 +74,7 @@ export class Panel implements Editor {
     return {
       ...progressOf(chat.conversation),
       requests: [...chat.pending()],
+      editing: this.resend.status(),
       model: this.models.label(),
       touring: chat.running() && chat.recording !== undefined,
       mode: chat.mode(),
@@ -82,6 +87,7 @@ export class Panel implements Editor {
 
   private changed(): void {
     const { chat, view } = this;
+    this.resend.follow();
     if (chat.log() === this.shown) this.feed.schedule();
     else this.feed.show((this.shown = chat.log())?.events ?? []);
     view.setWaiting(chat.pending().length);
@@ -100,7 +106,7 @@ export class Panel implements Editor {
     switch (message.type) {
       case 'ready':
         this.feed.reset();
-        this.postDraft(chat.typed(), false);
+        this.postDraft(chat.typed(), 'restore');
         return this.checkSandbox();
       case 'earlier':
         this.feed.showEarlier();
@@ -113,6 +119,14 @@ export class Panel implements Editor {
         return;
       case 'send':
         return this.send(message.text, message.images);
+      case 'edit':
+        this.resend.begin(message.seq, message.undo);
+        this.feed.schedule();
+        return;
+      case 'cancelEdit':
+        this.resend.cancel();
+        this.feed.schedule();
+        return;
       case 'stop':
         return chat.stop();
       case 'continue':
@@ -151,16 +165,16 @@ export class Panel implements Editor {
     this.chat.keepTyped('');
     this.chat.images = [];
     const own = [{ type: 'text' as const, text }, ...images];
+    let sent = false;
     try {
-      this.chat.send([...own, ...(await this.mentions.attachments(text))]);
-    } catch (error) {
-      this.chat.giveBack([own]);
-      throw error;
+      sent = await this.resend.send(async () => [...own, ...(await this.mentions.attachments(text))]);
+    } finally {
+      if (!sent) this.chat.giveBack([own]);
     }
   }
 
-  private postDraft(text: string, add: boolean): void {
-    this.view.post({ type: 'draft', text, add });
+  private postDraft(text: string, how: Extract<ToView, { type: 'draft' }>['how']): void {
+    this.view.post({ type: 'draft', text, how });
     this.view.post({ type: 'images', images: this.chat.images });
   }
 

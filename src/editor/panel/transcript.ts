@@ -5,6 +5,7 @@ import { Ledger } from '../../protocol/ledger';
 import { callsOf, textOf, type ContentPart } from '../../protocol/messages';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
 import { tallied } from '../../protocol/tally';
+import { ChangeTally } from './changes';
 
 const EXCERPT = 2000;
 const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started']);
@@ -22,6 +23,7 @@ export class Transcript {
   private readonly indexes = new Map<Item, number>();
   private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
   private readonly ledger = new Ledger();
+  private readonly changes = new ChangeTally();
   private turn: Turn = { turn: 0, calls: [] };
   private turnHasMessage = false;
   private recorded = false;
@@ -80,21 +82,17 @@ export class Transcript {
         this.update(event.callId, () => finished(event));
         return;
       }
-      case 'files_changed': {
-        this.update(event.callId, ({ changes, uncovered = [] }) => {
-          const files = [...new Set([...(changes?.files ?? []), ...event.files.map(({ name }) => name)])];
-          return {
-            ...(files.length > 0 && { changes: { files, undone: false } }),
-            uncovered: [...new Set([...uncovered, ...describeGaps(event.uncovered ?? [])])],
-          };
-        });
-        return;
-      }
-      case 'files_restored':
-        for (const call of event.calls) {
-          this.update(call, ({ changes }) => ({ changes: changes && { ...changes, undone: !event.redo } }));
+      case 'files_changed':
+      case 'files_restored': {
+        const gaps = event.type === 'files_changed' ? describeGaps(event.uncovered ?? []) : [];
+        for (const callId of this.changes.apply(event)) {
+          this.update(callId, ({ uncovered = [] }) => ({
+            changes: this.changes.of([callId]),
+            uncovered: [...new Set([...uncovered, ...gaps])],
+          }));
         }
         return;
+      }
       case 'delegated': {
         this.update(event.callId, () => ({ delegate: event.conversation }));
         return;
@@ -120,7 +118,7 @@ export class Transcript {
           turn,
           outcome: event.outcome,
           tally,
-          changes: changesOf(this.turn),
+          changes: this.changesOf(this.turn),
           ...(receipts.length > 0 && { receipts }),
         };
         this.add(this.turn.end);
@@ -187,7 +185,11 @@ export class Transcript {
     const call = this.calls.get(callId);
     if (!call) return;
     this.touch(Object.assign(call.item, change(call.item)));
-    if (call.turn.end) this.touch(Object.assign(call.turn.end, { changes: changesOf(call.turn) }));
+    if (call.turn.end) this.touch(Object.assign(call.turn.end, { changes: this.changesOf(call.turn) }));
+  }
+
+  private changesOf({ calls }: Turn): Changes | undefined {
+    return this.changes.of(calls.map(({ callId }) => callId));
   }
 
   private touch(item: Item): void {
@@ -204,12 +206,6 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
     return { state: failed || 'done', masked, excerpt: failed ? text.slice(0, EXCERPT) : '' };
   const { exitCode, sandbox } = facts;
   return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt: text.slice(-EXCERPT) };
-}
-
-function changesOf({ calls }: Turn): Changes | undefined {
-  const all = calls.flatMap(({ changes }) => changes ?? []);
-  if (!all.length) return undefined;
-  return { files: [...new Set(all.flatMap(({ files }) => files))], undone: all.every(({ undone }) => undone) };
 }
 
 function label(part: ContentPart): string {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../protocol/errors';
-import { FromView, type ToView } from '../../protocol/panel';
+import type { FromView, ToView } from '../../protocol/panel';
 import { loadPage } from '../page';
 
 export const VIEW_ID = 'belay.chat';
@@ -23,10 +23,14 @@ export class PanelView implements vscode.WebviewViewProvider {
     view.onDidDispose(() => {
       if (this.view === view) this.view = undefined;
     });
-    view.webview.onDidReceiveMessage((raw: unknown) => {
-      const message = FromView.safeParse(raw).data;
-      if (message) void reportErrors(() => this.receive(message));
-    });
+    // This file loads in every window, and the schemas only in those that show the panel.
+    const schemas = import('../../protocol/panel');
+    view.webview.onDidReceiveMessage((raw: unknown) =>
+      reportErrors(async () => {
+        const message = (await schemas).FromView.safeParse(raw).data;
+        if (message) await this.receive(message);
+      }),
+    );
     loadPage(view.webview, this.extension, 'panel', 'Belay');
     this.drawBadge();
   }

@@ -2,7 +2,7 @@
 // no one call, so this goes by the file's content.
 import type { ChangedFile, Remnant } from '../../protocol/changes';
 import type { Logged } from '../../protocol/events';
-import { changesOf } from './history';
+import { changesOf, type CallChanges } from './history';
 import { mergeVersions, type Files } from './versions';
 
 /** Only the calls that `steps` made a difference to. */
@@ -23,6 +23,17 @@ export async function remnantsAfter(
     }
   }
   return remnants;
+}
+
+/** The changes of these calls from which single hunks are missing. */
+export function withUndoneHunks(events: readonly Logged[], calls: readonly CallChanges[]): ChangedFile[] {
+  const remnants = events.flatMap((event) => (event.type === 'files_restored' && event.remnants) || []);
+  return calls.flatMap(({ callId, files }) =>
+    files.filter(({ path }) => {
+      const last = remnants.findLast((remnant) => remnant.callId === callId && remnant.path === path);
+      return last && last.remains !== 'all';
+    }),
+  );
 }
 
 /** `undefined` when something else has taken the place of the change's lines. */

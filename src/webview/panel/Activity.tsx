@@ -21,7 +21,11 @@ export function Activity({ status: { activity, retry } }: { status: Status }): J
   return (
     <div class="activity note muted" role="status">
       {shown && <Icon name={shown.icon} spin={shown.icon === 'loading'} />}
-      {retry ? <Countdown retry={retry} /> : shown && <span>{shown.text}</span>}
+      {retry ? (
+        <Countdown retry={retry} />
+      ) : (
+        <span class={shown ? undefined : 'sr-only'}>{shown?.text ?? 'Ready'}</span>
+      )}
     </div>
   );
 }

@@ -1,20 +1,23 @@
 import type { JSX } from 'preact';
 import { useEffect, useReducer } from 'preact/hooks';
+import type { Item, UserItem } from '../../protocol/panel';
 import { Activity } from './Activity';
 import { Composer } from './Composer';
 import { Button } from './controls';
+import { useKeptFocus } from './focus';
 import { post, useMessages } from './host';
 import { Items, Streaming } from './Items';
 import { Scroller } from './Scroller';
 import { reduce } from './state';
 import { Toolbar } from './Toolbar';
-import { NoFolder, Notices, Welcome } from './Welcome';
+import { Loading, NoFolder, Notices, Welcome } from './Welcome';
 
 export function App(): JSX.Element {
   const [state, dispatch] = useReducer(reduce, { kind: 'loading' });
   useMessages(dispatch);
+  useKeptFocus();
   useEffect(() => post({ type: 'ready' }), []);
-  if (state.kind !== 'chat') return <main>{state.kind === 'noFolder' && <NoFolder />}</main>;
+  if (state.kind !== 'chat') return <main>{state.kind === 'noFolder' ? <NoFolder /> : <Loading />}</main>;
 
   const { items, earlier, stream, status } = state;
   return (
@@ -34,9 +37,13 @@ export function App(): JSX.Element {
       <div class="dock">
         <Notices status={status} empty={!items.length} />
         <Activity status={status} />
-        <Composer status={status} />
+        <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />
         <Toolbar status={status} />
       </div>
     </main>
   );
+}
+
+function beginsTurn(item: Item): item is UserItem {
+  return item.kind === 'user' && item.turn !== undefined;
 }

@@ -3,7 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
 import type { CallItem, Changes } from '../../protocol/panel';
 import { Approval } from './Approval';
-import { Button, count, Icon, visible } from './controls';
+import { Button, count, Icon, listFiles, visible } from './controls';
 import { act, post, useMessages } from './host';
 import { Diff, Output } from './Output';
 
@@ -16,7 +16,6 @@ const STATES = {
   refused: { icon: 'circle-slash', word: 'Not run' },
 };
 const EXCERPT_LINES = 10;
-const LISTED_FILES = 6;
 
 export function CallCard({ call, request }: { call: CallItem; request?: ApprovalRequest }): JSX.Element {
   const [open, setOpen] = useState(false);
@@ -95,30 +94,34 @@ function Detail({ call: { callId, state, preview, excerpt } }: { call: CallItem 
 }
 
 export function ChangeList({
-  changes: { files, undone },
+  changes: { files, remains },
   target,
 }: {
   changes: Changes;
   target: { callId: string } | { turn: number };
 }): JSX.Element {
-  const more = files.length > LISTED_FILES ? ` and ${files.length - LISTED_FILES} more` : '';
-  const names = files.slice(0, LISTED_FILES).join(', ') + more;
+  const names = listFiles(files);
   return (
     <div class="changes">
       <span class="muted" title={names}>
         {'turn' in target ? `This turn changed ${names}` : `${count(files.length, 'file')} changed`}
-        {undone && ' (undone)'}
+        {remains === 'none' && ' (undone)'}
+        {remains === 'some' && ' (partly undone)'}
       </span>
       <div class="buttons">
-        {' '}
         <Button look="quiet" icon="diff" label="Show changes" onClick={() => act({ type: 'showChanges', target })} />
-        <Button
-          look="quiet"
-          icon={undone ? 'redo' : 'discard'}
-          label={undone ? 'Redo' : 'Undo'}
-          onClick={() => act({ type: undone ? 'redoChanges' : 'undoChanges', target })}
-        />
-      </div>{' '}
+        {remains !== 'none' && (
+          <Button
+            look="quiet"
+            icon="discard"
+            label={remains === 'all' ? 'Undo' : 'Undo the rest'}
+            onClick={() => act({ type: 'undoChanges', target })}
+          />
+        )}
+        {remains !== 'all' && (
+          <Button look="quiet" icon="redo" label="Redo" onClick={() => act({ type: 'redoChanges', target })} />
+        )}
+      </div>
     </div>
   );
 }

@@ -1,12 +1,14 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Status } from '../../protocol/panel';
-import { Button, submits } from './controls';
+import { Button, composing, submits } from './controls';
+import { EditBanner } from './EditBanner';
 import { act, post, useMessages } from './host';
 import { useImages } from './images';
 import { useSuggestions } from './suggestions';
 
-export function Composer({ status }: { status: Status }): JSX.Element {
+/** `editable` is the message that Up brings into an empty box. */
+export function Composer({ status, editable }: { status: Status; editable?: number }): JSX.Element {
   const input = useRef<HTMLTextAreaElement>(null);
   const [text, setText] = useState('');
   const type = (value: string): void => {
@@ -15,20 +17,19 @@ export function Composer({ status }: { status: Status }): JSX.Element {
   };
   const suggestions = useSuggestions(input, text, type);
   const images = useImages();
+  const { editing } = status;
   const busy = ['thinking', 'running', 'waiting', 'stopping'].includes(status.activity);
 
   useMessages((message) => {
     if (message.type !== 'draft') return;
-    setText((typed) => (message.add ? [typed, message.text].filter(Boolean).join('\n') : typed || message.text));
+    const { how, text: given } = message;
+    if (how === 'add') setText((typed) => [typed, given].filter(Boolean).join('\n'));
+    else if (how === 'restore') setText((typed) => typed || given);
+    else {
+      setText(given);
+      input.current?.focus();
+    }
   });
-  useEffect(() => {
-    const focus = (): void => {
-      if (document.activeElement === document.body && document.getSelection()?.isCollapsed) input.current?.focus();
-    };
-    if (document.hasFocus()) focus();
-    window.addEventListener('focus', focus);
-    return () => window.removeEventListener('focus', focus);
-  }, []);
 
   const send = (): void => {
     const typed = input.current?.value ?? '';
@@ -45,17 +46,23 @@ export function Composer({ status }: { status: Status }): JSX.Element {
     else if (submits(event)) {
       event.preventDefault();
       send();
+    } else if (composing(event)) return;
+    else if (event.key === 'Escape' && editing) post({ type: 'cancelEdit' });
+    else if (event.key === 'ArrowUp' && !text && !busy && !editing && editable !== undefined) {
+      post({ type: 'edit', seq: editable, undo: true });
     }
   };
 
   return (
     <div class="composer">
       {suggestions.list}
+      {editing && <EditBanner editing={editing} busy={busy} />}
       {images.list}
       <div class="row">
         <textarea
           ref={input}
           aria-label="Message"
+          aria-describedby={editing && 'editing'}
           placeholder={busy ? 'Steer Belay at its next step' : 'Describe a task'}
           value={text}
           onInput={(event) => type(event.currentTarget.value)}

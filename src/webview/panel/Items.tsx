@@ -15,6 +15,7 @@ const FOLDED_READS = 4;
 export function Items({ items, status }: { items: Item[]; status: Status }): JSX.Element {
   const idle = ['idle', 'limit', 'failed'].includes(status.activity);
   const requests = status.requests.map(({ id }) => id).join();
+  const edited = status.editing?.seq;
   const last = items.findLast(({ kind }) => kind !== 'notice');
   // Nothing here changes while an answer streams, so the same nodes are returned and drawing skips them.
   return useMemo(
@@ -24,12 +25,18 @@ export function Items({ items, status }: { items: Item[]; status: Status }): JSX
           Array.isArray(item) ? (
             <Reads key={item[0]?.id} calls={item} />
           ) : (
-            <Entry key={item.id} item={item} requests={status.requests} resumable={idle && item === last} />
+            <Entry
+              key={item.id}
+              item={item}
+              requests={status.requests}
+              resumable={idle && item === last}
+              edited={edited}
+            />
           ),
         )}
       </>
     ),
-    [items, requests, idle],
+    [items, requests, idle, edited],
   );
 }
 
@@ -60,14 +67,17 @@ function Entry({
   item,
   requests,
   resumable,
+  edited,
 }: {
   item: Item;
   requests: ApprovalRequest[];
   resumable: boolean;
+  /** The message that is being edited. */
+  edited?: number;
 }): JSX.Element {
   switch (item.kind) {
     case 'user':
-      return <UserMessage message={item} />;
+      return <UserMessage message={item} edited={item.seq === edited} />;
     case 'answer':
       return <Answer answer={item} />;
     case 'call':
@@ -93,15 +103,24 @@ function Entry({
   }
 }
 
-function UserMessage({ message: { text, attachments, masked, seq, turn } }: { message: UserItem }): JSX.Element {
+function UserMessage({ message, edited }: { message: UserItem; edited: boolean }): JSX.Element {
+  const { text, attachments, masked, seq, turn } = message;
   return (
-    <div class="user">
+    <div class={edited ? 'user edited' : 'user'}>
       <div class="typed">{text}</div>
       {attachments.map((name) => (
         <span class="chip">{name}</span>
       ))}
       {masked > 0 && <div class="muted">{count(masked, 'secret')} masked</div>}
       <div class="hover-actions">
+        {turn !== undefined && !edited && (
+          <Button
+            look="icon"
+            icon="edit"
+            label="Edit and resend"
+            onClick={() => post({ type: 'edit', seq, undo: true })}
+          />
+        )}
         <Button look="icon" icon="pin" label="Pin this message" onClick={() => act({ type: 'pinMessage', seq })} />
         {turn !== undefined && (
           <Button look="icon" icon="discard" label="Restore to here" onClick={() => act({ type: 'restore', turn })} />
@@ -164,6 +183,9 @@ function TurnEnd({ end, resumable }: { end: EndItem; resumable: boolean }): JSX.
             <Button label="Change the model" onClick={() => act({ type: 'setUpModel' })} />
           )}
         </div>
+      )}
+      {resumable && failure === 'refusal' && (
+        <p class="muted">Reword your message with Edit and resend, or change the model.</p>
       )}
       {changes && <ChangeList changes={changes} target={{ turn }} />}
       {end.tally && <div class="usage muted">{describeTally(end.tally)}</div>}

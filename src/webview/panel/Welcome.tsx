@@ -7,13 +7,12 @@ const setUp = <Button look="primary" label="Set up a model" onClick={() => act({
 const tour = <Button label="Take the tour" onClick={() => post({ type: 'tour' })} />;
 
 export function Welcome({ status }: { status: Status }): JSX.Element {
-  const commands = status.sandbox?.ok === false ? 'every command asks first' : 'commands run in a sandbox';
   return (
     <div class="welcome">
       <h2>{status.model ? 'What should Belay work on?' : 'Welcome to Belay'}</h2>
-      <p>Edits wait for you in the diff editor, {commands}, and every change can be undone.</p>
+      <p>{promiseOf(status)}</p>
       {status.model ? (
-        <p class="muted">Describe a task below. Type @ to attach a file.</p>
+        <p class="muted">Describe a task below. Type @ to attach a file, a symbol or your selection.</p>
       ) : (
         <>
           {setUp}
@@ -21,6 +20,25 @@ export function Welcome({ status }: { status: Status }): JSX.Element {
           <p class="muted">The tour needs no model: recorded replies drive the real tools on a sample project.</p>
         </>
       )}
+    </div>
+  );
+}
+
+function promiseOf({ mode, sandbox }: Status): string {
+  const edits = {
+    'read-only': 'Belay reads and searches, and changes nothing.',
+    review: 'Edits wait for you in the diff editor, and every change can be undone.',
+    auto: 'Edits land at once, and every change can be undone.',
+    staged: 'Belay works on a private copy. Your files change when you accept.',
+  }[mode];
+  if (mode === 'read-only') return edits;
+  return `${edits} ${sandbox?.ok === false ? 'Every command asks first.' : 'Commands run in a sandbox.'}`;
+}
+
+export function Loading(): JSX.Element {
+  return (
+    <div class="welcome muted late" role="status">
+      Belay is starting. If this stays, run Developer: Reload Window.
     </div>
   );
 }

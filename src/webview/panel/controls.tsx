@@ -1,5 +1,7 @@
 import type { JSX } from 'preact';
 
+const LISTED_FILES = 6;
+
 export function Icon({ name, spin }: { name: string; spin?: boolean }): JSX.Element {
   return <span class={`codicon codicon-${name}${spin ? ' codicon-modifier-spin' : ''}`} aria-hidden="true" />;
 }
@@ -43,6 +45,11 @@ export function submits(event: KeyboardEvent): boolean {
 
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function listFiles(files: readonly string[]): string {
+  const more = files.length > LISTED_FILES ? ` and ${files.length - LISTED_FILES} more` : '';
+  return files.slice(0, LISTED_FILES).join(', ') + more;
 }
 
 /** Shows the characters that would hide or reorder part of what the user is approving. */

@@ -22,9 +22,13 @@ export function useSuggestions(
   const query = /(?:^\/|(?<=^|\s)@)\S*$/.exec(text.slice(0, caret))?.[0];
   const [offer, setOffer] = useState<{ query?: string; suggestions: Suggestion[] }>({ suggestions: [] });
   const [active, setActive] = useState(0);
-  const offered = query !== undefined && offer.query === query ? offer.suggestions : [];
+  const [dismissed, setDismissed] = useState<string>();
+  const open = query !== undefined && query !== dismissed;
+  const answered = offer.query === query;
+  const offered = open && answered ? offer.suggestions : [];
 
   useEffect(() => {
+    setDismissed(undefined);
     if (query !== undefined) post({ type: 'suggest', query });
   }, [query]);
   useMessages((message) => {
@@ -48,22 +52,36 @@ export function useSuggestions(
       ? { 'aria-controls': 'suggestions', 'aria-activedescendant': `suggestion-${active}` }
       : {},
     press(event) {
-      if (!offered.length || composing(event)) return false;
-      if (event.key === 'ArrowDown') setActive((active + 1) % offered.length);
+      if (!open || composing(event)) return false;
+      if (event.key === 'Escape') setDismissed(query);
+      else if (!offered.length) return false;
+      else if (event.key === 'ArrowDown') setActive((active + 1) % offered.length);
       else if (event.key === 'ArrowUp') setActive((active + offered.length - 1) % offered.length);
-      else if (event.key === 'Escape') setOffer({ suggestions: [] });
       else if (event.key === 'Enter' || event.key === 'Tab') accept(active);
       else return false;
       return true;
     },
-    list: offered.length > 0 && (
+    list: offered.length ? (
       <ul id="suggestions" role="listbox" aria-label="Suggestions">
-        {offered.map(({ name, detail }, index) => (
+        {offered.map(({ name, label = name, detail }, index) => (
           <li id={`suggestion-${index}`} role="option" aria-selected={index === active} onClick={() => accept(index)}>
-            {name} <span class="muted">{detail}</span>
+            {label} <span class="muted">{detail}</span>
           </li>
         ))}
       </ul>
+    ) : (
+      open && (
+        <p class={answered ? 'no-suggestions muted' : 'no-suggestions muted late'} aria-live="polite">
+          {answered ? nothingFor(query) : 'Searching…'}
+        </p>
+      )
     ),
   };
+}
+
+function nothingFor(query: string): string {
+  if (query.startsWith('/')) return 'No command matches. Skills and MCP prompts are listed here.';
+  return query.includes('#')
+    ? 'No symbol matches. Try a part of its name.'
+    : 'Nothing matches. Type a part of a path, or # and a symbol.';
 }

@@ -1,0 +1,81 @@
+import { changesOf } from '../../edits/checkpoints/history';
+import { rewind } from '../../edits/checkpoints/rewind';
+import { standing, type Logged } from '../../protocol/events';
+import type { ContentPart } from '../../protocol/messages';
+import type { Editing } from '../../protocol/panel';
+import type { Log } from '../../store/log';
+import { undoSince } from '../changes/undo';
+import type { WindowChat } from '../chat';
+import type { Editor } from '../editor';
+
+/** Edit and resend. The message box holds an earlier message, and nothing is taken back until it is sent. */
+export class Resend {
+  private target?: { log: Log; seq: number; turn: number; undo: boolean };
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly chat: WindowChat,
+  ) {}
+
+  /** `seq` is a message that began a turn. For the one that is being edited, only `undo` changes. */
+  begin(seq: number, undo: boolean): void {
+    if (this.target?.seq === seq) {
+      this.target.undo = undo;
+      return;
+    }
+    const log = this.chat.log();
+    const events = standing(log?.events ?? []);
+    const message = events.find((event) => event.seq === seq);
+    const start = events.findLast((event) => event.type === 'turn_started' && event.seq < seq);
+    if (!log || message?.type !== 'user_message' || start?.type !== 'turn_started') return;
+    this.chat.lendBox(message.parts);
+    this.target = { log, seq, turn: start.turn, undo };
+  }
+
+  cancel(): void {
+    if (this.target) this.chat.fillBox([]);
+    this.end();
+  }
+
+  /** What was typed stays, as a new message, once the one that it was to replace is no longer shown. */
+  follow(event?: Logged): void {
+    const { target } = this;
+    if (!target) return;
+    if (target.log !== this.chat.log() || (event?.type === 'rewound' && event.toSeq <= target.seq)) this.end();
+  }
+
+  /** What sending would take back. */
+  status(): Editing | undefined {
+    if (!this.target) return undefined;
+    const { log, seq, turn, undo } = this.target;
+    const later = standing(log.events).filter((event) => event.type === 'user_message' && event.seq > seq).length;
+    const names = changesOf(log.events, { fromTurn: turn }).flatMap(({ files, standing }) =>
+      files.filter(({ path, ignored }) => standing.has(path) && !ignored).map(({ name }) => name),
+    );
+    return { seq, later, files: [...new Set(names)], undo };
+  }
+
+  /**
+   * Sends what `compose` makes, in place of the message that is being edited if there is one. Attachments are read after
+   * the undo, and the conversation goes back last. False when the user backs out of the undo.
+   */
+  async send(compose: () => Promise<ContentPart[]>): Promise<boolean> {
+    const { target, chat } = this;
+    if (target) {
+      await chat.stop();
+      if (target.undo && !(await undoSince(this.editor, target.log, target.turn))) return false;
+    }
+    const parts = await compose();
+    if (target) {
+      if (this.target !== target) return false;
+      rewind(target.log, target.turn);
+    }
+    chat.send(parts);
+    return true;
+  }
+
+  private end(): void {
+    this.target = undefined;
+    this.chat.returnBox();
+  }
+}

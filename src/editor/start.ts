@@ -1,0 +1,74 @@
+import * as vscode from 'vscode';
+import { activateChanges } from './changes/activate';
+import { WindowChat } from './chat';
+import { activateChatCommands } from './commands';
+import { activateContext } from './context/activate';
+import { editorEnvironment } from './environment';
+import { editorMcpAccess } from './mcp/access';
+import { activateMcp } from './mcp/activate';
+import { activateModels } from './models/activate';
+import { editorModels } from './models/models';
+import { activateWithoutFolder } from './no-folder';
+import { Panel } from './panel/panel';
+import { reportErrors, type PanelView } from './panel/view';
+import { activatePermissions } from './permissions/activate';
+import { activateReceipts } from './receipts';
+import { activateReview } from './review/activate';
+import { bufferWorkspace } from './review/buffers';
+import { activateAttachments } from './selection';
+import { activateTerminal } from './terminal/activate';
+import { openHost } from '../host/host';
+
+let close = (): Promise<void> => Promise.resolve();
+
+/** Constructs and connects every part, when Belay is first used in a window. */
+export function start(extension: vscode.ExtensionContext, view: PanelView): void {
+  let reopened = Promise.resolve();
+  // The sandbox and the path rules are made for a set of folders, so everything but the view starts again with them.
+  const reopen = async (): Promise<void> => {
+    await close();
+    for (const disposable of extension.subscriptions.splice(lasting)) disposable.dispose();
+    open(extension, view);
+    await view.receive({ type: 'ready' });
+  };
+  const lasting = extension.subscriptions.push(
+    vscode.workspace.onDidChangeWorkspaceFolders(() => (reopened = reopened.then(() => reportErrors(reopen)))),
+  );
+  open(extension, view);
+}
+
+export function stop(): Promise<void> {
+  return close();
+}
+
+function open(extension: vscode.ExtensionContext, view: PanelView): void {
+  const environment = editorEnvironment(extension);
+  if (!environment) {
+    activateWithoutFolder(extension, view);
+    return;
+  }
+  const host = openHost(environment, {
+    workspace: bufferWorkspace(environment),
+    mcpAccess: editorMcpAccess(extension),
+  });
+  const models = editorModels(extension, environment);
+  const chat = new WindowChat(host, () => models.current());
+  close = () => {
+    close = () => Promise.resolve();
+    chat.dispose();
+    return host.close();
+  };
+
+  const editor = new Panel(extension, host, chat, models, view);
+  activateChatCommands(editor, chat);
+  activateAttachments(editor);
+  activateModels(editor, models);
+  activateReview(editor);
+  activateChanges(editor);
+  activateReceipts(editor);
+  activateTerminal(editor);
+  activatePermissions(editor);
+  activateContext(editor);
+  activateMcp(editor);
+  chat.restore();
+}

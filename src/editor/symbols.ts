@@ -1,0 +1,116 @@
+// `@src/cart.js#total`: one definition. The repo map knows exports with no language server; the editor knows the rest.
+import * as vscode from 'vscode';
+import type { Host } from '../host/host';
+import { within } from '../protocol/async';
+import type { ComposerSource, Suggestion } from '../protocol/composer';
+import { languageOf } from '../syntax/languages';
+import { resolvePath } from '../workspace/paths';
+import { attachable, attachFile, mention } from './attachments';
+
+const MAX_FOUND = 200;
+const FRESH_MS = 5000;
+/** After `@#` the user wants symbols and waits for them. Without it, they must not hold the files up. */
+const WAIT_MS = { asked: 4000, beside: 150 };
+
+export function symbolSource(host: Host): ComposerSource {
+  let index: { at: number; files: ReturnType<Host['repoMap']['symbols']> } | undefined;
+
+  async function exported(wanted: string): Promise<[file: string, symbol: string][]> {
+    if (!index || Date.now() - index.at > FRESH_MS) {
+      index = { at: Date.now(), files: host.repoMap.symbols(WAIT_MS.asked * 0.75) };
+    }
+    const found: [string, string][] = [];
+    for (const { file, symbols } of await index.files) {
+      for (const symbol of symbols) {
+        if (symbol.toLowerCase().includes(wanted)) found.push([file, symbol.replace(/^\w+ |\(\)$/g, '')]);
+      }
+      if (found.length >= MAX_FOUND) break;
+    }
+    return found;
+  }
+
+  async function provided(wanted: string): Promise<[file: string, symbol: string][]> {
+    const found = await vscode.commands.executeCommand<vscode.SymbolInformation[]>(
+      'vscode.executeWorkspaceSymbolProvider',
+      wanted,
+    );
+    return found.slice(0, MAX_FOUND).flatMap(({ name, containerName, location }) => {
+      const file = attachable(host, location.uri);
+      const symbol = name.replace(/\(.*$/, '');
+      const owner = /^\w+$/.test(containerName) && file && languageOf(file) ? `${containerName}.` : '';
+      return file && /^\S+$/.test(symbol) ? [[file, owner + symbol] as [string, string]] : [];
+    });
+  }
+
+  return {
+    trigger: '@',
+    list: () => Promise.resolve([]),
+    async search(query) {
+      const [, file, wanted = query] = /^([^#]*)#(.*)$/.exec(query) ?? [];
+      if (file === undefined && wanted.length < 3) return [];
+      const wait = file === undefined ? WAIT_MS.beside : WAIT_MS.asked;
+      const lists = [exported, provided].map((find) =>
+        within(
+          find(wanted).catch(() => []),
+          wait,
+        ),
+      );
+      const suggestions = new Map<string, Suggestion>();
+      for (const [path, symbol] of (await Promise.all(lists)).flatMap((list) => list ?? [])) {
+        const where = mention(host, path);
+        const name = `${where}#${symbol}`;
+        suggestions.set(name, {
+          name,
+          label: symbol,
+          detail: where,
+          match: file ? name : file === '' ? `#${symbol}` : symbol,
+        });
+      }
+      return [...suggestions.values()];
+    },
+    async knows(name) {
+      try {
+        const { file, symbol } = parse(host, name);
+        return /[^.,;:!?)]$/.test(symbol) && (await host.workspace.kind(file)) === 'file';
+      } catch {
+        return false;
+      }
+    },
+    async expand(name) {
+      const { file, symbol } = parse(host, name);
+      // A hidden file is refused as it is attached, and is not read before that.
+      const lines = host.hidden(file) ? { from: 1, to: 1 } : await locate(host, file, symbol);
+      if (!lines) {
+        throw new Error(
+          vscode.l10n.t('{0} has no definition of {1}. Type @# to search the symbols.', mention(host, file), symbol),
+        );
+      }
+      return [await attachFile(host, name, file, { offset: lines.from, limit: lines.to - lines.from + 1 })];
+    },
+  };
+}
+
+function parse({ roots }: Host, name: string): { file: string; symbol: string } {
+  const [, written = '', symbol = ''] = /^(.*[^.#])#(.+)$/.exec(name) ?? [];
+  return { file: resolvePath(roots, decodeURIComponent(written)), symbol };
+}
+
+async function locate(host: Host, file: string, symbol: string): Promise<{ from: number; to: number } | undefined> {
+  const language = languageOf(file);
+  const { locateSymbol } = await import('../syntax/symbols');
+  const { text } = await host.workspace.readText(file);
+  const parsed = language && (await locateSymbol(host.assets, language, text, symbol));
+  if (parsed) return parsed;
+  const { uri } = await vscode.workspace.openTextDocument(file);
+  const asked = vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>(
+    'vscode.executeDocumentSymbolProvider',
+    uri,
+  );
+  const all = [...((await within(Promise.resolve(asked), WAIT_MS.asked)) ?? [])];
+  for (const { name, range, children } of all) {
+    const bare = name.replace(/\(.*$/, '');
+    if (symbol === bare || symbol.endsWith(`.${bare}`)) return { from: range.start.line + 1, to: range.end.line + 1 };
+    all.push(...children);
+  }
+  return undefined;
+}
