@@ -4,6 +4,7 @@ import { WindowChat } from './chat';
 import { activateChatCommands } from './commands';
 import { activateContext } from './context/activate';
 import { editorEnvironment } from './environment';
+import { editorLanguageServers } from './language/lazy';
 import { editorMcpAccess } from './mcp/access';
 import { activateMcp } from './mcp/activate';
 import { activateModels } from './models/activate';
@@ -47,8 +48,10 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
     activateWithoutFolder(extension, view);
     return;
   }
+  const workspace = bufferWorkspace(environment);
   const host = openHost(environment, {
-    workspace: bufferWorkspace(environment),
+    workspace,
+    language: editorLanguageServers(workspace),
     mcpAccess: editorMcpAccess(extension),
   });
   const models = editorModels(extension, environment);

@@ -9,6 +9,7 @@ import { deniedPaths, readDenial } from '../policy/path-rules';
 import { createRedactor } from '../policy/redactor';
 import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
+import type { LanguageServers } from '../protocol/language';
 import type { Receipts } from '../protocol/ledger';
 import type { Redactor } from '../protocol/policy';
 import type { Workspace } from '../protocol/workspace';
@@ -32,6 +33,8 @@ export interface Host extends Environment {
   repoMap: RepoMap;
   mcp: McpServers;
   skills: Skills;
+  /** Only the editor has them. */
+  language?: LanguageServers;
   /** Ends every process and worker that the host started. */
   close(): Promise<void>;
 }
@@ -40,6 +43,7 @@ export interface Host extends Environment {
 export interface HostParts {
   workspace: Workspace;
   mcpAccess: McpAccess;
+  language?: LanguageServers;
   /** Real paths that commands may not read, beside those of the user's rules. */
   secluded?: readonly string[];
   userEnvironment?: () => Promise<UserEnvironment>;
@@ -48,7 +52,7 @@ export interface HostParts {
 /** Cheap: each part does its heavy work when first needed, or in the background. */
 export function openHost(
   environment: Environment,
-  { workspace, mcpAccess, secluded = [], userEnvironment }: HostParts,
+  { workspace, mcpAccess, language, secluded = [], userEnvironment }: HostParts,
 ): Host {
   const base = { ...environment, workspace, hidden: readDenial(environment) };
   const snapshots = openSnapshots(base);
@@ -73,6 +77,7 @@ export function openHost(
     repoMap,
     mcp,
     skills,
+    language,
     async close() {
       await Promise.allSettled([mcp.close(), shell.close(), repoMap.close()]);
       // Last, since it records what the jobs that have just been ended changed.

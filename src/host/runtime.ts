@@ -10,6 +10,7 @@ import type { Tool } from '../protocol/tool';
 import type { Runtime } from '../runtime/runtime';
 import { applyPatch } from '../tools/apply-patch';
 import { editFile } from '../tools/edit-file';
+import { languageTools } from '../tools/language/tools';
 import { readFile } from '../tools/read-file';
 import { commandTools } from '../tools/run-command';
 import { searchCode } from '../tools/search-code';
@@ -97,7 +98,16 @@ function assemble(
 
 /** The registry of built-in tools. */
 function builtinTools(host: Host): Tool[] {
-  return [readFile(host), searchCode(host), editFile(host), writeFile(host), applyPatch(host), ...commandTools(host)];
+  const { language } = host;
+  return [
+    readFile(host),
+    searchCode(host),
+    editFile(host),
+    writeFile(host),
+    applyPatch(host),
+    ...commandTools(host),
+    ...(language ? languageTools({ ...host, language }) : []),
+  ];
 }
 
 function userName(): string {

@@ -39,7 +39,7 @@ function currentProblems(paths: readonly string[]): Problem[] {
 }
 
 /** Language servers check the files that are open, so no other is waited for. */
-async function settled(paths: readonly string[]): Promise<void> {
+export async function settled(paths: readonly string[]): Promise<void> {
   const watched = (uri: vscode.Uri): boolean => paths.includes(realPathOf(uri) ?? '');
   const checked = (document: vscode.TextDocument): boolean =>
     document.languageId !== 'plaintext' && watched(document.uri);

@@ -1,0 +1,149 @@
+// What stands between a language server and the model: confinement, path rules and redaction.
+import type { EditHost } from '../../edits/apply';
+import { holdsCredentials, isBelays } from '../../policy/protected';
+import { PLACEHOLDER } from '../../policy/secrets/placeholders';
+import type { Logged } from '../../protocol/events';
+import type { Asking, LanguageServers, Position } from '../../protocol/language';
+import { Refusal } from '../../protocol/results';
+import type { CallScope } from '../../protocol/tool';
+import { displayPath, rootOf } from '../../workspace/paths';
+
+const MAX_CHANGED = 20;
+/** A server cuts a long literal short. A start of this length is still the secret. */
+const MIN_PREFIX = 12;
+const LINE_WIDTH = 200;
+
+export const REAL_FILES = "[Language servers see the user's real files, without the staged changes.]";
+
+export interface LanguageHost extends EditHost {
+  home: string;
+  language: LanguageServers;
+  hidden: (path: string) => string | undefined;
+}
+
+/** A symbol as the model names it. `line` counts from 1. */
+export interface Target {
+  path: string;
+  line: number;
+  symbol: string;
+  occurrence?: number;
+}
+
+interface Source {
+  raw: string[];
+  /** The lines as `read_file` shows them. */
+  shown: string[];
+  /** Each masked value, with its placeholder. */
+  secrets: [string, string][];
+}
+
+export async function inquire(host: LanguageHost, call: CallScope): Promise<Inquiry> {
+  await host.redactor.refresh();
+  return new Inquiry(host, call);
+}
+
+/** One call's dealings with the servers. */
+export class Inquiry {
+  readonly asking: Asking;
+  readonly staged: boolean;
+  private readonly sources = new Map<string, Promise<Source>>();
+
+  constructor(
+    readonly host: LanguageHost,
+    { journal, signal, mode }: CallScope,
+  ) {
+    const readable = (path: string): boolean =>
+      rootOf(host.roots, path) !== undefined && !host.hidden(path) && !holdsCredentials(path) && !isBelays(host, path);
+    this.asking = { signal, readable, changed: lastChanged(journal.events).filter(readable) };
+    this.staged = mode() === 'staged';
+  }
+
+  name(path: string): string {
+    return displayPath(this.host.roots, path);
+  }
+
+  /** The symbol is sought in the masked line first, so that a guess cannot spell out a secret. */
+  async locate({ path, line, symbol, occurrence = 1 }: Target): Promise<Position> {
+    const refusal = (code: string, text: string): Refusal =>
+      new Refusal(code, this.staged ? `${text}\n${REAL_FILES}` : text);
+    const { raw, shown } = await this.source(path).catch((error: unknown) => {
+      throw error instanceof Refusal ? refusal(error.code, error.message) : error;
+    });
+    const masked = shown[line - 1];
+    if (masked === undefined) throw refusal('out_of_range', `${this.name(path)} has ${shown.length} lines.`);
+    const times = columnsOf(symbol, masked).length;
+    const column = occurrence > times ? undefined : columnsOf(symbol, raw[line - 1] ?? '')[occurrence - 1];
+    if (column !== undefined) return { path, line: line - 1, column };
+    const how = times ? `is ${times === 1 ? 'only once' : `only ${times} times`}` : 'is not';
+    throw refusal('no_match', `"${symbol}" ${how} on line ${line} of ${this.name(path)}, which is: ${clip(masked)}`);
+  }
+
+  /** `path:line: text`. A file that cannot be read is still named. */
+  async quote({ path, line }: Position): Promise<string> {
+    const source = await this.source(path).catch(() => undefined);
+    return `${this.name(path)}:${line + 1}: ${clip(source?.shown[line] ?? '')}`.trimEnd();
+  }
+
+  /** A server quotes a value without the words around it that mark it as a secret in these files. */
+  async mask(text: string, paths: readonly string[]): Promise<string> {
+    const sources = await Promise.all(paths.map((path) => this.source(path).catch(() => undefined)));
+    const secrets = sources.flatMap((source) => source?.secrets ?? []).sort(([a], [b]) => b.length - a.length);
+    return secrets.reduce((all, [secret, placeholder]) => replaceSecret(all, secret, placeholder), text);
+  }
+
+  private source(path: string): Promise<Source> {
+    const source = this.sources.get(path) ?? this.load(path);
+    this.sources.set(path, source);
+    return source;
+  }
+
+  private async load(path: string): Promise<Source> {
+    const { language, redactor } = this.host;
+    const text = await language.text(path);
+    const masked = redactor.redact(text).text;
+    const placeholders = [...new Set(masked.match(PLACEHOLDER))];
+    const values = redactor.reveal(placeholders.join('\n'), text).split('\n');
+    const secrets = placeholders.map((placeholder, index): [string, string] => [
+      values[index] ?? placeholder,
+      placeholder,
+    ]);
+    return { raw: linesOf(text), shown: linesOf(masked), secrets };
+  }
+}
+
+function linesOf(text: string): string[] {
+  return text.replace(/(\r\n?|\n)$/, '').split(/\r\n?|\n/);
+}
+
+function clip(line: string): string {
+  const text = line.trim();
+  return text.length > LINE_WIDTH ? `${text.slice(0, LINE_WIDTH).toWellFormed()}…` : text;
+}
+
+/** Where `symbol` stands as a whole word. Of `cart.total`, the last name is meant. */
+function columnsOf(symbol: string, line: string): number[] {
+  const escaped = symbol.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+  const last = /^[\p{L}\p{N}_$.:]+(\.|::)(?=[\p{L}_$])/u.exec(symbol)?.[0].length ?? 0;
+  const word = new RegExp(`(?<![\\p{L}\\p{N}_])${escaped}(?![\\p{L}\\p{N}_$])`, 'gu');
+  return Array.from(line.matchAll(word), ({ index }) => index + last);
+}
+
+function replaceSecret(text: string, secret: string, placeholder: string): string {
+  const [first = '', ...rest] = text.split(secret.slice(0, MIN_PREFIX));
+  const tail = secret.slice(MIN_PREFIX);
+  return rest.reduce((all, piece) => {
+    let length = 0;
+    while (length < tail.length && piece[length] === tail[length]) length++;
+    return all + placeholder + piece.slice(length);
+  }, first);
+}
+
+function lastChanged(events: readonly Logged[]): string[] {
+  const paths = new Set<string>();
+  for (const event of events.toReversed()) {
+    if (event.type !== 'files_changed' && event.type !== 'files_restored') continue;
+    for (const { path, after, ignored } of event.files) if (after && !ignored) paths.add(path);
+    if (paths.size >= MAX_CHANGED) break;
+  }
+  return [...paths].slice(0, MAX_CHANGED);
+}

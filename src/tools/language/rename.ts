@@ -1,0 +1,59 @@
+// A server's rename becomes a proposal like any other edit: judged by policy, reviewed, checkpointed.
+import { mergeText } from '../../edits/merge';
+import { propose, type Read } from '../../edits/proposal';
+import type { FileEdits, TextEdit } from '../../protocol/language';
+import { Refusal } from '../../protocol/results';
+import type { CallScope, PreparedCall } from '../../protocol/tool';
+import type { FileWrite } from '../../protocol/workspace';
+import { inquire, REAL_FILES, type Inquiry, type LanguageHost, type Target } from './inquiry';
+
+const UNSEEN = 'A use of the name that exists only in a staged change has not been renamed.';
+
+export async function proposeRename(
+  host: LanguageHost,
+  call: CallScope,
+  target: Target,
+  name: string,
+): Promise<PreparedCall> {
+  if (/[\p{Cc}]/u.test(name) || host.redactor.hasPlaceholder(name)) {
+    throw new Refusal('invalid_arguments', 'new_name has a control character or the placeholder of a masked secret.');
+  }
+  const denial = host.hidden(target.path);
+  if (denial) throw new Refusal('denied', `${denial} Nothing was done.`);
+  const inquiry = await inquire(host, call);
+  const proposal = await propose(host, call, async (read) => {
+    await read(target.path);
+    const files = await host.language.rename(await inquiry.locate(target), name, inquiry.asking);
+    if (files.some(({ path }) => !inquiry.asking.readable(path))) {
+      const message =
+        "The rename reaches a file outside the workspace or denied by the user's rules. Nothing was changed.";
+      throw new Refusal('denied', message);
+    }
+    const writes = await Promise.all(files.map((file) => writeOf(inquiry, read, file)));
+    return { writes, notes: inquiry.staged ? [REAL_FILES, UNSEEN] : [] };
+  });
+  return { ...proposal, title: `Rename ${target.symbol} to ${name}` };
+}
+
+/** The file may differ from what the server saw: by a staged change, or by what the user has typed since. */
+async function writeOf(inquiry: Inquiry, read: Read, { path, text, edits }: FileEdits): Promise<FileWrite> {
+  const before = await read(path);
+  const merge = mergeText(text, applyEdits(text, edits), before);
+  if (merge.kind === 'merged') return { path, before, after: merge.text };
+  const message = `Line ${merge.line} of ${inquiry.name(path)} differs from what the language server sees. Nothing was changed.`;
+  throw new Refusal('conflict', inquiry.staged ? `${message}\n${REAL_FILES}` : message);
+}
+
+/** Every line ending stays as it is. */
+function applyEdits(text: string, edits: readonly TextEdit[]): string {
+  const starts = [0, ...Array.from(text.matchAll(/\r\n?|\n/g), ({ index, 0: ending }) => index + ending.length)];
+  const offset = ({ line, column }: TextEdit['start']): number => (starts[line] ?? text.length) + column;
+  let [result, done] = ['', 0];
+  for (const edit of edits.toSorted((a, b) => offset(a.start) - offset(b.start))) {
+    if (offset(edit.start) < done)
+      throw new Refusal('server_failed', "The language server's edits overlap. Nothing was changed.");
+    result += text.slice(done, offset(edit.start)) + edit.text;
+    done = offset(edit.end);
+  }
+  return result + text.slice(done);
+}
