@@ -1,0 +1,192 @@
+// In a real VS Code: activation, stalls of the extension host, a long conversation against a short one, and log growth.
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { cliMcpAccess } from '../../src/cli/mcp-access';
+import { cliModel } from '../../src/cli/model';
+import { openHost } from '../../src/host/host';
+import { turnLimits } from '../../src/host/preferences';
+import { createRuntime } from '../../src/host/runtime';
+import { runTurn } from '../../src/runtime/loop';
+import { createLog } from '../../src/store/conversations';
+import { fileSettings } from '../../src/store/settings';
+import { diskWorkspace } from '../../src/workspace/disk';
+import { call, openEditor, until } from '../support/editor';
+import { ASSETS, REPOSITORY, tempFolder } from '../support/folders';
+import { sendChunk, startModel } from '../support/model-server';
+
+const ROUNDS = 5;
+const ANSWER = 'It exports **one** function:\n\n```js\nexport const add = (a, b) => a + b;\n```\n\nSee `small.js:1`.';
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const ratio = (value, base) => `${value.toFixed(0)} ms against ${base.toFixed(0)} ms, ${(value / base).toFixed(2)}x`;
+
+const folder = tempFolder({ 'small.js': 'export const add = (a, b) => a + b;\n'.repeat(20) });
+for (const name of ['openai', 'zod']) {
+  fs.cpSync(path.join(REPOSITORY, 'node_modules', name), path.join(folder, name), { recursive: true });
+}
+const stallsFile = path.join(tempFolder({ stalls: '' }), 'stalls');
+const editor = await openEditor({
+  target: folder,
+  settings: { 'belay.context.repoMapTokens': undefined },
+  env: { STALLS_FILE: stallsFile },
+  extensions: ['empty', 'probe'].map((name) => path.join(import.meta.dirname, 'fixtures', name)),
+});
+const { page, panel, model } = editor;
+try {
+  await stalls();
+  await lengths(await record(100), await record(10_000));
+} finally {
+  await editor.close();
+}
+
+async function stalls() {
+  const longest = async (name, action) => {
+    const began = Date.now();
+    await action();
+    await sleep(200);
+    const lines = fs.readFileSync(stallsFile, 'utf8').split('\n').filter(Boolean);
+    const found = lines.map((line) => JSON.parse(line)).filter(({ at, ms }) => at + ms >= began);
+    const most = (key) => Math.max(0, ...found.map((stall) => stall[key]));
+    const over = found.filter(({ ms }) => ms > 50).length;
+    console.log(`stall, ${name}: ${most('ms')} ms at most (${most('busyMs')} ms of CPU), ${over} over 50 ms`);
+  };
+  await sleep(5000);
+  await longest('idle', () => sleep(3000));
+  const files = fs.readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  await longest(`indexing ${files.length} files`, async () => {
+    model.script.push('Hello.', call('repo_map', {}), 'Mapped.');
+    await editor.turn('Hello');
+    await sleep(15_000);
+    await editor.turn('How does a stream get parsed?');
+  });
+  await longest('streaming 4,000 tokens', async () => {
+    model.script.push(async (_, response) => {
+      for (let token = 0; token < 4000; token++) {
+        sendChunk(response, { content: token % 40 ? 'word ' : '\n\n' });
+        await sleep(1);
+      }
+      return 'Done.';
+    });
+    await editor.turn('Talk');
+  });
+  await longest('counting the 20 largest sources, and shrinking', async () => {
+    const paths = files.map((file) => path.join(file.parentPath, file.name)).filter((file) => file.endsWith('.ts'));
+    const largest = paths.sort((a, b) => fs.statSync(b).size - fs.statSync(a).size).slice(0, 20);
+    model.script.push(...largest.map((file) => call('read_file', { path: file })), 'Read.');
+    await editor.turn('Read');
+  });
+}
+
+/** Runs turns of one read and one answer through the real runtime, until the log has `events` events. */
+async function record(events) {
+  const roots = [{ name: 'bench', path: folder }];
+  const home = editor.home;
+  const environment = { roots, home, assets: ASSETS, settings: fileSettings(home, roots), trusted: () => true };
+  const scripted = await startModel();
+  const { signal } = new AbortController();
+  const options = { 'base-url': scripted.url, model: 'scripted', 'context-window': '128000' };
+  const invocation = { options, environment, signal };
+  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess: cliMcpAccess(invocation) });
+  const log = createLog(environment);
+  const adapter = await cliModel(invocation);
+  const runtime = createRuntime(host, log, {
+    ...{ model: async () => adapter, mode: () => 'review', profile: () => undefined, live() {} },
+    limits: () => turnLimits(environment.settings),
+  });
+  const sizes = [];
+  while (log.events.length < events) {
+    scripted.script.push(call('read_file', { path: 'small.js' }), `${ANSWER} Answer ${sizes.length}.`);
+    const text = `Question ${sizes.length} of ${events} events`;
+    const outcome = await runTurn(runtime, { inbox: [[{ type: 'text', text }]], signal });
+    if (outcome.kind !== 'completed') throw new Error(JSON.stringify(outcome));
+    scripted.requests.length = 0;
+    sizes.push(bytesIn(log.folder));
+  }
+  scripted.close();
+  await host.close();
+  const half = sizes[(sizes.length >> 1) - 1];
+  const growth = `the second half of the turns adds ${((sizes.at(-1) - half) / half).toFixed(2)}x the first`;
+  console.log(`log, ${sizes.length} turns: ${(sizes.at(-1) / 1e6).toFixed(2)} MB, and ${growth}`);
+  return { title: `Question 0 of ${events} events`, last: `Answer ${sizes.length - 1}.`, first: [], again: [] };
+}
+
+function bytesIn(parent) {
+  const entries = fs.readdirSync(parent, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return entries.reduce((sum, entry) => sum + fs.statSync(path.join(entry.parentPath, entry.name)).size, 0);
+}
+
+async function lengths(short, long) {
+  const activations = [];
+  for (const conversation of [short, long]) {
+    await editor.command('Belay: Show Conversations');
+    await editor.pick(conversation.title);
+    await panel.getByText(conversation.last).waitFor();
+    for (let round = 0; round < ROUNDS; round++) {
+      await hidePanel();
+      await Promise.all([page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
+      activations.push(await activation());
+      conversation.first.push(await opening(conversation));
+      await hidePanel();
+      conversation.again.push(await opening(conversation));
+    }
+    conversation.token = await tokenDelay();
+  }
+  const [belay, empty] = ['belay', 'empty'].map((name) => median(activations.map((times) => times[name])));
+  console.log(`activation: ${belay} ms against an empty extension's ${empty} ms`);
+  console.log(`10,000 events against 100, first opening: ${ratio(median(long.first), median(short.first))}`);
+  console.log(`10,000 events against 100, later opening: ${ratio(median(long.again), median(short.again))}`);
+  console.log(`10,000 events against 100, a streamed token: ${ratio(long.token, short.token)}`);
+}
+
+async function hidePanel() {
+  await editor.command('View: Show Explorer');
+  await sleep(500);
+}
+
+/** As VS Code itself times it: loading the code, and `activate`. */
+async function activation() {
+  await page.locator('.activitybar').waitFor();
+  await sleep(6000);
+  await editor.command('Developer: Show Running Extensions');
+  const times = {};
+  for (const name of ['belay', 'empty']) {
+    const row = page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: new RegExp(`^${name}`, 'i') });
+    times[name] = Number(await until(async () => /Activation: (\d+)ms/.exec(await row.innerText())?.[1]));
+  }
+  await editor.command('View: Close All Editors');
+  return times;
+}
+
+async function opening({ last }) {
+  const began = performance.now();
+  await page
+    .locator('.activitybar')
+    .getByRole('tab', { name: /^Belay/ })
+    .click();
+  // Playwright's own waiting polls at long intervals.
+  await until(() => panel.getByText(last).isVisible());
+  return performance.now() - began;
+}
+
+/** From a token's leaving the server to the first frame that has it. */
+async function tokenDelay() {
+  const sent = [];
+  await panel.locator('body').evaluate((body) => {
+    window.drawn = [];
+    new MutationObserver(() => {
+      const shown = body.querySelector('.answer[aria-busy=true]')?.textContent.match(/token/g)?.length;
+      if (shown) requestAnimationFrame(() => (window.drawn[shown - 1] ??= Date.now()));
+    }).observe(body, { subtree: true, childList: true, characterData: true });
+  });
+  model.script.push(async (_, response) => {
+    while (sent.length < 40) {
+      sent.push(Date.now());
+      sendChunk(response, { content: 'token ' });
+      await sleep(200);
+    }
+    return 'Done.';
+  });
+  await editor.turn('Talk');
+  const drawn = await panel.locator('body').evaluate(() => window.drawn);
+  return median(sent.flatMap((at, index) => (drawn[index] ? [drawn[index] - at] : [])));
+}
