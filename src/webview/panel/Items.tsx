@@ -8,6 +8,7 @@ import { CallCard, ChangeList } from './CallCard';
 import { Button, count, Icon } from './controls';
 import { act, post } from './host';
 import { Prose } from './Prose';
+import { Receipts } from './Receipts';
 
 /** This many finished reads in a row are shown as one line. */
 const FOLDED_READS = 4;
@@ -29,6 +30,7 @@ export function Items({ items, status }: { items: Item[]; status: Status }): JSX
               key={item.id}
               item={item}
               requests={status.requests}
+              idle={idle}
               resumable={idle && item === last}
               edited={edited}
             />
@@ -66,11 +68,13 @@ function Reads({ calls }: { calls: CallItem[] }): JSX.Element {
 function Entry({
   item,
   requests,
+  idle,
   resumable,
   edited,
 }: {
   item: Item;
   requests: ApprovalRequest[];
+  idle: boolean;
   resumable: boolean;
   /** The message that is being edited. */
   edited?: number;
@@ -83,7 +87,7 @@ function Entry({
     case 'call':
       return <CallCard call={item} request={requests.find(({ callId }) => callId === item.callId)} />;
     case 'end':
-      return <TurnEnd end={item} resumable={resumable} />;
+      return <TurnEnd end={item} idle={idle} resumable={resumable} />;
     case 'notice':
       return (
         <div class="note muted">
@@ -164,7 +168,7 @@ function Answer({
   );
 }
 
-function TurnEnd({ end, resumable }: { end: EndItem; resumable: boolean }): JSX.Element {
+function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resumable: boolean }): JSX.Element {
   const { outcome, changes, turn } = end;
   const message = describeOutcome(outcome);
   const failure = outcome.kind === 'failed' ? outcome.error.kind : undefined;
@@ -187,6 +191,7 @@ function TurnEnd({ end, resumable }: { end: EndItem; resumable: boolean }): JSX.
       {resumable && failure === 'refusal' && (
         <p class="muted">Reword your message with Edit and resend, or change the model.</p>
       )}
+      {end.receipts && <Receipts receipts={end.receipts} idle={idle} />}
       {changes && <ChangeList changes={changes} target={{ turn }} />}
       {end.tally && <div class="usage muted">{describeTally(end.tally)}</div>}
     </div>
