@@ -17,6 +17,7 @@ import { activateReceipts } from './receipts';
 import { activateReview } from './review/activate';
 import { bufferWorkspace } from './review/buffers';
 import { activateAttachments } from './selection';
+import { activateState } from './state/activate';
 import { activateTerminal } from './terminal/activate';
 import { openHost } from '../host/host';
 
@@ -72,6 +73,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
   activateTerminal(editor);
   activatePermissions(editor);
   activateContext(editor);
+  activateState(editor, view);
   activateMcp(editor);
   chat.restore();
 }

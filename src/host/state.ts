@@ -1,10 +1,13 @@
 // Connects memory, goals and the report to a conversation's runtime.
 import type { Extra } from '../context/sections';
+import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
+import type { StateSummary } from '../protocol/state-view';
 import type { Tool } from '../protocol/tool';
 import { spent } from '../runtime/budget';
 import type { Limits } from '../runtime/runtime';
-import { tryList, workspaceMemory } from '../state/memory';
+import { activeBranch, goalTree } from '../state/goals';
+import { conversationMemory, scopeOf, tryList, workspaceMemory } from '../state/memory';
 import { stateOf } from '../state/state';
 import { editReport } from '../tools/state/edit-report';
 import { finalizeReport } from '../tools/state/finalize-report';
@@ -37,4 +40,43 @@ export function stateSections(host: Host, journal: Journal): Extra[] {
   }).flatMap(([name, items]) => (items.length ? name : []));
   const text = `Stored outside this history: ${stored.join(', ')}.`;
   return stored.length ? [{ id: 'state', source: 'What is stored', text }] : [];
+}
+
+export function summariseState(events?: readonly Logged[]): StateSummary {
+  const { goals, memory, report } = stateOf(events);
+  const tree = goalTree(goals);
+  const branch = activeBranch(tree).map(({ id }) => id);
+  return {
+    goals: tree.map(({ node: { id, title, status }, ancestors }) => ({
+      ...{ id, title, status },
+      depth: ancestors.length,
+      onBranch: branch.includes(id),
+    })),
+    memory: memory.length,
+    blocks: report.blocks.length,
+  };
+}
+
+/**
+ * The user's edit of an entry or, without `text`, their deletion of it. The model of `journal` is told that it
+ * happened, since its history may hold the old text. False when the entry is gone.
+ */
+export async function reviseMemory(
+  host: Pick<Host, 'home' | 'roots' | 'redactor'>,
+  journal: Journal | undefined,
+  { id, text }: { id: string; text?: string },
+): Promise<boolean> {
+  await host.redactor.refresh();
+  const release = journal?.hold();
+  try {
+    const memory = scopeOf(id) === 'workspace' ? workspaceMemory(host) : journal && conversationMemory(journal, 'user');
+    const entry = memory?.list().find((other) => other.id === id);
+    if (!memory || !entry) return false;
+    memory.put(id, text === undefined ? undefined : { ...entry, text: host.redactor.redact(text).text });
+    const told = `The user ${text === undefined ? 'deleted' : 'edited'} the memory entry ${id}.`;
+    journal?.append({ type: 'notice', to: 'model', text: told });
+    return true;
+  } finally {
+    release?.();
+  }
 }

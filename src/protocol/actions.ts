@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MAX_MEMORY_LENGTH } from './state-view';
 
 /** The changes of one call, or of one turn. */
 const target = z.union([z.object({ callId: z.string() }), z.object({ turn: z.number() })]);
@@ -20,6 +21,14 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
   /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
   z.object({ type: z.literal('showContext'), step: z.number().optional(), conversation: z.string().optional() }),
+  z.object({ type: z.literal('showMemory') }),
+  z.object({ type: z.literal('showReport') }),
+  /** Without `text`, deletes the entry. */
+  z.object({
+    type: z.literal('reviseMemory'),
+    id: z.string(),
+    text: z.string().trim().min(1).max(MAX_MEMORY_LENGTH).optional(),
+  }),
   z.object({ type: z.literal('showAudit'), conversation: z.string() }),
   /** `seq` is the message's event. */
   z.object({ type: z.literal('pinMessage'), seq: z.number() }),

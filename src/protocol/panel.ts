@@ -9,6 +9,7 @@ import type { Check } from './doctor';
 import type { TurnOutcome } from './events';
 import { ImagePart } from './messages';
 import type { Receipt } from './receipts';
+import type { StateSummary } from './state-view';
 import type { Tally } from './tally';
 
 export interface Changes {
@@ -106,6 +107,7 @@ export interface Status {
   trusted: boolean;
   sandbox?: Check;
   context?: { tokens: number; window: number };
+  state: StateSummary;
   /** What went wrong outside the log, or with it. */
   problems: string[];
 }

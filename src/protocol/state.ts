@@ -1,8 +1,6 @@
 // What the model can keep beside its history: working memory, a goal tree and a report. All of it is redacted text.
 import * as z from 'zod';
 
-export const MAX_MEMORY_LENGTH = 2_000;
-
 export const MemoryKind = z.enum(['fact', 'decision', 'result']);
 export const MemoryScope = z.enum(['conversation', 'workspace']);
 export type MemoryScope = z.infer<typeof MemoryScope>;
@@ -48,6 +46,22 @@ export interface Report {
   title?: string;
   blocks: readonly Block[];
 }
+
+export interface Reference {
+  /** The id of the block that refers. */
+  block: string;
+  to: string;
+  /** Why it does not resolve. */
+  problem?: string;
+}
+
+/** A reason why the report cannot be finalised. */
+export type Fault =
+  | { kind: 'empty' }
+  | { kind: 'goal'; branch: string[]; title: string }
+  | { kind: 'heading'; heading: string; blocks: string[] }
+  | { kind: 'caption' | 'unclosed'; block: string }
+  | ({ kind: 'reference' } & Reference);
 
 /** `removed` go first, with all that is under them. Then each of `set` is added or replaced, whole. */
 export interface TreeChange<Node> {

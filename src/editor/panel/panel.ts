@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Host } from '../../host/host';
+import { summariseState } from '../../host/state';
 import type { Action } from '../../protocol/actions';
 import type { ComposerSource } from '../../protocol/composer';
 import type { Check } from '../../protocol/doctor';
@@ -81,6 +82,7 @@ export class Panel implements Editor {
       profile: chat.profile(),
       trusted: this.host.trusted(),
       sandbox: this.sandbox,
+      state: summariseState(chat.log()?.events),
       problems: chat.problems(),
     };
   }

@@ -1,26 +1,11 @@
 // The finish check. It says what is wrong, never what to do.
 import { Refusal } from '../../protocol/results';
-import type { Block, Report } from '../../protocol/state';
+import type { Block, Fault, Reference, Report } from '../../protocol/state';
 import { goalTree, isOpen } from '../goals';
 import { oneLine, type State } from '../state';
 import { outline } from '../tree';
-import { markdownOf, scan, slug, type Link, type Scan } from './markdown';
+import { scan, slug, type Link, type Scan } from './markdown';
 import { describeLines, orRefusal, unresolved, type Sources } from './sources';
-
-export interface Reference {
-  /** The id of the block that refers. */
-  block: string;
-  to: string;
-  /** Why it does not resolve. */
-  problem?: string;
-}
-
-export type Fault =
-  | { kind: 'empty' }
-  | { kind: 'goal'; branch: string[]; title: string }
-  | { kind: 'heading'; heading: string; blocks: string[] }
-  | { kind: 'caption' | 'unclosed'; block: string }
-  | ({ kind: 'reference' } & Reference);
 
 interface Scanned extends Scan {
   block: Block;
@@ -30,7 +15,7 @@ export async function checkReport(
   { report, goals }: Pick<State, 'report' | 'goals'>,
   sources: Sources,
 ): Promise<{ faults: Fault[]; references: Reference[] }> {
-  const scanned = outline(report.blocks).map(({ node }) => ({ block: node, ...scan(markdownOf(node)) }));
+  const scanned = outline(report.blocks).map(({ node }) => ({ block: node, ...scan(node) }));
   const references = await resolveAll(report, scanned, sources);
   const faults: Fault[] = report.blocks.length ? [] : [{ kind: 'empty' }];
   for (const { node, ancestors } of goalTree(goals).filter(({ node }) => isOpen(node))) {

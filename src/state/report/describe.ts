@@ -1,9 +1,8 @@
 // The report as the model reads it: an outline without the body, or one block.
 import { Refusal } from '../../protocol/results';
-import type { Block, Report } from '../../protocol/state';
+import type { Block, Reference, Report } from '../../protocol/state';
 import { counted } from '../state';
 import { outline } from '../tree';
-import type { Reference } from './check';
 import { describeLines } from './sources';
 
 export function describeReport({ title, blocks }: Report, references: readonly Reference[]): string {

@@ -4,6 +4,7 @@ import type { Block } from '../../protocol/state';
 
 type Root = ReturnType<typeof fromMarkdown>;
 type Node = Root['children'][number];
+type Span = [start: number, end: number];
 
 export interface Lines {
   from: number;
@@ -23,49 +24,66 @@ export interface Link {
   form: 'link' | 'image' | 'definition';
   /** Markdown. */
   label: string;
-  start: number;
-  end: number;
 }
 
 export interface Scan {
   headings: string[];
-  /** In order, none inside another. */
-  links: Link[];
+  /** In order. `inner` is where a link's text stands, from which a rewrite makes its label. */
+  links: (Link & { span: Span; inner?: Span })[];
   /** A code fence or an HTML comment is left open, and would swallow the blocks after it. */
   unclosed: boolean;
 }
 
 /** The block's one piece of Markdown. */
-export function markdownOf(block: Block): string {
+function markdownOf(block: Block): string {
   if (block.type === 'section') return `# ${block.heading}`;
   return block.type === 'text' ? block.text : (block.caption ?? '');
 }
 
-export function scan(text: string): Scan {
-  const { children } = fromMarkdown(`${text}\n\n.`);
+/** Matching emphasis takes quadratic time, and nothing here depends on it. */
+const WITHOUT_EMPHASIS = { extensions: [{ disable: { null: ['attention'] } }] };
+const scans = new WeakMap<Block, Scan>();
+
+/** A stored block never changes, so it is parsed once. */
+export function scan(block: Block): Scan {
+  const found = scans.get(block) ?? parse(markdownOf(block));
+  scans.set(block, found);
+  return found;
+}
+
+function parse(text: string): Scan {
+  const { children } = fromMarkdown(`${text}\n\n.`, WITHOUT_EMPHASIS);
   const found: Scan = { headings: [], links: [], unclosed: children.at(-1)?.type !== 'paragraph' };
   const nodes = descendants(children);
   const shown = new Set(nodes.flatMap((node) => (node.type === 'imageReference' ? node.identifier : [])));
   for (const node of nodes) {
     if (node.type === 'heading') found.headings.push(plain(node));
     if (node.type !== 'link' && node.type !== 'image' && node.type !== 'definition') continue;
-    const [start, end] = span(node);
-    const label = node.type === 'link' ? inside(text, node.children) : node.type === 'image' ? node.alt : node.label;
     const image = node.type === 'image' || (node.type === 'definition' && shown.has(node.identifier));
-    const link = { url: node.url, target: targetOf(node.url, image), form: node.type, label: label ?? '', start, end };
-    // Of an image inside a link, the image is the one that loads.
-    if (start < (found.links.at(-1)?.end ?? 0)) found.links.pop();
-    found.links.push(link);
+    const label = node.type === 'link' ? '' : ((node.type === 'image' ? node.alt : node.label) ?? '');
+    const inner = node.type === 'link' && node.children.length ? spanOf(node.children) : undefined;
+    const { url, type: form } = node;
+    found.links.push({ url, target: targetOf(url, image), form, label, span: spanOf([node]), inner });
   }
   return found;
 }
 
-/** `replace` gives the whole of a link's new Markdown, or nothing to leave it. */
-export function rewriteLinks(text: string, replace: (link: Link) => string | undefined): string {
-  return scan(text).links.reduceRight((result, link) => {
-    const fresh = replace(link);
-    return fresh === undefined ? result : result.slice(0, link.start) + fresh + result.slice(link.end);
-  }, text);
+/** The block's Markdown. `replace` gives the whole of a link's new Markdown, or nothing to leave it. */
+export function rewriteLinks(block: Block, replace: (link: Link) => string | undefined): string {
+  const text = markdownOf(block);
+  const rewrite = ([from, to]: Span): string => {
+    let [result, at] = ['', from];
+    for (const { span, inner, ...link } of scan(block).links) {
+      if (span[0] < at || span[1] > to) continue;
+      // A link's text may hold an image.
+      const label = inner ? rewrite(inner) : link.label;
+      const kept = inner ? text.slice(span[0], inner[0]) + label + text.slice(inner[1], span[1]) : text.slice(...span);
+      result += text.slice(at, span[0]) + (replace({ ...link, label }) ?? kept);
+      at = span[1];
+    }
+    return result + text.slice(at, to);
+  };
+  return rewrite([0, text.length]);
 }
 
 /** Text that Markdown shows as it is. */
@@ -110,16 +128,14 @@ function descendants(top: readonly Node[]): Node[] {
   return all;
 }
 
+/** Without the marks of emphasis. */
 function plain(node: Node): string {
   return descendants([node])
     .map((part) => ('value' in part ? part.value : ''))
-    .join('');
+    .join('')
+    .replace(/\*+|\b_+|_+\b/g, '');
 }
 
-function span(node: Node | undefined): [number, number] {
-  return [node?.position?.start.offset ?? 0, node?.position?.end.offset ?? 0];
-}
-
-function inside(text: string, children: readonly Node[]): string {
-  return text.slice(span(children[0])[0], span(children.at(-1))[1]);
+function spanOf(nodes: readonly Node[]): Span {
+  return [nodes[0]?.position?.start.offset ?? 0, nodes.at(-1)?.position?.end.offset ?? 0];
 }

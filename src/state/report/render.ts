@@ -5,7 +5,7 @@ import type { Block, Report } from '../../protocol/state';
 import { isInside, resolvePath } from '../../workspace/paths';
 import { outline } from '../tree';
 import { citation } from './check';
-import { escaped, markdownOf, rewriteLinks, scan, type Lines, type Link } from './markdown';
+import { escaped, rewriteLinks, scan, type Lines, type Link } from './markdown';
 import { describeLines, type Sources } from './sources';
 
 export interface Rendered {
@@ -32,7 +32,7 @@ export async function renderReport(
   };
 
   async function render(block: Block, depth: number): Promise<string[]> {
-    const own = rewriteLinks(markdownOf(block), relink);
+    const own = rewriteLinks(block, relink);
     switch (block.type) {
       case 'section':
         return ['#'.repeat(depth + 1) + own];
@@ -49,13 +49,13 @@ export async function renderReport(
         const copy = path.join(folder, `${path.parse(file).name}-charts`, `${block.id}.svg`);
         const text = isInside(folder, image.path) ? undefined : image.svg;
         if (text !== undefined) copies.push({ path: resolvePath(roots, copy), text });
-        const alt = escaped(rewriteLinks(block.caption ?? '', ({ label }) => label));
+        const alt = escaped(rewriteLinks(block, ({ label }) => label));
         return [`![${alt}](${href(text === undefined ? image.path : copy)})`, own];
       }
     }
   }
 
-  const targets = blocks.flatMap((block) => scan(markdownOf(block)).links.map(({ target }) => target));
+  const targets = blocks.flatMap((block) => scan(block).links.map(({ target }) => target));
   const linked = new Set(targets.flatMap((target) => (target.kind === 'block' ? target.id : [])));
   const parts = title ? [`# ${escaped(title)}`] : [];
   for (const { node, ancestors } of outline(blocks)) {

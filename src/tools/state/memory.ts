@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { MAX_MEMORY_LENGTH, MemoryKind, MemoryScope, type MemoryEntry } from '../../protocol/state';
+import { MemoryKind, MemoryScope, type MemoryEntry } from '../../protocol/state';
+import { MAX_MEMORY_LENGTH } from '../../protocol/state-view';
 import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
 import { conversationMemory, scopeOf, workspaceMemory, type Memory } from '../../state/memory';
 import { oneLine } from '../../state/state';

@@ -5,6 +5,7 @@ import { Activity } from './Activity';
 import { Composer } from './Composer';
 import { Button } from './controls';
 import { useKeptFocus } from './focus';
+import { Kept } from './Goals';
 import { post, useMessages } from './host';
 import { Items, Streaming } from './Items';
 import { Scroller } from './Scroller';
@@ -36,6 +37,7 @@ export function App(): JSX.Element {
       </Scroller>
       <div class="dock">
         <Notices status={status} empty={!items.length} />
+        <Kept state={status.state} />
         <Activity status={status} />
         <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />
         <Toolbar status={status} />

@@ -1,0 +1,107 @@
+import * as vscode from 'vscode';
+import { reviseMemory } from '../../host/state';
+import { oneAtATime } from '../../protocol/async';
+import type { Logged } from '../../protocol/events';
+import { FromView } from '../../protocol/panel';
+import type { MemoryPage, ToStatePage } from '../../protocol/state-view';
+import { tryList, workspaceMemory } from '../../state/memory';
+import { previewReport } from '../../state/report/preview';
+import { stateOf } from '../../state/state';
+import type { Log } from '../../store/log';
+import type { Editor } from '../editor';
+import { loadPage } from '../page';
+import { reportErrors, type PanelView } from '../panel/view';
+
+const REFRESH_MS = 200;
+/** A call may have changed any of the state, or a file that the report shows. */
+const SHOWN_EVENTS = new Set<Logged['type']>(['call_finished', 'memory_changed', 'files_restored', 'rewound']);
+
+/** The editor tab that shows the memory, or the report, of the panel's conversation. */
+export class StateTab implements vscode.Disposable {
+  private panel?: vscode.WebviewPanel;
+  private log?: Log;
+  private timer?: NodeJS.Timeout;
+  private readonly inOrder = oneAtATime();
+  private readonly listeners: vscode.Disposable[];
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly view: PanelView,
+    private readonly page: 'memory' | 'report',
+  ) {
+    const { chat } = editor;
+    this.listeners = [
+      chat.onDidLog(({ type }) => SHOWN_EVENTS.has(type) && this.refreshSoon()),
+      chat.onDidChange(() => chat.log() !== this.log && this.refreshSoon()),
+      // Another window may have changed the workspace's memory, and the user a cited file.
+      vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refreshSoon()),
+      vscode.workspace.onDidSaveTextDocument(() => this.refreshSoon()),
+    ];
+  }
+
+  show(): void {
+    if (this.panel) {
+      this.panel.reveal();
+      this.refreshSoon();
+      return;
+    }
+    const title = this.page === 'memory' ? vscode.l10n.t('Belay Memory') : vscode.l10n.t('Belay Report');
+    // Kept while hidden, for the sake of an entry that is being edited and of the reader's place.
+    const options = { retainContextWhenHidden: true, enableFindWidget: true };
+    const panel = vscode.window.createWebviewPanel(`belay.${this.page}`, title, vscode.ViewColumn.Active, options);
+    this.panel = panel;
+    panel.onDidDispose(() => (this.panel = undefined));
+    panel.onDidChangeViewState(() => this.refreshSoon());
+    panel.webview.onDidReceiveMessage((raw: unknown) => reportErrors(() => this.receive(FromView.parse(raw))));
+    loadPage(panel.webview, this.editor.extension.extensionUri, 'state', title);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.panel?.dispose();
+    for (const listener of this.listeners) listener.dispose();
+  }
+
+  private async receive(message: FromView): Promise<void> {
+    if (message.type === 'ready') await this.refresh();
+    else if (message.type === 'openFile' || message.type === 'copy') await this.view.receive(message);
+    else if (message.type === 'action' && message.action.type === 'reviseMemory') await this.revise(message.action);
+  }
+
+  private async revise(change: { id: string; text?: string }): Promise<void> {
+    const { log } = this;
+    if (change.text === undefined) {
+      const question = vscode.l10n.t('Delete the memory entry {0}?', change.id);
+      if (!(await vscode.window.showWarningMessage(question, { modal: true }, vscode.l10n.t('Delete')))) return;
+    }
+    if (log !== this.editor.chat.log() || !(await reviseMemory(this.editor.host, log, change))) {
+      throw new Error(vscode.l10n.t('The memory entry {0} is no longer there.', change.id));
+    }
+    await this.refresh();
+    this.post({ type: 'memorySaved', id: change.id });
+  }
+
+  private refreshSoon(): void {
+    if (this.panel?.visible) this.timer ??= setTimeout(() => void reportErrors(() => this.refresh()), REFRESH_MS);
+  }
+
+  private refresh(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    return this.inOrder(async () => {
+      const { host, chat } = this.editor;
+      this.log = chat.log();
+      this.post(this.page === 'memory' ? this.memory() : await previewReport(host, stateOf(this.log?.events)));
+    });
+  }
+
+  private memory(): MemoryPage {
+    const { entries: workspace, problem } = tryList(workspaceMemory(this.editor.host));
+    const entries = { conversation: stateOf(this.log?.events).memory, workspace };
+    return { type: 'memory', conversation: this.log?.id, entries, problem };
+  }
+
+  private post(message: ToStatePage): void {
+    void this.panel?.webview.postMessage(message);
+  }
+}

@@ -1,0 +1,64 @@
+// The report as it stands, for the user's eyes. Whatever does not resolve is shown as far as it can be.
+import { readFile, stat } from 'node:fs/promises';
+import { Refusal } from '../../protocol/results';
+import type { Block } from '../../protocol/state';
+import type { ReportPage, ShownBlock } from '../../protocol/state-view';
+import type { State } from '../state';
+import { outline } from '../tree';
+import { checkReport, citation } from './check';
+import { rewriteLinks, type Link } from './markdown';
+import { fenced, numericColumns } from './render';
+import { describeLines, orRefusal, Sources, type SourceHost } from './sources';
+
+/** For all the images of one report. */
+const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
+
+export async function previewReport(host: SourceHost, state: State): Promise<ReportPage> {
+  await host.redactor.refresh();
+  const sources = new Sources(host);
+  let room = MAX_IMAGE_BYTES;
+
+  async function dataUrl(name: string): Promise<string | undefined> {
+    const { path, mediaType, svg } = await sources.image(name);
+    if (svg === undefined && (await stat(path)).size > room) return undefined;
+    const bytes = svg === undefined ? await readFile(path) : Buffer.from(svg);
+    if (bytes.length > room) return undefined;
+    room -= bytes.length;
+    return `data:${mediaType};base64,${bytes.toString('base64')}`;
+  }
+
+  async function show(block: Block, depth: number): Promise<Omit<ShownBlock, 'id'>> {
+    const markdown = rewriteLinks(block, inert);
+    switch (block.type) {
+      case 'section':
+        return { markdown: '#'.repeat(depth + 1) + markdown };
+      case 'text':
+        return { markdown };
+      case 'table': {
+        const { columns, rows } = block;
+        return { markdown, table: { columns, rows, numeric: numericColumns(columns, rows) } };
+      }
+      case 'code': {
+        const code = await orRefusal(citation(block, sources));
+        const quote = code instanceof Refusal ? '' : fenced(code, block.path);
+        return { markdown: `\`${block.path}:${describeLines(block)}\` ${markdown}\n\n${quote}` };
+      }
+      default:
+        return { markdown, figure: { path: block.path, url: await dataUrl(block.path).catch(() => undefined) } };
+    }
+  }
+
+  const blocks: ShownBlock[] = [];
+  for (const { node, ancestors } of outline(state.report.blocks)) {
+    blocks.push({ id: node.id, ...(await show(node, ancestors.length)) });
+  }
+  return { type: 'report', title: state.report.title, blocks, faults: (await checkReport(state, sources)).faults };
+}
+
+/** The page follows only web links. A location in a code span is its way to open a file. */
+function inert({ target, form, label }: Link): string | undefined {
+  if (target.kind === 'web' || form === 'definition') return undefined;
+  if (target.kind === 'block') return label;
+  const location = `\`${target.path}${target.lines ? `:${describeLines(target.lines)}` : ''}\``;
+  return location.includes(label) ? location : `${label} (${location})`;
+}

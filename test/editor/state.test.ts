@@ -1,0 +1,115 @@
+import assert from 'node:assert/strict';
+import axe from 'axe-core';
+import { call, EDITOR_TIMEOUT, openEditor } from '../support/editor';
+
+const CHART = `<svg xmlns="http://www.w3.org/2000/svg" width="360" height="140">
+${[90, 50, 110].map((height, n) => `<rect x="${40 + n * 100}" y="${125 - height}" width="70" height="${height}" fill="teal"/>`).join('')}
+</svg>\n`;
+const goals = (...list) => call('set_goals', { goals: list });
+
+describe('memory, goals and the report in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor;
+  const files = { 'charts/refunds.svg': CHART, 'src/fee.js': 'export const fee = (sum) => sum * 0.03;\n' };
+  before(async () => (editor = await openEditor({ files })));
+  after(() => editor?.close());
+  afterEach(function () {
+    return this.currentTest.state === 'failed' && editor.screenshot('state-failed');
+  });
+  const ended = (turn) =>
+    editor.panel
+      .locator('.end')
+      .nth(turn - 1)
+      .waitFor({ state: 'attached' });
+  async function accessible(frame) {
+    await frame.locator('body').evaluate(new Function(`if (!window.axe) {${axe.source}}`));
+    const { violations } = await frame.locator('body').evaluate(() => window.axe.run());
+    assert.deepEqual(
+      violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+      [],
+    );
+  }
+
+  it('shows the goals while the turn runs, and lets me read, edit and delete memory', async () => {
+    const { panel, tab, model } = editor;
+    model.script.push(
+      [
+        goals(
+          { id: 'all', title: 'Explain the refunds' },
+          { id: 'load', parent: 'all', title: 'Load the orders', status: 'done' },
+          { id: 'plot', parent: 'all', title: 'Plot refunds by month', status: 'active' },
+          { id: 'fx', title: 'Convert currencies', status: 'dropped' },
+        ),
+        call('remember', { text: 'Refunds are negative amounts.' }),
+        call('remember', { text: 'The fee is 3%.', kind: 'result', scope: 'workspace' }),
+      ],
+      'Noted.',
+    );
+    await editor.send('explain the refunds');
+    await editor.button('Allow once').waitFor();
+    await panel.getByText('Goals: 1 of 3 done').waitFor();
+    assert.match(await panel.locator('.goals [aria-current]').innerText(), /Plot refunds by month/);
+    await editor.screenshot('state-goals');
+    await editor.button('Allow once').click();
+    await ended(1);
+    await accessible(panel);
+
+    await editor.button('Memory (1)').click();
+    await tab.getByRole('button', { name: 'Edit w1' }).click();
+    await tab.getByLabel('Text of w1').fill('The fee is 2.9%.');
+    await editor.screenshot('state-memory');
+    await accessible(tab);
+    await tab.getByRole('button', { name: 'Save' }).click();
+    await tab.locator('.typed', { hasText: '2.9%' }).waitFor();
+    await tab.getByRole('button', { name: 'Delete m1' }).click();
+    await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
+    await tab.getByText('Nothing is recorded.').waitFor();
+
+    model.script.push(call('observe', { subject: 'memory' }), 'Read.');
+    await editor.turn('what do you remember?');
+    assert.match(model.results().at(-1), /^Conversation memory: 0 entries\.\n.*\nw1 \[result\] The fee is 2\.9%\.$/);
+    assert.match(JSON.stringify(model.requests.at(-1)), /The user deleted the memory entry m1\./);
+  });
+
+  it('previews the report as it grows, and saves it through a review', async () => {
+    const { tab, model } = editor;
+    await editor.command('Belay: Show Report');
+    await tab.getByText('This conversation has no report.').waitFor();
+    const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/fee.js#L1) changed. <img src=x>';
+    const rows = [
+      ['February', 50],
+      ['March', 110],
+    ];
+    const blocks = [
+      { id: 's', type: 'section', heading: 'Findings' },
+      { id: 't', type: 'text', parent: 's', text },
+      { id: 'c', type: 'chart', parent: 's', path: 'charts/refunds.svg' },
+      { id: 'u', type: 'table', parent: 's', columns: ['Month', 'Refunds'], rows, caption: 'Counted by order' },
+      { id: 'k', type: 'code', parent: 's', path: 'src/fee.js', from: 1, caption: 'The fee' },
+    ];
+    const finalize = call('finalize_report', { path: 'reports/refunds.md' });
+    model.script.push([call('edit_report', { title: 'Refunds', blocks }), finalize], 'Not yet.');
+    await editor.turn('write it up');
+    await tab.getByText('The figure c has no caption.').waitFor();
+    assert.deepEqual(await tab.locator('img').evaluateAll((all) => all.map((img) => img.alt)), ['charts/refunds.svg']);
+    assert.equal(await tab.locator('img').evaluate((img) => img.decode().then(() => img.naturalWidth)), 360);
+    await editor.screenshot('state-report');
+    await accessible(tab);
+
+    const done = goals({ id: 'all', status: 'done' }, { id: 'plot', status: 'done' });
+    model.script.push([done, call('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] })], 'Ready.');
+    await editor.turn('finish it');
+    await tab.getByText('The finish check passes.').waitFor();
+    await tab.getByRole('button', { name: 'src/fee.js:1' }).first().click();
+    await editor.page.locator('.tab.active', { hasText: 'fee.js' }).waitFor();
+
+    model.script.push(finalize, 'Saved.');
+    await editor.send('save it');
+    await editor.button('Accept all').waitFor();
+    await editor.screenshot('state-review');
+    await editor.button('Accept all').click();
+    await ended(5);
+    assert.match(editor.read('reports/refunds.md'), /^# Refunds\n[^]*!\[By month\]\(refunds-charts\/c\.svg\)/);
+    assert.equal(editor.read('reports/refunds-charts/c.svg'), CHART);
+  });
+});
