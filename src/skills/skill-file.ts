@@ -3,7 +3,6 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { decodeText } from '../edits/encoding';
-import { messageOf } from '../protocol/errors';
 import { isRecord, type Json } from '../protocol/json';
 
 const MAX_BYTES = 512 * 1024;
@@ -95,26 +94,26 @@ async function textOf(file: string): Promise<string> {
 
 async function fieldsOf(lines: readonly string[]): Promise<Json> {
   if (lines.join('\n').length > MAX_FRONT_MATTER) throw new SkillError('its front matter is larger than 16 KB');
-  const { parseDocument, LineCounter } = await import('yaml');
-  const parse = (source: readonly string[]): Json | SkillError => {
-    const lineCounter = new LineCounter();
-    const options = { schema: 'failsafe', lineCounter, prettyErrors: false, logLevel: 'error' } as const;
-    const document = parseDocument(source.join('\n'), options);
-    const [error] = document.errors;
-    if (error) {
-      const { line } = lineCounter.linePos(error.pos[0]);
-      return new SkillError(`its front matter is not valid YAML (${error.message})`, line);
-    }
-    try {
-      const value: unknown = document.toJS({ maxAliasCount: 20 }) ?? {};
-      return isRecord(value) ? value : new SkillError('its front matter is not a list of "key: value" lines', 2);
-    } catch (failure) {
-      return new SkillError(`its front matter is not valid YAML (${messageOf(failure)})`, 2);
-    }
-  };
-  const strict = parse(lines.map(quoteHint));
-  const fields = strict instanceof SkillError ? parse(lines.map(quoteHint).map(quoteColons)) : strict;
-  if (fields instanceof SkillError) throw fields;
+  const plain = plainFields(lines);
+  if (plain) return plain;
+  const { parseYaml } = await import('./yaml');
+  const strict = parseYaml(lines.map(quoteHint));
+  const parsed = 'fields' in strict ? strict : parseYaml(lines.map(quoteHint).map(quoteColons));
+  if ('fields' in parsed) return parsed.fields;
+  throw new SkillError(`its front matter ${parsed.cause}`, parsed.line);
+}
+
+/** Most front matter is one plain field a line, and then the first request need not wait for a YAML parser to load. */
+function plainFields(lines: readonly string[]): Json | undefined {
+  const [fields, metadata]: [Json, Json] = [{}, {}];
+  for (const line of lines.map((text) => text.trimEnd()).filter(Boolean)) {
+    const inner = line.startsWith('  ') && Object.keys(fields).at(-1) === 'metadata';
+    const [, key, value] =
+      line === 'metadata:' ? [line, 'metadata', metadata] : (PLAIN_FIELD.exec(inner ? line.slice(2) : line) ?? []);
+    const target = inner ? metadata : fields;
+    if (key === undefined || key in target || /\s#/.test(line)) return undefined;
+    target[key] = value;
+  }
   return fields;
 }
 

@@ -101,7 +101,7 @@ export function hostServers({ servers, files, settings, trusted, environment, ac
   environment ??= testEnvironment({ files: { ...(servers && mcpJson(servers)), ...files }, settings, trusted });
   const mcpAccess = { ...cliMcpAccess({ options: { 'trust-workspace': true } }), ...access };
   const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
-  const mcp = openMcp({ ...host, access: mcpAccess }, timing);
+  const mcp = openMcp({ ...host, access: mcpAccess, plugins: host.skills.plugins }, timing);
   afterTest(() => Promise.all([mcp.close(), host.close()]));
   const shown = [];
   return {

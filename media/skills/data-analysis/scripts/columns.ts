@@ -4,7 +4,7 @@ import { DataError, quote, type Cell, type Grid, type ReadOptions } from './inpu
 import { parseNumber, unitOf, type Decimal } from './numbers';
 
 /** Missing values among numbers or dates. Among text they stay: NA is also Namibia. */
-const MISSING = /^(?:n\/?a|nan|null|none|nil|[-–—?.]|\\N|#(?:N\/A|DIV\/0!|VALUE!|REF!|NUM!|NAME\?))$/i;
+export const MISSING = /^(?:n\/?a|nan|null|none|nil|[-–—?.]|\\N|#(?:N\/A|DIV\/0!|VALUE!|REF!|NUM!|NAME\?))$/i;
 
 export type Value = Cell | null;
 
@@ -66,6 +66,12 @@ export function typeColumns(grid: Grid, names: readonly string[], options: ReadO
       );
     }
     const units = [...new Set(cells.map((cell) => (typeof cell === 'string' && unitOf(cell)) || ''))].filter(Boolean);
+    if (
+      /(^|_)dat(e|um)($|_)/.test(name) &&
+      reading.values.every((value) => value === null || (+value > 20_000 && +value < 80_000))
+    ) {
+      note(`holds numbers that may be Excel's dates. If so, date(${name} + 2415018.5) gives the day.`);
+    }
     if (units.length)
       note(`was read without its ${units.join(' and ')}${units.length > 1 ? ', and so mixes units' : ''}.`);
     return {

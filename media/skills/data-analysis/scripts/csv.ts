@@ -3,7 +3,7 @@ import path from 'node:path';
 import { analyse } from 'chardet';
 import iconv from 'iconv-lite';
 import Papa from 'papaparse';
-import { DataError, isBlank, type Grid, type ReadOptions, type Row } from './input';
+import { DataError, isBlank, tidy, type Grid, type ReadOptions, type Row } from './input';
 
 /** A comma comes last, since it also turns up inside numbers and sentences. */
 const DELIMITERS = ['\t', ';', '|', ','];
@@ -18,7 +18,8 @@ export function readCsv(file: string, bytes: Buffer, options: ReadOptions): Grid
     .decode(bytes, encoding)
     .replace(/\r\n?/g, '\n')
     .replace(/\x1a\s*$/, '');
-  if (whole.slice(0, SAMPLE).includes('\0')) throw new DataError(`${file} is neither text nor an .xlsx workbook.`);
+  if (whole.slice(0, SAMPLE).includes('\0'))
+    throw new DataError(`${file} holds NUL characters, so it is not text in ${encoding}. Nor is it an .xlsx workbook.`);
   // Excel's own way to name the delimiter.
   const [hint = '', declared] = /^"?sep=(.)"?.*/i.exec(whole) ?? [];
   const text = whole.slice(hint.length);
@@ -31,7 +32,7 @@ export function readCsv(file: string, bytes: Buffer, options: ReadOptions): Grid
     newline: '\n',
     step({ data, errors: [error] }) {
       if (error) throw new DataError(`${file}:${line}: a quoted field is not closed properly (${error.message}).`);
-      const row = { line, cells: data.map((cell) => cell.trim()) };
+      const row = { line, cells: data.map(tidy) };
       if (!isBlank(row)) rows.push(row);
       line++;
       for (const cell of data) if (cell.includes('\n')) line += cell.split('\n').length - 1;

@@ -67,8 +67,15 @@ export function describe(database: Database, table: Table): string {
         .map(([value, count]) => `${quote(value ?? '')} (${count ?? 0})`)
         .join(', ');
     const values = !distinct ? '' : `; ${type === 'text' ? commonest() : `${least ?? ''} to ${most ?? ''}`}`;
+    const [[twins] = []] =
+      type !== 'text'
+        ? []
+        : ask(
+            `SELECT json_group_array(DISTINCT ${column}) ${from} GROUP BY lower(rtrim(${column}, '.')) HAVING count(DISTINCT ${column}) > 1`,
+          );
+    const spellings = twins ? `; spelt in several ways: ${String(twins).slice(0, 120)}` : '';
     const written = heading && heading.toLowerCase() !== name ? ` (${quote(heading)})` : '';
-    return `  ${name}${written}: ${type}, ${missing ?? 0} missing, ${distinct ?? 0} distinct${values}`;
+    return `  ${name}${written}: ${type}, ${missing ?? 0} missing, ${distinct ?? 0} distinct${values}${spellings}`;
   });
   return [`Table ${table.name}: ${table.length} rows, from ${table.source}`, ...lines].join('\n');
 }

@@ -33,6 +33,14 @@ export interface Grid {
   notes: string[];
 }
 
+/** Spaces that cannot be seen would split a group in two. */
+export function tidy(text: string): string {
+  return text
+    .replace(/[\u00a0\u202f]/g, ' ')
+    .trim()
+    .normalize();
+}
+
 export function isBlank({ cells }: Row): boolean {
   return cells.every((cell) => cell === '');
 }

@@ -3,6 +3,7 @@
 export type Decimal = 'point' | 'comma';
 
 const PLAIN = /^-?(?:0|[1-9]\d{0,14})$/;
+const FULL_WIDTH = /[\uff01-\uff5e]/g;
 const UNIT = /^(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF)\s?|\s?(?:\p{Sc}|%|EUR|USD|GBP|CHF)$/u;
 const form = (group: string, mark: string): RegExp =>
   new RegExp(
@@ -14,7 +15,7 @@ const FORMS = { point: form(",'’\\s", '.'), comma: form(".'’\\s", ',') };
 export function parseNumber(text: string, decimal: Decimal): number | undefined {
   if (PLAIN.test(text)) return Number(text);
   if (text.length > 60) return undefined;
-  const { digits, negative } = split(text);
+  const { digits, negative } = split(text.replace(FULL_WIDTH, (sign) => sign.normalize('NFKC')));
   const [, whole = '', fraction, exponent = ''] = FORMS[decimal].exec(digits) ?? [];
   const integer = whole.replace(/\D/g, '');
   if ((!integer && !fraction) || (integer.length > 15 && fraction === undefined)) return undefined;

@@ -1,12 +1,13 @@
 // Files to tables: finds the header among what people put around it, and gives names that need no quotes.
 import { readFileSync, statSync } from 'node:fs';
-import { typeColumns, type Column } from './columns';
+import { MISSING, typeColumns, type Column } from './columns';
 import { readCsv } from './csv';
 import { DataError, quote, type Cell, type Grid, type ReadOptions, type Row } from './input';
 import { readWorkbook } from './workbook';
 
 const MAX_MB = 100;
 const MAX_COLUMNS = 2000;
+const UNIT = /^(-?|\p{Sc}|%|\[.*\]|\(\D*\))$/u;
 const TOTAL = /^((grand )?totals?|sum|summe|gesamt|totale|合计|合計):?$/i;
 
 export interface Table {
@@ -89,12 +90,20 @@ function headerIndex({ rows, source }: Grid, line: number | undefined): number {
   return Math.max(0, sample.findIndex(isHeader));
 }
 
-/** Leaves out what would be counted as data: repeats of the header, remarks below a gap at the end, and a last row of totals. */
+/** Leaves out what would be counted as data: repeats of the header, units below it, remarks below a gap at the end, and a last row of totals. */
 function withoutExtras(rows: Row[], header: Row | undefined, notes: string[]): Row[] {
   if (!header || filled(header) < 2) return rows;
   const repeats = ({ cells }: Row): boolean => header.cells.every((cell, index) => cell === (cells[index] ?? ''));
   const body = rows.filter((row) => !repeats(row));
   if (body.length < rows.length) notes.push(`${rows.length - body.length} repeats of the header were left out.`);
+  const [first, second] = body;
+  const isUnit = (cell: Cell, index: number): boolean =>
+    UNIT.test(String(cell)) ||
+    (/^[([]?\D{1,8}$/.test(String(cell)) && /^[-\d., ]*\d$/.test(String(second?.cells[index])));
+  if (first?.cells.every(isUnit) && first.cells.some((cell) => cell !== '' && !MISSING.test(String(cell)))) {
+    notes.push(`line ${first.line} (${quote(first.cells.join(' ').trim())}) was left out, as a row of units.`);
+    body.shift();
+  }
   const end = body.findLastIndex((row) => filled(row) > 1) + 1;
   const [last, remark] = [body[end - 1], body[end]];
   if (last && remark && (remark.line > last.line + 1 || remark.cells.length === 1)) {

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { unzipSync } from 'fflate';
 import readExcelFile from 'read-excel-file/node';
-import { DataError, isBlank, type Cell, type Grid, type ReadOptions } from './input';
+import { DataError, isBlank, tidy, type Cell, type Grid, type ReadOptions } from './input';
 
 const MAX_UNPACKED_MB = 250;
 
@@ -46,7 +46,7 @@ async function sheetsOf(file: string, bytes: Buffer): Promise<{ sheet: string; d
 function cellOf(value: unknown): Cell {
   if (typeof value === 'number') return value;
   if (typeof value === 'boolean') return String(value);
-  if (!(value instanceof Date)) return typeof value === 'string' ? value.replace(/\r\n?/g, '\n').trim() : '';
+  if (!(value instanceof Date)) return typeof value === 'string' ? tidy(value.replace(/\r\n?/g, '\n')) : '';
   // A workbook holds a time as a fraction of a day, which is seldom exact, and a time alone on its day zero.
   const [day = '', time = ''] = new Date(Math.round(value.getTime() / 1000) * 1000)
     .toISOString()

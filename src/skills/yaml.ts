@@ -1,0 +1,28 @@
+// Front matter that needs a real YAML parser. Every scalar is read as text.
+import { LineCounter, parseDocument } from 'yaml';
+import { messageOf } from '../protocol/errors';
+import { isRecord, type Json } from '../protocol/json';
+
+const MAX_DEPTH = 32;
+const MAX_ALIASES = 20;
+
+export type Parsed = { fields: Json } | { cause: string; line: number };
+
+export function parseYaml(lines: readonly string[]): Parsed {
+  let depth = 0;
+  const deep = lines.findIndex((line) =>
+    line.match(/[[\]{}]/g)?.some((sign) => (depth += sign === '[' || sign === '{' ? 1 : -1) > MAX_DEPTH),
+  );
+  if (deep >= 0) return { cause: `is nested more than ${MAX_DEPTH} levels deep`, line: deep + 1 };
+  const lineCounter = new LineCounter();
+  const options = { schema: 'failsafe', lineCounter, prettyErrors: false, logLevel: 'error' } as const;
+  const document = parseDocument(lines.join('\n'), options);
+  const [error] = document.errors;
+  if (error) return { cause: `is not valid YAML (${error.message})`, line: lineCounter.linePos(error.pos[0]).line };
+  try {
+    const fields: unknown = document.toJS({ maxAliasCount: MAX_ALIASES }) ?? {};
+    return isRecord(fields) ? { fields } : { cause: 'is not a list of "key: value" lines', line: 2 };
+  } catch (failure) {
+    return { cause: `is not valid YAML (${messageOf(failure)})`, line: 2 };
+  }
+}
