@@ -9,15 +9,15 @@ import { attachable, attachFile, mention } from './attachments';
 
 const MAX_FOUND = 200;
 const FRESH_MS = 5000;
-/** After `@#` the user wants symbols and waits for them. Without it, they must not hold the files up. */
-const WAIT_MS = { asked: 4000, beside: 150 };
+/** For a language server, and for the files that the repo map has not parsed yet. */
+const WAIT_MS = 3000;
 
 export function symbolSource(host: Host): ComposerSource {
   let index: { at: number; files: ReturnType<Host['repoMap']['symbols']> } | undefined;
 
   async function exported(wanted: string): Promise<[file: string, symbol: string][]> {
     if (!index || Date.now() - index.at > FRESH_MS) {
-      index = { at: Date.now(), files: host.repoMap.symbols(WAIT_MS.asked * 0.75) };
+      index = { at: Date.now(), files: host.repoMap.symbols(WAIT_MS) };
     }
     const found: [string, string][] = [];
     for (const { file, symbols } of await index.files) {
@@ -48,15 +48,9 @@ export function symbolSource(host: Host): ComposerSource {
     async search(query) {
       const [, file, wanted = query] = /^([^#]*)#(.*)$/.exec(query) ?? [];
       if (file === undefined && wanted.length < 3) return [];
-      const wait = file === undefined ? WAIT_MS.beside : WAIT_MS.asked;
-      const lists = [exported, provided].map((find) =>
-        within(
-          find(wanted).catch(() => []),
-          wait,
-        ),
-      );
+      const lists = await Promise.allSettled([exported(wanted), within(provided(wanted), WAIT_MS)]);
       const suggestions = new Map<string, Suggestion>();
-      for (const [path, symbol] of (await Promise.all(lists)).flatMap((list) => list ?? [])) {
+      for (const [path, symbol] of lists.flatMap((list) => (list.status === 'fulfilled' && list.value) || [])) {
         const where = mention(host, path);
         const name = `${where}#${symbol}`;
         suggestions.set(name, {
@@ -106,7 +100,7 @@ async function locate(host: Host, file: string, symbol: string): Promise<{ from:
     'vscode.executeDocumentSymbolProvider',
     uri,
   );
-  const all = [...((await within(Promise.resolve(asked), WAIT_MS.asked)) ?? [])];
+  const all = [...((await within(Promise.resolve(asked), WAIT_MS)) ?? [])];
   for (const { name, range, children } of all) {
     const bare = name.replace(/\(.*$/, '');
     if (symbol === bare || symbol.endsWith(`.${bare}`)) return { from: range.start.line + 1, to: range.end.line + 1 };

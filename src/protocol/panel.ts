@@ -123,7 +123,8 @@ export type ToView =
   | { type: 'draft'; text: string; how: 'add' | 'restore' | 'replace' }
   /** The images that the message box holds. */
   | { type: 'images'; images: ImagePart[] }
-  | { type: 'suggestions'; query: string; suggestions: Suggestion[] };
+  /** Until `complete`, a longer list follows. */
+  | { type: 'suggestions'; query: string; suggestions: Suggestion[]; complete: boolean };
 
 /** The panel shows text from the model, so the host validates whatever comes back. */
 export const FromView = z.discriminatedUnion('type', [

@@ -33,7 +33,7 @@ describe('a remote workspace of several folders', function () {
     );
     await editor.turn('look');
     const [found, ...refused] = editor.model.results();
-    assert.equal(found, `a.txt:1:needle a\n${parent}/lib/b.txt:1:needle b`);
+    assert.equal(found, 'a.txt:1:needle a\n../lib/b.txt:1:needle b');
     for (const result of refused) assert.match(result, /^Error \(not_permitted\).*trust/);
     assert.equal(library(), 'needle b');
     await editor.screenshot('workspaces-untrusted');
@@ -50,6 +50,7 @@ describe('a remote workspace of several folders', function () {
     await editor.page.locator('.monaco-modal-editor-block .codicon-close, .tab.active .codicon-close').last().click();
     editor.model.script.push(edit, call('run_command', { command: 'cat ../lib/b.txt' }), 'Edited.');
     await editor.send('edit');
+    await editor.panel.getByRole('button', { name: 'Edit ../lib/b.txt', exact: true }).waitFor();
     await editor.button('Accept all').click();
     await editor.panel.getByText('Edited.').waitFor();
     assert.equal(library(), 'thread b');

@@ -128,6 +128,6 @@ describe('search_code', () => {
     const second = tempFolder({ 'b.ts': 'needle' });
     environment.roots.push({ name: 'second', path: second });
     const [found] = await results('search_code', { environment }, { pattern: 'needle' });
-    assert.deepEqual(found.split('\n').sort(), [`${second}/b.ts:1:needle`, 'a.ts:1:needle']);
+    assert.deepEqual(found.split('\n').sort(), [`../${path.basename(second)}/b.ts:1:needle`, 'a.ts:1:needle']);
   });
 });

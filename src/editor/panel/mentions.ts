@@ -1,9 +1,12 @@
+import { within } from '../../protocol/async';
 import type { ComposerSource, Suggestion } from '../../protocol/composer';
 import type { ContentPart } from '../../protocol/messages';
 
 const MAX_SUGGESTIONS = 30;
 /** A source is listed once for a burst of typing, not for each key. */
 const FRESH_MS = 3000;
+/** The sources that answer in this time are ranked together. */
+const PROMPT_MS = 50;
 
 interface Entry {
   source: ComposerSource;
@@ -18,21 +21,29 @@ export class Mentions {
     this.sources.push({ source });
   }
 
-  async suggest(query: string): Promise<Suggestion[]> {
+  /** Calls `offer` again as slow sources answer. Theirs go last, so that nothing moves under the user's Enter. */
+  async suggest(query: string, offer: (suggestions: Suggestion[], complete: boolean) => void): Promise<void> {
     const wanted = query.slice(1).toLowerCase();
-    const lists = this.sources
-      .filter(({ source }) => query.startsWith(source.trigger))
-      .flatMap((entry) => [listed(entry), entry.source.search?.(wanted).catch(() => []) ?? Promise.resolve([])]);
-    return (await Promise.all(lists))
-      .flat()
-      .map((suggestion) => ({
-        suggestion,
-        distance: distance(wanted, (suggestion.match ?? suggestion.name).toLowerCase()),
-      }))
-      .filter(({ distance }) => distance < Infinity)
-      .sort((a, b) => a.distance - b.distance)
-      .slice(0, MAX_SUGGESTIONS)
-      .map(({ suggestion }) => suggestion);
+    const arrived: Suggestion[][] = [];
+    const pending = new Set<Promise<unknown>>();
+    for (const entry of this.sources.filter(({ source }) => query.startsWith(source.trigger))) {
+      for (const list of [listed(entry), entry.source.search?.(wanted).catch(() => [])]) {
+        const arrival: Promise<unknown> = Promise.resolve(list).then((found = []) => {
+          arrived.push(found);
+          pending.delete(arrival);
+        });
+        pending.add(arrival);
+      }
+    }
+    await within(Promise.all(pending), PROMPT_MS);
+    for (let offered: Suggestion[] = []; ; await Promise.race(pending)) {
+      const all = [...offered, ...ranked(wanted, arrived.splice(0).flat())];
+      offered = all
+        .filter(({ name }, at) => all.findIndex((other) => other.name === name) === at)
+        .slice(0, MAX_SUGGESTIONS);
+      offer(offered, !pending.size);
+      if (!pending.size) return;
+    }
   }
 
   /** What the text's command and mentions attach. A word that names nothing stays a word. */
@@ -65,6 +76,18 @@ function listed(entry: Entry): Promise<Suggestion[]> {
     entry.listed = { at: Date.now(), all: entry.source.list().catch(() => []) };
   }
   return entry.listed.all;
+}
+
+function ranked(wanted: string, suggestions: Suggestion[]): Suggestion[] {
+  return suggestions
+    .map((suggestion) => ({
+      suggestion,
+      distance: distance(wanted, (suggestion.match ?? suggestion.name).toLowerCase()),
+    }))
+    .filter(({ distance }) => distance < Infinity)
+    .sort((a, b) => a.distance - b.distance)
+    .slice(0, MAX_SUGGESTIONS)
+    .map(({ suggestion }) => suggestion);
 }
 
 /** Lower is better: the start of the last segment, then any substring, then the letters in order. */

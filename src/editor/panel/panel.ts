@@ -144,9 +144,9 @@ export class Panel implements Editor {
         this.postDetail(message.callId);
         return;
       case 'suggest':
-        return this.mentions
-          .suggest(message.query)
-          .then((suggestions) => view.post({ type: 'suggestions', query: message.query, suggestions }));
+        return this.mentions.suggest(message.query, (suggestions, complete) =>
+          view.post({ type: 'suggestions', query: message.query, suggestions, complete }),
+        );
       case 'openFile':
         return this.openFile(message.path, message.line);
       case 'copy':

@@ -15,11 +15,15 @@ export async function remnantsAfter(
   const calls = changesOf(events);
   const remnants: Remnant[] = [];
   for (const { path, before, after } of steps) {
+    // A change whose lines are gone went with an earlier one that is undone, or lost only some of them.
+    let overwritten: Remnant['remains'] = redo ? 'all' : 'some';
     for (const { callId, files: changes, standing } of calls) {
       const change = standing.has(path) && changes.find((file) => file.path === path);
       if (!change) continue;
       const [was, is] = [await remainsIn(files, change, before), await remainsIn(files, change, after)];
-      if (was !== is) remnants.push({ callId, path, remains: is ?? (redo ? 'all' : 'some') });
+      if (was === is) continue;
+      remnants.push({ callId, path, remains: is ?? overwritten });
+      if (is === 'none') overwritten = 'none';
     }
   }
   return remnants;

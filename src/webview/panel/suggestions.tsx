@@ -20,21 +20,23 @@ export function useSuggestions(
 ): Suggestions {
   const caret = Math.min(input.current?.selectionStart ?? 0, text.length);
   const query = /(?:^\/|(?<=^|\s)@)\S*$/.exec(text.slice(0, caret))?.[0];
-  const [offer, setOffer] = useState<{ query?: string; suggestions: Suggestion[] }>({ suggestions: [] });
+  const [offer, setOffer] = useState<{ query?: string; suggestions: Suggestion[]; complete?: boolean }>({
+    suggestions: [],
+  });
   const [active, setActive] = useState(0);
+  /** The text at which the list was closed, or that was not typed. */
   const [dismissed, setDismissed] = useState<string>();
-  const open = query !== undefined && query !== dismissed;
-  const answered = offer.query === query;
-  const offered = open && answered ? offer.suggestions : [];
+  const open = query !== undefined && text !== dismissed;
+  const answered = offer.query === query && offer.complete;
+  const offered = open && offer.query === query ? offer.suggestions : [];
 
   useEffect(() => {
-    setDismissed(undefined);
+    setActive(0);
     if (query !== undefined) post({ type: 'suggest', query });
   }, [query]);
   useMessages((message) => {
-    if (message.type !== 'suggestions' || message.query !== query) return;
-    setOffer(message);
-    setActive(0);
+    if (message.type === 'draft') setDismissed(message.text);
+    if (message.type === 'suggestions' && message.query === query) setOffer(message);
   });
   useLayoutEffect(() => {
     document.getElementById(`suggestion-${active}`)?.scrollIntoView({ block: 'nearest' });
@@ -53,7 +55,7 @@ export function useSuggestions(
       : {},
     press(event) {
       if (!open || composing(event)) return false;
-      if (event.key === 'Escape') setDismissed(query);
+      if (event.key === 'Escape') setDismissed(text);
       else if (!offered.length) return false;
       else if (event.key === 'ArrowDown') setActive((active + 1) % offered.length);
       else if (event.key === 'ArrowUp') setActive((active + offered.length - 1) % offered.length);

@@ -169,7 +169,7 @@ describe('the repo map', () => {
     const both = contextHost({ ...place, roots: [...place.roots, { name: 'other', path: other }] });
     const { full } = await map({}, both);
     await both.repoMap.close();
-    assert.ok(full.includes(`a.py: total(); imports ${other}/lib/tax.py`), full);
+    assert.ok(full.includes(`a.py: total(); imports ../${path.basename(other)}/lib/tax.py`), full);
   });
 
   it('is appended at a later turn when the first request could not wait for it', async () => {

@@ -1,0 +1,59 @@
+import assert from 'node:assert/strict';
+import { ChangeTally } from '../../../src/editor/panel/changes';
+import { changesOf } from '../../../src/edits/checkpoints/history';
+import { planChanges } from '../../../src/edits/checkpoints/plan';
+import { withUndoneHunks } from '../../../src/edits/checkpoints/remnants';
+import { restore } from '../../../src/edits/checkpoints/restore';
+import { checkpointed } from '../../support/checkpoints';
+
+const lines = (letters) => [...letters].map((letter) => `${letter}\n`).join('');
+
+describe('what a card says is left of its change', () => {
+  let work;
+  beforeEach(() => (work = checkpointed({ files: { 'a.txt': lines('abcdefg') } })));
+  afterEach(() => work.checkpoints.close());
+
+  function remains(...callIds) {
+    const tally = new ChangeTally();
+    for (const event of work.log.events) if (event.type.startsWith('files_')) tally.apply(event);
+    return tally.of(callIds).remains;
+  }
+  async function undoHunk(to) {
+    const [before, after] = [work.read('a.txt'), lines(to)].map((text) => work.files.snapshots.keep(Buffer.from(text)));
+    const change = { path: work.at('a.txt'), name: 'a.txt', before, after };
+    await restore(work.files, work.log, await planChanges(work.files, [change]));
+  }
+
+  it('follows single hunks, call by call, and Redo brings them back', async () => {
+    await work.edit('a.txt', lines('AbcdefG'));
+    await work.edit('a.txt', lines('AbcDefG'));
+    await undoHunk('abcDefG');
+    assert.deepEqual([remains('c1'), remains('c2'), remains('c1', 'c2')], ['some', 'all', 'some']);
+    await undoHunk('abcDefg');
+    assert.deepEqual([remains('c1'), remains('c2')], ['none', 'all']);
+    await undoHunk('abcdefg');
+    assert.equal(remains('c1', 'c2'), 'none');
+
+    const missing = withUndoneHunks(work.log.events, changesOf(work.log.events, { callId: 'c1' }));
+    await restore(work.files, work.log, await planChanges(work.files, missing, true));
+    assert.equal(work.read('a.txt'), lines('AbcdefG'));
+    assert.deepEqual([remains('c1'), remains('c2')], ['all', 'none']);
+  });
+
+  it('is nothing for two changes of one line that are undone as one hunk', async () => {
+    await work.edit('a.txt', lines('abcXefg'));
+    await work.edit('a.txt', lines('abcYefg'));
+    await undoHunk('abcdefg');
+    assert.deepEqual([remains('c1'), remains('c2')], ['none', 'none']);
+  });
+
+  it('is a part while an undo has left a file', async () => {
+    await work.command('echo 1 > a.txt; echo 2 > b.txt');
+    await work.undo({ turn: 1 }, ({ name }) => name === 'b.txt');
+    assert.equal(remains('c1'), 'some');
+    await work.undo({ turn: 1 });
+    assert.equal(remains('c1'), 'none');
+    await work.redo({ turn: 1 });
+    assert.equal(remains('c1'), 'all');
+  });
+});

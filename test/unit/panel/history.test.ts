@@ -1,0 +1,118 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import MarkdownIt from 'markdown-it';
+import { rewind } from '../../../src/edits/checkpoints/rewind';
+import { deleteConversation } from '../../../src/edits/forget';
+import { createLog, listConversations } from '../../../src/store/conversations';
+import { exportMarkdown } from '../../../src/store/export';
+import { findInConversation, rename, titleOf } from '../../../src/store/titles';
+import { checkpointed, contents } from '../../support/checkpoints';
+import { testEnvironment } from '../../support/environment';
+import { ALLOW, call, scenario } from '../../support/scenario';
+
+const say = (log, ...texts) =>
+  log.append({ type: 'user_message', parts: texts.map((text) => ({ type: 'text', text })) });
+
+describe("a conversation's title", () => {
+  it('is the name given to it, on one line, until that is emptied', async () => {
+    const log = createLog(testEnvironment());
+    say(log, 'first words', '@a.txt\nattached');
+    rename(log.folder, ' 折扣\nbug ');
+    assert.equal(await titleOf(log.folder), '折扣 bug');
+    rename(log.folder, ' ');
+    assert.equal(await titleOf(log.folder), 'first words');
+  });
+
+  it('is read as it was first released', async () => {
+    assert.equal(await titleOf(path.join(import.meta.dirname, '../store/fixtures/v1')), 'Discount bug');
+  });
+});
+
+describe('a search of a conversation', () => {
+  it('needs every word, in any message of any size, and passes over attachments and results', async () => {
+    const chat = await scenario({
+      files: { 'a.txt': 'haystack' },
+      replies: [
+        call('read_file', { path: 'a.txt' }),
+        `${'word '.repeat(10)}${'x'.repeat(40_000)} the "Needle" is here`,
+      ],
+    });
+    await chat.send('Größe?');
+    say(chat.log, 'more', 'attached');
+    const find = (...words) => findInConversation(chat.log.folder, words);
+    assert.match(await find('"needle"', 'größe'), /^…x+ the "Needle" is here$/);
+    for (const word of ['absent', 'haystack', 'attached']) assert.equal(await find('needle', word), undefined);
+  });
+});
+
+describe('an exported conversation', () => {
+  it('has what stands, with secrets masked, and no result can break out of its block', async () => {
+    const chat = await scenario({
+      files: { 'a.md': '`````\n# inside\n', '.env': 'DB_PASSWORD=hunter2hunter2\n' },
+      mode: 'auto',
+      replies: [call('run_command', { command: 'cat a.md; echo > b.txt' }), 'All **done**.', 'Regretted.'],
+      answer: () => ALLOW,
+    });
+    await chat.send('use hunter2hunter2\nplease');
+    await chat.send('taken back');
+    rewind(chat.log, 2);
+    const text = exportMarkdown('A <b> title', chat.log.events);
+    const html = new MarkdownIt({ html: true }).render(text);
+    assert.deepEqual(html.match(/(?<=<h\d>).*(?=<\/h)/g), ['A &lt;b&gt; title', 'You', 'Belay']);
+    assert.match(text, /^> use .+\n> please$[^]*# inside[^]*All \*\*done\*\*\./m);
+    assert.match(text, /Changed b\.txt\./);
+    assert.doesNotMatch(text, /hunter2|taken back|Regretted/);
+  });
+});
+
+describe('deleting a conversation', () => {
+  const stored = ({ home }, text) => contents(home).some((entry) => entry.includes(text));
+
+  it('erases what it alone stored, and leaves my files and the undo of other workspaces', async () => {
+    const gone = await scenario({
+      files: { 'a.txt': 'shared original\n' },
+      replies: [
+        call('edit_file', { path: 'a.txt', old_text: 'shared original', new_text: 'private edit' }),
+        call('write_file', { path: 'b.txt', content: 'private proposal\n' }),
+        'private answer',
+      ],
+      answer: ({ title }) => (title.includes('a.txt') ? ALLOW : { kind: 'reject' }),
+    });
+    const { home } = gone.environment;
+    const kept = checkpointed({}, { ...testEnvironment({ files: { 'c.txt': 'shared original\n' } }), home });
+    await gone.send('private question');
+    await kept.edit('c.txt', 'other\n');
+    rename(gone.log.folder, 'private title');
+    assert.ok(stored({ home: path.join(home, 'snapshots') }, 'private proposal'));
+
+    await deleteConversation(home, gone.log.folder);
+    assert.equal(stored({ home }, 'private'), false);
+    assert.deepEqual(listConversations(gone.environment), []);
+    assert.equal(gone.read('a.txt'), 'private edit\n');
+    await kept.undo({ turn: 1 });
+    assert.equal(kept.read('c.txt'), 'shared original\n');
+    await kept.checkpoints.close();
+  });
+
+  it("leaves a later command's changes undoable, although its copy of the file went", async () => {
+    const first = checkpointed({ files: { 'a.txt': 'one\n' } });
+    await first.command('echo two > a.txt');
+    await deleteConversation(first.environment.home, first.log.folder);
+    const journal = createLog(first.environment);
+    const scope = { journal, callId: 'c', signal: new AbortController().signal };
+    await first.checkpoints.around(scope, [{ kind: 'mcp', risk: 'write' }], async () => first.sh('echo 3 > a.txt'));
+    const [{ before }] = journal.events.find(({ type }) => type === 'files_changed').files;
+    assert.equal(first.files.snapshots.get(before).toString(), 'two\n');
+    await first.checkpoints.close();
+  });
+
+  it('is refused while a turn runs', async () => {
+    const place = testEnvironment();
+    const log = createLog(place);
+    const release = log.hold();
+    await assert.rejects(deleteConversation(place.home, log.folder), /running in another window.*Stop it there/);
+    release();
+    assert.ok(fs.existsSync(log.file));
+  });
+});
