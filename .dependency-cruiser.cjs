@@ -9,6 +9,7 @@ const core = [
   'mcp',
   'skills',
   'syntax',
+  'state',
   'store',
   'workspace',
 ];
@@ -28,7 +29,8 @@ const layers = {
   context: ['store', 'syntax', 'workspace'],
   mcp: ['shell', 'store', 'workspace'],
   skills: ['edits', 'mcp', 'shell', 'store', 'workspace'],
-  tools: ['context', 'edits', 'policy', 'shell', 'skills', 'store', 'workspace'],
+  state: ['store', 'workspace'],
+  tools: ['state', 'context', 'edits', 'policy', 'shell', 'skills', 'store', 'workspace'],
   host: core,
   cli: [...core, 'host'],
   editor: [...core, 'host'],
