@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 
 /**
  * Loads `src/webview/<name>/main.tsx` and `media/<name>.css` into a webview, under a policy that runs no other script
- * and loads nothing from the network.
+ * and loads nothing from the network. The page carries the translations for `src/webview/l10n.ts`.
  */
 export function loadPage(webview: vscode.Webview, extension: vscode.Uri, name: string, title: string): void {
   const locate = (path: string): vscode.Uri => vscode.Uri.joinPath(extension, path);
@@ -19,15 +19,17 @@ export function loadPage(webview: vscode.Webview, extension: vscode.Uri, name: s
     "form-action 'none'",
   ];
   const styles = ['dist/webview/codicon.css', 'media/base.css', `media/${name}.css`];
+  const bundle = JSON.stringify(vscode.l10n.bundle ?? {}).replaceAll('<', '\\u003c');
   webview.options = { enableScripts: true, localResourceRoots: [locate('dist/webview'), locate('media')] };
   webview.html = `<!DOCTYPE html>
-<html lang="en">
+<html lang="${vscode.l10n.bundle ? vscode.env.language : 'en'}">
   <head>
     <meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <title>${title}</title>
     ${styles.map((path) => `<link rel="stylesheet" href="${url(path)}">`).join('')}
+    <script id="l10n" type="application/json">${bundle}</script>
   </head>
   <body><script nonce="${nonce}" src="${url(`dist/webview/${name}.js`)}"></script></body>
 </html>`;

@@ -1,3 +1,4 @@
+import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { activateChanges } from './changes/activate';
 import { WindowChat } from './chat';
@@ -25,6 +26,8 @@ let close = (): Promise<void> => Promise.resolve();
 
 /** Constructs and connects every part, when Belay is first used in a window. */
 export function start(extension: vscode.ExtensionContext, view: PanelView): void {
+  // For the files that may not import `vscode`.
+  config({ contents: vscode.l10n.bundle ?? {} });
   let reopened = Promise.resolve();
   // The sandbox and the path rules are made for a set of folders, so everything but the view starts again with them.
   const reopen = async (): Promise<void> => {
