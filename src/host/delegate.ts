@@ -152,8 +152,11 @@ function share(parent: Runtime, log: Journal): Limits {
 function resultOf(outcome: TurnOutcome, events: readonly Logged[]): ToolResult {
   const answer = textOf(lastEvent(events, 'assistant_message')?.message.parts ?? []).trim();
   if (outcome.kind === 'completed') return success(answer || '[The delegate ended without an answer.]');
+  // The message names remedies, which are the user's to take and no instruction to the model.
   const cause =
-    outcome.kind === 'limit' ? `It reached its limit on ${outcome.limit}.` : (describeOutcome(outcome) ?? '');
+    outcome.kind === 'limit'
+      ? `It reached its limit on ${outcome.limit}.`
+      : `The user is shown: ${describeOutcome(outcome) ?? ''}`;
   const last = answer && `\nIts last words: ${answer}`;
   return failure(`delegate_${outcome.kind}`, `The delegate did not finish. ${cause} What its calls did stands.${last}`);
 }

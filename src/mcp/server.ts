@@ -91,7 +91,10 @@ export class Server {
       await unlessAborted(this.settled, signal);
     }
     if (this.session) return this.session;
-    throw new Refusal('server_unavailable', `The server "${this.config.name}" is not running. ${this.detail}`);
+    throw new Refusal(
+      'server_unavailable',
+      `The server "${this.config.name}" is not running. The user is shown: ${this.detail}`,
+    );
   }
 
   async signIn(signal: AbortSignal): Promise<void> {

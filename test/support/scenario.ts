@@ -38,6 +38,7 @@ export async function scenario({
   options = {},
   limits,
   tools = [],
+  language,
   environment,
 } = {}) {
   environment ??= testEnvironment({ files, settings, trusted });
@@ -45,7 +46,11 @@ export async function scenario({
   const signal = new AbortController().signal;
   const flags = { 'base-url': model.url, model: 'scripted', 'context-window': '128000', ...options };
   const invocation = { operands: [], options: flags, own: {}, environment, signal };
-  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess: cliMcpAccess(invocation) });
+  const host = openHost(environment, {
+    workspace: diskWorkspace(environment),
+    mcpAccess: cliMcpAccess(invocation),
+    language,
+  });
   const log = createLog(environment);
   const state = { mode, profile };
   const asked = [];
