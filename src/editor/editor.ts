@@ -5,6 +5,7 @@ import type { ComposerSource } from '../protocol/composer';
 import type { Mode } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
 import type { Action } from '../protocol/actions';
+import type { StagedSummary } from '../protocol/panel';
 import type { Log } from '../store/log';
 
 /** What each part of the editor's interface is given when it is activated. */
@@ -15,6 +16,7 @@ export interface Editor {
   /** Handles a button of the panel. A thrown error is shown to the user. */
   onAction<Type extends Action['type']>(type: Type, handle: (action: Extract<Action, { type: Type }>) => unknown): void;
   addComposerSource(source: ComposerSource): void;
+  showStaged(summary: StagedSummary | undefined): void;
 }
 
 /** The conversation in the panel. It lives in the extension host, whether or not the panel is open. */

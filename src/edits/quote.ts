@@ -36,8 +36,7 @@ export function describeMiss(miss: Miss, name: string, text: string): string {
 }
 
 /** A text's lines as `diff` counts them: no empty one for a final newline, and a mark on a last line without one. */
-function diffable(text: string): string[] {
-  const lines = linesOf(text);
+function diffable(lines: string[]): string[] {
   const last = lines.pop();
   return last ? [...lines, `${last}\n\\ No newline at end of file`] : lines;
 }
@@ -49,9 +48,10 @@ export interface UnifiedDiff {
   removed: number;
 }
 
-export function unifiedDiff(before: string, after: string, context = 3): UnifiedDiff {
-  const old = diffable(before);
-  const hunks = diffLines(old, diffable(after));
+/** The default `split` drops line endings. */
+export function unifiedDiff(before: string, after: string, context = 3, split = linesOf): UnifiedDiff {
+  const old = diffable(split(before));
+  const hunks = diffLines(old, diffable(split(after)));
   const groups: [Hunk, ...Hunk[]][] = [];
   for (const hunk of hunks) {
     const group = groups.at(-1);

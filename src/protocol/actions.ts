@@ -18,6 +18,7 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('restore'), turn: z.number() }),
   /** Runs the commands of stale receipts again. */
   z.object({ type: z.literal('rerun'), commands: z.array(z.string()) }),
+  z.object({ type: z.literal('staged'), verb: z.enum(['review', 'acceptAll', 'discard']) }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
   /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
   z.object({ type: z.literal('showContext'), step: z.number().optional(), conversation: z.string().optional() }),

@@ -91,6 +91,17 @@ export interface Stream {
   reasoning: string;
 }
 
+export interface StagedSummary {
+  files: number;
+  added: number;
+  removed: number;
+  conflicts: number;
+  /** How many rejections, comments and hand edits the model has not read yet. */
+  unread: number;
+  /** Why commands cannot see staged files, if they cannot. */
+  noOverlay?: string;
+}
+
 export interface Status {
   activity: 'idle' | 'thinking' | 'running' | 'waiting' | 'stopping' | 'limit' | 'failed' | 'elsewhere';
   /** A failed request is sent again in `waitMs`, counted from when this status was made. */
@@ -106,6 +117,8 @@ export interface Status {
   profile?: string;
   trusted: boolean;
   sandbox?: Check;
+  /** In staged mode, and while files are staged. */
+  staged?: StagedSummary;
   context?: { tokens: number; window: number };
   state: StateSummary;
   /** What went wrong outside the log, or with it. */

@@ -5,7 +5,7 @@ import type { Action } from '../../protocol/actions';
 import type { ComposerSource } from '../../protocol/composer';
 import type { Check } from '../../protocol/doctor';
 import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
-import type { FromView, Status, ToView } from '../../protocol/panel';
+import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { resolvePath } from '../../workspace/paths';
 import type { WindowChat } from '../chat';
@@ -31,6 +31,7 @@ export class Panel implements Editor {
   private shown?: Log;
   private announced?: string;
   private sandbox?: Check;
+  private staged?: StagedSummary;
 
   constructor(
     readonly extension: vscode.ExtensionContext,
@@ -70,6 +71,11 @@ export class Panel implements Editor {
     this.mentions.add(source);
   }
 
+  showStaged(summary: StagedSummary | undefined): void {
+    this.staged = summary;
+    this.feed.schedule();
+  }
+
   private status(): Status {
     const { chat } = this;
     return {
@@ -82,6 +88,7 @@ export class Panel implements Editor {
       profile: chat.profile(),
       trusted: this.host.trusted(),
       sandbox: this.sandbox,
+      staged: this.staged,
       state: summariseState(chat.log()?.events),
       problems: chat.problems(),
     };

@@ -31,13 +31,8 @@ export function registerCommands(all: () => Review[], current: () => Review | un
     previous: (subject) => step(subject, -1),
     comment,
     rejectHunkWithReason: onHunk(async (review, target) => {
-      const reason = await vscode.window.showInputBox({
-        title: 'Reject with Reason',
-        prompt: 'The model reads this at its next step.',
-        placeHolder: 'What is wrong with this change?',
-        ignoreFocusOut: true,
-      });
-      if (reason !== undefined) await review.reject(target, reason.trim());
+      const reason = await askReason();
+      if (reason !== undefined) await review.reject(target, reason);
     }),
   };
   for (const verb of ['accept', 'keep']) {
@@ -67,6 +62,17 @@ export function registerCommands(all: () => Review[], current: () => Review | un
       }),
     ),
   );
+}
+
+/** `undefined` when the user backs out. */
+export async function askReason(): Promise<string | undefined> {
+  const reason = await vscode.window.showInputBox({
+    title: vscode.l10n.t('Reject with Reason'),
+    prompt: vscode.l10n.t('The model reads this at its next step.'),
+    placeHolder: vscode.l10n.t('What is wrong with this change?'),
+    ignoreFocusOut: true,
+  });
+  return reason?.trim();
 }
 
 async function comment({ review, diff, stop }: Subject): Promise<void> {

@@ -9,6 +9,7 @@ import { Kept } from './Goals';
 import { post, useMessages } from './host';
 import { Items, Streaming } from './Items';
 import { Scroller } from './Scroller';
+import { Staged } from './Staged';
 import { reduce } from './state';
 import { Toolbar } from './Toolbar';
 import { Loading, NoFolder, Notices, Welcome } from './Welcome';
@@ -38,6 +39,7 @@ export function App(): JSX.Element {
       <div class="dock">
         <Notices status={status} empty={!items.length} />
         <Kept state={status.state} />
+        <Staged status={status} />
         <Activity status={status} />
         <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />
         <Toolbar status={status} />

@@ -5,6 +5,7 @@ import { Button, composing, Icon, submits, visible } from './controls';
 import { Form } from './Form';
 import { act, post } from './host';
 import { Diff, Output } from './Output';
+import { Applies } from './Staged';
 
 export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
   const { id: requestId, preview, pattern } = request;
@@ -110,6 +111,7 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
             <span class={`chip risk-${preview.class}`}>{preview.class}</span> {preview.reason}
           </p>
           <Confinement text={preview.sandbox} />
+          {preview.applies?.length ? <Applies names={preview.applies} /> : null}
         </>
       );
     case 'text':

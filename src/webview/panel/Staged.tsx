@@ -1,0 +1,72 @@
+import type { JSX } from 'preact';
+import type { Status } from '../../protocol/panel';
+import { t } from '../l10n';
+import { Button, Icon, visible } from './controls';
+import { act, post } from './host';
+
+/** What waits in the staging layer, above the message box. */
+export function Staged({ status: { staged, mode, activity } }: { status: Status }): JSX.Element | null {
+  if (!staged) return null;
+  const { files, added, removed, conflicts, unread, noOverlay } = staged;
+  return (
+    <>
+      {noOverlay && (
+        <div class="banner note">
+          <Icon name="info" />
+          <span>
+            {t('Commands cannot see staged files here, so you review before the first one that needs them.')}{' '}
+            {noOverlay}
+          </span>
+        </div>
+      )}
+      {files > 0 && (
+        <div class="banner staged" role="group" aria-label={t('Staged changes')}>
+          <p>
+            {files === 1 ? t('1 file staged') : t('{0} files staged', files)} <span class="added">+{added}</span>{' '}
+            <span class="removed">−{removed}</span>
+          </p>
+          {conflicts > 0 && (
+            <div class="note">
+              <Icon name="warning" />
+              <span>{t('In conflict with your own edits: {0}', conflicts)}</span>
+            </div>
+          )}
+          {mode !== 'staged' && mode !== 'read-only' && (
+            <p class="muted">{t('Belay goes on staging until these are accepted or rejected.')}</p>
+          )}
+          <div class="buttons">
+            <Button
+              look="primary"
+              icon="diff"
+              label={t('Review')}
+              onClick={() => act({ type: 'staged', verb: 'review' })}
+            />
+            <Button label={t('Accept all')} onClick={() => act({ type: 'staged', verb: 'acceptAll' })} />
+            <Button look="quiet" label={t('Discard')} onClick={() => act({ type: 'staged', verb: 'discard' })} />
+          </div>
+        </div>
+      )}
+      {unread > 0 && activity === 'idle' && (
+        <div class="banner staged">
+          <p>{t('Belay reads your review with your next message.')}</p>
+          <Button label={t('Send it now')} onClick={() => post({ type: 'continue' })} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** On the card of a command that cannot see the staging layer. */
+export function Applies({ names }: { names: string[] }): JSX.Element {
+  return (
+    <div class="banner staged">
+      <p>{t('Allowing this first applies what is still staged of these files:')}</p>
+      <ul class="files">
+        {names.map((name) => (
+          <li>{visible(name)}</li>
+        ))}
+      </ul>
+      <Button icon="diff" label={t('Review them first')} onClick={() => act({ type: 'staged', verb: 'review' })} />
+    </div>
+  );
+}
