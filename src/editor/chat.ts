@@ -16,7 +16,7 @@ import { describeDamage, type Log } from '../store/log';
 import { panelState, type PanelState } from '../store/panel-state';
 import type { Chat } from './editor';
 
-/** How often an idle conversation looks for what another window has logged. */
+/** How often the draft is stored, and an idle conversation looks for what another window has logged. */
 const SYNC_MS = 1000;
 
 /** Which conversation the window shows, and the user's choices for it. */
@@ -29,6 +29,7 @@ export class WindowChat implements Chat, vscode.Disposable {
   private saved: PanelState = {};
   /** What the message box held before an earlier message was put in it. */
   private aside?: ContentPart[];
+  private draftIsStored = true;
   private problem?: string;
   private readonly file: StateFile<PanelState>;
   private readonly timer = setInterval(() => this.sync(), SYNC_MS);
@@ -165,6 +166,7 @@ export class WindowChat implements Chat, vscode.Disposable {
 
   keepTyped(text: string): void {
     this.saved.draft = text;
+    this.draftIsStored = false;
   }
 
   problems(): string[] {
@@ -177,11 +179,13 @@ export class WindowChat implements Chat, vscode.Disposable {
     clearInterval(this.timer);
     const unsent = this.conversation?.inbox.map((parts) => textOf(parts.slice(0, 1))) ?? [];
     this.conversation?.close();
-    const draft = [...unsent, this.typed(), textOf(this.aside ?? [])].filter(Boolean).join('\n');
-    if (this.saved.draft !== undefined || draft) this.save({ draft });
+    if (unsent.length || !this.draftIsStored)
+      this.save({ draft: [...unsent, this.typed()].filter(Boolean).join('\n') });
   }
 
   private sync(): void {
+    // Not left to `dispose`: a remote window's host can outlive a reload, and a crash runs nothing.
+    if (!this.draftIsStored) this.save({});
     const log = this.log();
     if (!log || existsSync(log.file)) {
       this.conversation?.sync();
@@ -232,8 +236,10 @@ export class WindowChat implements Chat, vscode.Disposable {
   /** A secret that was pasted into the message box is not written to the disk. */
   private save(change: PanelState): void {
     this.saved = { ...this.saved, ...change };
+    this.draftIsStored = true;
+    const draft = [this.typed(), textOf(this.aside ?? [])].filter(Boolean).join('\n');
     try {
-      this.file.write({ ...this.saved, draft: this.host.redactor.redact(this.typed()).text });
+      this.file.write({ ...this.saved, draft: this.host.redactor.redact(draft).text });
     } catch (error) {
       this.problem = messageOf(error);
     }

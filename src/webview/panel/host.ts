@@ -1,4 +1,4 @@
-import { useLayoutEffect } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Action } from '../../protocol/actions';
 import type { FromView, ToView } from '../../protocol/panel';
 
@@ -14,9 +14,12 @@ export function act(action: Action): void {
 }
 
 export function useMessages(listener: (message: ToView) => void): void {
+  // Subscribed once: a view can be drawn between two listeners of one message, and one added then would miss it.
+  const latest = useRef(listener);
+  latest.current = listener;
   useLayoutEffect(() => {
-    const receive = ({ data }: MessageEvent<ToView>): void => listener(data);
+    const receive = ({ data }: MessageEvent<ToView>): void => latest.current(data);
     window.addEventListener('message', receive);
     return () => window.removeEventListener('message', receive);
-  }, [listener]);
+  }, []);
 }
