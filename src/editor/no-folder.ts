@@ -13,7 +13,12 @@ export function activateWithoutFolder(extension: vscode.ExtensionContext, view: 
     return undefined;
   };
   const explain = async (): Promise<void> => {
-    if (await vscode.window.showInformationMessage('Belay works in a folder. Open one first.', 'Open Folder'))
+    if (
+      await vscode.window.showInformationMessage(
+        vscode.l10n.t('Belay works in a folder. Open one first.'),
+        vscode.l10n.t('Open Folder'),
+      )
+    )
       openFolder();
   };
   const working: Record<string, () => unknown> = {

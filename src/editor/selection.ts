@@ -14,7 +14,7 @@ export function activateAttachments(editor: Editor): void {
   for (const source of [selectionSource, stateSource, fileSource, symbolSource]) editor.addComposerSource(source(host));
 
   const named = (uri: vscode.Uri): string => {
-    if (uri.scheme !== 'file') throw new Error('Only a file in the workspace can be added to the chat.');
+    if (uri.scheme !== 'file') throw new Error(vscode.l10n.t('Only a file in the workspace can be added to the chat.'));
     return `@${mention(host, resolvePath(host.roots, uri.fsPath))}`;
   };
   const draft = async (text: string): Promise<void> => {
@@ -26,7 +26,7 @@ export function activateAttachments(editor: Editor): void {
     if (Array.isArray(chosen) && chosen.length) return draft(`${(chosen as vscode.Uri[]).map(named).join(' ')} `);
     const active = vscode.window.activeTextEditor;
     const uri = given ?? active?.document.uri;
-    if (!uri) throw new Error('Open a file to add it, or its selection, to the chat.');
+    if (!uri) throw new Error(vscode.l10n.t('Open a file to add it, or its selection, to the chat.'));
     const selected = active && !active.selection.isEmpty && active.document.uri.toString() === uri.toString();
     return draft(`${named(uri)}${selected ? linesOf(active.selection) : ''} `);
   };

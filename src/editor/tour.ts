@@ -10,15 +10,21 @@ import { SAMPLE_NAME, TOUR_TASK, tourModel } from './tour-recording';
 export async function startTour({ extension, host }: Editor, chat: WindowChat): Promise<void> {
   const manifest = await readFile(path.join(host.roots[0].path, 'package.json'), 'utf8').catch(() => '');
   if (!manifest.includes(`"name": "${SAMPLE_NAME}"`)) return offerSample(extension);
-  if (!host.trusted()) throw new Error('The tour edits a file and runs its tests, so it needs a trusted workspace.');
+  if (!host.trusted())
+    throw new Error(vscode.l10n.t('The tour edits a file and runs its tests, so it needs a trusted workspace.'));
   await chat.play(tourModel, TOUR_TASK);
 }
 
 export async function offerSample(extension: vscode.ExtensionContext): Promise<void> {
-  const open = 'Open the Sample';
-  const detail =
-    'The tour runs on a copy of a small sample project, in a new window. Start it from the Belay panel there.';
-  if ((await vscode.window.showInformationMessage('Take the tour?', { modal: true, detail }, open)) !== open) return;
+  const open = vscode.l10n.t('Open the Sample');
+  const detail = vscode.l10n.t(
+    'The tour runs on a copy of a small sample project, in a new window. Start it from the Belay panel there.',
+  );
+  if (
+    (await vscode.window.showInformationMessage(vscode.l10n.t('Take the tour?'), { modal: true, detail }, open)) !==
+    open
+  )
+    return;
   const copy = path.join(await mkdtemp(path.join(os.tmpdir(), 'belay-')), SAMPLE_NAME);
   await cp(extension.asAbsolutePath('media/sample'), copy, { recursive: true });
   await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(copy), { forceNewWindow: true });

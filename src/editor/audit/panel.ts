@@ -7,7 +7,7 @@ import { openLog } from '../../store/conversations';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
 
-const TITLE = 'Belay Audit';
+const TITLE = vscode.l10n.t('Belay Audit');
 const REFRESH_MS = 1000;
 
 /** Shows a conversation's trail: by default the panel's, or else the latest. Each has at most one tab. */

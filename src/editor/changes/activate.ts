@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { changesOf, lastChangedTurn, overall, type Target } from '../../edits/checkpoints/history';
-import { countFiles, shortfalls } from '../../edits/checkpoints/restore';
+import { shortfalls } from '../../edits/checkpoints/restore';
 import { unreviewed } from '../../edits/checkpoints/unreviewed';
 import { messageOf, StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
@@ -18,7 +18,7 @@ export function activateChanges(editor: Editor): void {
   /** A second click must not plan against files that the first is still changing. */
   async function withLog(task: (journal: Journal) => unknown): Promise<void> {
     const log = chat.log();
-    if (!log) void vscode.window.showInformationMessage('This conversation has not changed any files.');
+    if (!log) void vscode.window.showInformationMessage(vscode.l10n.t('This conversation has not changed any files.'));
     if (!log || busy) return;
     busy = true;
     try {
@@ -43,7 +43,7 @@ export function activateChanges(editor: Editor): void {
     command('belay.reviewChanges', async (journal, uri) => {
       const path = uri instanceof vscode.Uri ? realPathOf(uri) : undefined;
       const shown = await reviewChanges(editor, journal, unreviewed(journal.events), path ? [path] : undefined);
-      if (!shown) void vscode.window.showInformationMessage('No change is waiting for Keep or Undo.');
+      if (!shown) void vscode.window.showInformationMessage(vscode.l10n.t('No change is waiting for Keep or Undo.'));
     }),
     command('belay.keepChanges', (journal) => {
       const calls = unreviewed(journal.events);
@@ -71,19 +71,19 @@ async function showChanges(editor: Editor, journal: Journal, target: Target): Pr
   const gaps = shortfalls({ uncovered: calls.flatMap((call) => call.uncovered) }, []);
   if (gaps.length) void vscode.window.showInformationMessage(gaps.join(' '));
   if (waiting.length && files.length <= MAX_REVIEWED && (await reviewChanges(editor, journal, waiting))) return;
-  if (files.length) await showDiffs('Changes by Belay', files);
-  else if (!gaps.length) void vscode.window.showInformationMessage('In the end, no file was changed.');
+  if (files.length) await showDiffs(vscode.l10n.t('Changes by Belay'), files);
+  else if (!gaps.length) void vscode.window.showInformationMessage(vscode.l10n.t('In the end, no file was changed.'));
 }
 
 /** A count in the status bar, and a button in the title of each file that has changes to keep or undo. */
 function showWaiting(editor: Editor): void {
   const { extension, chat } = editor;
   const item = vscode.window.createStatusBarItem('belay.changes', vscode.StatusBarAlignment.Left);
-  Object.assign(item, { name: 'Belay Changes', command: 'belay.reviewChanges' });
-  item.tooltip = 'Keep or undo what Belay changed, hunk by hunk';
+  Object.assign(item, { name: vscode.l10n.t('Belay Changes'), command: 'belay.reviewChanges' });
+  item.tooltip = vscode.l10n.t('Keep or undo what Belay changed, hunk by hunk');
   const update = (): void => {
     const paths = pathsOf(unreviewed(chat.log()?.events ?? []));
-    item.text = `$(diff) Keep or undo: ${countFiles(paths.length)}`;
+    item.text = `$(diff) ${paths.length === 1 ? vscode.l10n.t('Keep or undo: 1 file') : vscode.l10n.t('Keep or undo: {0} files', paths.length)}`;
     if (paths.length) item.show();
     else item.hide();
     const known = paths.slice(0, MAX_REVIEWED).map((path) => editorUri(path).fsPath);
@@ -98,7 +98,7 @@ function showWaiting(editor: Editor): void {
       // Not at each edit, which would move the diff while it is being read.
       if (event.type === 'turn_ended') {
         refreshReview(editor).catch((error: unknown) => {
-          void vscode.window.showWarningMessage(`The diff is out of date: ${messageOf(error)}`);
+          void vscode.window.showWarningMessage(vscode.l10n.t('The diff is out of date: {0}', messageOf(error)));
         });
       }
       if (['files_changed', 'files_restored', 'changes_reviewed'].includes(event.type)) update();

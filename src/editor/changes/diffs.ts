@@ -14,7 +14,10 @@ export function provideSnapshots({ extension, host }: Editor): void {
         const { side, file } = JSON.parse(query) as { side: Side; file: unknown };
         const change = ChangedFile.parse(file);
         if ([change.before, change.after].some((hash) => hash && !host.snapshots.has(hash))) {
-          return `The saved copy of ${change.name} has expired or was removed to stay within the quota.`;
+          return vscode.l10n.t(
+            'The saved copy of {0} has expired or was removed to stay within the quota.',
+            change.name,
+          );
         }
         return (await compareSides(host, change))[side] ?? '';
       },

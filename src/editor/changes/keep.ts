@@ -118,7 +118,7 @@ async function openReview(
   const kept = readKept(editor, journal, calls);
   const review: Review = reviewsOf(editor).open({
     id,
-    title: 'Changes by Belay',
+    title: vscode.l10n.t('Changes by Belay'),
     wording: 'keep',
     files,
     drafts: kept && files.map((file) => kept.draftOf(file)),
@@ -140,7 +140,9 @@ function readKept({ host }: Editor, journal: Journal, calls: readonly CallChange
     return keptHunks(host, journal.folder, calls);
   } catch (error) {
     if (!(error instanceof StorageError)) throw error;
-    void vscode.window.showWarningMessage(`${error.message} Hunks that you have kept may be offered again.`);
+    void vscode.window.showWarningMessage(
+      vscode.l10n.t('{0} Hunks that you have kept may be offered again.', error.message),
+    );
     return undefined;
   }
 }
@@ -156,17 +158,21 @@ async function undoPart(
   const plan = await planDecision(editor.host, shown, from, to);
   const [step] = plan.steps;
   const obstacle = step?.held?.kind === 'conflict' ? step.held : plan.blocked[0];
-  if (obstacle) throw new Error(`${name} was left as it is: ${obstacle.reason}.`);
+  if (obstacle) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, obstacle.reason));
   if (!step) return;
   const warnings = [
-    step.held && `This change may be yours: ${step.held.reason}.`,
-    step.unsaved && 'This also saves your unsaved changes in the file.',
+    step.held && vscode.l10n.t('This change may be yours: {0}.', step.held.reason),
+    step.unsaved && vscode.l10n.t('This also saves your unsaved changes in the file.'),
   ].filter(Boolean);
   if (warnings.length) {
     const options = { modal: true, detail: warnings.join('\n') };
-    const sure = await vscode.window.showWarningMessage(`Undo this change to ${name}?`, options, 'Undo');
-    if (!sure) throw new Error(`${name} was left as it is.`);
+    const sure = await vscode.window.showWarningMessage(
+      vscode.l10n.t('Undo this change to {0}?', name),
+      options,
+      vscode.l10n.t('Undo'),
+    );
+    if (!sure) throw new Error(vscode.l10n.t('{0} was left as it is.', name));
   }
   const { left } = await restoreAsUser(editor, journal, plan, () => true);
-  if (left[0]) throw new Error(`${name} was left as it is: ${left[0].reason}.`);
+  if (left[0]) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, left[0].reason));
 }

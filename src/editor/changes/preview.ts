@@ -11,14 +11,14 @@ interface Row extends vscode.QuickPickItem {
 /** `undefined` when the user backs out. */
 export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | undefined> {
   const picker = vscode.window.createQuickPick<Row>();
-  const diff = { iconPath: new vscode.ThemeIcon('diff'), tooltip: 'Show What Would Change' };
+  const diff = { iconPath: new vscode.ThemeIcon('diff'), tooltip: vscode.l10n.t('Show What Would Change') };
   const rows = plan.steps
     .toSorted((a, b) => Number(Boolean(b.held)) - Number(Boolean(a.held)))
     .map((step) => ({ step, label: step.name, description: effectOf(step), detail: warningOf(step), buttons: [diff] }));
   const missing = describeGaps([...plan.blocked, ...plan.uncovered]);
   Object.assign(picker, {
-    title: missing.length ? `${title}. Not covered: ${missing.join('; ')}` : title,
-    placeholder: 'The ticked files will change. Escape cancels.',
+    title: missing.length ? vscode.l10n.t('{0}. Not covered: {1}', title, missing.join('; ')) : title,
+    placeholder: vscode.l10n.t('The ticked files will change. Escape cancels.'),
     canSelectMany: true,
     // Looking at a diff must not close the list.
     ignoreFocusOut: true,
@@ -26,7 +26,7 @@ export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | 
   });
   picker.selectedItems = rows.filter(({ step }) => !step.held);
   picker.onDidTriggerItemButton(({ item }) =>
-    showDiffs(`now ↔ after ${plan.redo ? 'redo' : 'undo'}`, [item.step], true),
+    showDiffs(plan.redo ? vscode.l10n.t('now ↔ after redo') : vscode.l10n.t('now ↔ after undo'), [item.step], true),
   );
   try {
     return await new Promise((resolve) => {
@@ -40,13 +40,14 @@ export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | 
 }
 
 function effectOf({ before, after, merged }: Step): string {
-  if (!after) return 'delete';
-  if (!before) return 'bring back';
-  return merged ? 'restore, keeping later edits' : 'restore';
+  if (!after) return vscode.l10n.t('delete');
+  if (!before) return vscode.l10n.t('bring back');
+  return merged ? vscode.l10n.t('restore, keeping later edits') : vscode.l10n.t('restore');
 }
 
 function warningOf({ held, unsaved }: Step): string | undefined {
-  if (held?.kind === 'conflict') return `$(warning) Ticking this drops later work: ${held.reason}.`;
-  if (held) return `$(question) This change may be yours: ${held.reason}.`;
-  return unsaved ? '$(save) This also saves your unsaved changes in the file.' : undefined;
+  if (held?.kind === 'conflict')
+    return `$(warning) ${vscode.l10n.t('Ticking this drops later work: {0}.', held.reason)}`;
+  if (held) return `$(question) ${vscode.l10n.t('This change may be yours: {0}.', held.reason)}`;
+  return unsaved ? `$(save) ${vscode.l10n.t('This also saves your unsaved changes in the file.')}` : undefined;
 }

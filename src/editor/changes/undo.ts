@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { changesOf, reversed, type Target } from '../../edits/checkpoints/history';
 import { planChanges, planRedo, planUndo, type Plan, type Step } from '../../edits/checkpoints/plan';
 import { withUndoneHunks } from '../../edits/checkpoints/remnants';
-import { countFiles, restore, shortfalls, unheld, type Restored } from '../../edits/checkpoints/restore';
+import { restore, shortfalls, unheld, type Restored } from '../../edits/checkpoints/restore';
 import { rewind } from '../../edits/checkpoints/rewind';
 import { lastEvent } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
@@ -28,18 +28,28 @@ export async function restoreAsUser(
 async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: string): Promise<boolean> {
   let picked = unheld;
   if (plan.steps.some((step) => preview ?? step.held ?? step.unsaved)) {
-    const steps = await pickSteps(preview ?? (plan.redo ? 'Redo Changes' : 'Undo Changes'), plan);
+    const steps = await pickSteps(
+      preview ?? (plan.redo ? vscode.l10n.t('Redo Changes') : vscode.l10n.t('Undo Changes')),
+      plan,
+    );
     if (!steps) return false;
     picked = (step) => steps.has(step);
   }
   const { done, left } = await restoreAsUser(editor, journal, plan, picked);
-  const summary = done.length
-    ? `${plan.redo ? 'Brought back' : 'Undid'} the changes to ${countFiles(done.length)}.`
-    : 'No file was changed.';
+  const summary = summaryOf(done.length, plan);
   const missing = shortfalls(plan, left);
   if (missing.length) void vscode.window.showWarningMessage([summary, ...missing].join(' '));
   else vscode.window.setStatusBarMessage(`$(check) ${summary}`, 5000);
   return true;
+}
+
+function summaryOf(files: number, { redo }: Plan): string {
+  if (!files) return vscode.l10n.t('No file was changed.');
+  if (files === 1)
+    return redo ? vscode.l10n.t('Brought back the changes to 1 file.') : vscode.l10n.t('Undid the changes to 1 file.');
+  return redo
+    ? vscode.l10n.t('Brought back the changes to {0} files.', files)
+    : vscode.l10n.t('Undid the changes to {0} files.', files);
 }
 
 export async function undoChanges(editor: Editor, journal: Journal, target: Target, redo = false): Promise<void> {
@@ -48,7 +58,10 @@ export async function undoChanges(editor: Editor, journal: Journal, target: Targ
   const hunks = redo ? withUndoneHunks(journal.events, calls) : [];
   if (plan.calls.length) await carryOut(editor, journal, plan);
   else if (hunks.length) await carryOut(editor, journal, await planChanges(editor.host, hunks, true));
-  else void vscode.window.showInformationMessage(`There are no changes to ${redo ? 'redo' : 'undo'}.`);
+  else
+    void vscode.window.showInformationMessage(
+      redo ? vscode.l10n.t('There are no changes to redo.') : vscode.l10n.t('There are no changes to undo.'),
+    );
 }
 
 /** Undoes this turn and those after it, asking only about conflicts. False when the user backs out. */
@@ -61,7 +74,7 @@ export async function undoSince(editor: Editor, journal: Journal, turn: number):
 export async function redoLast(editor: Editor, journal: Journal): Promise<void> {
   const last = lastEvent(journal.events, 'files_restored');
   if (!last || last.redo) {
-    void vscode.window.showInformationMessage('There is no undo to take back.');
+    void vscode.window.showInformationMessage(vscode.l10n.t('There is no undo to take back.'));
     return;
   }
   const calls = changesOf(journal.events).filter((call) => call.undoneBy.includes(last));
@@ -73,16 +86,28 @@ export async function restoreTo(editor: Editor, journal: Journal, turn: number):
   const { chat, host } = editor;
   const choices = [
     {
-      label: 'Files and conversation',
-      detail: 'Undoes the changes made since this message, and puts the message back in the box.',
+      label: vscode.l10n.t('Files and conversation'),
+      detail: vscode.l10n.t('Undoes the changes made since this message, and puts the message back in the box.'),
       files: true,
       messages: true,
     },
-    { label: 'Files only', detail: 'The conversation stays, and the model is told.', files: true, messages: false },
-    { label: 'Conversation only', detail: 'The files stay as they are now.', files: false, messages: true },
+    {
+      label: vscode.l10n.t('Files only'),
+      detail: vscode.l10n.t('The conversation stays, and the model is told.'),
+      files: true,
+      messages: false,
+    },
+    {
+      label: vscode.l10n.t('Conversation only'),
+      detail: vscode.l10n.t('The files stay as they are now.'),
+      files: false,
+      messages: true,
+    },
   ];
-  const title = 'Restore to Before This Message';
-  const placeHolder = chat.running() ? 'This stops the running turn.' : 'What should go back?';
+  const title = vscode.l10n.t('Restore to Before This Message');
+  const placeHolder = chat.running()
+    ? vscode.l10n.t('This stops the running turn.')
+    : vscode.l10n.t('What should go back?');
   const choice = await vscode.window.showQuickPick(choices, { title, placeHolder });
   if (!choice || chat.log() !== journal) return;
   await chat.stop();
@@ -90,7 +115,7 @@ export async function restoreTo(editor: Editor, journal: Journal, turn: number):
     const plan = await planUndo(host, changesOf(journal.events, { fromTurn: turn }));
     if (plan.calls.length && !(await carryOut(editor, journal, plan, title))) return;
     if (!plan.calls.length && !choice.messages)
-      void vscode.window.showInformationMessage('There are no changes to undo.');
+      void vscode.window.showInformationMessage(vscode.l10n.t('There are no changes to undo.'));
   }
   if (!choice.messages) return;
   // The preview can stay open for long, and the user may have begun another turn beside it.

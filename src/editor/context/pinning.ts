@@ -29,9 +29,9 @@ export function shownPins({ chat, host }: Editor): ShownPin[] {
 
 export async function pinRule(editor: Editor): Promise<void> {
   const text = await vscode.window.showInputBox({
-    title: 'Pin a Rule',
-    prompt: 'A rule that goes with every request of this conversation',
-    placeHolder: 'Never touch migrations/',
+    title: vscode.l10n.t('Pin a Rule'),
+    prompt: vscode.l10n.t('A rule that goes with every request of this conversation'),
+    placeHolder: vscode.l10n.t('Never touch migrations/'),
     ignoreFocusOut: true,
   });
   if (text?.trim()) await pin(editor, text.trim());
@@ -39,7 +39,8 @@ export async function pinRule(editor: Editor): Promise<void> {
 
 /** Without `uri`, asks which, offering the active editor's file first. */
 export async function pinFile(editor: Editor, uri?: vscode.Uri): Promise<void> {
-  const name = uri?.fsPath ?? (await vscode.window.showQuickPick(fileNames(editor), { title: 'Pin a File' }));
+  const name =
+    uri?.fsPath ?? (await vscode.window.showQuickPick(fileNames(editor), { title: vscode.l10n.t('Pin a File') }));
   if (name) await pinPath(editor, name);
 }
 
@@ -56,7 +57,7 @@ async function pinPath(editor: Editor, name: string): Promise<void> {
   const { roots, hidden } = editor.host;
   const file = resolvePath(roots, name);
   const denial = hidden(file);
-  if (denial) throw new Error(`${displayPath(roots, file)} cannot be pinned. ${denial}`);
+  if (denial) throw new Error(vscode.l10n.t('{0} cannot be pinned. {1}', displayPath(roots, file), denial));
   await pin(editor, displayPath(roots, file), file);
 }
 
@@ -73,7 +74,9 @@ export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
   if (entry?.kind === 'user') return pinMessage(editor, entry.seq);
   if (item.verdict === 'deferred') {
     log.append({ type: 'tools_loaded', tools: [item.id.replace(/^tool:/, '')] });
-    return void vscode.window.showInformationMessage(`${item.source} goes with each request from now on.`);
+    return void vscode.window.showInformationMessage(
+      vscode.l10n.t('{0} goes with each request from now on.', item.source),
+    );
   }
   const limit = { tokens: RESULT_TOKENS, counter: counterFor(editor.host.assets) };
   const whole = originalText(log, piece);
@@ -83,10 +86,14 @@ export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
 
 async function pin(editor: Editor, typed: string, file?: string): Promise<void> {
   const { chat, host } = editor;
-  if (!typed.trim()) throw new Error('There is no text to pin.');
+  if (!typed.trim()) throw new Error(vscode.l10n.t('There is no text to pin.'));
   if (typed.length > MAX_PIN) {
     throw new Error(
-      `A pin may have ${MAX_PIN} characters, and this has ${typed.length}. Pin the part that matters as a rule.`,
+      vscode.l10n.t(
+        'A pin may have {0} characters, and this has {1}. Pin the part that matters as a rule.',
+        MAX_PIN,
+        typed.length,
+      ),
     );
   }
   await host.redactor.refresh();
@@ -99,10 +106,15 @@ async function pin(editor: Editor, typed: string, file?: string): Promise<void> 
   const paths = made.guarded ? [] : pathsIn(made, host.roots).map((path) => displayPath(host.roots, path));
   // A notification renders links, and the text may be a file's.
   const label = firstLine(text, 80).replaceAll('](', '] (');
+  const first = paths.slice(0, 3).join(', ');
   const offer = paths.length
-    ? [`Make ${paths.slice(0, 3).join(', ')}${paths.length > 3 ? ' and more' : ''} Read-Only`]
+    ? [
+        paths.length > 3
+          ? vscode.l10n.t('Make {0} and more Read-Only', first)
+          : vscode.l10n.t('Make {0} Read-Only', first),
+      ]
     : [];
-  void vscode.window.showInformationMessage(`Pinned: ${label}`, ...offer).then((chosen) => {
+  void vscode.window.showInformationMessage(vscode.l10n.t('Pinned: {0}', label), ...offer).then((chosen) => {
     if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id);
   });
 }
@@ -115,6 +127,6 @@ export function harden({ chat, host }: Editor, id: string, hard: boolean): void 
   const found = pinsOf(log.events).find((other) => other.id === id);
   if (!found) return;
   const guarded = hard ? pathsIn(found, host.roots) : undefined;
-  if (guarded?.length === 0) throw new Error('This pin names no file or folder of the workspace.');
+  if (guarded?.length === 0) throw new Error(vscode.l10n.t('This pin names no file or folder of the workspace.'));
   log.append({ type: 'pinned', ...found, guarded }, { durable: true });
 }

@@ -13,7 +13,7 @@ import { loadPage } from '../page';
 import { harden, pinFile, pinPiece, pinRule, shownPins } from './pinning';
 
 export const REQUEST_SCHEME = 'belay-request';
-const TITLE = 'Belay Context';
+const TITLE = vscode.l10n.t('Belay Context');
 /** A report is made from the whole log, so a quick run of steps gets one. */
 const REFRESH_MS = 400;
 const MAX_DETAIL = 100_000;
@@ -62,10 +62,10 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
   /** The query is the log's length, so that a step that is built again is a new document. */
   provideTextDocumentContent(uri: vscode.Uri): string {
     const { host } = this.editor;
-    const [, id = '', step] = /^\/(.+)\/step-(\d+)\.json$/.exec(uri.path) ?? [];
+    const [, id = '', step = ''] = /^\/(.+)\/step-(\d+)\.json$/.exec(uri.path) ?? [];
     const log = [this.log, this.delegate].find((open) => open?.id === id) ?? openLog(host, id);
     const explained = explain(host, log, Number(step));
-    if (!explained) throw new Error(`Conversation ${id} has no step ${step}.`);
+    if (!explained) throw new Error(vscode.l10n.t('Conversation {0} has no step {1}.', id, step));
     return JSON.stringify(explained.request, null, 2);
   }
 
@@ -126,7 +126,9 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     const { text } = this.editor.host.redactor.redact(query);
     if (found.status !== 'never' || text === query) return found;
     const { ids } = find(log, shown, text);
-    return ids.length ? { status: 'dropped', answer: `Masked as a secret: the model saw only ${text}.`, ids } : found;
+    return ids.length
+      ? { status: 'dropped', answer: vscode.l10n.t('Masked as a secret: the model saw only {0}.', text), ids }
+      : found;
   }
 
   private refreshSoon(): void {

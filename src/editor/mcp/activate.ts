@@ -111,19 +111,49 @@ async function pickServer(
   fits: (server: Server) => unknown = () => true,
 ): Promise<Server | undefined> {
   const servers = mcp.list().filter(fits);
-  if (!servers.length) void vscode.window.showInformationMessage('There is no MCP server that this applies to.');
+  if (!servers.length)
+    void vscode.window.showInformationMessage(vscode.l10n.t('There is no MCP server that this applies to.'));
   if (servers.length <= 1) return servers[0];
   const items = servers.map((server) => ({ label: server.config.name, description: server.state, server }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Which MCP server?' }))?.server;
+  return (await vscode.window.showQuickPick(items, { placeHolder: vscode.l10n.t('Which MCP server?') }))?.server;
 }
 
 /** Tells the user once of each thing that a server waits for. No dialog opens until they choose so. */
 function announcer(mcp: McpServers): () => void {
   const told = new Set<string>();
-  const needs: [waits: (server: Server) => boolean, need: string, button: string, command: string][] = [
-    [({ state }) => state === 'needs-consent', 'your consent to start', 'Review', 'review'],
-    [({ state }) => state === 'needs-input', 'an input', 'Enter Inputs', 'enterInputs'],
-    [({ challenge }) => challenge !== undefined, 'a sign-in', 'Sign In', 'signIn'],
+  const needs: [
+    waits: (server: Server) => boolean,
+    need: (names: string, one: boolean) => string,
+    button: string,
+    command: string,
+  ][] = [
+    [
+      ({ state }) => state === 'needs-consent',
+      (names, one) =>
+        one
+          ? vscode.l10n.t('The MCP server {0} needs your consent to start.', names)
+          : vscode.l10n.t('The MCP servers {0} need your consent to start.', names),
+      vscode.l10n.t('Review'),
+      'review',
+    ],
+    [
+      ({ state }) => state === 'needs-input',
+      (names, one) =>
+        one
+          ? vscode.l10n.t('The MCP server {0} needs an input.', names)
+          : vscode.l10n.t('The MCP servers {0} need an input.', names),
+      vscode.l10n.t('Enter Inputs'),
+      'enterInputs',
+    ],
+    [
+      ({ challenge }) => challenge !== undefined,
+      (names, one) =>
+        one
+          ? vscode.l10n.t('The MCP server {0} needs a sign-in.', names)
+          : vscode.l10n.t('The MCP servers {0} need a sign-in.', names),
+      vscode.l10n.t('Sign In'),
+      'signIn',
+    ],
   ];
   return () => {
     for (const [waits, need, button, command] of needs) {
@@ -133,8 +163,8 @@ function announcer(mcp: McpServers): () => void {
       if (!servers.length) continue;
       for (const server of servers) told.add(keyOf(server));
       const names = servers.map(({ config }) => `"${config.name}"`).join(', ');
-      const text = servers.length === 1 ? `The MCP server ${names} needs` : `The MCP servers ${names} need`;
-      void vscode.window.showInformationMessage(withoutLinks(`${text} ${need}.`), button).then(async (choice) => {
+      const text = need(names, servers.length === 1);
+      void vscode.window.showInformationMessage(withoutLinks(text), button).then(async (choice) => {
         for (const server of choice ? servers : []) {
           if (waits(server)) await vscode.commands.executeCommand(`belay.mcp.${command}`, { kind: 'server', server });
         }
@@ -165,7 +195,7 @@ function serverLogs(mcp: McpServers): { show(server: Server): Thenable<unknown>;
       mcp
         .list()
         .find(({ config }) => config.name === query)
-        ?.log.text() ?? 'This server is no longer configured.',
+        ?.log.text() ?? vscode.l10n.t('This server is no longer configured.'),
   });
   const timer = setInterval(() => {
     for (const { document } of vscode.window.visibleTextEditors) {

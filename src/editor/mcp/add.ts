@@ -3,13 +3,13 @@ import { readTyped } from '../../mcp/config/typed';
 import { serverAlias } from '../../mcp/names';
 import type { McpServers } from '../../mcp/servers';
 
-const TITLE = 'Add an MCP server';
+const TITLE = vscode.l10n.t('Add an MCP server');
 
 /** Asks for a command, URL or entry, a name and a place, and writes the entry to `belay.mcpServers` there. */
 export async function addServer(mcp: McpServers): Promise<void> {
   const written = await vscode.window.showInputBox({
     title: TITLE,
-    prompt: 'The command that starts it, its entry in JSON, or its URL',
+    prompt: vscode.l10n.t('The command that starts it, its entry in JSON, or its URL'),
     placeHolder: 'npx -y @modelcontextprotocol/server-memory',
     ignoreFocusOut: true,
     validateInput(text) {
@@ -22,13 +22,13 @@ export async function addServer(mcp: McpServers): Promise<void> {
 
   const name = await vscode.window.showInputBox({
     title: TITLE,
-    prompt: 'A short name, which starts the names of its tools',
+    prompt: vscode.l10n.t('A short name, which starts the names of its tools'),
     value: typed.name,
     ignoreFocusOut: true,
     validateInput(text) {
-      if (!text.trim()) return 'A name is needed.';
+      if (!text.trim()) return vscode.l10n.t('A name is needed.');
       const taken = mcp.list().some(({ config }) => serverAlias(config.name) === serverAlias(text.trim()));
-      return taken ? 'Another server has that name.' : undefined;
+      return taken ? vscode.l10n.t('Another server has that name.') : undefined;
     },
   });
   if (name === undefined) return;
@@ -36,12 +36,15 @@ export async function addServer(mcp: McpServers): Promise<void> {
   const places = [
     ...(vscode.workspace.workspaceFolders ?? []).map((folder) => ({
       label: folder.name,
-      description: 'in .vscode/settings.json',
+      description: vscode.l10n.t('in .vscode/settings.json'),
       folder,
     })),
-    { label: 'Every workspace', description: 'in your user settings', folder: undefined },
+    { label: vscode.l10n.t('Every workspace'), description: vscode.l10n.t('in your user settings'), folder: undefined },
   ];
-  const place = await vscode.window.showQuickPick(places, { title: TITLE, placeHolder: 'Where to use it' });
+  const place = await vscode.window.showQuickPick(places, {
+    title: TITLE,
+    placeHolder: vscode.l10n.t('Where to use it'),
+  });
   if (!place) return;
   const settings = vscode.workspace.getConfiguration('belay', place.folder);
   const levels = settings.inspect<Record<string, unknown>>('mcpServers');

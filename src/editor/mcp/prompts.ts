@@ -17,28 +17,26 @@ export async function review(
 ): Promise<void> {
   const { plan } = server;
   if (!plan) throw new Error(server.detail);
-  const message = `Start the MCP server "${printable(server.config.name)}"?`;
+  const message = vscode.l10n.t('Start the MCP server "{0}"?', printable(server.config.name));
   const detail = `${server.detail}\n\n${describePlan(plan, server.rules)}`;
   const modal = fitsDialog(detail);
   // Broken into lines, since an editor need not wrap and the end of a long command would be off screen.
   if (!modal) await showText(`${message} ${detail}\n`.replace(/.{100}(?=.)/gu, '$&\n    '));
   // A modal dialog would keep the user from scrolling the document.
-  const question = modal ? message : withoutLinks(`${message} All that it gets is in the document just opened.`);
-  const choice = await vscode.window.showWarningMessage(
-    question,
-    modal ? { modal, detail } : {},
-    'Start',
-    'Switch Off',
-  );
-  if (choice === 'Switch Off') mcp.switchServer(server, false);
-  if (choice === 'Start') mcp.allow(server, plan.fingerprint);
+  const question = modal
+    ? message
+    : withoutLinks(vscode.l10n.t('{0} All that it gets is in the document just opened.', message));
+  const [start, switchOff] = [vscode.l10n.t('Start'), vscode.l10n.t('Switch Off')];
+  const choice = await vscode.window.showWarningMessage(question, modal ? { modal, detail } : {}, start, switchOff);
+  if (choice === switchOff) mcp.switchServer(server, false);
+  if (choice === start) mcp.allow(server, plan.fingerprint);
 }
 
 /** Read-only documents. Each text has an address of its own, so that one on screen never changes under its question. */
 export function consentTexts(): { show(server: Server, text: string): Thenable<unknown>; dispose(): void } {
   const texts = new Map<string, string>();
   const provider = vscode.workspace.registerTextDocumentContentProvider(CONSENT_SCHEME, {
-    provideTextDocumentContent: ({ query }) => texts.get(query) ?? 'This question is no longer open.',
+    provideTextDocumentContent: ({ query }) => texts.get(query) ?? vscode.l10n.t('This question is no longer open.'),
   });
   return {
     show({ config }, text) {
@@ -55,7 +53,7 @@ export function consentTexts(): { show(server: Server, text: string): Thenable<u
 export async function enterInputs(secrets: vscode.SecretStorage, server: Server): Promise<void> {
   for (const { id, key, description, password, options, default: value } of server.plan?.inputs ?? []) {
     if (server.state === 'needs-input' && (await secrets.get(key)) !== undefined) continue;
-    const title = printable(`MCP server "${server.config.name}": ${id}`);
+    const title = printable(vscode.l10n.t('MCP server "{0}": {1}', server.config.name, id));
     const prompt = withoutLinks(description ?? id);
     const entered = await (options
       ? vscode.window.showQuickPick(options, { title, placeHolder: prompt, ignoreFocusOut: true })
@@ -67,7 +65,7 @@ export async function enterInputs(secrets: vscode.SecretStorage, server: Server)
 }
 
 export async function signIn(server: Server): Promise<void> {
-  const title = withoutLinks(`Signing in to "${server.config.name}"`);
+  const title = withoutLinks(vscode.l10n.t('Signing in to "{0}"', server.config.name));
   const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
   await vscode.window.withProgress(options, async (_, token) => {
     const cancel = new AbortController();

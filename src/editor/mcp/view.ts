@@ -13,13 +13,13 @@ export type Row =
   | { kind: 'remark'; text: string; command?: vscode.Command };
 
 const STATES: Record<State, { label: string; icon: string; colour?: string; command?: string }> = {
-  running: { label: 'running', icon: 'pass-filled', colour: 'testing.iconPassed' },
-  starting: { label: 'starting', icon: 'loading~spin' },
-  failed: { label: 'failed', icon: 'error', colour: 'errorForeground', command: 'showLog' },
-  off: { label: 'off', icon: 'circle-slash' },
-  'needs-consent': { label: 'needs your consent', icon: 'shield', command: 'review' },
-  'needs-input': { label: 'needs an input', icon: 'key', command: 'enterInputs' },
-  'needs-sign-in': { label: 'needs a sign-in', icon: 'account', command: 'signIn' },
+  running: { label: vscode.l10n.t('running'), icon: 'pass-filled', colour: 'testing.iconPassed' },
+  starting: { label: vscode.l10n.t('starting'), icon: 'loading~spin' },
+  failed: { label: vscode.l10n.t('failed'), icon: 'error', colour: 'errorForeground', command: 'showLog' },
+  off: { label: vscode.l10n.t('off'), icon: 'circle-slash' },
+  'needs-consent': { label: vscode.l10n.t('needs your consent'), icon: 'shield', command: 'review' },
+  'needs-input': { label: vscode.l10n.t('needs an input'), icon: 'key', command: 'enterInputs' },
+  'needs-sign-in': { label: vscode.l10n.t('needs a sign-in'), icon: 'account', command: 'signIn' },
 };
 const RISK_ICONS = { read: 'eye', write: 'edit', exec: 'terminal' };
 
@@ -41,10 +41,10 @@ export function serversTree(mcp: McpServers, changed: vscode.Event<void>): vscod
 
 export function openPlace({ file, line = 1 }: Partial<Problem>): vscode.Command {
   if (file === undefined || !path.isAbsolute(file)) {
-    return { title: 'Open', command: 'workbench.action.openSettings', arguments: ['belay.mcpServers'] };
+    return { title: vscode.l10n.t('Open'), command: 'workbench.action.openSettings', arguments: ['belay.mcpServers'] };
   }
   const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-  return { title: 'Open', command: 'vscode.open', arguments: [vscode.Uri.file(file), { selection }] };
+  return { title: vscode.l10n.t('Open'), command: 'vscode.open', arguments: [vscode.Uri.file(file), { selection }] };
 }
 
 function problemRow(problem: Problem): Row {
@@ -70,7 +70,10 @@ function serverItem(mcp: McpServers, server: Server): vscode.TreeItem {
   const { name, state, detail, transport, target, source, tools } = reportOf(mcp, server);
   const { label, icon, colour } = STATES[state];
   const tokens = tools.reduce((sum, tool) => sum + (tool.enabled ? tool.tokens : 0), 0);
-  const count = `${tools.length} ${tools.length === 1 ? 'tool' : 'tools'} · ~${tokens} tokens`;
+  const count =
+    tools.length === 1
+      ? vscode.l10n.t('1 tool · ~{0} tokens', tokens)
+      : vscode.l10n.t('{0} tools · ~{1} tokens', tools.length, tokens);
   const traits = [
     state,
     server.challenge && 'challenged',
@@ -91,7 +94,7 @@ function serverItem(mcp: McpServers, server: Server): vscode.TreeItem {
 function toolItem({ id, name, description, risk, reason, tokens, enabled }: ToolReport): vscode.TreeItem {
   return item(name, {
     id,
-    description: `${risk} · ~${tokens} tokens`,
+    description: vscode.l10n.t('{0} · ~{1} tokens', risk, tokens),
     tooltip: printable(`${id}\n${reason}\n\n${description}`),
     iconPath: new vscode.ThemeIcon(RISK_ICONS[risk]),
     checkboxState: checkbox(enabled),

@@ -48,7 +48,7 @@ export function editorModels(
     const { values, problems } = read();
     if (problems.length) throw new SetupError(problems.join(' '));
     const name = nameOf(values);
-    if (!name) throw new SetupError('No model is set up. Run "Belay: Set Up a Model".');
+    if (!name) throw new SetupError(vscode.l10n.t('No model is set up. Run "Belay: Set Up a Model".'));
     if (values.provider === VSCODE) return { ...(await openEditorModel({ ...values, name })), replaced: signal };
     const { model, windowFrom } = await openModel(await withStoredKey(values, extension.secrets), { ...values, name });
     if (windowFrom === 'unreachable') opening = undefined;

@@ -11,13 +11,14 @@ import { askAfterFailure, askEditorModel, askKey, askModel, askProvider, askUrl 
 
 type Question = 'url' | 'key' | 'model';
 
-const NEXT = {
-  'Try again': [],
-  'Change the key': ['key'],
-  'Change the model': ['model'],
-  'Change the URL': ['url', 'key', 'model'],
-  'Save anyway': undefined,
-} satisfies Record<string, Question[] | undefined>;
+const SAVE_ANYWAY = { label: vscode.l10n.t('Save anyway'), questions: undefined };
+const NEXT: { label: string; questions?: Question[] }[] = [
+  { label: vscode.l10n.t('Try again'), questions: [] },
+  { label: vscode.l10n.t('Change the key'), questions: ['key'] },
+  { label: vscode.l10n.t('Change the model'), questions: ['model'] },
+  { label: vscode.l10n.t('Change the URL'), questions: ['url', 'key', 'model'] },
+  SAVE_ANYWAY,
+];
 
 /** Provider, URL, key, model, connection test. Nothing is saved until the end. */
 export async function setUpModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
@@ -34,7 +35,7 @@ async function setUpEditorModel(extension: vscode.ExtensionContext, models: Edit
     model: await openEditorModel({ name }),
     windowFrom: 'server',
   }));
-  if (problem && !(await askAfterFailure(problem, ['Save anyway']))) return;
+  if (problem && !(await askAfterFailure(problem, [SAVE_ANYWAY]))) return;
   await models.change(() => saveChoice(extension, models.settings(), { provider: VSCODE, name }));
   if (success) void vscode.window.showInformationMessage(success);
 }
@@ -63,9 +64,9 @@ async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorM
     const result = await test(name, (signal) => openModel(endpoint, { ...settings, name }, signal));
     success = result.success;
     if (!result.problem) break;
-    const next = await askAfterFailure(result.problem, Object.keys(NEXT) as (keyof typeof NEXT)[]);
+    const next = await askAfterFailure(result.problem, NEXT);
     if (!next) return;
-    questions = NEXT[next];
+    questions = next.questions;
   }
   await models.change(async () => {
     if (key) await extension.secrets.store(keyName(choice), key);
@@ -78,18 +79,25 @@ function test(
   name: string,
   open: (signal: AbortSignal) => Promise<Opened>,
 ): Thenable<{ problem?: string; success?: string }> {
-  const options = { location: vscode.ProgressLocation.Notification, title: `Testing ${name}…`, cancellable: true };
+  const options = {
+    location: vscode.ProgressLocation.Notification,
+    title: vscode.l10n.t('Testing {0}…', name),
+    cancellable: true,
+  };
   return vscode.window.withProgress(options, async (_, token) => {
     const cancelled = new AbortController();
     token.onCancellationRequested(() => cancelled.abort());
     const { model, windowFrom } = await open(cancelled.signal);
     const error = await testConnection(model, cancelled.signal);
     if (error) return { problem: error.message };
-    const tokens = `${model.window.toLocaleString('en')} tokens`;
+    const tokens = model.window.toLocaleString('en');
     const window =
       windowFrom === 'server'
-        ? `Its context window is ${tokens}.`
-        : `Belay assumes a context window of ${tokens}; belay.model.contextWindow sets another.`;
-    return { success: `Connected to ${name}. ${window}` };
+        ? vscode.l10n.t('Its context window is {0} tokens.', tokens)
+        : vscode.l10n.t(
+            'Belay assumes a context window of {0} tokens; belay.model.contextWindow sets another.',
+            tokens,
+          );
+    return { success: vscode.l10n.t('Connected to {0}. {1}', name, window) };
   });
 }

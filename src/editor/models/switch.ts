@@ -25,18 +25,21 @@ export async function switchModel(extension: vscode.ExtensionContext, models: Ed
     { label: `$(check) ${current.name ?? ''}`, description: placeOf(current) },
     ...others.map((choice) => ({ label: choice.name ?? '', description: placeOf(choice), run: () => save(choice) })),
     { label: '', kind: vscode.QuickPickItemKind.Separator },
-    { label: `$(list-selection) Another model from ${placeOf(current)}…`, run: another },
-    { label: '$(add) Set up a provider…', run: () => setUpModel(extension, models) },
+    { label: `$(list-selection) ${vscode.l10n.t('Another model from {0}…', placeOf(current))}`, run: another },
+    { label: `$(add) ${vscode.l10n.t('Set up a provider…')}`, run: () => setUpModel(extension, models) },
   ];
   const stored = storedKeyName(current);
   if (stored && (await extension.secrets.get(stored))) {
     items.push({
-      label: `$(trash) Forget the key for ${placeOf(current)}`,
+      label: `$(trash) ${vscode.l10n.t('Forget the key for {0}', placeOf(current))}`,
       run: () => extension.secrets.delete(stored),
     });
   }
   await (
-    await vscode.window.showQuickPick(items, { title: 'Switch Model', placeHolder: 'Switch to a model' })
+    await vscode.window.showQuickPick(items, {
+      title: vscode.l10n.t('Switch Model'),
+      placeHolder: vscode.l10n.t('Switch to a model'),
+    })
   )?.run?.();
 }
 

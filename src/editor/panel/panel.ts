@@ -104,7 +104,10 @@ export class Panel implements Editor {
     // An edit announces itself by its diff.
     if (request && request.id !== this.announced && !view.visible && request.preview?.kind !== 'edit') {
       void vscode.window
-        .showInformationMessage(`Belay is waiting for you: ${withoutLinks(request.title)}`, 'Show')
+        .showInformationMessage(
+          vscode.l10n.t('Belay is waiting for you: {0}', withoutLinks(request.title)),
+          vscode.l10n.t('Show'),
+        )
         .then((show) => show && vscode.commands.executeCommand(`${VIEW_ID}.focus`));
     }
     this.announced = request?.id;
@@ -200,7 +203,7 @@ export class Panel implements Editor {
   private async openFile(path: string, line = 1): Promise<void> {
     const file = resolvePath(this.host.roots, path);
     if ((await this.host.workspace.kind(file)) !== 'file')
-      throw new Error(`There is no file ${path} in the workspace.`);
+      throw new Error(vscode.l10n.t('There is no file {0} in the workspace.', path));
     const selection = new vscode.Range(line - 1, 0, line - 1, 0);
     await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
   }

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util';
+import { t } from '@vscode/l10n';
 import { describeGaps } from '../../edits/checkpoints/gaps';
 import type { Logged } from '../../protocol/events';
 import { Ledger } from '../../protocol/ledger';
@@ -98,7 +99,11 @@ export class Transcript {
         return;
       }
       case 'context_shrunk': {
-        const text = `The context was shrunk from ${event.before.toLocaleString('en')} to ${event.after.toLocaleString('en')} tokens.`;
+        const text = t(
+          'The context was shrunk from {0} to {1} tokens.',
+          event.before.toLocaleString('en'),
+          event.after.toLocaleString('en'),
+        );
         this.add({ kind: 'notice', id, text, step: event.step });
         return;
       }
@@ -209,7 +214,7 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
 }
 
 function label(part: ContentPart): string {
-  return part.type === 'image' ? 'Image' : (part.text.slice(0, 80).split('\n', 1)[0] ?? '');
+  return part.type === 'image' ? t('Image') : (part.text.slice(0, 80).split('\n', 1)[0] ?? '');
 }
 
 function total({ redactions = {} }: { redactions?: Record<string, number> }): number {

@@ -48,7 +48,8 @@ export class PanelView implements vscode.WebviewViewProvider {
 
   private drawBadge(): void {
     // A badge of zero is hidden; setting `undefined` leaves the old one in some versions of VS Code.
-    if (this.view) this.view.badge = { value: this.waiting, tooltip: this.waiting ? 'Belay is waiting for you' : '' };
+    if (this.view)
+      this.view.badge = { value: this.waiting, tooltip: this.waiting ? vscode.l10n.t('Belay is waiting for you') : '' };
   }
 }
 

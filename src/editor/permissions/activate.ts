@@ -12,7 +12,7 @@ interface Row extends vscode.QuickPickItem {
 }
 
 const ICONS = { command: 'terminal', edit: 'edit', host: 'globe', mcp: 'plug' } satisfies Record<Grant['kind'], string>;
-const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: 'Revoke' };
+const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: vscode.l10n.t('Revoke') };
 
 export function activatePermissions(editor: Editor): void {
   let shown: string | undefined;
@@ -24,8 +24,8 @@ export function activatePermissions(editor: Editor): void {
       const setting = /belay\.\w+\.\w+/.exec(problem)?.[0];
       void vscode.window
         .showWarningMessage(
-          `Belay cannot read a rule, and holds back until it is corrected. ${problem}`,
-          'Open Settings',
+          vscode.l10n.t('Belay cannot read a rule, and holds back until it is corrected. {0}', problem),
+          vscode.l10n.t('Open Settings'),
         )
         .then((choice) => choice && openSettings(setting));
     }
@@ -39,23 +39,25 @@ export function activatePermissions(editor: Editor): void {
 }
 
 function showGrants(editor: Editor): void {
-  const rules: Row = { label: '$(gear) Edit allow, ask and deny rules…', alwaysShow: true };
-  const items = [...rows(editor), separator('Settings'), rules];
+  const rules: Row = { label: `$(gear) ${vscode.l10n.t('Edit allow, ask and deny rules…')}`, alwaysShow: true };
+  const items = [...rows(editor), separator(vscode.l10n.t('Settings')), rules];
   const list = vscode.window.createQuickPick<Row>();
   const fill = (next: Row[]): void => {
     list.items = next;
-    list.placeholder = next.some((row) => row.revoke) ? 'Select an approval to revoke it' : 'Nothing is remembered';
+    list.placeholder = next.some((row) => row.revoke)
+      ? vscode.l10n.t('Select an approval to revoke it')
+      : vscode.l10n.t('Nothing is remembered');
   };
   const choose = (row: Row | undefined): void => {
     if (row === rules) return void openSettings();
     try {
       row?.revoke?.();
-      fill([...rows(editor), separator('Settings'), rules]);
+      fill([...rows(editor), separator(vscode.l10n.t('Settings')), rules]);
     } catch (error) {
       void vscode.window.showErrorMessage(messageOf(error));
     }
   };
-  list.title = 'Remembered Approvals';
+  list.title = vscode.l10n.t('Remembered Approvals');
   list.onDidAccept(() => choose(list.activeItems[0]));
   list.onDidTriggerItemButton(({ item }) => choose(item));
   list.onDidHide(() => list.dispose());
@@ -84,8 +86,8 @@ function rows({ host, chat }: Editor): Row[] {
     }
   };
   return [
-    ...section('This conversation', log ? conversationGrants(log)() : [], revokeHere),
-    ...section('Always in this workspace', host.grants.list(), (grant) => host.grants.revoke(grant)),
+    ...section(vscode.l10n.t('This conversation'), log ? conversationGrants(log)() : [], revokeHere),
+    ...section(vscode.l10n.t('Always in this workspace'), host.grants.list(), (grant) => host.grants.revoke(grant)),
   ];
 }
 

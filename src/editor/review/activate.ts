@@ -36,7 +36,7 @@ export function activateReview(editor: Editor): void {
   }
   const update = (): void =>
     void sync().catch((error: unknown) =>
-      vscode.window.showErrorMessage(`The review cannot be shown. ${messageOf(error)}`),
+      vscode.window.showErrorMessage(vscode.l10n.t('The review cannot be shown. {0}', messageOf(error))),
     );
 
   editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.show());

@@ -129,10 +129,10 @@ async function step({ review, diff }: Subject, direction: 1 | -1): Promise<void>
 /** After some changes were accepted, "all" can mean two things, and the wrong guess would lose work or apply it. */
 async function rejectAll(review: Review): Promise<void> {
   if (review.spec.wording === 'keep' || !review.hasAccepted()) return review.reject();
-  const [rest, everything] = ['Reject the Rest', 'Reject Everything'];
-  const detail = `"${rest}" applies the changes that you accepted. "${everything}" applies nothing.`;
+  const [rest, everything] = [vscode.l10n.t('Reject the Rest'), vscode.l10n.t('Reject Everything')];
+  const detail = vscode.l10n.t('"{0}" applies the changes that you accepted. "{1}" applies nothing.', rest, everything);
   const choice = await vscode.window.showWarningMessage(
-    'You have accepted some of these changes.',
+    vscode.l10n.t('You have accepted some of these changes.'),
     { modal: true, detail },
     rest,
     everything,

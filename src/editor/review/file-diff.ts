@@ -190,7 +190,12 @@ export class FileDiff {
         hunk &&
         hunk.end - hunk.start === hunk.lines.length &&
         visible(left.slice(hunk.start, hunk.end)) === visible(hunk.lines);
-      const what = hunk ? `${blank ? 'Whitespace' : 'Change'} ${index + 1} of ${this.stops.length}` : this.wholeLabel();
+      const place = [index + 1, this.stops.length];
+      const what = !hunk
+        ? this.wholeLabel()
+        : blank
+          ? vscode.l10n.t('Whitespace {0} of {1}', ...place)
+          : vscode.l10n.t('Change {0} of {1}', ...place);
       const label = collides(this.file, hunk)
         ? vscode.l10n.t('{0}: conflicts with your edit', what)
         : fresh
@@ -212,9 +217,9 @@ export class FileDiff {
 
   private wholeLabel(): string {
     const { before, after, from } = this.file;
-    if (before === undefined) return 'New file';
-    if (after === undefined) return 'Deleted file';
-    return from ? `Renamed from ${path.basename(from)}` : 'No changes left';
+    if (before === undefined) return vscode.l10n.t('New file');
+    if (after === undefined) return vscode.l10n.t('Deleted file');
+    return from ? vscode.l10n.t('Renamed from {0}', path.basename(from)) : vscode.l10n.t('No changes left');
   }
 }
 

@@ -2,7 +2,6 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { outcomeOf, type Draft } from '../../edits/draft';
-import { plural } from '../../edits/quote';
 import type { FileDiff } from './file-diff';
 import type { Review } from './review';
 
@@ -12,9 +11,24 @@ export interface Overview {
 }
 
 const STATES = {
-  accepted: { accept: 'accepted', keep: 'kept', icon: 'pass-filled', colour: 'testing.iconPassed' },
-  partly: { accept: 'accepted in part', keep: 'kept in part', icon: 'pass', colour: 'testing.iconPassed' },
-  rejected: { accept: 'rejected', keep: 'undone', icon: 'circle-slash', colour: 'testing.iconFailed' },
+  accepted: {
+    accept: vscode.l10n.t('accepted'),
+    keep: vscode.l10n.t('kept'),
+    icon: 'pass-filled',
+    colour: 'testing.iconPassed',
+  },
+  partly: {
+    accept: vscode.l10n.t('accepted in part'),
+    keep: vscode.l10n.t('kept in part'),
+    icon: 'pass',
+    colour: 'testing.iconPassed',
+  },
+  rejected: {
+    accept: vscode.l10n.t('rejected'),
+    keep: vscode.l10n.t('undone'),
+    icon: 'circle-slash',
+    colour: 'testing.iconFailed',
+  },
 };
 
 export function openOverview(): Overview {
@@ -35,7 +49,11 @@ export function openOverview(): Overview {
       if (next === review && drafts.every((draft, index) => draft === drawn[index])) return;
       [review, drawn] = [next, drafts];
       view.title = next?.spec.title;
-      view.description = `${drafts.filter(({ verdict }) => verdict).length} of ${drafts.length} decided`;
+      view.description = vscode.l10n.t(
+        '{0} of {1} decided',
+        drafts.filter(({ verdict }) => verdict).length,
+        drafts.length,
+      );
       changed.fire(undefined);
     },
   };
@@ -44,14 +62,19 @@ export function openOverview(): Overview {
 function itemOf(diff: FileDiff, wording: 'accept' | 'keep'): vscode.TreeItem {
   const { file, draft, stops } = diff;
   const state = draft.verdict && STATES[outcomeOf(file, draft).verdict];
+  const hunks = stops.filter(({ hunk }) => hunk).length;
   const [change, icon, colour] =
     file.before === undefined
-      ? ['new', 'diff-added', 'added']
+      ? [vscode.l10n.t('new'), 'diff-added', 'added']
       : file.after === undefined
-        ? ['deleted', 'diff-removed', 'deleted']
+        ? [vscode.l10n.t('deleted'), 'diff-removed', 'deleted']
         : file.from
-          ? [`renamed from ${path.basename(file.from)}`, 'diff-renamed', 'renamed']
-          : [plural(stops.filter(({ hunk }) => hunk).length, 'change'), 'diff-modified', 'modified'];
+          ? [vscode.l10n.t('renamed from {0}', path.basename(file.from)), 'diff-renamed', 'renamed']
+          : [
+              hunks === 1 ? vscode.l10n.t('1 change') : vscode.l10n.t('{0} changes', hunks),
+              'diff-modified',
+              'modified',
+            ];
   const folder = path.dirname(file.name);
   const status = state ? state[wording] : change;
   return Object.assign(new vscode.TreeItem(path.basename(file.name)), {
@@ -64,6 +87,6 @@ function itemOf(diff: FileDiff, wording: 'accept' | 'keep'): vscode.TreeItem {
       new vscode.ThemeColor(state?.colour ?? `gitDecoration.${colour}ResourceForeground`),
     ),
     contextValue: `${wording}.${draft.verdict ?? 'open'}`,
-    command: { command: 'belay.review.open', title: 'Open', arguments: [diff] },
+    command: { command: 'belay.review.open', title: vscode.l10n.t('Open'), arguments: [diff] },
   });
 }

@@ -60,7 +60,9 @@ function earlierDrafts(store: DraftStore): Draft[] | undefined {
   try {
     return store.read();
   } catch (error) {
-    void vscode.window.showWarningMessage(`${messageOf(error)} The review starts again from the proposal.`);
+    void vscode.window.showWarningMessage(
+      vscode.l10n.t('{0} The review starts again from the proposal.', messageOf(error)),
+    );
     return undefined;
   }
 }
@@ -74,7 +76,10 @@ function delayedSaver(store: DraftStore): { save: (drafts: Draft[]) => void; flu
     try {
       if (waiting) store.write(waiting);
     } catch (error) {
-      if (!warned) void vscode.window.showWarningMessage(`${messageOf(error)} A reload would start this review again.`);
+      if (!warned)
+        void vscode.window.showWarningMessage(
+          vscode.l10n.t('{0} A reload would start this review again.', messageOf(error)),
+        );
       warned = true;
     }
     waiting = undefined;
@@ -146,14 +151,16 @@ async function giveWay({ diffs }: Review, outcomes: readonly Outcome[]): Promise
 }
 
 export async function confirmSaving(names: string[]): Promise<boolean> {
-  const message = `Accepting also saves your unsaved changes in ${names.join(', ')}.`;
-  return (await vscode.window.showWarningMessage(message, { modal: true }, 'Accept and Save')) !== undefined;
+  const message = vscode.l10n.t('Accepting also saves your unsaved changes in {0}.', names.join(', '));
+  return (
+    (await vscode.window.showWarningMessage(message, { modal: true }, vscode.l10n.t('Accept and Save'))) !== undefined
+  );
 }
 
 async function reportObstacle({ chat }: Editor, request: ApprovalRequest, { message }: Refusal): Promise<void> {
   const choice = await vscode.window.showWarningMessage(
-    `${message} The proposal is kept.`,
-    'Reject and Tell the Model',
+    vscode.l10n.t('{0} The proposal is kept.', message),
+    vscode.l10n.t('Reject and Tell the Model'),
   );
   if (choice) chat.answer(request.id, { kind: 'reject', reason: message });
 }

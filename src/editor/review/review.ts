@@ -104,9 +104,21 @@ export class Review {
 
   protected titleOf(diff: FileDiff): string {
     const { before, after, from, path: file } = diff.file;
-    const change = before === undefined ? 'new' : after === undefined ? 'deleted' : from ? 'renamed' : '';
-    const place = this.diffs.length > 1 ? `${this.diffs.indexOf(diff) + 1} of ${this.diffs.length}` : '';
-    const about = [this.spec.wording === 'accept' ? 'Proposed' : 'Changed', change, place].filter(Boolean);
+    const change =
+      before === undefined
+        ? vscode.l10n.t('new')
+        : after === undefined
+          ? vscode.l10n.t('deleted')
+          : from
+            ? vscode.l10n.t('renamed')
+            : '';
+    const place =
+      this.diffs.length > 1 ? vscode.l10n.t('{0} of {1}', this.diffs.indexOf(diff) + 1, this.diffs.length) : '';
+    const about = [
+      this.spec.wording === 'accept' ? vscode.l10n.t('Proposed') : vscode.l10n.t('Changed'),
+      change,
+      place,
+    ].filter(Boolean);
     return `${path.basename(file)} (${about.join(', ')})`;
   }
 

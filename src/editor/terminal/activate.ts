@@ -22,7 +22,7 @@ export function activateTerminal(editor: Editor): void {
       if (old !== shared && !old.job?.alive && old.terminal !== vscode.window.activeTerminal) old.terminal.dispose();
     }
     const target = job.label.background
-      ? open(`Belay: ${nameOf(job, 30)}`)
+      ? open(vscode.l10n.t('Belay: {0}', nameOf(job, 30)))
       : (shared = shared && !shared.closed && !shared.job?.alive ? shared : open('Belay'));
     target.attach(job);
     return target;
@@ -37,7 +37,9 @@ export function activateTerminal(editor: Editor): void {
     const conversation = editor.chat.log()?.id;
     const job = shell.jobs().findLast(({ label }) => label.callId === callId && label.conversation === conversation);
     if (!job)
-      throw new Error("This command's terminal output is no longer kept. Its card shows what the model was given.");
+      throw new Error(
+        vscode.l10n.t("This command's terminal output is no longer kept. Its card shows what the model was given."),
+      );
     show(job);
   });
 
@@ -53,10 +55,11 @@ function nameOf(job: Job, length: number): string {
 
 async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {
   const running = shell.jobs().filter(({ alive }) => alive);
-  if (running.length === 0) return void vscode.window.showInformationMessage('Belay has no command running.');
+  if (running.length === 0)
+    return void vscode.window.showInformationMessage(vscode.l10n.t('Belay has no command running.'));
   const items = running.flatMap((job) => [
-    { label: `$(terminal) Show ${nameOf(job, 80)}`, act: () => show(job) },
-    { label: `$(debug-stop) Stop ${nameOf(job, 80)}`, act: () => void job.stop('user') },
+    { label: `$(terminal) ${vscode.l10n.t('Show {0}', nameOf(job, 80))}`, act: () => show(job) },
+    { label: `$(debug-stop) ${vscode.l10n.t('Stop {0}', nameOf(job, 80))}`, act: () => void job.stop('user') },
   ]);
-  (await vscode.window.showQuickPick(items, { title: 'Running commands' }))?.act();
+  (await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Running commands') }))?.act();
 }

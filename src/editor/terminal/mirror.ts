@@ -71,7 +71,8 @@ export class Mirror implements vscode.Pseudoterminal {
         this.write('^C');
         job.interrupt();
       } else if (!job.acceptsInput) {
-        if (key.kind === 'line') this.say("\x1b[2mThis command's input is closed. Ctrl+C interrupts it.");
+        if (key.kind === 'line')
+          this.say(`\x1b[2m${vscode.l10n.t("This command's input is closed. Ctrl+C interrupts it.")}`);
       } else if (key.kind === 'echo') this.write(key.text);
       else if (key.kind === 'line') job.type(key.text);
       else job.endInput();
@@ -92,10 +93,10 @@ export class Mirror implements vscode.Pseudoterminal {
 }
 
 function farewell({ ending, alive }: Job): string {
-  if (alive) return 'Still running.';
-  if (ending?.kind === 'exited') return `Exit code ${ending.code}.`;
-  if (ending?.kind === 'unstarted') return `Did not run: ${ending.cause}.`;
-  return ending?.by === 'deadline' ? 'Stopped at its time limit.' : 'Stopped.';
+  if (alive) return vscode.l10n.t('Still running.');
+  if (ending?.kind === 'exited') return vscode.l10n.t('Exit code {0}.', ending.code);
+  if (ending?.kind === 'unstarted') return vscode.l10n.t('Did not run: {0}.', ending.cause);
+  return ending?.by === 'deadline' ? vscode.l10n.t('Stopped at its time limit.') : vscode.l10n.t('Stopped.');
 }
 
 export function printable(text: string): string {

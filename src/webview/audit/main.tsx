@@ -1,17 +1,18 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { describeChain, describeEntry, type AuditEntry, type AuditTrail, type AuditUpdate } from '../../protocol/audit';
+import { t } from '../l10n';
 
 declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
 const editor = acquireVsCodeApi();
 const PAGE = 200;
 
 const KINDS: Record<string, (entry: AuditEntry) => boolean> = {
-  'All calls': () => true,
-  Asked: ({ approvals }) => approvals.length > 0,
-  Refused: ({ outcome }) => ['denied', 'rejected', 'not_permitted'].includes(outcome),
-  'Not ok': ({ outcome }) => outcome !== 'ok',
-  Redacted: ({ redactions }) => Object.keys(redactions).length > 0,
+  [t('All calls')]: () => true,
+  [t('Asked')]: ({ approvals }) => approvals.length > 0,
+  [t('Refused')]: ({ outcome }) => ['denied', 'rejected', 'not_permitted'].includes(outcome),
+  [t('Not ok')]: ({ outcome }) => outcome !== 'ok',
+  [t('Redacted')]: ({ redactions }) => Object.keys(redactions).length > 0,
   MCP: ({ tool }) => tool.startsWith('mcp__'),
 };
 
@@ -23,7 +24,7 @@ function Page(): JSX.Element {
   }, []);
   return (
     <main>
-      <h1>Audit trail</h1>
+      <h1>{t('Audit trail')}</h1>
       {update && ('trail' in update ? <Trail trail={update.trail} /> : <p role="status">{update.problem}</p>)}
     </main>
   );
@@ -31,7 +32,7 @@ function Page(): JSX.Element {
 
 function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail }): JSX.Element {
   const [text, setText] = useState('');
-  const [kind, setKind] = useState('All calls');
+  const [kind, setKind] = useState(t('All calls'));
   const [limit, setLimit] = useState(PAGE);
   const words = text.toLowerCase().split(/\s+/).filter(Boolean);
   const shown = entries.filter((entry) => KINDS[kind]?.(entry) && mentions(entry, words));
@@ -40,26 +41,26 @@ function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail 
       <p class={chain.intact ? 'chain' : 'chain bad'} role="status">
         <span class={`codicon codicon-${chain.intact ? 'verified' : 'error'}`} aria-hidden="true" />
         <span>
-          Conversation {conversation}. {describeChain(chain)}
+          {t('Conversation {0}.', conversation)} {describeChain(chain)}
         </span>
         <button class="quiet" onClick={() => editor.postMessage('read')}>
-          Verify again
+          {t('Verify again')}
         </button>
       </p>
       <div class="filters">
         <input
           type="search"
-          aria-label="Filter"
-          placeholder="Filter by tool, argument, rule or person"
+          aria-label={t('Filter')}
+          placeholder={t('Filter by tool, argument, rule or person')}
           onInput={(event) => setText(event.currentTarget.value)}
         />
-        <select aria-label="Kind" onChange={(event) => setKind(event.currentTarget.value)}>
+        <select aria-label={t('Kind')} onChange={(event) => setKind(event.currentTarget.value)}>
           {Object.keys(KINDS).map((name) => (
             <option key={name}>{name}</option>
           ))}
         </select>
         <span class="muted" aria-live="polite">
-          {shown.length} of {entries.length} calls
+          {t('{0} of {1} calls', shown.length, entries.length)}
         </span>
       </div>
       {shown.slice(0, limit).map((entry) => (
@@ -67,7 +68,7 @@ function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail 
       ))}
       {shown.length > limit && (
         <button class="secondary" onClick={() => setLimit(limit + PAGE)}>
-          Show more
+          {t('Show more')}
         </button>
       )}
     </>

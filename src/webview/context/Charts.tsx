@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { figure, LAYER_NAMES, layerTotals, type Report, type StepMark } from '../../protocol/report';
+import { t } from '../l10n';
 import { post } from './host';
 
 /** Past this, neighbouring steps share a column. */
@@ -8,13 +9,13 @@ const MAX_COLUMNS = 240;
 export function LayerBar({ report: { items, window, reserve, totalTokens } }: { report: Report }): JSX.Element {
   const parts = [
     ...layerTotals(items).map(({ layer, tokens }) => ({ key: layer, name: LAYER_NAMES[layer], tokens })),
-    { key: 'free', name: 'Free', tokens: Math.max(0, window - reserve - totalTokens) },
-    { key: 'reserve', name: 'Held for the answer', tokens: reserve },
+    { key: 'free', name: t('Free'), tokens: Math.max(0, window - reserve - totalTokens) },
+    { key: 'reserve', name: t('Held for the answer'), tokens: reserve },
   ];
   return (
     <figure>
-      <figcaption>The window</figcaption>
-      <div class="bar" role="img" aria-label={`${totalTokens} of ${window} tokens are used`}>
+      <figcaption>{t('The window')}</figcaption>
+      <div class="bar" role="img" aria-label={t('{0} of {1} tokens are used', totalTokens, window)}>
         {parts
           .filter(({ tokens }) => tokens > 0)
           .map(({ key, name, tokens }) => (
@@ -48,16 +49,16 @@ export function StepChart({ steps, current }: { steps: StepMark[]; current: numb
   return (
     <figure>
       <figcaption>
-        Tokens by step <span class="muted">· up to {figure(top)} · </span>
+        {t('Tokens by step')} <span class="muted">· {t('up to {0}', figure(top))} · </span>
         <span class="shrink-key">▼</span>{' '}
-        <span class="muted">
-          {shrinks} {shrinks === 1 ? 'shrink' : 'shrinks'}
-        </span>
+        <span class="muted">{shrinks === 1 ? t('1 shrink') : t('{0} shrinks', shrinks)}</span>
       </figcaption>
       <div class={`steps ${columns.length > 80 ? 'dense' : ''}`}>
         {columns.map((mark) => {
           const { step, tokens, shrunkFrom } = mark;
-          const label = `Step ${step}: ${figure(tokens)} tokens${shrunkFrom ? `, shrunk from ${figure(shrunkFrom)}` : ''}`;
+          const label = shrunkFrom
+            ? t('Step {0}: {1} tokens, shrunk from {2}', step, figure(tokens), figure(shrunkFrom))
+            : t('Step {0}: {1} tokens', step, figure(tokens));
           return (
             <button
               key={step}

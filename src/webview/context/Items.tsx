@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { figure, LAYER_NAMES, Layer, Verdict, type Item, type Report } from '../../protocol/report';
 import type { Detail } from '../../protocol/report-view';
+import { t } from '../l10n';
 import { post } from './host';
 
 /** The rows of one layer that are drawn at first, and then with each click. */
@@ -12,10 +13,10 @@ const isTool = ({ id }: Item): boolean => id.startsWith('tool:');
 const GROUPS = [
   ...Layer.options.map((layer) => ({
     layer,
-    name: layer === 'instructions' ? 'Instructions' : LAYER_NAMES[layer],
+    name: layer === 'instructions' ? t('Instructions') : LAYER_NAMES[layer],
     has: (item: Item) => item.layer === layer && !isTool(item),
   })),
-  { layer: 'instructions', name: 'Tools', has: isTool },
+  { layer: 'instructions', name: t('Tools'), has: isTool },
 ];
 
 type Filter = Verdict | 'all' | 'changed';
@@ -37,9 +38,9 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
   }, [open, report]);
 
   const news = new Map([
-    ...(report.changes?.added ?? []).map((id) => [id, 'new'] as const),
+    ...(report.changes?.added ?? []).map((id) => [id, t('new')] as const),
     ...(report.changes?.changed ?? []).map(
-      ({ id, from, tokensFrom }) => [id, `was ${from}, ${figure(tokensFrom)}`] as const,
+      ({ id, from, tokensFrom }) => [id, t('was {0}, {1}', from, figure(tokensFrom))] as const,
     ),
   ]);
   const found = only && new Set(only);
@@ -53,9 +54,9 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
   const shown = passing(filter);
 
   return (
-    <section aria-label="Candidates">
+    <section aria-label={t('Candidates')}>
       <div class="line">
-        <h2>{found ? 'Matching candidates' : 'Candidates'}</h2>
+        <h2>{found ? t('Matching candidates') : t('Candidates')}</h2>
         {filters.map((option) => (
           <button key={option} class="filter" aria-pressed={option === filter} onClick={() => choose(option)}>
             {option} {passing(option).length}
@@ -65,13 +66,13 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
       <table>
         <thead>
           <tr>
-            <th class="source">Source</th>
-            <th class="number">Before</th>
-            <th class="number">Sent</th>
-            <th class="verdict">Verdict</th>
-            <th>Reason</th>
+            <th class="source">{t('Source')}</th>
+            <th class="number">{t('Before')}</th>
+            <th class="number">{t('Sent')}</th>
+            <th class="verdict">{t('Verdict')}</th>
+            <th>{t('Reason')}</th>
             <th class="action">
-              <span class="sr-only">Pin</span>
+              <span class="sr-only">{t('Pin')}</span>
             </th>
           </tr>
         </thead>
@@ -86,7 +87,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
                   <span class={`swatch fill ${layer}`} /> {name}{' '}
                   {earlier > 0 && (
                     <button class="quiet" onClick={() => setPages({ ...pages, [name]: page * 4 })}>
-                      Show earlier ({figure(earlier)})
+                      {t('Show earlier ({0})', figure(earlier))}
                     </button>
                   )}
                 </th>
@@ -143,13 +144,15 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
         <td>
           <span class={`chip ${verdict}`}>{verdict}</span>
         </td>
-        <td class="muted">
-          {since && `Step ${since}: `}
-          {reason}
-        </td>
+        <td class="muted">{since ? t('Step {0}: {1}', since, reason) : reason}</td>
         <td>
           {pinnable && (
-            <button class="icon" title="Pin" aria-label={`Pin ${source}`} onClick={() => post({ type: 'pinItem', id })}>
+            <button
+              class="icon"
+              title={t('Pin')}
+              aria-label={t('Pin {0}', source)}
+              onClick={() => post({ type: 'pinItem', id })}
+            >
               <span class="codicon codicon-pin" aria-hidden="true" />
             </button>
           )}
@@ -159,8 +162,8 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
         <tr>
           <td colSpan={6}>
             <div class="texts">
-              <Text title="As sent" text={detail.sent || 'Nothing of it was sent.'} />
-              {detail.original !== undefined && <Text title="The original" text={detail.original} />}
+              <Text title={t('As sent')} text={detail.sent || t('Nothing of it was sent.')} />
+              {detail.original !== undefined && <Text title={t('The original')} text={detail.original} />}
             </div>
           </td>
         </tr>

@@ -1,35 +1,43 @@
 import type { JSX } from 'preact';
 import type { ShownPin } from '../../protocol/report-view';
+import { t } from '../l10n';
 import { post } from './host';
 
 export function Pins({ pins }: { pins: ShownPin[] }): JSX.Element {
   return (
-    <section aria-label="Pins">
+    <section aria-label={t('Pins')}>
       <div class="line">
-        <h2>Pins</h2>
-        <span class="muted grow">{pins.length ? '' : 'A pin goes with every request, and is never pushed out.'}</span>
+        <h2>{t('Pins')}</h2>
+        <span class="muted grow">
+          {pins.length ? '' : t('A pin goes with every request, and is never pushed out.')}
+        </span>
         <button class="quiet" onClick={() => post({ type: 'pinRule' })}>
-          Pin a rule
+          {t('Pin a rule')}
         </button>
         <button class="quiet" onClick={() => post({ type: 'pinFile' })}>
-          Pin a file
+          {t('Pin a file')}
         </button>
       </div>
       {pins.map(({ id, label, paths, hard }) => (
         <div key={id} class="line pin">
           <span class={`codicon codicon-${hard ? 'lock' : 'pinned'}`} aria-hidden="true" />
           <span class="grow">{label}</span>
-          {hard && <span class="chip">Read-only: {paths.join(', ')}</span>}
+          {hard && <span class="chip">{t('Read-only: {0}', paths.join(', '))}</span>}
           {paths.length > 0 && (
             <button
               class="quiet"
-              title={hard ? undefined : `Edit tools and the sandbox then refuse any change to ${paths.join(', ')}`}
+              title={hard ? undefined : t('Edit tools and the sandbox then refuse any change to {0}', paths.join(', '))}
               onClick={() => post({ type: 'harden', id, hard: !hard })}
             >
-              {hard ? 'Allow changes' : 'Make a hard rule'}
+              {hard ? t('Allow changes') : t('Make a hard rule')}
             </button>
           )}
-          <button class="icon" title="Unpin" aria-label={`Unpin ${label}`} onClick={() => post({ type: 'unpin', id })}>
+          <button
+            class="icon"
+            title={t('Unpin')}
+            aria-label={t('Unpin {0}', label)}
+            onClick={() => post({ type: 'unpin', id })}
+          >
             <span class="codicon codicon-close" aria-hidden="true" />
           </button>
         </div>

@@ -2,6 +2,7 @@ import { render, type JSX } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { describeChanges, figure, type Finding, type Report } from '../../protocol/report';
 import type { Detail, ReportState, ToReport } from '../../protocol/report-view';
+import { t } from '../l10n';
 import { LayerBar, StepChart } from './Charts';
 import { post } from './host';
 import { Items } from './Items';
@@ -33,9 +34,9 @@ function App(): JSX.Element | null {
   if (!report) {
     return (
       <main>
-        <h1>Context</h1>
+        <h1>{t('Context')}</h1>
         <p class="muted">
-          {problem ?? 'Send a message, and this tab shows what each request held, what it left out, and why.'}
+          {problem ?? t('Send a message, and this tab shows what each request held, what it left out, and why.')}
         </p>
         {pins && <Pins pins={pins} />}
       </main>
@@ -48,8 +49,8 @@ function App(): JSX.Element | null {
       {report.refusal && <p class="answer dropped">{report.refusal}</p>}
       <input
         type="search"
-        aria-label="File name or phrase"
-        placeholder="Did the model have it? Type a file name or a phrase"
+        aria-label={t('File name or phrase')}
+        placeholder={t('Did the model have it? Type a file name or a phrase')}
         value={query}
         onInput={(event) => setQuery(event.currentTarget.value)}
       />
@@ -64,7 +65,7 @@ function App(): JSX.Element | null {
         <LayerBar report={report} />
         <StepChart steps={steps} current={report.step} />
       </div>
-      <p class="changes">{report.changes ? describeChanges(report.changes) : 'This is the first request.'}</p>
+      <p class="changes">{report.changes ? describeChanges(report.changes) : t('This is the first request.')}</p>
       {pins && <Pins pins={pins} />}
       <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} />
     </main>
@@ -73,6 +74,7 @@ function App(): JSX.Element | null {
 
 function Header({ state: { steps, following, pins }, report }: { state: ReportState; report: Report }): JSX.Element {
   const index = steps.findIndex(({ step }) => step === report.step);
+  const last = steps.at(-1)?.step ?? report.step;
   const go = (label: string, icon: string, to?: { step: number }): JSX.Element => (
     <button
       class="icon"
@@ -86,22 +88,20 @@ function Header({ state: { steps, following, pins }, report }: { state: ReportSt
   );
   return (
     <header>
-      {go('Previous step', 'chevron-left', steps[index - 1])}
-      <h1>
-        {pins ? 'Step' : 'Delegate, step'} {report.step} of {steps.at(-1)?.step}
-      </h1>
-      {go('Next step', 'chevron-right', steps[index + 1])}
+      {go(t('Previous step'), 'chevron-left', steps[index - 1])}
+      <h1>{pins ? t('Step {0} of {1}', report.step, last) : t('Delegate, step {0} of {1}', report.step, last)}</h1>
+      {go(t('Next step'), 'chevron-right', steps[index + 1])}
       {!following && (
         <button class="quiet" onClick={() => post({ type: 'step' })}>
-          Follow the latest
+          {t('Follow the latest')}
         </button>
       )}
       <span class="muted grow">
-        {figure(report.totalTokens)} of {figure(report.window)} tokens · {report.model}
-        {report.scale !== 1 && ` · counts × ${report.scale} to match the provider's`}
+        {t('{0} of {1} tokens', figure(report.totalTokens), figure(report.window))} · {report.model}
+        {report.scale !== 1 && ` · ${t("counts × {0} to match the provider's", report.scale)}`}
       </span>
       <button class="secondary" onClick={() => post({ type: 'openRequest' })}>
-        Open the request
+        {t('Open the request')}
       </button>
     </header>
   );

@@ -1,18 +1,19 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Status } from '../../protocol/panel';
+import { t } from '../l10n';
 import { Icon } from './controls';
 
 const ACTIVITIES: Record<Exclude<Status['activity'], 'idle'>, { icon: string; text: string }> = {
-  thinking: { icon: 'loading', text: 'Thinking' },
-  running: { icon: 'loading', text: 'Running' },
-  stopping: { icon: 'loading', text: 'Stopping' },
-  waiting: { icon: 'question', text: 'Waiting for you' },
-  limit: { icon: 'warning', text: 'Paused at a limit' },
-  failed: { icon: 'error', text: 'Failed' },
+  thinking: { icon: 'loading', text: t('Thinking') },
+  running: { icon: 'loading', text: t('Running') },
+  stopping: { icon: 'loading', text: t('Stopping') },
+  waiting: { icon: 'question', text: t('Waiting for you') },
+  limit: { icon: 'warning', text: t('Paused at a limit') },
+  failed: { icon: 'error', text: t('Failed') },
   elsewhere: {
     icon: 'multiple-windows',
-    text: 'This conversation is running in another window or terminal. Let it finish there, or start a new one.',
+    text: t('This conversation is running in another window or terminal. Let it finish there, or start a new one.'),
   },
 };
 
@@ -24,7 +25,7 @@ export function Activity({ status: { activity, retry } }: { status: Status }): J
       {retry ? (
         <Countdown retry={retry} />
       ) : (
-        <span class={shown ? undefined : 'sr-only'}>{shown?.text ?? 'Ready'}</span>
+        <span class={shown ? undefined : 'sr-only'}>{shown?.text ?? t('Ready')}</span>
       )}
     </div>
   );
@@ -41,7 +42,7 @@ function Countdown({ retry }: { retry: NonNullable<Status['retry']> }): JSX.Elem
   return (
     <span>
       {retry.message}{' '}
-      <span aria-live="off">{left > 0 ? `Trying again in ${Math.ceil(left / 1000)} s.` : 'Trying again.'}</span>
+      <span aria-live="off">{left > 0 ? t('Trying again in {0} s.', Math.ceil(left / 1000)) : t('Trying again.')}</span>
     </span>
   );
 }

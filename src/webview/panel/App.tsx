@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useReducer } from 'preact/hooks';
 import type { Item, UserItem } from '../../protocol/panel';
+import { t } from '../l10n';
 import { Activity } from './Activity';
 import { Composer } from './Composer';
 import { Button } from './controls';
@@ -26,13 +27,13 @@ export function App(): JSX.Element {
     <main>
       <h1 class="sr-only">Belay</h1>
       <Scroller anchor={items.findLast(({ kind }) => kind === 'user')?.id}>
-        {earlier > 0 && <Button label={`Show earlier (${earlier})`} onClick={() => post({ type: 'earlier' })} />}
+        {earlier > 0 && <Button label={t('Show earlier ({0})', earlier)} onClick={() => post({ type: 'earlier' })} />}
         {items.length ? <Items items={items} status={status} /> : <Welcome status={status} />}
         <Streaming stream={stream} recorded={status.touring} />
         {status.queued.map((text) => (
           <div class="user queued">
             <div class="typed">{text}</div>
-            <div class="muted">Goes to the model at its next step</div>
+            <div class="muted">{t('Goes to the model at its next step')}</div>
           </div>
         ))}
       </Scroller>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Answer, ApprovalRequest, Preview } from '../../protocol/approval';
+import { fill, t } from '../l10n';
 import { Button, composing, Icon, submits, visible } from './controls';
 import { Form } from './Form';
 import { act, post } from './host';
@@ -16,12 +17,8 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   const edit = preview?.kind === 'edit';
   const cancel = (): void => setWriting(undefined);
   return (
-    <div class="approval" role="group" aria-label={`Approval: ${request.title}`}>
-      {request.asker && (
-        <p>
-          <strong>{request.asker}</strong> asks: {visible(request.title)}
-        </p>
-      )}
+    <div class="approval" role="group" aria-label={t('Approval: {0}', request.title)}>
+      {request.asker && <p>{fill(t('{0} asks: {1}'), <strong>{request.asker}</strong>, visible(request.title))}</p>}
       {preview ? <Shown preview={preview} /> : <p>{visible(request.title)}</p>}
       {!(preview?.kind === 'command' && request.reason.includes(preview.reason)) && (
         <p class="muted">{request.reason}</p>
@@ -34,8 +31,8 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
       ))}
       {writing === 'reason' && (
         <Entry
-          label="Why not? The model is told."
-          verb="Reject"
+          label={t('Why not? The model is told.')}
+          verb={t('Reject')}
           text=""
           cancel={cancel}
           submit={(reason) => answer({ kind: 'reject', reason })}
@@ -43,8 +40,8 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
       )}
       {writing === 'command' && preview?.kind === 'command' && (
         <Entry
-          label="Command"
-          verb="Run"
+          label={t('Command')}
+          verb={t('Run')}
           text={preview.command}
           cancel={cancel}
           submit={(command) => answer({ kind: 'revise', command })}
@@ -54,31 +51,33 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
         <>
           <div class="buttons">
             {edit && (
-              <Button look="primary" label="Accept all" onClick={() => act({ type: 'acceptReview', requestId })} />
+              <Button look="primary" label={t('Accept all')} onClick={() => act({ type: 'acceptReview', requestId })} />
             )}
             {!edit && (
-              <Button look="primary" label="Allow once" onClick={() => answer({ kind: 'allow', scope: 'once' })} />
+              <Button look="primary" label={t('Allow once')} onClick={() => answer({ kind: 'allow', scope: 'once' })} />
             )}
-            <Button label={edit ? 'Reject all' : 'Reject'} onClick={() => answer({ kind: 'reject' })} />
-            {edit && <Button label="Review" icon="diff" onClick={() => act({ type: 'openReview', requestId })} />}
+            <Button label={edit ? t('Reject all') : t('Reject')} onClick={() => answer({ kind: 'reject' })} />
+            {edit && <Button label={t('Review')} icon="diff" onClick={() => act({ type: 'openReview', requestId })} />}
           </div>
           <div class="buttons">
-            <Button look="quiet" label="Reject with a reason" onClick={() => setWriting('reason')} />
+            <Button look="quiet" label={t('Reject with a reason')} onClick={() => setWriting('reason')} />
             {preview?.kind === 'command' && (
-              <Button look="quiet" label="Edit the command" onClick={() => setWriting('command')} />
+              <Button look="quiet" label={t('Edit the command')} onClick={() => setWriting('command')} />
             )}
           </div>
           {pattern !== undefined && !edit && (
             <div class="remember">
-              <span class="muted">
-                Allow <code>{visible(pattern)}</code>
-              </span>
+              <span class="muted">{fill(t('Allow {0}'), <code>{visible(pattern)}</code>)}</span>
               <Button
                 look="quiet"
-                label="For this conversation"
+                label={t('For this conversation')}
                 onClick={() => answer({ kind: 'allow', scope: 'conversation' })}
               />
-              <Button look="quiet" label="Always here" onClick={() => answer({ kind: 'allow', scope: 'always' })} />
+              <Button
+                look="quiet"
+                label={t('Always here')}
+                onClick={() => answer({ kind: 'allow', scope: 'always' })}
+              />
             </div>
           )}
         </>
@@ -156,7 +155,7 @@ function Entry({ label, verb, submit, cancel, ...initial }: EntryProps): JSX.Ele
       />
       <div class="buttons">
         <Button look="primary" label={verb} disabled={!text.trim()} onClick={() => submit(text)} />
-        <Button label="Cancel" onClick={cancel} />
+        <Button label={t('Cancel')} onClick={cancel} />
       </div>
     </>
   );

@@ -2,18 +2,19 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
 import type { CallItem, Changes } from '../../protocol/panel';
+import { t } from '../l10n';
 import { Approval } from './Approval';
-import { Button, count, Icon, listFiles, visible } from './controls';
+import { Button, Icon, listFiles, visible } from './controls';
 import { act, post, useMessages } from './host';
 import { Diff, Output } from './Output';
 
 const STATES = {
-  queued: { icon: 'circle-large', word: 'Queued' },
-  waiting: { icon: 'question', word: 'Waiting for you' },
-  running: { icon: 'loading', word: 'Running' },
-  done: { icon: 'check', word: 'Done' },
-  failed: { icon: 'error', word: 'Failed' },
-  refused: { icon: 'circle-slash', word: 'Not run' },
+  queued: { icon: 'circle-large', word: t('Queued') },
+  waiting: { icon: 'question', word: t('Waiting for you') },
+  running: { icon: 'loading', word: t('Running') },
+  done: { icon: 'check', word: t('Done') },
+  failed: { icon: 'error', word: t('Failed') },
+  refused: { icon: 'circle-slash', word: t('Not run') },
 };
 const EXCERPT_LINES = 10;
 
@@ -30,21 +31,23 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
           <Icon name={STATES[state].icon} spin={state === 'running'} />
           <span>{visible(call.title)}</span>
         </button>
-        {call.masked > 0 && <span class="chip">{call.masked} masked</span>}
-        {call.sandbox !== undefined && <span class="chip">{call.sandbox === 'none' ? 'no sandbox' : 'sandboxed'}</span>}
-        {call.exitCode !== undefined && <span class="chip">exit {call.exitCode}</span>}
+        {call.masked > 0 && <span class="chip">{t('{0} masked', call.masked)}</span>}
+        {call.sandbox !== undefined && (
+          <span class="chip">{call.sandbox === 'none' ? t('no sandbox') : t('sandboxed')}</span>
+        )}
+        {call.exitCode !== undefined && <span class="chip">{t('exit {0}', call.exitCode)}</span>}
         {conversation && (
           <>
             <Button
               look="icon"
               icon="list-tree"
-              label="The delegate's trace"
+              label={t("The delegate's trace")}
               onClick={() => act({ type: 'showAudit', conversation })}
             />
             <Button
               look="icon"
               icon="layers"
-              label="The delegate's context report"
+              label={t("The delegate's context report")}
               onClick={() => act({ type: 'showContext', conversation })}
             />
           </>
@@ -53,7 +56,7 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
           <Button
             look="icon"
             icon="terminal"
-            label="Show in the terminal"
+            label={t('Show in the terminal')}
             onClick={() => act({ type: 'showTerminal', callId })}
           />
         )}
@@ -67,7 +70,7 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
       {request && <Approval key={request.id} request={request} />}
       {changes && <ChangeList changes={changes} target={{ callId }} />}
       {call.uncovered?.map((gap) => (
-        <p class="muted">Undo does not cover {gap}.</p>
+        <p class="muted">{t('Undo does not cover {0}.', gap)}</p>
       ))}
     </div>
   );
@@ -85,7 +88,7 @@ function Detail({ call: { callId, state, preview, excerpt } }: { call: CallItem 
       {preview?.kind === 'edit' ? <Diff text={preview.diff} /> : <Output text={detail.arguments} />}
       {preview?.kind === 'command' && (
         <p class="muted">
-          Class: {preview.class}. {preview.reason} {preview.sandbox}
+          {t('Class: {0}.', preview.class)} {preview.reason} {preview.sandbox}
         </p>
       )}
       {(detail.result || excerpt) && <Output text={detail.result || excerpt} />}
@@ -104,22 +107,31 @@ export function ChangeList({
   return (
     <div class="changes">
       <span class="muted" title={names}>
-        {'turn' in target ? `This turn changed ${names}` : `${count(files.length, 'file')} changed`}
-        {remains === 'none' && ' (undone)'}
-        {remains === 'some' && ' (partly undone)'}
+        {'turn' in target
+          ? t('This turn changed {0}', names)
+          : files.length === 1
+            ? t('1 file changed')
+            : t('{0} files changed', files.length)}
+        {remains === 'none' && ` ${t('(undone)')}`}
+        {remains === 'some' && ` ${t('(partly undone)')}`}
       </span>
       <div class="buttons">
-        <Button look="quiet" icon="diff" label="Show changes" onClick={() => act({ type: 'showChanges', target })} />
+        <Button
+          look="quiet"
+          icon="diff"
+          label={t('Show changes')}
+          onClick={() => act({ type: 'showChanges', target })}
+        />
         {remains !== 'none' && (
           <Button
             look="quiet"
             icon="discard"
-            label={remains === 'all' ? 'Undo' : 'Undo the rest'}
+            label={remains === 'all' ? t('Undo') : t('Undo the rest')}
             onClick={() => act({ type: 'undoChanges', target })}
           />
         )}
         {remains !== 'all' && (
-          <Button look="quiet" icon="redo" label="Redo" onClick={() => act({ type: 'redoChanges', target })} />
+          <Button look="quiet" icon="redo" label={t('Redo')} onClick={() => act({ type: 'redoChanges', target })} />
         )}
       </div>
     </div>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { Status } from '../../protocol/panel';
+import { t } from '../l10n';
 import { Button, composing, submits } from './controls';
 import { EditBanner } from './EditBanner';
 import { act, post, useMessages } from './host';
@@ -61,17 +62,17 @@ export function Composer({ status, editable }: { status: Status; editable?: numb
       <div class="row">
         <textarea
           ref={input}
-          aria-label="Message"
+          aria-label={t('Message')}
           aria-describedby={editing && 'editing'}
-          placeholder={busy ? 'Steer Belay at its next step' : 'Describe a task'}
+          placeholder={busy ? t('Steer Belay at its next step') : t('Describe a task')}
           value={text}
           onInput={(event) => type(event.currentTarget.value)}
           onKeyDown={press}
           onPaste={images.paste}
           {...suggestions.attributes}
         />
-        {busy && <Button look="icon" icon="debug-stop" label="Stop" onClick={() => post({ type: 'stop' })} />}
-        <Button look="icon" icon="send" label="Send" disabled={!text.trim()} onClick={send} />
+        {busy && <Button look="icon" icon="debug-stop" label={t('Stop')} onClick={() => post({ type: 'stop' })} />}
+        <Button look="icon" icon="send" label={t('Send')} disabled={!text.trim()} onClick={send} />
       </div>
     </div>
   );

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Editing } from '../../protocol/panel';
+import { t } from '../l10n';
 import { Button, listFiles } from './controls';
 import { post } from './host';
 
@@ -9,19 +10,19 @@ export function EditBanner({ editing, busy }: { editing: Editing; busy: boolean 
   return (
     <div class="edit-banner" id="editing">
       <div class="head">
-        <strong>Editing a message</strong>
-        <Button look="icon" icon="close" label="Cancel editing" onClick={() => post({ type: 'cancelEdit' })} />
+        <strong>{t('Editing a message')}</strong>
+        <Button look="icon" icon="close" label={t('Cancel editing')} onClick={() => post({ type: 'cancelEdit' })} />
       </div>
       <p class="muted">
-        {busy && 'Sending stops the running turn. '}
-        {later === 0 && 'It replaces the message and its reply.'}
-        {later === 1 && 'It replaces the message and all that follows, with 1 more of yours.'}
-        {later > 1 && `It replaces the message and all that follows, with ${later} more of yours.`}
+        {busy && `${t('Sending stops the running turn.')} `}
+        {later === 0 && t('It replaces the message and its reply.')}
+        {later === 1 && t('It replaces the message and all that follows, with 1 more of yours.')}
+        {later > 1 && t('It replaces the message and all that follows, with {0} more of yours.', later)}
       </p>
       {files.length > 0 && (
         <label>
           <input type="checkbox" checked={undo} onChange={() => post({ type: 'edit', seq, undo: !undo })} />
-          <span>Undo the changes made since, to {listFiles(files)}</span>
+          <span>{t('Undo the changes made since, to {0}', listFiles(files))}</span>
         </label>
       )}
     </div>

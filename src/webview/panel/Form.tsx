@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { Answer } from '../../protocol/approval';
 import type { FormPreview } from '../../protocol/mcp';
+import { t } from '../l10n';
 import { Button } from './controls';
 
 interface Choices {
@@ -70,8 +71,8 @@ export function Form({
         </label>
       ))}
       <div class="buttons">
-        <Button look="primary" label="Submit" onClick={submit} />
-        <Button label="Decline" onClick={() => answer({ kind: 'reject' })} />
+        <Button look="primary" label={t('Submit')} onClick={submit} />
+        <Button label={t('Decline')} onClick={() => answer({ kind: 'reject' })} />
       </div>
     </form>
   );

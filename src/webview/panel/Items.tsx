@@ -4,8 +4,9 @@ import type { ApprovalRequest } from '../../protocol/approval';
 import { describeOutcome } from '../../protocol/outcomes';
 import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, UserItem } from '../../protocol/panel';
 import { describeTally } from '../../protocol/tally';
+import { t } from '../l10n';
 import { CallCard, ChangeList } from './CallCard';
-import { Button, count, Icon } from './controls';
+import { Button, Icon } from './controls';
 import { act, post } from './host';
 import { Prose } from './Prose';
 import { Receipts } from './Receipts';
@@ -57,7 +58,7 @@ function fold(items: Item[], requests: ApprovalRequest[]): (Item | CallItem[])[]
 function Reads({ calls }: { calls: CallItem[] }): JSX.Element {
   return (
     <details class="reads">
-      <summary>{calls.length} reads and searches</summary>
+      <summary>{t('{0} reads and searches', calls.length)}</summary>
       {calls.map((call) => (
         <CallCard key={call.id} call={call} />
       ))}
@@ -97,7 +98,7 @@ function Entry({
             {item.step !== undefined && (
               <Button
                 look="quiet"
-                label="See what went"
+                label={t('See what went')}
                 onClick={() => act({ type: 'showContext', step: item.step })}
               />
             )}
@@ -115,19 +116,24 @@ function UserMessage({ message, edited }: { message: UserItem; edited: boolean }
       {attachments.map((name) => (
         <span class="chip">{name}</span>
       ))}
-      {masked > 0 && <div class="muted">{count(masked, 'secret')} masked</div>}
+      {masked > 0 && <div class="muted">{masked === 1 ? t('1 secret masked') : t('{0} secrets masked', masked)}</div>}
       <div class="hover-actions">
         {turn !== undefined && !edited && (
           <Button
             look="icon"
             icon="edit"
-            label="Edit and resend"
+            label={t('Edit and resend')}
             onClick={() => post({ type: 'edit', seq, undo: true })}
           />
         )}
-        <Button look="icon" icon="pin" label="Pin this message" onClick={() => act({ type: 'pinMessage', seq })} />
+        <Button look="icon" icon="pin" label={t('Pin this message')} onClick={() => act({ type: 'pinMessage', seq })} />
         {turn !== undefined && (
-          <Button look="icon" icon="discard" label="Restore to here" onClick={() => act({ type: 'restore', turn })} />
+          <Button
+            look="icon"
+            icon="discard"
+            label={t('Restore to here')}
+            onClick={() => act({ type: 'restore', turn })}
+          />
         )}
       </div>
     </div>
@@ -145,21 +151,21 @@ function Answer({
 }): JSX.Element {
   return (
     <div class="answer" aria-busy={step === undefined}>
-      {recorded && <span class="chip">Recorded reply</span>}
+      {recorded && <span class="chip">{t('Recorded reply')}</span>}
       {reasoning && (
         <details class="reasoning" open={step === undefined && !text}>
-          <summary>Reasoning</summary>
+          <summary>{t('Reasoning')}</summary>
           <div class="typed muted">{reasoning}</div>
         </details>
       )}
       {text && <Prose text={text} />}
       {step !== undefined && (
         <div class="hover-actions">
-          <Button look="icon" icon="copy" label="Copy the answer" onClick={() => post({ type: 'copy', text })} />
+          <Button look="icon" icon="copy" label={t('Copy the answer')} onClick={() => post({ type: 'copy', text })} />
           <Button
             look="icon"
             icon="layers"
-            label="What the model saw at this step"
+            label={t('What the model saw at this step')}
             onClick={() => act({ type: 'showContext', step })}
           />
         </div>
@@ -182,14 +188,18 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
       )}
       {message && resumable && failure !== 'refusal' && (
         <div class="buttons">
-          <Button look="primary" label={failure ? 'Retry' : 'Continue'} onClick={() => post({ type: 'continue' })} />
+          <Button
+            look="primary"
+            label={failure ? t('Retry') : t('Continue')}
+            onClick={() => post({ type: 'continue' })}
+          />
           {(failure === 'auth' || failure === 'billing' || failure === 'request') && (
-            <Button label="Change the model" onClick={() => act({ type: 'setUpModel' })} />
+            <Button label={t('Change the model')} onClick={() => act({ type: 'setUpModel' })} />
           )}
         </div>
       )}
       {resumable && failure === 'refusal' && (
-        <p class="muted">Reword your message with Edit and resend, or change the model.</p>
+        <p class="muted">{t('Reword your message with Edit and resend, or change the model.')}</p>
       )}
       {end.receipts && <Receipts receipts={end.receipts} idle={idle} />}
       {changes && <ChangeList changes={changes} target={{ turn }} />}

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { t } from '../l10n';
 
 const MAX_DIFF_LINES = 400;
 const LINE_KINDS: [RegExp, string][] = [
@@ -22,7 +23,7 @@ export function Diff({ text }: { text: string }): JSX.Element {
       {lines.slice(0, MAX_DIFF_LINES).map((line) => (
         <div class={LINE_KINDS.find(([pattern]) => pattern.test(line))?.[1]}>{line || ' '}</div>
       ))}
-      {lines.length > MAX_DIFF_LINES && <div class="muted">{lines.length - MAX_DIFF_LINES} more lines</div>}
+      {lines.length > MAX_DIFF_LINES && <div class="muted">{t('{0} more lines', lines.length - MAX_DIFF_LINES)}</div>}
     </pre>
   );
 }

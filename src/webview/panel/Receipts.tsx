@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { resultOf, type Receipt } from '../../protocol/receipts';
+import { t } from '../l10n';
 import { Button, Icon, visible } from './controls';
 import { act } from './host';
 
@@ -8,7 +9,7 @@ const ICONS = { passed: 'pass', failed: 'error', inconclusive: 'question', unfin
 /** What the host saw of a turn's builds and tests. `idle` is whether a rerun can start. */
 export function Receipts({ receipts, idle }: { receipts: Receipt[]; idle: boolean }): JSX.Element {
   return (
-    <ul class="receipts" aria-label="Checks">
+    <ul class="receipts" aria-label={t('Checks')}>
       {receipts.map((receipt) => {
         const state = receipt.stale ? 'stale' : resultOf(receipt);
         const { word, detail } = wordsOf(receipt);
@@ -23,7 +24,7 @@ export function Receipts({ receipts, idle }: { receipts: Receipt[]; idle: boolea
               <Button
                 look="quiet"
                 icon="debug-rerun"
-                label="Rerun"
+                label={t('Rerun')}
                 disabled={!idle}
                 onClick={() => act({ type: 'rerun', commands: [receipt.command] })}
               />
@@ -40,22 +41,22 @@ function wordsOf(receipt: Receipt): { word: string; detail?: string } {
   const code = receipt.exitCode ?? 0;
   if (receipt.stale) {
     const details = {
-      passed: 'It passed, but files have changed since.',
-      failed: 'It failed, and files have changed since.',
+      passed: t('It passed, but files have changed since.'),
+      failed: t('It failed, and files have changed since.'),
     };
     return {
-      word: 'Stale',
-      detail: result === 'passed' || result === 'failed' ? details[result] : 'Files have changed since.',
+      word: t('Stale'),
+      detail: result === 'passed' || result === 'failed' ? details[result] : t('Files have changed since.'),
     };
   }
   switch (result) {
     case 'passed':
-      return { word: 'Passed' };
+      return { word: t('Passed') };
     case 'failed':
-      return { word: 'Failed', detail: `Exit code ${code}.` };
+      return { word: t('Failed'), detail: t('Exit code {0}.', code) };
     case 'inconclusive':
-      return { word: 'Inconclusive', detail: `Exit code ${code} may be another command's.` };
+      return { word: t('Inconclusive'), detail: t("Exit code {0} may be another command's.", code) };
     case 'unfinished':
-      return { word: 'Unfinished', detail: 'It was stopped.' };
+      return { word: t('Unfinished'), detail: t('It was stopped.') };
   }
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { t } from '../l10n';
 import { Button } from './controls';
 
 const NEAR_END = 24;
@@ -37,12 +38,12 @@ export function Scroller({ anchor, children }: { anchor?: string; children: Comp
 
   return (
     <div class="scroller">
-      <div class="viewport" ref={viewport} onScroll={measure} tabIndex={0} role="region" aria-label="Conversation">
+      <div class="viewport" ref={viewport} onScroll={measure} tabIndex={0} role="region" aria-label={t('Conversation')}>
         <div class="transcript">{children}</div>
       </div>
       {away && (
         <div class="jump">
-          <Button label="Jump to latest" icon="arrow-down" onClick={jump} />
+          <Button label={t('Jump to latest')} icon="arrow-down" onClick={jump} />
         </div>
       )}
     </div>

@@ -2,17 +2,21 @@ import type { JSX } from 'preact';
 import type { Mode } from '../../protocol/decision';
 import type { Status } from '../../protocol/panel';
 import { short } from '../../protocol/tally';
+import { t } from '../l10n';
 import { Button } from './controls';
 import { act, post } from './host';
 
 const MODES: Record<Mode, { name: string; meaning: string }> = {
-  'read-only': { name: 'Read-only', meaning: 'Belay reads and searches, and changes nothing.' },
+  'read-only': { name: t('Read-only'), meaning: t('Belay reads and searches, and changes nothing.') },
   review: {
-    name: 'Review',
-    meaning: 'Each edit waits for you. Tests and builds run unasked where there is a sandbox.',
+    name: t('Review'),
+    meaning: t('Each edit waits for you. Tests and builds run unasked where there is a sandbox.'),
   },
-  auto: { name: 'Auto', meaning: 'Edits land at once and can be undone. Network and destructive commands still ask.' },
-  staged: { name: 'Staged', meaning: 'Belay edits and tests a private copy. Your files change when you accept.' },
+  auto: {
+    name: t('Auto'),
+    meaning: t('Edits land at once and can be undone. Network and destructive commands still ask.'),
+  },
+  staged: { name: t('Staged'), meaning: t('Belay edits and tests a private copy. Your files change when you accept.') },
 };
 
 export function Toolbar({ status }: { status: Status }): JSX.Element {
@@ -20,7 +24,7 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
   return (
     <div class="toolbar">
       <select
-        aria-label="Mode"
+        aria-label={t('Mode')}
         title={MODES[mode].meaning}
         value={mode}
         disabled={!status.trusted}
@@ -33,12 +37,12 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
         ))}
       </select>
       {model && (
-        <Button look="quiet" label={model} title="Change the model" onClick={() => act({ type: 'pickModel' })} />
+        <Button look="quiet" label={model} title={t('Change the model')} onClick={() => act({ type: 'pickModel' })} />
       )}
       <Button
         look={profile ? 'quiet' : 'icon'}
         icon="tools"
-        label={profile ?? 'Pick a profile'}
+        label={profile ?? t('Pick a profile')}
         onClick={() => act({ type: 'pickProfile' })}
       />
       <span class="spacer" />
@@ -46,7 +50,7 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
         <Button
           look={sandbox.ok ? 'icon' : 'quiet'}
           icon={sandbox.ok ? 'shield' : 'warning'}
-          label={sandbox.ok ? 'The sandbox is on' : 'No sandbox'}
+          label={sandbox.ok ? t('The sandbox is on') : t('No sandbox')}
           title={sandbox.detail}
           onClick={() => post({ type: 'showSandbox' })}
         />
@@ -56,7 +60,11 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           look="quiet"
           icon="layers"
           label={`${Math.ceil((100 * context.tokens) / context.window)}%`}
-          title={`Context: ${short(context.tokens)} of ${short(context.window)} tokens in the last request. Opens the report.`}
+          title={t(
+            'Context: {0} of {1} tokens in the last request. Opens the report.',
+            short(context.tokens),
+            short(context.window),
+          )}
           onClick={() => act({ type: 'showContext' })}
         />
       )}

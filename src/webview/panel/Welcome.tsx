@@ -1,23 +1,26 @@
 import type { JSX } from 'preact';
 import type { Status } from '../../protocol/panel';
+import { t } from '../l10n';
 import { Button, Icon } from './controls';
 import { act, post } from './host';
 
-const setUp = <Button look="primary" label="Set up a model" onClick={() => act({ type: 'setUpModel' })} />;
-const tour = <Button label="Take the tour" onClick={() => post({ type: 'tour' })} />;
+const setUp = <Button look="primary" label={t('Set up a model')} onClick={() => act({ type: 'setUpModel' })} />;
+const tour = <Button label={t('Take the tour')} onClick={() => post({ type: 'tour' })} />;
 
 export function Welcome({ status }: { status: Status }): JSX.Element {
   return (
     <div class="welcome">
-      <h2>{status.model ? 'What should Belay work on?' : 'Welcome to Belay'}</h2>
+      <h2>{status.model ? t('What should Belay work on?') : t('Welcome to Belay')}</h2>
       <p>{promiseOf(status)}</p>
       {status.model ? (
-        <p class="muted">Describe a task below. Type @ to attach a file, a symbol or your selection.</p>
+        <p class="muted">{t('Describe a task below. Type @ to attach a file, a symbol or your selection.')}</p>
       ) : (
         <>
           {setUp}
           {tour}
-          <p class="muted">The tour needs no model: recorded replies drive the real tools on a sample project.</p>
+          <p class="muted">
+            {t('The tour needs no model: recorded replies drive the real tools on a sample project.')}
+          </p>
         </>
       )}
     </div>
@@ -26,19 +29,19 @@ export function Welcome({ status }: { status: Status }): JSX.Element {
 
 function promiseOf({ mode, sandbox }: Status): string {
   const edits = {
-    'read-only': 'Belay reads and searches, and changes nothing.',
-    review: 'Edits wait for you in the diff editor, and every change can be undone.',
-    auto: 'Edits land at once, and every change can be undone.',
-    staged: 'Belay works on a private copy. Your files change when you accept.',
+    'read-only': t('Belay reads and searches, and changes nothing.'),
+    review: t('Edits wait for you in the diff editor, and every change can be undone.'),
+    auto: t('Edits land at once, and every change can be undone.'),
+    staged: t('Belay works on a private copy. Your files change when you accept.'),
   }[mode];
   if (mode === 'read-only') return edits;
-  return `${edits} ${sandbox?.ok === false ? 'Every command asks first.' : 'Commands run in a sandbox.'}`;
+  return `${edits} ${sandbox?.ok === false ? t('Every command asks first.') : t('Commands run in a sandbox.')}`;
 }
 
 export function Loading(): JSX.Element {
   return (
     <div class="welcome muted late" role="status">
-      Belay is starting. If this stays, run Developer: Reload Window.
+      {t('Belay is starting. If this stays, run Developer: Reload Window.')}
     </div>
   );
 }
@@ -46,8 +49,8 @@ export function Loading(): JSX.Element {
 export function NoFolder(): JSX.Element {
   return (
     <div class="welcome">
-      <h1>Belay works in a folder</h1>
-      <Button look="primary" label="Open a folder" onClick={() => post({ type: 'openFolder' })} />
+      <h1>{t('Belay works in a folder')}</h1>
+      <Button look="primary" label={t('Open a folder')} onClick={() => post({ type: 'openFolder' })} />
       {tour}
     </div>
   );
@@ -65,11 +68,13 @@ export function Notices({ status, empty }: { status: Status; empty: boolean }): 
       ))}
       {!status.trusted && (
         <div class="banner">
-          <p>This workspace is not trusted, so Belay only reads and searches.</p>
-          <Button label="Manage trust" onClick={() => post({ type: 'manageTrust' })} />
+          <p>{t('This workspace is not trusted, so Belay only reads and searches.')}</p>
+          <Button label={t('Manage trust')} onClick={() => post({ type: 'manageTrust' })} />
         </div>
       )}
-      {status.touring && <div class="banner">Guided tour: the replies are recorded, and the tools are real.</div>}
+      {status.touring && (
+        <div class="banner">{t('Guided tour: the replies are recorded, and the tools are real.')}</div>
+      )}
       {!status.model && !status.touring && !empty && setUp}
     </>
   );

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { t } from '../l10n';
 
 const LISTED_FILES = 6;
 
@@ -43,13 +44,9 @@ export function submits(event: KeyboardEvent): boolean {
   return event.key === 'Enter' && !event.shiftKey && !composing(event);
 }
 
-export function count(amount: number, noun: string): string {
-  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-}
-
 export function listFiles(files: readonly string[]): string {
-  const more = files.length > LISTED_FILES ? ` and ${files.length - LISTED_FILES} more` : '';
-  return files.slice(0, LISTED_FILES).join(', ') + more;
+  const listed = files.slice(0, LISTED_FILES).join(', ');
+  return files.length > LISTED_FILES ? t('{0} and {1} more', listed, files.length - LISTED_FILES) : listed;
 }
 
 /** Shows the characters that would hide or reorder part of what the user is approving. */

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { ImagePart } from '../../protocol/messages';
+import { t } from '../l10n';
 import { Button } from './controls';
 import { post, useMessages } from './host';
 
@@ -30,7 +31,7 @@ export function useImages(): Images {
 
   const add = (file: File): void => {
     const reader = new FileReader();
-    reader.onerror = () => setProblem(`${file.name} cannot be read.`);
+    reader.onerror = () => setProblem(t('{0} cannot be read.', file.name));
     reader.onload = () => {
       const data = (reader.result as string).replace(/^[^,]*,/, '');
       change([...latest.current, { type: 'image', mediaType: file.type, data }]);
@@ -42,8 +43,8 @@ export function useImages(): Images {
     paste({ clipboardData }) {
       setProblem('');
       for (const file of clipboardData?.files ?? []) {
-        if (!TYPES.includes(file.type)) setProblem(`${file.name} is not a PNG, JPEG, GIF or WebP image.`);
-        else if (file.size > MAX_BYTES) setProblem(`${file.name} is over 5 MB.`);
+        if (!TYPES.includes(file.type)) setProblem(t('{0} is not a PNG, JPEG, GIF or WebP image.', file.name));
+        else if (file.size > MAX_BYTES) setProblem(t('{0} is over 5 MB.', file.name));
         else add(file);
       }
     },
@@ -56,11 +57,11 @@ export function useImages(): Images {
       <div class="images">
         {images.map((image, index) => (
           <span>
-            <img src={`data:${image.mediaType};base64,${image.data}`} alt={`Pasted image ${index + 1}`} />
+            <img src={`data:${image.mediaType};base64,${image.data}`} alt={t('Pasted image {0}', index + 1)} />
             <Button
               look="icon"
               icon="close"
-              label="Remove the image"
+              label={t('Remove the image')}
               onClick={() => change(images.toSpliced(index, 1))}
             />
           </span>

@@ -2,6 +2,7 @@
 import hljs from 'highlight.js/lib/common';
 import MarkdownIt from 'markdown-it';
 import cjkFriendly from 'markdown-it-cjk-friendly';
+import { t } from '@vscode/l10n';
 
 const MAX_HIGHLIGHTED = 20_000;
 /** A path with an extension, and then a folder before it or a line after it. */
@@ -17,7 +18,7 @@ const { rules } = parser.renderer;
 const fence = rules.fence;
 
 parser.validateLink = (url) => /^https?:\/\//i.test(url);
-rules.image = (tokens, index) => escapeHtml(`[image: ${tokens[index]?.content ?? ''}]`);
+rules.image = (tokens, index) => escapeHtml(t('[image: {0}]', tokens[index]?.content ?? ''));
 rules.link_open = (tokens, index) => {
   // The address is the tooltip, since the text of a link can claim anything.
   const href = escapeHtml(String(tokens[index]?.attrGet('href') ?? ''));
@@ -25,7 +26,7 @@ rules.link_open = (tokens, index) => {
 };
 rules.fence = (...args) =>
   `<div class="code">${fence?.(...args).replace('<pre', '<pre tabindex="0"') ?? ''}` +
-  '<button class="icon codicon codicon-copy" data-copy aria-label="Copy" title="Copy"></button></div>';
+  `<button class="icon codicon codicon-copy" data-copy aria-label="${t('Copy')}" title="${t('Copy')}"></button></div>`;
 rules.code_inline = (tokens, index) => {
   const text = tokens[index]?.content ?? '';
   const [, path, line = '1'] = (text.length < 500 && LOCATION.exec(text)) || [];

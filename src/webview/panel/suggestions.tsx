@@ -1,6 +1,7 @@
 import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { Suggestion } from '../../protocol/composer';
+import { t } from '../l10n';
 import { composing } from './controls';
 import { post, useMessages } from './host';
 
@@ -64,7 +65,7 @@ export function useSuggestions(
       return true;
     },
     list: offered.length ? (
-      <ul id="suggestions" role="listbox" aria-label="Suggestions">
+      <ul id="suggestions" role="listbox" aria-label={t('Suggestions')}>
         {offered.map(({ name, label = name, detail }, index) => (
           <li id={`suggestion-${index}`} role="option" aria-selected={index === active} onClick={() => accept(index)}>
             {label} <span class="muted">{detail}</span>
@@ -74,7 +75,7 @@ export function useSuggestions(
     ) : (
       open && (
         <p class={answered ? 'no-suggestions muted' : 'no-suggestions muted late'} aria-live="polite">
-          {answered ? nothingFor(query) : 'Searching…'}
+          {answered ? nothingFor(query) : t('Searching…')}
         </p>
       )
     ),
@@ -82,8 +83,8 @@ export function useSuggestions(
 }
 
 function nothingFor(query: string): string {
-  if (query.startsWith('/')) return 'No command matches. Skills and MCP prompts are listed here.';
+  if (query.startsWith('/')) return t('No command matches. Skills and MCP prompts are listed here.');
   return query.includes('#')
-    ? 'No symbol matches. Try a part of its name.'
-    : 'Nothing matches. Type a part of a path, or # and a symbol.';
+    ? t('No symbol matches. Try a part of its name.')
+    : t('Nothing matches. Type a part of a path, or # and a symbol.');
 }
