@@ -13,13 +13,13 @@ import { editReport } from '../tools/state/edit-report';
 import { finalizeReport } from '../tools/state/finalize-report';
 import { setGoals } from '../tools/state/goals';
 import { forget, remember } from '../tools/state/memory';
-import { observe } from '../tools/state/observe';
+import { observe, type ObserveParts } from '../tools/state/observe';
 import type { Host } from './host';
 
 /** They act on `journal`, whether its own model calls them or a delegate. */
 export function stateTools(host: Host, journal: Journal, limits: () => Limits): Tool[] {
   const parts = { host, journal };
-  const budget = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
+  const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
   return [
     ...[remember, forget, setGoals, editReport, finalizeReport].map((make) => make(parts)),
     observe({ ...parts, shell: host.shell, budget }),

@@ -69,9 +69,7 @@ export interface TreeChange<Node> {
   removed: string[];
 }
 
-function treeChange<Node extends z.ZodType>(node: Node) {
-  return { set: z.array(z.object({ node, before: z.string().optional() })), removed: z.array(z.string()) };
-}
+const [before, removed] = [z.string().optional(), z.array(z.string())];
 
 export const stateEvents = [
   /** Of the conversation's memory. Without `entry`, a deletion. A rewind does not take back what the user did. */
@@ -81,9 +79,14 @@ export const stateEvents = [
     entry: MemoryEntry.optional(),
     by: z.enum(['model', 'user']),
   }),
-  z.object({ type: z.literal('goals_changed'), ...treeChange(Goal) }),
+  z.object({ type: z.literal('goals_changed'), set: z.array(z.object({ node: Goal, before })), removed }),
   /** `title` is the report's from here on. */
-  z.object({ type: z.literal('report_changed'), title: z.string().optional(), ...treeChange(Block) }),
+  z.object({
+    type: z.literal('report_changed'),
+    title: z.string().optional(),
+    set: z.array(z.object({ node: Block, before })),
+    removed,
+  }),
 ] as const;
 
 /** Its calls lose their body on the way into the model's history. */

@@ -7,7 +7,7 @@ import { openLog } from '../../src/store/conversations';
 import { workspaceHome } from '../../src/store/home';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
-import { ALLOW, call, scenario } from '../support/scenario';
+import { ALLOW, belay, call, modelFlags, scenario } from '../support/scenario';
 import { token } from '../support/secrets';
 
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg"/>\n';
@@ -91,6 +91,22 @@ describe('working memory', () => {
     assert.match(content, /Stored outside this history: workspace memory\./);
     assert.doesNotMatch(content, /Deploys/);
   });
+
+  it('outlasts a summary in mid-turn, and is there for the command line', async () => {
+    const pages = Array.from({ length: 12 }, (_, n) => `Page ${n}. ${'Some more words follow here. '.repeat(120)}`);
+    const run = await scenario({
+      options: { 'context-window': '8000' },
+      replies: [call('remember', { text: 'Use spaces' }), ...pages.map((page) => [page, observe('goals')]), 'Done.'],
+    });
+    await run.send('go');
+    assert.ok(run.events('context_shrunk').some(({ fold }) => fold));
+    assert.match(run.model.requests.at(-1).messages[0].content, /Stored outside this history: conversation memory\./);
+
+    run.model.script.push(observe('memory'), 'Done.');
+    const { status } = await belay(run.environment, ['run', ...modelFlags(run.model), '--resume', 'last', 'again']);
+    assert.equal(status, 0);
+    assert.match(run.model.results().at(-1), /^m1 \[fact\] Use spaces$/m);
+  }).timeout(60_000);
 
   it('keeps an edit that the user made while a replacement waited', async () => {
     const environment = testEnvironment();

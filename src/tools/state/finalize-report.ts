@@ -38,8 +38,11 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
         const lines = faults.slice(0, MAX_FAULTS).map((fault) => `- ${describeFault(fault)}`);
         if (faults.length > MAX_FAULTS) lines.push(`- ${faults.length - MAX_FAULTS} more.`);
         const text = `The report has ${counted(faults.length, 'fault')}, and was not saved.\n${lines.join('\n')}`;
-        const run = () => Promise.resolve(failure('unfinished', text));
-        return { title: 'Check the report', effects: readsOf(sources), run };
+        return {
+          title: 'Check the report',
+          effects: readsOf(sources),
+          run: () => Promise.resolve(failure('unfinished', text)),
+        };
       }
       const files = await renderReport(state.report, file, { roots: host.roots, sources });
       const proposal = await propose(host, call, async (read) => {

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { ShownGoal, StateSummary } from '../../protocol/state-view';
+import { t } from '../l10n';
 import { Button, Icon } from './controls';
 import { act } from './host';
 
@@ -14,10 +15,15 @@ export function Kept({ state: { goals, memory, blocks } }: { state: StateSummary
       {goals.length > 0 && <Goals goals={goals} />}
       <div class="buttons">
         {memory > 0 && (
-          <Button look="quiet" icon="note" label={`Memory (${memory})`} onClick={() => act({ type: 'showMemory' })} />
+          <Button
+            look="quiet"
+            icon="note"
+            label={t('Memory ({0})', memory)}
+            onClick={() => act({ type: 'showMemory' })}
+          />
         )}
         {blocks > 0 && (
-          <Button look="quiet" icon="preview" label="Report" onClick={() => act({ type: 'showReport' })} />
+          <Button look="quiet" icon="preview" label={t('Report')} onClick={() => act({ type: 'showReport' })} />
         )}
       </div>
     </div>
@@ -25,7 +31,7 @@ export function Kept({ state: { goals, memory, blocks } }: { state: StateSummary
 }
 
 function Goals({ goals }: { goals: ShownGoal[] }): JSX.Element {
-  const names = { open: 'Open goal', active: 'Active goal', done: 'Done', dropped: 'Dropped' };
+  const names = { open: t('Open goal'), active: t('Active goal'), done: t('Done'), dropped: t('Dropped') };
   const done = goals.filter(({ status }) => status === 'done').length;
   const wanted = goals.filter(({ status }) => status !== 'dropped').length;
   const active = goals.find(({ status }) => status === 'active');
@@ -34,10 +40,10 @@ function Goals({ goals }: { goals: ShownGoal[] }): JSX.Element {
   return (
     <details class="goals" open>
       <summary>
-        {`Goals: ${done} of ${wanted} done`}
+        {t('Goals: {0} of {1} done', done, wanted)}
         {active && <span class="muted now"> · {active.title}</span>}
       </summary>
-      <ul tabIndex={0} aria-label="Goals">
+      <ul tabIndex={0} aria-label={t('Goals')}>
         {goals.map(({ id, title, status, depth, onBranch }) => (
           <li
             key={id}

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { MemoryEntry } from '../../protocol/state';
 import { MAX_MEMORY_LENGTH, type MemoryPage } from '../../protocol/state-view';
+import { t } from '../l10n';
 import { Button, composing, Icon, visible } from '../panel/controls';
 import { act } from '../panel/host';
 
@@ -19,15 +20,15 @@ export function Memory({ page, saved }: Saved & { page: MemoryPage }): JSX.Eleme
         ))}
       </ul>
     ) : (
-      <p class="muted">Nothing is recorded.</p>
+      <p class="muted">{t('Nothing is recorded.')}</p>
     );
   return (
     <>
-      <h1>Memory</h1>
-      <p class="muted">What the model has recorded. It reads an entry only when it asks for its memory.</p>
-      <h2>This conversation</h2>
+      <h1>{t('Memory')}</h1>
+      <p class="muted">{t('What the model has recorded. It reads an entry only when it asks for its memory.')}</p>
+      <h2>{t('This conversation')}</h2>
       {list(page.entries.conversation, page.conversation)}
-      <h2>This workspace</h2>
+      <h2>{t('This workspace')}</h2>
       {page.problem ? (
         <div class="note" role="alert">
           <Icon name="error" />
@@ -48,22 +49,27 @@ function Entry({ entry: { id, kind, text }, saved }: Saved & { entry: MemoryEntr
   useEffect(() => {
     if (saved?.id === id) setDraft(undefined);
   }, [saved]);
-  const kinds = { fact: 'Fact', decision: 'Decision', result: 'Result' };
+  const kinds = { fact: t('Fact'), decision: t('Decision'), result: t('Result') };
   const length = draft?.trim().length ?? 0;
   return (
     <li aria-label={id}>
       <div class="entry-head">
         <span class="chip">{kinds[kind]}</span>
         <span class="muted">{id}</span>
-        {!editing && <Button look="icon" icon="edit" label={`Edit ${id}`} onClick={() => setDraft(text)} />}
-        <Button look="icon" icon="trash" label={`Delete ${id}`} onClick={() => act({ type: 'reviseMemory', id })} />
+        {!editing && <Button look="icon" icon="edit" label={t('Edit {0}', id)} onClick={() => setDraft(text)} />}
+        <Button
+          look="icon"
+          icon="trash"
+          label={t('Delete {0}', id)}
+          onClick={() => act({ type: 'reviseMemory', id })}
+        />
       </div>
       {editing ? (
         <>
           <textarea
             ref={box}
             rows={4}
-            aria-label={`Text of ${id}`}
+            aria-label={t('Text of {0}', id)}
             value={draft}
             onInput={(event) => setDraft(event.currentTarget.value)}
             onKeyDown={(event) => event.key === 'Escape' && !composing(event) && setDraft(undefined)}
@@ -71,13 +77,15 @@ function Entry({ entry: { id, kind, text }, saved }: Saved & { entry: MemoryEntr
           <div class="buttons">
             <Button
               look="primary"
-              label="Save"
+              label={t('Save')}
               disabled={!length || length > MAX_MEMORY_LENGTH}
               onClick={() => act({ type: 'reviseMemory', id, text: draft })}
             />
-            <Button label="Cancel" onClick={() => setDraft(undefined)} />
+            <Button label={t('Cancel')} onClick={() => setDraft(undefined)} />
             {length > MAX_MEMORY_LENGTH && (
-              <span role="alert">{`An entry can have ${MAX_MEMORY_LENGTH} characters. This has ${length}.`}</span>
+              <span role="alert">
+                {t('An entry can have {0} characters. This has {1}.', MAX_MEMORY_LENGTH, length)}
+              </span>
             )}
           </div>
         </>

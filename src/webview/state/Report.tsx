@@ -1,17 +1,18 @@
 import type { JSX } from 'preact';
 import type { Fault } from '../../protocol/state';
 import type { ReportPage, ShownBlock } from '../../protocol/state-view';
+import { t } from '../l10n';
 import { Icon } from '../panel/controls';
 import { Prose } from '../panel/Prose';
 
 export function Report({ page: { title, blocks, faults } }: { page: ReportPage }): JSX.Element {
-  if (!blocks.length && !title) return <p class="muted">This conversation has no report.</p>;
+  if (!blocks.length && !title) return <p class="muted">{t('This conversation has no report.')}</p>;
   return (
     <>
       <section class="check" role="status">
         <div class="note">
           <Icon name={faults.length ? 'warning' : 'check'} />
-          <span>{faults.length ? 'The finish check would refuse this report:' : 'The finish check passes.'}</span>
+          <span>{faults.length ? t('The finish check would refuse this report:') : t('The finish check passes.')}</span>
         </div>
         {faults.length > 0 && (
           <ul>
@@ -35,7 +36,7 @@ function Block({ block: { figure, table, markdown } }: { block: ShownBlock }): J
   return (
     <figure>
       {figure?.url && <img src={figure.url} alt={figure.path} />}
-      {figure && !figure.url && <p class="missing muted">{`${figure.path} cannot be shown.`}</p>}
+      {figure && !figure.url && <p class="missing muted">{t('{0} cannot be shown.', figure.path)}</p>}
       {table && (
         <div class="prose">
           <table>
@@ -70,16 +71,16 @@ function Block({ block: { figure, table, markdown } }: { block: ShownBlock }): J
 function describe(fault: Fault): string {
   switch (fault.kind) {
     case 'empty':
-      return 'The report has no blocks.';
+      return t('The report has no blocks.');
     case 'goal':
-      return `A goal is open: ${fault.title}`;
+      return t('A goal is open: {0}', fault.title);
     case 'heading':
-      return `A heading repeats: ${fault.heading}`;
+      return t('A heading repeats: {0}', fault.heading);
     case 'caption':
-      return `The figure ${fault.block} has no caption.`;
+      return t('The figure {0} has no caption.', fault.block);
     case 'unclosed':
-      return `The block ${fault.block} leaves a code fence or an HTML block open.`;
+      return t('The block {0} leaves a code fence or an HTML block open.', fault.block);
     case 'reference':
-      return `The reference to ${fault.to} does not resolve. ${fault.problem ?? ''}`;
+      return `${t('The reference to {0} does not resolve.', fault.to)} ${fault.problem ?? ''}`;
   }
 }
