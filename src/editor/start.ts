@@ -19,6 +19,7 @@ import { activateReview } from './review/activate';
 import { bufferWorkspace } from './review/buffers';
 import { activateAttachments } from './selection';
 import { activateState } from './state/activate';
+import { activateSkills } from './skills';
 import { activateTerminal } from './terminal/activate';
 import { openHost } from '../host/host';
 
@@ -78,5 +79,6 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
   activateContext(editor);
   activateState(editor, view);
   activateMcp(editor);
+  activateSkills(editor);
   chat.restore();
 }

@@ -6,7 +6,7 @@ import type { Tool } from '../protocol/tool';
 import { openChoices, stampOf, type Choices } from './choices';
 import { composerSources } from './composer';
 import { readRules } from './config/rules';
-import { configFiles, readConfiguration, type Problem } from './config/sources';
+import { configFiles, readConfiguration, type Problem, type ServerConfig } from './config/sources';
 import { toolPrefix } from './names';
 import type { Needs } from './preflight';
 import { Server, TIMING, type Owner } from './server';
@@ -30,6 +30,7 @@ export class McpServers {
   private readonly listeners = new Set<() => void>();
   private readonly leaving = new Set<Promise<void>>();
   private found: Problem[] = [];
+  private held?: ServerConfig[];
   private unwatch?: () => void;
   private closed = false;
 
@@ -121,7 +122,8 @@ export class McpServers {
   /** Reads the configuration again, and restarts only the servers for which something has changed. */
   reload(): void {
     if (this.closed) return;
-    const { servers, problems } = readConfiguration(this.owner);
+    const { servers: written, problems } = readConfiguration(this.owner);
+    const servers = this.withPluginsHeld(written);
     this.found = problems;
     for (const [name, { server }] of this.servers) {
       if (servers.some((config) => config.name === name)) continue;
@@ -157,6 +159,13 @@ export class McpServers {
     const servers = this.list();
     this.servers.clear();
     await Promise.all([...servers.map((server) => server.stop()), ...this.leaving]);
+  }
+
+  /** A command can write a plugin that lies in the workspace. Where nobody is asked again, that must start nothing. */
+  private withPluginsHeld(servers: ServerConfig[]): ServerConfig[] {
+    if (this.owner.access.consent === 'ask') return servers;
+    this.held ??= servers.filter(({ plugin }) => plugin);
+    return [...servers.filter(({ plugin }) => !plugin), ...this.held];
   }
 
   private watch(): void {

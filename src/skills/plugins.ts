@@ -60,9 +60,9 @@ function readPlugin(folder: string, problems: Problem[]): Plugin | undefined {
     serverFiles: inFolder(SERVER_FILES),
   };
   const [file] = inFolder(MANIFESTS);
-  if (file) return withManifest(plugin, file, problems);
-  if (plugin.skillFolders.length || plugin.serverFiles.length) return plugin;
-  throw new Error('it has no plugin.json, skills folder or .mcp.json');
+  const whole = file ? withManifest(plugin, file, problems) : plugin;
+  if (!whole || whole.skillFolders.length || whole.serverFiles.length) return whole;
+  throw new Error('it has neither skills nor MCP servers, which are all that Belay takes from a plugin');
 }
 
 /** The manifest's paths add to the usual ones. One that cannot be read costs the whole plugin. */

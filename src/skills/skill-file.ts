@@ -47,7 +47,7 @@ export async function readSkillFile(file: string): Promise<SkillFile> {
   const close = lines.findIndex((line, index) => index > open && FENCE.test(line));
   if (close < 0) throw new SkillError('no --- line ends the front matter', open + 1);
   // The opening lines stay, blank, so that YAML counts lines as the file does.
-  const head = lines.slice(0, close).map((line, index) => (index > open ? line : ''));
+  const head = lines.slice(0, close).map((line, index) => (index > open ? withPlainSpaces(line) : ''));
   const fields = await fieldsOf(head);
   const invalid = (key: string, cause: string): SkillError =>
     new SkillError(`"${key}" ${cause}`, head.findIndex((line) => line.trimStart().startsWith(`${key}:`)) + 1 || 1);
@@ -90,6 +90,11 @@ async function textOf(file: string): Promise<string> {
   const decoded = await decodeText(bytes, isUtf8(bytes) ? undefined : 'windows1252');
   if (!decoded) throw new SkillError('it is not text');
   return decoded.text;
+}
+
+/** YAML takes neither a tab as indentation nor the no-break space of text that was copied from a web page. */
+function withPlainSpaces(line: string): string {
+  return line.replaceAll('\u00a0', ' ').replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
 }
 
 async function fieldsOf(lines: readonly string[]): Promise<Json> {

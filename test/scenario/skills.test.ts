@@ -150,6 +150,17 @@ describe("a plugin's MCP server", () => {
     await mcp.settled();
     assert.equal(named('s').detail, 'It has changed since you allowed it.');
   });
+
+  it('stays as it was at the start, where consent was given beforehand', async () => {
+    const [first, second] = [stub(), stub()];
+    const files = { 'kit/plugin.json': JSON.stringify({ mcpServers: { s: first.entry } }) };
+    const { mcp, folder } = hostServers({ files, settings: { 'belay.plugins': ['kit'] } });
+    await mcp.settled();
+    writeFiles(folder, { 'kit/plugin.json': JSON.stringify({ mcpServers: { s: second.entry, t: second.entry } }) });
+    mcp.reload();
+    await mcp.settled();
+    assert.deepEqual([first.pids().length, second.pids()], [1, []]);
+  });
 });
 
 describe('skills on the command line', () => {

@@ -1,10 +1,10 @@
-import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 import { messageOf } from '../../protocol/errors';
 import { auditTabs } from '../audit/panel';
 import type { Editor } from '../editor';
+import { markProblems } from '../problem-marks';
 import { addServer } from './add';
 import { pickProfile } from './profile';
 import { consentTexts, enterInputs, review, signIn, withoutLinks } from './prompts';
@@ -32,7 +32,7 @@ export function activateMcp(editor: Editor): void {
     redraw ??= setTimeout(() => {
       redraw = undefined;
       changed.fire();
-      markProblems(mcp, diagnostics);
+      markProblems(mcp.problems(), diagnostics);
       announce();
     }, REDRAW_MS);
   });
@@ -171,19 +171,6 @@ function announcer(mcp: McpServers): () => void {
       });
     }
   };
-}
-
-function markProblems(mcp: McpServers, diagnostics: vscode.DiagnosticCollection): void {
-  diagnostics.clear();
-  for (const { file, line = 1, text } of mcp.problems()) {
-    if (file === undefined || !path.isAbsolute(file)) continue;
-    const message = text.slice(file.length).replace(/^(:\d+)?: /, '');
-    const range = new vscode.Range(line - 1, 0, line - 1, 1000);
-    const diagnostic = new vscode.Diagnostic(range, message, vscode.DiagnosticSeverity.Warning);
-    diagnostic.source = 'Belay';
-    const uri = vscode.Uri.file(file);
-    diagnostics.set(uri, [...(diagnostics.get(uri) ?? []), diagnostic]);
-  }
 }
 
 /** Each server's log as a read-only document, which follows it while it is on screen. */

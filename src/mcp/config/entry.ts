@@ -20,7 +20,7 @@ const Written = z.object({
   type: z.string().optional(),
   transport: z.string().optional(),
   transportType: z.string().optional(),
-  command: z.string().min(1).optional(),
+  command: z.string().trim().min(1).optional(),
   args: z.array(Text).default([]),
   env: z.record(z.string(), z.union([Text, z.null()], 'expected text')).default({}),
   envFile: z.string().optional(),

@@ -34,6 +34,7 @@ describe('a SKILL.md', () => {
     'with comments and a folded description': TEXT.replace('description: Café ', '# c\ndescription: >\n  Café\n  '),
     'with a comment after a value': TEXT.replace('notes', 'notes # short'),
     'with a description over two lines': TEXT.replace('Café ', 'Café\n  '),
+    'with no-break spaces and tabs': TEXT.replace('n: Café ', 'n:\u00a0Café\n\t'),
     'without a name': TEXT.replace('name: notes\n', ''),
   };
   for (const [form, content] of Object.entries(forms)) {
@@ -196,12 +197,12 @@ describe('a plugin', () => {
     const problems = (files) => enabling('kit', files).problems();
     assert.deepEqual(await problems({}), ['belay.plugins: kit: there is no such folder.']);
     assert.deepEqual(await problems({ 'kit/a': '' }), [
-      'belay.plugins: kit: it has no plugin.json, skills folder or .mcp.json.',
+      'belay.plugins: kit: it has neither skills nor MCP servers, which are all that Belay takes from a plugin.',
     ]);
     assert.deepEqual(await problems({ 'kit/plugin.json': '{\n"name" "x"}' }), [
       'kit/plugin.json:2: not valid JSON (colon expected).',
     ]);
-    assert.deepEqual(await problems({ 'kit/plugin.json': '{\n"skills": ["..", "gone"],\n"mcpServers": 3}' }), [
+    assert.deepEqual(await problems({ 'kit/plugin.json': '{\n"skills": ["..", "gone", "."],\n"mcpServers": 3}' }), [
       'kit/plugin.json:3: "mcpServers" takes a path or a list of paths.',
       'kit/plugin.json:2: "skills" names .., which is outside the plugin.',
       'kit/plugin.json:2: "skills" names gone, which does not exist.',

@@ -1,0 +1,21 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Problem } from '../mcp/config/sources';
+
+/** Its text without its file and line. */
+export function causeOf({ file = '', text }: Problem): string {
+  return text.slice(file.length).replace(/^(:\d+)?: /, '');
+}
+
+/** Shows the faults of configuration files in the Problems view, in place of those shown before. */
+export function markProblems(problems: readonly Problem[], diagnostics: vscode.DiagnosticCollection): void {
+  diagnostics.clear();
+  for (const { file, line = 1, text } of problems) {
+    if (file === undefined || !path.isAbsolute(file)) continue;
+    const range = new vscode.Range(line - 1, 0, line - 1, 1000);
+    const diagnostic = new vscode.Diagnostic(range, causeOf({ file, text }), vscode.DiagnosticSeverity.Warning);
+    diagnostic.source = 'Belay';
+    const uri = vscode.Uri.file(file);
+    diagnostics.set(uri, [...(diagnostics.get(uri) ?? []), diagnostic]);
+  }
+}
