@@ -1,11 +1,13 @@
 import { openRepoMap, type RepoMap } from '../context/repo-map/repo-map';
 import { openCheckpoints, type WorkspaceCheckpoints } from '../edits/checkpoints/checkpoints';
 import { openSnapshots, type Snapshots } from '../edits/snapshots';
+import { openStaging, type HostStaging } from '../edits/staging/staging';
 import type { McpAccess } from '../mcp/access';
 import { openMcp, type McpServers } from '../mcp/servers';
 import { createClassifier } from '../policy/classifier';
 import { openGrants, type Grants } from '../policy/grants';
 import { deniedPaths, readDenial } from '../policy/path-rules';
+import { powerOf } from '../policy/protected';
 import { createRedactor } from '../policy/redactor';
 import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
@@ -30,6 +32,7 @@ export interface Host extends Environment {
   shell: Shell;
   checkpoints: WorkspaceCheckpoints;
   receipts: Receipts;
+  staging: HostStaging;
   repoMap: RepoMap;
   mcp: McpServers;
   skills: Skills;
@@ -62,7 +65,22 @@ export function openHost(
   const shell = openShell({ ...base, hiddenPaths, shownPaths: skills.outside, userEnvironment });
   const checkpoints = openCheckpoints({ ...base, snapshots, shell });
   const classifier = createClassifier(base);
-  const receipts = openReceipts({ ...base, checkpoints, classifier, redactor, shell });
+  const staging = openStaging({
+    ...base,
+    snapshots,
+    redactor,
+    power: (path) => powerOf(base, path),
+    overlay: (layers) => shell.overlay(layers),
+    decided: (journal) => receipts.judge(journal),
+  });
+  const receipts: Receipts = openReceipts({
+    ...base,
+    checkpoints,
+    classifier,
+    redactor,
+    shell,
+    staged: (journal) => staging.of(journal).hashes(),
+  });
   const repoMap = openRepoMap({ ...base, redactor });
   const mcp = openMcp({ ...base, shell, redactor, access: mcpAccess, plugins: skills.plugins });
   return {
@@ -74,14 +92,15 @@ export function openHost(
     shell,
     checkpoints,
     receipts,
+    staging,
     repoMap,
     mcp,
     skills,
     language,
     async close() {
       await Promise.allSettled([mcp.close(), shell.close(), repoMap.close()]);
-      // Last, since it records what the jobs that have just been ended changed.
-      await checkpoints.close();
+      // Last, since they record what the jobs that have just been ended changed.
+      await Promise.all([staging.close(), checkpoints.close()]);
     },
   };
 }

@@ -17,6 +17,7 @@ import { searchCode } from '../tools/search-code';
 import { writeFile } from '../tools/write-file';
 import { delegateTool } from './delegate';
 import type { Host } from './host';
+import { stagedHost } from './staged';
 import { stateSections, stateTools } from './state';
 import { skillSections, skillTools } from './skills';
 
@@ -29,8 +30,9 @@ export interface Front
   tools?: readonly Tool[];
 }
 
-export function createRuntime(host: Host, journal: Journal, given: Front): Runtime {
-  const front = { ...given, tools: [...stateTools(host, journal, given.limits), ...(given.tools ?? [])] };
+export function createRuntime(shared: Host, journal: Journal, given: Front): Runtime {
+  const { host, mode, beforeStep } = stagedHost(shared, journal, given.mode);
+  const front = { ...given, mode, tools: [...stateTools(host, journal, given.limits), ...(given.tools ?? [])] };
   const delegate = delegateTool({
     parent: () => runtime,
     spawn: (log, names) =>
@@ -47,6 +49,8 @@ export function createRuntime(host: Host, journal: Journal, given: Front): Runti
     sections: () => Promise.resolve(stateSections(host, journal)),
     select: (tools) => [...tools, delegate],
   });
+  const { context } = runtime;
+  runtime.context = { ...context, build: (input) => beforeStep().then(() => context.build(input)) };
   return runtime;
 }
 

@@ -23,7 +23,8 @@ const MODES: Record<CommandClass, Record<Exclude<Mode, 'staged'>, Verdict>> = {
 
 export function judgeCommand(situation: Situation, effect: Extract<Effect, { kind: 'command' }>): Judgement {
   const { risk, sandboxed } = effect;
-  const mode = situation.mode === 'staged' ? 'review' : situation.mode;
+  // Without an overlay, a command in staged mode writes to the user's files.
+  const mode = situation.mode !== 'staged' ? situation.mode : effect.staged ? 'auto' : 'review';
   if (risk.class === 'forbidden') return deny('forbidden', `${risk.reason} No mode allows that.`);
   const verdict = MODES[risk.class][mode];
   const restriction = strictest([
@@ -32,7 +33,7 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
     sandboxed ? undefined : ask('unsandboxed', 'The command would run without a sandbox.'),
   ]);
   if (restriction) return restriction;
-  if (verdict === 'allow') return allow('mode', `A ${risk.class} command runs in ${mode} mode.`);
+  if (verdict === 'allow') return allow('mode', `A ${risk.class} command runs in ${situation.mode} mode.`);
 
   const judged = risk.parts
     .filter((part) => MODES[part.class][mode] !== 'allow')

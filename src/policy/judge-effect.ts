@@ -51,6 +51,7 @@ function judgeEdit(situation: Situation, { path, concern }: Extract<Effect, { ki
   if (concern) return ask('concern', concern);
   if (rule) return rule;
   if (mode === 'auto') return allow('mode', 'Edits run in auto mode.');
+  if (mode === 'staged') return allow('mode', 'Edits go to the staging layer in staged mode.');
   return toolAllowed ?? unlessGranted(situation, { kind: 'edit', path }, 'Edits wait for approval in review mode.');
 }
 
@@ -67,6 +68,12 @@ function judgeMcp(situation: Situation, effect: Extract<Effect, { kind: 'mcp' }>
   const use = { kind: 'mcp', server, tool, definition } as const;
   if (risk !== 'read' && situation.mode === 'read-only') {
     return deny('mode', `Only tools that read can run in read-only mode. ${reason}`);
+  }
+  if (risk !== 'read' && situation.mode === 'staged') {
+    return ask(
+      'staged',
+      `${reason} It works on your files as they are: it sees nothing staged, and what it changes is not staged.`,
+    );
   }
   if (changed) return ask('changed', `The definition of ${tool} has changed since it was last allowed.`, [use]);
   if (risk === 'read') return allow('read', reason);

@@ -7,7 +7,14 @@ export const Effect = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('read'), path: z.string() }),
   /** A `concern` is why the user must see this edit in every mode. */
   z.object({ kind: z.literal('edit'), path: z.string(), concern: z.string().optional() }),
-  z.object({ kind: z.literal('command'), command: z.string(), risk: CommandRisk, sandboxed: z.boolean() }),
+  /** A `staged` command writes to the staging layer, and not to the user's files. */
+  z.object({
+    kind: z.literal('command'),
+    command: z.string(),
+    risk: CommandRisk,
+    sandboxed: z.boolean(),
+    staged: z.boolean().optional(),
+  }),
   /** A running command wants to reach this host. */
   z.object({ kind: z.literal('network'), host: z.string() }),
   /** Something that only the user can decide, every time, such as a server's question. */

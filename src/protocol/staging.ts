@@ -99,6 +99,10 @@ export interface Stage {
   comment(path: string, text: string, line?: number): Promise<void>;
   /** Ends a conflict: `text`, or else the staged version as it is, becomes a change to the current file. */
   resolve(path: string, text?: string): Promise<void>;
+  /** Whether there is an apply for `undoApply` to take back. */
+  undoable(): boolean;
+  /** How many rejections, comments and hand edits the model has not had yet. */
+  unread(): number;
   /** Takes the latest apply out of the user's files, as undo does, and stages it again. `applied` names those files. */
   undoApply(): Promise<Applied>;
   /** Stops the conversation's jobs, and removes all that is staged. */

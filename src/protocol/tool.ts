@@ -27,6 +27,8 @@ export interface Running {
 }
 
 export interface PreparedCall extends Intent {
+  /** Runs once the call is allowed, before its checkpoint: what it changes is not the call's change. */
+  before?: () => Promise<void>;
   /** Ends promptly, with a truthful result, once the call's signal is aborted. */
   run(running: Running): Promise<ToolResult>;
 }

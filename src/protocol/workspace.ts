@@ -35,6 +35,14 @@ export interface Problem {
   message: string;
 }
 
+/** What a walk of the disk must see in place of what is there. */
+export interface StandIns {
+  /** For each path, the file that holds its content. */
+  files: ReadonlyMap<string, string>;
+  /** The disk's file at this path does not count. */
+  covers(path: string): boolean;
+}
+
 /** How tools reach files. Every path is real and absolute, as `resolvePath` returns it. */
 export interface Workspace {
   /** `undefined` when nothing is there. */
@@ -52,4 +60,7 @@ export interface Workspace {
   write(writes: readonly FileWrite[]): Promise<void>;
   /** Notes the problems that there are now. The function gives those that have appeared since in these files. */
   watchProblems?(paths: readonly string[]): () => Promise<Problem[]>;
+  /** These two are for files that are not those of the disk, and give `undefined` while they are. */
+  standIns?(tops: readonly string[]): Promise<StandIns | undefined>;
+  realPath?(path: string): string | undefined;
 }

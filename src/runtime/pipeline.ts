@@ -120,8 +120,8 @@ async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowan
         },
       }),
     );
-  const result = await runtime.receipts
-    .around(scope, prepared.effects, checkpointed)
+  const result = await (prepared.before?.() ?? Promise.resolve())
+    .then(() => runtime.receipts.around(scope, prepared.effects, checkpointed))
     .catch((error: unknown) => whileRunning(error, scope))
     .finally(() => over.abort());
   return { result, ms: Math.round(performance.now() - began) };

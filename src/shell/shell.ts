@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Check } from '../protocol/doctor';
 import type { Environment } from '../protocol/environment';
 import { messageOf } from '../protocol/errors';
+import type { Mounted, OverlayLayer } from '../protocol/overlay';
 import { Refusal } from '../protocol/results';
 import { workspaceHome } from '../store/home';
 import { Job, type JobLabel } from './job';
@@ -49,6 +50,8 @@ export interface Shell {
   onJob(listener: (job: Job) => void): () => void;
   /** Wraps a long-lived server in the sandbox. Throws a `Refusal` where there is none. */
   confine(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
+  /** Mounts overlays for `Access.views`. Throws the cause, as a phrase, where there can be none. */
+  overlay(layers: readonly OverlayLayer[]): Promise<Mounted>;
   stopAll(): Promise<void>;
   close(): Promise<void>;
 }
@@ -136,6 +139,7 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
       return () => listeners.delete(listener);
     },
     confine: async (launch, access) => open().sandbox.server(launch, access),
+    overlay: async (layers) => open().sandbox.overlay(layers),
     stopAll: () => stopAll('user'),
     async close() {
       closing.abort();

@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, lstatSync, readdirSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf, StorageError } from '../protocol/errors';
@@ -11,6 +11,21 @@ export function sha256(content: Uint8Array | string): string {
 
 export function makePrivateFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
+}
+
+/** Also what is in folders without permissions, as an overlay and some builds leave them. */
+export function removeTree(target: string): void {
+  const open = (folder: string): void => {
+    if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+    chmodSync(folder, 0o700);
+    for (const name of readdirSync(folder)) open(path.join(folder, name));
+  };
+  try {
+    rmSync(target, { recursive: true, force: true });
+  } catch {
+    open(target);
+    rmSync(target, { recursive: true, force: true });
+  }
 }
 
 /** Replaces `file` whole or not at all, readable by the user alone. */

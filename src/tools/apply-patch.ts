@@ -39,7 +39,9 @@ interface Progress {
 
 /** A patch may name a file more than once. Each part then builds on the one before. */
 async function addPart({ host, call, read, writes }: Progress, part: FilePatch): Promise<void> {
-  const [from, to] = [part.from, part.to].map((name) => (name ? resolvePath(host.roots, name) : undefined));
+  const [from, to] = [part.from, part.to].map((name) =>
+    name ? resolvePath(host.roots, name, host.workspace) : undefined,
+  );
   const path = from ?? to;
   if (path === undefined) throw new Refusal('invalid_patch', 'A file in the patch has no name. Nothing was changed.');
   const name = displayPath(host.roots, path);

@@ -21,7 +21,7 @@ export function editFile(host: EditHost): Tool {
     restore: restoreProposal(host),
     prepare: (args, call) =>
       propose(host, call, async (read) => {
-        const path = resolvePath(host.roots, args.path);
+        const path = resolvePath(host.roots, args.path, host.workspace);
         const name = displayPath(host.roots, path);
         const before = await read(path);
         const fresh = revealed(host, args.new_text, before, name);

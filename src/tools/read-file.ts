@@ -34,7 +34,7 @@ export function readFile(host: Needs): Tool {
     sideEffect: 'read',
     args: Args,
     prepare({ path, ...range }) {
-      const target = resolvePath(host.roots, path);
+      const target = resolvePath(host.roots, path, host.workspace);
       return Promise.resolve({
         title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],

@@ -7,10 +7,12 @@ import type { Redactor } from '../protocol/policy';
 import { Refusal, type ToolResult } from '../protocol/results';
 import { type CallScope, defineTool, type Running, type Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
+import type { Job } from '../shell/job';
 import { type Access, describeAccess } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
 import { commandResult } from './command-result';
 import { readOutput, stopJob } from './jobs';
+import { routeOf, type CommandStaging } from './staged-command';
 
 const DEFAULT_TIMEOUT_S = 120;
 const MAX_TIMEOUT_S = 3600;
@@ -26,6 +28,7 @@ export interface CommandParts extends Environment {
   shell: Shell;
   classifier: Classifier;
   redactor: Redactor;
+  commandStaging?: CommandStaging;
 }
 
 const Args = z.object({
@@ -56,17 +59,39 @@ function runCommand(host: CommandParts): Tool {
         unlessAborted(host.shell.status(), call.signal),
         deniedPaths(host, 'edit'),
       ]);
-      const risk = raiseRisk(classified, args.risk);
       const sandboxed = status.ok && !args.outside_sandbox;
+      const order = { risk: raiseRisk(classified, args.risk), sandboxed, background: args.background ?? false };
+      const route = await routeOf(host.commandStaging?.(), order);
+      const { risk, applies } = route;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
-      const access = (): Access => ({ workspace, git: risk.writesGit, guards: call.guards(), frozen });
+      const access = (views: Access['views']): Access => ({
+        workspace,
+        git: risk.writesGit,
+        guards: call.guards(),
+        frozen,
+        views,
+      });
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
-      const sandbox = sandboxed ? describeAccess(access()) : outside;
+      const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined)) : outside;
       return {
         title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${oneLine(command)}`,
-        effects: [{ kind: 'command', command, risk, sandboxed }],
-        preview: { kind: 'command', command, class: risk.class, reason: risk.reason, sandbox },
-        run: (running) => run(host, { args, risk, call, running, access: sandboxed ? access() : undefined }),
+        effects: [
+          ...route.effects,
+          { kind: 'command', command, risk, sandboxed, ...(route.overlay && { staged: true }) },
+        ],
+        preview: {
+          kind: 'command',
+          command,
+          class: risk.class,
+          reason: risk.reason,
+          sandbox,
+          ...(applies && { applies }),
+        },
+        before: route.before,
+        run: (running) =>
+          route.run((views, follow) =>
+            run(host, { args, risk, call, running, follow, access: sandboxed ? access(views) : undefined }),
+          ),
       };
     },
   });
@@ -94,9 +119,10 @@ interface Run {
   call: CallScope;
   running: Running;
   access: Access | undefined;
+  follow?: (job: Job) => void;
 }
 
-async function run(host: CommandParts, { args, risk, call, running, access }: Run): Promise<ToolResult> {
+async function run(host: CommandParts, { args, risk, call, running, access, follow }: Run): Promise<ToolResult> {
   const { command, background = false, timeout_s } = args;
   const { journal, callId, signal } = call;
   signal.throwIfAborted();
@@ -110,6 +136,7 @@ async function run(host: CommandParts, { args, risk, call, running, access }: Ru
     access,
     input: !risk.parts.some(({ words }) => SEARCHES_INPUT.test(words[0] ?? '')),
   });
+  follow?.(job);
   const seconds = timeout_s ?? DEFAULT_TIMEOUT_S;
   if (background && timeout_s !== undefined) {
     const deadline = setTimeout(() => void job.stop('deadline'), timeout_s * 1000);

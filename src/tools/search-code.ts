@@ -32,7 +32,9 @@ export function searchCode(host: Needs): Tool {
       glob: z.string().max(1000).optional().describe('Such as *.ts or src/**/*.py'),
     }),
     prepare({ pattern, path: within, glob }, { signal }) {
-      const paths = within ? [resolvePath(host.roots, within)] : outermost(host.roots.map((root) => root.path));
+      const paths = within
+        ? [resolvePath(host.roots, within, host.workspace)]
+        : outermost(host.roots.map((root) => root.path));
       const where = [glob, within].filter(Boolean).join(' in ');
       return Promise.resolve({
         title: pattern ? `Search for ${pattern}${where && ` in ${where}`}` : `List ${where || 'files'}`,
@@ -45,7 +47,8 @@ export function searchCode(host: Needs): Tool {
           }
           const search = { assets: host.assets, signal };
           const wanted = globFilter(host, paths, glob);
-          const area = { paths, includes: (file: string) => wanted(file) && !host.hidden(file) };
+          const standIns = await host.workspace.standIns?.(paths);
+          const area = { paths, standIns, includes: (file: string) => wanted(file) && !host.hidden(file) };
           return pattern ? findLines(host, search, pattern, area) : findFiles(host, search, area);
         },
       });

@@ -17,7 +17,7 @@ export function writeFile(host: EditHost): Tool {
     prepare: (args, call) =>
       propose(host, call, async (read) => {
         if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
-        const path = resolvePath(host.roots, args.path);
+        const path = resolvePath(host.roots, args.path, host.workspace);
         const name = displayPath(host.roots, path);
         if (!(await host.workspace.kind(path)))
           return { writes: [{ path, after: revealed(host, args.content, '', name) }] };

@@ -118,12 +118,12 @@ function atOnce<T>(call: () => T): Promise<T> {
   return new Promise((resolve) => resolve(call()));
 }
 
-function kindOf(entry: Stats | Dirent): Entry['kind'] {
+export function kindOf(entry: Stats | Dirent): Entry['kind'] {
   if (entry.isSymbolicLink()) return 'link';
   return entry.isFile() ? 'file' : entry.isDirectory() ? 'folder' : 'other';
 }
 
-function checkSize(name: string, bytes: number): void {
+export function checkSize(name: string, bytes: number): void {
   if (bytes > MAX_BYTES)
     throw new Refusal('file_too_large', `${name} has ${bytes} bytes. The limit for text is ${MAX_MEGABYTES} MiB.`);
 }

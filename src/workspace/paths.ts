@@ -2,7 +2,7 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
-import type { Root } from '../protocol/workspace';
+import type { Root, Workspace } from '../protocol/workspace';
 
 const MAX_PATH_LENGTH = 4096;
 const MAX_LINKS = 40;
@@ -19,14 +19,19 @@ export function rootOf(roots: readonly Root[], target: string): Root | undefined
 
 /**
  * The real, absolute path that a model's `input` names, whether or not it exists. Throws a `Refusal` unless it lies
- * in the workspace. Relative paths start from the first folder, as commands do.
+ * in the workspace. Relative paths start from the first folder, as commands do. With `files`, the links are those
+ * of that workspace.
  */
-export function resolvePath(roots: readonly [Root, ...Root[]], input: string): string {
+export function resolvePath(
+  roots: readonly [Root, ...Root[]],
+  input: string,
+  files?: Pick<Workspace, 'realPath'>,
+): string {
   if (input.length > MAX_PATH_LENGTH)
     throw new Refusal('invalid_path', `The path is over ${MAX_PATH_LENGTH} characters.`);
   if (input.includes('\0')) throw new Refusal('invalid_path', 'The path contains a NUL character.');
   const written = path.resolve(roots[0].path, input);
-  const real = realPath(written);
+  const real = files?.realPath?.(written) ?? realPath(written);
   if (rootOf(roots, real)) return real;
   const how = rootOf(roots, written) ? 'is a link that leads' : 'is';
   const folders = roots.map((root) => root.path).join(', ');

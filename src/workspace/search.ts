@@ -1,12 +1,16 @@
 // Runs ripgrep. Every result is bounded while it is read, so a search that matches everything stays small.
 import { spawn } from 'node:child_process';
+import { closeSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod';
 import { Refusal } from '../protocol/results';
+import type { StandIns } from '../protocol/workspace';
 import { ripgrepPath, WALK_FLAGS } from './ripgrep';
 
 const DEADLINE_MS = 30_000;
 const MAX_FILES = 100_000;
 const MAX_HITS = 2000;
+/** Few enough for Windows' limit on a command line. */
+const FILES_AT_ONCE = 100;
 
 /** `column` is where the match begins, in bytes. */
 export interface Hit {
@@ -24,6 +28,7 @@ export interface Search {
 export interface Area {
   paths: readonly string[];
   includes: (file: string) => boolean;
+  standIns?: StandIns;
 }
 
 const Data = z.object({ text: z.string().optional(), bytes: z.string().optional() });
@@ -38,11 +43,11 @@ const Match = z.object({
 
 export async function listFiles(
   search: Search,
-  { paths, includes }: Area,
+  { paths, includes, standIns }: Area,
 ): Promise<{ files: string[]; whole: boolean }> {
-  const files: string[] = [];
+  const files = [...(standIns?.files.keys() ?? [])].filter(includes);
   const whole = await ripgrep(search, [...WALK_FLAGS, '--files', '--null', '--', ...paths], '\0', (file) => {
-    if (includes(file)) files.push(file);
+    if (includes(file) && !standIns?.covers(file)) files.push(file);
     return files.length < MAX_FILES;
   });
   return { files: files.sort(), whole };
@@ -51,19 +56,43 @@ export async function listFiles(
 export async function searchFiles(
   search: Search,
   pattern: string,
-  { paths, includes }: Area,
+  { paths, includes, standIns }: Area,
 ): Promise<{ hits: Map<string, Hit[]>; whole: boolean }> {
   const hits = new Map<string, Hit[]>();
   let count = 0;
-  const args = [...WALK_FLAGS, '--max-filesize', '20M', ...matching(pattern), ...paths];
-  const whole = await ripgrep(search, args, '\n', (record) => {
-    const match = parseMatch(record);
-    if (!match || !includes(match.file)) return true;
-    if (!hits.has(match.file)) hits.set(match.file, []);
-    hits.get(match.file)?.push(match.hit);
-    return ++count < MAX_HITS;
-  });
+  const searchIn = (targets: readonly string[], namesOf: (file: string) => readonly string[]): Promise<boolean> =>
+    ripgrep(search, [...WALK_FLAGS, '--max-filesize', '20M', ...matching(pattern), ...targets], '\n', (record) => {
+      const match = parseMatch(record);
+      if (!match) return true;
+      for (const name of namesOf(match.file)) {
+        if (!hits.has(name)) hits.set(name, []);
+        hits.get(name)?.push(match.hit);
+        count++;
+      }
+      return count < MAX_HITS;
+    });
+
+  const standsFor = new Map<string, string[]>();
+  for (const [name, file] of standIns?.files ?? []) {
+    if (includes(name) && !isBinary(file)) standsFor.set(file, [...(standsFor.get(file) ?? []), name]);
+  }
+  let whole = true;
+  for (const files = [...standsFor.keys()]; whole && files.length;) {
+    whole = await searchIn(files.splice(0, FILES_AT_ONCE), (file) => standsFor.get(file) ?? []);
+  }
+  whole &&= await searchIn(paths, (file) => (includes(file) && !standIns?.covers(file) ? [file] : []));
   return { hits, whole };
+}
+
+/** ripgrep skips such a file in a walk, but not when it is named. With a BOM it is UTF-16. */
+function isBinary(file: string): boolean {
+  const start = Buffer.alloc(8192);
+  const fd = openSync(file, 'r');
+  try {
+    return start.subarray(0, readSync(fd, start)).includes(0) && ![0xfffe, 0xfeff].includes(start.readUInt16BE());
+  } finally {
+    closeSync(fd);
+  }
 }
 
 /** Searches text that is not on the disk, with the same engine. */

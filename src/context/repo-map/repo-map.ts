@@ -3,6 +3,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { within } from '../../protocol/async';
 import type { Environment } from '../../protocol/environment';
+import type { StandIns, Workspace } from '../../protocol/workspace';
 import { languageOf } from '../../syntax/languages';
 import { displayPath, isInside } from '../../workspace/paths';
 import { listFiles } from '../../workspace/search';
@@ -26,6 +27,8 @@ export interface MapRequest extends Focus {
   waitMs: { cold: number; warm: number };
   /** Only the files under this real path. */
   under?: string;
+  /** The files as the asking conversation sees them. */
+  workspace?: Workspace;
 }
 
 export interface Mapped extends Rendered {
@@ -74,10 +77,10 @@ export function openRepoMap(host: Environment & Files): RepoMap {
 
   let layout: Layout | undefined;
 
-  async function scan(delayMs = 0): Promise<Scan> {
+  async function scan(delayMs = 0, standIns?: StandIns): Promise<Scan> {
     const listing = listFiles(
       { assets: host.assets, signal: closing.signal },
-      { paths: host.roots.map((root) => root.path), includes: () => true },
+      { paths: host.roots.map((root) => root.path), includes: () => true, standIns },
     );
     // While ripgrep walks the folders in its own process, the files that are already known are looked at.
     const stamps = new Map(layout?.sources.map(({ file }) => [file, stampOf(file)]));
@@ -88,10 +91,12 @@ export function openRepoMap(host: Environment & Files): RepoMap {
     }
     const sources: Scan['sources'] = [];
     for (const { name, file } of layout.sources) {
-      const seen = stamps.has(file) ? stamps.get(file) : stampOf(file);
+      const standIn = standIns?.files.get(file);
+      const seen = stamps.has(file) && !standIn ? stamps.get(file) : stampOf(standIn ?? file);
       if (seen) sources.push({ name, file, modified: seen.modified, stamp: seen.stamp });
     }
-    const update = (): Promise<void> => index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])));
+    const update = (): Promise<void> =>
+      index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])), standIns?.files);
     const parsed = delayMs ? sleep(delayMs, undefined, { signal: closing.signal, ref: false }).then(update) : update();
     // A worker that fails leaves its files pending, which the map's report says.
     return { layout, sources, parsed: parsed.catch(() => undefined) };
@@ -100,7 +105,9 @@ export function openRepoMap(host: Environment & Files): RepoMap {
   async function map(request: MapRequest): Promise<Mapped | undefined> {
     const began = performance.now();
     const wait = index.facts().size ? request.waitMs.warm : request.waitMs.cold;
-    const found = await within(scan(wait ? 0 : HEAD_START_MS), Math.max(wait, request.waitMs.cold));
+    const { workspace = host.workspace } = request;
+    const standIns = await request.workspace?.standIns?.(host.roots.map((root) => root.path));
+    const found = await within(scan(wait ? 0 : HEAD_START_MS, standIns), Math.max(wait, request.waitMs.cold));
     if (!found) return undefined;
 
     // Done while the worker parses.
@@ -114,7 +121,7 @@ export function openRepoMap(host: Environment & Files): RepoMap {
         )
       : whole;
     const digests = await projectDigests(area.digested, (name) =>
-      loadFile(host, paths.get(name) ?? name).then((loaded) => ('text' in loaded ? loaded.text : '')),
+      loadFile({ ...host, workspace }, paths.get(name) ?? name).then((loaded) => ('text' in loaded ? loaded.text : '')),
     );
     if (wait) await within(found.parsed, began + wait - performance.now());
 

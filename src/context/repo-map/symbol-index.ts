@@ -42,10 +42,10 @@ export class SymbolIndex {
     return (this.known ??= this.load());
   }
 
-  /** Parses what differs from `stamps`, in their order, and forgets every other file. */
-  update(stamps: ReadonlyMap<string, string>): Promise<void> {
+  /** Parses what differs from `stamps`, in their order, and forgets every other file. Some are read from `standIns`. */
+  update(stamps: ReadonlyMap<string, string>, standIns?: ReadonlyMap<string, string>): Promise<void> {
     this.jobs++;
-    const done = this.queue.then(() => this.parse(stamps)).finally(() => this.jobs--);
+    const done = this.queue.then(() => this.parse(stamps, standIns)).finally(() => this.jobs--);
     this.queue = done.catch(() => this.endWorker());
     return done;
   }
@@ -57,7 +57,7 @@ export class SymbolIndex {
     await this.endWorker();
   }
 
-  private async parse(stamps: ReadonlyMap<string, string>): Promise<void> {
+  private async parse(stamps: ReadonlyMap<string, string>, standIns?: ReadonlyMap<string, string>): Promise<void> {
     const known = this.facts();
     for (const file of known.keys()) if (!stamps.has(file)) this.changed = known.delete(file);
     const stale = [...stamps].filter(([file, stamp]) => known.get(file)?.stamp !== stamp);
@@ -70,7 +70,7 @@ export class SymbolIndex {
         workerData: assets,
         execArgv: [],
       }));
-      worker.postMessage(batch.map(([file]) => file));
+      worker.postMessage(batch.map(([file]) => [file, standIns?.get(file) ?? file]));
       const [parsed] = (await once(worker, 'message', { signal: this.signal })) as [FileFacts[]];
       worker.unref();
       batch.forEach(([file, stamp], index) => parsed[index] && known.set(file, { ...parsed[index], stamp }));

@@ -7,11 +7,11 @@ import { usesIn, type FileFacts } from './facts';
 const NONE: FileFacts = { symbols: [], imports: [], uses: [] };
 
 /** A file that is gone, binary or minified has no facts. */
-async function read(file: string): Promise<FileFacts> {
+async function read([file, content]: [string, string]): Promise<FileFacts> {
   const language = languageOf(file);
   let bytes;
   try {
-    bytes = readFileSync(file);
+    bytes = readFileSync(content);
   } catch {
     return NONE;
   }
@@ -20,6 +20,6 @@ async function read(file: string): Promise<FileFacts> {
   return { ...(await readSymbols(workerData as string, language, text)), uses: usesIn(text) };
 }
 
-parentPort?.on('message', (files: string[]) => {
+parentPort?.on('message', (files: [string, string][]) => {
   void Promise.all(files.map(read)).then((facts) => parentPort?.postMessage(facts));
 });

@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Environment } from '../../protocol/environment';
+import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
 import type { Variables } from '../variables';
@@ -26,6 +27,8 @@ export interface Backend {
   server(launch: Launch, profile: Profile, network: boolean): Launch;
   /** Whether a command got as far as running, from the child's fourth descriptor. Implies a PID namespace. */
   started?: (child: ChildProcess) => Promise<boolean>;
+  /** Throws with the system's own words. */
+  overlay?: (layers: readonly OverlayLayer[]) => Promise<Mounted>;
   /** The port at which commands reach `proxy`. Called before each command that may use the network. */
   proxyPort(proxy: Proxy): Promise<number>;
   close(): Promise<void>;

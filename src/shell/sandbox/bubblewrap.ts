@@ -13,6 +13,7 @@ import { cachesOf, redirected } from './caches';
 import { openEnclosure } from './enclosure';
 import { existing, textOf } from './look';
 import { mountArguments } from './mounts';
+import { inView, mountOverlays } from './overlay';
 import type { Profile } from './profile';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/local/bin'];
@@ -63,14 +64,17 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
     const temporary = { TMPDIR: '/tmp', TMP: '/tmp', TEMP: '/tmp', XDG_RUNTIME_DIR: '/tmp' };
     const env = Object.entries({ ...launch.env, ...redirected(moved, PRIVATE_CACHES), ...temporary });
     const needed = [userHome, launch.cwd, launch.file, ...searchPath(launch.env), '/run/current-system'];
+    const { views = [] } = profile;
+    const source = (file: string): string => inView(views, file, 'source');
     const mounts = mountArguments(profile, {
+      source,
       temp: scratch.temp,
       scratch: scratch.folder,
       empty,
       copies,
       hold:
         held && (bindsByDescriptor ??= offers(bwrap, '--bind-fd'))
-          ? (source) => 3 + held.push(openExactly(source))
+          ? (file) => 3 + held.push(openExactly(inView(views, file, 'here'), source(file)))
           : undefined,
       extra: new Map([[PRIVATE_CACHES, privateCaches], ...overlaid.map((folder) => [folder, folder] as const)]),
       needed: [...needed.map((file) => path.resolve(launch.cwd, file)), ...existing([userHome, '/etc/resolv.conf'])],
@@ -94,6 +98,11 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
     },
     server: (launch, profile, network) => wrap(launch, profile, 'server', network ? [] : ['--unshare-net']),
     started,
+    async overlay(layers) {
+      const [mount, umount] = ['mount', 'umount'].map((name) => findProgram(name, folders));
+      if (!mount || !umount) throw new Error('mount is not installed');
+      return mountOverlays(enclosure, { mount, umount }, layers);
+    },
     proxyPort(proxy) {
       const worker = [process.execPath, path.join(site.assets, 'bridge.worker.mjs')];
       // In the editor, `execPath` is Electron.
@@ -112,9 +121,9 @@ function offers(bwrap: string, option: string): boolean {
   return spawnSync(bwrap, ['--help'], { env: {}, encoding: 'utf8', timeout: 5_000 }).stdout.includes(option);
 }
 
-function openExactly(file: string): number {
+function openExactly(file: string, expected: string): number {
   const descriptor = openSync(file, O_PATH);
-  if (readlinkSync(`/proc/self/fd/${descriptor}`) === file) return descriptor;
+  if (readlinkSync(`/proc/self/fd/${descriptor}`) === expected) return descriptor;
   closeSync(descriptor);
   throw new Error(`${file} was replaced while it was being mounted`);
 }

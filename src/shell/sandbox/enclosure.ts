@@ -1,5 +1,7 @@
-// The namespaces that commands share: one loopback, so that they reach each other's servers, and overlaid caches.
+// The namespaces that commands share: one loopback, so that they reach each other's servers, and the overlays.
+import type { ChildProcess } from 'node:child_process';
 import path from 'node:path';
+import { oneAtATime } from '../../protocol/async';
 import { makePrivateFolder, sha256 } from '../../store/files';
 import { claim } from '../../store/lock';
 import { isInside } from '../../workspace/paths';
@@ -8,6 +10,8 @@ import type { Cache } from './caches';
 import { existing, outermost } from './look';
 
 const LAUNCH_MS = 10_000;
+/** They hold in the enclosure's user namespace alone. A command gets a namespace of its own, and none of them. */
+const MAY_MOUNT = ['--cap-add', 'ALL'];
 
 export interface Enclosure {
   /** The process whose namespaces a command joins. */
@@ -15,6 +19,8 @@ export interface Enclosure {
   /** Caches that read as the user's own, while writes go to a layer of Belay's. */
   overlaid: string[];
   alive(): boolean;
+  /** Runs a line of Belay's own in its mount namespace, with the right to mount there. Throws the line's output. */
+  run(line: string): Promise<void>;
   close(): void;
 }
 
@@ -32,7 +38,17 @@ export async function openEnclosure({ bwrap, caches, layers, apart }: EnclosureP
   const hold = (extra: string[]): Promise<Held> =>
     firstLine({
       file: bwrap,
-      args: ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/', ...extra, '/bin/sh', '-c', 'echo $$; read _'],
+      args: [
+        '--unshare-user',
+        '--unshare-net',
+        '--dev-bind',
+        '/',
+        '/',
+        ...extra,
+        '/bin/sh',
+        '-c',
+        'echo $$; exec /bin/sh -s',
+      ],
       cwd: '/',
       env: {},
     });
@@ -52,21 +68,24 @@ export async function openEnclosure({ bwrap, caches, layers, apart }: EnclosureP
         written.forEach(makePrivateFolder);
         return ['--overlay-src', folder, '--overlay', ...written, folder];
       });
-      return enclosure(await hold(args), overlays, lock.release);
+      return enclosure(await hold([...MAY_MOUNT, ...args]), overlays, lock.release);
     } catch {
       // Overlays need bubblewrap 0.11 and a file system that can carry them.
       lock.release();
     }
   }
-  return enclosure(await hold([]), [], () => undefined);
+  // A setuid bubblewrap grants no capability.
+  return enclosure(await hold(MAY_MOUNT).catch(() => hold([])), [], () => undefined);
 }
 
 function enclosure({ tree, line }: Held, overlaid: string[], release: () => void): Enclosure {
   const { child } = tree;
+  const inTurn = oneAtATime();
   return {
     pid: Number(line),
     overlaid,
     alive: () => child.exitCode === null && child.signalCode === null,
+    run: (script) => inTurn(() => runIn(child, script)),
     close() {
       // Not waited for: taking an overlay down flushes the whole disk.
       child.stdin?.destroy();
@@ -77,6 +96,25 @@ function enclosure({ tree, line }: Held, overlaid: string[], release: () => void
       release();
     },
   };
+}
+
+function runIn({ stdin, stdout }: ChildProcess, script: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    let output = '';
+    const end = (problem?: string): void => {
+      stdout?.off('data', take).off('close', lost);
+      if (problem === undefined) resolve();
+      else reject(new Error(problem));
+    };
+    const lost = (): void => end('the sandbox has ended');
+    const take = (chunk: Buffer): void => {
+      const [, said = '', code] = /^([^]*)\0(\d+)\n$/.exec((output += chunk.toString())) ?? [];
+      if (code) end(code === '0' ? undefined : said.trim() || `exit code ${code}`);
+    };
+    stdout?.on('data', take).on('close', lost);
+    if (stdout?.destroyed) lost();
+    else stdin?.write(`{ ${script}; } </dev/null 2>&1; printf '\\0%s\\n' $?; cd /\n`);
+  });
 }
 
 interface Held {

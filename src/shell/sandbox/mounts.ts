@@ -20,6 +20,8 @@ export interface Layout {
   copies: ReadonlyMap<string, string>;
   /** Readable even where they lie in /tmp or a service folder: the home folder, `PATH` and the like. */
   needed: readonly string[];
+  /** Where a path's content comes from: itself, or its place in an overlay. */
+  source?: (file: string) => string;
   /** Opens a source that a running job could swap for a link, and returns the child's descriptor for it. */
   hold?: (source: string) => number;
 }
@@ -73,7 +75,7 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
   const words = ({ kind, at, from }: Mount): string[] => {
     if (from === undefined) return [kind, at];
     const exposed = layout.hold && !roots.includes(from) && under([...roots, ...writable], from);
-    return exposed ? [`${kind}-fd`, String(layout.hold?.(from)), at] : [kind, from, at];
+    return exposed ? [`${kind}-fd`, String(layout.hold?.(from)), at] : [kind, layout.source?.(from) ?? from, at];
   };
   return [
     ...words(system.at(-1) ?? bind('--ro-bind', '/')),

@@ -1,6 +1,7 @@
 // What one command may read and write, as plain data that each platform's sandbox enforces.
 import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
+import type { OverlayView } from '../../protocol/overlay';
 import type { Guard } from '../../protocol/pins';
 import { isInside } from '../../workspace/paths';
 import { repositories } from './git';
@@ -38,6 +39,8 @@ export interface Access {
   guards: readonly Guard[];
   /** Paths that the user's rules keep from being edited. */
   frozen?: readonly string[];
+  /** The command sees these in place of the workspace, at its paths. */
+  views?: readonly OverlayView[];
 }
 
 /** Paths are real and exist, unless said otherwise. `hidden` beats `readOnly`, which beats `writable`. */
@@ -52,6 +55,7 @@ export interface Profile {
   loose: string[];
   /** Where a new repository may appear. */
   newRepositories: string[];
+  views?: readonly OverlayView[];
 }
 
 /** `userHome` is the user's home folder; the environment's `home` is Belay's. */
@@ -103,14 +107,14 @@ function workspaceFiles(root: string): string[] {
 }
 
 /** For the approval card, and for the model after a denial. */
-export function describeAccess({ workspace, git, guards, frozen = [] }: Access): string {
+export function describeAccess({ workspace, git, guards, frozen = [], views }: Access): string {
   if (workspace === 'read-only') {
     return 'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.';
   }
   const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
   const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
   return (
-    `In the sandbox: it can write only to the workspace (except ${except}) and a private temporary folder, ` +
+    `In the sandbox: it can write only to ${views ? 'the staged copy of ' : ''}the workspace (except ${except}) and a private temporary folder, ` +
     `cannot read credentials, and reaches only hosts that the user grants.${pins}`
   );
 }

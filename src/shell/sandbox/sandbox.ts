@@ -5,6 +5,7 @@ import path from 'node:path';
 import type { Check } from '../../protocol/doctor';
 import type { Environment } from '../../protocol/environment';
 import { messageOf } from '../../protocol/errors';
+import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import { Refusal } from '../../protocol/results';
 import { workspaceHome } from '../../store/home';
 import type { Launch } from '../process-tree';
@@ -14,6 +15,7 @@ import type { Backend, Site } from './backend';
 import { openBubblewrap } from './bubblewrap';
 import { createGate, type Pass } from './gate';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
+import { profileInViews, withRealNames } from './overlay';
 import { probe, remedyFor } from './probe';
 import { type Access, profileOf } from './profile';
 import type { Proxy } from './proxy';
@@ -42,6 +44,8 @@ export interface Sandbox {
   /** These two throw a `Refusal` where there is no sandbox. */
   command(launch: Launch, access: Access, background: boolean): Promise<Confined>;
   server(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
+  /** Keeps the sandbox open until it is unmounted. Throws the cause, as a phrase, where there can be none. */
+  overlay(layers: readonly OverlayLayer[]): Promise<Mounted>;
   /** Something ran outside the sandbox and may have changed the user's caches. */
   refresh(): void;
   close(): Promise<void>;
@@ -66,6 +70,8 @@ export function openSandbox(parts: SandboxParts): Sandbox {
   let checked: { check: Promise<Check>; failedAt?: number } | undefined;
   const placeholders: string[] = [];
   let users = 0;
+  /** How many of the users are overlays. */
+  let overlays = 0;
   let idle: NodeJS.Timeout | undefined;
 
   async function open(): Promise<Opened> {
@@ -150,18 +156,22 @@ export function openSandbox(parts: SandboxParts): Sandbox {
           Object.assign(env, proxyVariables(await backend.proxyPort(await sandbox.proxy)));
         }
         const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
-        if (online && background && backend.mountsOnly) placeholders.push(...placeSettingsFolders(site.roots));
-        const profile = profileOf(site, site.userHome, access, hidden, shown);
+        const { views } = access;
+        if (online && background && backend.mountsOnly && !views)
+          placeholders.push(...placeSettingsFolders(site.roots));
+        const plain = profileOf(site, site.userHome, access, hidden, shown);
+        const profile = views ? profileInViews(plain, views) : plain;
         const held: number[] = [];
         const letGo = (): void => held.splice(0).forEach((descriptor) => closeSync(descriptor));
         let wrapped: Launch;
         try {
-          wrapped = backend.command({ ...launch, env }, profile, users > 1 ? held : undefined);
+          wrapped = backend.command({ ...launch, env }, profile, users - overlays > 1 ? held : undefined);
         } catch (error) {
           letGo();
           throw error;
         }
-        const check = watchLoose(backend.mountsOnly ? profile : { ...profile, loose: [] });
+        const watched = watchLoose(backend.mountsOnly ? profile : { ...profile, loose: [] });
+        const check = (): string[] => watched().map((note) => withRealNames(note, views ?? []));
         const pass = online ? gate.join() : undefined;
         const release = keep();
         return {
@@ -185,6 +195,23 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
         return backend.server(launch, profileOf(site, site.userHome, access, hidden, shown), network);
       }),
+    async overlay(layers) {
+      if (!(await status()).ok) throw new Error('there is no sandbox');
+      return using(async ({ backend }, keep) => {
+        if (!backend.overlay) throw new Error(`${backend.name} has no overlays`);
+        const mounted = await backend.overlay(layers);
+        const release = keep();
+        overlays++;
+        return {
+          ...mounted,
+          async unmount() {
+            await mounted.unmount();
+            overlays--;
+            release();
+          },
+        };
+      });
+    },
     refresh: () => void (users === 0 && shut()),
     close: () => (checked?.check ?? Promise.resolve()).then(shut),
   };

@@ -1,0 +1,212 @@
+// Writes staged changes to the user's files. The plan is stored first, so that a crash is followed by the rest of it.
+import { randomBytes } from 'node:crypto';
+import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { codeOf, StorageError } from '../../protocol/errors';
+import type { Journal } from '../../protocol/journal';
+import { Refusal } from '../../protocol/results';
+import type { Applied } from '../../protocol/staging';
+import { stateFile, type StateFile } from '../../store/files';
+import { displayPath } from '../../workspace/paths';
+import { statOf } from '../checkpoints/file-state';
+import { listNames } from '../checkpoints/gaps';
+import { changeOf } from '../checkpoints/origin';
+import { record } from '../checkpoints/record';
+import type { Difference } from '../checkpoints/tree';
+import { reasonOf, replaceVersion, requireReachable } from '../checkpoints/versions';
+import type { Mirror } from './harvest';
+import { APPLY_FILE, Output } from './layer';
+import { APPLY_PREFIX, type StagingNeeds } from './needs';
+import { applyOutput } from './outputs';
+import { byPath, isFile, isFolder, same, Version } from './version';
+
+const Step = z.object({ path: z.string(), from: Version.optional(), to: Version.optional() });
+export type Step = z.infer<typeof Step>;
+
+const Plan = z.object({
+  callId: z.string(),
+  steps: z.array(Step),
+  outputs: z.array(Output.extend({ removals: z.array(z.string()) })),
+});
+type Plan = z.infer<typeof Plan>;
+
+interface Site extends Mirror {
+  needs: StagingNeeds;
+  journal: () => Journal;
+}
+
+export type Outcome = Omit<Applied, 'complete'>;
+
+function planFile({ layer }: Site): StateFile<Plan> {
+  return stateFile(path.join(layer.folder, APPLY_FILE), 1, Plan);
+}
+
+/** Throws a `Refusal` when a file cannot be written, after putting back those that were. */
+export function apply(site: Site, steps: Step[], outputs: Plan['outputs']): Promise<Outcome> {
+  site.layer.save();
+  planFile(site).write({ callId: APPLY_PREFIX + randomBytes(6).toString('hex'), steps, outputs });
+  return finishApply(site, { interrupted: false });
+}
+
+export async function finishApply(site: Site, { interrupted }: { interrupted: boolean }): Promise<Outcome> {
+  const { layer, needs } = site;
+  const plan = planFile(site).read();
+  if (!plan) return { applied: [], left: [] };
+  const name = (target: string): string => displayPath(needs.roots, target);
+  const forget = (): void => rmSync(path.join(layer.folder, APPLY_FILE), { force: true });
+  const left: Outcome['left'] = [];
+  const leave = (target: string, reason: string): void => void left.push({ path: target, name: name(target), reason });
+  const done: Step[] = [];
+
+  const ordered = inOrder(plan.steps);
+  for (const step of ordered) {
+    try {
+      const state = await perform(site, step, interrupted);
+      if (state === 'done') done.push(step);
+      if (state === 'moved') leave(step.path, 'It changed a moment ago.');
+    } catch (error) {
+      const stuck = await rollBack(site, interrupted ? ordered : [...done, step]);
+      forget();
+      const outcome = stuck.length
+        ? `These could not be put back: ${listNames(stuck.map(name))}.`
+        : 'No file was changed.';
+      throw new Refusal(
+        'write_failed',
+        `${name(step.path)} cannot be written: ${reasonOf(error)}. ${outcome} All is still staged.`,
+      );
+    }
+  }
+
+  const found: Difference = { files: [], folders: [], uncovered: [] };
+  const kept: string[] = [];
+  const moved = plan.outputs.filter((output) => {
+    try {
+      kept.push(...applyOutput(site, needs, output, found));
+      return true;
+    } catch (error) {
+      if (error instanceof StorageError) throw error;
+      leave(output.path, `Not all of it could be written: ${reasonOf(error)}.`);
+      return false;
+    }
+  });
+  if (interrupted)
+    for (const output of moved) found.uncovered.push({ ...output, ignored: true, reason: 'its apply was interrupted' });
+  // A folder that held outputs is empty only now.
+  for (const step of ordered.filter((each) => isFolder(each.from) && !each.to && !done.includes(each))) {
+    if ((await perform(site, step, interrupted).catch(() => undefined)) === 'done') done.push(step);
+  }
+
+  const journal = site.journal();
+  if (!journal.events.some((event) => event.type === 'files_changed' && event.callId === plan.callId)) {
+    log(site, plan.callId, done, found);
+    const notices = [
+      interrupted && 'An apply of staged changes was interrupted. It has now been finished, and can be undone.',
+      kept.length > 0 && `You changed these after a command did, so yours were kept: ${listNames(kept.map(name))}.`,
+    ];
+    for (const text of notices) if (text) journal.append({ type: 'notice', to: 'user', text });
+  }
+  const finished = new Set(done);
+  const open = new Set(ordered.flatMap((step) => (finished.has(step) ? [] : step.path)));
+  const completed = plan.steps.filter((step) => !open.has(step.path));
+  for (const { path: target, from, to } of completed) {
+    const entry = layer.entries.get(target);
+    if (entry && same(entry.base, from)) layer.set({ ...entry, base: to });
+  }
+  for (const output of moved) layer.outputs.delete(output.path);
+  layer.save();
+  forget();
+  const written = completed.filter(({ from, to }) => from?.hash ?? to?.hash);
+  const applied = [...(written.length ? written : completed), ...moved].map((each) => name(each.path)).sort();
+  return { applied, left, ...(applied.length > 0 && { callId: plan.callId }) };
+}
+
+/** Removals come first and from the inside out, since a file may take a folder's place, and a folder a file's. */
+function inOrder(steps: readonly Step[]): Step[] {
+  const halves = steps.toSorted(byPath).flatMap((step): Step[] => {
+    const { path: target, from, to } = step;
+    const swaps = from && to && isFolder(from) !== isFolder(to);
+    return swaps
+      ? [
+          { path: target, from },
+          { path: target, to },
+        ]
+      : [step];
+  });
+  return [...halves.filter(({ to }) => !to).reverse(), ...halves.filter(({ to }) => to)];
+}
+
+/** `full` is a folder that cannot go yet, and `moved` a file that someone else has changed. */
+async function perform(site: Site, step: Step, mayBeTorn: boolean): Promise<'done' | 'full' | 'moved'> {
+  const { originals } = site;
+  const { path: target, from, to } = step;
+  const [now, saved] = [await originals.current(target), originals.saved(target)];
+  const replaced = mayBeTorn && !to && (!now || isFolder(now) !== isFolder(from));
+  if (same(now, to) || replaced) return 'done';
+  if (!same(now, from) && !(mayBeTorn && isTorn(site, step, now))) return 'moved';
+  requireReachable(originals.files, target);
+  if (!isFolder(now) && !isFolder(to)) {
+    await replaceVersion(originals.files, target, { from: now ?? {}, to: to ?? {}, unsaved: !same(now, saved) });
+  } else if (to) {
+    mkdirSync(target, { recursive: true });
+    const mode = statOf(target)?.mode ?? 0;
+    if ((mode & 0o777) !== (to.mode & 0o777)) chmodSync(target, (mode & 0o7000) | (to.mode & 0o777));
+  } else {
+    try {
+      rmdirSync(target);
+    } catch (error) {
+      if (codeOf(error) === 'ENOTEMPTY') return 'full';
+      throw error;
+    }
+  }
+  return 'done';
+}
+
+/** Whether `now` is what a write leaves that stops halfway: the start of the new content over the rest of the old. */
+function isTorn({ layer, originals }: Site, { from, to }: Step, now: Version | undefined): boolean {
+  if (!now) return !isFile(from) || !isFile(to);
+  if (isFolder(now)) return isFolder(to);
+  if (!isFile(now) || !originals.isStored(now) || !originals.isStored(to)) return false;
+  const [is, wanted] = [layer.content.get(now.hash), layer.content.get(to.hash)];
+  const was = isFile(from) && originals.isStored(from) ? layer.content.get(from.hash) : Buffer.alloc(0);
+  let at = 0;
+  while (at < is.length && is[at] === wanted[at]) at++;
+  return is.equals(wanted) || is.subarray(at).equals(was.subarray(at));
+}
+
+/** Returns the paths that stay changed. */
+async function rollBack(site: Site, steps: readonly Step[]): Promise<string[]> {
+  const stuck: string[] = [];
+  for (const step of steps.toReversed()) {
+    try {
+      const now = await site.originals.current(step.path);
+      if (same(now, step.from) || !(same(now, step.to) || isTorn(site, step, now))) continue;
+      if ((await perform(site, { path: step.path, from: now, to: step.from }, false)) !== 'done') stuck.push(step.path);
+    } catch {
+      stuck.push(step.path);
+    }
+  }
+  return stuck;
+}
+
+/** As a call's changes, which undo can take back, and which need no second review. */
+function log(
+  { needs, layer, originals, journal }: Site,
+  callId: string,
+  done: readonly Step[],
+  outputs: Difference,
+): void {
+  const snapshot = (version: Version | undefined): Partial<Version> =>
+    originals.isStored(version) ? { ...version, hash: needs.snapshots.keep(layer.content.get(version.hash)) } : {};
+  const files = done
+    .filter(({ from, to }) => from?.hash ?? to?.hash)
+    .map(({ path: target, from, to }) => changeOf(target, snapshot(from), snapshot(to)));
+  const folders = done.flatMap(({ path: target, from, to }): Difference['folders'] => {
+    const folder = from && to ? undefined : (from ?? to);
+    return folder && isFolder(folder) ? [{ path: target, change: to ? 'create' : 'delete', mode: folder.mode }] : [];
+  });
+  const all = { ...outputs, files: [...files, ...outputs.files], folders: [...folders, ...outputs.folders] };
+  record(needs, { journal: journal(), callId }, all, { build: true });
+  const paths = files.map((file) => file.path);
+  journal().append({ type: 'changes_reviewed', calls: [callId], paths }, { durable: true });
+}

@@ -1,0 +1,86 @@
+// The staging layer as it is stored: which paths differ from the user's files, and the content of both sides.
+import { rmSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import type { Blobs } from '../../protocol/journal';
+import { openBlobs } from '../../store/blobs';
+import { stateFile, type StateFile } from '../../store/files';
+import { stampOf, statOf } from '../checkpoints/file-state';
+import { same, Version } from './version';
+
+const Entry = z.object({
+  path: z.string(),
+  base: Version.optional(),
+  staged: Version.optional(),
+  /** A command made some of the change, so the user has not been shown it. */
+  unseen: z.boolean().optional(),
+  /** The user's file changed while that command ran, so what the change was made from is not known. */
+  raced: z.boolean().optional(),
+});
+export type Entry = z.infer<typeof Entry>;
+
+/** What commands did to something ignored or huge. Its content is in the overlay's upper folder alone. */
+export const Output = z.object({
+  path: z.string(),
+  change: z.enum(['write', 'delete']),
+  folder: z.boolean(),
+  /** What of the user's is gone from it because a folder above it was made anew. */
+  hides: z.array(z.string()).optional(),
+  /** When it was first staged. What the user has changed there since then is kept. */
+  since: z.number(),
+});
+export type Output = z.infer<typeof Output>;
+
+const Stored = z.object({ entries: z.array(Entry), outputs: z.array(Output) });
+
+export const APPLY_FILE = 'apply.json';
+
+export class Layer {
+  entries = new Map<string, Entry>();
+  outputs = new Map<string, Output>();
+  readonly content: Blobs;
+  private readonly file: string;
+  private readonly state: StateFile<z.infer<typeof Stored>>;
+  private stamp?: string;
+
+  constructor(readonly folder: string) {
+    this.file = path.join(folder, 'layer.json');
+    this.state = stateFile(this.file, 1, Stored);
+    this.content = openBlobs(path.join(folder, 'content'));
+  }
+
+  get empty(): boolean {
+    return !this.entries.size && !this.outputs.size;
+  }
+
+  /** Reads what another process has stored, or with `again`, drops what was not saved. Throws a `StorageError`. */
+  load({ again = false } = {}): void {
+    const stamp = this.stampNow();
+    if (stamp === this.stamp && !again) return;
+    const { entries = [], outputs = [] } = this.state.read() ?? {};
+    this.entries = new Map(entries.map((entry) => [entry.path, entry]));
+    this.outputs = new Map(outputs.map((output) => [output.path, output]));
+    this.stamp = stamp;
+  }
+
+  save(): void {
+    if (this.empty) rmSync(this.file, { force: true });
+    else this.state.write({ entries: [...this.entries.values()], outputs: [...this.outputs.values()] });
+    this.stamp = this.stampNow();
+  }
+
+  /** An entry that changes nothing is dropped. */
+  set(entry: Entry): void {
+    if (same(entry.base, entry.staged)) this.entries.delete(entry.path);
+    else this.entries.set(entry.path, entry);
+  }
+
+  contentFile(hash: string): string {
+    return path.join(this.folder, 'content', hash.slice(0, 2), hash.slice(2));
+  }
+
+  private stampNow(): string | undefined {
+    const stats = statOf(this.file);
+    return stats && stampOf(stats);
+  }
+}

@@ -1,0 +1,29 @@
+import { randomBytes } from 'node:crypto';
+import path from 'node:path';
+import { messageOf } from '../../protocol/errors';
+import type { OverlayStatus } from '../../protocol/staging';
+import { removeTree } from '../../store/files';
+import { workspaceHome } from '../../store/home';
+import { realPath, rootOf } from '../../workspace/paths';
+import type { StagingNeeds } from './needs';
+import { overlayLayers } from './upper';
+
+/** Mounts the workspace as a staged command would. */
+export async function probeOverlay(needs: StagingNeeds): Promise<OverlayStatus> {
+  const without = (cause: string): OverlayStatus => ({
+    available: false,
+    reason: `Commands cannot see staged files here (${cause}), so you review before a command runs.`,
+  });
+  if (process.platform !== 'linux') return without('that takes Linux');
+  const folder = path.join(workspaceHome(needs), `overlay-probe-${randomBytes(4).toString('hex')}`);
+  try {
+    if (rootOf(needs.roots, realPath(needs.home))) return without("Belay's own folder is in the workspace");
+    const mounted = await needs.overlay(overlayLayers(folder, needs.roots));
+    await mounted.unmount();
+    return { available: true };
+  } catch (error) {
+    return without(messageOf(error).trim().split('\n')[0]?.replace(/\.$/, '') ?? '');
+  } finally {
+    removeTree(folder);
+  }
+}

@@ -1,0 +1,137 @@
+// The staged state of any path: the layer, over the overlay's outputs, over the user's files.
+import { readFileSync, readlinkSync, type Stats } from 'node:fs';
+import path from 'node:path';
+import { Refusal } from '../../protocol/results';
+import type { StandIns } from '../../protocol/workspace';
+import { isInside, rootOf } from '../../workspace/paths';
+import { isIgnored, ownRules, type Rules } from '../checkpoints/coverage';
+import { isLink, statOf } from '../checkpoints/file-state';
+import { namesIn, removalsIn, type Mirror } from './harvest';
+import { isWhiteout, viewOf } from './upper';
+import { foldersAbove, isFile, isFolder, type Version } from './version';
+
+const MAX_LINKS = 40;
+const MAX_OUTPUT_FILES = 10_000;
+
+export type Found =
+  | { in: 'real' }
+  | { in: 'none' }
+  | { in: 'layer'; version: Version }
+  /** `file` is in the upper folder. */
+  | { in: 'output'; file: string; stats: Stats };
+
+export function find({ layer, upper, views }: Mirror, target: string): Found {
+  const own = layer.entries.get(target);
+  if (own) return own.staged ? { in: 'layer', version: own.staged } : { in: 'none' };
+  let shows = true;
+  const steps = [target, ...foldersAbove(target)];
+  for (const [depth, step] of steps.entries()) {
+    const [entry, output] = [layer.entries.get(step), layer.outputs.get(step)];
+    if (output?.change === 'delete' || (entry && !isFolder(entry.staged))) return { in: 'none' };
+    if (entry && !isFolder(entry.base)) shows = false;
+    if (!output || upper.known.get(target)?.version?.hash) continue;
+    for (const inner of steps.slice(0, depth + 1).reverse()) {
+      const file = upper.fileOf(inner);
+      const stats = statOf(file);
+      if (!stats) break;
+      if (isWhiteout(stats) || (inner !== target && !stats.isDirectory())) return { in: 'none' };
+      if (inner === target) return { in: 'output', file, stats };
+    }
+    // Only the overlay knows whether a folder of the output was made anew.
+    if (views && !statOf(viewOf(views, target).file)) shows = false;
+  }
+  return shows ? { in: 'real' } : { in: 'none' };
+}
+
+export function inOutput({ layer }: Mirror, target: string): boolean {
+  return layer.outputs.size > 0 && [target, ...foldersAbove(target)].some((each) => layer.outputs.has(each));
+}
+
+/** The names that may be in `folder` beside the user's. `find` tells which are. */
+export function stagedNames(mirror: Mirror, folder: string): string[] {
+  const { layer, upper } = mirror;
+  const paths = [...layer.entries.keys(), ...layer.outputs.keys()].filter((each) => path.dirname(each) === folder);
+  return [
+    ...paths.map((each) => path.basename(each)),
+    ...(inOutput(mirror, folder) ? namesIn(upper.fileOf(folder)) : []),
+  ];
+}
+
+/** Follows links as commands would. The part that does not exist stays as written. */
+export function stagedRealPath(mirror: Mirror, target: string, links = { followed: 0 }): string {
+  if (path.dirname(target) === target) return target;
+  const candidate = path.join(stagedRealPath(mirror, path.dirname(target), links), path.basename(target));
+  const link = linkAt(mirror, candidate);
+  if (link === undefined) return candidate;
+  if (++links.followed > MAX_LINKS) throw new Refusal('invalid_path', `${target} is a loop of links.`);
+  return stagedRealPath(mirror, path.resolve(path.dirname(candidate), link), links);
+}
+
+function linkAt(mirror: Mirror, target: string): string | undefined {
+  const found = find(mirror, target);
+  if (found.in === 'none') return undefined;
+  if (found.in === 'layer') {
+    const { hash, mode } = found.version;
+    return hash && isLink(mode) ? mirror.layer.content.get(hash).toString() : undefined;
+  }
+  try {
+    return readlinkSync(found.in === 'real' ? target : found.file);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Tells whether the staged ignore rules match a file or a folder above it, up to but not including `top`. */
+export function ignoreTest(mirror: Mirror): (file: string, top?: string) => boolean {
+  const { roots } = mirror.originals.files;
+  const known = new Map<string, Rules>();
+  const isRoot = (folder: string): boolean => !rootOf(roots, path.dirname(folder)) || path.dirname(folder) === folder;
+  function rulesIn(folder: string): Rules {
+    let rules = known.get(folder);
+    if (rules) return rules;
+    const found = find(mirror, path.join(folder, '.gitignore'));
+    const hash = found.in === 'layer' && isFile(found.version) ? found.version.hash : undefined;
+    const staged = hash ? readFileSync(mirror.layer.contentFile(hash), 'utf8').replace(/^\uFEFF/, '') : '';
+    const text = `${ownRules(folder, found.in === 'real' ? ['.git', '.gitignore'] : ['.git'], isRoot(folder))}\n${staged}`;
+    rules = [
+      ...(text.trim() ? [{ base: folder, text }] : []),
+      ...(isRoot(folder) ? [] : rulesIn(path.dirname(folder))),
+    ];
+    known.set(folder, rules);
+    return rules;
+  }
+  return (file, top) => {
+    for (const step of [file, ...foldersAbove(file)]) {
+      if (step === top || isRoot(step)) break;
+      if (path.basename(step) === '.git' || isIgnored(rulesIn(path.dirname(step)), step, step !== file)) return true;
+    }
+    return false;
+  };
+}
+
+/** For a walk of the disk from `tops`. An output is entered only by a walk that starts in it, as ignored folders are. */
+export async function standIns(mirror: Mirror, tops: readonly string[]): Promise<StandIns> {
+  const { layer, originals } = mirror;
+  const ignored = ignoreTest(mirror);
+  const files = new Map<string, string>();
+  const unsaved = originals.files.workspace.unsaved();
+  for (const target of new Set([...layer.entries.keys(), ...unsaved.keys()])) {
+    if (!tops.some((top) => isInside(top, target) && !ignored(target, top))) continue;
+    const found = find(mirror, target);
+    const version =
+      found.in === 'real' ? await originals.current(target, unsaved) : found.in === 'layer' ? found.version : undefined;
+    if (isFile(version) && originals.isStored(version)) files.set(target, layer.contentFile(version.hash));
+  }
+  const walk = (target: string): void => {
+    const found = find(mirror, target);
+    if (found.in === 'output' && found.stats.isFile()) files.set(target, found.file);
+    if (found.in !== 'output' || !found.stats.isDirectory()) return;
+    for (const name of namesIn(found.file)) if (files.size < MAX_OUTPUT_FILES) walk(path.join(target, name));
+  };
+  tops.forEach(walk);
+  const { views } = mirror;
+  const gone = new Set(tops.flatMap((top) => (views && inOutput(mirror, top) ? removalsIn(mirror, views, top) : [])));
+  const hidden = (file: string): boolean =>
+    gone.size > 0 && [file, ...foldersAbove(file)].some((each) => gone.has(each));
+  return { files, covers: (file) => files.has(file) || hidden(file) || find(mirror, file).in !== 'real' };
+}

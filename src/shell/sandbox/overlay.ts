@@ -1,0 +1,99 @@
+// Overlays of the workspace, mounted in the enclosure. bubblewrap's own `--overlay` is not used: it cannot be shared
+// by commands, and it lacks `volatile`, without which each unmount flushes the whole disk.
+import { randomBytes } from 'node:crypto';
+import { closeSync, constants, openSync, realpathSync, rmSync, statSync, symlinkSync, chmodSync } from 'node:fs';
+import path from 'node:path';
+import type { Mounted, OverlayLayer, OverlayView } from '../../protocol/overlay';
+import { makePrivateFolder, removeTree } from '../../store/files';
+import { isInside } from '../../workspace/paths';
+import type { Enclosure } from './enclosure';
+import { ancestors, attempt, linkStatOf, namesIn } from './look';
+import type { Profile } from './profile';
+
+/** No mtab, no canonical paths, no helper programs. */
+const PLAIN = '-n -c -i';
+
+/** Throws with the system's own words. */
+export async function mountOverlays(
+  enclosure: Enclosure,
+  programs: { mount: string; umount: string },
+  layers: readonly OverlayLayer[],
+): Promise<Mounted> {
+  const work = `work-${randomBytes(4).toString('hex')}`;
+  // The layers are named from within their folder, so that no path can be taken for an option.
+  const options = `userxattr,volatile,index=off,lowerdir=lower,upperdir=upper,workdir=${work}`;
+  const places = layers.map((layer) => ({ root: layer.root, folder: arrange(layer, work) }));
+  const inEach = (program: string, words: string): Promise<PromiseSettledResult<void>[]> =>
+    Promise.allSettled(
+      places.map(({ folder }) => enclosure.run(`cd ${quote(folder)} && ${quote(program)} ${PLAIN} ${words} view`)),
+    );
+  const orThrow = (results: PromiseSettledResult<void>[]): void => {
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  };
+  const descriptors: number[] = [];
+  async function unmount(): Promise<void> {
+    for (const descriptor of descriptors.splice(0)) closeSync(descriptor);
+    await inEach(programs.umount, '-l');
+    for (const { folder } of places) attempt(() => removeTree(path.join(folder, work)));
+  }
+
+  try {
+    orThrow(await inEach(programs.mount, `-t overlay -o ${options} overlay`));
+    const views = places.map(({ root, folder }): OverlayView => {
+      const source = path.join(folder, 'view');
+      // The descriptor keeps the view in reach even if the enclosure ends first.
+      const descriptor = openSync(`/proc/${enclosure.pid}/root${source}`, constants.O_DIRECTORY);
+      descriptors.push(descriptor);
+      return { root, source, here: `/proc/self/fd/${descriptor}/` };
+    });
+    return { views, unmount, renew: async () => orThrow(await inEach(programs.mount, '-o remount')) };
+  } catch (error) {
+    await unmount();
+    throw error;
+  }
+}
+
+function arrange({ root, folder }: OverlayLayer, work: string): string {
+  for (const name of namesIn(folder)) if (name.startsWith('work-')) removeTree(path.join(folder, name));
+  for (const name of ['upper', 'view', work]) makePrivateFolder(path.join(folder, name));
+  chmodSync(path.join(folder, 'upper'), statSync(root).mode & 0o7777);
+  rmSync(path.join(folder, 'lower'), { force: true });
+  symlinkSync(root, path.join(folder, 'lower'));
+  return realpathSync.native(folder);
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Where a path of the workspace is found in the views. Any other path stays as it is. */
+export function inView(views: readonly OverlayView[], file: string, side: 'source' | 'here'): string {
+  const view = views.find(({ root }) => isInside(root, file));
+  return view ? path.join(view[side], path.relative(view.root, file)) : file;
+}
+
+/** A profile is made from the user's files, and a protected one may have been made or removed in the overlay alone. */
+export function profileInViews(profile: Profile, views: readonly OverlayView[]): Profile {
+  const mountable = (file: string): boolean => {
+    const view = views.find(({ root }) => isInside(root, file));
+    const steps = [file, ...ancestors(file)].filter((step) => view && step !== view.root && isInside(view.root, step));
+    return steps.every((step) => linkStatOf(inView(views, step, 'here'))?.isSymbolicLink() === false);
+  };
+  const inside = (file: string): boolean => views.some(({ root }) => isInside(root, file));
+  const names = [...profile.readOnly, ...profile.loose];
+  const readOnly = names.filter((file) => (inside(file) ? mountable(file) : profile.readOnly.includes(file)));
+  const here = (files: string[]): string[] => files.map((file) => inView(views, file, 'here'));
+  return {
+    ...profile,
+    views,
+    readOnly,
+    hidden: profile.hidden.filter(mountable),
+    loose: here(names.filter((file) => !readOnly.includes(file))),
+    newRepositories: here(profile.newRepositories).filter((entry) => !linkStatOf(entry)),
+  };
+}
+
+/** Names the workspace where a text names a view. */
+export function withRealNames(text: string, views: readonly OverlayView[]): string {
+  return views.reduce((all, { root, here }) => all.replaceAll(here, `${root}/`), text);
+}

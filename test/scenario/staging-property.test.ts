@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import fc from 'fast-check';
+import { ALLOW, call } from '../support/scenario';
+import { read, run, staged, treeOf } from '../support/staging';
+
+const FILES = {
+  '.gitignore': 'out/\n*.log\n',
+  'a.txt': 'one\ntwo\nthree\n',
+  'crlf.txt': '\uFEFFone\r\ntwo\r\n',
+  'src/b.txt': 'one\nb\n',
+  'src/deep/c.txt': 'one\nc\n',
+  'src/out/old.txt': 'one\nold\n',
+  'out/old.txt': 'one\nold\n',
+  'out/sub/old.txt': 'one\nold\n',
+  'old.log': 'one\n',
+  'image.bin': Buffer.from([0, 1, 2, 255]),
+};
+const folder = fc.constantFrom('src', 'src/deep', 'src/out', 'lib', 'out', 'out/sub', 'a.txt');
+const file = fc.oneof(
+  fc.constantFrom(...Object.keys(FILES).slice(1), 'new.txt', 'new.log', 'lib'),
+  fc.tuple(folder, fc.constantFrom('b.txt', 'old.txt', 'x y.txt')).map(([above, name]) => `${above}/${name}`),
+);
+const any = fc.oneof(file, folder);
+const word = fc.constantFrom('alpha', 'beta', 'gamma');
+const of = (make, ...parts) => fc.tuple(...parts).map((values) => make(...values));
+const patch = (text) => call('apply_patch', { patch: `*** Begin Patch\n${text}\n*** End Patch` });
+
+const shell = fc.oneof(
+  of((name, text) => `echo ${text} >> '${name}'`, file, word),
+  of((name, text) => `mkdir -p "$(dirname '${name}')" && echo one ${text} > '${name}'`, file, word),
+  of((name) => `sed -i s/one/uno/ '${name}'`, file),
+  of((name) => `rm -r './${name}'`, any),
+  of((name) => `rm -rf './${name}'; mkdir -p '${name}'`, folder),
+  of((from, to) => `mv '${from}' '${to}'`, any, any),
+  of((from, to) => `cp '${from}' '${to}'`, file, any),
+  of((name) => `chmod 751 '${name}'`, any),
+  of((name, target) => `ln -sfn ${target} '${name}'`, any, fc.constantFrom('crlf.txt', 'nowhere')),
+);
+const step = fc.oneof(
+  {
+    weight: 5,
+    arbitrary: fc.array(shell, { minLength: 1, maxLength: 3 }).map((all) => run(`(${all.join('; ')}) 2>&-; true`)),
+  },
+  of((path, text) => call('edit_file', { path, old_text: 'one', new_text: `one ${text}` }), file, word),
+  of((name, text) => patch(`*** Add File: ${name}\n+one ${text}`), file, word),
+  of((name) => patch(`*** Delete File: ${name}`), file),
+  of((from, to) => patch(`*** Update File: ${from}\n*** Move to: ${to}`), file, file),
+  any.map(read),
+);
+/** What the model can see at the end, through each of its ways to look. */
+const LOOK = [
+  run("find . -printf '%p %y %m %l\\n' | sort; grep -ra . . | sort"),
+  call('search_code', { pattern: '' }),
+  call('search_code', { pattern: 'one|uno|alpha' }),
+  ...['.', 'src', 'out'].map(read),
+];
+
+describe('staged mode beside auto mode', () => {
+  it('gives the same results, leaves the files alone, and once applied gives the same tree', async function () {
+    this.timeout(0);
+    const property = fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 12, size: 'max' }), async (steps) => {
+      const [ours, auto] = await Promise.all(
+        ['staged', 'auto'].map((mode) => staged({ files: FILES, mode, answer: () => ALLOW })),
+      );
+      const before = treeOf(ours.folder);
+      // Each is followed by a success, so that a run of refusals is not taken for a model that is stuck.
+      const calls = [...steps.flatMap((each) => [each, read('.gitignore')]), ...LOOK];
+      const [seen, expected] = await Promise.all(
+        [ours, auto].map(async ({ act, folder }) => (await act(...calls)).map((text) => text.replaceAll(folder, ''))),
+      );
+      calls.forEach((each, at) =>
+        assert.equal(seen[at], expected[at], `${JSON.stringify(each)}\n${seen[at]}\n${expected[at]}`),
+      );
+      assert.deepEqual(treeOf(ours.folder), before);
+      const { left, complete } = await ours.stage.accept();
+      assert.deepEqual({ left, complete }, { left: [], complete: true });
+      assert.deepEqual(treeOf(ours.folder), treeOf(auto.folder));
+      assert.equal(fs.existsSync(`${ours.log.folder}/staging`), false);
+      await Promise.all([ours, auto].map(({ host }) => host.close()));
+    });
+    const { BELAY_SEED = 9, BELAY_RUNS = 10 } = process.env;
+    await fc.assert(property, { seed: Number(BELAY_SEED), numRuns: Number(BELAY_RUNS), endOnFailure: true });
+  });
+});
