@@ -57,7 +57,7 @@ export function openReceipts(needs: Needs): Receipts {
       survey([staged(journal), [], own]),
       masksExitCode(needs.classifier, effect.command, needs.roots[0].path),
     ]);
-    const [files, ...asItBegan] = values;
+    const [files, base, withoutOwn] = values;
     journal.append({
       type: 'receipt',
       callId,
@@ -65,7 +65,7 @@ export function openReceipts(needs: Needs): Receipts {
       sandboxed: effect.sandboxed,
       exitCode,
       ...(masked && { masked }),
-      ...(disk !== undefined && asItBegan.includes(disk) && { files }),
+      ...(disk !== undefined && [base, withoutOwn].includes(disk) && { files, ...(base !== files && { base }) }),
     });
   }
 
@@ -73,9 +73,13 @@ export function openReceipts(needs: Needs): Receipts {
     if (!journal.events.some(({ type }) => type === 'receipt')) return [];
     const receipts = Ledger.of(journal.events).latest();
     const edited = receipts.map(({ seq }) => editedSince(journal.events, seq));
-    const { values, ignored } = await survey([staged(journal)], [...new Set(edited.flat())]);
+    const { values, ignored } = await survey([staged(journal), []], [...new Set(edited.flat())]);
+    const [seen, disk] = values;
+    // Staged work that is accepted in part leaves the user's files in a state that no command has seen.
+    const holds = ({ files, base = files }: Receipt): boolean =>
+      files !== undefined && files === seen && (disk === files || disk === base);
     const stale = receipts.filter(
-      ({ files }, index) => !files || files !== values[0] || edited[index]?.some((path) => ignored.includes(path)),
+      (receipt, index) => !holds(receipt) || edited[index]?.some((path) => ignored.includes(path)),
     );
     const now = Ledger.of(journal.events).latest();
     if (now.some(({ seq }, index) => seq !== receipts[index]?.seq)) return judge(journal);

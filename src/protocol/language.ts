@@ -49,8 +49,8 @@ export interface LanguageServers {
   locations(kind: 'definition' | 'typeDefinition' | 'references', at: Position, asking: Asking): Promise<Position[]>;
   /** Markdown. */
   hover(at: Position, asking: Asking): Promise<string[]>;
-  /** `near` is a file whose project is loaded first. */
-  symbols(query: string, near: string | undefined, asking: Asking): Promise<WorkspaceSymbol[]>;
+  /** A server knows only the projects of which a file is open, so the files `near` are opened first. */
+  symbols(query: string, near: readonly string[], asking: Asking): Promise<WorkspaceSymbol[]>;
   /** Changes nothing. */
   rename(at: Position, name: string, asking: Asking): Promise<FileEdits[]>;
 }

@@ -14,7 +14,8 @@ export interface Receipts {
 
 /** A conversation's receipts, folded from its log one event at a time. */
 export class Ledger {
-  private readonly byCommand = new Map<string, Receipt>();
+  /** `alike` are earlier runs on the same files, which share the verdict of the latest. */
+  private readonly byCommand = new Map<string, { latest: Receipt; alike: Receipt[] }>();
   private shown = new Map<string, Receipt>();
   private inTurn = false;
 
@@ -26,7 +27,7 @@ export class Ledger {
 
   /** The latest receipt of each command. */
   latest(): Receipt[] {
-    return [...this.byCommand.values()];
+    return [...this.byCommand.values()].map(({ latest }) => latest);
   }
 
   /** For the latest turn's summary: what it ran, and what it made stale. Later verdicts change these in place. */
@@ -34,21 +35,27 @@ export class Ledger {
     return [...this.shown.values()];
   }
 
-  /** Gives the receipts whose verdict the event changed. */
+  /** Gives the receipts that the event changed. */
   take(event: Logged): Receipt[] {
     if (event.type === 'turn_started') this.shown = new Map();
     if (event.type === 'turn_started' || event.type === 'turn_ended') this.inTurn = event.type === 'turn_started';
-    if (event.type === 'receipt') {
-      const { seq, callId, command, sandboxed, exitCode, masked, files } = event;
-      const receipt = { seq, callId, command, sandboxed, exitCode, masked, files, stale: files === undefined };
-      for (const list of [this.byCommand, this.shown]) list.set(command.trim(), receipt);
-    }
+    if (event.type === 'receipt') return this.add(event);
     if (event.type !== 'receipts_judged') return [];
-    const changed = this.latest().filter(({ seq, stale }) => stale !== event.stale.includes(seq));
-    for (const receipt of changed) {
-      receipt.stale = !receipt.stale;
-      if (this.inTurn && receipt.stale) this.shown.set(receipt.command.trim(), receipt);
-    }
-    return changed;
+    return [...this.byCommand].flatMap(([command, { latest, alike }]) => {
+      const stale = event.stale.includes(latest.seq);
+      if (stale === latest.stale) return [];
+      if (this.inTurn && stale) this.shown.set(command, latest);
+      return [latest, ...alike].map((receipt) => Object.assign(receipt, { stale }));
+    });
+  }
+
+  private add({ seq, callId, command, sandboxed, exitCode, masked, files, base }: Logged<'receipt'>): Receipt[] {
+    const latest = { seq, callId, command, sandboxed, exitCode, masked, files, base, stale: files === undefined };
+    const runs = this.byCommand.get(command.trim());
+    const earlier = runs ? [runs.latest, ...runs.alike] : [];
+    const same = files !== undefined && files === runs?.latest.files;
+    this.byCommand.set(command.trim(), { latest, alike: same ? earlier : [] });
+    this.shown.set(command.trim(), latest);
+    return earlier.map((receipt) => Object.assign(receipt, { stale: !same, superseded: true }));
   }
 }

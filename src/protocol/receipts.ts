@@ -12,6 +12,8 @@ const Recorded = z.object({
   masked: z.boolean().optional(),
   /** The fingerprint of the files as the command left them. Absent when something else changed them while it ran. */
   files: z.string().optional(),
+  /** The fingerprint of the user's own files, when the command saw staged ones. */
+  base: z.string().optional(),
 });
 
 export const receiptEvents = [
@@ -25,6 +27,8 @@ export const receiptEvents = [
 export interface Receipt extends Omit<z.infer<typeof Recorded>, 'type'> {
   seq: number;
   stale: boolean;
+  /** The command has been run again since. */
+  superseded?: boolean;
 }
 
 export type ReceiptResult = 'passed' | 'failed' | 'inconclusive' | 'unfinished';

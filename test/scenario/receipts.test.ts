@@ -84,6 +84,15 @@ describe('verification receipts', () => {
     assert.deepEqual(summaries(s), [[stale], [stale], []]);
   });
 
+  it('of earlier turns hold only while a later run of their command has seen the same files', async () => {
+    const s = await start([run(CHECK), 'One.', run(CHECK), 'Two.', edit('good', 'bad'), run(CHECK), 'Three.']);
+    await s.send('one');
+    await s.send('two');
+    assert.deepEqual(summaries(s), [[`Passed: ${CHECK}`], [`Passed: ${CHECK}`]]);
+    await s.send('three');
+    assert.deepEqual(summaries(s), [[STALE], [STALE], [`Failed: ${CHECK} (exit 2)`]]);
+  });
+
   it('are stale from the start when the user saves a file during the run', async () => {
     const s = await start([run('make -s check'), 'Done.']);
     const turn = s.send('go');

@@ -62,7 +62,8 @@ export function languageServers(text: LanguageServers['text']): LanguageServers 
       visiting(asking, async (visit) => {
         const ask = (): Thenable<vscode.SymbolInformation[] | undefined> =>
           vscode.commands.executeCommand('vscode.executeWorkspaceSymbolProvider', query);
-        const found = await (near ? visit.patiently(await ready(visit, near), ask) : ask());
+        const [first] = await Promise.all(near.map((path) => ready(visit, path)));
+        const found = await (first ? visit.patiently(first, ask) : ask());
         return (found ?? []).map(({ name, kind, containerName, location }) => ({
           ...placeOf(location.uri, location.range),
           name,

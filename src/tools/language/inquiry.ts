@@ -17,6 +17,7 @@ export const REAL_FILES = "[Language servers see the user's real files, without 
 
 export interface LanguageHost extends EditHost {
   home: string;
+  assets: string;
   language: LanguageServers;
   hidden: (path: string) => string | undefined;
 }

@@ -1,11 +1,15 @@
+import { extname } from 'node:path';
 import type { Position } from '../../protocol/language';
 import { Refusal, success, type ToolResult } from '../../protocol/results';
 import { isInside } from '../../workspace/paths';
+import { searchFiles } from '../../workspace/search';
 import { REAL_FILES, type Inquiry, type Target } from './inquiry';
 
 const MAX_RESULTS = 200;
 const MAX_MESSAGE = 600;
 const MAX_HOVER = 6000;
+const MAX_STARTED = 3;
+const NOT_SOURCE = /\.(md|txt|rst|json|ya?ml|toml|xml|html|svg|csv|lock|log|map|snap)$|[\\/][^.\\/]+$/i;
 const SILENCE = 'The editor gives the same answer when it has no language server for a file.';
 
 export async function diagnostics(inquiry: Inquiry, within: string | undefined): Promise<ToolResult> {
@@ -66,7 +70,11 @@ export async function hover(inquiry: Inquiry, target: Target): Promise<ToolResul
 
 export async function symbols(inquiry: Inquiry, query: string, near: string | undefined): Promise<ToolResult> {
   if (near !== undefined) await mustBeReal(inquiry, near);
-  const found = await inquiry.host.language.symbols(query, near, inquiry.asking);
+  const found = await inquiry.host.language.symbols(
+    query,
+    near === undefined ? await filesNaming(inquiry, query) : [near],
+    inquiry.asking,
+  );
   const lines = await listed(
     found.filter(({ path }) => inquiry.asking.readable(path)),
     async ({ path, line, kind, name, container }) => {
@@ -74,8 +82,23 @@ export async function symbols(inquiry: Inquiry, query: string, near: string | un
       return `${inquiry.name(path)}:${line + 1}: ${kind} ${cut(inquiry, label, MAX_MESSAGE)}`;
     },
   );
-  const none = '[No symbol found. A server knows only the projects of which a file is open or is given as path.]';
+  const none = `[No symbol found. ${SILENCE}]`;
   return answer(inquiry, lines.length ? lines : [none]);
+}
+
+/** For each of a few kinds of source file, the one that has `name` most often. Opening it starts its server. */
+async function filesNaming({ host, asking }: Inquiry, name: string): Promise<string[]> {
+  const includes = (file: string): boolean => !NOT_SOURCE.test(file) && asking.readable(file);
+  const area = { paths: host.roots.map((root) => root.path), includes };
+  const literal = name.replace(/[^\p{L}\p{N}_]+/gu, '.*');
+  const { hits } = await searchFiles({ assets: host.assets, signal: asking.signal }, `(?i)${literal}`, area);
+  const byKind = new Map<string, string>();
+  for (const [file] of [...hits].sort(([, a], [, b]) => b.length - a.length)) {
+    if (byKind.size === MAX_STARTED) break;
+    if (byKind.has(extname(file))) continue;
+    if ((await host.language.text(file).catch(() => undefined)) !== undefined) byKind.set(extname(file), file);
+  }
+  return [...byKind.values()];
 }
 
 /** Refuses a file that is missing, binary or huge, or that exists only as a staged change. */

@@ -82,9 +82,11 @@ export function languageTools(host: LanguageHost): Tool[] {
       ...read,
       id: 'find_symbols',
       description:
-        "Finds the workspace's functions, classes and other symbols by name, from the editor's language servers. " +
-        'A server knows only the projects of which a file is open.',
-      args: z.object({ query: name, path: z.string().optional().describe('A file whose project is loaded first') }),
+        "Finds the workspace's functions, classes and other symbols by name, from the editor's language servers.",
+      args: z.object({
+        query: name,
+        path: z.string().optional().describe('A file of the project to search. Default: one that has the name'),
+      }),
       prepare({ query, path }, call) {
         const near = resolve(path);
         return prepared(`Find symbols like ${query}`, near, call, (queries, inquiry) =>
@@ -95,7 +97,8 @@ export function languageTools(host: LanguageHost): Tool[] {
     defineTool({
       id: 'rename_symbol',
       description:
-        "Renames a symbol and its references in every file, through the editor's language server. It renames no file.",
+        "Renames a symbol and its references in every file, through the editor's language server. It renames no file. " +
+        'Asked at a use of an imported name, a server may rename only that import.',
       sideEffect: 'write',
       deferred: true,
       args: Target.extend({ new_name: name }),

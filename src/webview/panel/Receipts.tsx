@@ -20,7 +20,7 @@ export function Receipts({ receipts, idle }: { receipts: Receipt[]; idle: boolea
               <strong>{word}</strong> <code>{visible(receipt.command)}</code>{' '}
               {detail && <span class="muted">{detail}</span>}
             </span>
-            {receipt.stale && (
+            {receipt.stale && !receipt.superseded && (
               <Button
                 look="quiet"
                 icon="debug-rerun"

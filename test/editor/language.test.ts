@@ -1,0 +1,143 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { writeFiles } from '../support/folders';
+
+const CART = `/** Adds up the prices. */
+export function total(prices: number[]): number {
+  return prices.reduce((sum, price) => sum + price, 0);
+}
+`;
+const MAIN = `import { total } from './cart';
+import { launchCode } from '../private/codes';
+
+export const due: string = total([1, 2]);
+export const code = launchCode;
+`;
+const REPORT = "\ufeffimport { total } from './cart';\r\nexport const line = `🛒 ${total([3])}`;\n";
+const PASSWORD = 'tr0ub4dor-and-3';
+const files = {
+  'tsconfig.json': '{ "compilerOptions": { "strict": true, "types": [], "lib": ["es5"] } }',
+  'src/cart.ts': CART,
+  'src/main.ts': MAIN,
+  'src/report.ts': REPORT,
+  'src/db.ts': `export const password = "${PASSWORD}";\nexport const other: 'x' = password;\n`,
+  'private/codes.ts': "import { other } from '../src/db';\nexport const launchCode = 'rosebud';\nother.nope;\n",
+  'app.ini': 'a=1\nwarning=mind the gap\n',
+  Makefile: 'test:\n\tgrep -q a=1 app.ini\n',
+};
+const at = (file, line, symbol, more) => ({ path: `src/${file}.ts`, line, symbol, ...more });
+
+describe("the editor's own checks", function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor;
+  /** What the model reads of these calls. */
+  async function results(...calls) {
+    editor.model.script.push(calls, 'Done.');
+    await editor.turn('look');
+    return editor.model.results().slice(-calls.length);
+  }
+
+  before(async () => {
+    editor = await openEditor({
+      files,
+      extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
+      settings: { 'belay.permissions.deny': [{ path: 'private/' }], 'files.autoSave': 'off' },
+    });
+  });
+  afterEach(async function () {
+    if (this.currentTest.state === 'failed')
+      await editor.screenshot(`language-failed-${this.currentTest.title.slice(0, 10)}`);
+  });
+  after(() => editor?.close());
+
+  it("answers from TypeScript's whole project, from the first question on, with no file open", async () => {
+    const found = await results(
+      call('find_references', at('cart', 2, 'total')),
+      call('find_definition', at('main', 4, 'total')),
+      call('get_hover', at('report', 2, 'total')),
+      call('find_symbols', { query: 'total' }),
+      call('get_diagnostics', { path: 'src/main.ts' }),
+      call('get_diagnostics', { path: 'app.ini' }),
+      call('find_definition', at('cart', 3, 'price', { occurrence: 3 })),
+    );
+    assert.deepEqual(found, [
+      [
+        'src/cart.ts:2: export function total(prices: number[]): number {',
+        "src/main.ts:1: import { total } from './cart';",
+        'src/main.ts:4: export const due: string = total([1, 2]);',
+        "src/report.ts:1: import { total } from './cart';",
+        'src/report.ts:2: export const line = `🛒 ${total([3])}`;',
+      ].join('\n'),
+      'src/cart.ts:2: export function total(prices: number[]): number {',
+      '```typescript\n(alias) total(prices: number[]): number\nimport total\n```\n\nAdds up the prices.',
+      'src/cart.ts:2: function total()',
+      "src/main.ts:4:14: error: Type 'number' is not assignable to type 'string'. [ts(2322)]",
+      'app.ini:2:1: warning: mind the gap',
+      'Error (no_match): "price" is only 2 times on line 3 of src/cart.ts, which is: return prices.reduce((sum, price) => sum + price, 0);',
+    ]);
+    const sent = editor.model.requests[0].tools.map((tool) => tool.function.name);
+    assert.deepEqual([sent.includes('find_tools'), sent.includes('find_references')], [true, false]);
+    await until(async () => (await editor.page.locator('.tab').count()) === 0);
+  });
+
+  it('keeps denied files, other folders and secrets out of the answers', async () => {
+    const found = await results(
+      call('find_definition', at('main', 5, 'launchCode')),
+      call('find_definition', at('cart', 3, 'reduce')),
+      call('get_hover', at('main', 5, 'launchCode')),
+      call('get_diagnostics', { path: 'private/codes.ts' }),
+      call('get_hover', { path: '../other.ts', line: 1, symbol: 'a' }),
+      call('rename_symbol', at('db', 2, 'other', { new_name: 'another' })),
+      call('get_hover', at('db', 1, PASSWORD)),
+      call('get_hover', at('db', 1, 'password')),
+      call('get_diagnostics', { path: 'src/db.ts' }),
+      call('find_symbols', { query: 'launchCode' }),
+    );
+    const expected = [
+      ...[/^\[Left out, as outside the workspace or denied.*: 1\.\]$/, /^\[Left out, .*: \d\.\]$/],
+      ...[/^Error \(denied\): launchCode, or its type/, /^Error \(denied\)/, /^Error \(outside_workspace\)/],
+      ...[/^Error \(denied\): The rename reaches a file/, /^Error \(no_match\)/],
+      ...[/const password: "\[REDACTED:\w+\]"/, /Type '"\[REDACTED:\w+\]"' is not assignable/, /^\[No symbol found/],
+    ];
+    expected.forEach((pattern, index) => assert.match(found[index], pattern));
+    assert.doesNotMatch(found.toSpliced(6, 1).join('\n'), /rosebud|tr0ub4dor/);
+  });
+
+  it('renames through the diff review, and the server then knows the result', async () => {
+    editor.model.script.push(
+      [
+        call('rename_symbol', at('cart', 2, 'total', { new_name: 'sumOf' })),
+        call('find_references', at('cart', 2, 'sumOf')),
+      ],
+      'Renamed.',
+    );
+    const turn = editor.turn('rename');
+    await editor.page.locator('.review-widget:visible').first().waitFor();
+    await editor.screenshot('language-rename');
+    assert.equal(editor.read('src/cart.ts'), CART);
+    await editor.button('Accept all').click();
+    await turn;
+    assert.deepEqual(
+      ['cart', 'main', 'report'].map((name) => editor.read(`src/${name}.ts`)),
+      [CART, MAIN, REPORT].map((text) => text.replaceAll('total', 'sumOf')),
+    );
+    assert.equal(
+      editor.model
+        .results()
+        .at(-1)
+        .match(/^src.*sumOf/gm).length,
+      5,
+    );
+  });
+
+  it('marks a receipt stale when a file changes between turns, and reruns it', async () => {
+    const receipt = (state) => editor.panel.locator(`.receipt.${state}`, { hasText: 'make test' });
+    await results(call('run_command', { command: 'make test' }));
+    await receipt('passed').waitFor();
+    writeFiles(editor.folder, { 'app.ini': 'a=2\n' });
+    await receipt('stale').getByRole('button', { name: 'Rerun' }).click();
+    await receipt('failed').getByText('Exit code 2.').waitFor();
+    await editor.screenshot('receipts');
+  });
+});
