@@ -1,4 +1,5 @@
 // One conversation's context: gathers the builder's inputs, and logs its decisions before acting on them.
+import { breathe } from '../protocol/async';
 import type { BuildInput, Built, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
@@ -64,6 +65,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     const reserve = reserveFor(window, input.maxOutputTokens);
     const budget = budgetFor(window, reserve, scale);
     await gather(budget);
+    await breathe();
     listed = listTools(input.exposures, journal.blobs, listed);
     const setting: Setting = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
 
@@ -72,6 +74,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     if (assembly.tokens > budget.total) {
       await sections.sync({ history: log.advance(), pins, budget }, true);
       const maps = await mapSections(host, log.advance(), budget);
+      await breathe();
       const history = log.advance();
       const state = { ...setting, view: history.view(), sections: history.sections, budget, step, maps };
       const least = await shrink(state, { journal, model, scale, before: assembly.tokens, signal: input.signal });

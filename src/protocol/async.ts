@@ -27,3 +27,16 @@ export function oneAtATime(): Queue {
     return result;
   };
 }
+
+const SLICE_MS = 10;
+let breathed = 0;
+
+/**
+ * Awaited between the parts of a long computation, since every extension shares this thread. Lets other work run if none
+ * has had its turn from here lately.
+ */
+export async function breathe(): Promise<void> {
+  if (performance.now() - breathed < SLICE_MS) return;
+  await new Promise((resolve) => setImmediate(resolve));
+  breathed = performance.now();
+}

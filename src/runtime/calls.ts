@@ -1,5 +1,5 @@
 import type { ApprovalRequest } from '../protocol/approval';
-import { oneAtATime } from '../protocol/async';
+import { breathe, oneAtATime } from '../protocol/async';
 import { lastEvent } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
@@ -58,12 +58,14 @@ async function logResult(
   { result, ms }: { result: ToolResult; ms: number },
 ): Promise<void> {
   const { redactor, context, scope } = runtime;
+  await breathe();
   await redactor.refresh();
   const redacted = {
     ...result,
     ...redactParts(redactor, result.parts, result.redactions),
     facts: redactData(redactor, result.facts),
   };
+  await breathe();
   const window = lastEvent(scope.journal.events, 'step_started')?.window ?? Infinity;
   scope.journal.append({
     type: 'call_finished',

@@ -1,4 +1,5 @@
 // Which source files matter to a task: those that it names, and those that they and many others depend on.
+import { breathe } from '../../protocol/async';
 import { bareName, hashName, type FileFacts } from './facts';
 import { group, resolveImports, withoutExtension } from './imports';
 
@@ -50,10 +51,12 @@ function namesIn(symbols: readonly string[]): { hashes: number[]; text: string }
 }
 
 /** The best files first, worked out as they are taken. */
-export function* rank(sources: readonly Source[], focus: Focus): Generator<Ranked> {
+export async function rank(sources: readonly Source[], focus: Focus): Promise<Iterable<Ranked>> {
   const definers = new Map<number, number[]>();
   sources.forEach(({ symbols }, index) => namesIn(symbols).hashes.forEach((hash) => group(definers, hash, index)));
+  await breathe();
   const imported = resolveImports(sources);
+  await breathe();
   const users = new Map<number, number>();
   const edges = sources.map(({ uses }, index) => {
     const targets = [...(imported[index] ?? [])];
@@ -66,8 +69,24 @@ export function* rank(sources: readonly Source[], focus: Focus): Generator<Ranke
     return targets;
   });
 
+  await breathe();
   const interest = interestIn(sources, focus);
   const scores = pageRank(edges, interest);
+  await breathe();
+  return bestFirst({ sources, focus, imported, users, interest, scores });
+}
+
+/** The arrays are in the order of `sources`. `users` counts the files that use each name. */
+interface Graph {
+  sources: readonly Source[];
+  focus: Focus;
+  imported: number[][];
+  users: Map<number, number>;
+  interest: number[];
+  scores: Float64Array;
+}
+
+function* bestFirst({ sources, focus, imported, users, interest, scores }: Graph): Generator<Ranked> {
   const tests = new Map<string, number[]>();
   const testers = new Map<number, number[]>();
   const order = sources.map(({ name }, index) => {

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { within } from '../../protocol/async';
+import { breathe, within } from '../../protocol/async';
 import type { Environment } from '../../protocol/environment';
 import type { StandIns, Workspace } from '../../protocol/workspace';
 import { languageOf } from '../../syntax/languages';
@@ -16,6 +16,7 @@ import { SymbolIndex } from './symbol-index';
 
 const MAX_PARSED = 10_000;
 const MAX_BYTES = 400_000;
+const STAMPS_AT_ONCE = 200;
 /** When nobody waits for the worker, it starts after the request has gone. */
 const HEAD_START_MS = 250;
 /** Never the project's own code, whether or not an ignore file says so. */
@@ -83,23 +84,25 @@ export function openRepoMap(host: Environment & Files): RepoMap {
       { paths: host.roots.map((root) => root.path), includes: () => true, standIns },
     );
     // While ripgrep walks the folders in its own process, the files that are already known are looked at.
-    const stamps = new Map(layout?.sources.map(({ file }) => [file, stampOf(file)]));
-    const files = (await listing).files.filter((file) => !host.hidden(file));
+    const stamping = stampsOf(layout?.sources.map(({ file }) => file) ?? []);
+    const [listed, stamps] = await Promise.all([listing, stamping]);
+    const files = listed.files.filter((file) => !host.hidden(file));
     const known = layout?.files;
     if (!layout || known?.length !== files.length || files.some((file, at) => file !== known[at])) {
       layout = layoutOf(host.roots, files);
     }
-    const sources: Scan['sources'] = [];
-    for (const { name, file } of layout.sources) {
-      const standIn = standIns?.files.get(file);
-      const seen = stamps.has(file) && !standIn ? stamps.get(file) : stampOf(standIn ?? file);
-      if (seen) sources.push({ name, file, modified: seen.modified, stamp: seen.stamp });
-    }
+    const current = layout;
+    const actual = (file: string): string => standIns?.files.get(file) ?? file;
+    const added = await stampsOf(current.sources.map(({ file }) => actual(file)).filter((file) => !stamps.has(file)));
+    const sources = current.sources.flatMap(({ name, file }) => {
+      const seen = stamps.get(actual(file)) ?? added.get(actual(file));
+      return seen ? [{ name, file, modified: seen.modified, stamp: seen.stamp }] : [];
+    });
     const update = (): Promise<void> =>
       index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])), standIns?.files);
     const parsed = delayMs ? sleep(delayMs, undefined, { signal: closing.signal, ref: false }).then(update) : update();
     // A worker that fails leaves its files pending, which the map's report says.
-    return { layout, sources, parsed: parsed.catch(() => undefined) };
+    return { layout: current, sources, parsed: parsed.catch(() => undefined) };
   }
 
   async function map(request: MapRequest): Promise<Mapped | undefined> {
@@ -132,7 +135,8 @@ export function openRepoMap(host: Environment & Files): RepoMap {
       const { symbols, imports, uses } = facts.get(file) ?? none;
       return { name, modified, symbols, imports, uses };
     });
-    const material = { ...area, sources, digests, ranked: rank(sources, request) };
+    const material = { ...area, sources, digests, ranked: await rank(sources, request) };
+    await breathe();
     return {
       ...render(material, request.tokens, counterFor(host.assets), (text) => host.redactor.redact(text).text),
       files: area.names.length,
@@ -185,7 +189,21 @@ function areaOf(paths: readonly [string, string][], tops: readonly string[]): Ar
   return { names, entries: entryFiles(names), digested: filesToDigest(names, top), tree: foldersOf(names) };
 }
 
-function stampOf(file: string): { modified: number; stamp: string } | undefined {
+interface Stamp {
+  modified: number;
+  stamp: string;
+}
+
+async function stampsOf(files: readonly string[]): Promise<Map<string, Stamp | undefined>> {
+  const stamps = new Map<string, Stamp | undefined>();
+  for (const file of files) {
+    if (stamps.size % STAMPS_AT_ONCE === 0) await breathe();
+    stamps.set(file, stampOf(file));
+  }
+  return stamps;
+}
+
+function stampOf(file: string): Stamp | undefined {
   try {
     const { size, mtimeMs } = statSync(file);
     return size > MAX_BYTES ? undefined : { modified: mtimeMs, stamp: `${size} ${mtimeMs}` };
