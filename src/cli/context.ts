@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { explain, stepsOf } from '../context/report/replay';
 import { find } from '../context/report/search';
-import { describeChanges, figure, LAYER_NAMES, layerTotals, type Report } from '../protocol/report';
+import { describeChanges, figure, layerName, layerTotals, type Report } from '../protocol/report';
 import { openLog } from '../store/conversations';
 import { EXIT, positiveInteger, UsageError, type Command } from './command';
 
@@ -45,7 +45,7 @@ function format(report: Report): string {
   ];
   for (const { layer, tokens } of layerTotals(items)) {
     const rows = items.filter((item) => item.layer === layer);
-    if (rows.length) lines.push('', `${LAYER_NAMES[layer]}: ${figure(tokens)} tokens`, '     sent   before');
+    if (rows.length) lines.push('', `${layerName(layer)}: ${figure(tokens)} tokens`, '     sent   before');
     for (const { tokens: sent, tokensBefore, verdict, source, reason, since } of rows) {
       lines.push(`${column(sent)}${column(tokensBefore)}  ${verdict.padEnd(11)}${source}`);
       if (verdict !== 'kept') lines.push(`${' '.repeat(31)}${since ? `Step ${since}: ` : ''}${reason}`);

@@ -40,9 +40,9 @@ export function fileSource(host: Host): ComposerSource {
 
 export async function attachFile(host: Host, name: string, file: string, range: Range): Promise<ContentPart> {
   const hidden = host.hidden(file);
-  if (hidden) throw new Error(`@${name} cannot be attached. ${hidden}`);
+  if (hidden) throw new Error(vscode.l10n.t('@{0} cannot be attached. {1}', name, hidden));
   const result = await readPath(host, file, range);
-  if (result.error) throw new Error(`@${name} cannot be attached. ${textOf(result.parts)}`);
+  if (result.error) throw new Error(vscode.l10n.t('@{0} cannot be attached. {1}', name, textOf(result.parts)));
   return attachment(name, textOf(result.parts));
 }
 
@@ -51,8 +51,8 @@ export function stateSource(host: Host): ComposerSource {
     trigger: '@',
     list: () =>
       Promise.resolve([
-        { name: 'problems', detail: 'Errors and warnings in the workspace' },
-        { name: 'changes', detail: 'Uncommitted changes in git' },
+        { name: 'problems', detail: vscode.l10n.t('Errors and warnings in the workspace') },
+        { name: 'changes', detail: vscode.l10n.t('Uncommitted changes in git') },
       ]),
     expand: async (name) => [attachment(name, name === 'problems' ? problems(host) : await changes(host))],
   };
@@ -103,6 +103,6 @@ function problems(host: Host): string {
 
 function changes(host: Host): Promise<string> {
   // A repository's configuration can make git run programs.
-  if (!host.trusted()) throw new Error('@changes runs git, which needs a trusted workspace.');
+  if (!host.trusted()) throw new Error(vscode.l10n.t('@changes runs git, which needs a trusted workspace.'));
   return gitChanges(host.roots, (file) => host.hidden(file));
 }

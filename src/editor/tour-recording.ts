@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { t } from '@vscode/l10n';
 import { textOf, type AssistantMessage, type Message, type ToolMessage } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { RECORDING } from '../protocol/panel';
@@ -12,27 +13,29 @@ interface Line {
   call?: { name: string; args: Record<string, string> };
 }
 
-const SET_UP = 'To work on your own code, choose **Set up a model** below.';
-
-const SCRIPT: Line[] = [
+const script = (): Line[] => [
   {
-    say: 'These replies are recorded, but the tools are real. First, a search. Reading never needs your approval.',
+    say: t('These replies are recorded, but the tools are real. First, a search. Reading never needs your approval.'),
     call: { name: 'search_code', args: { pattern: 'applyDiscount' } },
   },
-  { say: 'It is defined in `src/cart.js`.', call: { name: 'read_file', args: { path: 'src/cart.js' } } },
+  { say: t('It is defined in `src/cart.js`.'), call: { name: 'read_file', args: { path: 'src/cart.js' } } },
   {
-    say: 'The discount is a percentage, but it is subtracted as cents. The fix opens in the diff editor, and **your file does not change until you accept it**.',
+    say: t(
+      'The discount is a percentage, but it is subtracted as cents. The fix opens in the diff editor, and **your file does not change until you accept it**.',
+    ),
     call: {
       name: 'edit_file',
       args: {
         path: 'src/cart.js',
         old_text: '  return cents - percent;',
-        new_text: '  return Math.round(cents * (1 - percent / 100));',
+        new_text: t('  return Math.round(cents * (1 - percent / 100));'),
       },
     },
   },
   {
-    say: 'Now the tests. In the sandbox they run without a prompt, since they cannot reach the network or write outside this folder.',
+    say: t(
+      'Now the tests. In the sandbox they run without a prompt, since they cannot reach the network or write outside this folder.',
+    ),
     call: { name: 'run_command', args: { command: 'npm test' } },
   },
 ];
@@ -40,20 +43,26 @@ const SCRIPT: Line[] = [
 /** The recording cannot react, so where the real result is not the recorded one it says so and ends. */
 function nextLine(messages: readonly Message[]): Line {
   const results = messages.filter((message): message is ToolMessage => message.role === 'tool');
+  const setUp = t('To work on your own code, choose **Set up a model** below.');
   const last = results.at(-1);
   const output = textOf(last?.parts ?? []);
   if (last?.name === 'read_file' && !last.isError && !output.includes('return cents - percent;')) {
     return {
-      say: `The bug that this recording fixes is no longer in \`src/cart.js\`, so the tour ends here. ${SET_UP}`,
+      say: t('The bug that this recording fixes is no longer in `src/cart.js`, so the tour ends here. {0}', setUp),
     };
   }
   if (last?.isError) {
     return {
-      say: `That step did not go through; its card says why. A model would adapt, but the recording ends here. ${SET_UP}`,
+      say: t(
+        'That step did not go through; its card says why. A model would adapt, but the recording ends here. {0}',
+        setUp,
+      ),
     };
   }
-  const verdict = /\bfail 0\b/.test(output) ? 'The tests pass.' : 'The tests did not pass; their card has the output.';
-  return SCRIPT[results.length] ?? { say: `${verdict} **Undo** takes back what this turn changed. ${SET_UP}` };
+  const verdict = /\bfail 0\b/.test(output)
+    ? t('The tests pass.')
+    : t('The tests did not pass; their card has the output.');
+  return script()[results.length] ?? { say: t('{0} **Undo** takes back what this turn changed. {1}', verdict, setUp) };
 }
 
 export const tourModel: Model = {
@@ -63,7 +72,7 @@ export const tourModel: Model = {
   maxOutputTokens: 1000,
   async *stream({ messages }, signal) {
     const { say, call } = nextLine(messages);
-    for (const delta of say.split(/(?<= )/)) {
+    for (const delta of say.split(/(?<=[ ，。])/)) {
       await sleep(WORD_MS);
       if (signal.aborted) return;
       yield { type: 'text', delta };

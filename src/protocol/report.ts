@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { t } from '@vscode/l10n';
 
 /** Budgets, not an order: the messages themselves stay chronological. */
 export const Layer = z.enum(['instructions', 'message', 'recent', 'state', 'files', 'history']);
@@ -68,14 +69,16 @@ export interface Finding {
   ids: string[];
 }
 
-export const LAYER_NAMES: Record<Layer, string> = {
-  instructions: 'Instructions and tools',
-  message: 'Current message',
-  recent: 'Last six turns',
-  state: 'Pins and task state',
-  files: 'Repo map and files',
-  history: 'Results and older history',
-};
+export function layerName(layer: Layer): string {
+  return {
+    instructions: t('Instructions and tools'),
+    message: t('Current message'),
+    recent: t('Last six turns'),
+    state: t('Pins and task state'),
+    files: t('Repo map and files'),
+    history: t('Results and older history'),
+  }[layer];
+}
 
 export function layerTotals(items: readonly Item[]): { layer: Layer; tokens: number }[] {
   return Layer.options.map((layer) => ({
@@ -89,11 +92,11 @@ export function figure(value: number): string {
 }
 
 export function describeChanges({ step, added, changed, removed, cachedTokens, brokeAt }: Changes): string {
-  const counts = [`${added.length} added`, `${changed.length} changed`];
-  if (removed.length) counts.push(`${removed.length} removed (${removed.slice(0, 3).join(', ')})`);
+  const counts = [t('{0} added', added.length), t('{0} changed', changed.length)];
+  if (removed.length) counts.push(t('{0} removed ({1})', removed.length, removed.slice(0, 3).join(', ')));
   const prefix =
     brokeAt === undefined
-      ? `It extends that request: all ${figure(cachedTokens)} of those tokens can come from the provider's cache.`
-      : `The cache prefix broke after ${figure(cachedTokens)} tokens, at “${brokeAt}”.`;
-  return `Since step ${step}: ${counts.join(', ')}. ${prefix}`;
+      ? t("It extends that request: all {0} of those tokens can come from the provider's cache.", figure(cachedTokens))
+      : t('The cache prefix broke after {0} tokens, at “{1}”.', figure(cachedTokens), brokeAt);
+  return t('Since step {0}: {1}. {2}', step, counts.join(', '), prefix);
 }

@@ -1,4 +1,5 @@
 // What a turn's requests used, as the panel and the command line report it.
+import { t } from '@vscode/l10n';
 import type { Logged } from './events';
 
 export interface Tally {
@@ -23,11 +24,14 @@ export function tallied(tally: Tally | undefined, event: Logged): Tally | undefi
 }
 
 export function describeTally({ usage, costUsd }: Tally): string {
-  const cost = costUsd === undefined ? 'price unknown' : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
-  if (!usage) return `Tokens not reported · ${cost}`;
+  const cost = costUsd === undefined ? t('price unknown') : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+  if (!usage) return `${t('Tokens not reported')} · ${cost}`;
   const { input, output, cacheRead } = usage;
-  const cached = cacheRead && input ? ` (${Math.round((100 * cacheRead) / input)}% cached)` : '';
-  return `${short(input)} tokens in${cached} · ${short(output)} out · ${cost}`;
+  const read =
+    cacheRead && input
+      ? t('{0} tokens in ({1}% cached)', short(input), Math.round((100 * cacheRead) / input))
+      : t('{0} tokens in', short(input));
+  return `${read} · ${t('{0} out', short(output))} · ${cost}`;
 }
 
 let compact: Intl.NumberFormat | undefined;

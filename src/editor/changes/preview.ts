@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { describeGaps } from '../../edits/checkpoints/gaps';
 import type { Plan, Step } from '../../edits/checkpoints/plan';
+import { hostText } from '../../protocol/host-text';
 import { showDiffs } from './diffs';
 
 interface Row extends vscode.QuickPickItem {
@@ -47,7 +48,7 @@ function effectOf({ before, after, merged }: Step): string {
 
 function warningOf({ held, unsaved }: Step): string | undefined {
   if (held?.kind === 'conflict')
-    return `$(warning) ${vscode.l10n.t('Ticking this drops later work: {0}.', held.reason)}`;
-  if (held) return `$(question) ${vscode.l10n.t('This change may be yours: {0}.', held.reason)}`;
+    return `$(warning) ${vscode.l10n.t('Ticking this drops later work: {0}.', hostText(held.reason))}`;
+  if (held) return `$(question) ${vscode.l10n.t('This change may be yours: {0}.', hostText(held.reason))}`;
   return unsaved ? `$(save) ${vscode.l10n.t('This also saves your unsaved changes in the file.')}` : undefined;
 }

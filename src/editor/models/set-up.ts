@@ -3,6 +3,7 @@ import { addressOf } from '../../models/endpoint';
 import { openModel, testConnection, type Opened } from '../../models/open';
 import { VSCODE, type Preset } from '../../models/presets';
 import type { Choice } from '../../models/settings';
+import { hostText } from '../../protocol/host-text';
 import { saveChoice } from './choices';
 import { keyName, withKey } from './keys';
 import { openEditorModel } from './language-model';
@@ -89,7 +90,7 @@ function test(
     token.onCancellationRequested(() => cancelled.abort());
     const { model, windowFrom } = await open(cancelled.signal);
     const error = await testConnection(model, cancelled.signal);
-    if (error) return { problem: error.message };
+    if (error) return { problem: hostText(error.message) };
     const tokens = model.window.toLocaleString('en');
     const window =
       windowFrom === 'server'

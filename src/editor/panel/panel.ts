@@ -5,6 +5,7 @@ import type { Action } from '../../protocol/actions';
 import type { ComposerSource } from '../../protocol/composer';
 import type { Check } from '../../protocol/doctor';
 import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
+import { hostTitle } from '../../protocol/host-text';
 import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { resolvePath } from '../../workspace/paths';
@@ -105,7 +106,7 @@ export class Panel implements Editor {
     if (request && request.id !== this.announced && !view.visible && request.preview?.kind !== 'edit') {
       void vscode.window
         .showInformationMessage(
-          vscode.l10n.t('Belay is waiting for you: {0}', withoutLinks(request.title)),
+          vscode.l10n.t('Belay is waiting for you: {0}', withoutLinks(hostTitle(request.title))),
           vscode.l10n.t('Show'),
         )
         .then((show) => show && vscode.commands.executeCommand(`${VIEW_ID}.focus`));

@@ -7,6 +7,7 @@ import { remarksOn } from '../../edits/remarks';
 import type { Answer, ApprovalRequest } from '../../protocol/approval';
 import type { FileReview, ProposedFile } from '../../protocol/edits';
 import { messageOf } from '../../protocol/errors';
+import { hostTitle } from '../../protocol/host-text';
 import { Refusal } from '../../protocol/results';
 
 import type { Editor } from '../editor';
@@ -31,7 +32,7 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
   const saver = delayedSaver(store);
   const review: Review = reviewsOf(editor).open({
     id: request.id,
-    title: request.title,
+    title: hostTitle(request.title),
     wording: 'accept',
     files: files.map((file) => ({
       ...file,

@@ -1,6 +1,7 @@
 // Carries out a plan and logs it, so that it can itself be undone.
 import { mkdirSync, rmdirSync } from 'node:fs';
 import path from 'node:path';
+import { t } from '@vscode/l10n';
 import type { ChangedFile } from '../../protocol/changes';
 import type { Journal } from '../../protocol/journal';
 import { linesOf } from '../endings';
@@ -124,8 +125,8 @@ function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']
 /** What undo could not do, as sentences for the user. */
 export function shortfalls({ uncovered }: Pick<Plan, 'uncovered'>, left: Restored['left']): string[] {
   return [
-    ...describeGaps(left).map((phrase) => `Left as it is: ${phrase}.`),
-    ...describeGaps(uncovered).map((phrase) => `Not covered by undo: ${phrase}.`),
+    ...describeGaps(left).map((phrase) => t('Left as it is: {0}.', phrase)),
+    ...describeGaps(uncovered).map((phrase) => t('Not covered by undo: {0}.', phrase)),
   ];
 }
 

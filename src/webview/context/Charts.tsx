@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { figure, LAYER_NAMES, layerTotals, type Report, type StepMark } from '../../protocol/report';
+import { figure, layerName, layerTotals, type Report, type StepMark } from '../../protocol/report';
 import { t } from '../l10n';
 import { post } from './host';
 
@@ -8,7 +8,7 @@ const MAX_COLUMNS = 240;
 
 export function LayerBar({ report: { items, window, reserve, totalTokens } }: { report: Report }): JSX.Element {
   const parts = [
-    ...layerTotals(items).map(({ layer, tokens }) => ({ key: layer, name: LAYER_NAMES[layer], tokens })),
+    ...layerTotals(items).map(({ layer, tokens }) => ({ key: layer, name: layerName(layer), tokens })),
     { key: 'free', name: t('Free'), tokens: Math.max(0, window - reserve - totalTokens) },
     { key: 'reserve', name: t('Held for the answer'), tokens: reserve },
   ];

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { figure, LAYER_NAMES, Layer, Verdict, type Item, type Report } from '../../protocol/report';
+import { hostText } from '../../protocol/host-text';
+import { figure, layerName, Layer, Verdict, type Item, type Report } from '../../protocol/report';
 import type { Detail } from '../../protocol/report-view';
 import { t } from '../l10n';
 import { post } from './host';
@@ -13,7 +14,7 @@ const isTool = ({ id }: Item): boolean => id.startsWith('tool:');
 const GROUPS = [
   ...Layer.options.map((layer) => ({
     layer,
-    name: layer === 'instructions' ? t('Instructions') : LAYER_NAMES[layer],
+    name: layer === 'instructions' ? t('Instructions') : layerName(layer),
     has: (item: Item) => item.layer === layer && !isTool(item),
   })),
   { layer: 'instructions', name: t('Tools'), has: isTool },
@@ -40,7 +41,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
   const news = new Map([
     ...(report.changes?.added ?? []).map((id) => [id, t('new')] as const),
     ...(report.changes?.changed ?? []).map(
-      ({ id, from, tokensFrom }) => [id, t('was {0}, {1}', from, figure(tokensFrom))] as const,
+      ({ id, from, tokensFrom }) => [id, t('was {0}, {1}', hostText(from), figure(tokensFrom))] as const,
     ),
   ]);
   const found = only && new Set(only);
@@ -59,7 +60,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
         <h2>{found ? t('Matching candidates') : t('Candidates')}</h2>
         {filters.map((option) => (
           <button key={option} class="filter" aria-pressed={option === filter} onClick={() => choose(option)}>
-            {option} {passing(option).length}
+            {hostText(option)} {passing(option).length}
           </button>
         ))}
       </div>
@@ -142,9 +143,9 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
         <td class="number muted">{figure(tokensBefore)}</td>
         <td class="number">{figure(tokens)}</td>
         <td>
-          <span class={`chip ${verdict}`}>{verdict}</span>
+          <span class={`chip ${verdict}`}>{hostText(verdict)}</span>
         </td>
-        <td class="muted">{since ? t('Step {0}: {1}', since, reason) : reason}</td>
+        <td class="muted">{since ? t('Step {0}: {1}', since, hostText(reason)) : hostText(reason)}</td>
         <td>
           {pinnable && (
             <button

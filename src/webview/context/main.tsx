@@ -1,5 +1,6 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
+import { hostText } from '../../protocol/host-text';
 import { describeChanges, figure, type Finding, type Report } from '../../protocol/report';
 import type { Detail, ReportState, ToReport } from '../../protocol/report-view';
 import { t } from '../l10n';
@@ -57,7 +58,7 @@ function App(): JSX.Element | null {
       <div role="status">
         {finding && (
           <p class={`answer ${finding.status}`}>
-            <span class={`codicon codicon-${ICONS[finding.status]}`} aria-hidden="true" /> {finding.answer}
+            <span class={`codicon codicon-${ICONS[finding.status]}`} aria-hidden="true" /> {hostText(finding.answer)}
           </p>
         )}
       </div>

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { hostText } from '../../protocol/host-text';
 import type { Status } from '../../protocol/panel';
 import { t } from '../l10n';
 import { Icon } from './controls';
@@ -41,7 +42,7 @@ function Countdown({ retry }: { retry: NonNullable<Status['retry']> }): JSX.Elem
   }, [retry]);
   return (
     <span>
-      {retry.message}{' '}
+      {hostText(retry.message)}{' '}
       <span aria-live="off">{left > 0 ? t('Trying again in {0} s.', Math.ceil(left / 1000)) : t('Trying again.')}</span>
     </span>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Answer, ApprovalRequest, Preview } from '../../protocol/approval';
+import { hostText, hostTitle } from '../../protocol/host-text';
 import { fill, t } from '../l10n';
 import { Button, composing, Icon, submits, visible } from './controls';
 import { Form } from './Form';
@@ -12,21 +13,23 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   const { id: requestId, preview, pattern } = request;
   const [writing, setWriting] = useState<'reason' | 'command'>();
   const answer = (given: Answer): void => post({ type: 'answer', requestId, answer: given });
-  if (preview?.kind === 'form') return <Form title={request.title} form={preview} answer={answer} />;
+  if (preview?.kind === 'form') return <Form title={hostTitle(request.title)} form={preview} answer={answer} />;
 
   const edit = preview?.kind === 'edit';
   const cancel = (): void => setWriting(undefined);
   return (
-    <div class="approval" role="group" aria-label={t('Approval: {0}', request.title)}>
-      {request.asker && <p>{fill(t('{0} asks: {1}'), <strong>{request.asker}</strong>, visible(request.title))}</p>}
-      {preview ? <Shown preview={preview} /> : <p>{visible(request.title)}</p>}
+    <div class="approval" role="group" aria-label={t('Approval: {0}', hostTitle(request.title))}>
+      {request.asker && (
+        <p>{fill(t('{0} asks: {1}'), <strong>{request.asker}</strong>, visible(hostTitle(request.title)))}</p>
+      )}
+      {preview ? <Shown preview={preview} /> : <p>{visible(hostTitle(request.title))}</p>}
       {!(preview?.kind === 'command' && request.reason.includes(preview.reason)) && (
-        <p class="muted">{request.reason}</p>
+        <p class="muted">{hostText(request.reason)}</p>
       )}
       {request.warnings.map((warning) => (
         <div class="note">
           <Icon name="warning" />
-          <span>{warning}</span>
+          <span>{hostText(warning)}</span>
         </div>
       ))}
       {writing === 'reason' && (
@@ -94,7 +97,7 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
           {preview.files.map(({ name, change, added, removed }) => (
             <li>
               <span class="name">{visible(name)}</span>
-              {change !== 'modify' && <span class="chip">{change}</span>}
+              {change !== 'modify' && <span class="chip">{hostText(change)}</span>}
               <span class="added">+{added}</span>
               <span class="removed">−{removed}</span>
             </li>
@@ -107,7 +110,7 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
           {/* Never scrolls: no part of a command may be out of sight while it is approved. */}
           <pre class="output whole">{visible(preview.command)}</pre>
           <p>
-            <span class={`chip risk-${preview.class}`}>{preview.class}</span> {preview.reason}
+            <span class={`chip risk-${preview.class}`}>{hostText(preview.class)}</span> {hostText(preview.reason)}
           </p>
           <Confinement text={preview.sandbox} />
           {preview.applies?.length ? <Applies names={preview.applies} /> : null}
@@ -167,7 +170,7 @@ function Confinement({ text }: { text: string }): JSX.Element {
   return (
     <div class={outside ? 'note' : 'note muted'}>
       <Icon name={outside ? 'warning' : 'shield'} />
-      <span>{text}</span>
+      <span>{hostText(text)}</span>
     </div>
   );
 }

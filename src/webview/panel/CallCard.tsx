@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
+import { hostText, hostTitle } from '../../protocol/host-text';
 import type { CallItem, Changes } from '../../protocol/panel';
 import { t } from '../l10n';
 import { Approval } from './Approval';
@@ -23,13 +24,14 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
   const { callId, preview, excerpt, changes, delegate: conversation } = call;
   const state = request ? 'waiting' : call.state;
   const ran = preview?.kind === 'command' && (call.state === 'running' || call.sandbox !== undefined);
+  const title = hostTitle(call.title);
   const lines = excerpt.trimEnd().split('\n');
   return (
-    <div class={`call ${state}`} role="group" aria-label={`${STATES[state].word}: ${call.title}`}>
+    <div class={`call ${state}`} role="group" aria-label={`${STATES[state].word}: ${title}`}>
       <div class="head">
-        <button type="button" class="title" aria-expanded={open} title={call.title} onClick={() => setOpen(!open)}>
+        <button type="button" class="title" aria-expanded={open} title={title} onClick={() => setOpen(!open)}>
           <Icon name={STATES[state].icon} spin={state === 'running'} />
-          <span>{visible(call.title)}</span>
+          <span>{visible(title)}</span>
         </button>
         {call.masked > 0 && <span class="chip">{t('{0} masked', call.masked)}</span>}
         {call.sandbox !== undefined && (
@@ -88,7 +90,7 @@ function Detail({ call: { callId, state, preview, excerpt } }: { call: CallItem 
       {preview?.kind === 'edit' ? <Diff text={preview.diff} /> : <Output text={detail.arguments} />}
       {preview?.kind === 'command' && (
         <p class="muted">
-          {t('Class: {0}.', preview.class)} {preview.reason} {preview.sandbox}
+          {t('Class: {0}.', hostText(preview.class))} {hostText(preview.reason)} {hostText(preview.sandbox)}
         </p>
       )}
       {(detail.result || excerpt) && <Output text={detail.result || excerpt} />}

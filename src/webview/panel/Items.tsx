@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
+import { hostText } from '../../protocol/host-text';
 import { describeOutcome } from '../../protocol/outcomes';
 import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, UserItem } from '../../protocol/panel';
 import { describeTally } from '../../protocol/tally';
@@ -94,7 +95,7 @@ function Entry({
         <div class="note muted">
           <Icon name="info" />
           <span>
-            {item.text}{' '}
+            {hostText(item.text)}{' '}
             {item.step !== undefined && (
               <Button
                 look="quiet"
@@ -183,7 +184,7 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
       {message && (
         <div class="note">
           <Icon name={failure ? 'error' : outcome.kind === 'interrupted' ? 'debug-stop' : 'warning'} />
-          <span>{message}</span>
+          <span>{hostText(message)}</span>
         </div>
       )}
       {message && resumable && failure !== 'refusal' && (

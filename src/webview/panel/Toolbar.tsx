@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Mode } from '../../protocol/decision';
+import { hostText } from '../../protocol/host-text';
 import type { Status } from '../../protocol/panel';
 import { short } from '../../protocol/tally';
 import { t } from '../l10n';
@@ -51,7 +52,7 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           look={sandbox.ok ? 'icon' : 'quiet'}
           icon={sandbox.ok ? 'shield' : 'warning'}
           label={sandbox.ok ? t('The sandbox is on') : t('No sandbox')}
-          title={sandbox.detail}
+          title={hostText(sandbox.detail)}
           onClick={() => post({ type: 'showSandbox' })}
         />
       )}

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { hostText } from '../../protocol/host-text';
 import type { Status } from '../../protocol/panel';
 import { t } from '../l10n';
 import { Button, Icon } from './controls';
@@ -63,7 +64,7 @@ export function Notices({ status, empty }: { status: Status; empty: boolean }): 
       {status.problems.map((problem) => (
         <div class="banner note" role="alert">
           <Icon name="warning" />
-          <span>{problem}</span>
+          <span>{hostText(problem)}</span>
         </div>
       ))}
       {!status.trusted && (
