@@ -12,6 +12,8 @@ import { plain } from './terminal';
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ['run', async () => (await import('./run')).runCommand],
   ['undo', async () => (await import('./undo')).undoCommand],
+  ['diff', async () => (await import('./diff')).diffCommand],
+  ['apply', async () => (await import('./apply')).applyCommand],
   ['context', async () => (await import('./context')).contextCommand],
   ['classify', async () => (await import('./classify')).classifyCommand],
   ['audit', async () => (await import('./audit')).auditCommand],
@@ -28,7 +30,7 @@ const OPTIONS_HELP = `Options:
   --base-url URL           The model's endpoint; its key comes from BELAY_API_KEY
   --model NAME             The model
   --context-window TOKENS  The model's window, where the server does not tell
-  --mode MODE              read-only, review (default) or auto
+  --mode MODE              read-only, review (default), staged or auto
   --max-steps N            The most model requests in one turn
   --resume ID|last         Go on with an earlier conversation
   --allow TOOL_GLOB        Run these tools without asking; may be repeated

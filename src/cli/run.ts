@@ -75,7 +75,10 @@ export const runCommand: Command = {
         unsubscribe();
         setTimeout(() => void host.shell.status(), WARM_UP_MS).unref();
       });
-      return runTurn(runtime, { inbox, signal });
+      const ended = await runTurn(runtime, { inbox, signal });
+      const stage = host.staging.of(log);
+      if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
+      return ended;
     });
     for (const problem of [describeDamage(log), describeOutcome(outcome)]) if (problem) warn(problem);
     if (outcome.kind !== 'completed') warn(`To go on, run again with --resume ${log.id}`);

@@ -20,6 +20,7 @@ import { bufferWorkspace } from './review/buffers';
 import { activateAttachments } from './selection';
 import { activateState } from './state/activate';
 import { activateSkills } from './skills';
+import { activateStaged } from './staged/activate';
 import { activateTerminal } from './terminal/activate';
 import { openHost } from '../host/host';
 
@@ -73,6 +74,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
   activateModels(editor, models);
   activateReview(editor);
   activateChanges(editor);
+  activateStaged(editor);
   activateReceipts(editor);
   activateTerminal(editor);
   activatePermissions(editor);

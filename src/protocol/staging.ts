@@ -111,7 +111,7 @@ export interface Stage {
   onChange(listener: () => void): () => void;
 }
 
-export interface Staging {
+export interface Staging extends Pick<Stage, 'overlay'> {
   /** Cheap, and the same for one conversation throughout. It needs no model and no turn. */
   of(journal: Journal): Stage;
 }

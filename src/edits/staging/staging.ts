@@ -43,6 +43,7 @@ export function openStaging(needs: StagingNeeds): HostStaging {
   }
 
   return {
+    overlay,
     of(journal) {
       // A delegate's conversation lies inside its parent's, and works on its stage.
       const inside = path.basename(path.dirname(journal.folder)) === 'delegates';

@@ -13,10 +13,7 @@ export function Staged({ status: { staged, mode, activity } }: { status: Status 
       {noOverlay && (
         <div class="banner note">
           <Icon name="info" />
-          <span>
-            {t('Commands cannot see staged files here, so you review before the first one that needs them.')}{' '}
-            {noOverlay}
-          </span>
+          <span>{noOverlay}</span>
         </div>
       )}
       {files > 0 && (

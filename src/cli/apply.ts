@@ -1,0 +1,63 @@
+import path from 'node:path';
+import { plural } from '../edits/quote';
+import { describeReceipt } from '../protocol/receipts';
+import type { Stage, StagedChanges, StagedPick } from '../protocol/staging';
+import { EXIT, UsageError, type Command } from './command';
+import { withStage } from './staged';
+import { plain } from './terminal';
+
+export const applyCommand: Command = {
+  usage: 'apply [ID|last] [--file PATH] [--discard]',
+  summary: 'Applies the staged changes, or one file of them. With --discard, drops them.',
+  own: { file: { type: 'string' }, discard: { type: 'boolean' } },
+  run: (invocation) =>
+    withStage('apply', invocation, async (stage, log, host) => {
+      const { own, environment } = invocation;
+      const release = log.hold();
+      try {
+        // All of it can be discarded without being read, should the layer be damaged.
+        if (own.discard && own.file === undefined) {
+          await stage.discard();
+          say(`Nothing is staged in conversation ${log.id} any more.`);
+          return EXIT.completed;
+        }
+        const changes = await stage.changes();
+        const picks = typeof own.file === 'string' ? [pick(changes, environment.roots[0].path, own.file)] : undefined;
+        if (!changes.files.length && !changes.outputs.length) {
+          say(`Nothing is staged in conversation ${log.id}.`);
+          return EXIT.completed;
+        }
+        let status: number = EXIT.completed;
+        if (own.discard && picks) {
+          await stage.reject(picks);
+          say(`Discarded the staged change to ${String(own.file)}.`);
+        } else status = await apply(stage, log.id, picks);
+        for (const receipt of await host.receipts.judge(log)) say(describeReceipt(receipt));
+        return status;
+      } finally {
+        release();
+      }
+    }),
+};
+
+function pick({ files, outputs }: StagedChanges, root: string, name: string): StagedPick {
+  const found = [...files, ...outputs].find((entry) => entry.path === path.resolve(root, name));
+  if (!found) throw new UsageError(`No change to "${name}" is staged. belay diff lists those that are.`);
+  return { path: found.path };
+}
+
+async function apply(stage: Stage, id: string, picks?: StagedPick[]): Promise<number> {
+  const { applied, left } = await stage.accept(picks);
+  say(`Applied ${plural(applied.length, 'change')}${applied.length ? ':' : '.'}`);
+  for (const name of applied) say(`  ${name}`);
+  if (applied.length) say(`To take that back: belay undo ${id}`);
+  if (!left.length) return EXIT.completed;
+  say('Still staged:');
+  for (const { name, reason } of left) say(`  ${name}: ${reason}`);
+  say(`To apply one without a conflict, or to drop one: belay apply ${id} --file PATH [--discard]`);
+  return EXIT.failed;
+}
+
+function say(line: string): void {
+  console.log(plain(line));
+}

@@ -1,0 +1,69 @@
+import { mergeOver } from '../edits/merge';
+import { unifiedDiff } from '../edits/quote';
+import type { StagedContents, StagedFile } from '../protocol/staging';
+import { EXIT, type Command } from './command';
+import { warn } from './printer';
+import { withStage } from './staged';
+import { plain } from './terminal';
+
+const DONE = { create: 'new', modify: 'changed', delete: 'deleted' };
+
+export const diffCommand: Command = {
+  usage: 'diff [ID|last] [--json]',
+  summary: 'Prints the staged changes as a patch, or with --json lists them.',
+  run: (invocation) =>
+    withStage('diff', invocation, async (stage, log) => {
+      const { files, outputs } = await stage.changes();
+      if (invocation.options.json) {
+        console.log(JSON.stringify({ conversation: log.id, files, outputs }));
+        return EXIT.completed;
+      }
+      if (!files.length && !outputs.length) warn(`Nothing is staged in conversation ${log.id}.`);
+      // A pipe gets the exact text, so that it can be applied.
+      const print = (lines: string[]): void => {
+        const text = `${lines.join('\n')}\n`;
+        process.stdout.write(process.stdout.isTTY ? plain(text) : text);
+      };
+      for (const file of files) print(patchOf(file, file.kind === 'text' ? await stage.contents(file.path) : {}));
+      for (const { name, change } of outputs)
+        print([remark(name, `ignored output, ${change === 'write' ? 'written' : 'deleted'}`)]);
+      return EXIT.completed;
+    }),
+};
+
+/** What no hunk can say goes on a line of its own, which `git apply` and `patch` pass over. */
+function patchOf(file: StagedFile, { base = '', staged, current }: StagedContents): string[] {
+  const { name, kind, change, detail, conflict, caution } = file;
+  const after =
+    conflict && staged !== undefined && current !== undefined ? mergeOver(base, staged, current).text : staged;
+  const { lines } = unifiedDiff(current ?? '', after ?? '', 3, (text) => text.split('\n'));
+  const what = {
+    text: change === 'modify' ? 'file' : 'empty file',
+    binary: 'binary file',
+    link: 'link',
+    folder: 'folder',
+  };
+  const remarks = [
+    !lines.length && `${DONE[change]} ${what[kind]}`,
+    detail,
+    conflict && `CONFLICT. ${conflict}`,
+    caution,
+  ];
+  const side = (prefix: string, text?: string): string => (text === undefined ? '/dev/null' : header(prefix + name));
+  return [
+    ...remarks.flatMap((text) => (text ? [remark(name, text)] : [])),
+    ...(lines.length ? [`--- ${side('a/', current)}`, `+++ ${side('b/', after)}`, ...lines] : []),
+  ];
+}
+
+function remark(name: string, text: string): string {
+  return `# ${plain(`${name}: ${text}`).replaceAll('\n', ' ')}`;
+}
+
+/** Quoted as git does it. A tab ends a name that has a space. */
+function header(name: string): string {
+  const escape = (character: string): string =>
+    [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
+  const escaped = name.replace(/[\p{Cc}"\\]/gu, escape);
+  return escaped !== name ? `"${escaped}"` : name.includes(' ') ? `${name}\t` : name;
+}

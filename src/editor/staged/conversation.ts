@@ -1,0 +1,108 @@
+// One conversation's staged work in the editor: its list, and its review in the diff editor.
+import * as vscode from 'vscode';
+import { messageOf } from '../../protocol/errors';
+import type { Journal } from '../../protocol/journal';
+import type { Stage, StagedChanges, StagedFile } from '../../protocol/staging';
+import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
+import { LiveReview, type LiveSource } from '../review/live-review';
+import { reviewsOf } from '../review/reviews';
+import { Decisions, pickOf } from './decisions';
+import { fileReader, type ShownFile } from './files';
+
+const SETTLE_MS = 150;
+
+export class StagedConversation {
+  changes: StagedChanges = { files: [], outputs: [] };
+  /** Why the list may be out of date. */
+  problem?: string;
+  readonly stage: Stage;
+  readonly decisions: Decisions;
+  private readonly review: LiveReview<ShownFile>;
+  private readonly unsubscribe: () => void;
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    editor: Editor,
+    readonly journal: Journal,
+    private readonly changed: () => void,
+  ) {
+    this.stage = editor.host.staging.of(journal);
+    this.decisions = new Decisions(editor, journal, this.stage);
+    const names = { id: `staged-${journal.id}`, title: vscode.l10n.t('Staged') };
+    this.review = reviewsOf(editor).add((surface, notify) => new LiveReview(surface, notify, names, this.source()));
+    this.unsubscribe = this.stage.onChange(() => this.refreshSoon());
+    void this.refresh();
+  }
+
+  refreshSoon(): void {
+    this.timer ??= setTimeout(() => void this.refresh(), SETTLE_MS);
+  }
+
+  async refresh(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    try {
+      await this.review.renew();
+    } catch (error) {
+      this.problem = messageOf(error);
+      this.changed();
+    }
+  }
+
+  /** Without a file, the first that has text. */
+  async show(file = this.changes.files.find(({ kind }) => kind === 'text') ?? this.changes.files[0]): Promise<void> {
+    if (file && (await this.review.showFile(file.path))) return;
+    const message = file
+      ? vscode.l10n.t('{0} has no text to compare. Accept or reject it in the Changes view.', file.name)
+      : vscode.l10n.t('No file is staged.');
+    void vscode.window.showInformationMessage(withoutLinks([message, file?.conflict].filter(Boolean).join(' ')));
+  }
+
+  /** Through the review where it can, so that what was typed there counts. */
+  async accept(file?: StagedFile): Promise<void> {
+    const diff = file && this.review.diffAt(file.path);
+    if (!file || diff) await this.review.accept({ diff });
+    else await this.decisions.acceptFile(file);
+  }
+
+  async reject(file?: StagedFile, reason?: string): Promise<void> {
+    const diff = file && this.review.diffAt(file.path);
+    if (!file || diff) await this.review.reject({ diff }, reason);
+    else await this.decisions.reject([pickOf(file)], reason);
+  }
+
+  close(): Promise<void> {
+    clearTimeout(this.timer);
+    this.unsubscribe();
+    return this.review.close();
+  }
+
+  private source(): LiveSource<ShownFile> {
+    const { stage, decisions } = this;
+    const read = fileReader(stage);
+    return {
+      read: async (wanted) => {
+        const changes = await stage.changes();
+        const files = await read(changes.files, wanted);
+        [this.changes, this.problem] = [changes, undefined];
+        this.changed();
+        return files;
+      },
+      accept: (file, part) =>
+        !file
+          ? decisions.acceptAll(this.changes)
+          : part
+            ? decisions.acceptPart(file, part)
+            : decisions.acceptFile(file.staged, file),
+      reject: (file, part, reason) =>
+        !file
+          ? decisions.rejectAll(this.changes)
+          : part
+            ? decisions.rejectPart(file.path, part, reason)
+            : decisions.reject([pickOf(file.staged)], reason),
+      edit: ({ path }, revision) => stage.edit(path, revision),
+      comment: ({ path }, text, line) => stage.comment(path, text, line),
+    };
+  }
+}

@@ -1,0 +1,152 @@
+// What the user is asked before a decision on staged work, and told after it.
+import * as vscode from 'vscode';
+import type { Journal } from '../../protocol/journal';
+import type { Applied, Revision, Stage, StagedChanges, StagedFile, StagedPick } from '../../protocol/staging';
+import type { Editor } from '../editor';
+import { reportErrors, withoutLinks } from '../panel/view';
+import { documentAt } from '../review/documents';
+import { confirmSaving } from '../review/request';
+import type { ShownFile } from './files';
+import { CHANGES_VIEW } from './view';
+
+const MAX_NAMED = 10;
+
+export class Decisions {
+  private offered?: string;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly journal: Journal,
+    private readonly stage: Stage,
+  ) {}
+
+  /** Takes only what `listed` showed, so nothing that the agent has staged since. A conflict stays staged. */
+  async acceptAll({ files, outputs }: StagedChanges): Promise<void> {
+    const clean = files.filter(({ conflict }) => !conflict);
+    if (!(await confirmApplying(clean))) return;
+    const picks = files.length ? clean.map(pickOf) : outputs.map(({ path }) => ({ path }));
+    const held = files.flatMap(({ path, name, conflict }) => (conflict ? [{ path, name, reason: conflict }] : []));
+    const result = picks.length ? await this.apply(() => this.stage.accept(picks)) : undefined;
+    reportLeft([...(result?.left ?? []), ...held]);
+    if (result?.applied.length) void reportErrors(() => this.offerUndo(result));
+  }
+
+  /** `shown` is the file in the diff editor, whose right side settles a conflict. */
+  async acceptFile(file: StagedFile, shown?: ShownFile): Promise<void> {
+    const { stage } = this;
+    if (file.conflict) {
+      const message = vscode.l10n.t('Accepting {0} replaces your conflicting changes there.', file.name);
+      if (!(await confirm(message, file.conflict, vscode.l10n.t('Replace My Changes')))) return;
+    }
+    if (!(await confirmApplying([file]))) return;
+    let pick = pickOf(file);
+    if (file.conflict) {
+      // The question may have been open for long.
+      const now = (await stage.changes()).files.find(({ path }) => path === file.path);
+      const moved = shown && (await stage.contents(file.path)).current !== shown.before;
+      if (now?.version !== file.version || moved)
+        throw new Error(vscode.l10n.t('{0} changed meanwhile, so nothing was decided. Look again.', file.name));
+      await stage.resolve(file.path, shown?.after);
+      pick = { path: file.path };
+    }
+    reportLeft((await this.apply(() => stage.accept([pick]))).left);
+  }
+
+  async acceptOutput(path: string): Promise<void> {
+    reportLeft((await this.apply(() => this.stage.accept([{ path }]))).left);
+  }
+
+  async acceptPart({ staged }: ShownFile, part: Revision): Promise<void> {
+    // The hunk is on the screen, so there is no need to warn of what it holds.
+    if (!(await confirmApplying([{ ...staged, caution: undefined }]))) return;
+    reportLeft((await this.apply(() => this.stage.acceptPart(staged.path, part))).left);
+  }
+
+  async rejectAll({ files, outputs }: StagedChanges): Promise<void> {
+    const detail = vscode.l10n.t('This cannot be undone. What you have accepted stays, and the model is told.');
+    if (!(await confirm(vscode.l10n.t('Reject all staged changes?'), detail, vscode.l10n.t('Reject All')))) return;
+    await this.reject([...files.map(pickOf), ...outputs.map(({ path }) => ({ path }))]);
+  }
+
+  async reject(picks: StagedPick[], reason?: string): Promise<void> {
+    await this.stage.reject(picks, reason);
+    await this.offerRerun();
+  }
+
+  async rejectPart(path: string, part: Revision, reason?: string): Promise<void> {
+    await this.stage.rejectPart(path, part, reason);
+    await this.offerRerun();
+  }
+
+  async discard(): Promise<void> {
+    const detail = vscode.l10n.t('This stops Belay and cannot be undone. Your own files stay as they are.');
+    if (!(await confirm(vscode.l10n.t('Discard all staged work?'), detail, vscode.l10n.t('Discard')))) return;
+    if (this.editor.chat.log() === this.journal) await this.editor.chat.stop();
+    await this.stage.discard();
+  }
+
+  async undo(): Promise<void> {
+    const { applied, left } = await withProgress(() => this.stage.undoApply());
+    reportLeft(left);
+    if (applied.length) vscode.window.setStatusBarMessage(vscode.l10n.t('Staged again: {0}', named(applied)), 5000);
+  }
+
+  private async apply(write: () => Promise<Applied>): Promise<Applied> {
+    const result = await withProgress(write);
+    await this.offerRerun();
+    return result;
+  }
+
+  /** The offer waits until the review is over: a rerun before that would be stale again at the next decision. */
+  private async offerRerun(): Promise<void> {
+    const { host, chat } = this.editor;
+    const stale = await host.receipts.judge(this.journal);
+    const key = stale.map(({ seq }) => seq).join();
+    if (!stale.length || key === this.offered || this.stage.pending() || chat.running()) return;
+    this.offered = key;
+    const commands = stale.map(({ command }) => command);
+    const message = vscode.l10n.t('Your files are not the ones that were checked by: {0}', named(commands));
+    void reportErrors(async () => {
+      const rerun = await vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Rerun'));
+      if (rerun && chat.log() === this.journal) chat.rerun(commands);
+    });
+  }
+
+  private async offerUndo({ applied, callId }: Applied): Promise<void> {
+    const message = withoutLinks(vscode.l10n.t('Applied: {0}', named(applied)));
+    if (!(await vscode.window.showInformationMessage(message, vscode.l10n.t('Undo')))) return;
+    const last = this.journal.events.findLast(({ type }) => type === 'files_changed');
+    if (last?.type === 'files_changed' && last.callId === callId && this.stage.undoable()) await this.undo();
+    else throw new Error(vscode.l10n.t('Files have changed since. Use Undo Last Accept in the Changes view.'));
+  }
+}
+
+export function pickOf({ path, version }: StagedFile): StagedPick {
+  return { path, version };
+}
+
+/** An apply waits for a command that is running. */
+function withProgress(task: () => Promise<Applied>): Thenable<Applied> {
+  return vscode.window.withProgress({ location: { viewId: CHANGES_VIEW } }, task);
+}
+
+async function confirm(message: string, detail: string, verb: string): Promise<boolean> {
+  return (await vscode.window.showWarningMessage(message, { modal: true, detail }, verb)) !== undefined;
+}
+
+async function confirmApplying(files: readonly StagedFile[]): Promise<boolean> {
+  const cautions = files.flatMap(({ name, caution }) => (caution ? [`${name}: ${caution}`] : []));
+  const question = vscode.l10n.t('These files grant power on your machine. Accept them too?');
+  if (cautions.length && !(await confirm(question, cautions.join('\n'), vscode.l10n.t('Accept')))) return false;
+  const unsaved = files.filter(({ path }) => documentAt(path)?.isDirty).map(({ name }) => name);
+  return !unsaved.length || confirmSaving(unsaved);
+}
+
+function reportLeft(left: Applied['left']): void {
+  const reasons = left.map(({ name, reason }) => (reason.includes(name) ? reason : `${name}: ${reason}`));
+  if (reasons.length) void vscode.window.showWarningMessage(withoutLinks(named(reasons, ' ')));
+}
+
+function named(names: readonly string[], separator = ', '): string {
+  return [...names.slice(0, MAX_NAMED), ...(names.length > MAX_NAMED ? ['…'] : [])].join(separator);
+}
