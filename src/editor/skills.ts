@@ -30,7 +30,7 @@ export function activateSkills(editor: Editor): void {
     for (const { file, text } of problems) if (!file && !marked.some((old) => old.text === text)) warn(text);
     markProblems((marked = problems), diagnostics);
   }
-  timer = setInterval(() => vscode.window.state.active && void refresh(), POLL_MS);
+  timer = setInterval(() => void refresh(), POLL_MS);
 
   extension.subscriptions.push(
     diagnostics,

@@ -4,6 +4,7 @@ import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { mcpJson, referenceServer, stub, toolNamed } from '../support/mcp';
 import { protectedServer } from '../support/protected-server';
+import { skillIn, sumWithTheSkill } from '../support/skills';
 
 describe('MCP in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
@@ -159,5 +160,48 @@ describe('MCP in the editor', function () {
     await tab.getByText('2 of 3 calls').waitFor();
     await tab.getByLabel('Filter').fill('how old');
     await tab.getByText('1 of 3 calls').waitFor();
+  });
+
+  describe('skills', () => {
+    before(async () => {
+      await editor.command('Belay: Pick Profile');
+      await editor.pick('No profile');
+    });
+
+    it("takes a plugin's skill and server without a reload, and marks a broken skill", async () => {
+      writeFiles(editor.folder, {
+        '.vscode/settings.json': '{"belay.plugins": ["kit"]}',
+        'kit/plugin.json': JSON.stringify({ mcpServers: { desk: stub().entry } }),
+        ...skillIn('kit/skills', 'triage', 'Sort $ARGUMENTS.', 'metadata:\n  mcp-tools: mcp__desk__get_thing'),
+        '.agents/skills/broken/SKILL.md': '---\nname: broken\ndescription:\n---\n',
+      });
+      await row('deskneeds your consent').waitFor();
+      model.script.push('Sorted.');
+      await editor.turn('/triage the inbox');
+      assert.match(
+        JSON.stringify(model.requests.at(-1).messages),
+        /server \\"desk\\" is not running.*Sort the inbox\./,
+      );
+      await editor.command('Problems: Focus on Problems View');
+      await page.getByRole('treeitem', { name: /"description" is missing.*line 3/ }).waitFor();
+      await editor.command('Belay: Show Skills');
+      await page.locator('.quick-input-widget').getByText('from the plugin kit').waitFor();
+      await editor.screenshot('skills-list');
+      await editor.pick('broken/SKILL.md');
+      await page.getByRole('tab', { name: /^SKILL\.md/ }).waitFor();
+    });
+
+    it("runs the packaged data-analysis skill's script in the sandbox", async () => {
+      writeFiles(editor.folder, { 'sales.csv': 'region;amount\nNorth;1,5\nNorth;2,25\n' });
+      await panel.getByLabel('Message', { exact: true }).fill('/data');
+      await panel.getByRole('option', { name: /^data-analysis Analyses CSV/ }).waitFor();
+      await editor.screenshot('skills-slash');
+      model.script.push(sumWithTheSkill, 'It is 3.75.');
+      await editor.send('/data-analysis Add up sales.csv');
+      await editor.button('Allow once').click();
+      await panel.getByText('It is 3.75.').waitFor();
+      assert.match(model.results().at(-1), /\[3\.75\]/);
+      await editor.screenshot('skills-run');
+    });
   });
 });

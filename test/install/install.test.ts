@@ -5,8 +5,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { copyOfSample, REPOSITORY, tempFolder } from '../support/folders';
+import { copyOfSample, REPOSITORY, tempFolder, writeFiles } from '../support/folders';
 import { call, startModel } from '../support/model-server';
+import { sumWithTheSkill } from '../support/skills';
 
 const run = async (program, args, options) => (await promisify(execFile)(program, args, options)).stdout;
 
@@ -17,6 +18,7 @@ async function fixesTheSample(specifier) {
   assert.deepEqual(installed, ['belay']);
 
   const folder = copyOfSample();
+  writeFiles(folder, { 'sales.csv': 'amount\n1.5\n2.25\n' });
   const model = await startModel([
     call('run_command', { command: 'npm test 2>&1 | tail -n 40' }),
     call('search_code', { pattern: 'applyDiscount' }),
@@ -26,6 +28,8 @@ async function fixesTheSample(specifier) {
       new_text: 'Math.round(cents * (1 - percent / 100))',
     }),
     call('run_command', { command: 'npm test' }),
+    call('load_skill', { name: 'data-analysis' }),
+    sumWithTheSkill,
     'Fixed.',
   ]);
   const flags = ['--base-url', model.url, '--model', 'scripted', '--context-window', '128000', '--mode', 'auto'];
@@ -33,10 +37,11 @@ async function fixesTheSample(specifier) {
     cwd: folder,
     env: { ...process.env, BELAY_HOME: tempFolder(), BELAY_API_KEY: 'scripted-key' },
   }).finally(model.close);
-  const [before, found, , after] = model.results();
+  const [before, found, , after, , sum] = model.results();
   assert.match(before, /fail 1/);
   assert.match(found, /src\/cart\.js/);
   assert.match(after, /fail 0[^]*Exit code 0\./);
+  assert.match(sum, /\[3\.75\]/);
   assert.match(printed, /Fixed\./);
 }
 
