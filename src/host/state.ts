@@ -22,7 +22,7 @@ export function stateTools(host: Host, journal: Journal, limits: () => Limits): 
   const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
   return [
     ...[remember, forget, setGoals, editReport, finalizeReport].map((make) => make(parts)),
-    observe({ ...parts, shell: host.shell, budget }),
+    observe({ ...parts, shell: host.shell, staging: host.staging, budget }),
   ];
 }
 

@@ -10,7 +10,7 @@ const goals = (...list) => call('set_goals', { goals: list });
 describe('memory, goals and the report in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
   let editor;
-  const files = { 'charts/refunds.svg': CHART, 'src/fee.js': 'export const fee = (sum) => sum * 0.03;\n' };
+  const files = { 'charts/refunds.svg': CHART, 'src/fee.py': 'def fee(total): return total * 0.03\n' };
   before(async () => (editor = await openEditor({ files })));
   after(() => editor?.close());
   afterEach(function () {
@@ -75,7 +75,7 @@ describe('memory, goals and the report in the editor', function () {
     const { tab, model } = editor;
     await editor.command('Belay: Show Report');
     await tab.getByText('This conversation has no report.').waitFor();
-    const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/fee.js#L1) changed. <img src=x>';
+    const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/fee.py#L1) changed. <img src=x>';
     const rows = [
       ['February', 50],
       ['March', 110],
@@ -85,7 +85,7 @@ describe('memory, goals and the report in the editor', function () {
       { id: 't', type: 'text', parent: 's', text },
       { id: 'c', type: 'chart', parent: 's', path: 'charts/refunds.svg' },
       { id: 'u', type: 'table', parent: 's', columns: ['Month', 'Refunds'], rows, caption: 'Counted by order' },
-      { id: 'k', type: 'code', parent: 's', path: 'src/fee.js', from: 1, caption: 'The fee' },
+      { id: 'k', type: 'code', parent: 's', path: 'src/fee.py', from: 1, caption: 'The fee' },
     ];
     const finalize = call('finalize_report', { path: 'reports/refunds.md' });
     model.script.push([call('edit_report', { title: 'Refunds', blocks }), finalize], 'Not yet.');
@@ -100,8 +100,8 @@ describe('memory, goals and the report in the editor', function () {
     model.script.push([done, call('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] })], 'Ready.');
     await editor.turn('finish it');
     await tab.getByText('The finish check passes.').waitFor();
-    await tab.getByRole('button', { name: 'src/fee.js:1' }).first().click();
-    await editor.page.locator('.tab.active', { hasText: 'fee.js' }).waitFor();
+    await tab.getByRole('button', { name: 'src/fee.py:1' }).first().click();
+    await editor.page.locator('.tab.active', { hasText: 'fee.py' }).waitFor();
 
     model.script.push(finalize, 'Saved.');
     await editor.send('save it');

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { reportPreview } from '../../src/host/report-preview';
 import { workspaceMemory } from '../../src/state/memory';
 import { stateOf } from '../../src/state/state';
 import { openLog } from '../../src/store/conversations';
@@ -298,6 +299,25 @@ describe('the report', () => {
     assert.match(results[2], /^Error \(unfinished\)[^]*denies the path/);
     assert.match(run.read('report.md'), /const key = /);
     assert.ok(!run.read('report.md').includes(SECRET));
+  });
+
+  it('is checked, previewed and saved over the staged files in staged mode', async () => {
+    const run = await open({ mode: 'staged' });
+    const chart = (id, file) => ({ id, type: 'chart', path: file, caption: id });
+    const results = await run.calls(
+      call('write_file', { path: 'c.svg', content: SVG }),
+      call('run_command', { command: "printf 'GIF89a\\000\\001' > d.gif" }),
+      blocks(chart('c', 'c.svg'), chart('d', 'd.gif')),
+      finalize(),
+      observe('run'),
+    );
+    assert.match(results[4], /conversation: 0\.\nStaged.*: 3\.\ncreated c\.svg\ncreated d\.gif\ncreated report\.md\n/);
+    assert.deepEqual(fs.readdirSync(run.folder), []);
+    const preview = await reportPreview(run.host, run.log);
+    assert.deepEqual(
+      [preview.faults, preview.blocks.map(({ figure }) => atob(figure.url.split(',')[1]))],
+      [[], [SVG, 'GIF89a\0\x01']],
+    );
   });
 
   it("takes a delegate's blocks", async () => {

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
+import { reportPreview } from '../../host/report-preview';
 import { reviseMemory } from '../../host/state';
 import { oneAtATime } from '../../protocol/async';
 import type { Logged } from '../../protocol/events';
 import { FromView } from '../../protocol/panel';
 import type { MemoryPage, ToStatePage } from '../../protocol/state-view';
 import { tryList, workspaceMemory } from '../../state/memory';
-import { previewReport } from '../../state/report/preview';
 import { stateOf } from '../../state/state';
 import type { Log } from '../../store/log';
 import type { Editor } from '../editor';
@@ -13,8 +13,8 @@ import { loadPage } from '../page';
 import { reportErrors, type PanelView } from '../panel/view';
 
 const REFRESH_MS = 200;
-/** A call may have changed any of the state, or a file that the report shows. */
-const SHOWN_EVENTS = new Set<Logged['type']>(['call_finished', 'memory_changed', 'files_restored', 'rewound']);
+/** A call may change any of the state, or a file that the report shows. A notice follows what the user does to one. */
+const SHOWN_EVENTS = new Set<Logged['type']>(['call_finished', 'notice', 'rewound']);
 
 /** The editor tab that shows the memory, or the report, of the panel's conversation. */
 export class StateTab implements vscode.Disposable {
@@ -91,7 +91,7 @@ export class StateTab implements vscode.Disposable {
     return this.inOrder(async () => {
       const { host, chat } = this.editor;
       this.log = chat.log();
-      this.post(this.page === 'memory' ? this.memory() : await previewReport(host, stateOf(this.log?.events)));
+      this.post(this.page === 'memory' ? this.memory() : await reportPreview(host, this.log));
     });
   }
 

@@ -18,11 +18,15 @@ export async function previewReport(host: SourceHost, state: State): Promise<Rep
   const sources = new Sources(host);
   let room = MAX_IMAGE_BYTES;
 
+  async function readBytes(path: string): Promise<Buffer | undefined> {
+    const file = (await host.workspace.standIns?.([path]))?.files.get(path) ?? path;
+    return (await stat(file)).size > room ? undefined : readFile(file);
+  }
+
   async function dataUrl(name: string): Promise<string | undefined> {
     const { path, mediaType, svg } = await sources.image(name);
-    if (svg === undefined && (await stat(path)).size > room) return undefined;
-    const bytes = svg === undefined ? await readFile(path) : Buffer.from(svg);
-    if (bytes.length > room) return undefined;
+    const bytes = svg === undefined ? await readBytes(path) : Buffer.from(svg);
+    if (!bytes || bytes.length > room) return undefined;
     room -= bytes.length;
     return `data:${mediaType};base64,${bytes.toString('base64')}`;
   }

@@ -1,12 +1,11 @@
 // A report that has passed the check, as a Markdown file and the charts that go beside it.
 import path from 'node:path';
-import type { Root } from '../../protocol/workspace';
 import type { Block, Report } from '../../protocol/state';
 import { isInside, resolvePath } from '../../workspace/paths';
 import { outline } from '../tree';
 import { citation } from './check';
 import { escaped, rewriteLinks, scan, type Lines, type Link } from './markdown';
-import { describeLines, type Sources } from './sources';
+import { describeLines, type SourceHost, type Sources } from './sources';
 
 export interface Rendered {
   path: string;
@@ -17,12 +16,13 @@ export interface Rendered {
 export async function renderReport(
   { title, blocks }: Report,
   file: string,
-  { roots, sources }: { roots: readonly [Root, ...Root[]]; sources: Sources },
+  { roots, workspace }: SourceHost,
+  sources: Sources,
 ): Promise<Rendered[]> {
   const folder = path.dirname(file);
   const copies: Rendered[] = [];
   const href = (name: string, lines?: Lines): string =>
-    urlOf(path.relative(folder, resolvePath(roots, name))) +
+    urlOf(path.relative(folder, resolvePath(roots, name, workspace))) +
     (lines ? `#L${describeLines(lines).replace('-', '-L')}` : '');
   const relink = ({ target, form, label }: Link): string | undefined => {
     if (target.kind !== 'file') return undefined;
@@ -48,7 +48,7 @@ export async function renderReport(
         const image = await sources.image(block.path);
         const copy = path.join(folder, `${path.parse(file).name}-charts`, `${block.id}.svg`);
         const text = isInside(folder, image.path) ? undefined : image.svg;
-        if (text !== undefined) copies.push({ path: resolvePath(roots, copy), text });
+        if (text !== undefined) copies.push({ path: resolvePath(roots, copy, workspace), text });
         const alt = escaped(rewriteLinks(block, ({ label }) => label));
         return [`![${alt}](${href(text === undefined ? image.path : copy)})`, own];
       }

@@ -41,7 +41,7 @@ export class Sources {
   /** The real path of a file or folder that exists. */
   async find(name: string): Promise<string> {
     if (/^[a-z][\w+.-]+:|^\/\//i.test(name)) throw unresolved('It is not a file of the workspace.');
-    const real = resolvePath(this.host.roots, name);
+    const real = resolvePath(this.host.roots, name, this.host.workspace);
     const hidden = this.host.hidden(real);
     if (hidden) throw unresolved(hidden);
     this.touched.add(real);

@@ -74,7 +74,7 @@ export function editReport({ host, journal }: StateParts): Tool {
   });
 }
 
-function blockOf({ roots, redactor }: StateParts['host'], patch: BlockPatch, earlier?: Block): Block {
+function blockOf({ roots, redactor, workspace }: StateParts['host'], patch: BlockPatch, earlier?: Block): Block {
   const { id, type = earlier?.type, parent, before, ...fields } = patch;
   const invalid = (cause: string): Refusal => unchanged('invalid_arguments', `Block "${id}" ${cause}.`);
   if (!type) throw invalid('is new, and has no type');
@@ -92,7 +92,7 @@ function blockOf({ roots, redactor }: StateParts['host'], patch: BlockPatch, ear
     ...(caption !== undefined && { caption: oneLine(masked(caption)) }),
     ...(columns && { columns: columns.map(masked) }),
     ...(rows && { rows: rows.map((row) => row.map((cell) => masked(String(cell ?? '')))) }),
-    ...(path !== undefined && { path: displayPath(roots, resolvePath(roots, path)) }),
+    ...(path !== undefined && { path: displayPath(roots, resolvePath(roots, path, workspace)) }),
     ...(from !== undefined && { from, to: from }),
     ...(to !== undefined && { to }),
     ...((path ?? from ?? to) !== undefined && { hash: undefined }),

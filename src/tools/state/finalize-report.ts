@@ -25,7 +25,7 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
     restore: restoreProposal(host),
     async prepare(args, call) {
       if (!/\.(md|markdown)$/i.test(args.path)) throw new Refusal('invalid_path', `${args.path} does not end in .md.`);
-      const file = resolvePath(host.roots, args.path);
+      const file = resolvePath(host.roots, args.path, host.workspace);
       const [{ checkReport, describeFault }, { renderReport }] = await Promise.all([
         import('../../state/report/check'),
         import('../../state/report/render'),
@@ -44,7 +44,7 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
           run: () => Promise.resolve(failure('unfinished', text)),
         };
       }
-      const files = await renderReport(state.report, file, { roots: host.roots, sources });
+      const files = await renderReport(state.report, file, host, sources);
       const proposal = await propose(host, call, async (read) => {
         const writes: FileWrite[] = [];
         for (const rendered of files) writes.push(await writeOf(host, call, read, rendered));

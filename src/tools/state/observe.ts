@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { overall } from '../../edits/checkpoints/history';
 import type { Limit, Logged } from '../../protocol/events';
+import type { Staging } from '../../protocol/staging';
 import type { MemoryEntry } from '../../protocol/state';
 import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
 import type { Shell } from '../../shell/shell';
@@ -13,9 +14,11 @@ import { unchanged } from '../../state/tree';
 import { Id, instant, readsOf, type StateParts } from './parts';
 
 const MAX_FILES = 200;
+const VERBS = { create: 'created', modify: 'modified', delete: 'deleted' };
 
 export interface ObserveParts extends StateParts {
   shell: Shell;
+  staging: Staging;
   /** The turn's limits, and what it has used of them. Time is in milliseconds. */
   budget: () => Record<'limits' | 'used', Record<Limit, number>>;
 }
@@ -37,7 +40,8 @@ export function observe(parts: ObserveParts): Tool {
       if (subject === 'report') return observeReport(parts, title, id);
       if (id !== undefined) throw unchanged('invalid_arguments', 'Only the subject "report" takes an id.');
       if (subject === 'goals') return instant(title, () => describeGoals(stateOf(parts.journal.events).goals));
-      return instant(title, () => (subject === 'memory' ? describeMemory(parts) : describeRun(parts)));
+      if (subject === 'memory') return instant(title, () => describeMemory(parts));
+      return instant(title, () => describeRun(parts));
     },
   });
 }
@@ -61,8 +65,8 @@ function describeMemory({ host, journal }: StateParts): string {
   return [...list('Conversation', stateOf(journal.events).memory), ...lasting].join('\n');
 }
 
-function describeRun({ journal, shell, budget }: ObserveParts): string {
-  const files = changedFiles(journal.events);
+async function describeRun({ journal, shell, staging, budget }: ObserveParts): Promise<string> {
+  const staged = (await staging.of(journal).changes()).files.map(({ change, name }) => `${VERBS[change]} ${name}`);
   const jobs = shell.jobs().filter(({ alive, label }) => alive && label.conversation === journal.id);
   const { limits, used } = budget();
   const left = (key: Limit, show: (amount: number) => string | number = Math.floor): string =>
@@ -75,13 +79,17 @@ function describeRun({ journal, shell, budget }: ObserveParts): string {
     `${left('time', (ms) => Math.ceil(ms / 60_000))} minutes`,
   ];
   return [
-    `Files changed in this conversation: ${files.length}.`,
-    ...files.slice(0, MAX_FILES),
-    ...(files.length > MAX_FILES ? [`and ${files.length - MAX_FILES} more`] : []),
+    ...listFiles('Files changed in this conversation', changedFiles(journal.events)),
+    ...(staged.length ? listFiles('Staged, and not yet accepted', staged) : []),
     `Jobs running: ${jobs.length}.`,
     ...jobs.map(({ label }) => `job ${label.id}: ${oneLine(label.command)}`),
     `Left in this turn: ${amounts.join(', ')}.`,
   ].join('\n');
+}
+
+function listFiles(title: string, files: readonly string[]): string[] {
+  const more = files.length > MAX_FILES ? [`and ${files.length - MAX_FILES} more`] : [];
+  return [`${title}: ${files.length}.`, ...files.slice(0, MAX_FILES), ...more];
 }
 
 /** Net of undo, whole or by hunk, and without the ignored files that builds leave. */
@@ -94,6 +102,6 @@ function changedFiles(events: readonly Logged[]): string[] {
   );
   return overall(changes.filter(({ path }) => shown.has(path))).map(
     ({ name, before, after }) =>
-      `${before === undefined ? 'created' : after === undefined ? 'deleted' : 'modified'} ${name}`,
+      `${VERBS[before === undefined ? 'create' : after === undefined ? 'delete' : 'modify']} ${name}`,
   );
 }

@@ -25,9 +25,9 @@ export const placement = {
   before: z.string().max(64).optional().describe('A sibling. Default: last'),
 };
 
-/** A call whose work is done at once. `run` gives its result's text. */
-export function instant(title: string, run: () => string, effects: Effect[] = []): PreparedCall {
-  return { title, effects, run: () => Promise.resolve().then(() => success(run())) };
+/** A call that asks nothing while it runs. `run` gives its result's text. */
+export function instant(title: string, run: () => string | Promise<string>, effects: Effect[] = []): PreparedCall {
+  return { title, effects, run: async () => success(await run()) };
 }
 
 export function readsOf(sources: Sources): Effect[] {
