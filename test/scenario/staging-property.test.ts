@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
+import { textOf } from '../../src/protocol/messages';
+import { runCalls } from '../../src/runtime/calls';
 import { ALLOW, call } from '../support/scenario';
 import { read, run, staged, treeOf } from '../support/staging';
 
@@ -56,6 +58,13 @@ const LOOK = [
   ...['.', 'src', 'out'].map(read),
 ];
 
+/** Through the whole pipeline, without the model's round trip. */
+async function resultOf({ runtime, events, folder }, { name, args }, at) {
+  const part = { type: 'call', id: `call_${at}`, name, arguments: JSON.stringify(args) };
+  await runCalls(runtime, [part], new AbortController().signal);
+  return textOf(events('call_finished').at(-1).result.parts).replaceAll(folder, '').split('\n');
+}
+
 describe('staged mode beside auto mode', () => {
   it('gives the same results, leaves the files alone, and once applied gives the same tree', async function () {
     this.timeout(0);
@@ -63,15 +72,13 @@ describe('staged mode beside auto mode', () => {
       const [ours, auto] = await Promise.all(
         ['staged', 'auto'].map((mode) => staged({ files: FILES, mode, answer: () => ALLOW })),
       );
+      await ours.stage.engine();
       const before = treeOf(ours.folder);
-      // Each is followed by a success, so that a run of refusals is not taken for a model that is stuck.
-      const calls = [...steps.flatMap((each) => [each, read('.gitignore')]), ...LOOK];
-      const [seen, expected] = await Promise.all(
-        [ours, auto].map(async ({ act, folder }) => (await act(...calls)).map((text) => text.replaceAll(folder, ''))),
-      );
-      calls.forEach((each, at) =>
-        assert.equal(seen[at], expected[at], `${JSON.stringify(each)}\n${seen[at]}\n${expected[at]}`),
-      );
+      const calls = [...steps, ...LOOK];
+      for (const [at, each] of calls.entries()) {
+        const [seen, expected] = await Promise.all([ours, auto].map((side) => resultOf(side, each, at)));
+        assert.deepEqual({ at, each, result: seen }, { at, each, result: expected });
+      }
       assert.deepEqual(treeOf(ours.folder), before);
       const { left, complete } = await ours.stage.accept();
       assert.deepEqual({ left, complete }, { left: [], complete: true });

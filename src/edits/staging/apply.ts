@@ -19,7 +19,7 @@ import type { Mirror } from './harvest';
 import { APPLY_FILE, Output } from './layer';
 import { APPLY_PREFIX, type StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
-import { byPath, isFile, isFolder, same, Version } from './version';
+import { byPath, isBelow, isFile, isFolder, same, Version } from './version';
 
 const Step = z.object({ path: z.string(), from: Version.optional(), to: Version.optional() });
 export type Step = z.infer<typeof Step>;
@@ -59,6 +59,24 @@ export async function finishApply(site: Site, { interrupted }: { interrupted: bo
   const leave = (target: string, reason: string): void => void left.push({ path: target, name: name(target), reason });
   const done: Step[] = [];
 
+  const found: Difference = { files: [], folders: [], uncovered: [] };
+  const kept: string[] = [];
+  const move = (output: Plan['outputs'][number]): boolean => {
+    try {
+      kept.push(...applyOutput(site, needs, output, found));
+      return true;
+    } catch (error) {
+      if (error instanceof StorageError) throw error;
+      leave(output.path, `Not all of it could be written: ${reasonOf(error)}.`);
+      return false;
+    }
+  };
+  // Outputs are not rolled back, so they go last, but for those in a folder that a file replaces.
+  const replaced = plan.steps.filter(({ from, to }) => isFolder(from) && to?.hash);
+  const isInTheWay = (output: Output): boolean =>
+    replaced.some((step) => step.path === output.path || isBelow(step.path, output.path));
+  const moved = plan.outputs.filter((output) => isInTheWay(output) && move(output));
+
   const ordered = inOrder(plan.steps);
   for (const step of ordered) {
     try {
@@ -78,18 +96,7 @@ export async function finishApply(site: Site, { interrupted }: { interrupted: bo
     }
   }
 
-  const found: Difference = { files: [], folders: [], uncovered: [] };
-  const kept: string[] = [];
-  const moved = plan.outputs.filter((output) => {
-    try {
-      kept.push(...applyOutput(site, needs, output, found));
-      return true;
-    } catch (error) {
-      if (error instanceof StorageError) throw error;
-      leave(output.path, `Not all of it could be written: ${reasonOf(error)}.`);
-      return false;
-    }
-  });
+  moved.push(...plan.outputs.filter((output) => !isInTheWay(output) && move(output)));
   if (interrupted)
     for (const output of moved) found.uncovered.push({ ...output, ignored: true, reason: 'its apply was interrupted' });
   // A folder that held outputs is empty only now.

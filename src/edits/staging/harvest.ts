@@ -119,7 +119,9 @@ class Harvest {
     const { upper, power } = this.mirror;
     this.present.add(target);
     const closed = (stats.mode & 0o500) !== 0o500 || target.split(path.sep).length > MAX_DEPTH;
-    if (closed || (isIgnored(rules, target, true) && !power(target))) {
+    // Where it replaces a file of the user's, that is a change to review.
+    const ignored = isIgnored(rules, target, true) && this.mirror.originals.stat(target)?.isDirectory() !== false;
+    if (closed || (ignored && !power(target))) {
       const removals = (): string[] => removalsIn(this.mirror, this.views, target);
       const hides = !closed && foldersAbove(target).some((above) => this.anew.has(above)) ? removals() : [];
       if (closed || this.holdsOutput(target) || removals().length) this.output(target, 'write', true, hides);
