@@ -1,10 +1,13 @@
 // The list of a workspace's conversations: search, open, rename, export and delete.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { deleteConversation } from '../edits/forget';
 import type { Host } from '../host/host';
 import { messageOf } from '../protocol/errors';
 import { listConversations, openLog, type Listed } from '../store/conversations';
 import { exportMarkdown } from '../store/export';
+import type { Log } from '../store/log';
 import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
 import type { WindowChat } from './chat';
 import { switchTo } from './switch';
@@ -146,5 +149,13 @@ async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, vscode.l10n.t('Delete')))) return;
   if (id === chat.log()?.id && !chat.conversation?.elsewhere) await chat.open();
   const progress = { location: vscode.ProgressLocation.Window, title: vscode.l10n.t('Deleting the conversation') };
-  await vscode.window.withProgress(progress, () => deleteConversation(host.home, folder));
+  await vscode.window.withProgress(progress, async () => {
+    if (existsSync(path.join(folder, 'staging'))) await discardStaged(host, openLog(host, id));
+    await deleteConversation(host.home, folder);
+  });
+}
+
+/** Ends the layer's sandbox, and settles an apply that was cut short. A running conversation keeps its layer. */
+async function discardStaged({ staging }: Host, log: Log): Promise<void> {
+  if (!log.busy()) await staging.of(log).discard();
 }

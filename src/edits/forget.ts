@@ -1,8 +1,9 @@
 // Deletes a conversation, and with it the copies of files that nothing else names.
-import { createReadStream, existsSync, rmSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, StorageError } from '../protocol/errors';
+import { removeTree } from '../store/files';
 import { claim } from '../store/lock';
 import { removeSnapshots } from './checkpoints/quota';
 import { openSnapshots, snapshotFolders } from './snapshots';
@@ -21,7 +22,7 @@ export async function deleteConversation(home: string, folder: string): Promise<
   try {
     const began = Date.now();
     removeSnapshots(home, await namedOnlyBy(home, folder), began);
-    rmSync(folder, { recursive: true, force: true });
+    removeTree(folder);
   } finally {
     lock.release();
   }
@@ -42,7 +43,8 @@ async function namedOnlyBy(home: string, folder: string): Promise<Set<string>> {
 
 async function eachHash(folder: string, visit: (hash: string) => unknown): Promise<void> {
   for (const { at, isFile, isFolder } of await entriesOf(folder)) {
-    if (isFolder) await eachHash(at, visit);
+    // A staged layer's folders hold the workspace's files, which can be many and unreadable, and name no snapshot.
+    if (isFolder && path.basename(folder) !== 'staging') await eachHash(at, visit);
     if (!isFile) continue;
     let tail = '';
     try {

@@ -22,13 +22,18 @@ function titleFile(folder: string): StateFile<string> {
 export async function titleOf(folder: string): Promise<string> {
   const given = titleFile(folder).read();
   if (given) return given;
-  for await (const text of said(folder)) return oneLine(text).slice(0, MAX_TITLE);
+  for await (const text of said(folder)) return asTitle(text);
   return '';
 }
 
 /** An empty title brings back the first message's. */
 export function rename(folder: string, title: string): void {
-  titleFile(folder).write(oneLine(title).slice(0, MAX_TITLE));
+  titleFile(folder).write(asTitle(title));
+}
+
+/** A conversation that was called after the message `old` is called after the one that replaces it. */
+export async function followMessage(folder: string, old: string, replacement: string): Promise<void> {
+  if ((await titleOf(folder)) === asTitle(old)) rename(folder, replacement);
 }
 
 /** An excerpt around the first of these lower-case words, if the conversation's messages hold them all. */
@@ -61,6 +66,10 @@ async function* said(folder: string): AsyncGenerator<string> {
   } finally {
     input.destroy();
   }
+}
+
+function asTitle(text: string): string {
+  return oneLine(text).slice(0, MAX_TITLE).trimEnd();
 }
 
 function oneLine(text: string): string {

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
+import { contents } from '../support/checkpoints';
 import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { sendChunk } from '../support/model-server';
@@ -14,8 +15,12 @@ describe('the chat panel', function () {
   before(async () => {
     const target = copyOfSample();
     fs.rmSync(path.join(target, '.vscode'), { recursive: true });
-    writeFiles(target, { 'my notes.txt': 'first\nsecond\nthird\n' });
-    editor = await openEditor({ target, settings: { 'belay.limits.steps': 5 } });
+    writeFiles(target, { 'my notes.txt': 'first\nsecond\nthird\n', 'lint.ini': 'error=Broken here\n' });
+    editor = await openEditor({
+      target,
+      settings: { 'belay.limits.steps': 5 },
+      extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
+    });
     ({ panel, model } = editor);
     box = panel.getByLabel('Message', { exact: true });
   });
@@ -28,6 +33,7 @@ describe('the chat panel', function () {
 
   const status = (text) => panel.getByRole('status').getByText(text).waitFor();
   const lastSent = () => JSON.stringify(model.requests.at(-1).messages.at(-1));
+  const stored = () => contents(editor.home).join('\n');
   async function hidePanel() {
     await editor.page
       .locator('.activitybar')
@@ -87,6 +93,19 @@ describe('the chat panel', function () {
     assert.doesNotMatch(lastSent(), /subtotal/);
   });
 
+  it("attaches a symbol and the editor's selection", async () => {
+    await editor.page.locator('.editor-instance .view-line', { hasText: 'whole' }).click();
+    await editor.page.keyboard.press('Shift+Home');
+    await box.pressSequentially('@sel');
+    await panel.getByRole('option', { name: 'Selection src/cart.js:1-1' }).click();
+    await box.pressSequentially('@subto');
+    await panel.getByRole('option', { name: 'subtotal src/cart.js' }).click();
+    model.script.push('Both read.');
+    await box.press('Enter');
+    await panel.getByText('Both read.').waitFor();
+    assert.match(lastSent(), /1\\t\/\*\* Every amount.*cart\.js#subtotal\\n2\\texport function subtotal.*Lines 2-4 of/);
+  });
+
   it('follows a stream only while the user is at its end', async () => {
     const response = await heldAnswer('count');
     const lines = (from, to) =>
@@ -132,11 +151,24 @@ describe('the chat panel', function () {
     model.script.push(() => new Promise((resolve) => (release = resolve)), 'Made.');
     await editor.send('make a file');
     await until(() => release);
+    await box.fill('a kept draft');
     await hidePanel();
     release(call('run_command', { command: 'touch made.txt' }));
     await editor.page.locator('.notifications-toasts').getByText('Belay is waiting for you').waitFor();
-    await editor.reload();
+    await until(() => stored().includes('a kept draft'));
+    await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
+    // Belay has not been used since the reload, and the quick fix starts it.
+    await editor.page.locator('.explorer-folders-view').getByText('lint.ini').click();
+    await editor.page.locator('.squiggly-error').waitFor();
+    await editor.page.locator('.editor-instance .view-line', { hasText: 'Broken' }).click({ position: { x: 5, y: 5 } });
+    await until(async () => {
+      await editor.page.keyboard.press('Control+.');
+      await editor.page.locator('.action-widget').getByText('Fix with Belay').waitFor({ timeout: 2000 });
+      return true;
+    });
+    await editor.page.keyboard.press('Enter');
     await status('Waiting for you');
+    await until(async () => /^a kept draft\n@lint\.ini:1-11 .*Broken here$/.test(await box.inputValue()));
     await editor.send('yes');
     await panel.getByText('Goes to the model at its next step').waitFor();
     assert.ok(!fs.existsSync(path.join(editor.folder, 'made.txt')));
@@ -196,5 +228,29 @@ describe('the chat panel', function () {
     await editor.command('Belay: Show Conversations');
     await editor.pick('Fix the failing test.');
     await panel.getByText('The tests pass.').waitFor();
+  });
+
+  it('finds a conversation by an answer, and renames, exports and deletes it', async () => {
+    const picker = editor.page.locator('.quick-input-widget');
+    const rows = picker.locator('.monaco-list-row');
+    async function press(title, name) {
+      await rows.filter({ hasText: title }).hover();
+      await rows.filter({ hasText: title }).getByRole('button', { name }).click();
+    }
+    await editor.command('Belay: Show Conversations');
+    await picker.getByPlaceholder('Search the titles').fill('answered THERE');
+    await rows.filter({ hasText: 'Answered there.' }).waitFor();
+    assert.equal(await rows.count(), 1);
+    await press('think', 'Rename');
+    await editor.enter('A name for this conversation', 'Odds and ends');
+    await press('Odds and ends', 'Export as Markdown');
+    await editor.page.locator('.editor-instance .view-line', { hasText: '> think' }).waitFor();
+
+    await editor.command('Belay: Show Conversations');
+    await press('Odds and ends', 'Delete');
+    await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
+    await rows.filter({ hasText: 'Fix the failing test.' }).waitFor();
+    assert.doesNotMatch(stored(), /Answered there|Odds and ends/);
+    await editor.page.keyboard.press('Escape');
   });
 });

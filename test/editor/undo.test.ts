@@ -49,6 +49,7 @@ describe('undo in the editor', function () {
     await editor.screenshot('undo-hunks');
     await bars.filter({ hasText: 'Change 2 of 2' }).getByRole('button', { name: /^Undo/ }).click();
     await becomes('a.txt', LINES.replace('one', '1'));
+    await editor.panel.getByText('This turn changed a.txt (partly undone)').waitFor();
     await bars.filter({ hasText: 'Change 1 of 1' }).getByRole('button', { name: /^Keep/ }).click();
     await waiting().waitFor({ state: 'hidden' });
     assert.equal(editor.read('a.txt'), LINES.replace('one', '1'));
@@ -126,5 +127,36 @@ describe('undo in the editor', function () {
     const sent = JSON.stringify(editor.model.requests.at(-1).messages);
     assert.match(sent, /use digits.*have changed since the messages above: new\.txt.*something else/);
     assert.doesNotMatch(sent, /add a file/);
+  });
+
+  it('resends an edited message after undoing its turn, or not, and gives my draft back', async () => {
+    const box = editor.panel.getByLabel('Message', { exact: true });
+    const holds = (text) => until(async () => (await box.inputValue()) === text);
+    const undo = editor.panel.getByRole('checkbox', { name: 'Undo the changes made since, to c.txt' });
+    const edit = call('edit_file', { path: 'c.txt', old_text: 'one', new_text: 'uno' });
+    async function resend(text, ...replies) {
+      editor.model.script.push(...replies);
+      await editor.send(text);
+      await editor.panel.getByText(replies.at(-1)).waitFor();
+      return JSON.stringify(editor.model.requests.at(-1).messages);
+    }
+    await turn('first try', edit);
+    await box.fill('a draft');
+    const message = editor.panel.locator('.user', { hasText: 'first try' });
+    await message.hover();
+    await message.getByRole('button', { name: 'Edit and resend' }).click();
+    await holds('first try');
+    await undo.waitFor();
+    const second = await resend('second try @c.txt', edit, 'Tried twice.');
+    assert.match(second, /something else.*second try @c\.txt.*1\\tone/);
+    assert.doesNotMatch(second, /first try/);
+    await holds('a draft');
+
+    await box.fill('');
+    await box.press('ArrowUp');
+    await holds('second try @c.txt');
+    await undo.uncheck();
+    assert.match(await resend('third try', 'Tried thrice.'), /changed since the messages above: c\.txt.*third try/);
+    assert.equal(editor.read('c.txt'), LINES.replace('one', 'uno'));
   });
 });

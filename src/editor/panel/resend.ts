@@ -1,9 +1,10 @@
 import { changesOf } from '../../edits/checkpoints/history';
 import { rewind } from '../../edits/checkpoints/rewind';
 import { standing, type Logged } from '../../protocol/events';
-import type { ContentPart } from '../../protocol/messages';
+import { textOf, type ContentPart } from '../../protocol/messages';
 import type { Editing } from '../../protocol/panel';
 import type { Log } from '../../store/log';
+import { followMessage } from '../../store/titles';
 import { undoSince } from '../changes/undo';
 import type { WindowChat } from '../chat';
 import type { Editor } from '../editor';
@@ -66,11 +67,14 @@ export class Resend {
       if (target.undo && !(await undoSince(this.editor, target.log, target.turn))) return false;
     }
     const parts = await compose();
-    if (target) {
-      if (this.target !== target) return false;
-      rewind(target.log, target.turn);
-    }
+    if (target && this.target !== target) return false;
+    const old = target && rewind(target.log, target.turn);
     chat.send(parts);
+    if (target && old !== undefined) {
+      const { text } = this.editor.host.redactor.redact(textOf(parts.slice(0, 1)));
+      // The message is sent whatever becomes of this, and the history says when a title cannot be read.
+      await followMessage(target.log.folder, old, text).catch(() => undefined);
+    }
     return true;
   }
 

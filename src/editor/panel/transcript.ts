@@ -210,7 +210,9 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
   if (facts?.kind !== 'command')
     return { state: failed || 'done', masked, excerpt: failed ? text.slice(0, EXCERPT) : '' };
   const { exitCode, sandbox } = facts;
-  return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt: text.slice(-EXCERPT) };
+  // The card has a chip for the exit code.
+  const excerpt = text.slice(-EXCERPT).replace(/(?:^|\n)Exit code \d+\.$/, '');
+  return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt };
 }
 
 function label(part: ContentPart): string {

@@ -57,7 +57,7 @@ export function Composer({ status, editable }: { status: Status; editable?: numb
   return (
     <div class="composer">
       {suggestions.list}
-      {editing && <EditBanner editing={editing} busy={busy} />}
+      {editing && <EditBanner editing={editing} busy={busy} staged={Boolean(status.staged?.files)} />}
       {images.list}
       <div class="row">
         <textarea

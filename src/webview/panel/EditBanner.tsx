@@ -4,8 +4,14 @@ import { t } from '../l10n';
 import { Button, listFiles } from './controls';
 import { post } from './host';
 
+interface Props {
+  editing: Editing;
+  busy: boolean;
+  staged: boolean;
+}
+
 /** Says, before an edited message is sent, what it takes back. */
-export function EditBanner({ editing, busy }: { editing: Editing; busy: boolean }): JSX.Element {
+export function EditBanner({ editing, busy, staged }: Props): JSX.Element {
   const { seq, later, files, undo } = editing;
   return (
     <div class="edit-banner" id="editing">
@@ -18,6 +24,7 @@ export function EditBanner({ editing, busy }: { editing: Editing; busy: boolean 
         {later === 0 && t('It replaces the message and its reply.')}
         {later === 1 && t('It replaces the message and all that follows, with 1 more of yours.')}
         {later > 1 && t('It replaces the message and all that follows, with {0} more of yours.', later)}
+        {staged && ` ${t('Staged changes stay as they are.')}`}
       </p>
       {files.length > 0 && (
         <label>

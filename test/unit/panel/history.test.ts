@@ -6,7 +6,7 @@ import { rewind } from '../../../src/edits/checkpoints/rewind';
 import { deleteConversation } from '../../../src/edits/forget';
 import { createLog, listConversations } from '../../../src/store/conversations';
 import { exportMarkdown } from '../../../src/store/export';
-import { findInConversation, rename, titleOf } from '../../../src/store/titles';
+import { findInConversation, followMessage, rename, titleOf } from '../../../src/store/titles';
 import { checkpointed, contents } from '../../support/checkpoints';
 import { testEnvironment } from '../../support/environment';
 import { ALLOW, call, scenario } from '../../support/scenario';
@@ -22,6 +22,14 @@ describe("a conversation's title", () => {
     assert.equal(await titleOf(log.folder), '折扣 bug');
     rename(log.folder, ' ');
     assert.equal(await titleOf(log.folder), 'first words');
+  });
+
+  it('follows the message that it came from, unless it was given', async () => {
+    const log = createLog(testEnvironment());
+    say(log, 'one');
+    await followMessage(log.folder, 'one', 'two');
+    await followMessage(log.folder, 'another', 'three');
+    assert.equal(await titleOf(log.folder), 'two');
   });
 
   it('is read as it was first released', async () => {
