@@ -19,6 +19,18 @@ export default defineConfig(
     },
   },
   {
+    files: ['src/webview/**/*.tsx'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        ...[
+          'JSXText[value=/[A-Za-z]{2}/]:not([value="Belay"])',
+          'JSXAttribute[name.name=/^(label|title|placeholder|alt|aria-label)$/] > Literal[value=/[A-Za-z]/]',
+        ].map((selector) => ({ selector, message: 'Text that users see goes through t().' })),
+      ],
+    },
+  },
+  {
     files: ['test/**/*.{ts,mjs}'],
     extends: [ts.configs.recommended],
     languageOptions: { globals: { ...globals.mocha, ...globals.browser } },

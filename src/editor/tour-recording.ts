@@ -28,7 +28,7 @@ const script = (): Line[] => [
       args: {
         path: 'src/cart.js',
         old_text: '  return cents - percent;',
-        new_text: t('  return Math.round(cents * (1 - percent / 100));'),
+        new_text: '  return Math.round(cents * (1 - percent / 100));',
       },
     },
   },

@@ -39,5 +39,9 @@ function valuesIn(text: string, template: string): Record<string, string> | unde
     at = end + next.length;
   }
   if (at < text.length) return undefined;
-  return Object.fromEntries(found.map(([name, value]) => [name, /^\d/.test(name) ? value : hostText(value)]));
+  const values = found.map(([name, value]) => [name, /^\d/.test(name) ? value : hostText(value)] as const);
+  // Any sentence can begin with a quotation, so that template needs a phrase that is known.
+  return values.some(([name, value]) => name === 'does' && text.includes(value))
+    ? undefined
+    : Object.fromEntries(values);
 }

@@ -39,7 +39,8 @@ const QUIET = {
 /**
  * Opens a window on `files` (or on `target`, a folder or workspace file) with the Belay panel showing. `settings` are
  * the user's. The scripted model is set up unless `model` is false; push its replies to `model.script`.
- * `extensions` are folders of further extensions, and `trust` turns workspace trust on.
+ * `extensions` are folders of further extensions, and `trust` turns workspace trust on. `profileFiles` go into
+ * the editor's user data folder.
  */
 export async function openEditor({
   files = {},
@@ -49,6 +50,7 @@ export async function openEditor({
   env = {},
   trust = false,
   extensions = [],
+  profileFiles = {},
 } = {}) {
   const model = await startModel();
   const home = tempFolder();
@@ -59,7 +61,7 @@ export async function openEditor({
   };
   const user = JSON.stringify({ ...QUIET, ...chosen, ...settings });
   // A remote window reads machine-scoped settings from the server's own file.
-  const profile = tempFolder({ 'User/settings.json': user, 'Machine/settings.json': user });
+  const profile = tempFolder({ 'User/settings.json': user, 'Machine/settings.json': user, ...profileFiles });
   const window = await launch({ profile, target, env: { BELAY_HOME: home, ...env }, trust, extensions });
   const editor = { ...drive(window.page), model, home, profile, folder: target };
   const close = async () => {

@@ -24,6 +24,9 @@ export function Welcome({ status }: { status: Status }): JSX.Element {
           </p>
         </>
       )}
+      {document.documentElement.lang !== 'en' && (
+        <p class="muted">{t('This translation was made by a model, and no person has checked it.')}</p>
+      )}
     </div>
   );
 }
