@@ -1,0 +1,178 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { contents } from '../support/checkpoints';
+import { EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { copyOfSample, writeFiles } from '../support/folders';
+import { edit, run, write } from '../support/staging';
+
+const FORMAT = 'export function dollars(cents) {\n  return `$${(cents / 100).toFixed(2)}`;\n}\n';
+const FORMAT_TEST = `import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { dollars } from '../src/format.js';
+
+test('writes cents as dollars', () => assert.equal(dollars(4500), '$45.00'));
+`;
+const NOTES = 'one\ntwo\nthree\nfour\nfive\n';
+
+describe('staged mode in the editor', function () {
+  this.timeout(EDITOR_TIMEOUT);
+  let editor, page, untouched, cart;
+
+  before(async () => {
+    const target = copyOfSample();
+    writeFiles(target, { '.gitignore': 'reports/\n', 'notes.txt': NOTES });
+    const git = (...words) =>
+      execFileSync('git', ['-c', 'user.name=t', '-c', 'user.email=t@t', ...words], { cwd: target });
+    git('init', '-q');
+    git('add', '.');
+    git('commit', '-qm', 'Start');
+    // The editor's own git would write to `.git`.
+    editor = await openEditor({ target, settings: { 'git.enabled': false, 'files.autoSave': 'off' } });
+    page = editor.page;
+    [untouched, cart] = [tree(), editor.read('src/cart.js')];
+  });
+  afterEach(async function () {
+    if (this.currentTest.state === 'failed')
+      await editor.screenshot(`staged-failed-${this.currentTest.title.slice(0, 12)}`);
+  });
+  after(() => editor?.close());
+
+  const tree = () => contents(editor.folder, { git: true });
+  const row = (name) => page.getByRole('treeitem', { name });
+  const bars = () => page.locator('.review-widget:visible');
+  const barsAre = (...expected) =>
+    until(async () => (assert.deepEqual((await bars().locator('.filename').allTextContents()).sort(), expected), true));
+  const onBar = (label, name) => bars().filter({ hasText: label }).getByText(name, { exact: true }).click();
+  const line = (text) => page.locator('.editor-instance .modified .view-line', { hasText: text }).last();
+  const toast = (text) => page.locator('.notification-toast', { hasText: text });
+  const sent = () => JSON.stringify(editor.model.requests.at(-1).messages);
+  const becomes = (name, text) => until(() => (assert.equal(editor.read(name), text), true));
+  async function onRow(name, button) {
+    await row(name).hover();
+    await row(name).getByRole('button', { name: button, exact: true }).click();
+  }
+
+  it('edits several files, runs the tests, fixes and reruns, while the tree and .git stay as they are', async () => {
+    await editor.resizePanel(420);
+    await editor.panel.getByLabel('Mode').selectOption('staged');
+    await page.getByText('Nothing is staged').waitFor();
+    editor.model.script.push(
+      [
+        edit('src/cart.js', 'cents - percent', 'Math.round(cents * (percent / 100))'),
+        edit('src/cart.js', 'is in whole cents', 'is a number'),
+        write('src/format.js', FORMAT),
+        write('test/format.test.js', FORMAT_TEST),
+        run('sed -i "s/one/1/; s/five/5/" notes.txt && mkdir reports && date > reports/ran.txt'),
+        run('npm test'),
+      ],
+      [
+        'That kept the discount instead of the rest.',
+        edit('src/cart.js', '(percent / 100)', '(1 - percent / 100)'),
+        run('npm test'),
+      ],
+      'All three tests pass.',
+    );
+    await editor.turn('fix the discount, and format prices');
+    const [failed, passed] = editor.model.results().filter((result) => /tests 3/.test(result));
+    assert.match(failed, /fail 1/);
+    assert.match(passed, /pass 3/);
+
+    await editor.panel.getByText('4 files staged').waitFor();
+    await row('src/cart.js, +2 −2').waitFor();
+    await row('src/format.js, +3 −0, new').waitFor();
+    await editor.button('Review').click();
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await editor.screenshot('staged-waiting');
+    assert.deepEqual(tree(), untouched);
+  });
+
+  it('applies everything with the receipt still fresh, and stages it again on undo', async () => {
+    await editor.button('Accept all').click();
+    await becomes('src/format.js', FORMAT);
+    await page.getByText('Nothing is staged').waitFor();
+    assert.match(execFileSync('node', ['--test'], { cwd: editor.folder }).toString(), /pass 3/);
+    assert.ok(editor.read('reports/ran.txt'));
+    await toast('Applied:').waitFor();
+    await editor.screenshot('staged-applied');
+    assert.equal(await editor.panel.getByText('Stale').count(), 0);
+
+    await toast('Applied:').getByRole('button', { name: 'Undo' }).click();
+    await editor.panel.getByText('4 files staged').waitFor();
+    assert.deepEqual(tree(), untouched);
+  });
+
+  it('passes a rejection, a comment and a hand edit to an agent that goes on changing the same file', async () => {
+    let goOn;
+    const reviewed = new Promise((resolve) => (goOn = resolve));
+    editor.model.script.push(
+      () => reviewed.then(() => edit('src/cart.js', 'percent = 0) {', 'percent = 0) {\n  // Tax comes later.')),
+      'Noted.',
+    );
+    const ended = editor.turn('say where tax goes');
+    await row('src/cart.js').click();
+    await onBar('Change 1 of 2', 'Reject with Reason...');
+    await editor.enter('The model reads this', 'The unit matters.');
+    await barsAre('Change 1 of 1');
+    await onBar('Change 1 of 1', 'Comment...');
+    await editor.enter('The model reads this', 'Is rounding up allowed?');
+    await line('Math.round').click({ position: { x: 4, y: 4 } });
+    await page.keyboard.press('End');
+    await page.keyboard.insertText('\n  // by hand');
+    await row('src/cart.js, +2 −1').waitFor();
+    goOn();
+    await ended;
+    assert.match(sent(), /The unit matters\..*Is rounding up allowed\?.*by hand/);
+
+    await barsAre('Change 1 of 2', 'Change 2 of 2: just changed');
+    await line('by hand').waitFor();
+    await editor.screenshot('staged-reviewing');
+    assert.deepEqual(tree(), untouched);
+  });
+
+  it('shows a conflict with my own edit, has it all after a reload, and overwrites nothing', async () => {
+    writeFiles(editor.folder, { 'notes.txt': 'uno\ntwo\ntres\nfour\nfive\n' });
+    await row('notes.txt, conflict').waitFor();
+    await editor.reload();
+    await line('by hand').waitFor();
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await onBar('Change 2 of 2', 'Accept');
+    await becomes('src/cart.js', cart.replace('percent = 0) {', 'percent = 0) {\n  // Tax comes later.'));
+    await barsAre('Change 1 of 1');
+    await onRow('test/format.test.js', 'Reject');
+    await editor.panel.getByText('3 files staged').waitFor();
+
+    await editor.button('Accept all').click();
+    await editor.panel.getByText('1 file staged').waitFor();
+    assert.match(editor.read('src/cart.js'), /whole cents[^]*\(1 - percent \/ 100\)\);\s+\/\/ by hand[^]*Tax/);
+    assert.equal(editor.read('notes.txt'), 'uno\ntwo\ntres\nfour\nfive\n');
+    await row('notes.txt, conflict').click();
+    await barsAre('Change 1 of 2: conflicts with your edit', 'Change 2 of 2');
+    await editor.screenshot('staged-conflict');
+  });
+
+  it('settles the conflict hunk by hunk, and offers to rerun the tests on what I accepted', async () => {
+    await editor.command('Notifications: Clear All Notifications');
+    await onBar('Change 1 of 2', 'Reject');
+    await barsAre('Change 1 of 1');
+    await onBar('Change 1 of 1', 'Accept');
+    await becomes('notes.txt', 'uno\ntwo\ntres\nfour\n5\n');
+    await editor.panel.getByText('Stale').first().waitFor();
+    await toast('npm test').waitFor();
+    await editor.screenshot('staged-stale');
+    await toast('npm test').getByRole('button', { name: 'Rerun' }).click();
+    await editor.panel.getByText(/pass 2/).waitFor({ state: 'attached' });
+  });
+
+  it('sends my review without a message, and discards without a trace', async () => {
+    await editor.panel.getByPlaceholder('Describe a task').waitFor();
+    const accepted = tree();
+    editor.model.script.push(write('later.txt', 'later\n'), 'Done.');
+    await editor.button('Send it now').click();
+    await editor.panel.getByText('1 file staged').waitFor();
+    assert.match(sent(), /rejected[^"]*test\/format\.test\.js/);
+    await editor.button('Discard').click();
+    await page.locator('.monaco-dialog-box').getByRole('button', { name: 'Discard' }).click();
+    await page.getByText('Nothing is staged').waitFor();
+    assert.deepEqual(tree(), accepted);
+  });
+});
