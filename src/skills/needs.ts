@@ -35,7 +35,7 @@ function whyMissing(mcp: McpServers, name: string): string | undefined {
   const anyTool = `${name}__` === toolPrefix(config.name);
   const tools = mcp.catalogue(server).tools.filter(({ id }) => anyTool || id === name);
   if (state !== 'running')
-    return `the MCP server "${config.name}" is not running. ${detail ? `The user is shown: ${detail}` : 'It is still starting.'}`;
+    return `the MCP server "${config.name}" is not running. ${detail || 'It is still starting.'}`;
   if (!tools.length) return `the MCP server "${config.name}" has no such tool.`;
   return tools.every((tool) => mcp.switchedOff(tool)) ? 'the user switched it off.' : undefined;
 }

@@ -140,4 +140,19 @@ describe("the editor's own checks", function () {
     await receipt('failed').getByText('Exit code 2.').waitFor();
     await editor.screenshot('receipts');
   });
+
+  it('says in staged mode that the server sees the real files, and merges a rename into the staged ones', async () => {
+    await editor.panel.getByLabel('Mode', { exact: true }).selectOption('staged');
+    const real = editor.read('src/cart.ts');
+    const [, definition, renamed, staged] = await results(
+      call('edit_file', { path: 'src/cart.ts', old_text: '/** Adds', new_text: '// Staged.\n/** Adds' }),
+      call('find_definition', at('main', 4, 'sumOf')),
+      call('rename_symbol', at('cart', 2, 'sumOf', { new_name: 'sum' })),
+      call('read_file', { path: 'src/cart.ts' }),
+    );
+    assert.match(definition, /^src\/cart\.ts:2: .*\n\[Language servers see the user's real files/);
+    assert.match(renamed, /src\/report\.ts[^]*exists only in a staged change has not been renamed/);
+    assert.match(staged, /^1\t\/\/ Staged\.\n.*\n3\texport function sum\(/);
+    assert.equal(editor.read('src/cart.ts'), real);
+  });
 });

@@ -24,7 +24,11 @@ function assertSnapshot(name, lines) {
 describe('model-facing text', () => {
   it('is as in the snapshot of a first request, and of every tool, deferred or not', async () => {
     // No call is made, so the editor's servers need only be there.
-    const s = await scenario({ replies: ['Hi.'], language: {}, settings: { 'belay.context.repoMapTokens': 0 } });
+    const s = await scenario({
+      replies: ['Hi.'],
+      language: {},
+      settings: { 'belay.context.repoMapTokens': 0, 'belay.skills.folders': [] },
+    });
     await s.send('Hello');
     const steady = (text) =>
       text

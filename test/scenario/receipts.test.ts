@@ -133,6 +133,28 @@ describe('verification receipts', () => {
     assert.equal(new Set([before, part, whole]).size, 3);
   });
 
+  it('of staged work go stale when part is accepted, are fresh once all is, and are rerun on the staged files', async () => {
+    const s = await start(
+      [
+        edit('bad', 'good'),
+        call('write_file', { path: 'b.txt', content: 'b' }),
+        run(CHECK),
+        run('make -s build'),
+        'Done.',
+      ],
+      { mode: 'staged', files: { ...files, 'a.txt': 'bad\n' } },
+    );
+    const stage = s.host.staging.of(s.log);
+    await s.send('go');
+    assert.deepEqual(summaries(s), [[STALE, 'Passed: make -s build']]);
+    await rerun(s);
+    assert.deepEqual([summaries(s)[1], s.read('a.txt')], [[`Passed: ${CHECK}`], 'bad\n']);
+    await stage.accept([{ path: path.join(s.folder, 'b.txt') }]);
+    assert.deepEqual(summaries(s)[1], [STALE]);
+    await stage.accept();
+    assert.deepEqual([summaries(s)[1], await staleNow(s)], [[`Passed: ${CHECK}`], []]);
+  });
+
   it('are rerun without the model, under policy and in the audit trail, and the model is told', async () => {
     const s = await start([run(CHECK), edit('good', 'bad'), 'Done.', 'I see.']);
     await s.send('go');

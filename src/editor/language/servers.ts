@@ -55,7 +55,11 @@ export function languageServers(text: LanguageServers['text']): LanguageServers 
     hover: (at, asking) =>
       visiting(asking, async (visit) =>
         (await provided<vscode.Hover>(visit, 'Hover', at))
-          .flatMap(({ contents }) => contents.map((part) => (typeof part === 'string' ? part : part.value).trim()))
+          .flatMap(({ contents }) =>
+            (contents as (string | { value: string })[]).map((part) =>
+              (typeof part === 'string' ? part : part.value).trim(),
+            ),
+          )
           .filter(Boolean),
       ),
     symbols: (query, near, asking) =>
