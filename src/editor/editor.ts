@@ -16,7 +16,8 @@ export interface Editor {
   /** Handles a button of the panel. A thrown error is shown to the user. */
   onAction<Type extends Action['type']>(type: Type, handle: (action: Extract<Action, { type: Type }>) => unknown): void;
   addComposerSource(source: ComposerSource): void;
-  showStaged(summary: StagedSummary | undefined): void;
+  /** `open` is offered each file that the user follows a link to, and says whether it has shown it. */
+  showStaged(summary: StagedSummary | undefined, open?: (file: string, line?: number) => Promise<boolean>): void;
 }
 
 /** The conversation in the panel. It lives in the extension host, whether or not the panel is open. */

@@ -70,7 +70,7 @@ describe('staged mode in the editor', function () {
         edit('src/cart.js', '(percent / 100)', '(1 - percent / 100)'),
         run('npm test'),
       ],
-      'All three tests pass.',
+      'All three tests pass, with the fix in `src/cart.js:7`.',
     );
     await editor.turn('fix the discount, and format prices');
     const [failed, passed] = editor.model.results().filter((result) => /tests 3/.test(result));
@@ -81,6 +81,10 @@ describe('staged mode in the editor', function () {
     await row('src/cart.js, +2 −2').waitFor();
     await row('src/format.js, +3 −0, new').waitFor();
     await editor.button('Review').click();
+    await line('two').waitFor();
+    await editor.panel.getByText('src/cart.js:7').click();
+    await line('Math.round').waitFor();
+    await page.getByText('Ln 7, Col 1').waitFor();
     await barsAre('Change 1 of 2', 'Change 2 of 2');
     await editor.screenshot('staged-waiting');
     assert.deepEqual(tree(), untouched);
@@ -123,7 +127,7 @@ describe('staged mode in the editor', function () {
     await ended;
     assert.match(sent(), /The unit matters\..*Is rounding up allowed\?.*by hand/);
 
-    await barsAre('Change 1 of 2', 'Change 2 of 2: just changed');
+    await barsAre('Change 1 of 2', 'New: 2 of 2');
     await line('by hand').waitFor();
     await editor.screenshot('staged-reviewing');
     assert.deepEqual(tree(), untouched);
@@ -146,18 +150,19 @@ describe('staged mode in the editor', function () {
     assert.match(editor.read('src/cart.js'), /whole cents[^]*\(1 - percent \/ 100\)\);\s+\/\/ by hand[^]*Tax/);
     assert.equal(editor.read('notes.txt'), 'uno\ntwo\ntres\nfour\nfive\n');
     await row('notes.txt, conflict').click();
-    await barsAre('Change 1 of 2: conflicts with your edit', 'Change 2 of 2');
+    await barsAre('Change 2 of 2', 'Conflict 1 of 2');
     await editor.screenshot('staged-conflict');
   });
 
   it('settles the conflict hunk by hunk, and offers to rerun the tests on what I accepted', async () => {
     await editor.command('Notifications: Clear All Notifications');
-    await onBar('Change 1 of 2', 'Reject');
+    await onBar('Conflict 1 of 2', 'Reject');
     await barsAre('Change 1 of 1');
     await onBar('Change 1 of 1', 'Accept');
     await becomes('notes.txt', 'uno\ntwo\ntres\nfour\n5\n');
     await editor.panel.getByText('Stale').first().waitFor();
     await toast('npm test').waitFor();
+    await page.getByText('Nothing is staged').waitFor();
     await editor.screenshot('staged-stale');
     await toast('npm test').getByRole('button', { name: 'Rerun' }).click();
     await editor.panel.getByText(/pass 2/).waitFor({ state: 'attached' });

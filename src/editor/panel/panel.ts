@@ -33,6 +33,7 @@ export class Panel implements Editor {
   private announced?: string;
   private sandbox?: Check;
   private staged?: StagedSummary;
+  private openStaged?: Parameters<Editor['showStaged']>[1];
 
   constructor(
     readonly extension: vscode.ExtensionContext,
@@ -72,8 +73,8 @@ export class Panel implements Editor {
     this.mentions.add(source);
   }
 
-  showStaged(summary: StagedSummary | undefined): void {
-    this.staged = summary;
+  showStaged(...[summary, open]: Parameters<Editor['showStaged']>): void {
+    [this.staged, this.openStaged] = [summary, open];
     this.feed.schedule();
   }
 
@@ -203,6 +204,7 @@ export class Panel implements Editor {
 
   private async openFile(path: string, line = 1): Promise<void> {
     const file = resolvePath(this.host.roots, path);
+    if (await this.openStaged?.(file, line)) return;
     if ((await this.host.workspace.kind(file)) !== 'file')
       throw new Error(vscode.l10n.t('There is no file {0} in the workspace.', path));
     const selection = new vscode.Range(line - 1, 0, line - 1, 0);

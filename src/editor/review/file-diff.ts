@@ -39,7 +39,7 @@ export class FileDiff {
 
   constructor(
     private readonly surface: Surface,
-    private readonly review: { id: string; wording: Wording; onEdit: () => void },
+    private readonly review: { id: string; wording: Wording; live?: boolean; onEdit: () => void },
     public file: FileChange,
     public draft: Draft,
   ) {
@@ -58,7 +58,7 @@ export class FileDiff {
     };
     const editable = review.wording === 'accept' && file.after !== undefined;
     this.left = surface.sides.add(uri('before'), draft.left);
-    this.right = surface.sides.add(uri('after'), draft.right, editable ? onEdit : undefined);
+    this.right = surface.sides.add(uri('after'), draft.right, editable ? onEdit : undefined, review.live);
     this.redraw();
   }
 
@@ -191,16 +191,14 @@ export class FileDiff {
         hunk.end - hunk.start === hunk.lines.length &&
         visible(left.slice(hunk.start, hunk.end)) === visible(hunk.lines);
       const place = [index + 1, this.stops.length];
-      const what = !hunk
-        ? this.wholeLabel()
-        : blank
-          ? vscode.l10n.t('Whitespace {0} of {1}', ...place)
-          : vscode.l10n.t('Change {0} of {1}', ...place);
-      const label = collides(this.file, hunk)
-        ? vscode.l10n.t('{0}: conflicts with your edit', what)
-        : fresh
-          ? vscode.l10n.t('{0}: just changed', what)
-          : what;
+      // The buttons leave room for two or three words.
+      const labels: [unknown, string][] = [
+        [!hunk, this.wholeLabel()],
+        [hunk && collides(this.file, hunk), vscode.l10n.t('Conflict {0} of {1}', ...place)],
+        [fresh, vscode.l10n.t('New: {0} of {1}', ...place)],
+        [blank, vscode.l10n.t('Whitespace {0} of {1}', ...place)],
+      ];
+      const label = labels.find(([applies]) => applies)?.[1] ?? vscode.l10n.t('Change {0} of {1}', ...place);
       bar.range = range;
       if (bar.label !== label) bar.label = label;
     });
@@ -216,16 +214,17 @@ export class FileDiff {
   }
 
   private wholeLabel(): string {
-    const { before, after, from } = this.file;
+    const { before, after, from, conflicts } = this.file;
+    if (conflicts) return vscode.l10n.t('Conflict');
     if (before === undefined) return vscode.l10n.t('New file');
     if (after === undefined) return vscode.l10n.t('Deleted file');
     return from ? vscode.l10n.t('Renamed from {0}', path.basename(from)) : vscode.l10n.t('No changes left');
   }
 }
 
-function collides({ conflicts }: FileChange, hunk?: Hunk): boolean {
+function collides({ conflicts }: FileChange, hunk: Hunk): boolean {
   if (!conflicts) return false;
-  return !hunk || !conflicts.length || conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end);
+  return !conflicts.length || conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end);
 }
 
 /** An insertion whose last lines equal those above it can be drawn in several places. The editor cuts it at a blank line. */

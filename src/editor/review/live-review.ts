@@ -41,11 +41,12 @@ export class LiveReview<File extends FileChange> extends Review {
     return this.inTurn(() => this.catchUp());
   }
 
-  /** False when the file has no text to show. */
-  async showFile(file: string): Promise<boolean> {
+  /** False when the file has no text to show. `line` counts from 1. */
+  async showFile(file: string, line?: number): Promise<boolean> {
     await this.inTurn(() => this.catchUp([file]));
     const diff = this.diffAt(file);
-    if (diff) await this.show({}, { diff });
+    const stop = line === undefined ? undefined : { first: line - 1, last: line - 1, key: '' };
+    if (diff) await this.show({}, { diff, stop });
     return diff !== undefined;
   }
 

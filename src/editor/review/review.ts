@@ -98,8 +98,8 @@ export class Review {
   }
 
   protected diffOf(file: FileChange, draft = newDraft(file)): FileDiff {
-    const { id, wording } = this.spec;
-    return new FileDiff(this.surface, { id, wording, onEdit: () => this.changed() }, file, draft);
+    const { id, wording, live } = this.spec;
+    return new FileDiff(this.surface, { id, wording, live, onEdit: () => this.changed() }, file, draft);
   }
 
   protected titleOf(diff: FileDiff): string {

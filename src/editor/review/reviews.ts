@@ -74,7 +74,7 @@ function openReviews(subscriptions: vscode.ExtensionContext['subscriptions']): R
 
   const add: Reviews['add'] = (make) => {
     const review = make(surface, (event) => {
-      if (event === 'closed') all.delete(review.spec.id);
+      if (event === 'closed' && all.get(review.spec.id) === review) all.delete(review.spec.id);
       refresh();
     });
     all.set(review.spec.id, review);

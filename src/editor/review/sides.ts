@@ -16,14 +16,15 @@ export interface Side {
 
 export interface Sides {
   dispose(): void;
-  /** A side is editable when it has `onEdit`. */
-  add(uri: vscode.Uri, text: string, onEdit?: (text: string) => void): Side;
+  /** A side is editable when it has `onEdit`. With `newest`, `text` outranks unsaved text from before a reload. */
+  add(uri: vscode.Uri, text: string, onEdit?: (text: string) => void, newest?: boolean): Side;
 }
 
 interface Entry {
   text: string;
   mtime: number;
   onEdit?: (text: string) => void;
+  newest?: boolean;
 }
 
 export function openSides(): Sides {
@@ -47,6 +48,13 @@ export function openSides(): Sides {
     if (!entry?.onEdit || shows(document, entry.text)) return;
     entry.text = document.getText().replaceAll('\r\n', '\n');
     entry.onEdit(entry.text);
+  }
+
+  /** Unsaved typing that the editor brings back after a reload. Where it gives way, Undo still has it. */
+  function restored(document: vscode.TextDocument): void {
+    const entry = entries.get(document.uri.toString());
+    if (entry?.newest) void replaceContent(document, entry.text);
+    else follow(document);
   }
 
   const refuse = (uri: vscode.Uri): never => {
@@ -79,14 +87,13 @@ export function openSides(): Sides {
     vscode.workspace.onDidChangeTextDocument(
       ({ document, contentChanges }) => contentChanges.length && follow(document),
     ),
-    // Unsaved typing that the editor brings back after a reload.
-    vscode.workspace.onDidOpenTextDocument((document) => document.isDirty && follow(document)),
+    vscode.workspace.onDidOpenTextDocument((document) => document.isDirty && restored(document)),
   );
 
   return {
     dispose: () => void subscriptions.dispose(),
-    add(uri, text, onEdit) {
-      const entry: Entry = { text, mtime: Date.now(), onEdit };
+    add(uri, text, onEdit, newest) {
+      const entry: Entry = { text, mtime: Date.now(), onEdit, newest };
       entries.set(uri.toString(), entry);
       announce(uri);
       return {

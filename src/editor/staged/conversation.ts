@@ -59,6 +59,11 @@ export class StagedConversation {
     void vscode.window.showInformationMessage(withoutLinks([message, file?.conflict].filter(Boolean).join(' ')));
   }
 
+  /** False unless the file is staged. */
+  async showLine(file: string, line?: number): Promise<boolean> {
+    return this.changes.files.some(({ path }) => path === file) && this.review.showFile(file, line);
+  }
+
   /** Through the review where it can, so that what was typed there counts. */
   async accept(file?: StagedFile): Promise<void> {
     const diff = file && this.review.diffAt(file.path);

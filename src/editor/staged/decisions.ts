@@ -105,7 +105,7 @@ export class Decisions {
     if (!stale.length || key === this.offered || this.stage.pending() || chat.running()) return;
     this.offered = key;
     const commands = stale.map(({ command }) => command);
-    const message = vscode.l10n.t('Your files are not the ones that were checked by: {0}', named(commands));
+    const message = vscode.l10n.t('Your files differ from those that were checked. Rerun {0}?', named(commands));
     void reportErrors(async () => {
       const rerun = await vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Rerun'));
       if (rerun && chat.log() === this.journal) chat.rerun(commands);
@@ -144,7 +144,8 @@ async function confirmApplying(files: readonly StagedFile[]): Promise<boolean> {
 
 function reportLeft(left: Applied['left']): void {
   const reasons = left.map(({ name, reason }) => (reason.includes(name) ? reason : `${name}: ${reason}`));
-  if (reasons.length) void vscode.window.showWarningMessage(withoutLinks(named(reasons, ' ')));
+  if (!reasons.length) return;
+  void vscode.window.showWarningMessage(withoutLinks(vscode.l10n.t('Left as it is. {0}', named(reasons, ' '))));
 }
 
 function named(names: readonly string[], separator = ', '): string {

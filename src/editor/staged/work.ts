@@ -136,7 +136,7 @@ export class StagedWork {
       unread: shown?.stage.unread() ?? 0,
       noOverlay: this.noOverlay,
     };
-    editor.showStaged(active ? summary : undefined);
+    editor.showStaged(active ? summary : undefined, shown?.showLine.bind(shown));
     this.view.show(changes, shown?.problem);
 
     const context = {

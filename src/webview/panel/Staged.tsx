@@ -43,6 +43,9 @@ export function Staged({ status: { staged, mode, activity } }: { status: Status 
           </div>
         </div>
       )}
+      {unread > 0 && ['thinking', 'running', 'waiting'].includes(activity) && (
+        <div class="muted">{t('Your review goes to the model at its next step.')}</div>
+      )}
       {unread > 0 && activity === 'idle' && (
         <div class="banner staged">
           <p>{t('Belay reads your review with your next message.')}</p>
