@@ -147,10 +147,12 @@ async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }
   );
   const question = vscode.l10n.t('Delete “{0}”?', title);
   if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, vscode.l10n.t('Delete')))) return;
-  if (id === chat.log()?.id && !chat.conversation?.elsewhere) await chat.open();
+  const shown = chat.conversation?.elsewhere || chat.log()?.id !== id ? undefined : chat.log();
   const progress = { location: vscode.ProgressLocation.Window, title: vscode.l10n.t('Deleting the conversation') };
   await vscode.window.withProgress(progress, async () => {
-    if (existsSync(path.join(folder, 'staging'))) await discardStaged(host, openLog(host, id));
+    if (shown) await chat.stop();
+    if (existsSync(path.join(folder, 'staging'))) await discardStaged(host, shown ?? openLog(host, id));
+    if (shown) await chat.open();
     await deleteConversation(host.home, folder);
   });
 }

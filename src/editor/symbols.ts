@@ -1,4 +1,5 @@
 // `@src/cart.js#total`: one definition. The repo map knows exports with no language server; the editor knows the rest.
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import type { Host } from '../host/host';
 import { within } from '../protocol/async';
@@ -95,16 +96,24 @@ async function locate(host: Host, file: string, symbol: string): Promise<{ from:
   const { text } = await host.workspace.readText(file);
   const parsed = language && (await locateSymbol(host.assets, language, text, symbol));
   if (parsed) return parsed;
-  const { uri } = await vscode.workspace.openTextDocument(file);
-  const asked = vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>(
-    'vscode.executeDocumentSymbolProvider',
-    uri,
-  );
-  const all = [...((await within(Promise.resolve(asked), WAIT_MS)) ?? [])];
+  const all = await outlineOf((await vscode.workspace.openTextDocument(file)).uri);
   for (const { name, range, children } of all) {
     const bare = name.replace(/\(.*$/, '');
     if (symbol === bare || symbol.endsWith(`.${bare}`)) return { from: range.start.line + 1, to: range.end.line + 1 };
     all.push(...children);
   }
   return undefined;
+}
+
+/** Opening a document starts its language's server, which has no outline to give at first. */
+async function outlineOf(uri: vscode.Uri): Promise<vscode.DocumentSymbol[]> {
+  for (const end = Date.now() + WAIT_MS; Date.now() < end; await sleep(200)) {
+    const asked = vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>(
+      'vscode.executeDocumentSymbolProvider',
+      uri,
+    );
+    const outline = await within(Promise.resolve(asked), end - Date.now());
+    if (outline?.length) return outline;
+  }
+  return [];
 }

@@ -207,6 +207,8 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
   const { error, facts } = result;
   const failed = error !== undefined && (REFUSALS.has(error) ? 'refused' : 'failed');
   const masked = total(result);
+  // The end of the turn says why.
+  if (error === 'not_started') return { state: 'refused', masked, excerpt: '' };
   if (facts?.kind !== 'command')
     return { state: failed || 'done', masked, excerpt: failed ? text.slice(0, EXCERPT) : '' };
   const { exitCode, sandbox } = facts;
