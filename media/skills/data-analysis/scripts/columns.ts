@@ -6,6 +6,9 @@ import { parseNumber, unitOf, type Decimal } from './numbers';
 /** Missing values among numbers or dates. Among text they stay: NA is also Namibia. */
 export const MISSING = /^(?:n\/?a|nan|null|none|nil|[-–—?.]|\\N|#(?:N\/A|DIV\/0!|VALUE!|REF!|NUM!|NAME\?))$/i;
 
+/** Dates repeat, and are slow to read. */
+const MAX_REMEMBERED = 10_000;
+
 export type Value = Cell | null;
 
 export interface Column {
@@ -90,8 +93,10 @@ function choose<Form>(
   const filled = cells.reduce<number>((count, cell) => count + Number(cell !== ''), 0);
   const read = (form: Form): Reading<Form> => {
     const reading: Reading<Form> = { form, values: [], failures: [] };
+    const known = new Map<Cell, Cell>();
     for (const [row, cell] of cells.entries()) {
-      const value = cell === '' ? null : parse(cell, form);
+      const value = cell === '' ? null : (known.get(cell) ?? parse(cell, form));
+      if (value != null && known.size < MAX_REMEMBERED) known.set(cell, value);
       if (value === undefined && !MISSING.test(String(cell)) && reading.failures.push(row) * 2 > filled) break;
       reading.values.push(value ?? null);
     }

@@ -17,7 +17,8 @@ export function readCsv(file: string, bytes: Buffer, options: ReadOptions): Grid
   const whole = iconv
     .decode(bytes, encoding)
     .replace(/\r\n?/g, '\n')
-    .replace(/\x1a\s*$/, '');
+    // DOS programs end a file with Ctrl+Z.
+    .replaceAll('\x1a', '');
   if (whole.slice(0, SAMPLE).includes('\0'))
     throw new DataError(`${file} holds NUL characters, so it is not text in ${encoding}. Nor is it an .xlsx workbook.`);
   // Excel's own way to name the delimiter.

@@ -3,6 +3,7 @@
 export type Decimal = 'point' | 'comma';
 
 const PLAIN = /^-?(?:0|[1-9]\d{0,14})$/;
+const FRACTION = /^-?(?:0|[1-9]\d{0,14})\.\d+$/;
 const FULL_WIDTH = /[\uff01-\uff5e]/g;
 const UNIT = /^(?:[A-Z]{0,2}\p{Sc}|EUR|USD|GBP|CHF)\s?|\s?(?:\p{Sc}|%|EUR|USD|GBP|CHF)$/u;
 const form = (group: string, mark: string): RegExp =>
@@ -13,7 +14,7 @@ const FORMS = { point: form(",'’\\s", '.'), comma: form(".'’\\s", ',') };
 
 /** `undefined` for what is no number, and for what is rather a code: a leading zero, or more digits than a number keeps. */
 export function parseNumber(text: string, decimal: Decimal): number | undefined {
-  if (PLAIN.test(text)) return Number(text);
+  if (PLAIN.test(text) || (decimal === 'point' && FRACTION.test(text))) return Number(text);
   if (text.length > 60) return undefined;
   const { digits, negative } = split(text.replace(FULL_WIDTH, (sign) => sign.normalize('NFKC')));
   const [, whole = '', fraction, exponent = ''] = FORMS[decimal].exec(digits) ?? [];
@@ -25,7 +26,7 @@ export function parseNumber(text: string, decimal: Decimal): number | undefined 
 
 /** Its currency or percent sign, or `''`. */
 export function unitOf(text: string): string {
-  return PLAIN.test(text) ? '' : split(text).unit;
+  return /^[-\d.,]*$/.test(text) ? '' : split(text).unit;
 }
 
 function split(text: string): { digits: string; negative: boolean; unit: string } {

@@ -5,7 +5,7 @@ import { readCsv } from './csv';
 import { DataError, quote, type Cell, type Grid, type ReadOptions, type Row } from './input';
 import { readWorkbook } from './workbook';
 
-const MAX_MB = 100;
+const MAX_MB = 50;
 const MAX_COLUMNS = 2000;
 const UNIT = /^(-?|\p{Sc}|%|\[.*\]|\(\D*\))$/u;
 const TOTAL = /^((grand )?totals?|sum|summe|gesamt|totale|合计|合計):?$/i;

@@ -3,7 +3,7 @@ import { unzipSync } from 'fflate';
 import readExcelFile from 'read-excel-file/node';
 import { DataError, isBlank, tidy, type Cell, type Grid, type ReadOptions } from './input';
 
-const MAX_UNPACKED_MB = 250;
+const MAX_UNPACKED_MB = 200;
 
 export async function readWorkbook(file: string, bytes: Buffer, { sheet: wanted }: ReadOptions): Promise<Grid[]> {
   const all = await sheetsOf(file, bytes).catch((error: unknown) => {
