@@ -82,6 +82,9 @@ export async function* rerun(
       if (event.type !== 'turn_started') continue;
       turnStarts.set(event.seq, seq);
       Object.assign(now, { turn: event.turn, mode: event.mode, profile: event.profile });
+      // The user had settled all that was staged, or this turn would have been staged too.
+      const stage = host.staging.of(log);
+      if ((event.mode === 'review' || event.mode === 'auto') && stage.pending()) await stage.discard();
       // What the user changed between turns shows in what this turn's changes started from.
       const end = events.findIndex(({ type }, later) => later > index && type === 'turn_started');
       copy.rewind(events.slice(index, end < 0 ? undefined : end).filter(({ type }) => type === 'files_changed'));

@@ -129,7 +129,9 @@ export class Core implements Mirror {
         await this.unmounting;
         const unlock = this.own();
         try {
-          await this.recoverApply();
+          await this.recoverApply().catch((error: unknown) => {
+            if (!(error instanceof StorageError)) throw error;
+          });
           removeTree(this.layer.folder);
         } finally {
           unlock();

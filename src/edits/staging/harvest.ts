@@ -141,6 +141,9 @@ class Harvest {
   private holdsOutput(folder: string): boolean {
     const { upper } = this.mirror;
     if (!this.trail.has(folder)) return true;
+    const [ours, theirs] = [statOf(upper.fileOf(folder)), this.mirror.originals.stat(folder)];
+    const expected = upper.known.get(folder)?.version ?? (theirs && folderVersion(theirs));
+    const changed = ours !== undefined && !same(folderVersion(ours), expected);
     const others = namesIn(upper.fileOf(folder)).map((name) => {
       const target = path.join(folder, name);
       const stats = this.trail.has(target) && statOf(upper.fileOf(target));
@@ -148,7 +151,7 @@ class Harvest {
       if (stats.isDirectory()) return this.holdsOutput(target);
       return !upper.known.has(target) || (!isWhiteout(stats) && !this.take(target, stats));
     });
-    return others.includes(true);
+    return changed || others.includes(true);
   }
 
   private file(target: string, stats: Stats, rules: Rules): void {

@@ -58,7 +58,7 @@ export function applyOutput(
       if (fresh) noteFolder({ path: target, change: 'create', mode: stats.mode });
       fs.chmodSync(source, stats.mode | 0o700);
       for (const name of namesIn(source)) move(path.join(target, name));
-      if (fresh) fs.chmodSync(target, stats.mode & 0o7777);
+      if (fresh || ((real?.mode ?? 0) ^ stats.mode) & 0o777) fs.chmodSync(target, stats.mode & 0o7777);
     } else if ((stats?.isFile() || stats?.isSymbolicLink()) && !upper.known.has(target)) {
       if (real && !real.isDirectory() && isNewer(real)) kept.push(target);
       else if (!real?.isDirectory() || clear(target)) recorded(target, () => moveFile(source, target));
