@@ -1,9 +1,8 @@
 // What the user has decided about this workspace's servers. Kept in Belay's home, where a repository cannot write.
-import { statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../protocol/environment';
-import { stateFile } from '../store/files';
+import { stampOf, stateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 
 const ServerChoices = z.object({
@@ -44,14 +43,4 @@ export function openChoices(place: Pick<Environment, 'home' | 'roots'>): Choices
       cache = undefined;
     },
   };
-}
-
-/** Differs whenever the file has been written, replaced or removed. */
-export function stampOf(file: string): string {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '';
-  } catch {
-    return '';
-  }
 }

@@ -2,7 +2,7 @@
 import type { Redactions } from '../protocol/decision';
 import type { FormPreview } from '../protocol/mcp';
 import type { ContentPart } from '../protocol/messages';
-import { failure, Refusal, type ToolResult } from '../protocol/results';
+import { failure, Refusal, withRedactions, type ToolResult } from '../protocol/results';
 import type { CallScope, PreparedCall, Running, Tool } from '../protocol/tool';
 import { sha256 } from '../store/files';
 import type { Choices } from './choices';
@@ -57,7 +57,7 @@ export function filterParts(server: Server, parts: readonly ContentPart[]): Pick
   const filtered = parts.map((part) =>
     part.type === 'text' ? { ...part, text: filter(server.log.conceal(part.text, redactions)) } : part,
   );
-  return { parts: filtered, ...(Object.keys(redactions).length > 0 && { redactions }) };
+  return withRedactions({ parts: filtered }, redactions);
 }
 
 function toolOf(server: Server, choices: Choices, definition: Definition): McpTool {

@@ -46,6 +46,11 @@ export function failure(code: string, message: string, facts?: Facts): ToolResul
   return { ...success(`Error (${code}): ${message}`, facts), error: code };
 }
 
+/** A result in which nothing was masked has no `redactions`. */
+export function withRedactions(result: ToolResult, redactions: Record<string, number>): ToolResult {
+  return Object.keys(redactions).length > 0 ? { ...result, redactions } : result;
+}
+
 /** An expected "no" from deep inside a tool. The pipeline turns it into a `failure` with the same code. */
 export class Refusal extends Error {
   constructor(

@@ -69,8 +69,11 @@ function readPlugin(folder: string, problems: Problem[]): Plugin | undefined {
 function withManifest(plugin: Plugin, file: string, problems: Problem[]): Plugin | undefined {
   const json = readJsonFile(file);
   if (json.kind !== 'parsed' || !isRecord(json.value)) {
-    const text = json.kind === 'invalid' ? json.problem : `${file}:1: not a JSON object.`;
-    problems.push({ file, line: Number(/^:(\d+)/.exec(text.slice(file.length))?.[1] ?? 1), text });
+    problems.push(
+      json.kind === 'invalid'
+        ? { file, line: json.line ?? 1, text: json.problem }
+        : problemAt(file, 1, 'not a JSON object'),
+    );
     return undefined;
   }
   const { value: manifest, tree, lineOf } = json;

@@ -1,5 +1,5 @@
 // The skills of one workspace. Folders are looked at whenever they are needed, so a change needs no reload.
-import { stampOf } from '../mcp/choices';
+import { stampOf } from '../store/files';
 import { rootOf } from '../workspace/paths';
 import { discover, type Found } from './discover';
 import type { Place } from './places';

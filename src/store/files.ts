@@ -1,5 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { chmodSync, lstatSync, readdirSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  readdirSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf, StorageError } from '../protocol/errors';
@@ -7,6 +17,16 @@ import { describeIssues } from '../protocol/tool';
 
 export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
+}
+
+/** Differs whenever the file has been written, replaced or removed. */
+export function stampOf(file: string): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '';
+  } catch {
+    return '';
+  }
 }
 
 export function makePrivateFolder(folder: string): void {
@@ -24,7 +44,7 @@ export function removeTree(target: string): void {
     rmSync(target, { recursive: true, force: true });
   } catch {
     open(target);
-    rmSync(target, { recursive: true, force: true });
+    rmSync(target, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 

@@ -8,7 +8,7 @@ const MAX_DEPTH = 64;
 export type JsonFile =
   | { kind: 'missing' }
   /** `problem` names the file, and the line where there is one. */
-  | { kind: 'invalid'; problem: string }
+  | { kind: 'invalid'; problem: string; line?: number }
   /** `tree` is absent in a file with nothing but comments. */
   | { kind: 'parsed'; value: unknown; tree?: Node; lineOf: (node: Node) => number };
 
@@ -16,6 +16,7 @@ export type JsonFile =
 export function readJsonFile(file: string): JsonFile {
   const invalid = (cause: string, line?: number): JsonFile => ({
     kind: 'invalid',
+    line,
     problem: `${file}${line === undefined ? '' : `:${line}`}: ${cause}.`,
   });
   let text: string;
@@ -24,7 +25,7 @@ export function readJsonFile(file: string): JsonFile {
     if (!stats) return { kind: 'missing' };
     if (!stats.isFile()) return invalid('not a file');
     if (stats.size > MAX_BYTES) return invalid('larger than 2 MB');
-    text = decode(readFileSync(file));
+    text = decodeConfig(readFileSync(file));
   } catch (error) {
     return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR' ? { kind: 'missing' } : invalid(messageOf(error));
   }
@@ -39,8 +40,8 @@ export function readJsonFile(file: string): JsonFile {
   return { kind: 'parsed', value: tree ? getNodeValue(tree) : {}, tree, lineOf };
 }
 
-/** JSON starts with an ASCII character, so a zero among the first two bytes tells UTF-16 even without a BOM. */
-function decode(bytes: Buffer): string {
+/** A configuration file starts with an ASCII character, so a zero among the first two bytes tells UTF-16 even without a BOM. */
+export function decodeConfig(bytes: Buffer): string {
   if (bytes[0] === 0xff || bytes[1] === 0) return new TextDecoder('utf-16le').decode(bytes);
   if (bytes[0] === 0xfe || bytes[0] === 0) return new TextDecoder('utf-16be').decode(bytes);
   try {

@@ -1,8 +1,7 @@
 // What the model is told of a job: its output, how it ended, and what the sandbox did.
 import type { CommandRisk } from '../protocol/command';
-import type { Redactions } from '../protocol/decision';
 import type { Redactor } from '../protocol/policy';
-import { failure, success, type ToolResult } from '../protocol/results';
+import { failure, success, withRedactions, type ToolResult } from '../protocol/results';
 import { excerpt, type Excerpt, lineStart, readable, settledEnd } from '../shell/excerpt';
 import type { Job } from '../shell/job';
 import { type Access, describeAccess } from '../shell/sandbox/profile';
@@ -111,8 +110,4 @@ function endOf({ alive, output }: Job): number {
 
 export function joined(lines: string[]): string {
   return lines.filter(Boolean).reduce((all, line) => `${all}${!all || all.endsWith('\n') ? '' : '\n'}${line}`, '');
-}
-
-export function withRedactions(result: ToolResult, redactions: Redactions): ToolResult {
-  return Object.keys(redactions).length > 0 ? { ...result, redactions } : result;
 }

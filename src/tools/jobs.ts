@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import type { Redactor } from '../protocol/policy';
-import { Refusal, success, type ToolResult } from '../protocol/results';
+import { Refusal, success, withRedactions, type ToolResult } from '../protocol/results';
 import { type CallScope, defineTool, type Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';
-import { joined, notesOf, page, stateOf, unread, withRedactions } from './command-result';
+import { joined, notesOf, page, stateOf, unread } from './command-result';
 
 const MAX_WAIT_S = 600;
 

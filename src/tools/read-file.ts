@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
-import { failure, success, type ToolResult } from '../protocol/results';
+import { failure, success, withRedactions, type ToolResult } from '../protocol/results';
 import { defineTool, type Tool } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
 import { sha256 } from '../store/files';
@@ -90,7 +90,7 @@ async function readLines({ workspace, redactor }: Needs, path: string, range: Ra
     lines: lines.length,
     hash: sha256(file.text),
   } as const;
-  return { ...success(output.join('\n'), facts), ...(Object.keys(redactions).length > 0 && { redactions }) };
+  return withRedactions(success(output.join('\n'), facts), redactions);
 }
 
 function select(

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { stampOf } from '../../mcp/choices';
 import type { AuditUpdate } from '../../protocol/audit';
 import { messageOf } from '../../protocol/errors';
 import { auditTrail } from '../../store/audit';
 import { openLog } from '../../store/conversations';
+import { stampOf } from '../../store/files';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
 

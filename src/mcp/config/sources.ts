@@ -127,10 +127,7 @@ function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
     problems.push({ file, line, text: `${file}:${line}: ${cause}.` });
     return [];
   };
-  if (json.kind === 'invalid') {
-    const line = /^:(\d+)/.exec(json.problem.slice(file.length))?.[1];
-    problems.push({ file, line: line ? Number(line) : undefined, text: json.problem });
-  }
+  if (json.kind === 'invalid') problems.push({ file, line: json.line, text: json.problem });
   if (json.kind !== 'parsed') return [];
   const top = json.value;
   if (!isRecord(top)) return report('not a JSON object');
