@@ -35,8 +35,8 @@ export interface FileEdits {
 
 export interface Asking {
   signal: AbortSignal;
-  /** Files that were written lately. A server's own watcher may not have noticed yet. */
-  changed: readonly string[];
+  /** Files to open first, since a server may not know them, or may not have noticed a write to them. */
+  preload: readonly string[];
   /** Whether a file may be opened in the editor. */
   readable: (path: string) => boolean;
 }

@@ -23,6 +23,8 @@ const files = {
   'src/report.ts': REPORT,
   'src/db.ts': `export const password = "${PASSWORD}";\nexport const other: 'x' = password;\n`,
   'private/codes.ts': "import { other } from '../src/db';\nexport const launchCode = 'rosebud';\nother.nope;\n",
+  'loose/one.js': 'export const one = 1;\n',
+  'loose/two.js': "import { one } from './one.js';\n",
   'app.ini': 'a=1\nwarning=mind the gap\n',
   Makefile: 'test:\n\tgrep -q a=1 app.ini\n',
 };
@@ -59,6 +61,7 @@ describe("the editor's own checks", function () {
       call('find_symbols', { query: 'total' }),
       call('get_diagnostics', { path: 'src/main.ts' }),
       call('get_diagnostics', { path: 'app.ini' }),
+      call('find_references', { path: 'loose/one.js', line: 1, symbol: 'one' }),
       call('find_definition', at('cart', 3, 'price', { occurrence: 3 })),
     );
     assert.deepEqual(found, [
@@ -74,6 +77,7 @@ describe("the editor's own checks", function () {
       'src/cart.ts:2: function total()',
       "src/main.ts:4:14: error: Type 'number' is not assignable to type 'string'. [ts(2322)]",
       'app.ini:2:1: warning: mind the gap',
+      "loose/one.js:1: export const one = 1;\nloose/two.js:1: import { one } from './one.js';",
       'Error (no_match): "price" is only 2 times on line 3 of src/cart.ts, which is: return prices.reduce((sum, price) => sum + price, 0);',
     ]);
     const sent = editor.model.requests[0].tools.map((tool) => tool.function.name);

@@ -21,10 +21,10 @@ export class Visit {
 
   /** The editor reloads a document some time after its file has changed. */
   async catchUp(): Promise<void> {
-    const { changed, readable } = this.asking;
+    const { preload, readable } = this.asking;
     const known = fileDocuments().map(({ path }) => path);
     // One that cannot be opened, as a deleted or binary file, is nothing that a server has an old text of.
-    await Promise.allSettled([...new Set([...changed, ...known.filter(readable)])].map((path) => this.open(path)));
+    await Promise.allSettled([...new Set([...preload, ...known.filter(readable)])].map((path) => this.open(path)));
   }
 
   /** Opens the file without showing it. */

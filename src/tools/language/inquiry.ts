@@ -7,11 +7,14 @@ import type { Asking, LanguageServers, Position } from '../../protocol/language'
 import { Refusal } from '../../protocol/results';
 import type { CallScope } from '../../protocol/tool';
 import { displayPath, rootOf } from '../../workspace/paths';
+import { searchFiles, type Hit } from '../../workspace/search';
 
 const MAX_CHANGED = 20;
 /** A server cuts a long literal short. A start of this length is still the secret. */
 const MIN_PREFIX = 12;
 const LINE_WIDTH = 200;
+const JAVASCRIPT = /\.[cm]?jsx?$/;
+const MAX_LOOSE_FILES = 100;
 
 export const REAL_FILES = "[Language servers see the user's real files, without the staged changes.]";
 
@@ -55,7 +58,7 @@ export class Inquiry {
   ) {
     const readable = (path: string): boolean =>
       rootOf(host.roots, path) !== undefined && !host.hidden(path) && !holdsCredentials(path) && !isBelays(host, path);
-    this.asking = { signal, readable, changed: lastChanged(journal.events).filter(readable) };
+    this.asking = { signal, readable, preload: lastChanged(journal.events).filter(readable) };
     this.staged = mode() === 'staged';
   }
 
@@ -77,6 +80,21 @@ export class Inquiry {
     if (column !== undefined) return { path, line: line - 1, column };
     const how = times ? `is ${times === 1 ? 'only once' : `only ${times} times`}` : 'is not';
     throw refusal('no_match', `"${symbol}" ${how} on line ${line} of ${this.name(path)}, which is: ${clip(masked)}`);
+  }
+
+  /** For a question about every use. Without a jsconfig.json, JavaScript's server knows no importer that is closed. */
+  async askingEverywhere({ path, symbol }: Target): Promise<Asking> {
+    if (!JAVASCRIPT.test(path)) return this.asking;
+    const hits = await this.filesWith(symbol.split('.').at(-1) ?? symbol, (file) => JAVASCRIPT.test(file));
+    return { ...this.asking, preload: [...this.asking.preload, ...[...hits.keys()].sort().slice(0, MAX_LOOSE_FILES)] };
+  }
+
+  /** The readable files on disk whose text has something like `name`. */
+  async filesWith(name: string, wanted: (file: string) => boolean): Promise<Map<string, Hit[]>> {
+    const { assets, roots } = this.host;
+    const { signal, readable } = this.asking;
+    const area = { paths: roots.map((root) => root.path), includes: (file: string) => wanted(file) && readable(file) };
+    return (await searchFiles({ assets, signal }, name.replace(/[^\p{L}\p{N}_]+/gu, '.*'), area)).hits;
   }
 
   /** `path:line: text`. A file that cannot be read is still named. */

@@ -2,7 +2,6 @@ import { extname } from 'node:path';
 import type { Position } from '../../protocol/language';
 import { Refusal, success, type ToolResult } from '../../protocol/results';
 import { isInside } from '../../workspace/paths';
-import { searchFiles } from '../../workspace/search';
 import { REAL_FILES, type Inquiry, type Target } from './inquiry';
 
 const MAX_RESULTS = 200;
@@ -39,7 +38,9 @@ export function references(inquiry: Inquiry, target: Target): Promise<ToolResult
 }
 
 async function locations(inquiry: Inquiry, kind: 'definition' | 'references', target: Target): Promise<ToolResult> {
-  const all = await inquiry.host.language.locations(kind, await inquiry.locate(target), inquiry.asking);
+  const place = await inquiry.locate(target);
+  const asking = kind === 'references' ? await inquiry.askingEverywhere(target) : inquiry.asking;
+  const all = await inquiry.host.language.locations(kind, place, asking);
   // Two uses on a line, or two servers' answers, make one line.
   const found = [...new Map(all.map((at) => [`${at.line} ${at.path}`, at])).values()].sort(byPlace);
   const shown = found.filter(({ path }) => path === target.path || inquiry.asking.readable(path));
@@ -87,16 +88,13 @@ export async function symbols(inquiry: Inquiry, query: string, near: string | un
 }
 
 /** For each of a few kinds of source file, the one that has `name` most often. Opening it starts its server. */
-async function filesNaming({ host, asking }: Inquiry, name: string): Promise<string[]> {
-  const includes = (file: string): boolean => !NOT_SOURCE.test(file) && asking.readable(file);
-  const area = { paths: host.roots.map((root) => root.path), includes };
-  const literal = name.replace(/[^\p{L}\p{N}_]+/gu, '.*');
-  const { hits } = await searchFiles({ assets: host.assets, signal: asking.signal }, `(?i)${literal}`, area);
+async function filesNaming(inquiry: Inquiry, name: string): Promise<string[]> {
+  const hits = await inquiry.filesWith(name.toLowerCase(), (file) => !NOT_SOURCE.test(file));
   const byKind = new Map<string, string>();
   for (const [file] of [...hits].sort(([, a], [, b]) => b.length - a.length)) {
     if (byKind.size === MAX_STARTED) break;
     if (byKind.has(extname(file))) continue;
-    if ((await host.language.text(file).catch(() => undefined)) !== undefined) byKind.set(extname(file), file);
+    if ((await inquiry.host.language.text(file).catch(() => undefined)) !== undefined) byKind.set(extname(file), file);
   }
   return [...byKind.values()];
 }

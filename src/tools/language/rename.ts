@@ -23,7 +23,11 @@ export async function proposeRename(
   const inquiry = await inquire(host, call);
   const proposal = await propose(host, call, async (read) => {
     await read(target.path);
-    const files = await host.language.rename(await inquiry.locate(target), name, inquiry.asking);
+    const files = await host.language.rename(
+      await inquiry.locate(target),
+      name,
+      await inquiry.askingEverywhere(target),
+    );
     if (files.some(({ path }) => !inquiry.asking.readable(path))) {
       const message =
         "The rename reaches a file outside the workspace or denied by the user's rules. Nothing was changed.";
