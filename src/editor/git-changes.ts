@@ -2,6 +2,7 @@
 import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { t } from '@vscode/l10n';
 import { codeOf } from '../protocol/errors';
 import type { Root } from '../protocol/workspace';
 
@@ -20,7 +21,7 @@ export async function gitChanges(roots: readonly Root[], hidden: Hidden): Promis
     roots.map(async (root) => ({ root, text: await changesIn(root.path, hidden, MAX_CHARACTERS / roots.length) })),
   );
   if (found.every(({ text }) => text === undefined))
-    throw new Error('@changes cannot be attached. The workspace is not in a git repository.');
+    throw new Error(t('@changes cannot be attached. The workspace is not in a git repository.'));
   const sections = found.map(({ root, text }) => text && (roots.length > 1 ? `In ${root.path}:\n${text}` : text));
   return sections.join('') || '[There are no changes.]';
 }
@@ -70,7 +71,7 @@ async function git(cwd: string, ...args: string[]): Promise<string> {
     return (await running).stdout;
   } catch (error) {
     const { stderr, message } = error as Error & { stderr?: string };
-    const cause = codeOf(error) === 'ENOENT' ? 'git is not on the PATH.' : (stderr || message).split('\n', 1)[0];
-    throw new Error(`@changes cannot be attached. ${cause ?? ''}`, { cause: error });
+    const cause = codeOf(error) === 'ENOENT' ? t('git is not on the PATH.') : (stderr || message).split('\n', 1)[0];
+    throw new Error(t('@changes cannot be attached. {0}', cause ?? ''), { cause: error });
   }
 }

@@ -20,6 +20,14 @@ export const HOST_TITLES = [
   'Check the report',
   'Recall #{0}',
   '{0} has a question',
+  // The sources in the context report.
+  'System text',
+  'List of skills',
+  'Tool {0}',
+  'You, turn {0}: {1}',
+  'Reply, step {0}: {1}',
+  'Pin: {0}',
+  'Notice: {0}',
 ];
 
 export const HOST_SENTENCES = [
@@ -66,6 +74,7 @@ export const HOST_SENTENCES = [
   'Outside the sandbox: it can do anything that you can.',
   'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.',
   'In the sandbox: it can write only to the workspace (except {paths} and MCP configuration) and a private temporary folder, cannot read credentials, and reaches only hosts that the user grants.',
+  'In the sandbox: it can write only to the staged copy of the workspace (except {paths} and MCP configuration) and a private temporary folder, cannot read credentials, and reaches only hosts that the user grants.',
   "git's hooks and configuration, {0}",
   'Commands run in {0}.',
   'Undo does not cover {what}.',
@@ -78,6 +87,10 @@ export const HOST_SENTENCES = [
   'another call was running at the same time',
   'it changed while a background job ran',
   'the command does not name it, so another program may have changed it',
+  'No sandbox ({0}), so every command asks.',
+  'Open the folder in WSL, where commands get the Linux sandbox.',
+  'Start the editor or the terminal outside any other sandbox.',
+  'Install the bubblewrap and util-linux packages, for example with `sudo apt install bubblewrap util-linux`.',
   // How a turn ends.
   'Belay ended before this turn did. Nothing has been run again.',
   'This turn reached its limit on {limit} ({0}).',
@@ -124,7 +137,17 @@ export const HOST_SENTENCES = [
   'It fits.',
   'There was no room for it.',
   'Never read: no message, file or result up to this step has it.',
+  '{basis}. Its schema waits behind find_tools: {why}.',
+  'it is rarely needed',
+  'Permitted in {mode} mode.',
+  'Permitted in {mode} mode',
+  'The mode is read-only.',
+  'The workspace is not trusted.',
   // The values of enumerations.
+  'read-only',
+  'review',
+  'auto',
+  'staged',
   'read',
   'build',
   'write',

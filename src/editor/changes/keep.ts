@@ -6,6 +6,7 @@ import { compareNow, planDecision, unreviewed, type Comparison } from '../../edi
 import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import { sha256 } from '../../store/files';
+import { hostText } from '../../protocol/host-text';
 import type { Editor } from '../editor';
 import type { Review } from '../review/review';
 import { reviewsOf } from '../review/reviews';
@@ -158,10 +159,10 @@ async function undoPart(
   const plan = await planDecision(editor.host, shown, from, to);
   const [step] = plan.steps;
   const obstacle = step?.held?.kind === 'conflict' ? step.held : plan.blocked[0];
-  if (obstacle) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, obstacle.reason));
+  if (obstacle) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, hostText(obstacle.reason)));
   if (!step) return;
   const warnings = [
-    step.held && vscode.l10n.t('This change may be yours: {0}.', step.held.reason),
+    step.held && vscode.l10n.t('This change may be yours: {0}.', hostText(step.held.reason)),
     step.unsaved && vscode.l10n.t('This also saves your unsaved changes in the file.'),
   ].filter(Boolean);
   if (warnings.length) {
@@ -174,5 +175,5 @@ async function undoPart(
     if (!sure) throw new Error(vscode.l10n.t('{0} was left as it is.', name));
   }
   const { left } = await restoreAsUser(editor, journal, plan, () => true);
-  if (left[0]) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, left[0].reason));
+  if (left[0]) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, hostText(left[0].reason)));
 }

@@ -16,7 +16,7 @@ import { codeOf, messageOf } from '../../protocol/errors';
 import type { AssistantMessage, ContentPart, Message } from '../../protocol/messages';
 import type { Model, ModelError, ModelRequest, StreamEvent } from '../../protocol/model';
 
-const JUSTIFICATION = 'Belay sends your messages, and the files that it reads, to this model.';
+const JUSTIFICATION = vscode.l10n.t('Belay sends your messages, and the files that it reads, to this model.');
 const Call = z.object({ callId: z.string(), name: z.string(), input: z.unknown().optional() });
 
 export function editorModelName({ vendor, id }: vscode.LanguageModelChat): string {

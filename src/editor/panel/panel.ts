@@ -5,7 +5,7 @@ import type { Action } from '../../protocol/actions';
 import type { ComposerSource } from '../../protocol/composer';
 import type { Check } from '../../protocol/doctor';
 import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
-import { hostTitle } from '../../protocol/host-text';
+import { hostText, hostTitle } from '../../protocol/host-text';
 import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { resolvePath } from '../../workspace/paths';
@@ -218,8 +218,11 @@ export class Panel implements Editor {
 
   private async explainSandbox(): Promise<void> {
     await this.checkSandbox();
-    if (this.sandbox?.ok) void vscode.window.showInformationMessage(this.sandbox.detail);
+    if (this.sandbox?.ok) void vscode.window.showInformationMessage(hostText(this.sandbox.detail));
     else if (this.sandbox)
-      void vscode.window.showWarningMessage(this.sandbox.detail, { modal: true, detail: this.sandbox.remedy });
+      void vscode.window.showWarningMessage(hostText(this.sandbox.detail), {
+        modal: true,
+        detail: hostText(this.sandbox.remedy ?? ''),
+      });
   }
 }

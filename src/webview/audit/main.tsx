@@ -1,6 +1,7 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { describeChain, describeEntry, type AuditEntry, type AuditTrail, type AuditUpdate } from '../../protocol/audit';
+import { hostTitle } from '../../protocol/host-text';
 import { t } from '../l10n';
 
 declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
@@ -84,7 +85,7 @@ function Call({ entry }: { entry: AuditEntry }): JSX.Element {
         <span class={`codicon codicon-chevron-${open ? 'down' : 'right'}`} aria-hidden="true" />
         <time class="muted">{new Date(entry.time).toLocaleTimeString()}</time>
         <code>{entry.tool}</code>
-        <span class="title muted">{entry.title}</span>
+        <span class="title muted">{hostTitle(entry.title ?? '')}</span>
         {approval && <span class="chip">{approval.answer.split(' (')[0]?.slice(0, 40)}</span>}
         <span class={entry.outcome === 'ok' ? 'chip' : 'chip bad'}>{entry.outcome}</span>
       </summary>

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { hostText } from '../../protocol/host-text';
+import { hostText, hostTitle } from '../../protocol/host-text';
 import { figure, layerName, Layer, Verdict, type Item, type Report } from '../../protocol/report';
 import type { Detail } from '../../protocol/report-view';
 import { t } from '../l10n';
@@ -136,7 +136,7 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
           <button class="toggle" aria-expanded={open} onClick={toggle}>
             <span class={`codicon codicon-chevron-${open ? 'down' : 'right'}`} aria-hidden="true" />
             <span>
-              {source} {news && <span class="chip">{news}</span>}
+              {hostTitle(source)} {news && <span class="chip">{news}</span>}
             </span>
           </button>
         </td>
@@ -151,7 +151,7 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
             <button
               class="icon"
               title={t('Pin')}
-              aria-label={t('Pin {0}', source)}
+              aria-label={t('Pin {0}', hostTitle(source))}
               onClick={() => post({ type: 'pinItem', id })}
             >
               <span class="codicon codicon-pin" aria-hidden="true" />
