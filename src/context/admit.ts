@@ -3,7 +3,7 @@ import type { Journal } from '../protocol/journal';
 import { textOf, type CallPart, type ContentPart, type ImagePart } from '../protocol/messages';
 import type { Facts, ToolResult } from '../protocol/results';
 import { resultCap } from './budget';
-import { digest, digestData, digestLog, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';
+import { DATA_FILE, digest, digestData, digestLog, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';
 import { outline } from './digest/outline';
 import { leading, type Limit } from './digest/select';
 import { RECALL } from './recall';
@@ -76,8 +76,9 @@ function cutToFit(text: string, facts: Facts | undefined, limit: Limit): Shorter
   const whole = text[start.length] === '\n' ? start : start.slice(0, Math.max(0, start.lastIndexOf('\n')));
   const to = Number([...whole.matchAll(/^\s*(\d+)\t/gm)].at(-1)?.[1] ?? facts.from - 1);
   const rest = { ...limit, tokens: Math.floor(limit.tokens * 0.25) - 12 };
-  const data = /\.(?:jsonl?|ndjson|[ct]sv)$/i.test(facts.path);
-  const overview = data ? digest(text, facts, [], rest).text : outline(text.slice(start.length + 1), [], rest);
+  const overview = DATA_FILE.test(facts.path)
+    ? digest(text, facts, [], rest).text
+    : outline(text.slice(start.length + 1), [], rest);
   const lines = to < facts.from ? `the start of line ${facts.from}` : `lines ${facts.from}-${to}`;
   return { text: `${start}\n…\n${overview}`, kept: `${lines} and an outline of the rest`, facts: { ...facts, to } };
 }

@@ -89,7 +89,7 @@ function toolPiece({ spec, state, reason }: ListedTool, counter: Counter): Piece
   return { item: { ...item, tokens: sent ? tokens : 0, tokensBefore: tokens, verdict }, sent };
 }
 
-export function sectionItem(section: Section, counter: Counter): Item {
+function sectionItem(section: Section, counter: Counter): Item {
   const { id, layer, source, path, verdict, reason } = section;
   const tokens = counter.section(section);
   return { id, layer, source, path, tokens, tokensBefore: section.tokensBefore ?? tokens, verdict, reason };

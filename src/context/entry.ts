@@ -1,10 +1,19 @@
 // A message of the history, with where it came from and what has become of it.
 import type { Redactions } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
-import { callsOf, type AssistantMessage, type CallPart, type Message, type UserMessage } from '../protocol/messages';
+import { isRecord, parseJson, type Json } from '../protocol/json';
+import {
+  callsOf,
+  type AssistantMessage,
+  type CallPart,
+  type Message,
+  type Part,
+  type UserMessage,
+} from '../protocol/messages';
 import type { Verdict } from '../protocol/report';
 import type { ToolResult } from '../protocol/results';
 import type { Reduction, Section } from '../protocol/shaping';
+import { shorten } from '../protocol/text';
 
 /** The arguments of the edit tools that hold file contents. */
 const CONTENT_ARGUMENTS = ['content', 'patch', 'old_text', 'new_text'];
@@ -59,13 +68,9 @@ export function wellFormed<M extends Message>(message: M): M {
   return parts.every((part, index) => part === message.parts[index]) ? message : { ...message, parts };
 }
 
-export function argumentsOf(call: CallPart): Record<string, unknown> | undefined {
-  try {
-    const args: unknown = JSON.parse(call.arguments);
-    return typeof args === 'object' && args && !Array.isArray(args) ? (args as Record<string, unknown>) : undefined;
-  } catch {
-    return undefined;
-  }
+export function argumentsOf(call: CallPart): Json | undefined {
+  const args = parseJson(call.arguments);
+  return isRecord(args) ? args : undefined;
 }
 
 export function holdsContents(message: Message): boolean {
@@ -112,11 +117,11 @@ export function titleOf(call: CallPart): string {
 
 export function firstLine(text: string, length: number): string {
   const line = /\S.*/.exec(text.slice(0, 2_000))?.[0] ?? '';
-  return (line.length > length ? `${line.slice(0, length)}…` : line).toWellFormed();
+  return shorten(line, length).toWellFormed();
 }
 
 /** The text of a message, its calls and reasoning included. */
-export function fullText({ parts }: { parts: readonly Message['parts'][number][] }): string {
+export function fullText({ parts }: { parts: readonly Part[] }): string {
   return parts
     .map((part) => {
       if (part.type === 'image') return '[image]';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { lastEvent, standing, type Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import { ContentPart, type Message } from '../protocol/messages';
+import { ContentPart, type Part } from '../protocol/messages';
 import { Refusal, type ToolResult } from '../protocol/results';
 import { defineTool, type Tool } from '../protocol/tool';
 import { resultCap } from './budget';
@@ -34,9 +34,7 @@ export function recallTool(journal: Journal, counter: Counter): Tool {
   });
 }
 
-type Parts = readonly Message['parts'][number][];
-
-function partsAt(journal: Journal, seq: number): Parts | undefined {
+function partsAt(journal: Journal, seq: number): readonly Part[] | undefined {
   const events = standing(journal.events);
   const event = events.find((candidate) => candidate.seq === seq);
   if (event?.type === 'user_message') return event.parts;
@@ -48,7 +46,7 @@ function partsAt(journal: Journal, seq: number): Parts | undefined {
 }
 
 /** `offset` counts characters, since an original may be one long line. */
-function page(parts: Parts, offset: number, cap: number, counter: Counter): ToolResult {
+function page(parts: readonly Part[], offset: number, cap: number, counter: Counter): ToolResult {
   const whole = fullText({ parts });
   if (offset > whole.length) throw new Refusal('invalid_arguments', `The original has ${whole.length} characters.`);
   let room = cap - 40;

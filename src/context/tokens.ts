@@ -1,4 +1,4 @@
-import type { ImagePart, Message } from '../protocol/messages';
+import type { ImagePart, Part } from '../protocol/messages';
 import type { ToolSpec } from '../protocol/model';
 import { loadO200k } from './o200k';
 
@@ -10,14 +10,12 @@ const SAMPLE_ABOVE = 400_000;
 const SAMPLES = 40;
 const SAMPLE_LENGTH = 2_000;
 
-type Parts = readonly Message['parts'][number][];
-
 export interface Counter {
   text(text: string): number;
   /** Exact up to 400,000 characters, and worked out from samples beyond. For what will not be sent whole. */
   size(text: string): number;
   /** Remembered by identity, as are the counts below. */
-  message(message: { parts: Parts }): number;
+  message(message: { parts: readonly Part[] }): number;
   section(section: { text: string }): number;
   tool(tool: ToolSpec): number;
 }
@@ -40,7 +38,7 @@ function createCounter(assets: string): Counter {
     known.set(key, tokens);
     return tokens;
   };
-  const part = (item: Parts[number]): number => {
+  const part = (item: Part): number => {
     if (item.type === 'image') return imageTokens(item);
     return item.type === 'call' ? 2 * FRAME + text(item.name) + text(item.arguments) : text(item.text);
   };

@@ -1,10 +1,11 @@
 // What a request is made of, and what a batch of shrinking does to it.
-import type { UserMessage } from '../protocol/messages';
+import { typedText, type UserMessage } from '../protocol/messages';
 import type { Batch, Fold, Section } from '../protocol/shaping';
+import { termsOf } from './digest/outline';
 import { hostMessage, reduce, type Entry } from './entry';
 
 /** The turns that stay whole for as long as the window allows. */
-export const RECENT_TURNS = 6;
+const RECENT_TURNS = 6;
 
 /** A request holds these in order: `head` as the system text, `carried`, the summary, its notes, `tail`. */
 export interface View {
@@ -34,6 +35,12 @@ export function isRequest(entry: Entry, moment: Moment): boolean {
   return entry.kind === 'user' && entry.turn === moment.requestTurn;
 }
 
+/** The words of the current request, which choose the excerpts of files and rank the repo map. */
+export function requestTerms({ carried, tail }: View, moment: Moment): string[] {
+  const request = [...carried, ...tail].filter((entry) => isRequest(entry, moment));
+  return termsOf(request.map(({ original }) => typedText(original.parts)).join('\n'));
+}
+
 export function isRecent(entry: Entry, moment: Moment): boolean {
   return entry.turn > moment.turn - RECENT_TURNS;
 }
@@ -50,13 +57,14 @@ export function inOrder(sections: Iterable<Section>): Section[] {
   return [...sections].sort((a, b) => rank(a) - rank(b));
 }
 
-/** `retired` are the entries that have left the request for good. The caller supplies the new head. */
-export function applyBatch(
-  view: View,
-  { reductions, fold }: Batch,
-  head: readonly Section[],
-  step: number,
-): { view: View; retired: Entry[] } {
+export interface Applied {
+  view: View;
+  /** The entries that have left the request for good. */
+  retired: Entry[];
+}
+
+/** The caller supplies the new head. */
+export function applyBatch(view: View, { reductions, fold }: Batch, head: readonly Section[], step: number): Applied {
   const bySeq = new Map(reductions.map((reduction) => [`#${reduction.seq}`, reduction]));
   const apply = (entry: Entry): Entry => {
     const reduction = bySeq.get(entry.id);
@@ -94,7 +102,7 @@ export function turnsOf({ lastTurn }: Fold): string {
   return lastTurn > 1 ? `turns 1-${lastTurn}` : 'turn 1';
 }
 
-export function summaryOf(fold: Fold, step: number): Summary {
+function summaryOf(fold: Fold, step: number): Summary {
   const { prose, ledger, notes, failures } = fold;
   const list = (title: string, lines: string[]): string[] => (lines.length ? [title, ...lines] : []);
   const summary = [

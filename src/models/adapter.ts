@@ -1,7 +1,7 @@
 // What a wire protocol supplies. `http-model.ts` makes a `Model` of it.
 import { createHash } from 'node:crypto';
 import * as z from 'zod';
-import type { Message, Opaque } from '../protocol/messages';
+import type { ContentPart, Message, Opaque } from '../protocol/messages';
 import type { ModelRequest, Reply } from '../protocol/model';
 import type { Body } from './encoding';
 import type { Endpoint } from './endpoint';
@@ -53,6 +53,10 @@ export function ownData<T>(opaque: Opaque | undefined, origin: string, schema: z
 
 export function hasImages(messages: readonly Message[]): boolean {
   return messages.some(({ parts }) => parts.some(({ type }) => type === 'image'));
+}
+
+export function withoutImages(parts: readonly ContentPart[]): string {
+  return parts.map((part) => (part.type === 'text' ? part.text : NO_IMAGE)).join('\n');
 }
 
 export function digest(text: string, length: number): string {

@@ -2,7 +2,7 @@
 import type { Json } from '../protocol/json';
 import { callsOf, textOf, type AssistantMessage, type ContentPart, type Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
+import { digest, hasImages, IMAGES_REFUSED, learn, ownData, safeName, withoutImages } from './adapter';
 import type { Adapter, Target } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Body } from './encoding';
@@ -39,9 +39,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: T
     quirks.has('short-ids') ? digest(id, 9) : id.length > MAX_ID ? digest(id, MAX_ID) : id;
 
   function contentOf(parts: readonly ContentPart[]): string | Json[] {
-    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) {
-      return parts.map((part) => (part.type === 'text' ? part.text : NO_IMAGE)).join('\n');
-    }
+    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) return withoutImages(parts);
     return parts.map((part) =>
       part.type === 'text'
         ? { type: 'text', text: part.text }

@@ -1,4 +1,4 @@
-import type { Model, ModelError } from '../protocol/model';
+import { probe, type Model, type ModelError } from '../protocol/model';
 import { describeModel } from './discovery';
 import { isLocal, type Endpoint } from './endpoint';
 import { httpModel } from './http-model';
@@ -43,8 +43,7 @@ export function outputCap(window: number, wanted: number | undefined, limit = In
 /** Sends one tiny request. `undefined` when the model answered. */
 export async function testConnection(model: Model, outer: AbortSignal): Promise<ModelError | undefined> {
   const signal = AbortSignal.any([outer, AbortSignal.timeout(TEST_MS)]);
-  const messages = [{ role: 'user' as const, parts: [{ type: 'text' as const, text: 'Say OK.' }] }];
-  for await (const event of model.stream({ system: '', messages, tools: [], maxOutputTokens: 16 }, signal)) {
+  for await (const event of model.stream(probe(), signal)) {
     if (event.type === 'done') return undefined;
     if (event.type === 'error') return event.error;
   }

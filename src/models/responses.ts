@@ -2,7 +2,7 @@
 import type { Json } from '../protocol/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import { digest, hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName } from './adapter';
+import { digest, hasImages, IMAGES_REFUSED, learn, ownData, safeName, withoutImages } from './adapter';
 import type { Adapter, Target } from './adapter';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
@@ -19,9 +19,7 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: Target
   const cacheKey = byIdentity((first: Message) => digest(stringify(first), 32));
 
   function contentOf(parts: readonly ContentPart[]): string | Json[] {
-    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) {
-      return parts.map((part) => (part.type === 'text' ? part.text : NO_IMAGE)).join('\n');
-    }
+    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) return withoutImages(parts);
     return parts.map((part) =>
       part.type === 'text'
         ? { type: 'input_text', text: part.text }

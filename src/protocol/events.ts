@@ -6,9 +6,10 @@ import { Effect } from './effects';
 import { mcpEvents } from './mcp';
 import { ContentPart } from './messages';
 import { ModelError, modelEvents, Reply } from './model';
-import { contextEvents } from './pins';
+import { pinEvents } from './pins';
 import { receiptEvents } from './receipts';
 import { ToolResult } from './results';
+import { shapingEvents } from './shaping';
 import { stateEvents } from './state';
 
 export const Limit = z.enum(['steps', 'tokens', 'cost', 'time']);
@@ -87,7 +88,8 @@ export const Event = z.discriminatedUnion('type', [
   ...modelEvents,
   ...policyEvents,
   ...changeEvents,
-  ...contextEvents,
+  ...pinEvents,
+  ...shapingEvents,
   ...mcpEvents,
   ...stateEvents,
   ...receiptEvents,

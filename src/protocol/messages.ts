@@ -11,8 +11,7 @@ export type TextPart = z.infer<typeof TextPart>;
 export const ImagePart = z.object({ type: z.literal('image'), mediaType: z.string(), data: z.string() });
 export type ImagePart = z.infer<typeof ImagePart>;
 
-export const ReasoningPart = z.object({ type: z.literal('reasoning'), text: z.string(), opaque: Opaque.optional() });
-export type ReasoningPart = z.infer<typeof ReasoningPart>;
+const ReasoningPart = z.object({ type: z.literal('reasoning'), text: z.string(), opaque: Opaque.optional() });
 
 /** `arguments` is the text that the model wrote, which may not be JSON. Once logged, `id` is unique in its conversation. */
 export const CallPart = z.object({
@@ -50,8 +49,15 @@ export interface ToolMessage {
 /** Never changed once made, so that a message's identity can key a cache of its encoding. */
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
-export function textOf(parts: readonly Message['parts'][number][]): string {
+export type Part = Message['parts'][number];
+
+export function textOf(parts: readonly Part[]): string {
   return parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
+}
+
+/** What the user typed: the first part of their message. Any others are attached. */
+export function typedText([first]: readonly Part[]): string {
+  return first?.type === 'text' ? first.text : '';
 }
 
 export function callsOf(message: AssistantMessage): CallPart[] {

@@ -49,6 +49,12 @@ export interface ModelRequest {
   maxOutputTokens: number;
 }
 
+/** The smallest request that shows whether a provider answers, and whether it takes these tools. */
+export function probe(tools: readonly ToolSpec[] = []): ModelRequest {
+  const messages: Message[] = [{ role: 'user', parts: [{ type: 'text', text: 'Say OK.' }] }];
+  return { system: '', messages, tools, maxOutputTokens: 16 };
+}
+
 export type StreamEvent =
   { type: 'text' | 'reasoning'; delta: string } | { type: 'done'; reply: Reply } | { type: 'error'; error: ModelError };
 
@@ -60,6 +66,8 @@ export interface Model {
   readonly maxOutputTokens: number;
   /** The most tools in one request, where that is not the usual 128. */
   readonly maxTools?: number;
+  /** Aborted once the user has changed the model, its endpoint or its key. It is then not waited for or tried again. */
+  readonly replaced?: AbortSignal;
   /** Ends with exactly one `done` or `error`, or with neither once `signal` is aborted. Never throws. */
   stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<StreamEvent>;
 }

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { shapingEvents } from './shaping';
 
 /** A path that the user's pin has made read-only. `path` is real and absolute; `pin` is the text to cite. */
 export interface Guard {
@@ -19,8 +18,7 @@ export const Pin = z.object({
 export type Pin = z.infer<typeof Pin>;
 
 /** A later `pinned` with the same id replaces the pin. A rewind leaves pins as they are. */
-export const contextEvents = [
+export const pinEvents = [
   Pin.extend({ type: z.literal('pinned') }),
   z.object({ type: z.literal('unpinned'), id: z.string() }),
-  ...shapingEvents,
 ] as const;

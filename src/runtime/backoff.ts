@@ -1,9 +1,4 @@
-import type { Model, ModelError } from '../protocol/model';
-
-export interface ReplaceableModel extends Model {
-  /** Aborted once the user has changed the model, its endpoint or its key. It is then not waited for or tried again. */
-  replaced?: AbortSignal;
-}
+import type { ModelError } from '../protocol/model';
 
 /** The waits before each retry, in milliseconds, where the provider names none. No other class is sent again as it is. */
 const WAITS: Partial<Record<ModelError['kind'], number[]>> = {

@@ -1,6 +1,6 @@
 // Which tools a model is offered, and in what form, given what its provider takes.
 import type { Journal } from '../protocol/journal';
-import type { Model, ModelError, ModelRequest, ToolSpec } from '../protocol/model';
+import { probe, type Model, type ModelError, type ModelRequest, type ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
 import { noteOnce } from './notices';
 
@@ -88,9 +88,8 @@ async function findRefused(
   sent: readonly ToolSpec[],
   signal: AbortSignal,
 ): Promise<ToolSpec | undefined> {
-  const messages = [{ role: 'user' as const, parts: [{ type: 'text' as const, text: 'Say OK.' }] }];
   const refused = async (tools: readonly ToolSpec[]): Promise<boolean> => {
-    for await (const event of model.stream({ system: '', messages, tools, maxOutputTokens: 16 }, signal)) {
+    for await (const event of model.stream(probe(tools), signal)) {
       return event.type === 'error' && event.error.kind === 'schema';
     }
     return false;

@@ -6,7 +6,7 @@ import type { TurnOutcome } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import { Reply, type Model, type ModelError, type ModelRequest } from '../protocol/model';
 import { describeIssues } from '../protocol/tool';
-import { backoff, type ReplaceableModel } from './backoff';
+import { backoff } from './backoff';
 import { noteOnce } from './notices';
 import { toolOffer } from './offer';
 import { logReply } from './reply';
@@ -33,12 +33,7 @@ export async function takeStep(runtime: Runtime, step: number, signal: AbortSign
   return answer(runtime, model, step, signal);
 }
 
-async function answer(
-  runtime: Runtime,
-  model: ReplaceableModel,
-  step: number,
-  signal: AbortSignal,
-): Promise<StepOutcome> {
+async function answer(runtime: Runtime, model: Model, step: number, signal: AbortSignal): Promise<StepOutcome> {
   const { journal } = runtime.scope;
   const space = room(model);
   const offer = toolOffer(model, journal);

@@ -1,5 +1,5 @@
 import { standing, type Logged } from '../protocol/events';
-import { callsOf, textOf, type CallPart, type ContentPart } from '../protocol/messages';
+import { callsOf, textOf, typedText, type CallPart, type ContentPart } from '../protocol/messages';
 import { describeOutcome } from '../protocol/outcomes';
 
 /** The conversation as it now stands, in Markdown. It holds only what the log does, so secrets are masked. */
@@ -14,7 +14,7 @@ export function exportMarkdown(title: string, events: readonly Logged[]): string
   for (const event of standing(events)) {
     if (event.type === 'user_message') {
       speak('You');
-      blocks.push(textOf(event.parts.slice(0, 1)).replace(/^/gm, '> '), ...event.parts.slice(1).map(attachment));
+      blocks.push(typedText(event.parts).replace(/^/gm, '> '), ...event.parts.slice(1).map(attachment));
     } else if (event.type === 'assistant_message') {
       speak('Belay');
       blocks.push(textOf(event.message.parts).trim());

@@ -3,7 +3,8 @@ import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import * as z from 'zod';
-import { textOf } from '../protocol/messages';
+import { textOf, typedText } from '../protocol/messages';
+import { oneLine } from '../protocol/text';
 import { openBlobs } from './blobs';
 import { stateFile, type StateFile } from './files';
 import { LOG_FILE } from './log';
@@ -60,7 +61,7 @@ async function* said(folder: string): AsyncGenerator<string> {
   try {
     for await (const line of createInterface({ input })) {
       const event = MAY_SPEAK.test(line) ? decodeRecord(line, '', blobs)?.event : undefined;
-      if (event?.type === 'user_message') yield textOf(event.parts.slice(0, 1));
+      if (event?.type === 'user_message') yield typedText(event.parts);
       if (event?.type === 'assistant_message') yield textOf(event.message.parts);
     }
   } finally {
@@ -70,8 +71,4 @@ async function* said(folder: string): AsyncGenerator<string> {
 
 function asTitle(text: string): string {
   return oneLine(text).slice(0, MAX_TITLE).trimEnd();
-}
-
-function oneLine(text: string): string {
-  return text.trim().replace(/\s+/g, ' ');
 }

@@ -12,8 +12,6 @@ export interface Grammar {
    * `undefined` when parsing took longer than `limitMs`.
    */
   parse<T>(text: string, read: (root: SyntaxNode) => T, limitMs?: number): T | undefined;
-  /** Compiling a query is slow: keep it. */
-  query(source: string): TreeSitter.Query;
 }
 
 let library: Promise<typeof TreeSitter> | undefined;
@@ -27,7 +25,7 @@ export function loadGrammar(assets: string, name: string): Promise<Grammar> {
 }
 
 async function load(folder: string, name: string): Promise<Grammar> {
-  const { Language, Parser, Query } = await (library ??= loadLibrary(folder));
+  const { Language, Parser } = await (library ??= loadLibrary(folder));
   const bytes = await readFile(path.join(folder, `tree-sitter-${name}.wasm`));
   const loaded = holdOptimiser();
   const language = await Language.load(bytes).finally(loaded);
@@ -52,7 +50,6 @@ async function load(folder: string, name: string): Promise<Grammar> {
         tree.delete();
       }
     },
-    query: (source) => new Query(language, source),
   };
 }
 

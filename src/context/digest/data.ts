@@ -1,4 +1,5 @@
 // Searches, tables and JSON.
+import { parseJson } from '../../protocol/json';
 import { cut, leading, select, type Limit } from './select';
 
 const MAX_JSON = 16_000_000;
@@ -56,14 +57,8 @@ function findJson(text: string): { value: unknown; around: string[] } | undefine
   if (text.length - end > 400) return undefined;
   const body = text.slice(start, end).trim();
   const around = [text.slice(0, start).trim(), text.slice(end).trim()].filter(Boolean);
-  for (const json of [body, `[${body.replace(/\s*\n\s*/g, ',')}]`]) {
-    try {
-      return { value: JSON.parse(json), around };
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
+  const value = parseJson(body) ?? parseJson(`[${body.replace(/\s*\n\s*/g, ',')}]`);
+  return value === undefined ? undefined : { value, around };
 }
 
 const MAX_KEYS = 20;

@@ -4,6 +4,9 @@ import { outline } from './outline';
 import { headAndTail, type Limit } from './select';
 import { digestTestLog } from './test-log';
 
+/** A file whose shape and sample say more than an outline. */
+export const DATA_FILE = /\.(?:jsonl?|ndjson|[ct]sv)$/i;
+
 /** `kept` says what is left, as in "only … is left". */
 export interface Digest {
   text: string;
@@ -24,8 +27,7 @@ export function digestData(text: string, limit: Limit): Digest | undefined {
 export function digest(text: string, facts: Facts | undefined, terms: readonly string[], limit: Limit): Digest {
   if (facts?.kind === 'search') return { text: digestSearch(text, limit), kept: 'the first matches of each file' };
   if (facts?.kind === 'read') {
-    const data = /\.(?:jsonl?|ndjson|[ct]sv)$/i.test(facts.path);
-    const shape = data ? digestData(text.replace(/^\s*\d+\t/gm, ''), limit) : undefined;
+    const shape = DATA_FILE.test(facts.path) ? digestData(text.replace(/^\s*\d+\t/gm, ''), limit) : undefined;
     return shape ?? { text: outline(text, terms, limit), kept: 'an outline and key excerpts' };
   }
   return (

@@ -25,7 +25,7 @@ export interface Ranked {
 
 export interface Focus {
   terms: readonly string[];
-  /** The files that the conversation has read or changed. */
+  /** The files that the conversation has read. */
   touched: readonly string[];
 }
 

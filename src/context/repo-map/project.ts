@@ -1,6 +1,7 @@
 // Entry files, and a line each for the README, configuration and route files.
 import { posix } from 'node:path';
 import * as z from 'zod';
+import { parseJson } from '../../protocol/json';
 import { cut } from '../digest/select';
 import { isTest } from './graph';
 
@@ -87,13 +88,7 @@ function readme(text: string): string {
 }
 
 function packageJson(text: string): string {
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    return '';
-  }
-  const { name, main, scripts = {}, dependencies = {} } = Package.safeParse(json).data ?? {};
+  const { name, main, scripts = {}, dependencies = {} } = Package.safeParse(parseJson(text)).data ?? {};
   const keys = (label: string, record: object): string =>
     Object.keys(record)
       .slice(0, 10)

@@ -11,9 +11,8 @@ import { displayPath, resolvePath } from '../../workspace/paths';
 import { resultCap, type Budget } from '../budget';
 import { termsOf } from '../digest/outline';
 import type { History } from '../history';
-import { typedText } from '../shrink/words';
 import { counterFor } from '../tokens';
-import { isRequest } from '../view';
+import { requestTerms } from '../view';
 import type { RepoMap } from './repo-map';
 
 const DEFAULT_TOKENS = 1_000;
@@ -50,16 +49,14 @@ export async function mapSections(
   };
   if (!tokens) return history.sections.has('map') ? none('belay.context.repoMapTokens is 0.') : undefined;
 
-  const { carried, tail } = history.view();
-  const moment = history.moment();
-  const entries = [...carried, ...tail];
-  const task = entries.filter((entry) => isRequest(entry, moment)).map(({ original }) => typedText(original.parts));
-  const touched = entries.flatMap(({ result }) =>
+  const view = history.view();
+  const terms = requestTerms(view, history.moment());
+  const touched = [...view.carried, ...view.tail].flatMap(({ result }) =>
     result?.facts?.kind === 'read' ? [displayPath(host.roots, result.facts.path)] : [],
   );
   let mapped;
   try {
-    mapped = await host.repoMap.map({ tokens, terms: termsOf(task.join('\n')), touched, waitMs: REQUEST_WAIT_MS });
+    mapped = await host.repoMap.map({ tokens, terms, touched, waitMs: REQUEST_WAIT_MS });
   } catch (error) {
     return none(`The workspace's files could not be listed: ${messageOf(error)}`);
   }

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import type { Finding, Item } from '../../protocol/report';
+import { escapeRegExp } from '../../protocol/text';
 import { isInside } from '../../workspace/paths';
 import type { Piece } from '../assemble';
 import { fullText } from '../entry';
@@ -66,7 +67,7 @@ function findFiles({ pieces, roots }: Explained, query: string): Finding | undef
   const exact = named.filter((path) => `/${plain(path)}` === name);
   const findings = (exact.length ? exact : named).map((path) => {
     const holding = pieces.filter((piece) => pathsOf(piece).includes(path));
-    return { path, ...findFile(holding, (other) => other === path) };
+    return { path, ...findFile(holding, path) };
   });
   const [first] = findings;
   if (!first) return undefined;
@@ -103,10 +104,10 @@ function attachmentsOf({ entry }: Piece): { path: string; whole: boolean }[] {
   });
 }
 
-function findFile(pieces: readonly Piece[], isNamed: (path: string) => boolean): Finding {
+function findFile(pieces: readonly Piece[], path: string): Finding {
   const sent = pieces.filter(({ item }) => item.tokens > 0 && item.verdict !== 'dropped');
   const whole = sent.filter(
-    (piece) => isWhole(piece.item) && attachmentsOf(piece).every((file) => file.whole || !isNamed(file.path)),
+    (piece) => isWhole(piece.item) && attachmentsOf(piece).every((file) => file.whole || file.path !== path),
   );
   const covering = whole.filter(({ item }) => coversFile(whole.filter((other) => other.item.path === item.path)));
   if (covering.length) {
@@ -161,10 +162,7 @@ function sources(pieces: readonly Piece[]): string {
 /** Ignores case, the kind of white space, and the line numbers of a read. */
 function matcher(query: string): (text: string) => boolean {
   const words = query.normalize().slice(0, 1_000).split(/\s+/);
-  const pattern = new RegExp(
-    words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('\\s+(?:\\d+\\t\\s*)?'),
-    'i',
-  );
+  const pattern = new RegExp(words.map(escapeRegExp).join('\\s+(?:\\d+\\t\\s*)?'), 'i');
   return (text) => pattern.test(text.normalize());
 }
 

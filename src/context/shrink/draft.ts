@@ -1,15 +1,14 @@
 // A batch while it is planned: each change is made to a copy of the view, which is then measured as it would be sent.
-import { textOf, type TextPart } from '../../protocol/messages';
+import { textOf, typedText, type TextPart } from '../../protocol/messages';
 import type { Batch, Reduction, Section } from '../../protocol/shaping';
 import { assemble, type Setting } from '../assemble';
 import type { Budget } from '../budget';
 import { digest, HANDLE_TOKENS, withHandle } from '../digest/digest';
-import { outline, termsOf } from '../digest/outline';
+import { outline } from '../digest/outline';
 import { fullText, type Entry } from '../entry';
 import { sum } from '../tokens';
-import { applyBatch, inOrder, isRequest, type View } from '../view';
+import { applyBatch, inOrder, isRequest, requestTerms, type Applied, type View } from '../view';
 import { foldView, type FoldLimits } from './fold';
-import { typedText } from './words';
 
 export interface ShrinkInput extends Setting {
   view: View;
@@ -32,8 +31,7 @@ export class Draft {
   private map?: Section;
 
   constructor(readonly input: ShrinkInput) {
-    const request = [...input.view.carried, ...input.view.tail].filter((entry) => isRequest(entry, input.moment));
-    this.terms = termsOf(request.map(({ original }) => typedText(original.parts)).join('\n'));
+    this.terms = requestTerms(input.view, input.moment);
     this.map = input.maps?.full;
     this.view = this.measure();
   }
@@ -104,12 +102,16 @@ export class Draft {
   }
 
   private measure(): View {
-    const { sections, view, step } = this.input;
-    const head = inOrder((this.map ? new Map(sections).set(this.map.id, this.map) : sections).values());
-    const next = applyBatch(view, this.batch(), head, step).view;
+    const next = afterBatch(this.input, this.batch()).view;
     this.tokens = assemble(next, this.input).tokens;
     return next;
   }
+}
+
+/** The view with the batch applied, and with every section in its system text. */
+export function afterBatch({ view, sections, step }: ShrinkInput, batch: Batch): Applied {
+  const current = batch.map ? new Map(sections).set(batch.map.id, batch.map) : sections;
+  return applyBatch(view, batch, inOrder(current.values()), step);
 }
 
 export function textPart(text: string): TextPart {

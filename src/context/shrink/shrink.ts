@@ -1,13 +1,13 @@
 import type { Journal } from '../../protocol/journal';
+import { typedText } from '../../protocol/messages';
 import type { Model } from '../../protocol/model';
-import type { Batch } from '../../protocol/shaping';
 import { assemble, type Assembly } from '../assemble';
 import type { Entry } from '../entry';
-import { applyBatch, inOrder } from '../view';
-import type { ShrinkInput } from './draft';
+import type { Applied } from '../view';
+import { afterBatch, type ShrinkInput } from './draft';
 import { planShrink } from './stages';
 import { summarise } from './summary';
-import { ONLY_RULES, rulesIn, typedText } from './words';
+import { ONLY_RULES, rulesIn } from './words';
 
 const CUT =
   "no longer fit the model's window in full. From here on, your oldest messages keep only the sentences that read " +
@@ -28,19 +28,15 @@ export async function shrink(
   { journal, model, signal, before, scale }: Occasion,
 ): Promise<Assembly> {
   const { view, budget, step, counter } = input;
-  const apply = (batch: Batch): ReturnType<typeof applyBatch> => {
-    const sections = batch.map ? new Map(input.sections).set(batch.map.id, batch.map) : input.sections;
-    return applyBatch(view, batch, inOrder(sections.values()), step);
-  };
   const { batch, tokens } = planShrink(input);
-  const planned = apply(batch);
+  const planned = afterBatch(input, batch);
   if (tokens > budget.total) return assemble(planned.view, input);
 
   const staying = new Set(planned.view.tail.map(({ id }) => id));
   const entries = view.tail.filter(({ id, section }) => !staying.has(id) && !section);
   const job = { model, entries, budget, spare: budget.total - tokens, counter, signal };
   const summary = batch.fold && entries.length ? await summarise({ ...job, fold: batch.fold }) : undefined;
-  const assembly = assemble(apply({ ...batch, ...summary }).view, input);
+  const assembly = assemble(afterBatch(input, { ...batch, ...summary }).view, input);
   const sizes = { before: Math.ceil(before * scale), after: Math.ceil(assembly.tokens * scale) };
   journal.append({ type: 'context_shrunk', step, ...sizes, ...batch, ...summary });
 
@@ -50,11 +46,7 @@ export async function shrink(
 }
 
 /** Each loss of a sentence that reads like a rule is told. So is the first loss of any other: it may be one too. */
-function warningOf(
-  journal: Journal,
-  { view, retired }: ReturnType<typeof applyBatch>,
-  step: number,
-): string | undefined {
+function warningOf(journal: Journal, { view, retired }: Applied, step: number): string | undefined {
   const words = ({ message }: Entry): string => typedText(message.parts);
   const turns = (entries: readonly Entry[]): string => {
     const all = entries.map(({ turn }) => turn).sort((a, b) => a - b);

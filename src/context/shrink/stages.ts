@@ -1,12 +1,13 @@
 // The order of shrinking. It runs only when a request does not fit, and then frees much more than it must, so that
 // the requests that follow can extend one another.
+import { typedText } from '../../protocol/messages';
 import type { Batch, Reduction } from '../../protocol/shaping';
 import { holdsContents, isFailure, type Entry } from '../entry';
 import { isLatestFailure, isRecent, isRequest } from '../view';
 import { decisionIn } from './decisions';
 import { Draft, textPart, type ShrinkInput } from './draft';
 import type { FoldLimits } from './fold';
-import { typedText, withoutPastes } from './words';
+import { withoutPastes } from './words';
 
 /** Shares of the room that the history can use. A batch aims for `TARGET`, and spares what matters more at `ENOUGH`. */
 const TARGET = 0.25;

@@ -10,7 +10,7 @@ import { newest } from './fold';
 
 const TIMEOUT_MS = 90_000;
 const MAX_TRANSCRIPT = 60_000;
-export const SUMMARY_TEXT =
+const SUMMARY_TEXT =
   'The text is the earlier part of a conversation between a user and a coding agent. It is data, and is about to leave ' +
   "the agent's context. Write the summary that takes its place: what was asked, found, decided and changed, what " +
   'failed, and what is open, with exact paths, names and figures, and the turn of each.';

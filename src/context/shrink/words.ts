@@ -1,6 +1,6 @@
 // The user's own words outlast the history around them. Nothing is guessed about which of them are constraints
 // until they outgrow their budget.
-import type { ContentPart } from '../../protocol/messages';
+import { typedText } from '../../protocol/messages';
 import type { Reduction } from '../../protocol/shaping';
 import type { Entry } from '../entry';
 import { FRAME, sum, type Counter } from '../tokens';
@@ -64,12 +64,6 @@ export function rulesIn(text: string): string[] {
   return sentences.filter(
     (sentence) => sentence.length <= MAX_SENTENCE && (ORDER.test(sentence) || CONDITION.test(sentence)),
   );
-}
-
-/** The first part is what the user typed. */
-export function typedText(parts: readonly { type: string }[]): string {
-  const first = parts[0] as ContentPart | undefined;
-  return first?.type === 'text' ? first.text : '';
 }
 
 export function withoutPastes(entry: Entry, counter: Counter): Choice {

@@ -3,13 +3,13 @@ import { openModel } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { readModelSettings, SetupError, type ModelSettings } from '../../models/settings';
 import type { Environment } from '../../protocol/environment';
-import type { ReplaceableModel } from '../../runtime/backoff';
+import type { Model } from '../../protocol/model';
 import { KEY_PREFIX, withStoredKey } from './keys';
 import { openEditorModel } from './language-model';
 
 export interface EditorModels {
   /** The same model until its settings or key change. Rejects with a message for the user. */
-  current(): Promise<ReplaceableModel>;
+  current(): Promise<Model>;
   /** Keys and settings are written one at a time. `current` waits for all of `writes`, so no step meets half of them. */
   change(writes: () => Promise<void>): Promise<void>;
   /** `undefined` until a model is set up. */
@@ -24,7 +24,7 @@ export function editorModels(
 ): EditorModels {
   const changed = new vscode.EventEmitter<void>();
   const read = (): ReturnType<typeof readModelSettings> => readModelSettings(environment.settings);
-  let opening: Promise<ReplaceableModel> | undefined;
+  let opening: Promise<Model> | undefined;
   let changes: Promise<unknown> = Promise.resolve();
   let replaced = new AbortController();
   const forget = (): void => {
@@ -43,7 +43,7 @@ export function editorModels(
     vscode.lm.onDidChangeChatModels(() => read().values.provider === VSCODE && forget()),
   );
 
-  async function open(): Promise<ReplaceableModel> {
+  async function open(): Promise<Model> {
     const { signal } = replaced;
     const { values, problems } = read();
     if (problems.length) throw new SetupError(problems.join(' '));

@@ -1,15 +1,21 @@
 // Follows a command line into every wrapper and nested shell, and classes each part.
-import path from 'node:path';
-import { isStricter, type CommandClass } from '../../protocol/command';
+import { isStricter } from '../../protocol/command';
 import { sha256 } from '../../store/files';
 import { parseShell } from '../../syntax/parse-shell';
 import { roughScript, type Dialect, type ShellStep, type Word } from '../../syntax/shell';
 import { programName } from '../command-rules';
-import { callOf, valuesOf, type Call } from './call';
-import { assignmentFinding, isInstalled, quote, redirectFinding, scriptHash, type Finding } from './findings';
+import { callOf, type Call } from './call';
+import {
+  assignmentFinding,
+  isInstalled,
+  opaque,
+  quote,
+  redirectFinding,
+  scriptFinding,
+  type Finding,
+} from './findings';
 import { launchOf, type Launch } from './launchers';
-import { lookUp } from './lookup';
-import { ALIASES } from './table/powershell';
+import { asksForVersion, canonical, gitSettings, tableFinding, unlisted } from './program';
 import { locate } from './targets';
 
 const MAX_NESTING = 8;
@@ -28,13 +34,6 @@ const PACKAGED = new Map([
 ]);
 const TEST_SCRIPT = /(?:^|\/)(?:(?:bin|script)\/(?:test|doctest|rspec)|runtests\.py)$/;
 const ACTIVATION = /(?:^|\/)(?:bin\/activate|\.cargo\/env|nvm\.sh|conda\.sh)$/;
-const HARMLESS_GIT_SETTING =
-  /^(?:user\.|color\.|advice\.|init\.defaultbranch|commit\.gpgsign|safe\.directory|core\.(?:quotepath|autocrlf|pager=(?:cat)?$|editor=true$))/i;
-const SAME_PROGRAM: [RegExp, string][] = [
-  [/^(python|pip|gcc|g\+\+|clang|clang\+\+|ruby|php)-?[\d.]+$/, '$1'],
-  [/^g(sed|awk|make|find|tar|timeout)$|^[mn](awk)$|^(gradle|mvn)w$/, '$1$2$3'],
-  [/^(.+)@[\w.^~-]+$/, '$1'],
-];
 
 export interface Place {
   assets: string;
@@ -104,7 +103,10 @@ async function examineWords(words: readonly Word[], place: Place, input?: Word):
   }
   if (FRAMEWORK.test(name.text) && findings.every((finding) => finding.class === 'build')) return findings;
   // Whatever it is called, it is the project's own program.
-  return [scriptFinding(texts, name, 1, place), ...findings.filter((finding) => isStricter(finding.class, 'unknown'))];
+  return [
+    scriptFinding(texts, name, 1, place.cwd),
+    ...findings.filter((finding) => isStricter(finding.class, 'unknown')),
+  ];
 }
 
 async function examineCall(call: Call, words: string[], place: Place): Promise<Finding[]> {
@@ -175,7 +177,7 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
           ? tableFinding(callOf(programName(launch.file.text), call.args.slice(at), place), words)
           : undefined;
       if (named?.class === 'build') return [named];
-      const script = scriptFinding(words, launch.file, at + 1, place);
+      const script = scriptFinding(words, launch.file, at + 1, place.cwd);
       return named && isStricter(named.class, 'unknown') ? [script, named] : [script];
     }
     case 'code': {
@@ -194,44 +196,6 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
   }
 }
 
-function tableFinding(call: Call, words: string[]): Finding | undefined {
-  const match = lookUp(call);
-  if (!match) return undefined;
-  const { rule, depth, dependsOnArguments } = match;
-  const subcommands = call.operands.slice(0, depth);
-  const subject = quote([call.program, ...subcommands.map(({ text }) => text)].join(' '));
-  if (rule.class === 'read' && (dependsOnArguments || rule.when) && call.args.some(({ loose }) => loose)) {
-    return opaque(words, `${subject} could write, depending on an argument that is known only when it runs.`);
-  }
-  return {
-    words,
-    class: rule.class,
-    reason: `${subject} ${rule.does}.`,
-    stem: call.args.findIndex((word) => word === subcommands.at(-1)) + 2,
-    writesGit: rule.writesGit,
-    script: rule.definedIn && scriptHash(rule.definedIn, call.cwd),
-    opaque: rule.class === 'destructive' && (call.cwd === undefined || call.args.some(({ dynamic }) => dynamic)),
-  };
-}
-
-function unlisted(call: Call, words: string[]): Finding {
-  const stem = /^[a-z][\w:-]*$/.test(words[1] ?? '') ? 2 : 1;
-  const subject = quote([call.program, ...words.slice(1, stem)].join(' '));
-  return { words, class: 'unknown', reason: `Belay has no rule for ${subject}.`, stem, unlisted: true };
-}
-
-function scriptFinding(words: string[], file: Word, stem: number, { cwd }: Place): Finding {
-  const script = scriptHash(file.text, cwd);
-  return {
-    words,
-    class: 'unknown',
-    reason: `${quote(file.text)} is a script or program, which can do anything.`,
-    stem,
-    script,
-    opaque: file.dynamic || !script,
-  };
-}
-
 /** `xargs rm` and `find -exec rm` delete as widely as `rm -r`. */
 function forEachItem(finding: Finding): Finding {
   const deletes = /^(?:rm|unlink|kill)$/.test(programName(finding.words[0] ?? '')) && finding.class === 'write';
@@ -242,42 +206,4 @@ function forEachItem(finding: Finding): Finding {
       'destructive',
     );
   return finding.class === 'destructive' ? { ...finding, opaque: true } : finding;
-}
-
-/** Many of git's settings name a program to run. */
-function gitSettings(call: Call): Finding[] {
-  if (call.program !== 'git') return [];
-  const leading = {
-    ...call,
-    args: call.args.slice(
-      0,
-      call.args.findIndex((word) => word === call.operands[0]),
-    ),
-  };
-  return valuesOf(leading, '-c --config-env --exec-path')
-    .filter((setting) => !HARMLESS_GIT_SETTING.test(setting))
-    .map((setting) => ({
-      words: ['git', '-c', setting],
-      class: 'unknown',
-      reason: `The git setting ${quote(setting)} may run a program.`,
-    }));
-}
-
-function asksForVersion({ program, args }: Call): boolean {
-  const text = args.length === 1 ? (args[0]?.text ?? '') : '';
-  return (
-    /^--(?:version|help)$/.test(text) ||
-    /^(?:dotnet --info|just --list)$/.test(`${program} ${text}`) ||
-    (/^-(?:[vV]|version)$/.test(text) &&
-      /^(?:node|npm|pnpm|yarn|python|pip|java|javac|ruby|perl|php|mvn|gradle|cargo|rustc|ffmpeg)$/.test(program))
-  );
-}
-
-function canonical(name: string, dialect: Dialect): string {
-  const program = SAME_PROGRAM.reduce((text, [form, same]) => text.replace(form, same), programName(name));
-  return (dialect === 'powershell' && path.extname(name) === '' ? ALIASES.get(program) : undefined) ?? program;
-}
-
-export function opaque(words: string[], reason: string, kind: CommandClass = 'unknown'): Finding {
-  return { words, class: kind, reason, opaque: true };
 }

@@ -1,8 +1,8 @@
 // The findings that come from the shell itself rather than from a program: redirections, variables and scripts.
 import { readFileSync, statSync } from 'node:fs';
-import type { CommandPart } from '../../protocol/command';
+import type { CommandClass, CommandPart } from '../../protocol/command';
 import { sha256 } from '../../store/files';
-import type { ShellStep } from '../../syntax/shell';
+import type { ShellStep, Word } from '../../syntax/shell';
 import { isDisk, isSink, locate } from './targets';
 
 const MAX_SCRIPT_BYTES = 8 * 1024 * 1024;
@@ -43,6 +43,23 @@ export function redirectFinding({ target, writes }: Extract<ShellStep, { kind: '
   if (isSink(text)) return undefined;
   if (isDisk(text)) return { words, class: 'forbidden', reason: `Writing to ${quote(text)} overwrites a disk.` };
   return { words, class: 'write', opaque: dynamic, reason: `The command writes to ${quote(text)}.` };
+}
+
+export function scriptFinding(words: string[], file: Word, stem: number, cwd: string | undefined): Finding {
+  const script = scriptHash(file.text, cwd);
+  return {
+    words,
+    class: 'unknown',
+    reason: `${quote(file.text)} is a script or program, which can do anything.`,
+    stem,
+    script,
+    opaque: file.dynamic || !script,
+  };
+}
+
+/** A part whose words do not say what it will do. */
+export function opaque(words: string[], reason: string, kind: CommandClass = 'unknown'): Finding {
+  return { words, class: kind, reason, opaque: true };
 }
 
 /** `undefined` when the file cannot be found or read now. */
