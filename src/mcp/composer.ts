@@ -1,8 +1,8 @@
 // Resources as `@server:uri`, and prompts as `/server:name`.
 import * as z from 'zod';
 import type { ComposerSource } from '../protocol/composer';
+import { isRecord } from '../protocol/json';
 import type { ContentPart } from '../protocol/messages';
-import { isRecord } from './config/entry';
 import { blockParts } from './content';
 import { serverAlias } from './names';
 import type { Server } from './server';

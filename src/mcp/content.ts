@@ -1,7 +1,6 @@
 // Turns what a server returns into message parts. A block that cannot be used becomes a line that says so.
+import { deeperThan, isRecord } from '../protocol/json';
 import type { ContentPart } from '../protocol/messages';
-import { isRecord } from './config/entry';
-import { nestsDeeperThan } from './definitions';
 
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
 /** In base64, as providers count it. */
@@ -13,7 +12,7 @@ const MAX_COMPARED_VALUES = 500;
 export function resultParts({ content, structuredContent }: Record<string, unknown>): ContentPart[] {
   const parts = blockParts([content ?? []].flat());
   if (structuredContent != null) {
-    if (nestsDeeperThan(structuredContent, MAX_DEPTH)) parts.push(omitted(`data nested over ${MAX_DEPTH} levels deep`));
+    if (deeperThan(structuredContent, MAX_DEPTH)) parts.push(omitted(`data nested over ${MAX_DEPTH} levels deep`));
     else if (!repeats(structuredContent, parts)) parts.push(text(JSON.stringify(structuredContent)));
   }
   return parts.length ? parts : [text('The result is empty.')];

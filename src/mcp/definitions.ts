@@ -1,5 +1,6 @@
+import { deeperThan, isRecord } from '../protocol/json';
+
 // What a server lists is checked tool by tool, so that a bad one costs only itself.
-import { isRecord } from './config/entry';
 
 const MAX_SCHEMA_LENGTH = 100_000;
 const MAX_SCHEMA_DEPTH = 48;
@@ -38,7 +39,7 @@ export function readDefinition(listed: unknown): Definition | { problem: string 
   const leftOut = (cause: string): { problem: string } => ({ problem: `The tool "${name}" is left out: ${cause}.` });
   const written = listed.inputSchema ?? {};
   if (!isRecord(written) || (written.type ?? 'object') !== 'object') return leftOut('its schema is not of an object');
-  if (nestsDeeperThan(written, MAX_SCHEMA_DEPTH)) return leftOut(`its schema nests over ${MAX_SCHEMA_DEPTH} levels`);
+  if (deeperThan(written, MAX_SCHEMA_DEPTH)) return leftOut(`its schema nests over ${MAX_SCHEMA_DEPTH} levels`);
   if (JSON.stringify(written).length > MAX_SCHEMA_LENGTH) return leftOut('its schema is over 100,000 characters');
   for (const part of subschemas(written)) {
     const fault = faultOf(part, written);
@@ -93,11 +94,6 @@ function resolves(reference: string, root: Schema): boolean {
     node = (node as Schema)[name];
   }
   return true;
-}
-
-export function nestsDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((item) => nestsDeeperThan(item, levels - 1));
 }
 
 /** Some servers order keys anew at each start, which would look like a change and spoil the provider's cache. */

@@ -1,8 +1,9 @@
 // Field rules: masks or drops named fields in whatever a server returns, be it JSON, JSON within text, or `name: value`.
 import { parseTree, type Node } from 'jsonc-parser';
 import type { Redactions } from '../protocol/decision';
+import { deeperThan } from '../protocol/json';
+import { escapeRegExp } from '../protocol/text';
 import type { ServerRules } from './config/rules';
-import { nestsDeeperThan } from './definitions';
 
 const MASK = '[masked]';
 const MAX_DEPTH = 200;
@@ -90,7 +91,7 @@ function ruleOf(field: string, action: FieldRule['action']): FieldRule {
   const names = field.replace(/^\$\.|\[\*?\]/g, '').split('.');
   const path = names.map((name) => {
     const pieces = plain(name).split('*');
-    return new RegExp(`^${pieces.map((piece) => piece.replace(/[\\^$+?.()|[\]{}]/g, '\\$&')).join('.*')}$`);
+    return new RegExp(`^${pieces.map(escapeRegExp).join('.*')}$`);
   });
   return { path, action, label: `${action}:${field}` };
 }
@@ -127,7 +128,7 @@ function* jsonSpans(text: string): Generator<{ start: number; end: number; tree:
 
 function treeOf(source: string): Node | undefined {
   try {
-    return source.includes('"') && !nestsDeeperThan(JSON.parse(source), MAX_DEPTH) ? parseTree(source) : undefined;
+    return source.includes('"') && !deeperThan(JSON.parse(source), MAX_DEPTH) ? parseTree(source) : undefined;
   } catch {
     return undefined;
   }

@@ -6,7 +6,7 @@ export type ListName = 'tools' | 'prompts' | 'resources';
 export type FormAnswer = { action: 'accept'; content: Record<string, unknown> } | { action: 'decline' | 'cancel' };
 
 export interface Link {
-  /** The server's own name, version and protocol revision. */
+  /** The server's own name and version. */
   readonly description: string;
   /** Every page, unchecked. Empty when the server has no such list. */
   list(name: ListName): Promise<unknown[]>;

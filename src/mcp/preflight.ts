@@ -5,9 +5,10 @@ import type { Redactor } from '../protocol/policy';
 import type { Launch } from '../shell/process-tree';
 import type { McpAccess } from './access';
 import type { Choices } from './choices';
-import { fillPlan, makePlan, type Plan, type Target } from './config/plan';
+import { makePlan, type Plan } from './config/plan';
 import type { ServerRules } from './config/rules';
 import type { ServerConfig, Sources } from './config/sources';
+import { fillPlan, type Target } from './config/target';
 import { SetupError } from './config/variables';
 
 export interface Needs extends Environment, Sources {

@@ -1,6 +1,6 @@
 // The state of the servers as plain data, for `belay mcp list` and the editor's view.
 import type { Risk } from '../protocol/mcp';
-import { commandLine } from './config/plan';
+import { commandLine } from './config/consent';
 import { describePlace } from './config/sources';
 import type { Server, State } from './server';
 import type { McpServers } from './servers';

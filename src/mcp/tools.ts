@@ -1,23 +1,21 @@
 // An MCP tool as a `Tool`: its calls take the same pipeline as every other.
 import type { Redactions } from '../protocol/decision';
-import type { FormPreview } from '../protocol/mcp';
+import { isRecord } from '../protocol/json';
 import type { ContentPart } from '../protocol/messages';
 import { failure, Refusal, withRedactions, type ToolResult } from '../protocol/results';
 import type { CallScope, PreparedCall, Running, Tool } from '../protocol/tool';
 import { sha256 } from '../store/files';
 import type { Choices } from './choices';
-import { isRecord } from './config/entry';
 import { resultParts } from './content';
 import { definitionText, readDefinition, type Definition, type Schema } from './definitions';
 import { fieldFilter } from './fields';
-import type { FormAnswer } from './link';
+import { askUser } from './form';
 import { toolAlias } from './names';
 import { printable } from './printable';
 import { assessRisk } from './risk';
 import type { Server } from './server';
 
 const MAX_QUOTED_SCHEMA = 2000;
-const MAX_FORM_TRIES = 3;
 
 export interface McpTool extends Tool {
   definition: Definition;
@@ -40,10 +38,13 @@ export function catalogueOf(server: Server, choices: Choices): Catalogue {
   const tools = new Map<string, McpTool>();
   const problems: string[] = [];
   for (const definition of server.lists.tools.map(readDefinition)) {
-    const tool = 'problem' in definition ? undefined : toolOf(server, choices, definition);
-    if ('problem' in definition) problems.push(definition.problem);
-    else if (tool && !tools.has(tool.id)) tools.set(tool.id, tool);
-    else problems.push(`The tool "${definition.name}" is listed twice. The first counts.`);
+    if ('problem' in definition) {
+      problems.push(definition.problem);
+      continue;
+    }
+    const tool = toolOf(server, choices, definition);
+    if (tools.has(tool.id)) problems.push(`The tool "${definition.name}" is listed twice. The first counts.`);
+    else tools.set(tool.id, tool);
   }
   const catalogue = { tools: [...tools.values()].sort((a, b) => (a.id < b.id ? -1 : 1)), problems };
   catalogues.set(server, { ...catalogue, listed: server.lists.tools, rules: server.rules });
@@ -161,29 +162,4 @@ async function call(
   const [first, ...rest] = filtered.parts;
   const failed = failure('tool_error', first?.type === 'text' ? first.text : 'The tool failed.');
   return { ...filtered, ...failed, parts: [...failed.parts, ...(first?.type === 'text' ? rest : filtered.parts)] };
-}
-
-/** Values that do not fit the form are shown back to the user, and never sent. */
-async function askUser(server: string, form: FormPreview, running: Running): Promise<FormAnswer> {
-  const { violations } = await import('./validation');
-  const { properties } = form.requestedSchema;
-  const fields = Object.entries(isRecord(properties) ? properties : {});
-  let message = form.message;
-  for (let tries = 0; tries < MAX_FORM_TRIES; tries++) {
-    const answer = await running.escalate({
-      title: `${server} has a question`,
-      effects: [{ kind: 'consent', reason: `What you enter goes to the MCP server "${server}".` }],
-      preview: { ...form, message },
-    });
-    if (answer.kind !== 'allow') return { action: answer.kind === 'reject' ? 'decline' : 'cancel' };
-    const content = Object.fromEntries(
-      fields
-        .map(([name, field]) => [name, answer.values?.[name] ?? (isRecord(field) ? field.default : undefined)] as const)
-        .filter(([, value]) => value !== undefined),
-    );
-    const wrong = violations(form.requestedSchema, content);
-    if (wrong === undefined) return { action: 'accept', content };
-    message = `${form.message}\n\nNot sent: ${wrong}.`;
-  }
-  return { action: 'cancel' };
 }

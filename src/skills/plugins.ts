@@ -4,12 +4,11 @@ import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
 import type { Plugin as ServerBundle, Problem } from '../mcp/config/sources';
-import { expandHome } from '../mcp/config/variables';
 import { messageOf } from '../protocol/errors';
 import { isRecord } from '../protocol/json';
 import { statOf } from '../shell/sandbox/look';
 import { readJsonFile } from '../store/json-file';
-import { isInside, realPath, rootOf } from '../workspace/paths';
+import { expandHome, isInside, realPath, rootOf } from '../workspace/paths';
 import { admitted, problemAt, type Place } from './places';
 
 const MAX_PLUGINS = 50;

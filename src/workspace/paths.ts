@@ -1,4 +1,5 @@
 import { readlinkSync, realpathSync } from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { codeOf } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
@@ -15,6 +16,11 @@ export function isInside(folder: string, target: string): boolean {
 /** The innermost folder of the workspace that holds `target`. */
 export function rootOf(roots: readonly Root[], target: string): Root | undefined {
   return roots.filter((root) => isInside(root.path, target)).sort((a, b) => b.path.length - a.path.length)[0];
+}
+
+/** For a path that a user wrote in a setting. */
+export function expandHome(text: string): string {
+  return text.replace(/^~(?=$|[/\\])/, () => os.homedir());
 }
 
 /**

@@ -1,6 +1,6 @@
 // What the user is asked about a server: consent, inputs and sign-in.
 import * as vscode from 'vscode';
-import { describePlan, fitsDialog } from '../../mcp/config/plan';
+import { describePlan, fitsDialog } from '../../mcp/config/consent';
 import { serverAlias } from '../../mcp/names';
 import { printable } from '../../mcp/printable';
 import type { Server } from '../../mcp/server';

@@ -14,7 +14,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { unlessAborted } from '../../protocol/async';
 import { messageOf } from '../../protocol/errors';
-import type { Target } from '../config/plan';
+import type { Target } from '../config/target';
 import { SetupError } from '../config/variables';
 import { ServerRefusal, SessionGone, SignInNeeded, type Link, type LinkEvents, type ListName } from '../link';
 import { signedFetch, type Identity } from './identity';
@@ -155,20 +155,18 @@ async function allPages(name: ListName, request: Link['request'], events: LinkEv
   const signal = AbortSignal.timeout(LIST_TIMEOUT_MS);
   const cursors = new Set<string>();
   let items: unknown[] = [];
-  for (let cursor: string | undefined; ;) {
-    const page = await request(`${name}/list`, cursor === undefined ? {} : { cursor }, signal);
+  for (let cursor = ''; ;) {
+    const page = await request(`${name}/list`, cursor ? { cursor } : {}, signal);
     const listed = page[name] ?? [];
     if (!Array.isArray(listed)) throw new ServerRefusal(`The server's list of ${name} is not a list.`);
     items = items.concat(listed);
-    if (typeof page.nextCursor !== 'string' || !page.nextCursor) {
-      if (items.length <= MAX_LISTED) return items;
-    } else if (!cursors.has(page.nextCursor) && cursors.size < MAX_PAGES && items.length < MAX_LISTED) {
-      cursors.add((cursor = page.nextCursor));
-      continue;
-    }
-    events.log(`The list of ${name} repeats itself, or is over ${MAX_PAGES} pages or ${MAX_LISTED} items. It was cut.`);
-    return items.slice(0, MAX_LISTED);
+    cursor = typeof page.nextCursor === 'string' ? page.nextCursor : '';
+    if (!cursor && items.length <= MAX_LISTED) return items;
+    if (cursors.has(cursor) || cursors.size >= MAX_PAGES || items.length >= MAX_LISTED) break;
+    cursors.add(cursor);
   }
+  events.log(`The list of ${name} repeats itself, or is over ${MAX_PAGES} pages or ${MAX_LISTED} items. It was cut.`);
+  return items.slice(0, MAX_LISTED);
 }
 
 function explain(error: unknown, wire: Wire, closed = false): Error {

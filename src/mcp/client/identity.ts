@@ -2,8 +2,9 @@
 import { auth, extractWWWAuthenticateParams, type OAuthClientProvider } from '@modelcontextprotocol/sdk/client/auth.js';
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import * as z from 'zod';
+import { parseJson } from '../../protocol/json';
 import type { McpAccess } from '../access';
-import type { Remote } from '../config/plan';
+import type { Remote } from '../config/target';
 import { SetupError } from '../config/variables';
 import { SignInNeeded, type Challenge } from '../link';
 import { awaitCallback } from './callback';
@@ -171,12 +172,7 @@ function requireSecure(address: string, what: string): void {
 
 /** A value that cannot be read counts as none, and the next sign-in replaces it. */
 async function load({ access, target }: Identity): Promise<Stored | undefined> {
-  const text = await access.secrets.get(target.tokenKey);
-  try {
-    return Stored.parse(JSON.parse(text ?? ''));
-  } catch {
-    return undefined;
-  }
+  return Stored.safeParse(parseJson((await access.secrets.get(target.tokenKey)) ?? '')).data;
 }
 
 async function save({ access, target }: Identity, stored: Stored): Promise<void> {

@@ -6,8 +6,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { JSONRPCMessageSchema, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
 import { codeOf, messageOf } from '../../protocol/errors';
+import { isRecord, parseJson } from '../../protocol/json';
 import { spawnTree, type Launch, type ProcessTree } from '../../shell/process-tree';
-import { isRecord } from '../config/entry';
 import { SetupError } from '../config/variables';
 import { windowsLaunch } from '../windows';
 
@@ -97,12 +97,7 @@ export class StdioTransport implements Transport {
   }
 
   private take(line: string): void {
-    let json: unknown;
-    try {
-      json = /^\s*[{[]/.test(line) ? JSON.parse(line.trim()) : undefined;
-    } catch {
-      json = undefined;
-    }
+    const json = /^\s*[{[]/.test(line) ? parseJson(line.trim()) : undefined;
     for (const item of [json].flat()) {
       const message = isRecord(item) ? JSONRPCMessageSchema.safeParse(item).data : undefined;
       if (message) this.onmessage?.(message);

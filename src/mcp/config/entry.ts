@@ -1,5 +1,6 @@
 // One server's entry, in any of the dialects that MCP hosts write. Keys that Belay has no use for are passed over.
 import * as z from 'zod';
+import { isRecord } from '../../protocol/json';
 import { describeIssues } from '../../protocol/tool';
 
 /** The user is shown all of an entry when asked for consent. */
@@ -112,8 +113,4 @@ export function wordsOf(text: string): string[] {
 
 export function isWebAddress(url: string): boolean {
   return URL.canParse(url) && /^https?:$/.test(new URL(url).protocol);
-}
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }

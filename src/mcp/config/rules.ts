@@ -1,4 +1,4 @@
-// `belay.mcpPolicy`: what the user says of a server. A workspace's value can only tighten it.
+// `belay.mcpPolicy`: what the user says of a server. A workspace can set the time-out, and only tighten the rest.
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import type { Settings } from '../../protocol/environment';

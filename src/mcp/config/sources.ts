@@ -3,11 +3,12 @@ import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
 import type { Environment } from '../../protocol/environment';
+import { isRecord } from '../../protocol/json';
 import type { Root } from '../../protocol/workspace';
 import { readJsonFile, type JsonFile } from '../../store/json-file';
 import type { Input } from '../access';
 import { serverAlias } from '../names';
-import { isRecord, parseEntry, type Entry } from './entry';
+import { parseEntry, type Entry } from './entry';
 
 const MAX_SERVERS = 100;
 const MAX_NAME_LENGTH = 200;

@@ -32,10 +32,6 @@ export function expand(text: string, values: Values): string {
   });
 }
 
-export function expandHome(text: string): string {
-  return text.replace(/^~(?=$|[/\\])/, () => os.homedir());
-}
-
 function predefined(name: string, { root, roots, assets, pluginFolder, inputs }: Values): string | undefined {
   const [kind, ...rest] = name.split(':');
   const argument = rest.join(':');

@@ -3,9 +3,11 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { openChoices } from '../../../src/mcp/choices';
-import { describePlan, fillPlan, fitsDialog, makePlan } from '../../../src/mcp/config/plan';
+import { describePlan, fitsDialog } from '../../../src/mcp/config/consent';
+import { makePlan } from '../../../src/mcp/config/plan';
 import { readRules } from '../../../src/mcp/config/rules';
 import { readConfiguration } from '../../../src/mcp/config/sources';
+import { fillPlan } from '../../../src/mcp/config/target';
 import { readTyped } from '../../../src/mcp/config/typed';
 import { windowsLaunch } from '../../../src/mcp/windows';
 import { fileSettings } from '../../../src/store/settings';
@@ -182,6 +184,13 @@ describe('MCP configuration', () => {
     });
     assert.deepEqual([secrets, unset], [['entered-value'], ['B']]);
   });
+
+  for (const encoding of ['utf8', 'utf16le', 'latin1'] as const) {
+    it(`passes on the letters of an envFile in ${encoding}`, () => {
+      const files = { ...file({ s: { command: 'x', envFile: '.env' } }), '.env': Buffer.from('CITY=Köln', encoding) };
+      assert.deepEqual(planOf(testEnvironment({ files }), {}).fill({}).target.launch.env, { CITY: 'Köln' });
+    });
+  }
 
   it('shows all that a server gets, and hides nothing behind control characters', () => {
     const local = {
