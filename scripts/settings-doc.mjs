@@ -2,17 +2,18 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { format, resolveConfig } from 'prettier';
+import { readManifest } from './manifest.mjs';
 import { ROOT } from './setup.mjs';
 
 export const PAGE = path.join(ROOT, 'docs', 'settings.md');
 
 export async function settingsPage() {
-  const { configuration, commands, menus } = JSON.parse(fs.readFileSync(path.join(ROOT, 'package.json'))).contributes;
+  const { configuration, commands, menus } = readManifest().contributes;
   const hidden = new Set(menus.commandPalette.filter(({ when }) => when === 'false').map(({ command }) => command));
   const page = [
     '# Settings and commands',
     "The editor reads these from its own settings. The command line reads them from `settings.json` in `BELAY_HOME` (the user's level) and from the workspace's `.vscode/settings.json`. A setting marked _user only_ is ignored in a workspace, so that a cloned repository cannot widen access or choose where data goes.",
-    '`node scripts/settings-doc.mjs` writes this page from `package.json`.',
+    '`node scripts/settings-doc.mjs` writes this page from `package.json` and `package.nls.json`.',
     '## Settings',
     ...Object.entries(configuration.properties).flatMap(describe),
     '## Commands',

@@ -222,7 +222,7 @@ export class Panel implements Editor {
     else if (this.sandbox)
       void vscode.window.showWarningMessage(hostText(this.sandbox.detail), {
         modal: true,
-        detail: hostText(this.sandbox.remedy ?? ''),
+        detail: hostText(this.sandbox.remedy),
       });
   }
 }
