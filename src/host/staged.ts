@@ -24,7 +24,8 @@ export interface Staged {
   beforeStep: () => Promise<void>;
 }
 
-export function stagedHost(host: Host, journal: Journal, chosen: () => Mode): Staged {
+export function stagedHost(host: Host, journal: Journal, wanted: () => Mode): Staged {
+  const chosen = (): Mode => (host.trusted() ? wanted() : 'read-only');
   const stage = host.staging.of(journal);
   /** An edit ends where it was allowed to, whatever becomes of the mode while it runs. */
   let latched: boolean | undefined;
@@ -42,6 +43,8 @@ export function stagedHost(host: Host, journal: Journal, chosen: () => Mode): St
       standing(journal.events)
         .flatMap((event) => (event.type === 'notice' && known.includes(event.text) ? event.text : []))
         .at(-1) ?? NOTICES.off;
+    // In read-only mode nothing is changed, staged or not.
+    if (chosen() === 'read-only') return;
     const text = !active() ? NOTICES.off : (await stage.overlay()).available ? NOTICES.overlay : NOTICES.plain;
     if (text !== told) journal.append({ type: 'notice', to: 'model', text: (told = text) });
     const holds = mode() !== chosen();

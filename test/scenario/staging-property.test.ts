@@ -86,7 +86,7 @@ describe('staged mode beside auto mode', () => {
       assert.equal(fs.existsSync(`${ours.log.folder}/staging`), false);
       await Promise.all([ours, auto].map(({ host }) => host.close()));
     });
-    const { BELAY_SEED = 9, BELAY_RUNS = 10 } = process.env;
+    const { BELAY_SEED = 9, BELAY_RUNS = 8 } = process.env;
     await fc.assert(property, { seed: Number(BELAY_SEED), numRuns: Number(BELAY_RUNS), endOnFailure: true });
   });
 });

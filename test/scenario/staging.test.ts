@@ -253,6 +253,34 @@ describe('staged mode', () => {
     assert.deepEqual((await s.stage.accept([{ path: s.at('.envrc') }])).applied, ['.envrc', 'a.log']);
   });
 
+  it("reviews a change to the user's folder that a command has made ignored, and lists a cache that ignores itself", async () => {
+    const s = await staged({ files });
+    await s.act(run('mkdir -p .cache/v logs; echo "*" > .cache/.gitignore; touch .cache/v/x logs/a.log'));
+    assert.deepEqual([await s.listed(), s.stage.pending()], [[], false]);
+    assert.deepEqual(
+      (await s.stage.changes()).outputs.map(({ name }) => name),
+      ['.cache/', 'logs/a.log'],
+    );
+    await s.act(run('echo src/ >> .gitignore; echo "*" > src/.gitignore; echo more >> src/b.txt'));
+    assert.deepEqual(await s.listed(), ['modify .gitignore', 'create src/.gitignore', 'modify src/b.txt']);
+  });
+
+  it('rebuilds what was built from a rejected change, before and after the apply', async () => {
+    const Makefile = 'dist/a: a.txt\n\t@mkdir -p dist; cp a.txt dist/a\n';
+    const s = await staged({ files: { ...files, Makefile } });
+    const build = run('make -s; head -1 dist/a');
+    const rejected = async () => {
+      assert.equal((await s.act(edit('a.txt', 'one', 'ONE'), build))[1], 'ONE\nExit code 0.');
+      await s.stage.reject([{ path: s.at('a.txt') }]);
+    };
+    await rejected();
+    assert.deepEqual(await s.act(build), ['one\nExit code 0.']);
+    await rejected();
+    await s.stage.accept();
+    execFileSync('make', { cwd: s.folder });
+    assert.equal(s.read('dist/a'), LINES);
+  });
+
   it('follows no staged link out of the workspace', async () => {
     const outside = tempFolder({ 'b.txt': 'outside\n' });
     const s = await staged(allowing);

@@ -35,7 +35,7 @@ export function ownRules(folder: string, names: readonly string[], isRoot: boole
   return (isRoot ? USUAL_RULES : '') + texts.join('\n');
 }
 
-function readRules(file: string): string {
+export function readRules(file: string): string {
   try {
     const stats = lstatSync(file);
     return stats.isFile() && stats.size <= MB ? readFileSync(file, 'utf8').replace(/^\uFEFF/, '') : '';

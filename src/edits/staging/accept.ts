@@ -6,7 +6,7 @@ import { planUndo } from '../checkpoints/plan';
 import { restore } from '../checkpoints/restore';
 import { apply, type Outcome } from './apply';
 import type { Core } from './core';
-import { removalsIn } from './harvest';
+import { removalsIn } from './hidden';
 import type { Entry, Output } from './layer';
 import { cautionOf, outputsAt, versionOf } from './listing';
 import { lastApply } from './needs';

@@ -1,6 +1,7 @@
 // Writes staged changes to the user's files. The plan is stored first, so that a crash is followed by the rest of it.
 import { randomBytes } from 'node:crypto';
 import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { codeOf, StorageError } from '../../protocol/errors';
@@ -15,10 +16,10 @@ import { changeOf } from '../checkpoints/origin';
 import { record } from '../checkpoints/record';
 import type { Difference } from '../checkpoints/tree';
 import { reasonOf, replaceVersion, requireReachable } from '../checkpoints/versions';
-import type { Mirror } from './harvest';
 import { APPLY_FILE, Output } from './layer';
 import { APPLY_PREFIX, type StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
+import type { Mirror } from './upper';
 import { byPath, isBelow, isFile, isFolder, same, Version } from './version';
 
 const Step = z.object({ path: z.string(), from: Version.optional(), to: Version.optional() });
@@ -103,6 +104,8 @@ export async function finishApply(site: Site, { interrupted }: { interrupted: bo
   for (const step of ordered.filter((each) => isFolder(each.from) && !each.to && !done.includes(each))) {
     if ((await perform(site, step, interrupted).catch(() => undefined)) === 'done') done.push(step);
   }
+  for (const { path: target, to } of done.toReversed()) if (to && isFolder(to)) setFolderMode(target, to.mode);
+  if (moved.length) await touchRejected(site);
 
   const journal = site.journal();
   if (!journal.events.some((event) => event.type === 'files_changed' && event.callId === plan.callId)) {
@@ -156,8 +159,8 @@ async function perform(site: Site, step: Step, mayBeTorn: boolean): Promise<'don
     await replaceVersion(originals.files, target, { from: now ?? {}, to: to ?? {}, unsaved: !same(now, saved) });
   } else if (to) {
     mkdirSync(target, { recursive: true });
-    const mode = statOf(target)?.mode ?? 0;
-    if ((mode & 0o777) !== (to.mode & 0o777)) chmodSync(target, (mode & 0o7000) | (to.mode & 0o777));
+    // Its files are still to come.
+    setFolderMode(target, to.mode | 0o700);
   } else {
     try {
       rmdirSync(target);
@@ -167,6 +170,21 @@ async function perform(site: Site, step: Step, mayBeTorn: boolean): Promise<'don
     }
   }
   return 'done';
+}
+
+function setFolderMode(folder: string, wanted: number): void {
+  const stats = statOf(folder);
+  if (stats?.isDirectory() && (stats.mode ^ wanted) & 0o777)
+    chmodSync(folder, (stats.mode & 0o7000) | (wanted & 0o777));
+}
+
+/** An output may have been built from a change that was then rejected. As after an undo, that file is now the newer. */
+async function touchRejected({ layer, upper, originals }: Site): Promise<void> {
+  const unsaved = originals.files.workspace.unsaved();
+  for (const target of upper.known.keys()) {
+    if (layer.entries.has(target) || unsaved.has(target) || !originals.stat(target)?.isFile()) continue;
+    await utimes(target, new Date(), new Date()).catch(() => undefined);
+  }
 }
 
 /** Whether `now` is what a write leaves that stops halfway: the start of the new content over the rest of the old. */

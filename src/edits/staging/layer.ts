@@ -6,7 +6,7 @@ import type { Blobs } from '../../protocol/journal';
 import { openBlobs } from '../../store/blobs';
 import { stateFile, type StateFile } from '../../store/files';
 import { stampOf, statOf } from '../checkpoints/file-state';
-import { same, Version } from './version';
+import { foldersAbove, same, Version } from './version';
 
 const Entry = z.object({
   path: z.string(),
@@ -51,6 +51,14 @@ export class Layer {
 
   get empty(): boolean {
     return !this.entries.size && !this.outputs.size;
+  }
+
+  /** Whether there is more than outputs and the folders that hold them. */
+  get pending(): boolean {
+    const entries = [...this.entries.values()];
+    if (entries.some(({ base, staged }) => base?.hash ?? staged?.hash)) return true;
+    const holding = new Set([...this.outputs.keys()].flatMap(foldersAbove));
+    return entries.some((entry) => !holding.has(entry.path));
   }
 
   /** Reads what another process has stored, or with `again`, drops what was not saved. Throws a `StorageError`. */

@@ -8,8 +8,8 @@ import { statOf } from '../checkpoints/file-state';
 import { changeOf } from '../checkpoints/origin';
 import type { Difference } from '../checkpoints/tree';
 import { requireReachable, savedVersionIfAny, type Files } from '../checkpoints/versions';
-import { namesIn, type Mirror } from './harvest';
 import type { Output } from './layer';
+import { namesIn, type Mirror } from './upper';
 
 /** `files` holds undo's snapshots. Adds to `found` what undo needs, and returns the user's newer files that were kept. */
 export function applyOutput(

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { statSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../../protocol/errors';
 import type { OverlayStatus } from '../../protocol/staging';
@@ -18,6 +19,10 @@ export async function probeOverlay(needs: StagingNeeds): Promise<OverlayStatus> 
   const folder = path.join(workspaceHome(needs), `overlay-probe-${randomBytes(4).toString('hex')}`);
   try {
     if (rootOf(needs.roots, realPath(needs.home))) return without("Belay's own folder is in the workspace");
+    // The sandbox knows one user and one group, and the overlay can copy the files of no other.
+    const foreign = ({ uid, gid }: Stats): boolean => uid !== process.geteuid?.() || gid !== process.getegid?.();
+    if (needs.roots.some((root) => foreign(statSync(root.path))))
+      return without('the workspace belongs to another user or group');
     const mounted = await needs.overlay(overlayLayers(folder, needs.roots));
     await mounted.unmount();
     return { available: true };

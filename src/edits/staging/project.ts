@@ -6,8 +6,7 @@ import type { OverlayView } from '../../protocol/overlay';
 import { removeTree } from '../../store/files';
 import { rootOf } from '../../workspace/paths';
 import { isLink, stampOf, statOf } from '../checkpoints/file-state';
-import { namesIn, type Mirror } from './harvest';
-import { exactly, identityOf, isWhiteout, viewOf } from './upper';
+import { exactly, identityOf, isWhiteout, viewOf, namesIn, type Mirror } from './upper';
 import { folderVersion, foldersAbove, isFolder, same, type Version } from './version';
 
 /** Removes from the upper folder all that is no longer staged, so that the user's files show there. Never while mounted. */
@@ -20,7 +19,11 @@ export function prune({ layer, upper, originals }: Mirror): void {
     const [entry, output] = [layer.entries.get(target), layer.outputs.get(target)];
     if (isWhiteout(stats)) return entry ? !entry.staged : output?.change === 'delete';
     if (output?.change === 'write') return true;
-    if (!stats.isDirectory()) return entry ? entry.staged !== undefined : unsaved.has(target);
+    if (entry && !stats.isDirectory()) return entry.staged !== undefined;
+    // A rejected file is written anew, since the user's is older than what was built from it and would not be rebuilt.
+    const built = (): boolean =>
+      layer.outputs.size > 0 && upper.known.has(target) && originals.isStored(originals.saved(target));
+    if (!stats.isDirectory()) return unsaved.has(target) || built();
     fs.chmodSync(file, stats.mode | 0o700);
     if (!tidy(target) && !isFolder(entry?.staged)) return false;
     const plain = upper.known.get(target)?.plain;

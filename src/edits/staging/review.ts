@@ -99,8 +99,8 @@ export function reviewOf(core: Core): Review {
   function dropEmptyFolders(target: string): void {
     for (const folder of foldersAbove(target)) {
       const entry = layer.entries.get(folder);
-      const holds = [...layer.entries.keys(), ...layer.outputs.keys()].some((each) => isBelow(folder, each));
-      if (!entry || holds || !isFolder(entry.staged) || isFolder(entry.base)) return;
+      if (!entry || !isFolder(entry.staged) || isFolder(entry.base)) return;
+      if ([...layer.entries.keys(), ...layer.outputs.keys()].some((each) => isBelow(folder, each))) return;
       layer.entries.delete(folder);
     }
   }
@@ -112,7 +112,7 @@ export function reviewOf(core: Core): Review {
           tell(`${plural(stopped, 'background job')} had to be stopped, since the user's files were to change.`);
         return action();
       });
-      const complete = !layer.entries.size;
+      const complete = !layer.pending;
       const rest = complete ? 'Nothing is staged now.' : 'The rest is still staged.';
       if (outcome.applied.length) tell(`${lead(listNames(outcome.applied, MAX_NAMES))} ${rest}`);
       return { ...outcome, complete };

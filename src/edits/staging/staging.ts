@@ -83,7 +83,7 @@ function openStage(needs: StagingNeeds, layer: Layer, journal: () => Journal, ov
       if (!exists()) return false;
       try {
         layer.load();
-        return layer.entries.size > 0 || existsSync(path.join(layer.folder, APPLY_FILE));
+        return layer.pending || existsSync(path.join(layer.folder, APPLY_FILE));
       } catch (error) {
         // What cannot be read may hold anything.
         if (error instanceof StorageError) return true;

@@ -1,12 +1,24 @@
 // The overlay's upper folders, and the record of what they held when they last agreed with the layer.
-import { closeSync, constants, openSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+} from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { codeOf } from '../../protocol/errors';
 import type { OverlayLayer, OverlayView } from '../../protocol/overlay';
 import type { Root } from '../../protocol/workspace';
 import { sha256, stateFile, type StateFile } from '../../store/files';
 import { isInside } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
+import type { Layer } from './layer';
+import type { Originals } from './originals';
 import { foldersAbove, isBelow, Version } from './version';
 
 const Known = z.object({
@@ -23,6 +35,17 @@ export type Known = z.infer<typeof Known>;
 /** Set while commands may be writing: when the overlay was mounted, and when it was last read. */
 const Open = z.object({ mountedAt: z.number(), readAt: z.number() });
 const Stored = z.object({ open: Open.optional(), known: z.array(z.tuple([z.string(), Known])) });
+
+/** The three things that are kept in step. */
+export interface Mirror {
+  layer: Layer;
+  upper: Upper;
+  originals: Originals;
+  /** While the overlay is mounted. */
+  readonly views?: readonly OverlayView[];
+  /** Why a change to this file needs the user's eyes, if it does. */
+  power: (path: string) => string | undefined;
+}
 
 export class Upper {
   known = new Map<string, Known>();
@@ -120,4 +143,14 @@ export function exactly<T>(
 export function readUpper(file: string, stats: Stats): Buffer {
   if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
   return exactly(file, file, constants.O_NOFOLLOW, (_, fd) => readFileSync(fd));
+}
+
+/** A job may have removed the folder a moment ago. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
+    throw error;
+  }
 }

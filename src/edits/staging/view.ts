@@ -1,13 +1,13 @@
 // The staged state of any path: the layer, over the overlay's outputs, over the user's files.
-import { readFileSync, readlinkSync, type Stats } from 'node:fs';
+import { readlinkSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../protocol/results';
 import type { StandIns } from '../../protocol/workspace';
-import { isInside, rootOf } from '../../workspace/paths';
-import { isIgnored, ownRules, type Rules } from '../checkpoints/coverage';
+import { isInside } from '../../workspace/paths';
 import { isLink, statOf } from '../checkpoints/file-state';
-import { namesIn, removalsIn, type Mirror } from './harvest';
-import { isWhiteout, viewOf } from './upper';
+import { removalsIn } from './hidden';
+import { IgnoreRules } from './ignored';
+import { isWhiteout, viewOf, namesIn, type Mirror } from './upper';
 import { foldersAbove, isFile, isFolder, type Version } from './version';
 
 const MAX_LINKS = 40;
@@ -83,27 +83,16 @@ function linkAt(mirror: Mirror, target: string): string | undefined {
 
 /** Tells whether the staged ignore rules match a file or a folder above it, up to but not including `top`. */
 export function ignoreTest(mirror: Mirror): (file: string, top?: string) => boolean {
-  const { roots } = mirror.originals.files;
-  const known = new Map<string, Rules>();
-  const isRoot = (folder: string): boolean => !rootOf(roots, path.dirname(folder)) || path.dirname(folder) === folder;
-  function rulesIn(folder: string): Rules {
-    let rules = known.get(folder);
-    if (rules) return rules;
-    const found = find(mirror, path.join(folder, '.gitignore'));
-    const hash = found.in === 'layer' && isFile(found.version) ? found.version.hash : undefined;
-    const staged = hash ? readFileSync(mirror.layer.contentFile(hash), 'utf8').replace(/^\uFEFF/, '') : '';
-    const text = `${ownRules(folder, found.in === 'real' ? ['.git', '.gitignore'] : ['.git'], isRoot(folder))}\n${staged}`;
-    rules = [
-      ...(text.trim() ? [{ base: folder, text }] : []),
-      ...(isRoot(folder) ? [] : rulesIn(path.dirname(folder))),
-    ];
-    known.set(folder, rules);
-    return rules;
-  }
+  const rules = new IgnoreRules(mirror.originals.files.roots, (folder) => {
+    const file = path.join(folder, '.gitignore');
+    const found = find(mirror, file);
+    if (found.in !== 'layer') return found.in === 'real' ? file : undefined;
+    return isFile(found.version) && found.version.hash ? mirror.layer.contentFile(found.version.hash) : undefined;
+  });
   return (file, top) => {
     for (const step of [file, ...foldersAbove(file)]) {
-      if (step === top || isRoot(step)) break;
-      if (path.basename(step) === '.git' || isIgnored(rulesIn(path.dirname(step)), step, step !== file)) return true;
+      if (step === top || rules.isTop(step)) break;
+      if (path.basename(step) === '.git' || rules.matches(step, step !== file)) return true;
     }
     return false;
   };

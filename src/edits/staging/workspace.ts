@@ -1,5 +1,6 @@
 // The `Workspace` of staged mode: reads see the layer, and writes go to it alone.
 import { constants, mkdirSync, rmdirSync, statSync } from 'node:fs';
+import { access } from 'node:fs/promises';
 import path from 'node:path';
 import { Refusal } from '../../protocol/results';
 import type { Entry, FileWrite, Workspace } from '../../protocol/workspace';
@@ -64,11 +65,19 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
     return entries;
   }
 
+  /** Or the change could never be applied. */
+  async function checkWritable(target: string): Promise<void> {
+    if (find(core, target).in !== 'real') return;
+    await access(target, constants.W_OK).catch(() => {
+      throw new Refusal('no_permission', `${nameOf(target)} is read-only.`);
+    });
+  }
+
   async function checkVacant(target: string): Promise<void> {
     if (await kind(target)) throw new Refusal('already_exists', `${nameOf(target)} already exists.`);
     for (const folder of foldersAbove(target)) {
       const what = await kind(folder);
-      if (what === 'folder') return;
+      if (what === 'folder') return checkWritable(folder);
       if (what)
         throw new Refusal('not_a_folder', `${nameOf(target)} cannot be made: ${nameOf(folder)} is not a folder.`);
     }
@@ -93,7 +102,9 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
 
     const file = (await load(source)) ?? (await original(source));
     if (file.text !== before) throw new Refusal('file_changed', `${nameOf(source)} changed while it was being edited.`);
+    if (after === undefined || from !== undefined) await checkWritable(path.dirname(source));
     if (after === undefined) return [{ path: source }];
+    if (after !== before) await checkWritable(source);
     if (after !== before && !(file.mode & constants.S_IWUSR) && process.getuid?.() !== 0)
       throw new Refusal('no_permission', `${nameOf(source)} is read-only.`);
     return [
@@ -140,7 +151,8 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
     standIns: (tops) => core.read(() => seeing(tops, () => standIns(core, tops))),
     list: (folder) => core.queue(() => seeing([folder], () => list(folder))),
     readText: (target) =>
-      core.queue(async () => {
+      // A job may have written the file, and must be shown a merge with the user's edits.
+      (core.views ? core.read.bind(core) : core.queue)(async () => {
         const entry = layer.entries.get(target);
         if (entry) await rebaseEntry(layer, originals, entry);
         return {
