@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
+import { workspaceHome } from '../../src/store/home';
+import { panelState } from '../../src/store/panel-state';
 import { contents } from '../support/checkpoints';
 import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
@@ -33,7 +35,12 @@ describe('the chat panel', function () {
 
   const status = (text) => panel.getByRole('status').getByText(text).waitFor();
   const lastSent = () => JSON.stringify(model.requests.at(-1).messages.at(-1));
-  const stored = () => contents(editor.home).join('\n');
+  const place = () => ({ roots: [{ path: editor.folder }], home: editor.home });
+  const stored = () =>
+    [
+      panelState(workspaceHome(place())).read()?.draft,
+      ...contents(path.join(workspaceHome(place()), 'conversations')),
+    ].join('\n');
   async function hidePanel() {
     await editor.page
       .locator('.activitybar')
@@ -152,10 +159,10 @@ describe('the chat panel', function () {
     await editor.send('make a file');
     await until(() => release);
     await box.fill('a kept draft');
+    await until(() => stored().includes('a kept draft'));
     await hidePanel();
     release(call('run_command', { command: 'touch made.txt' }));
     await editor.page.locator('.notifications-toasts').getByText('Belay is waiting for you').waitFor();
-    await until(() => stored().includes('a kept draft'));
     await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
     // Belay has not been used since the reload, and the quick fix starts it.
     await editor.page.locator('.explorer-folders-view').getByText('lint.ini').click();
@@ -209,13 +216,7 @@ describe('the chat panel', function () {
   it('says when the conversation is running elsewhere, keeps the message, and shows what was added', async () => {
     let release;
     model.script.push(() => new Promise((resolve) => (release = resolve)));
-    const other = startBelay({ roots: [{ path: editor.folder }], home: editor.home }, [
-      'run',
-      ...modelFlags(model),
-      '--resume',
-      'last',
-      'from a terminal',
-    ]);
+    const other = startBelay(place(), ['run', ...modelFlags(model), '--resume', 'last', 'from a terminal']);
     await status('running in another window or terminal');
     await editor.send('not now');
     await until(async () => (await box.inputValue()) === 'not now');

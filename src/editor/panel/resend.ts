@@ -50,9 +50,10 @@ export class Resend {
     if (!this.target) return undefined;
     const { log, seq, turn, undo } = this.target;
     const later = standing(log.events).filter((event) => event.type === 'user_message' && event.seq > seq).length;
-    const names = changesOf(log.events, { fromTurn: turn }).flatMap(({ files, standing }) =>
-      files.filter(({ path, ignored }) => standing.has(path) && !ignored).map(({ name }) => name),
-    );
+    const names = changesOf(log.events, { fromTurn: turn })
+      .flatMap((call) => call.files.filter(({ path }) => call.standing.has(path)))
+      .sort((a, b) => Number(a.ignored ?? false) - Number(b.ignored ?? false))
+      .map(({ name }) => name);
     return { seq, later, files: [...new Set(names)], undo };
   }
 

@@ -46,7 +46,7 @@ function showGrants(editor: Editor): void {
     list.items = next;
     list.placeholder = next.some((row) => row.revoke)
       ? vscode.l10n.t('Select an approval to revoke it')
-      : vscode.l10n.t('Nothing is remembered');
+      : vscode.l10n.t('Nothing is remembered. Choose “Always here” on an approval to add one.');
   };
   const choose = (row: Row | undefined): void => {
     if (row === rules) return void openSettings();

@@ -64,6 +64,13 @@ function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail 
           {t('{0} of {1} calls', shown.length, entries.length)}
         </span>
       </div>
+      {!shown.length && (
+        <p class="muted">
+          {entries.length
+            ? t('No call matches. Clear the filters to see them all.')
+            : t('No tool has been called yet. Each call is listed here as it is made.')}
+        </p>
+      )}
       {shown.slice(0, limit).map((entry) => (
         <Call key={conversation + entry.callId} entry={entry} />
       ))}

@@ -20,7 +20,7 @@ export function Memory({ page, saved }: Saved & { page: MemoryPage }): JSX.Eleme
         ))}
       </ul>
     ) : (
-      <p class="muted">{t('Nothing is recorded.')}</p>
+      <p class="muted">{t('Nothing is recorded. Ask Belay to remember something.')}</p>
     );
   return (
     <>

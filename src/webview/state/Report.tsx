@@ -6,7 +6,8 @@ import { Icon } from '../panel/controls';
 import { Prose } from '../panel/Prose';
 
 export function Report({ page: { title, blocks, faults } }: { page: ReportPage }): JSX.Element {
-  if (!blocks.length && !title) return <p class="muted">{t('This conversation has no report.')}</p>;
+  if (!blocks.length && !title)
+    return <p class="muted">{t('This conversation has no report. Ask Belay to write one.')}</p>;
   return (
     <>
       <section class="check" role="status">
