@@ -88,6 +88,7 @@ function print(text: string): number {
 }
 
 function report(error: unknown): number {
+  if (stop.signal.aborted && error === stop.signal.reason) return EXIT.interrupted;
   const usage = error instanceof UsageError || codeOf(error)?.startsWith('ERR_PARSE_ARGS');
   console.error(`belay: ${plain(messageOf(error))}${usage ? '\nSee belay --help.' : ''}`);
   return usage ? EXIT.usage : EXIT.failed;

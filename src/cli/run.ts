@@ -2,6 +2,7 @@ import { text as readAll } from 'node:stream/consumers';
 import { defaultMode, preferenceProblems, turnLimits } from '../host/preferences';
 import { createRuntime } from '../host/runtime';
 import { profileProblem } from '../policy/profiles';
+import { unlessAborted } from '../protocol/async';
 import { Mode } from '../protocol/decision';
 import { lastEvent, type TurnOutcome } from '../protocol/events';
 import { textOf, type ContentPart } from '../protocol/messages';
@@ -93,9 +94,9 @@ function modeOf({ options, environment }: Invocation): Mode {
   return mode;
 }
 
-async function taskOf({ operands, options }: Invocation): Promise<ContentPart[][]> {
+async function taskOf({ operands, options, signal }: Invocation): Promise<ContentPart[][]> {
   const written = operands.join(' ');
-  const text = written === '-' ? await readAll(process.stdin) : written;
+  const text = written === '-' ? await unlessAborted(readAll(process.stdin), signal) : written;
   if (text.trim()) return [[{ type: 'text', text }]];
   if (options.resume === undefined) throw new UsageError('A TASK is needed, as in: belay run "fix the failing test"');
   return [];

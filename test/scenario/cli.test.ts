@@ -134,6 +134,15 @@ describe('belay run', () => {
     assert.equal((await ended).status, 130);
   });
 
+  it('exits with 130 on Ctrl+C while it reads the task', async () => {
+    const { child, ended } = startBelay(testEnvironment(), ['run', '-'], { input: null });
+    // More than a pipe holds, so the write ends only once Belay is reading.
+    await new Promise((resolve) => child.stdin.write(Buffer.alloc(4 << 20, 'x'), resolve));
+    child.kill('SIGINT');
+    const { status, stderr } = await ended;
+    assert.deepEqual([status, stderr], [130, '']);
+  });
+
   const wrong = {
     '': /A command is needed/,
     climb: /no command "climb"/,

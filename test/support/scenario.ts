@@ -84,14 +84,18 @@ export async function scenario({
   };
 }
 
-/** Starts the built command line in `environment`'s workspace, with its home. `wrap` goes before the command. */
+/**
+ * Starts the built command line in `environment`'s workspace, with its home. `wrap` goes before the command.
+ * An `input` of `null` leaves standard input open.
+ */
 export function startBelay(environment, args, { env = {}, input = '', wrap = [], node = [] } = {}) {
   const [program, ...words] = [...wrap, process.execPath, ...node, path.join(ASSETS, 'cli.js'), ...args];
   const child = spawn(program, words, {
     cwd: environment.roots[0].path,
     env: { ...process.env, BELAY_HOME: environment.home, BELAY_API_KEY: 'scripted-key', ...env },
   });
-  child.stdin.on('error', () => {}).end(input);
+  child.stdin.on('error', () => {});
+  if (input !== null) child.stdin.end(input);
   const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
   const ended = Promise.all([once(child, 'exit'), text(child.stdout), text(child.stderr)]);
   return { child, ended: ended.then(([[status, signal], stdout, stderr]) => ({ status, signal, stdout, stderr })) };
