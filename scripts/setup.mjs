@@ -18,7 +18,8 @@ export function findProgram(...names) {
   const candidates = names.flatMap((name) =>
     folders.flatMap((folder) => endings.map((end) => path.join(folder, name + end))),
   );
-  return candidates.find((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile());
+  // Unlike `statSync`, `existsSync` takes a folder that cannot be entered for an empty one.
+  return candidates.find((file) => fs.existsSync(file) && fs.statSync(file).isFile());
 }
 
 /** Runs a program in the repository, and throws unless it succeeds. */
