@@ -1,16 +1,16 @@
-import { describeChain, describeEntry, type AuditTrail } from '../protocol/audit';
-import { auditTrail } from '../store/audit';
-import { openLog } from '../store/conversations';
-import { EXIT, UsageError, type Command } from './command';
 import { printable } from '../mcp/printable';
+import { describeChain, describeEntry, type AuditTrail } from '../protocol/audit';
+import { plural } from '../protocol/text';
+import { auditTrail } from '../store/audit';
+import { EXIT, type Command } from './command';
+import { conversationOf } from './conversation';
 
 export const auditCommand: Command = {
   usage: 'audit [ID|last] [--json]',
   summary: 'Prints the audit trail of a conversation. Fails when its hash chain is broken.',
-  run({ operands, options, environment }) {
-    if (operands.length > 1) throw new UsageError('audit takes one conversation.');
-    const trail = auditTrail(openLog(environment, operands[0] ?? 'last'));
-    console.log(options.json ? JSON.stringify(trail) : printable(render(trail)));
+  run(invocation) {
+    const trail = auditTrail(conversationOf('audit', invocation));
+    console.log(invocation.options.json ? JSON.stringify(trail) : printable(render(trail)));
     return Promise.resolve(trail.chain.intact ? EXIT.completed : EXIT.failed);
   },
 };
@@ -21,6 +21,7 @@ function render({ conversation, chain, entries }: AuditTrail): string {
       .map((line) => line.replaceAll('\n', `\n${' '.repeat(14)}`))
       .join('\n'),
   );
-  const count = `${entries.length} ${entries.length === 1 ? 'call' : 'calls'}`;
-  return [...blocks, `Conversation ${conversation}: ${count}. ${describeChain(chain)}`].join('\n\n');
+  return [...blocks, `Conversation ${conversation}: ${plural(entries.length, 'call')}. ${describeChain(chain)}`].join(
+    '\n\n',
+  );
 }

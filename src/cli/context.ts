@@ -2,21 +2,21 @@ import { stripVTControlCharacters } from 'node:util';
 import { explain, stepsOf } from '../context/report/replay';
 import { find } from '../context/report/search';
 import { describeChanges, figure, layerName, layerTotals, type Report } from '../protocol/report';
-import { openLog } from '../store/conversations';
 import { EXIT, positiveInteger, UsageError, type Command } from './command';
+import { conversationOf } from './conversation';
 
 export const contextCommand: Command = {
   usage: 'context [ID|last] [--step N] [--find TEXT | --request] [--json]',
   summary: 'Shows what a request held, what it left out, and why.',
   own: { step: { type: 'string' }, find: { type: 'string' }, request: { type: 'boolean' } },
-  run({ operands, options, own, environment }) {
+  run(invocation) {
+    const { options, own, environment } = invocation;
     const step = positiveInteger('step', typeof own.step === 'string' ? own.step : undefined);
     const query = typeof own.find === 'string' ? own.find.trim() : undefined;
-    if (operands.length > 1) throw new UsageError('context takes one conversation: an id, or last.');
     if (query === '') throw new UsageError('--find takes a file name or a phrase.');
     if (query && own.request) throw new UsageError('--find and --request cannot be used together.');
 
-    const log = openLog(environment, operands[0] ?? 'last');
+    const log = conversationOf('context', invocation);
     const explained = explain(environment, log, step);
     if (!explained) {
       const last = stepsOf(log.events).at(-1)?.step;

@@ -1,9 +1,9 @@
 // Throwaway copies of a workspace, for evals and replays to change.
 import { constants } from 'node:fs';
-import { chmod, copyFile, lstat, mkdir, mkdtemp, readdir, readlink, realpath, rm, symlink } from 'node:fs/promises';
+import { copyFile, lstat, mkdir, mkdtemp, readdir, readlink, realpath, symlink } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { codeOf } from '../protocol/errors';
+import { removeTree } from '../store/files';
 import { isInside } from '../workspace/paths';
 
 const MAX_ENTRIES = 500_000;
@@ -31,7 +31,7 @@ export async function copyTree(
     const [source, target] = [path.join(from, name), path.join(to, name)];
     const present = await lstat(target).catch(() => undefined);
     if (kind === 'folder' && present?.isDirectory()) return;
-    if (present) await removeTree(target);
+    if (present) removeTree(target);
     if (kind === 'folder') await mkdir(target);
     else if (kind === 'file') await copyFile(source, target, constants.COPYFILE_FICLONE);
     else {
@@ -81,22 +81,6 @@ export async function withTempFolder<T>(action: (folder: string) => Promise<T>):
   try {
     return await action(folder);
   } finally {
-    await removeTree(folder);
+    removeTree(folder);
   }
-}
-
-/** Also removes folders that a command, or the sandbox's overlay, has made unwritable. */
-export async function removeTree(target: string): Promise<void> {
-  const remove = (): Promise<void> => rm(target, { recursive: true, force: true, maxRetries: 3 });
-  await remove().catch(async (error: unknown) => {
-    if (codeOf(error) !== 'EACCES' && codeOf(error) !== 'EPERM') throw error;
-    await unlock(target);
-    await remove();
-  });
-}
-
-async function unlock(folder: string): Promise<void> {
-  if (!(await lstat(folder).catch(() => undefined))?.isDirectory()) return;
-  await chmod(folder, 0o700);
-  for (const name of await readdir(folder)) await unlock(path.join(folder, name));
 }

@@ -2,9 +2,8 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { openSnapshots } from '../edits/snapshots';
 import { createRedactor } from '../policy/redactor';
-import { openLog } from '../store/conversations';
-import { describeDamage } from '../store/log';
-import { EXIT, UsageError, type Command } from './command';
+import { EXIT, type Command } from './command';
+import { conversationOf, warnOfDamage } from './conversation';
 import { withTempFolder } from './copy-tree';
 import { warn } from './printer';
 import { Copy } from './replay/copy';
@@ -15,11 +14,10 @@ import { withTrialHost } from './trial-host';
 export const replayCommand: Command = {
   usage: 'replay [ID|last] [--json]',
   summary: "Reruns a conversation's calls on a copy of the workspace, without a model, and reports where they diverge.",
-  async run({ operands, options, environment, signal }) {
-    if (operands.length > 1) throw new UsageError('replay takes one conversation: an ID, or "last".');
-    const log = openLog(environment, operands[0] ?? 'last');
-    const damage = describeDamage(log);
-    if (damage) warn(damage);
+  async run(invocation) {
+    const { options, environment, signal } = invocation;
+    const log = conversationOf('replay', invocation);
+    warnOfDamage(log);
     const [first = environment.roots[0].path, ...others] = log.roots;
     const gone = others.find((root) => !existsSync(root));
     if (gone) throw new Error(`The conversation's workspace had the folder ${gone}, which is gone.`);

@@ -1,13 +1,14 @@
 import { changesOf, lastChangedTurn, type CallChanges } from '../edits/checkpoints/history';
 import { recoverOpenCalls } from '../edits/checkpoints/open-calls';
 import { planRedo, planUndo, type Step } from '../edits/checkpoints/plan';
-import { countFiles, restore, shortfalls, unheld, type Restored } from '../edits/checkpoints/restore';
+import { restore, shortfalls, unheld, type Restored } from '../edits/checkpoints/restore';
 import { openSnapshots } from '../edits/snapshots';
-import { openLog } from '../store/conversations';
-import { describeDamage } from '../store/log';
+import { plural } from '../protocol/text';
 import { diskWorkspace } from '../workspace/disk';
-import { EXIT, positiveInteger, UsageError, type Command } from './command';
+import { EXIT, positiveInteger, type Command } from './command';
+import { conversationOf, warnOfDamage } from './conversation';
 import { printStaleReceipts } from './receipts';
+import { plain } from './terminal';
 
 export const undoCommand: Command = {
   usage: 'undo [ID|last] [--turn N] [--dry-run] [--force] [--redo]',
@@ -19,12 +20,10 @@ export const undoCommand: Command = {
     redo: { type: 'boolean' },
   },
   async run(invocation) {
-    const { operands, own, environment } = invocation;
-    if (operands.length > 1) throw new UsageError('undo takes one conversation: an ID, or "last".');
+    const { own, environment } = invocation;
     const wanted = positiveInteger('turn', typeof own.turn === 'string' ? own.turn : undefined);
-    const log = openLog(environment, operands[0] ?? 'last');
-    const damage = describeDamage(log);
-    if (damage) console.error(damage);
+    const log = conversationOf('undo', invocation);
+    warnOfDamage(log);
     const release = own['dry-run'] ? undefined : log.hold();
     try {
       const files = { ...environment, workspace: diskWorkspace(environment), snapshots: openSnapshots(environment) };
@@ -45,8 +44,8 @@ export const undoCommand: Command = {
             left: [...plan.blocked, ...held.map((step) => ({ ...step, reason: step.held?.reason ?? '' }))],
           };
       const did = release ? { undo: 'Undid', redo: 'Redid' }[verb] : `Would ${verb}`;
-      console.log(`${did} ${countFiles(done.length)} of turn ${turn}${done.length ? ':' : '.'}`);
-      for (const line of [...done.map(describe), ...shortfalls(plan, left)]) console.log(line);
+      console.log(`${did} ${plural(done.length, 'file')} of turn ${turn}${done.length ? ':' : '.'}`);
+      for (const line of [...done.map(describe), ...shortfalls(plan, left)]) console.log(plain(line));
       if (held.length) {
         const again = `belay undo ${log.id} --turn ${turn}${own.redo ? ' --redo' : ''} --force`;
         console.log(`To ${verb} ${held.length === 1 ? 'that file' : 'those files'} too: ${again}`);

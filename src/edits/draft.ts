@@ -44,7 +44,7 @@ export function newDraft(file: FileChange): Draft {
 }
 
 /** Hunks as a person sees them: a rewritten block is one, even if it happens to keep a blank line or a brace. */
-export function reviewHunks(before: readonly string[], after: readonly string[]): Hunk[] {
+function reviewHunks(before: readonly string[], after: readonly string[]): Hunk[] {
   const size = (hunk: Hunk): number => Math.max(hunk.lines.length, hunk.end - hunk.start);
   const hunks: Hunk[] = [];
   for (const hunk of diffLines(before, after)) {

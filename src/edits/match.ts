@@ -73,7 +73,7 @@ const WORD = /[\p{L}\p{N}_]+/gu;
 const COMPARED_LINES = 12;
 
 /** The start of the stretch that is most like `wanted`, by the words that its lines share. */
-export function nearest(lines: readonly string[], wanted: readonly string[]): number | undefined {
+function nearest(lines: readonly string[], wanted: readonly string[]): number | undefined {
   const wordsOf = (line: string): Set<string> => new Set(line.slice(0, 400).toLowerCase().match(WORD));
   const targets = wanted.slice(0, COMPARED_LINES).map(wordsOf);
   const scores = new Float32Array(lines.length);

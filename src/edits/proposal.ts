@@ -1,4 +1,4 @@
-// What the three edit tools share: from the texts that a call wants, to its preview, its effects and its run.
+// What the tools that edit share: from the texts that a call wants, to its preview, its effects and its run.
 import type { EditPreview, ProposedFile } from '../protocol/edits';
 import type { Effect } from '../protocol/effects';
 import { Refusal } from '../protocol/results';

@@ -1,4 +1,5 @@
 // Parts of files, as shown to the model and on cards. Callers mask a whole text first: a cut secret is not recognised.
+import { shorten } from '../protocol/text';
 import { linesOf } from './endings';
 import { diffLines, type Hunk } from './hunks';
 import type { Miss } from './match';
@@ -11,13 +12,9 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-function clip(line: string): string {
-  return line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()}…` : line;
-}
-
 export function firstLines(lines: readonly string[], limit: number): string {
   const rest = lines.length > limit ? [`… ${plural(lines.length - limit, 'more line')}`] : [];
-  return [...lines.slice(0, limit).map(clip), ...rest].join('\n');
+  return [...lines.slice(0, limit).map((line) => shorten(line, MAX_LINE_LENGTH)), ...rest].join('\n');
 }
 
 /** Ends a sentence that begins with what was looked for. */

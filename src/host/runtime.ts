@@ -17,9 +17,9 @@ import { searchCode } from '../tools/search-code';
 import { writeFile } from '../tools/write-file';
 import { delegateTool } from './delegate';
 import type { Host } from './host';
+import { skillSections, skillTools } from './skills';
 import { stagedHost } from './staged';
 import { stateSections, stateTools } from './state';
-import { skillSections, skillTools } from './skills';
 
 /** What a front end decides for a conversation. */
 export interface Front
@@ -80,7 +80,7 @@ function assemble(
   };
   const policy = createPolicy({ ...host, allow: [...allow] }, scope);
   const activation = createActivation({ ...host, policy }, scope);
-  const builtin = [...builtinTools(host), ...context.tools, ...tools];
+  const builtin = [...workspaceTools(host), ...context.tools, ...tools];
   const skills = skillTools(host);
   const exposures = async (): Promise<Exposure[]> =>
     activation.expose(role.select([...builtin, ...(await skills()), ...host.mcp.tools()]));
@@ -100,8 +100,8 @@ function assemble(
   };
 }
 
-/** The registry of built-in tools. */
-function builtinTools(host: Host): Tool[] {
+/** The tools over files and commands. */
+function workspaceTools(host: Host): Tool[] {
   const { language } = host;
   return [
     readFile(host),

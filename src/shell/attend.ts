@@ -6,7 +6,7 @@ import type { Job } from './job';
 const TICK_MS = 50;
 const SHOWN_BYTES = 8 << 10;
 /** A prompt that nobody has come to answer gets the end of its input. */
-export const PROMPT_WAIT_MS = 15_000;
+const PROMPT_WAIT_MS = 15_000;
 
 /** Returns a function that gives the output since its last call. Of a flood it gives only the end. */
 export function follow(job: Job, from: number, limit: number): () => Buffer {

@@ -34,7 +34,7 @@ const UNATTENDED: Variables = {
 };
 
 /** Drops each variable that is named like a credential, and the password of each URL. */
-export function withoutSecrets(variables: Variables): Variables {
+function withoutSecrets(variables: Variables): Variables {
   return Object.fromEntries(
     Object.entries(variables)
       .filter(([name]) => HARMLESS_NAME.test(name) || !SECRET_NAME.test(name))

@@ -1,6 +1,7 @@
 // What the model is told about skills.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
+import { shorten } from '../protocol/text';
 import { attempt } from '../shell/sandbox/look';
 import type { Skill } from './discover';
 import type { Place } from './places';
@@ -41,10 +42,6 @@ export function withFolders(text: string, { folder, plugin }: Skill): string {
   return text
     .replace(/\$\{(skillFolder|CLAUDE_SKILL_DIR)\}/g, () => folder)
     .replace(/\$\{(pluginRoot|CLAUDE_PLUGIN_ROOT)\}/g, (whole) => plugin?.folder ?? whole);
-}
-
-function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 }
 
 /** The shallowest first, and little more than can be listed. */

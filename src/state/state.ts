@@ -49,11 +49,3 @@ export function withEntry(entries: readonly MemoryEntry[], id: string, entry?: M
   if (entry && !entries.some((other) => other.id === id)) return [...entries, entry];
   return entries.flatMap((other) => (other.id === id ? (entry ?? []) : other));
 }
-
-export function counted(amount: number, one: string, many = `${one}s`): string {
-  return `${amount} ${amount === 1 ? one : many}`;
-}
-
-export function oneLine(text: string): string {
-  return text.replace(/\s+/g, ' ').trim();
-}

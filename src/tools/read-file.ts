@@ -3,6 +3,7 @@ import * as z from 'zod';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import { failure, success, withRedactions, type ToolResult } from '../protocol/results';
+import { displayLines } from '../protocol/text';
 import { defineTool, type Tool } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
 import { sha256 } from '../store/files';
@@ -70,8 +71,7 @@ async function readLines({ workspace, redactor }: Needs, path: string, range: Ra
   // The whole file is redacted before it is sliced: a range could cut a secret from what identifies it.
   await redactor.refresh();
   const { text, redactions } = redactor.redact(file.text);
-  const lines = text.split(/\r\n?|\n/);
-  if (lines.at(-1) === '') lines.pop();
+  const lines = displayLines(text);
   const { from, shown } = select(lines, range);
   if (lines.length && !shown.length) return failure('out_of_range', `The file has ${lines.length} lines.`);
 

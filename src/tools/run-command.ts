@@ -74,7 +74,7 @@ function runCommand(host: CommandParts): Tool {
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
       const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined)) : outside;
       return {
-        title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${oneLine(command)}`,
+        title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`,
         effects: [
           ...route.effects,
           { kind: 'command', command, risk, sandboxed, ...(route.overlay && { staged: true }) },
@@ -149,7 +149,7 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
   return commandResult(host, job, { risk, access, seconds });
 }
 
-function oneLine(command: string): string {
+function opening(command: string): string {
   const [first = ''] = command.trim().split('\n');
   return first.length > 100 || first !== command.trim() ? `${first.slice(0, 100).toWellFormed()} …` : first;
 }

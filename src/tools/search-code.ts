@@ -6,7 +6,7 @@ import type { Redactor } from '../protocol/policy';
 import { failure, Refusal, success, type ToolResult } from '../protocol/results';
 import { defineTool, type Tool } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
-import { displayPath, isInside, resolvePath, rootOf } from '../workspace/paths';
+import { displayPath, isInside, outermost, resolvePath, rootOf } from '../workspace/paths';
 import { listFiles, searchFiles, searchText, type Area, type Hit, type Search } from '../workspace/search';
 
 const MAX_LINES = 200;
@@ -54,10 +54,6 @@ export function searchCode(host: Needs): Tool {
       });
     },
   });
-}
-
-function outermost(folders: string[]): string[] {
-  return folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
 }
 
 /** ripgrep's own `--glob` would override the ignore files. The glob may start at the workspace or at the searched path. */

@@ -13,6 +13,16 @@ export function isInside(folder: string, target: string): boolean {
   return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
 }
 
+/** Those that lie in no other, each once. The search upwards stops at a boundary. */
+export function outermost(files: readonly string[], boundaries: readonly string[] = []): string[] {
+  const all = new Set(files);
+  const covered = (file: string): boolean => {
+    const parent = path.dirname(file);
+    return parent !== file && (all.has(parent) || (!boundaries.includes(parent) && covered(parent)));
+  };
+  return [...all].filter((file) => !covered(file));
+}
+
 /** The innermost folder of the workspace that holds `target`. */
 export function rootOf(roots: readonly Root[], target: string): Root | undefined {
   return roots.filter((root) => isInside(root.path, target)).sort((a, b) => b.path.length - a.path.length)[0];

@@ -70,6 +70,17 @@ describe('belay undo', () => {
     assert.equal((await undo('--redo')).text, 'mine\ntwo\nthree\n');
   });
 
+  it("keeps a file's name from controlling the terminal", async () => {
+    const s = await scenario({
+      mode: 'auto',
+      replies: [call('write_file', { path: 'a\x1b[2J.txt', content: 'x' }), 'Done.'],
+      answer: () => ALLOW,
+    });
+    await s.send('go');
+    const { stdout } = await belay(s.environment, ['undo']);
+    assert.equal(stdout, 'Undid 1 file of turn 1:\n  removed  a\uFFFD[2J.txt\n');
+  });
+
   it('changes nothing for a wrong command line, or while the conversation runs elsewhere', async () => {
     const s = await scenario({ files: { 'a.txt': 'one\n' }, mode: 'auto', replies: [edit('one', '1'), 'Done.'] });
     await s.send('go');

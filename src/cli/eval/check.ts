@@ -5,7 +5,8 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Environment } from '../../protocol/environment';
 import { messageOf } from '../../protocol/errors';
 import type { Shell } from '../../shell/shell';
-import { copyTree, removeTree, withTempFolder } from '../copy-tree';
+import { removeTree } from '../../store/files';
+import { copyTree, withTempFolder } from '../copy-tree';
 import { withTrialHost } from '../trial-host';
 import { fingerprint, type Task } from './task';
 
@@ -38,7 +39,7 @@ export function runCheck({ environment, secluded, signal }: Bench, task: Task, w
     }
     const own = task.checkFiles ? (await readdir(task.checkFiles)).map((name) => path.join(copy, name)) : [];
     // Whole, so that no file can be slipped into a folder of the check's.
-    for (const entry of own) await removeTree(entry);
+    for (const entry of own) removeTree(entry);
     if (task.checkFiles) await copyTree(task.checkFiles, copy, { signal });
     const trial = { roots: [{ name: task.name, path: copy }], home: path.join(scratch, 'home'), secluded } as const;
     return withTrialHost(environment, trial, async ({ shell, redactor }) => {
@@ -84,12 +85,8 @@ export async function watchProtected(task: Task, workspace: string): Promise<() 
     });
 }
 
-/** What keeps the task from telling a solution from none, if anything does. */
-export async function flawOf(
-  bench: Bench,
-  task: Task,
-  { solution }: { solution?: string },
-): Promise<string | undefined> {
+/** What keeps the task from telling a solution from none, if anything does. A `solution` is tried too. */
+export async function flawOf(bench: Bench, task: Task, solution?: string): Promise<string | undefined> {
   if (!(await runCheck(bench, task, task.workspace)).failure) return 'Its check passes on the untouched workspace.';
   if (!solution) return undefined;
   return withTempFolder(async (solved) => {

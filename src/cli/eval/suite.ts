@@ -45,7 +45,7 @@ export async function verifySuite(bench: Bench, tasks: Task[], solutions: boolea
   progress(`Trying each check on its untouched workspace${solutions ? ' and its solution' : ''}.`);
   for (const task of tasks) {
     if (process.stderr.isTTY) process.stderr.write(`${verified.length + 1} of ${tasks.length}\r`);
-    const flaw = await flawOf(bench, task, solutions ? task : {});
+    const flaw = await flawOf(bench, task, solutions ? task.solution : undefined);
     verified.push({ name: task.name, hasSolution: task.solution !== undefined, flaw: flaw ?? null });
   }
   if (process.stderr.isTTY) process.stderr.clearLine(0);

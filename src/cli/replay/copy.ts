@@ -6,8 +6,9 @@ import type { ChangedFile } from '../../protocol/changes';
 import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
+import { escapeRegExp } from '../../protocol/text';
 import type { Root } from '../../protocol/workspace';
-import { isInside, realPath } from '../../workspace/paths';
+import { isInside, outermost, realPath } from '../../workspace/paths';
 import { copyTree } from '../copy-tree';
 
 export class Copy {
@@ -22,9 +23,10 @@ export class Copy {
     private readonly scratch: string,
     private readonly snapshots: Blobs,
   ) {
-    this.pairs = originals
-      .filter((root) => !originals.some((outer) => outer !== root && isInside(outer, root)))
-      .map((root, index) => [root, path.join(scratch, `copy${index}`, path.basename(root))]);
+    this.pairs = outermost(originals).map((root, index) => [
+      root,
+      path.join(scratch, `copy${index}`, path.basename(root)),
+    ]);
     const rootOf = (root: string): Root => ({ name: path.basename(root), path: this.inward(root) });
     this.roots = [rootOf(originals[0]), ...originals.slice(1).map(rootOf)];
   }
@@ -112,7 +114,7 @@ function filesOf(event: Logged): ChangedFile[] {
 /** Whole paths only: `/app` is not in `/app2` or `src/app`. */
 function translate<T>(value: T, pairs: readonly [string, string][]): T {
   const to = new Map(pairs);
-  const paths = [...to.keys()].map((from) => from.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const paths = [...to.keys()].map(escapeRegExp);
   const pattern = new RegExp(`(?<![\\p{L}\\d_.~-])(?:${paths.join('|')})(?![\\p{L}\\d_-]|\\.\\w)`, 'gu');
   const replace = (_key: string, item: unknown): unknown =>
     typeof item === 'string' ? item.replace(pattern, (from) => to.get(from) ?? from) : item;

@@ -3,6 +3,7 @@ import type { Answer } from '../../protocol/approval';
 import type { Logged } from '../../protocol/events';
 import { textOf } from '../../protocol/messages';
 import type { ToolResult } from '../../protocol/results';
+import { shorten } from '../../protocol/text';
 
 const MAX_QUOTE = 200;
 /** The command line's flags, and grants as they stood then, are in no log. */
@@ -101,5 +102,5 @@ function textDifference(aspect: Difference['aspect'], recorded: Trace, replayed:
 }
 
 function quote(line = '(the text ends here)'): string {
-  return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE).toWellFormed()}…` : line;
+  return shorten(line, MAX_QUOTE);
 }

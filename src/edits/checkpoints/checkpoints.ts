@@ -15,7 +15,7 @@ import { Refusal } from '../../protocol/results';
 import type { CallScope } from '../../protocol/tool';
 import type { Workspace } from '../../protocol/workspace';
 import { workspaceHome } from '../../store/home';
-import { isInside, realPath } from '../../workspace/paths';
+import { outermost, realPath } from '../../workspace/paths';
 import { snapshotFolders, type Snapshots } from '../snapshots';
 import { MB } from './coverage';
 import type { Fingerprints, Query } from './fingerprint';
@@ -79,8 +79,7 @@ export function openCheckpoints(needs: Needs): WorkspaceCheckpoints {
   let editedBytes = 0;
 
   function survey(thorough = false): Survey {
-    const all = needs.roots.map((root) => root.path);
-    const roots = all.filter((root) => !all.some((outer) => outer !== root && isInside(outer, root)));
+    const roots = outermost(needs.roots.map((root) => root.path));
     const quota = settings.read('undo.maxStorageMB', z.number().min(1)).user ?? DEFAULT_QUOTA_MB;
     return { roots, quota: quota * MB, thorough };
   }

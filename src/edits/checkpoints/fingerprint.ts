@@ -4,7 +4,7 @@ import path from 'node:path';
 import { sha256 } from '../../store/files';
 import { isInside } from '../../workspace/paths';
 import { isIgnored, type Rules } from './coverage';
-import type { TreeNode } from './tree';
+import type { Forest, TreeNode } from './tree';
 
 /** `hash` is the SHA-256 of the file's bytes, or of a link's target. Absent, there is no file. */
 export interface Content {
@@ -23,8 +23,6 @@ export interface Fingerprints {
   values: string[];
   ignored: string[];
 }
-
-type Forest = ReadonlyMap<string, TreeNode | undefined>;
 
 const sums = new WeakMap<TreeNode, bigint>();
 

@@ -27,7 +27,7 @@ function usageFile(home: string): StateFile<Usage> {
   return stateFile(path.join(snapshotFolders(home).top, 'usage.json'), 1, Usage);
 }
 
-/** Both files are worked out again when they cannot be read. */
+/** For a file that can be done without: one that cannot be read counts as missing. */
 export function readCache<T>(file: StateFile<T>): T | undefined {
   try {
     return file.read();

@@ -101,25 +101,19 @@ async function withLines(files: Files, step: Step): Promise<Step> {
 }
 
 function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']): string {
-  const list = (label: string, found: readonly { name: string }[]): string =>
-    found.length
-      ? ` ${label}: ${listNames(
-          found.map((file) => file.name),
-          20,
-        )}.`
-      : '';
-  return (
-    (redo ? 'The user brought back file changes that they had undone.' : 'The user undid earlier file changes.') +
-    list(
-      'Restored',
-      done.filter((step) => step.after),
-    ) +
-    list(
-      'Removed',
-      done.filter((step) => !step.after),
-    ) +
-    list('Left as they were', left)
-  );
+  const lead = redo
+    ? 'The user brought back file changes that they had undone.'
+    : 'The user undid earlier file changes.';
+  const groups = {
+    Restored: done.filter((step) => step.after),
+    Removed: done.filter((step) => !step.after),
+    'Left as they were': left,
+  };
+  const lists = Object.entries(groups).flatMap(([label, files]) => {
+    const names = files.map((file) => file.name);
+    return names.length ? `${label}: ${listNames(names, 20)}.` : [];
+  });
+  return [lead, ...lists].join(' ');
 }
 
 /** What undo could not do, as sentences for the user. */

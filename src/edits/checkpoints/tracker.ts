@@ -10,7 +10,7 @@ import { fingerprints, type Fingerprints, type Query } from './fingerprint';
 import { noteFile } from './open-calls';
 import { baselineFile, readCache, readUsage, removalMark, sizeOnDisk, tidy, type Baseline, type Usage } from './quota';
 import { scanRoot, type Scan } from './scan';
-import { compare, eachLeaf, uncovered, type Difference, type TreeNode, type Uncovered } from './tree';
+import { compare, eachLeaf, uncovered, type Difference, type Forest, type Uncovered } from './tree';
 import { openWatch, suspectsUnder, type Watch } from './watch';
 
 /** Up to here, looking at every file is as quick as asking for events. */
@@ -32,8 +32,6 @@ export interface Note {
 
 /** Past this many changes, notes refer to a new list. */
 const MAX_NOTED = 300;
-
-type Forest = ReadonlyMap<string, TreeNode | undefined>;
 
 export class Tracker {
   private readonly snapshots: Snapshots;

@@ -33,6 +33,9 @@ export interface GapNode {
 
 export type TreeNode = FileNode | FolderNode | GapNode;
 
+/** The tree of each root, by its path. */
+export type Forest = ReadonlyMap<string, TreeNode | undefined>;
+
 export interface Uncovered extends Pick<GapNode, 'folder' | 'reason' | 'ignored'> {
   path: string;
 }

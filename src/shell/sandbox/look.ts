@@ -44,11 +44,3 @@ export function ancestors(file: string): string[] {
   const parent = path.dirname(file);
   return parent === file ? [] : [parent, ...ancestors(parent)];
 }
-
-/** Those that lie in no other, each once. The search upwards stops at a boundary. */
-export function outermost(files: readonly string[], boundaries: readonly string[] = []): string[] {
-  const all = new Set(files);
-  return [...all].filter(
-    (file) => !all.has(ancestors(file).find((up) => all.has(up) || boundaries.includes(up)) ?? ''),
-  );
-}

@@ -1,8 +1,8 @@
 // A profile as bubblewrap's arguments.
 import { readFileSync } from 'node:fs';
 
-import { isInside } from '../../workspace/paths';
-import { ancestors, existing, outermost, statOf } from './look';
+import { isInside, outermost } from '../../workspace/paths';
+import { ancestors, existing, statOf } from './look';
 import type { Profile } from './profile';
 
 /** Where the machine's services keep their sockets: Docker, D-Bus, key agents, and WSL's way to run Windows programs. */

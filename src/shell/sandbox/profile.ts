@@ -3,9 +3,9 @@ import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
 import type { OverlayView } from '../../protocol/overlay';
 import type { Guard } from '../../protocol/pins';
-import { isInside } from '../../workspace/paths';
+import { isInside, outermost } from '../../workspace/paths';
 import { repositories } from './git';
-import { existing, linkStatOf, namesIn, outermost, statOf } from './look';
+import { existing, linkStatOf, namesIn, statOf } from './look';
 
 /** In each workspace folder: files that make the editor, or Belay, start a program. */
 const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];

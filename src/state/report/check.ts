@@ -1,8 +1,9 @@
 // The finish check. It says what is wrong, never what to do.
 import { Refusal } from '../../protocol/results';
 import type { Block, Fault, Reference, Report } from '../../protocol/state';
+import { oneLine } from '../../protocol/text';
 import { goalTree, isOpen } from '../goals';
-import { oneLine, type State } from '../state';
+import type { State } from '../state';
 import { outline } from '../tree';
 import { scan, slug, type Link, type Scan } from './markdown';
 import { describeLines, orRefusal, unresolved, type Sources } from './sources';

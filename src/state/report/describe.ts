@@ -1,14 +1,14 @@
 // The report as the model reads it: an outline without the body, or one block.
 import { Refusal } from '../../protocol/results';
 import type { Block, Reference, Report } from '../../protocol/state';
-import { counted } from '../state';
+import { plural } from '../../protocol/text';
 import { outline } from '../tree';
 import { describeLines } from './sources';
 
 export function describeReport({ title, blocks }: Report, references: readonly Reference[]): string {
   if (!blocks.length && !title) return 'There is no report.';
   const charts = blocks.filter(({ type }) => type === 'chart' || type === 'image').length;
-  const counts = [counted(blocks.length, 'block'), counted(charts, 'chart'), counted(references.length, 'reference')];
+  const counts = [plural(blocks.length, 'block'), plural(charts, 'chart'), plural(references.length, 'reference')];
   return [
     `Report${title ? ` "${title}"` : ''}: ${counts.join(', ')}.`,
     ...outline(blocks).map(
@@ -21,10 +21,10 @@ export function describeReport({ title, blocks }: Report, references: readonly R
 
 function summaryOf(block: Block): string {
   if (block.type === 'section') return block.heading;
-  if (block.type === 'text') return counted(block.text.length, 'character');
+  if (block.type === 'text') return plural(block.text.length, 'character');
   const what =
     block.type === 'table'
-      ? `${counted(block.columns.length, 'column')}, ${counted(block.rows.length, 'row')}`
+      ? `${plural(block.columns.length, 'column')}, ${plural(block.rows.length, 'row')}`
       : `${block.path}${block.type === 'code' ? `:${describeLines(block)}` : ''}`;
   return `${what}, ${block.caption ? `caption "${block.caption}"` : 'no caption'}`;
 }

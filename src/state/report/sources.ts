@@ -3,12 +3,13 @@ import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
 import type { Redactor } from '../../protocol/policy';
 import { Refusal } from '../../protocol/results';
+import { displayLines, plural } from '../../protocol/text';
 import type { Workspace } from '../../protocol/workspace';
 import { sha256 } from '../../store/files';
 import { resolvePath } from '../../workspace/paths';
 import type { Lines } from './markdown';
 
-export const IMAGE_TYPES = new Map([
+const IMAGE_TYPES = new Map([
   ['.svg', 'image/svg+xml'],
   ['.png', 'image/png'],
   ['.jpg', 'image/jpeg'],
@@ -56,7 +57,7 @@ export class Sources {
     this.texts.set(real, reading);
     const lines = await reading;
     if (from < 1 || to < from) throw unresolved('That is not a range of lines.');
-    if (to > lines.length) throw unresolved(`The file has ${lines.length} line${lines.length === 1 ? '' : 's'}.`);
+    if (to > lines.length) throw unresolved(`The file has ${plural(lines.length, 'line')}.`);
     const text = lines.slice(from - 1, to).join('\n');
     return { text, hash: sha256(text) };
   }
@@ -77,8 +78,7 @@ export class Sources {
 
   private async readLines(real: string): Promise<string[]> {
     const { text } = await this.host.workspace.readText(real);
-    const lines = this.host.redactor.redact(text).text.split(/\r\n?|\n/);
-    return lines.at(-1) ? lines : lines.slice(0, -1);
+    return displayLines(this.host.redactor.redact(text).text);
   }
 }
 

@@ -1,9 +1,10 @@
 import * as z from 'zod';
 import { Refusal } from '../../protocol/results';
 import { Block, EDIT_REPORT } from '../../protocol/state';
+import { oneLine, plural } from '../../protocol/text';
 import { defineTool, type Tool } from '../../protocol/tool';
 import { orRefusal, Sources } from '../../state/report/sources';
-import { counted, oneLine, stateOf } from '../../state/state';
+import { stateOf } from '../../state/state';
 import { planChange, unchanged } from '../../state/tree';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { Id, instant, placement, RECORDS, type StateParts } from './parts';
@@ -68,7 +69,7 @@ export function editReport({ host, journal }: StateParts): Tool {
       const named = patches.map(({ id }) => id).join(', ');
       return instant(`Edit the report${named && `: ${named.slice(0, 80)}`}`, () => {
         journal.append({ type: 'report_changed', title, set, removed });
-        return `The report has ${counted(after.length, 'block')}.`;
+        return `The report has ${plural(after.length, 'block')}.`;
       });
     },
   });
@@ -106,8 +107,8 @@ function blockOf({ roots, redactor, workspace }: StateParts['host'], patch: Bloc
   if (stray.length) throw invalid(`is a ${type}, which has no ${stray.join(', ')}`);
   if (block.type === 'table') {
     const odd = block.rows.findIndex((row) => row.length !== block.columns.length);
-    const cells = counted(block.rows[odd]?.length ?? 0, 'cell');
-    if (odd >= 0) throw invalid(`has ${counted(block.columns.length, 'column')}, and ${cells} in row ${odd + 1}`);
+    const cells = plural(block.rows[odd]?.length ?? 0, 'cell');
+    if (odd >= 0) throw invalid(`has ${plural(block.columns.length, 'column')}, and ${cells} in row ${odd + 1}`);
   }
   if (block.type === 'code' && block.to < block.from) throw invalid('ends before it starts');
   if (block.type === 'code' && block.to - block.from >= MAX_CITED_LINES) {

@@ -3,11 +3,12 @@ import { withEndingsOf } from '../../edits/endings';
 import { propose, restoreProposal, type Read } from '../../edits/proposal';
 import { checkSeen } from '../../edits/seen';
 import { failure, Refusal } from '../../protocol/results';
+import { plural } from '../../protocol/text';
 import { defineTool, type CallScope, type Tool } from '../../protocol/tool';
 import type { FileWrite } from '../../protocol/workspace';
 import type { Rendered } from '../../state/report/render';
 import { Sources } from '../../state/report/sources';
-import { counted, stateOf } from '../../state/state';
+import { stateOf } from '../../state/state';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { readsOf, type StateParts } from './parts';
 
@@ -37,7 +38,7 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
       if (faults.length) {
         const lines = faults.slice(0, MAX_FAULTS).map((fault) => `- ${describeFault(fault)}`);
         if (faults.length > MAX_FAULTS) lines.push(`- ${faults.length - MAX_FAULTS} more.`);
-        const text = `The report has ${counted(faults.length, 'fault')}, and was not saved.\n${lines.join('\n')}`;
+        const text = `The report has ${plural(faults.length, 'fault')}, and was not saved.\n${lines.join('\n')}`;
         return {
           title: 'Check the report',
           effects: readsOf(sources),

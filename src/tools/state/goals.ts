@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { GoalStatus, type Goal } from '../../protocol/state';
+import { oneLine } from '../../protocol/text';
 import { defineTool, type Tool } from '../../protocol/tool';
 import { summariseGoals } from '../../state/goals';
-import { oneLine, stateOf } from '../../state/state';
+import { stateOf } from '../../state/state';
 import { planChange, unchanged } from '../../state/tree';
 import { Id, instant, placement, RECORDS, type StateParts } from './parts';
 

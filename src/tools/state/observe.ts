@@ -3,13 +3,14 @@ import { overall } from '../../edits/checkpoints/history';
 import type { Limit, Logged } from '../../protocol/events';
 import type { Staging } from '../../protocol/staging';
 import type { MemoryEntry } from '../../protocol/state';
+import { oneLine, plural } from '../../protocol/text';
 import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
 import type { Shell } from '../../shell/shell';
 import { describeGoals } from '../../state/goals';
 import { tryList, workspaceMemory } from '../../state/memory';
 import { describeBlock, describeReport } from '../../state/report/describe';
 import { Sources } from '../../state/report/sources';
-import { counted, oneLine, stateOf } from '../../state/state';
+import { stateOf } from '../../state/state';
 import { unchanged } from '../../state/tree';
 import { Id, instant, readsOf, type StateParts } from './parts';
 
@@ -57,7 +58,7 @@ async function observeReport({ host, journal }: StateParts, title: string, id?: 
 
 function describeMemory({ host, journal }: StateParts): string {
   const list = (scope: string, entries: readonly MemoryEntry[]): string[] => [
-    `${scope} memory: ${counted(entries.length, 'entry', 'entries')}.`,
+    `${scope} memory: ${plural(entries.length, 'entry', 'entries')}.`,
     ...entries.map(({ id, kind, text }) => `${id} [${kind}] ${text.replaceAll('\n', '\n  ')}`),
   ];
   const { entries, problem } = tryList(workspaceMemory(host));
