@@ -7,6 +7,8 @@ import { REPOSITORY } from './folders';
 /** Nothing written here reaches a model. Any other file is read, a new one too. */
 const NOT_FOR_MODELS = [
   /^(cli|webview)\//,
+  // The catalogue by which sentences are translated for the user.
+  /^protocol\/host-templates/,
   // Word lists, grammar queries and a separate program.
   /^(policy\/tool-vocabulary|syntax\/languages|mcp\/example\/)/,
 ];
