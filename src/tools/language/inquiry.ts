@@ -5,6 +5,7 @@ import { PLACEHOLDER } from '../../policy/secrets/placeholders';
 import type { Logged } from '../../protocol/events';
 import type { Asking, LanguageServers, Position } from '../../protocol/language';
 import { Refusal } from '../../protocol/results';
+import { escapeRegExp, shorten } from '../../protocol/text';
 import type { CallScope } from '../../protocol/tool';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { searchFiles, type Hit } from '../../workspace/search';
@@ -66,20 +67,26 @@ export class Inquiry {
     return displayPath(this.host.roots, path);
   }
 
+  /** In staged mode it says which files the servers see, since that may be the cause. */
+  refusal(code: string, text: string): Refusal {
+    return new Refusal(code, this.staged ? `${text}\n${REAL_FILES}` : text);
+  }
+
   /** The symbol is sought in the masked line first, so that a guess cannot spell out a secret. */
   async locate({ path, line, symbol, occurrence = 1 }: Target): Promise<Position> {
-    const refusal = (code: string, text: string): Refusal =>
-      new Refusal(code, this.staged ? `${text}\n${REAL_FILES}` : text);
     const { raw, shown } = await this.source(path).catch((error: unknown) => {
-      throw error instanceof Refusal ? refusal(error.code, error.message) : error;
+      throw error instanceof Refusal ? this.refusal(error.code, error.message) : error;
     });
     const masked = shown[line - 1];
-    if (masked === undefined) throw refusal('out_of_range', `${this.name(path)} has ${shown.length} lines.`);
+    if (masked === undefined) throw this.refusal('out_of_range', `${this.name(path)} has ${shown.length} lines.`);
     const times = columnsOf(symbol, masked).length;
     const column = occurrence > times ? undefined : columnsOf(symbol, raw[line - 1] ?? '')[occurrence - 1];
     if (column !== undefined) return { path, line: line - 1, column };
     const how = times ? `is ${times === 1 ? 'only once' : `only ${times} times`}` : 'is not';
-    throw refusal('no_match', `"${symbol}" ${how} on line ${line} of ${this.name(path)}, which is: ${clip(masked)}`);
+    throw this.refusal(
+      'no_match',
+      `"${symbol}" ${how} on line ${line} of ${this.name(path)}, which is: ${clip(masked)}`,
+    );
   }
 
   /** For a question about every use. Without a jsconfig.json, JavaScript's server knows no importer that is closed. */
@@ -135,15 +142,13 @@ function linesOf(text: string): string[] {
 }
 
 function clip(line: string): string {
-  const text = line.trim();
-  return text.length > LINE_WIDTH ? `${text.slice(0, LINE_WIDTH).toWellFormed()}…` : text;
+  return shorten(line.trim(), LINE_WIDTH);
 }
 
 /** Where `symbol` stands as a whole word. Of `cart.total`, the last name is meant. */
 function columnsOf(symbol: string, line: string): number[] {
-  const escaped = symbol.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
   const last = /^[\p{L}\p{N}_$.:]+(\.|::)(?=[\p{L}_$])/u.exec(symbol)?.[0].length ?? 0;
-  const word = new RegExp(`(?<![\\p{L}\\p{N}_])${escaped}(?![\\p{L}\\p{N}_$])`, 'gu');
+  const word = new RegExp(`(?<![\\p{L}\\p{N}_])${escapeRegExp(symbol)}(?![\\p{L}\\p{N}_$])`, 'gu');
   return Array.from(line.matchAll(word), ({ index }) => index + last);
 }
 

@@ -100,11 +100,11 @@ async function filesNaming(inquiry: Inquiry, name: string): Promise<string[]> {
 }
 
 /** Refuses a file that is missing, binary or huge, or that exists only as a staged change. */
-async function mustBeReal({ host, staged }: Inquiry, path: string): Promise<void> {
+async function mustBeReal(inquiry: Inquiry, path: string): Promise<void> {
   try {
-    await host.language.text(path);
+    await inquiry.host.language.text(path);
   } catch (error) {
-    throw staged && error instanceof Refusal ? new Refusal(error.code, `${error.message}\n${REAL_FILES}`) : error;
+    throw error instanceof Refusal ? inquiry.refusal(error.code, error.message) : error;
   }
 }
 

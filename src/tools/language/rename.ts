@@ -45,7 +45,7 @@ async function writeOf(inquiry: Inquiry, read: Read, { path, text, edits }: File
   const merge = mergeText(text, applyEdits(text, edits), before);
   if (merge.kind === 'merged') return { path, before, after: merge.text };
   const message = `Line ${merge.line} of ${inquiry.name(path)} differs from what the language server sees. Nothing was changed.`;
-  throw new Refusal('conflict', inquiry.staged ? `${message}\n${REAL_FILES}` : message);
+  throw inquiry.refusal('conflict', message);
 }
 
 /** Every line ending stays as it is. */
