@@ -6,6 +6,9 @@ import { warn } from './printer';
 import { withStage } from './staged';
 import { plain } from './terminal';
 
+/** How many files' texts are in memory at once. */
+const BATCH = 500;
+
 const DONE = { create: 'new', modify: 'changed', delete: 'deleted' };
 
 export const diffCommand: Command = {
@@ -24,7 +27,11 @@ export const diffCommand: Command = {
         const text = `${lines.join('\n')}\n`;
         process.stdout.write(process.stdout.isTTY ? plain(text) : text);
       };
-      for (const file of files) print(patchOf(file, file.kind === 'text' ? await stage.contents(file.path) : {}));
+      for (let start = 0; start < files.length; start += BATCH) {
+        const batch = files.slice(start, start + BATCH);
+        const texts = await stage.allContents(batch.filter(({ kind }) => kind === 'text').map(({ path }) => path));
+        for (const file of batch) print(patchOf(file, texts.get(file.path) ?? {}));
+      }
       for (const { name, change } of outputs)
         print([remark(name, `ignored output, ${change === 'write' ? 'written' : 'deleted'}`)]);
       return EXIT.completed;

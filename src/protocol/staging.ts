@@ -83,6 +83,8 @@ export interface Stage {
   /** The SHA-256 of the bytes that are staged for each file, or of a link's target. Absent for a deletion. */
   hashes(): Promise<{ path: string; hash?: string }[]>;
   contents(path: string): Promise<StagedContents>;
+  /** By path. Each call goes over the whole layer, so this is the way to read many. */
+  allContents(paths: readonly string[]): Promise<Map<string, StagedContents>>;
   /**
    * Writes to the user's files: without `picks`, all that has no conflict or caution. Outputs go with the last file.
    * It waits for a running command, and stops the conversation's background jobs.

@@ -168,15 +168,44 @@ describe('staged mode in the editor', function () {
     await editor.panel.getByText(/pass 2/).waitFor({ state: 'attached' });
   });
 
-  it('sends my review without a message, and discards without a trace', async () => {
+  it('sends my review without a message', async () => {
     await editor.panel.getByPlaceholder('Describe a task').waitFor();
-    const accepted = tree();
     editor.model.script.push(write('later.txt', 'later\n'), 'Done.');
     await editor.button('Send it now').click();
     await editor.panel.getByText('1 file staged').waitFor();
     assert.match(sent(), /rejected[^"]*test\/format\.test\.js/);
+  });
+
+  it('decides nothing on lines that changed while I gave my reason, and passes the reason on', async () => {
+    await editor.panel.getByPlaceholder('Describe a task').waitFor();
+    let goOn;
+    const asked = new Promise((resolve) => (goOn = resolve));
+    editor.model.script.push(() => asked.then(() => edit('later.txt', 'later', 'sooner')), 'Done.');
+    const ended = editor.turn('change it');
+    await row('later.txt').click();
+    await onBar('New file', 'Reject with Reason...');
+    await page.getByText('The model reads this').first().waitFor();
+    goOn();
+    await ended;
+    await line('sooner').waitFor();
+    await editor.enter('The model reads this', 'Too late.');
+    await toast('nothing was decided').waitFor();
+    await editor.button('Send it now').waitFor();
+    await editor.panel.getByText('1 file staged').waitFor();
+  });
+
+  it('asks before it accepts a file that grants power, and discards without a trace', async () => {
+    const accepted = tree();
+    const inDialog = (name) => page.locator('.monaco-dialog-box').getByRole('button', { name }).click();
+    editor.model.script.push(run('echo "export A=1" > .envrc'), 'Done.');
+    await editor.turn('set A');
+    assert.match(sent(), /commented on later\.txt[^"]*Too late\./);
+    await editor.panel.getByText('2 files staged').waitFor();
+    await editor.button('Accept all').click();
+    await page.locator('.monaco-dialog-box').getByText('.envrc').waitFor();
+    await inDialog('Cancel');
     await editor.button('Discard').click();
-    await page.locator('.monaco-dialog-box').getByRole('button', { name: 'Discard' }).click();
+    await inDialog('Discard');
     await page.getByText('Nothing is staged').waitFor();
     assert.deepEqual(tree(), accepted);
   });

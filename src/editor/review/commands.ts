@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../protocol/errors';
+import { withoutLinks } from '../panel/view';
 import type { FileDiff, Stop } from './file-diff';
 import type { Review, Target } from './review';
 import { reviewUriOf } from './tabs';
@@ -57,7 +58,7 @@ export function registerCommands(all: () => Review[], current: () => Review | un
         try {
           if (subject) await run(subject);
         } catch (error) {
-          void vscode.window.showErrorMessage(messageOf(error));
+          void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
         }
       }),
     ),

@@ -4,6 +4,7 @@ import * as vscode from 'vscode';
 import { accept, newDraft, reject, textOf, type FileChange } from '../../edits/draft';
 import { messageOf } from '../../protocol/errors';
 import type { Revision } from '../../protocol/staging';
+import { reportErrors, withoutLinks } from '../panel/view';
 import type { FileDiff, Stop, Surface } from './file-diff';
 import { Review, type Notify, type Target } from './review';
 import { closeTabs, reviewTabs } from './tabs';
@@ -120,9 +121,7 @@ export class LiveReview<File extends FileChange> extends Review {
   private awaitPause(): void {
     clearTimeout(this.timer);
     if (!this.diffs.some((diff) => this.isTypedIn(diff))) return;
-    this.timer = setTimeout(() => {
-      this.renew().catch((error: unknown) => void vscode.window.showErrorMessage(messageOf(error)));
-    }, TYPING_MS);
+    this.timer = setTimeout(() => void reportErrors(() => this.renew()), TYPING_MS);
   }
 
   private isTypedIn({ file, draft }: FileDiff): boolean {
@@ -182,5 +181,5 @@ async function rescue({ name }: FileChange, content: string, error: unknown): Pr
   const document = await vscode.workspace.openTextDocument({ content });
   await vscode.window.showTextDocument(document, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
   const lost = vscode.l10n.t('Your edit to {0} was not staged. Your text is in the untitled editor.', name);
-  void vscode.window.showWarningMessage(`${messageOf(error)} ${lost}`);
+  void vscode.window.showWarningMessage(withoutLinks(`${messageOf(error)} ${lost}`));
 }

@@ -21,12 +21,14 @@ export class Decisions {
   ) {}
 
   /** Takes only what `listed` showed, so nothing that the agent has staged since. A conflict stays staged. */
-  async acceptAll({ files, outputs }: StagedChanges): Promise<void> {
+  async acceptAll({ files }: StagedChanges): Promise<void> {
+    if (!files.length && this.editor.chat.running()) throw new Error(vscode.l10n.t('No file is staged.'));
     const clean = files.filter(({ conflict }) => !conflict);
     if (!(await confirmApplying(clean))) return;
-    const picks = files.length ? clean.map(pickOf) : outputs.map(({ path }) => ({ path }));
+    // Outputs are not picked by name, which would let one that grants power through.
+    const picks = files.length ? clean.map(pickOf) : undefined;
     const held = files.flatMap(({ path, name, conflict }) => (conflict ? [{ path, name, reason: conflict }] : []));
-    const result = picks.length ? await this.apply(() => this.stage.accept(picks)) : undefined;
+    const result = picks?.length === 0 ? undefined : await this.apply(() => this.stage.accept(picks));
     reportLeft([...(result?.left ?? []), ...held]);
     if (result?.applied.length) void reportErrors(() => this.offerUndo(result));
   }

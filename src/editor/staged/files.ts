@@ -8,7 +8,7 @@ export interface ShownFile extends FileChange {
   staged: StagedFile;
 }
 
-export function shownFile(staged: StagedFile, contents: StagedContents): ShownFile {
+function shownFile(staged: StagedFile, contents: StagedContents): ShownFile {
   const { base = '', current: before, staged: after } = contents;
   const file = { staged, path: staged.path, name: staged.name, before, after };
   if (!staged.conflict) return file;
@@ -23,13 +23,17 @@ export function fileReader(
 ): (files: readonly StagedFile[], wanted: readonly string[]) => Promise<ShownFile[]> {
   let known = new Map<string, ShownFile>();
   return async (files, wanted) => {
+    const shown = files
+      .filter(({ kind }) => kind === 'text')
+      .filter(({ path }, index) => index < MAX_REVIEWED || wanted.includes(path))
+      .map((staged) => ({ staged, key: JSON.stringify(staged) }));
+    // The entry of a conflict stays the same while the user's text changes.
+    const due = shown.filter(({ staged, key }) => staged.conflict ?? !known.has(key)).map(({ staged }) => staged.path);
+    const read = due.length ? await stage.allContents(due) : undefined;
     const next = new Map<string, ShownFile>();
-    for (const staged of files) {
-      if (staged.kind !== 'text' || (next.size >= MAX_REVIEWED && !wanted.includes(staged.path))) continue;
-      const key = JSON.stringify(staged);
-      const old = known.get(key);
-      // The entry of a conflict stays the same while the user's text changes.
-      const file = old && !staged.conflict ? old : shownFile(staged, await stage.contents(staged.path));
+    for (const { staged, key } of shown) {
+      const [old, contents] = [known.get(key), read?.get(staged.path)];
+      const file = old && !contents ? old : shownFile(staged, contents ?? {});
       next.set(key, old && old.before === file.before && old.after === file.after ? old : file);
     }
     known = next;

@@ -1,4 +1,5 @@
 // Keeps the Changes view, the panel's summary and the commands on the staged work of the conversation that is shown.
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import type { StagedSummary } from '../../protocol/panel';
 import type { StagedChanges } from '../../protocol/staging';
@@ -106,12 +107,7 @@ export class StagedWork {
     const { chat, host } = this.editor;
     const [log, old] = [chat.log(), this.shown];
     if (log !== old?.journal) {
-      if (old?.changes.files.length) {
-        void vscode.window.showInformationMessage(
-          vscode.l10n.t('The staged changes stay with their conversation. Show Conversations leads back to it.'),
-        );
-      }
-      if (old) void reportErrors(() => old.close());
+      if (old) void reportErrors(() => leave(old));
       this.shown = log && new StagedConversation(this.editor, log, () => this.draw());
     }
     if (chat.mode() === 'staged') {
@@ -148,6 +144,14 @@ export class StagedWork {
     this.context = JSON.stringify(context);
     for (const [key, value] of Object.entries(context)) void vscode.commands.executeCommand('setContext', key, value);
   }
+}
+
+async function leave(old: StagedConversation): Promise<void> {
+  await old.close();
+  if (!old.changes.files.length || !existsSync(old.journal.folder)) return;
+  void vscode.window.showInformationMessage(
+    vscode.l10n.t('The staged changes stay with their conversation. Show Conversations leads back to it.'),
+  );
 }
 
 /** A command is given its row by the view, and nothing by the palette. */

@@ -132,6 +132,13 @@ export function reviewOf(core: Core): Review {
     return chosen.filter(({ entries, outputs }) => entries.length + outputs.length).map(({ path }) => nameOf(path));
   }
 
+  async function contentsOf(target: string): Promise<StagedContents> {
+    const now = await originals.current(target);
+    const { base, staged } = layer.entries.get(target) ?? { base: now, staged: now };
+    const texts = await Promise.all([base, staged, now].map((version) => originals.decode(target, version)));
+    return { base: texts[0]?.text, staged: texts[1]?.text, current: texts[2]?.text };
+  }
+
   return {
     changes: () => core.read(() => listChanges(core)),
     hashes: () =>
@@ -142,12 +149,12 @@ export function reviewOf(core: Core): Review {
         );
         return files.map(({ path, staged }) => ({ path, hash: staged?.hash }));
       }),
-    contents: (target) =>
-      core.read(async (): Promise<StagedContents> => {
-        const now = await originals.current(target);
-        const { base, staged } = layer.entries.get(target) ?? { base: now, staged: now };
-        const texts = await Promise.all([base, staged, now].map((version) => originals.decode(target, version)));
-        return { base: texts[0]?.text, staged: texts[1]?.text, current: texts[2]?.text };
+    contents: (target) => core.read(() => contentsOf(target)),
+    allContents: (targets) =>
+      core.read(async () => {
+        const all = new Map<string, StagedContents>();
+        for (const target of targets) all.set(target, await contentsOf(target));
+        return all;
       }),
     accept: (picks) =>
       applying(

@@ -99,6 +99,7 @@ function openStage(needs: StagingNeeds, layer: Layer, journal: () => Journal, ov
     },
     changes: async () => (exists() ? (await review()).changes() : { files: [], outputs: [] }),
     hashes: async () => (exists() ? (await review()).hashes() : []),
+    allContents: async (...args) => (await review()).allContents(...args),
     contents: async (...args) => (await review()).contents(...args),
     accept: async (...args) => (await review()).accept(...args),
     acceptPart: async (...args) => (await review()).acceptPart(...args),

@@ -7,7 +7,6 @@ import { Button, composing, Icon, submits, visible } from './controls';
 import { Form } from './Form';
 import { act, post } from './host';
 import { Diff, Output } from './Output';
-import { Applies } from './Staged';
 
 export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
   const { id: requestId, preview, pattern } = request;
@@ -113,7 +112,13 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
             <span class={`chip risk-${preview.class}`}>{hostText(preview.class)}</span> {hostText(preview.reason)}
           </p>
           <Confinement text={preview.sandbox} />
-          {preview.applies?.length ? <Applies names={preview.applies} /> : null}
+          {preview.applies && (
+            <Button
+              icon="diff"
+              label={t('Review the staged files')}
+              onClick={() => act({ type: 'staged', verb: 'review' })}
+            />
+          )}
         </>
       );
     case 'text':

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Status } from '../../protocol/panel';
 import { t } from '../l10n';
-import { Button, Icon, visible } from './controls';
+import { Button, Icon } from './controls';
 import { act, post } from './host';
 
 /** What waits in the staging layer, above the message box. */
@@ -10,7 +10,8 @@ export function Staged({ status: { staged, mode, activity } }: { status: Status 
   const { files, added, removed, conflicts, unread, noOverlay } = staged;
   return (
     <>
-      {noOverlay && (
+      {/* A command's card says the same, and needs the room. */}
+      {noOverlay && activity !== 'waiting' && (
         <div class="banner note">
           <Icon name="info" />
           <span>{noOverlay}</span>
@@ -53,20 +54,5 @@ export function Staged({ status: { staged, mode, activity } }: { status: Status 
         </div>
       )}
     </>
-  );
-}
-
-/** On the card of a command that cannot see the staging layer. */
-export function Applies({ names }: { names: string[] }): JSX.Element {
-  return (
-    <div class="banner staged">
-      <p>{t('Allowing this first applies what is still staged of these files:')}</p>
-      <ul class="files">
-        {names.map((name) => (
-          <li>{visible(name)}</li>
-        ))}
-      </ul>
-      <Button icon="diff" label={t('Review them first')} onClick={() => act({ type: 'staged', verb: 'review' })} />
-    </div>
   );
 }
