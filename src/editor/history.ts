@@ -91,7 +91,8 @@ async function rowsFor(host: Host, query: string, shown: string | undefined, sig
   const rows: Row[] = [];
   for (const listed of listConversations(host)) {
     if (signal.aborted || rows.length === MAX_LISTED) break;
-    let [title, detail]: (string | undefined)[] = [];
+    let title: string;
+    let detail: string | undefined;
     try {
       title = (await titleOf(listed.folder)) || vscode.l10n.t('(no message)');
     } catch (error) {

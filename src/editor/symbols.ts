@@ -107,13 +107,14 @@ async function locate(host: Host, file: string, symbol: string): Promise<{ from:
 
 /** Opening a document starts its language's server, which has no outline to give at first. */
 async function outlineOf(uri: vscode.Uri): Promise<vscode.DocumentSymbol[]> {
-  for (const end = Date.now() + WAIT_MS; Date.now() < end; await sleep(200)) {
+  for (const end = Date.now() + WAIT_MS; Date.now() < end;) {
     const asked = vscode.commands.executeCommand<vscode.DocumentSymbol[] | undefined>(
       'vscode.executeDocumentSymbolProvider',
       uri,
     );
     const outline = await within(Promise.resolve(asked), end - Date.now());
     if (outline?.length) return outline;
+    await sleep(200);
   }
   return [];
 }
