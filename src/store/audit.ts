@@ -1,5 +1,4 @@
 // The audit trail is a reading of the event log, so it cannot disagree with what happened. A rewind removes nothing.
-import { readFileSync } from 'node:fs';
 import type { Answer } from '../protocol/approval';
 import type { AuditEntry, AuditTrail } from '../protocol/audit';
 import type { Logged } from '../protocol/events';
@@ -14,14 +13,9 @@ export function auditTrail(log: Log): AuditTrail {
   const intact = log.damage.every(({ kind }) => kind === 'torn');
   return {
     conversation: log.id,
-    chain: { intact, head: headOf(log), damage: log.damage },
+    chain: { intact, head: log.head(), damage: log.damage },
     entries: entriesOf(log.events),
   };
-}
-
-function headOf({ file }: Log): string {
-  const records = readFileSync(file, 'latin1').split('\n').slice(0, -1);
-  return /^\{"hash":"(\w+)"/.exec(records.findLast((line) => /^\{"hash":.*\}\r?$/.test(line)) ?? '')?.[1] ?? '';
 }
 
 function entriesOf(events: readonly Logged[]): AuditEntry[] {

@@ -53,6 +53,11 @@ export class Log implements Journal {
     this.ragged = start < fresh.length;
   }
 
+  /** The hash of the last whole record that was read or written. Empty while there is none. */
+  head(): string {
+    return this.tip.seq ? this.tip.hash : '';
+  }
+
   /** Another writer holds the log. */
   busy(): boolean {
     return !this.writer && isClaimed(this.folder);

@@ -81,6 +81,8 @@ describe('the audit trail', () => {
       head,
       damage: [{ line: lines.length, kind: 'torn' }],
     });
+    const cutAtBrace = `${lines[1].slice(0, -1)}\n`;
+    assert.equal(chainOf(lines.with(-1, cutAtBrace)).head, head);
     assert.notEqual(chainOf(lines.toSpliced(-2, 1)).head, head);
     assert.equal(chainOf(lines.toSpliced(4, 1)).intact, false);
     assert.equal(chainOf(lines.with(4, lines[5]).with(5, lines[4])).intact, false);
