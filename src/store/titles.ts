@@ -1,7 +1,6 @@
 // What a conversation is called and what was said in it, read without loading it, so that a long history lists quickly.
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
-import { createInterface } from 'node:readline';
 import * as z from 'zod';
 import { textOf, typedText } from '../protocol/messages';
 import { oneLine } from '../protocol/text';
@@ -47,7 +46,7 @@ export async function findInConversation(folder: string, words: readonly string[
       const at = lower.indexOf(word);
       if (at < 0) continue;
       missing.delete(word);
-      if (word === words[0]) excerpt = (at > 30 ? '…' : '') + oneLine(text.slice(Math.max(0, at - 30), at + 120));
+      if (word === words[0]) excerpt = (at > 30 ? '…' : '') + stretch(text, Math.max(0, at - 30), at + 120);
     }
     if (!missing.size) return excerpt;
   }
@@ -57,18 +56,28 @@ export async function findInConversation(folder: string, words: readonly string[
 /** What the user typed and what the model answered, in order, whether or not it was later taken back. */
 async function* said(folder: string): AsyncGenerator<string> {
   const blobs = openBlobs(path.join(folder, 'blobs'));
-  const input = createReadStream(path.join(folder, LOG_FILE));
-  try {
-    for await (const line of createInterface({ input })) {
-      const event = MAY_SPEAK.test(line) ? decodeRecord(line, '', blobs)?.event : undefined;
-      if (event?.type === 'user_message') yield typedText(event.parts);
-      if (event?.type === 'assistant_message') yield textOf(event.message.parts);
-    }
-  } finally {
-    input.destroy();
+  for await (const line of linesOf(path.join(folder, LOG_FILE))) {
+    const event = MAY_SPEAK.test(line) ? decodeRecord(line, '', blobs)?.event : undefined;
+    if (event?.type === 'user_message') yield typedText(event.parts);
+    if (event?.type === 'assistant_message') yield textOf(event.message.parts);
+  }
+}
+
+/** Not by `readline`, which in Node 24 also breaks at U+2028 and U+2029. JSON leaves those as they are. */
+async function* linesOf(file: string): AsyncGenerator<string> {
+  let rest = '';
+  for await (const chunk of createReadStream(file, 'utf8') as AsyncIterable<string>) {
+    const lines = (rest + chunk).split('\n');
+    rest = lines.pop() ?? '';
+    yield* lines;
   }
 }
 
 function asTitle(text: string): string {
-  return oneLine(text).slice(0, MAX_TITLE).trimEnd();
+  return stretch(oneLine(text), 0, MAX_TITLE);
+}
+
+/** On one line, and with no half of a surrogate pair at either end. */
+function stretch(text: string, from: number, to: number): string {
+  return oneLine(text.slice(from, to).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, ''));
 }

@@ -24,6 +24,14 @@ describe("a conversation's title", () => {
     assert.equal(await titleOf(log.folder), 'first words');
   });
 
+  it('comes from a message with a Unicode line separator, and ends in no half of a character', async () => {
+    const log = createLog(testEnvironment());
+    say(log, `a\u2028b ${'x'.repeat(95)}😀`);
+    assert.equal(await titleOf(log.folder), `a b ${'x'.repeat(95)}`);
+    say(log, `${'😀'.repeat(20)} needle ${'x'.repeat(112)}😀`);
+    assert.equal(await findInConversation(log.folder, ['needle']), `…${'😀'.repeat(14)} needle ${'x'.repeat(112)}`);
+  });
+
   it('follows the message that it came from, unless it was given', async () => {
     const log = createLog(testEnvironment());
     say(log, 'one');
