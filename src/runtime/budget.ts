@@ -14,7 +14,7 @@ export function spent(events: readonly Logged[], now: number): Limits {
     used.cost += cost;
   };
   let estimate = 0;
-  let askedAt: number | undefined;
+  let asked: Logged<'approval_requested'> | undefined;
   for (const event of events.slice(start + 1)) {
     switch (event.type) {
       case 'step_started':
@@ -31,11 +31,15 @@ export function spent(events: readonly Logged[], now: number): Limits {
         used.time -= event.waitedMs;
         break;
       case 'approval_requested':
-        askedAt ??= event.at;
+        asked ??= event;
         break;
       case 'approval_answered':
-        used.time -= event.at - (askedAt ?? event.at);
-        askedAt = undefined;
+        used.time -= event.at - (asked ?? event).at;
+        asked = undefined;
+        break;
+      case 'call_finished':
+        // A question that came up while the call ran is withdrawn without an answer.
+        if (asked?.request.callId === event.callId) asked = undefined;
         break;
       default:
     }

@@ -52,20 +52,23 @@ describe('limits', () => {
     assert.equal(run.events('call_finished').length, 1);
   });
 
+  const timeAfter = (...events) =>
+    spent(
+      [['turn_started', 0], ...events].map(([type, at, callId]) => ({ type, at, callId, request: { callId } })),
+      1000,
+    ).time;
+
   it('do not count the time spent waiting for the user, across a reload too', () => {
-    const events = [
-      ['turn_started', 0],
-      ['approval_requested', 10],
-      ['approval_requested', 500],
-      ['approval_answered', 900],
+    const asked = [10, 500].map((at) => ['approval_requested', at, 'b']);
+    assert.equal(timeAfter(...asked, ['call_finished', 600, 'a'], ['approval_answered', 900, 'b']), 110);
+  });
+
+  it('count the time after a question that was withdrawn', () => {
+    const withdrawn = [
+      ['approval_requested', 10, 'a'],
+      ['call_finished', 20, 'a'],
     ];
-    assert.equal(
-      spent(
-        events.map(([type, at]) => ({ type, at })),
-        1000,
-      ).time,
-      110,
-    );
+    assert.equal(timeAfter(...withdrawn, ['approval_requested', 800, 'b'], ['approval_answered', 900, 'b']), 900);
   });
 });
 
