@@ -10,7 +10,18 @@ const MAX_CUTS = 3;
 /** Bounds the cost of a step. A longer cycle ends at the turn's limits. */
 const STEPS_SEEN = 20;
 /** Tools that change nothing, and whose results carry no facts that say so. */
-const LOOK_UPS = ['find_tools', 'recall'];
+const LOOK_UPS = [
+  'find_tools',
+  'recall',
+  'repo_map',
+  'observe',
+  'load_skill',
+  'find_definition',
+  'find_references',
+  'find_symbols',
+  'get_diagnostics',
+  'get_hover',
+];
 /** Durations and times of day, which differ between runs that are otherwise alike. */
 const TIMES = /\b\d+(:\d\d)+(\.\d+)?|\b\d+(\.\d+)? ?m?s\b|\b\d+\.\d+/g;
 

@@ -283,12 +283,13 @@ describe('a model that goes wrong', () => {
     assert.deepEqual(await world.send(), COMPLETED);
   });
 
-  it('is stopped when a command fails alike a third time, though it took another time or looked up tools', async () => {
+  it('is stopped when a command fails alike a third time, though it took another time or looked things up', async () => {
     const round = [
       call('run_command', { command: 'echo "1 failing (${RANDOM}ms)"; exit 2' }),
       call('find_tools', { query: 'x' }),
+      call('repo_map', {}),
     ];
-    const world = await scenario({ mode: 'auto', replies: [round, round, round, 'Never'] });
+    const world = await scenario({ mode: 'auto', files: { a: 'A' }, replies: [round, round, round, 'Never'] });
     assert.match((await world.send('Fix')).message, /the same run_command call 3 times.*\(exit code 2\)/);
   });
 
