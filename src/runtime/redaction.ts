@@ -18,6 +18,9 @@ const IDENTIFIERS = new Set([
   'verdict',
 ]);
 
+/** Fields that hold a server's form, whose own fields may have any name. */
+const FORMS = new Set(['requestedSchema', 'values']);
+
 export function redactParts(
   redactor: Redactor,
   parts: readonly ContentPart[],
@@ -34,14 +37,14 @@ export function redactParts(
 }
 
 /** A copy of plain data with its text redacted. */
-export function redactData<T>(redactor: Redactor, value: T): T {
+export function redactData<T>(redactor: Redactor, value: T, inForm = false): T {
   if (typeof value === 'string') return redactor.redact(value).text as T;
-  if (Array.isArray(value)) return value.map((item: unknown) => redactData(redactor, item)) as T;
+  if (Array.isArray(value)) return value.map((item: unknown) => redactData(redactor, item, inForm)) as T;
   if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
     Object.entries(value).map(([key, item]: [string, unknown]) => [
       key,
-      IDENTIFIERS.has(key) ? item : redactData(redactor, item),
+      IDENTIFIERS.has(key) && !inForm ? item : redactData(redactor, item, inForm || FORMS.has(key)),
     ]),
   ) as T;
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { createRedactor } from '../../../src/policy/redactor';
+import { redactData } from '../../../src/runtime/redaction';
 import { testEnvironment } from '../../support/environment';
 import { REPOSITORY, writeFiles } from '../../support/folders';
 import { generated, privateKey, token } from '../../support/secrets';
@@ -19,6 +20,17 @@ async function open(options = {}, workspace = undefined) {
 const GITHUB = token(['gh', 'p_'], 36);
 const RANDOM = generated('value', 32);
 const WEAK = ['hunter', '42'].join('');
+
+describe('redaction of logged data', () => {
+  it("spares the host's identifiers, but no field of a form, whatever it is called", async () => {
+    const redactor = await open();
+    const form = (text) => ({ values: { id: text }, requestedSchema: { properties: { path: { default: text } } } });
+    assert.deepEqual(redactData(redactor, { path: GITHUB, ...form(GITHUB) }), {
+      path: GITHUB,
+      ...form(redactor.redact(GITHUB).text),
+    });
+  });
+});
 
 describe('redaction', () => {
   const tokens = {
