@@ -13,6 +13,7 @@ const PAGE_BYTES = HEAD_BYTES + TAIL_BYTES;
 /** How programs report what the sandbox does to them. */
 const DENIAL =
   /read-only file ?system|EROFS|operation not permitted|permission denied|device or resource busy|EBUSY|network is unreachable|ENETUNREACH|could not resolve|name resolution|EAI_AGAIN|could not (lock|write) config|failed to sign|docker\.sock/i;
+const FOLDER_RENAME = "In staged mode the rename system call fails for a folder of the user's. mv copies it instead.";
 const NAMES_CREDENTIALS = /\/\.(ssh|aws|gnupg|kube|docker|azure|netrc|git-credentials)\b/;
 
 interface Ran {
@@ -37,6 +38,7 @@ export async function commandResult(
     text,
     ...notesOf(job),
     denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : '',
+    access?.views && exitCode !== 0 && /EXDEV|cross-device link/i.test(text) ? FOLDER_RENAME : '',
     exitCode === 127 ? await host.shell.describePath() : '',
   ];
   const sandbox = access ? `${access.workspace}${access.git ? '+git' : ''}` : 'none';

@@ -1,12 +1,12 @@
 // How a command runs while changes are staged: in the overlay, or else on the user's files once they hold all of it.
 import { listNames } from '../edits/checkpoints/gaps';
-import { plural } from '../edits/quote';
 import type { StagedJob } from '../edits/staging/needs';
 import type { HostStage } from '../edits/staging/staging';
 import type { CommandRisk } from '../protocol/command';
 import type { Effect } from '../protocol/effects';
 import type { OverlayView } from '../protocol/overlay';
 import { Refusal } from '../protocol/results';
+import { plural } from '../protocol/text';
 
 /** The conversation's stage, while it is staged. */
 export type CommandStaging = () => HostStage | undefined;

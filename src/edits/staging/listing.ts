@@ -2,10 +2,11 @@
 import { constants } from 'node:fs';
 import path from 'node:path';
 import type { StagedChanges, StagedFile, StagedOutput } from '../../protocol/staging';
+import { plural } from '../../protocol/text';
 import { sha256 } from '../../store/files';
 import { displayPath } from '../../workspace/paths';
 import { isLink } from '../checkpoints/file-state';
-import { plural, unifiedDiff } from '../quote';
+import { unifiedDiff } from '../quote';
 import type { Core } from './core';
 import type { Entry, Output } from './layer';
 import { foldersAbove, isFolder, type Version } from './version';

@@ -58,7 +58,12 @@ function remake(folder: string): void {
   const fresh = fs.mkdtempSync(path.join(path.dirname(folder), '.folder-'));
   for (const name of fs.readdirSync(folder, 'buffer')) {
     const within = (parent: string): Buffer => Buffer.concat([Buffer.from(`${parent}/`), name]);
+    const stats = fs.lstatSync(within(folder));
+    // A folder that moves is written to.
+    const locked = stats.isDirectory() && !(stats.mode & constants.S_IWUSR);
+    if (locked) fs.chmodSync(within(folder), stats.mode | constants.S_IWUSR);
     fs.renameSync(within(folder), within(fresh));
+    if (locked) fs.chmodSync(within(fresh), stats.mode);
   }
   fs.renameSync(fresh, folder);
 }
@@ -80,7 +85,16 @@ export async function project(mirror: Mirror, views: readonly OverlayView[]): Pr
     const top = fs.readlinkSync(view.here.slice(0, -1));
     const expected = path.join(top, path.dirname(target).slice(view.root.length));
     if (!isPlainFolder(views, path.dirname(target))) return;
-    exactly(file, expected, constants.O_DIRECTORY, (opened) => action(path.join(opened, path.basename(target))));
+    exactly(file, expected, constants.O_DIRECTORY, (opened, fd) => {
+      const { mode } = fs.fstatSync(fd);
+      const locked = !(mode & constants.S_IWUSR);
+      if (locked) fs.fchmodSync(fd, mode | constants.S_IWUSR);
+      try {
+        action(path.join(opened, path.basename(target)));
+      } finally {
+        if (locked) fs.fchmodSync(fd, mode);
+      }
+    });
   };
   const makeParents = (target: string): void => {
     const parent = path.dirname(target);

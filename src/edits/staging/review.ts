@@ -1,12 +1,13 @@
 // The user's decisions on staged work. Each is stored in the layer, and told to the model through the log.
 import { Refusal } from '../../protocol/results';
 import type { Applied, Revision, Stage, StagedContents, StagedPick } from '../../protocol/staging';
+import { plural } from '../../protocol/text';
 import { displayPath } from '../../workspace/paths';
 import { listNames } from '../checkpoints/gaps';
 import { emptyText } from '../encoding';
 import { linesOf } from '../endings';
 import { mergeText } from '../merge';
-import { firstLines, plural, unifiedDiff } from '../quote';
+import { firstLines, unifiedDiff } from '../quote';
 import { acceptPicks, MOVED_ON, stagedAt, undoApply } from './accept';
 import { apply, type Outcome } from './apply';
 import type { Core } from './core';

@@ -15,7 +15,7 @@ import { codeOf } from '../../protocol/errors';
 import type { OverlayLayer, OverlayView } from '../../protocol/overlay';
 import type { Root } from '../../protocol/workspace';
 import { sha256, stateFile, type StateFile } from '../../store/files';
-import { isInside } from '../../workspace/paths';
+import { outermost } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
 import type { Layer } from './layer';
 import type { Originals } from './originals';
@@ -97,10 +97,10 @@ export class Upper {
 
 /** One for each folder of the workspace that lies in no other. */
 export function overlayLayers(folder: string, roots: readonly Root[]): OverlayLayer[] {
-  const all = [...new Set(roots.map((root) => root.path))];
-  return all
-    .filter((root) => !all.some((outer) => outer !== root && isInside(outer, root)))
-    .map((root) => ({ root, folder: path.join(folder, 'overlays', sha256(root).slice(0, 12)) }));
+  return outermost([...new Set(roots.map((root) => root.path))]).map((root) => ({
+    root,
+    folder: path.join(folder, 'overlays', sha256(root).slice(0, 12)),
+  }));
 }
 
 export function viewOf(views: readonly OverlayView[], target: string): { view: OverlayView; file: string } {
