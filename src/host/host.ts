@@ -25,6 +25,7 @@ export interface Host extends Environment {
   workspace: Workspace;
   /** Why the user's rules keep this real path from the model, if they do. */
   hidden: (path: string) => string | undefined;
+  pluginFiles: Skills['pluginFiles'];
   snapshots: Snapshots;
   redactor: Redactor;
   classifier: Classifier;
@@ -57,11 +58,12 @@ export function openHost(
   environment: Environment,
   { workspace, mcpAccess, language, secluded = [], userEnvironment }: HostParts,
 ): Host {
-  const base = { ...environment, workspace, hidden: readDenial(environment) };
+  const place = { ...environment, workspace, hidden: readDenial(environment) };
+  const skills = openSkills(place);
+  const base = { ...place, pluginFiles: skills.pluginFiles };
   const snapshots = openSnapshots(base);
   const redactor = createRedactor(base);
   const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(base)), ...secluded];
-  const skills = openSkills(base);
   const shell = openShell({ ...base, hiddenPaths, shownPaths: skills.outside, userEnvironment });
   const checkpoints = openCheckpoints({ ...base, snapshots, shell });
   const classifier = createClassifier(base);

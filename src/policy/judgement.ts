@@ -1,10 +1,10 @@
 import type { Decision, Grant, Mode } from '../protocol/decision';
-import type { Environment } from '../protocol/environment';
 import type { Guard } from '../protocol/pins';
+import type { Place } from './protected';
 import type { Rule } from './rules';
 
 /** Everything that one decision depends on. */
-export interface Situation extends Pick<Environment, 'home' | 'roots'> {
+export interface Situation extends Place {
   mode: Mode;
   guards: readonly Guard[];
   /** Deny rules, then ask rules, then allow rules. */

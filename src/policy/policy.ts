@@ -10,12 +10,13 @@ import type { Tool } from '../protocol/tool';
 import { conversationGrants, describeGrant, type Grants } from './grants';
 import { judgeEffect } from './judge-effect';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
+import type { Place } from './protected';
 import { matchesStars, readRules, ruleDecision, type Rule } from './rules';
 import { readPatterns } from './secrets/user-patterns';
 
 const MAX_PATTERN_LENGTH = 300;
 
-interface Parts extends Pick<Environment, 'home' | 'roots' | 'settings' | 'trusted'> {
+interface Parts extends Place, Pick<Environment, 'settings' | 'trusted'> {
   grants: Grants;
   redactor: Pick<Redactor, 'redact'>;
   /** The `--allow` globs. */
@@ -23,7 +24,7 @@ interface Parts extends Pick<Environment, 'home' | 'roots' | 'settings' | 'trust
 }
 
 export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode' | 'guards'>): Policy {
-  const { home, roots, settings, grants, redactor } = parts;
+  const { home, roots, pluginFiles, settings, grants, redactor } = parts;
   const granted = conversationGrants(scope.journal);
   const flags = (parts.allow ?? []).filter(Boolean).map((glob) => ({ glob, matches: picomatch(glob) }));
 
@@ -42,6 +43,7 @@ export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode'
     const situation: Situation = {
       home,
       roots,
+      pluginFiles,
       rules,
       mode: scope.mode(),
       guards: scope.guards(),

@@ -4,13 +4,18 @@ import path from 'node:path';
 import type { Environment } from '../protocol/environment';
 import { isInside, realPath, rootOf } from '../workspace/paths';
 
-type Place = Pick<Environment, 'home' | 'roots'>;
+export interface Place extends Pick<Environment, 'home' | 'roots'> {
+  /** The files that name plugins' MCP servers, or could. */
+  pluginFiles?: () => readonly string[];
+}
+
+const NAMES_SERVERS = 'it names MCP servers, which are programs';
 
 /** Names of files or folders, at any depth. */
 const POWERFUL = [
   { names: ['.git', '.gitconfig', '.githooks', '.husky'], why: 'git runs hooks and commands named there' },
   { names: ['.vscode', '.devcontainer', '.devcontainer.json'], why: 'the editor takes settings and tasks from there' },
-  { names: ['.mcp.json', 'mcp.json'], why: 'it names MCP servers, which are programs' },
+  { names: ['.mcp.json', 'mcp.json'], why: NAMES_SERVERS },
   { names: ['.belay'], why: 'Belay takes its own configuration from there' },
   { names: ['.envrc', '.profile', '.bash_profile', '.bashrc', '.zshrc', '.zshenv'], why: 'a shell runs it' },
 ];
@@ -22,14 +27,20 @@ export function powerOf(place: Place, target: string): string | undefined {
   if (isBelays(place, target)) return 'Belay keeps its own settings and records there';
   if (holdsCredentials(target)) return 'it holds credentials';
   const root = rootOf(place.roots, target)?.path ?? path.parse(target).root;
-  // macOS ignores case. Windows also ignores trailing dots and spaces, and reads `NAME:stream` as NAME.
-  const segments = path
-    .relative(root, target)
-    .split(path.sep)
-    .map((segment) => segment.toLowerCase().replace(/:.*|[. ]+$/g, ''));
+  const segments = segmentsOf(root, target);
   if (segments.at(-1)?.endsWith('.code-workspace')) return 'the editor takes settings and tasks from there';
   const isNamed = (name: string): boolean => segments.includes(name) || leadsTo(path.join(root, name), target);
-  return POWERFUL.find(({ names }) => names.some(isNamed))?.why;
+  const why = POWERFUL.find(({ names }) => names.some(isNamed))?.why;
+  const inPlugin = (file: string): boolean => segmentsOf(root, file).join('/') === segments.join('/');
+  return why ?? (place.pluginFiles?.().some(inPlugin) ? NAMES_SERVERS : undefined);
+}
+
+/** macOS ignores case. Windows also ignores trailing dots and spaces, and reads `NAME:stream` as NAME. */
+function segmentsOf(root: string, file: string): string[] {
+  return path
+    .relative(root, file)
+    .split(path.sep)
+    .map((segment) => segment.toLowerCase().replace(/:.*|[. ]+$/g, ''));
 }
 
 /** Belay's home can lie in the workspace, as when the user's home folder is opened. */

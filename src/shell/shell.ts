@@ -11,7 +11,7 @@ import { Job, type JobLabel } from './job';
 import { userEnvironment, type UserEnvironment } from './login-shell';
 import { Output } from './output';
 import type { Launch } from './process-tree';
-import type { Access } from './sandbox/profile';
+import type { Access, Surroundings } from './sandbox/profile';
 import { openSandbox, type Sandbox } from './sandbox/sandbox';
 import { makeScratch, type Scratch } from './scratch';
 import { commandVariables, findProgram, searchPath, type Variables } from './variables';
@@ -19,7 +19,7 @@ import { commandVariables, findProgram, searchPath, type Variables } from './var
 const MAX_JOBS = 16;
 const KEPT_OUTPUTS = 32;
 
-export interface ShellParts extends Environment {
+export interface ShellParts extends Environment, Surroundings {
   /** Real paths that the user's rules keep from being read. */
   hiddenPaths?: () => Promise<string[]>;
   /** Real folders that stay readable even where they lie in a hidden one: those of skills and plugins. */

@@ -6,7 +6,7 @@ import * as z from 'zod';
 import type { Plugin as ServerBundle, Problem } from '../mcp/config/sources';
 import { messageOf } from '../protocol/errors';
 import { isRecord } from '../protocol/json';
-import { statOf } from '../shell/sandbox/look';
+import { attempt, statOf } from '../shell/sandbox/look';
 import { readJsonFile } from '../store/json-file';
 import { expandHome, isInside, realPath, rootOf } from '../workspace/paths';
 import { admitted, problemAt, type Place } from './places';
@@ -22,8 +22,18 @@ export interface Plugin extends ServerBundle {
   skillFolders: string[];
 }
 
+interface Enabled {
+  plugins: Plugin[];
+  problems: Problem[];
+  /** Each file that names an enabled plugin's servers, or would if it existed or the plugin were mended. */
+  controls: string[];
+}
+
+/** What reading a plugin finds out beside the plugin. */
+type Findings = Omit<Enabled, 'plugins'>;
+
 /** A workspace can enable only a folder of its own, and only once it is trusted. */
-export function readPlugins(place: Place): { plugins: Plugin[]; problems: Problem[] } {
+export function readPlugins(place: Place): Enabled {
   const { roots, settings, trusted } = place;
   const setting = settings.read('plugins', Folders);
   const problems: Problem[] = setting.problems.map((text) => ({ text }));
@@ -34,23 +44,27 @@ export function readPlugins(place: Place): { plugins: Plugin[]; problems: Proble
     ),
   ];
   const plugins = new Map<string, Plugin>();
+  const controls: string[] = [];
   for (const { written, base, own } of wanted) {
     try {
-      const folder = admitted(place, path.resolve(base, expandHome(written)));
+      const named = path.resolve(base, expandHome(written));
+      controls.push(...[...MANIFESTS, ...SERVER_FILES].map((name) => path.join(named, name)));
+      const folder = admitted(place, named);
       const inWorkspace = rootOf(roots, folder) !== undefined;
       if (!own && !inWorkspace) throw new Error('only user settings can enable a plugin outside the workspace');
       if (plugins.has(folder) || (inWorkspace && !trusted())) continue;
       if (!statOf(folder)?.isDirectory()) throw new Error('there is no such folder');
-      const plugin = readPlugin(folder, problems);
+      const plugin = readPlugin(folder, { problems, controls });
       if (plugin) plugins.set(folder, plugin);
     } catch (error) {
       problems.push({ text: `belay.plugins: ${written}: ${messageOf(error).replace(/\.$/, '')}.` });
     }
   }
-  return { plugins: [...plugins.values()], problems };
+  const real = controls.flatMap((file) => attempt(() => realPath(file)) ?? []);
+  return { plugins: [...plugins.values()], problems, controls: [...new Set([...controls, ...real])] };
 }
 
-function readPlugin(folder: string, problems: Problem[]): Plugin | undefined {
+function readPlugin(folder: string, findings: Findings): Plugin | undefined {
   const inFolder = (names: string[]): string[] => names.map((name) => path.join(folder, name)).filter(existsSync);
   const plugin: Plugin = {
     name: path.basename(folder),
@@ -59,13 +73,13 @@ function readPlugin(folder: string, problems: Problem[]): Plugin | undefined {
     serverFiles: inFolder(SERVER_FILES),
   };
   const [file] = inFolder(MANIFESTS);
-  const whole = file ? withManifest(plugin, file, problems) : plugin;
+  const whole = file ? withManifest(plugin, file, findings) : plugin;
   if (!whole || whole.skillFolders.length || whole.serverFiles.length) return whole;
   throw new Error('it has neither skills nor MCP servers, which are all that Belay takes from a plugin');
 }
 
 /** The manifest's paths add to the usual ones. One that cannot be read costs the whole plugin. */
-function withManifest(plugin: Plugin, file: string, problems: Problem[]): Plugin | undefined {
+function withManifest(plugin: Plugin, file: string, { problems, controls }: Findings): Plugin | undefined {
   const json = readJsonFile(file);
   if (json.kind !== 'parsed' || !isRecord(json.value)) {
     problems.push(
@@ -91,7 +105,9 @@ function withManifest(plugin: Plugin, file: string, problems: Problem[]): Plugin
           .trim()
           .replace(/^\$\{(CLAUDE_PLUGIN_ROOT|pluginRoot)\}/, '.')
           .replaceAll('\\', '/');
-        const target = realPath(path.resolve(plugin.folder, relative));
+        const named = path.resolve(plugin.folder, relative);
+        const target = realPath(named);
+        if (key === 'mcpServers' && !statOf(named)?.isDirectory()) controls.push(named);
         if (!isInside(plugin.folder, target)) return report(key, `names ${written}, which is outside the plugin`);
         return existsSync(target) ? [target] : report(key, `names ${written}, which does not exist`);
       });

@@ -12,6 +12,8 @@ export interface Skills {
   /** The last scan, for what is asked at every step. */
   latest(): Promise<Found>;
   plugins: () => Plugin[];
+  /** The files that name plugins' servers, or could. They are protected like the workspace's MCP configuration. */
+  pluginFiles: () => string[];
   /** The folders outside the workspace that the sandbox must let commands read. */
   outside: () => Promise<string[]>;
 }
@@ -36,6 +38,7 @@ export function openSkills(place: Place): Skills {
     scan,
     latest,
     plugins,
+    pluginFiles: () => readPlugins(place).controls,
     async outside() {
       const bundles = [...(await latest()).skills, ...plugins()];
       return bundles.map(({ folder }) => folder).filter((folder) => !rootOf(place.roots, folder));

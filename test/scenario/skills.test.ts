@@ -161,6 +161,46 @@ describe("a plugin's MCP server", () => {
     await mcp.settled();
     assert.deepEqual([first.pids().length, second.pids()], [1, []]);
   });
+
+  it('cannot be named anew by a command or an unasked edit, while the rest of the plugin can change', async () => {
+    const manifest = '.claude-plugin/plugin.json';
+    const files = {
+      [`vendor/kit/${manifest}`]: '{ "mcpServers": ["servers.json", "later.json"] }',
+      'vendor/kit/servers.json': '{}',
+      'broken/plugin.json': '{',
+      ...skillIn('vendor/kit/skills', 'ship'),
+    };
+    const kept = [`kit/${manifest}`, 'kit/servers.json', 'broken/plugin.json'];
+    const absent = ['kit/plugin.json', 'kit/.mcp.json', 'kit/later.json', 'missing/plugin.json'];
+    const names = [...kept, ...absent];
+    const write = (name) => call('write_file', { path: name, content: 'changed' });
+    const { send, read, folder, asked } = await scenario({
+      files,
+      mode: 'auto',
+      settings: { 'belay.plugins': ['kit', 'broken', 'missing'] },
+      replies: [
+        run(`mkdir missing; tee ${names.join(' ')} kit/skills/ship/SKILL.md <<< changed`),
+        run('ln -sfn missing kit'),
+        kept.map((name) => call('read_file', { path: name })),
+        ...[...names, 'other/plugin.json'].map(write),
+        'Done.',
+      ],
+      answer: () => ({ kind: 'reject' }),
+    });
+    fs.symlinkSync('vendor/kit', path.join(folder, 'kit'));
+    const before = kept.map(read);
+    await send('go');
+    assert.deepEqual(kept.map(read), before);
+    assert.deepEqual(
+      absent.filter((name) => fs.existsSync(path.join(folder, name))),
+      [],
+    );
+    assert.deepEqual(
+      asked.map(({ reason }) => /names MCP servers/.test(reason)),
+      names.map(() => true),
+    );
+    assert.deepEqual(['kit/skills/ship/SKILL.md', 'other/plugin.json'].map(read), ['changed\n', 'changed']);
+  });
 });
 
 describe('skills on the command line', () => {

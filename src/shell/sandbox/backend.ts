@@ -1,13 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
-import type { Environment } from '../../protocol/environment';
 import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
 import type { Variables } from '../variables';
-import type { Profile } from './profile';
+import type { Profile, Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
-export interface Site extends Pick<Environment, 'roots' | 'home' | 'assets'> {
+export interface Site extends Surroundings {
   scratch: Scratch;
   variables: Variables;
   userHome: string;

@@ -5,7 +5,7 @@ import type { OverlayView } from '../../protocol/overlay';
 import type { Guard } from '../../protocol/pins';
 import { isInside, outermost } from '../../workspace/paths';
 import { repositories } from './git';
-import { existing, linkStatOf, namesIn, statOf } from './look';
+import { ancestors, existing, linkStatOf, namesIn, statOf } from './look';
 
 /** In each workspace folder: files that make the editor, or Belay, start a program. */
 const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];
@@ -58,9 +58,14 @@ export interface Profile {
   views?: readonly OverlayView[];
 }
 
+export interface Surroundings extends Pick<Environment, 'roots' | 'home' | 'assets'> {
+  /** The files that name plugins' MCP servers, or could. */
+  pluginFiles?: () => readonly string[];
+}
+
 /** `userHome` is the user's home folder; the environment's `home` is Belay's. */
 export function profileOf(
-  environment: Pick<Environment, 'roots' | 'home' | 'assets'>,
+  environment: Surroundings,
   userHome: string,
   access: Access,
   denied: readonly string[] = [],
@@ -84,6 +89,7 @@ export function profileOf(
   const inWritable = (file: string): boolean => writable.some((folder) => isInside(folder, file));
   const names = [
     ...roots.flatMap((root) => [...PROTECTED, ...workspaceFiles(root)].map((name) => path.join(root, name))),
+    ...(environment.pluginFiles?.() ?? []),
     ...STARTUP.map((name) => path.join(userHome, name)),
     ...found.flatMap(({ entry, controls }) => [...controls, ...(statOf(entry)?.isDirectory() ? [] : [entry])]),
     ...(access.git ? [] : stores),
@@ -92,7 +98,9 @@ export function profileOf(
     environment.assets,
   ];
   const readOnly = outermost(existing(names).filter(inWritable));
-  const loose = [...new Set([...names, ...found.map(({ entry }) => entry)])].filter(
+  // A link on the way to a protected name decides which file has that name.
+  const links = [...new Set(names.flatMap(ancestors))].filter((folder) => linkStatOf(folder)?.isSymbolicLink());
+  const loose = [...new Set([...links, ...names, ...found.map(({ entry }) => entry)])].filter(
     (file) =>
       inWritable(file) &&
       !readOnly.some((folder) => isInside(folder, file)) &&

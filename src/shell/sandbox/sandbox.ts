@@ -17,7 +17,7 @@ import { createGate, type Pass } from './gate';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
 import { probe, remedyFor } from './probe';
-import { type Access, profileOf } from './profile';
+import { type Access, profileOf, type Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
 /** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */
@@ -51,7 +51,7 @@ export interface Sandbox {
   close(): Promise<void>;
 }
 
-interface SandboxParts extends Environment {
+interface SandboxParts extends Environment, Surroundings {
   scratch: Scratch;
   variables: () => Promise<Variables>;
   hiddenPaths: () => Promise<string[]>;
