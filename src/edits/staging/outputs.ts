@@ -29,7 +29,9 @@ export function applyOutput(
     if (before && after) found.files.push({ ...changeOf(target, before, after), ignored: true });
     else if (covered) found.uncovered.push({ path: target, folder: false, ignored: true, reason: REASONS.large });
   }
-  const noteFolder = (folder: ChangedFolder): void => void (covered && found.folders.push(folder));
+  const noteFolder = (folder: ChangedFolder): void => {
+    if (covered) found.folders.push(folder);
+  };
   const isNewer = (stats: Stats): boolean =>
     stats.ctimeMs > output.since && Math.max(stats.mtimeMs, stats.birthtimeMs) > output.since;
 

@@ -114,9 +114,9 @@ export async function project(mirror: Mirror, views: readonly OverlayView[]): Pr
   }
   for (const [target, version] of [...wanted].reverse()) {
     if (version) continue;
-    let left = false;
-    inParent(target, (file) => (left = !removeIfEmpty(file)));
-    if (!left) upper.note(target, undefined);
+    inParent(target, removeIfEmpty);
+    // A folder stays while it holds an output.
+    if (!isPlainFolder(views, target)) upper.note(target, undefined);
   }
   for (const [target, version] of wanted) {
     const known = upper.known.get(target);

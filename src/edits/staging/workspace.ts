@@ -160,7 +160,9 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
           unsaved: false,
         };
       }),
-    check: (writes) => core.queue(async () => void (await seeing(pathsOf(writes), () => planAll(writes)))),
+    async check(writes) {
+      await core.queue(() => seeing(pathsOf(writes), () => planAll(writes)));
+    },
     write(writes) {
       const mounted = needsMount(pathsOf(writes));
       return core.change(async () => stage(await planAll(writes)), { mounted });
