@@ -26,8 +26,9 @@ describe('staged mode in the editor', function () {
     git('init', '-q');
     git('add', '.');
     git('commit', '-qm', 'Start');
-    // The editor's own git would write to `.git`.
-    editor = await openEditor({ target, settings: { 'git.enabled': false, 'files.autoSave': 'off' } });
+    // The editor's own git would write to `.git`, and its JavaScript server is slow to start.
+    const settings = { 'git.enabled': false, 'files.autoSave': 'off', 'files.associations': { '*.js': 'plaintext' } };
+    editor = await openEditor({ target, settings });
     page = editor.page;
     [untouched, cart] = [tree(), editor.read('src/cart.js')];
   });
