@@ -104,12 +104,12 @@ function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']
   const lead = redo
     ? 'The user brought back file changes that they had undone.'
     : 'The user undid earlier file changes.';
-  const groups = {
-    Restored: done.filter((step) => step.after),
-    Removed: done.filter((step) => !step.after),
-    'Left as they were': left,
-  };
-  const lists = Object.entries(groups).flatMap(([label, files]) => {
+  const groups = [
+    ['Restored', done.filter((step) => step.after)],
+    ['Removed', done.filter((step) => !step.after)],
+    ['Left as they were', left],
+  ] as const;
+  const lists = groups.flatMap(([label, files]) => {
     const names = files.map((file) => file.name);
     return names.length ? `${label}: ${listNames(names, 20)}.` : [];
   });
