@@ -22,8 +22,7 @@ export function activateMcp(editor: Editor): void {
   const showAudit = auditTabs(editor);
   editor.onAction('showAudit', ({ conversation }) => showAudit(conversation));
 
-  const changed = new vscode.EventEmitter<void>();
-  const treeDataProvider = serversTree(mcp, changed.event);
+  const treeDataProvider = serversTree(mcp);
   const view = vscode.window.createTreeView('belay.mcp', { treeDataProvider, manageCheckboxStateManually: true });
   const diagnostics = vscode.languages.createDiagnosticCollection('belay-mcp');
   const announce = announcer(mcp);
@@ -31,7 +30,7 @@ export function activateMcp(editor: Editor): void {
   const unsubscribe = mcp.onChange(() => {
     redraw ??= setTimeout(() => {
       redraw = undefined;
-      changed.fire();
+      treeDataProvider.redraw();
       markProblems(mcp.problems(), diagnostics);
       announce();
     }, REDRAW_MS);
@@ -59,7 +58,7 @@ export function activateMcp(editor: Editor): void {
 
   extension.subscriptions.push(
     view,
-    changed,
+    treeDataProvider,
     diagnostics,
     logs,
     consents,

@@ -23,12 +23,30 @@ const STATES: Record<State, { label: string; icon: string; colour?: string; comm
 };
 const RISK_ICONS = { read: 'eye', write: 'edit', exec: 'terminal' };
 
-export function serversTree(mcp: McpServers, changed: vscode.Event<void>): vscode.TreeDataProvider<Row> {
+export interface ServersTree extends vscode.TreeDataProvider<Row>, vscode.Disposable {
+  redraw(): void;
+}
+
+export function serversTree(mcp: McpServers): ServersTree {
+  const changed = new vscode.EventEmitter<Row[] | undefined>();
+  let drawn: { servers: (Row & { kind: 'server' })[]; problems: string } | undefined;
   return {
-    onDidChangeTreeData: changed,
+    onDidChangeTreeData: changed.event,
+    dispose: () => changed.dispose(),
+    // While the whole tree is being redrawn, VS Code loses a click on any row. Rows that are redrawn by name keep theirs.
+    redraw() {
+      const servers = mcp.list();
+      const same =
+        drawn?.problems === JSON.stringify(mcp.problems()) &&
+        drawn.servers.length === servers.length &&
+        drawn.servers.every(({ server }, index) => server === servers[index]);
+      changed.fire(same && servers.length ? drawn?.servers : undefined);
+    },
     getChildren(row) {
       if (row) return row.kind === 'server' ? rowsUnder(mcp, row) : [];
-      return [...mcp.list().map((server): Row => ({ kind: 'server', server })), ...mcp.problems().map(problemRow)];
+      const servers = mcp.list().map((server) => ({ kind: 'server', server }) as const);
+      drawn = { servers, problems: JSON.stringify(mcp.problems()) };
+      return [...servers, ...mcp.problems().map(problemRow)];
     },
     getTreeItem(row) {
       if (row.kind === 'server') return serverItem(mcp, row.server);
