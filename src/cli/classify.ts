@@ -9,12 +9,18 @@ export const classifyCommand: Command = {
   async run({ operands, own, environment, signal }) {
     if (operands.length > 1) throw new UsageError('classify takes one command: put it in quotes.');
     const classifier = createClassifier(environment, own.powershell ? 'powershell' : undefined);
-    const commands =
-      operands.length > 0 ? operands : createInterface({ input: process.stdin, crlfDelay: Infinity, signal });
-    for await (const command of commands) {
+    for await (const command of operands.length > 0 ? operands : inputLines(signal)) {
       const risk = await classifier.classify(command.replace(/^\uFEFF/, ''), environment.roots[0].path);
       process.stdout.write(`${JSON.stringify({ class: risk.class, reason: risk.reason })}\n`);
     }
     return signal.aborted ? EXIT.interrupted : EXIT.completed;
   },
 };
+
+/** Split before they are decoded: newer versions of Node end a line at U+2028 too, and a shell does not. */
+async function* inputLines(signal: AbortSignal): AsyncGenerator<string> {
+  const input = process.stdin.setEncoding('latin1');
+  for await (const line of createInterface({ input, crlfDelay: Infinity, signal })) {
+    yield Buffer.from(line, 'latin1').toString();
+  }
+}

@@ -54,7 +54,7 @@ describe('permissions', () => {
     const environment = testEnvironment();
     const one = await belay(environment, ['classify', 'ls | tee made']);
     assert.deepEqual(JSON.parse(one.stdout), { class: 'write', reason: '"tee" changes files.' });
-    const many = await belay(environment, ['classify'], { input: '\uFEFFls\r\n\r\nnpm test && git push' });
+    const many = await belay(environment, ['classify'], { input: '\uFEFFls a\u2028b\r\n\r\nnpm test && git push' });
     assert.deepEqual(
       many.stdout
         .trim()
