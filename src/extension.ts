@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { PanelView, VIEW_ID } from './editor/panel/view';
 import { hasOpenTab, standBy } from './editor/standby';
+import { restoreStateTabs } from './editor/state/restore';
 
 let stop = (): Promise<void> => Promise.resolve();
 
@@ -15,7 +16,11 @@ export async function activate(extension: vscode.ExtensionContext): Promise<void
     }));
   const waiting = standBy(extension, start);
   view.receive = (message) => start().then(() => view.receive(message));
-  extension.subscriptions.push(waiting, vscode.window.registerWebviewViewProvider(VIEW_ID, view));
+  extension.subscriptions.push(
+    waiting,
+    vscode.window.registerWebviewViewProvider(VIEW_ID, view),
+    ...restoreStateTabs(),
+  );
   if (hasOpenTab()) await start();
 }
 

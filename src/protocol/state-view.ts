@@ -23,6 +23,8 @@ export interface ShownBlock {
   table?: { columns: string[]; rows: string[][]; numeric: boolean[] };
   /** The caption of a figure or a table, and otherwise the whole block. */
   markdown: string;
+  /** The paths that it refers to. A code span with one of them opens the file. */
+  files: string[];
 }
 
 export interface MemoryPage {

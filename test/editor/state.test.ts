@@ -10,7 +10,7 @@ const goals = (...list) => call('set_goals', { goals: list });
 describe('memory, goals and the report in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
   let editor;
-  const files = { 'charts/refunds.svg': CHART, 'src/fee.py': 'def fee(total): return total * 0.03\n' };
+  const files = { 'charts/refunds.svg': CHART, 'src/card fee.py': 'def fee(total): return total * 0.03\n' };
   before(async () => (editor = await openEditor({ files })));
   after(() => editor?.close());
   afterEach(function () {
@@ -75,7 +75,7 @@ describe('memory, goals and the report in the editor', function () {
     const { tab, model } = editor;
     await editor.command('Belay: Show Report');
     await tab.getByText('This conversation has no report.').waitFor();
-    const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/fee.py#L1) changed. <img src=x>';
+    const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/card%20fee.py#L1) changed. <img src=x>';
     const rows = [
       ['February', 50],
       ['March', 110],
@@ -85,7 +85,7 @@ describe('memory, goals and the report in the editor', function () {
       { id: 't', type: 'text', parent: 's', text },
       { id: 'c', type: 'chart', parent: 's', path: 'charts/refunds.svg' },
       { id: 'u', type: 'table', parent: 's', columns: ['Month', 'Refunds'], rows, caption: 'Counted by order' },
-      { id: 'k', type: 'code', parent: 's', path: 'src/fee.py', from: 1, caption: 'The fee' },
+      { id: 'k', type: 'code', parent: 's', path: 'src/card fee.py', from: 1, caption: 'The fee' },
     ];
     const finalize = call('finalize_report', { path: 'reports/refunds.md' });
     model.script.push([call('edit_report', { title: 'Refunds', blocks }), finalize], 'Not yet.');
@@ -100,7 +100,7 @@ describe('memory, goals and the report in the editor', function () {
     model.script.push([done, call('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] })], 'Ready.');
     await editor.turn('finish it');
     await tab.getByText('The finish check passes.').waitFor();
-    await tab.getByRole('button', { name: 'src/fee.py:1' }).first().click();
+    await tab.getByRole('button', { name: 'src/card fee.py:1' }).first().click();
     await editor.page.locator('.tab.active', { hasText: 'fee.py' }).waitFor();
 
     model.script.push(finalize, 'Saved.');
@@ -111,5 +111,22 @@ describe('memory, goals and the report in the editor', function () {
     await ended(5);
     assert.match(editor.read('reports/refunds.md'), /^# Refunds\n[^]*!\[By month\]\(refunds-charts\/c\.svg\)/);
     assert.equal(editor.read('reports/refunds-charts/c.svg'), CHART);
+  });
+
+  it('brings back the report, its tab, the goals and a waiting request after a reload', async () => {
+    const { panel, tab, model } = editor;
+    model.script.push(call('remember', { text: 'Amounts are in euros.', scope: 'workspace' }), 'Noted.');
+    await editor.send('remember the currency');
+    await editor.button('Allow once').waitFor();
+    await editor.button('Report').click();
+    await tab.getByText('The finish check passes.').waitFor();
+    await editor.reload();
+    await tab.getByRole('heading', { name: 'Findings' }).waitFor();
+    await panel.getByText('Goals: 3 of 3 done').waitFor();
+    await editor.button('Allow once').click();
+    await ended(6);
+    await editor.screenshot('state-reloaded');
+    await editor.page.locator('.tab', { hasText: 'Belay Memory' }).click();
+    await tab.getByText('Amounts are in euros.').waitFor();
   });
 });

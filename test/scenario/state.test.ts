@@ -206,6 +206,30 @@ describe('the report', () => {
     ]);
   });
 
+  it('refuses a field that it would lose, as the goals do', async () => {
+    const run = await open();
+    const results = await run.calls(
+      blocks({ id: 's', type: 'section', heading: 'H', children: [{ id: 't', type: 'text', text: 'Lost.' }] }),
+      call('edit_report', { title: 'T', sections: [{ heading: 'Lost' }] }),
+      goals({ id: 'a', title: 'A', subgoals: [{ id: 'b', title: 'Lost' }] }),
+      call('set_goals', { goals: [{ id: 'a', title: 'A' }], active: 'a' }),
+    );
+    assert.deepEqual(
+      results.map((result) => /^Error \(invalid_arguments\).*"(\w+)"$/.exec(result)?.[1]),
+      ['children', 'sections', 'subgoals', 'active'],
+    );
+    assert.deepEqual([...run.events('report_changed'), ...run.events('goals_changed')], []);
+  });
+
+  it("is previewed with each link's words, unless they only name the file", async () => {
+    const run = await open({ files: { 'data/sales.csv': 'a\n' } });
+    await run.calls(
+      blocks({ id: 't', type: 'text', text: '[sales](data/sales.csv), [`sales.csv`](data/sales.csv#L1)' }),
+    );
+    const [{ markdown }] = (await reportPreview(run.host, run.log)).blocks;
+    assert.equal(markdown, 'sales (`data/sales.csv`), `data/sales.csv:1`');
+  });
+
   it('is refused with every fault, and once they are gone is saved with its charts through one review', async () => {
     const run = await open({ files, answer: () => ALLOW });
     const text = (links) => ({ id: 't', type: 'text', parent: 's', text: `${links} \`[not](a/link)\`` });

@@ -1,21 +1,23 @@
 import * as vscode from 'vscode';
 import type { Editor } from '../editor';
 import type { PanelView } from '../panel/view';
+import { RestoredTab, STATE_PAGES } from './restore';
 import type { StateTab } from './tab';
 
 export function activateState(editor: Editor, view: PanelView): void {
   const { subscriptions } = editor.extension;
-  const register = (page: 'memory' | 'report', name: 'showMemory' | 'showReport'): void => {
+  const register = (page: keyof typeof STATE_PAGES): void => {
+    const name = STATE_PAGES[page];
     let tab: Promise<StateTab> | undefined;
-    const show = async (): Promise<void> => {
+    const show = async (from?: unknown): Promise<void> => {
       tab ??= import('./tab').then(({ StateTab }) => new StateTab(editor, view, page));
-      (await tab).show();
+      (await tab).show(from instanceof RestoredTab ? from.panel : undefined);
     };
     editor.onAction(name, show);
     subscriptions.push(vscode.commands.registerCommand(`belay.${name}`, show), {
       dispose: () => void tab?.then((open) => open.dispose()),
     });
   };
-  register('memory', 'showMemory');
-  register('report', 'showReport');
+  register('memory');
+  register('report');
 }

@@ -39,8 +39,10 @@ export class StateTab implements vscode.Disposable {
     ];
   }
 
-  show(): void {
+  /** `restored` is the empty tab that the editor has brought back after a reload. */
+  show(restored?: vscode.WebviewPanel): void {
     if (this.panel) {
+      restored?.dispose();
       this.panel.reveal();
       this.refreshSoon();
       return;
@@ -48,7 +50,8 @@ export class StateTab implements vscode.Disposable {
     const title = this.page === 'memory' ? vscode.l10n.t('Belay Memory') : vscode.l10n.t('Belay Report');
     // Kept while hidden, for the sake of an entry that is being edited and of the reader's place.
     const options = { retainContextWhenHidden: true, enableFindWidget: true };
-    const panel = vscode.window.createWebviewPanel(`belay.${this.page}`, title, vscode.ViewColumn.Active, options);
+    const panel =
+      restored ?? vscode.window.createWebviewPanel(`belay.${this.page}`, title, vscode.ViewColumn.Active, options);
     this.panel = panel;
     panel.onDidDispose(() => (this.panel = undefined));
     panel.onDidChangeViewState(() => this.refreshSoon());

@@ -6,7 +6,7 @@ import type { ReportPage, ShownBlock } from '../../protocol/state-view';
 import type { State } from '../state';
 import { outline } from '../tree';
 import { checkReport, citation } from './check';
-import { rewriteLinks, type Link } from './markdown';
+import { rewriteLinks, scan, type Link } from './markdown';
 import { fenced, numericColumns } from './render';
 import { describeLines, orRefusal, Sources, type SourceHost } from './sources';
 
@@ -31,7 +31,7 @@ export async function previewReport(host: SourceHost, state: State): Promise<Rep
     return `data:${mediaType};base64,${bytes.toString('base64')}`;
   }
 
-  async function show(block: Block, depth: number): Promise<Omit<ShownBlock, 'id'>> {
+  async function show(block: Block, depth: number): Promise<Omit<ShownBlock, 'id' | 'files'>> {
     const markdown = rewriteLinks(block, inert);
     switch (block.type) {
       case 'section':
@@ -54,15 +54,22 @@ export async function previewReport(host: SourceHost, state: State): Promise<Rep
 
   const blocks: ShownBlock[] = [];
   for (const { node, ancestors } of outline(state.report.blocks)) {
-    blocks.push({ id: node.id, ...(await show(node, ancestors.length)) });
+    blocks.push({ id: node.id, files: filesOf(node), ...(await show(node, ancestors.length)) });
   }
   return { type: 'report', title: state.report.title, blocks, faults: (await checkReport(state, sources)).faults };
+}
+
+function filesOf(block: Block): string[] {
+  const linked = scan(block).links.flatMap(({ target }) => (target.kind === 'file' ? target.path : []));
+  return block.type === 'code' ? [block.path, ...linked] : linked;
 }
 
 /** The page follows only web links. A location in a code span is its way to open a file. */
 function inert({ target, form, label }: Link): string | undefined {
   if (target.kind === 'web' || form === 'definition') return undefined;
   if (target.kind === 'block') return label;
-  const location = `\`${target.path}${target.lines ? `:${describeLines(target.lines)}` : ''}\``;
-  return location.includes(label) ? location : `${label} (${location})`;
+  const location = `${target.path}${target.lines ? `:${describeLines(target.lines)}` : ''}`;
+  const name = label.replaceAll('`', '');
+  const namesIt = !name || [location, target.path].some((whole) => `/${whole}`.endsWith(`/${name}`));
+  return namesIt ? `\`${location}\`` : `${label} (\`${location}\`)`;
 }

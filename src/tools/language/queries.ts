@@ -25,7 +25,7 @@ export async function diagnostics(inquiry: Inquiry, within: string | undefined):
   });
   const none = file
     ? `[No error or warning. ${SILENCE}]`
-    : '[No error or warning. Most servers check only open files.]';
+    : '[No file was checked for this call, and the editor lists no problem. Most servers check only open files.]';
   return answer(inquiry, lines.length ? lines : [none]);
 }
 

@@ -16,7 +16,8 @@ const MAX_CHARACTERS = 1_000_000;
 
 const line = z.string().trim().min(1).max(200);
 
-const BlockPatch = z.object({
+/** Strict, since a field such as `children` would be lost in silence. */
+const BlockPatch = z.strictObject({
   ...placement,
   type: z.enum(['section', 'text', 'table', 'chart', 'image', 'code']).optional(),
   heading: line.optional(),
@@ -42,7 +43,7 @@ export function editReport({ host, journal }: StateParts): Tool {
       'chart or image (path of an image file, caption), code (path, lines from and to, caption). ' +
       'A known id keeps the fields that are left out. References are Markdown links: [x](#block-id), [x](src/a.ts#L3-L9).',
     ...RECORDS,
-    args: z.object({
+    args: z.strictObject({
       title: line.optional(),
       blocks: z.array(BlockPatch).max(100).optional(),
       remove: z.array(Id).max(SHAPE.maxNodes).optional().describe('With the blocks under them'),

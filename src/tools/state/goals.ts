@@ -9,7 +9,8 @@ import { Id, instant, placement, RECORDS, type StateParts } from './parts';
 
 const SHAPE = { noun: 'goal', maxNodes: 200, maxDepth: 6 };
 
-const GoalPatch = z.object({
+/** Strict, since a field such as `subgoals` would be lost in silence. */
+const GoalPatch = z.strictObject({
   ...placement,
   title: z.string().trim().min(1).max(200).optional(),
   status: GoalStatus.optional().describe('Default: open'),
@@ -23,7 +24,7 @@ export function setGoals({ host, journal }: StateParts): Tool {
       'Adds, changes or removes goals in a tree of subgoals (a plan or todo list) that the user sees live. ' +
       'A known id keeps the fields that are left out. One goal is active at a time: the last one made so.',
     ...RECORDS,
-    args: z.object({
+    args: z.strictObject({
       goals: z.array(GoalPatch).max(SHAPE.maxNodes).optional(),
       remove: z.array(Id).max(SHAPE.maxNodes).optional().describe('With their subgoals'),
     }),

@@ -15,8 +15,8 @@ const ALLOWED = {
   ALLOWED_URI_REGEXP: /^https?:\/\//i,
 };
 
-export function Prose({ text }: { text: string }): JSX.Element {
-  const html = useMemo(() => DOMPurify.sanitize(renderMarkdown(text), ALLOWED), [text]);
+export function Prose({ text, files }: { text: string; files?: readonly string[] }): JSX.Element {
+  const html = useMemo(() => DOMPurify.sanitize(renderMarkdown(text, files), ALLOWED), [text, files]);
   return <div class="prose" onClick={press} dangerouslySetInnerHTML={{ __html: html }} />;
 }
 

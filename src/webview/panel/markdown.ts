@@ -27,13 +27,20 @@ rules.link_open = (tokens, index) => {
 rules.fence = (...args) =>
   `<div class="code">${fence?.(...args).replace('<pre', '<pre tabindex="0"') ?? ''}` +
   `<button class="icon codicon codicon-copy" data-copy aria-label="${t('Copy')}" title="${t('Copy')}"></button></div>`;
-rules.code_inline = (tokens, index) => {
+rules.code_inline = (tokens, index, _options, env) => {
   const text = tokens[index]?.content ?? '';
-  const [, path, line = '1'] = (text.length < 500 && LOCATION.exec(text)) || [];
+  const [, path, line = '1'] = locationIn(text, env?.files as readonly string[]) ?? [];
   const code = `<code>${escapeHtml(text)}</code>`;
   return path ? `<button class="location" data-path="${escapeHtml(path)}" data-line="${line}">${code}</button>` : code;
 };
 
-export function renderMarkdown(text: string): string {
-  return parser.render(text);
+function locationIn(text: string, files: readonly string[]): RegExpExecArray | null {
+  if (text.length >= 500) return null;
+  const any = /^(.*?)(?::(\d+)(?:-\d+)?)?$/.exec(text);
+  return any && files.includes(any[1] ?? '') ? any : LOCATION.exec(text);
+}
+
+/** `files` are known to be paths, even if they do not look it: `Makefile`, `data/sales 2024.csv`. */
+export function renderMarkdown(text: string, files: readonly string[] = []): string {
+  return parser.render(text, { files });
 }

@@ -31,8 +31,8 @@ export function Report({ page: { title, blocks, faults } }: { page: ReportPage }
   );
 }
 
-function Block({ block: { figure, table, markdown } }: { block: ShownBlock }): JSX.Element {
-  if (!figure && !table) return <Prose text={markdown} />;
+function Block({ block: { figure, table, markdown, files } }: { block: ShownBlock }): JSX.Element {
+  if (!figure && !table) return <Prose text={markdown} files={files} />;
   const align = (column: number): string | undefined => (table?.numeric[column] ? 'numeric' : undefined);
   return (
     <figure>
@@ -62,7 +62,7 @@ function Block({ block: { figure, table, markdown } }: { block: ShownBlock }): J
       )}
       {markdown && (
         <figcaption class="muted">
-          <Prose text={markdown} />
+          <Prose text={markdown} files={files} />
         </figcaption>
       )}
     </figure>
