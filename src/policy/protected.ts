@@ -1,4 +1,5 @@
 // Files whose content is power: something outside the sandbox runs or obeys it.
+import { lstatSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import type { Environment } from '../protocol/environment';
@@ -29,7 +30,8 @@ export function powerOf(place: Place, target: string): string | undefined {
   const root = rootOf(place.roots, target)?.path ?? path.parse(target).root;
   const segments = segmentsOf(root, target);
   if (segments.at(-1)?.endsWith('.code-workspace')) return 'the editor takes settings and tasks from there';
-  const isNamed = (name: string): boolean => segments.includes(name) || leadsTo(path.join(root, name), target);
+  const isNamed = (name: string): boolean =>
+    segments.includes(name) || (isLink(path.join(root, name)) && leadsTo(path.join(root, name), target));
   const why = POWERFUL.find(({ names }) => names.some(isNamed))?.why;
   const inPlugin = (file: string): boolean => segmentsOf(root, file).join('/') === segments.join('/');
   return why ?? (place.pluginFiles?.().some(inPlugin) ? NAMES_SERVERS : undefined);
@@ -51,6 +53,15 @@ export function isBelays({ home, roots }: Place, target: string): boolean {
 
 export function holdsCredentials(target: string): boolean {
   return CREDENTIALS.some((name) => isInside(path.join(os.homedir(), name), target));
+}
+
+/** Far cheaper than resolving a name that is missing, as most of these are. */
+function isLink(file: string): boolean {
+  try {
+    return lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+  } catch {
+    return false;
+  }
 }
 
 function leadsTo(link: string, target: string): boolean {

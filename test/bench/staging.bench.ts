@@ -17,10 +17,12 @@ const workspaceOf = (count) =>
     files: Object.fromEntries(Array.from({ length: count }, (_, n) => [nameOf(n), `export const v = ${n};\n`])),
   });
 
+const userEnvironment = async () => ({ variables: process.env });
+
 function conversation(environment, mode) {
   const signal = new AbortController().signal;
   const mcpAccess = cliMcpAccess({ operands: [], options: {}, own: {}, environment, signal });
-  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
+  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess, userEnvironment });
   const log = createLog(environment);
   const front = { mode: () => mode, profile: () => undefined, limits: () => turnLimits(host.settings), live() {} };
   const runtime = createRuntime(host, log, front);
@@ -41,11 +43,12 @@ async function timed(action) {
   return performance.now() - began;
 }
 
-/** From a new host to a staged edit, a command that has seen it and written a file, and the list of changes. */
+/** From a new conversation to a staged edit, a command that has seen it and written a file, and the list of changes. */
 async function enter(environment) {
-  let opened;
+  const { host, stage, step } = conversation(environment, 'staged');
+  // Every mode pays for these, and they would hide the difference.
+  await Promise.all([host.shell.status(), host.redactor.refresh()]);
   const ms = await timed(async () => {
-    const { stage, step } = (opened = conversation(environment, 'staged'));
     await step('edit_file', { path: nameOf(7), old_text: '7', new_text: '8' });
     await step('run_command', { command: `grep 8 ${nameOf(7)} > seen.txt` });
     assert.deepEqual(
@@ -53,8 +56,8 @@ async function enter(environment) {
       [1, 1],
     );
   });
-  await opened.stage.discard();
-  await opened.host.close();
+  await stage.discard();
+  await host.close();
   return ms;
 }
 

@@ -20,10 +20,9 @@ describe('staged work after a crash', () => {
     const command = 'echo more >> a.txt; mv c.txt d.txt; mkdir dist; touch dist/x; sleep 100';
     const model = await startModel([write('new.txt', 'new\n'), run(command)]);
     const { child, ended } = startBelay(environment, ['run', 'Go', '--mode', 'staged', ...modelFlags(model)]);
-    await until(() =>
-      fs.readdirSync(environment.home, { recursive: true }).some((name) => name.endsWith('upper/dist/x')),
-    );
-    const log = openLog(environment, 'last');
+    const log = await until(() => openLog(environment, 'last'));
+    const overlays = path.join(log.folder, 'staging/overlays');
+    await until(() => fs.existsSync(path.join(overlays, fs.readdirSync(overlays)[0], 'upper/dist/x')));
     const { host } = await staged({ environment });
     const stage = host.staging.of(log);
     await assert.rejects(stage.accept(), /running in another window or terminal/);
