@@ -9,44 +9,68 @@ import { listFiles } from '../workspace/search';
 import { gitChanges } from './git-changes';
 
 const MAX_PROBLEMS = 100;
+const STAGED = '[With the staged changes:]';
+const UNSTAGED = "[In the user's own files, without the staged changes:]";
+
+/** The host whose files are those that the model's tools see now. */
+export type Seen = () => Promise<Host>;
 
 /** Files and folders, `@src/a.ts`, or some of a file's lines, `@src/a.ts:3-9`. */
-export function fileSource(host: Host): ComposerSource {
+export function fileSource(host: Host, seen: Seen): ComposerSource {
   return {
     trigger: '@',
     async list() {
       const search = { assets: host.assets, signal: AbortSignal.timeout(5000) };
+      const paths = host.roots.map((root) => root.path);
       const { files } = await listFiles(search, {
-        paths: host.roots.map((root) => root.path),
+        paths,
         includes: (file) => !host.hidden(file),
+        standIns: await (await seen()).workspace.standIns?.(paths),
       });
       const names = files.map((file) => mention(host, file));
       const folders = new Set(names.map((name) => name.slice(0, name.lastIndexOf('/') + 1)).filter(Boolean));
       return [...names, ...folders].map((name) => ({ name, detail: '' }));
     },
     async knows(name) {
-      try {
-        return (await host.workspace.kind(parse(host, name).file)) !== undefined;
-      } catch {
-        return false;
-      }
+      return (await exists(host, name)) || exists(await seen(), name);
     },
     async expand(name) {
-      const { file, range } = parse(host, name);
-      return [await attachFile(host, name, file, range)];
+      const staged = await seen();
+      const read = (from: Host): Promise<string> => {
+        const { file, range } = parse(from, name);
+        return attachedText(from, name, file, range);
+      };
+      if (staged === host) return [attachment(name, await read(host))];
+      const [theirs, own] = await Promise.allSettled([read(staged), read(host)]);
+      if (theirs.status === 'rejected') {
+        if (own.status === 'rejected') throw theirs.reason;
+        return [attachment(name, `${UNSTAGED}\n${own.value}`)];
+      }
+      if (own.status === 'fulfilled' && own.value === theirs.value) return [attachment(name, own.value)];
+      // Line numbers may have been read off either version.
+      const also = own.status === 'fulfilled' && parse(staged, name).range.offset ? [UNSTAGED, own.value] : [];
+      return [attachment(name, [STAGED, theirs.value, ...also].join('\n'))];
     },
   };
 }
 
-export async function attachFile(host: Host, name: string, file: string, range: Range): Promise<ContentPart> {
+async function exists(host: Host, name: string): Promise<boolean> {
+  try {
+    return (await host.workspace.kind(parse(host, name).file)) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
+export async function attachedText(host: Host, name: string, file: string, range: Range): Promise<string> {
   const hidden = host.hidden(file);
   if (hidden) throw new Error(vscode.l10n.t('@{0} cannot be attached. {1}', name, hidden));
   const result = await readPath(host, file, range);
   if (result.error) throw new Error(vscode.l10n.t('@{0} cannot be attached. {1}', name, textOf(result.parts)));
-  return attachment(name, textOf(result.parts));
+  return textOf(result.parts);
 }
 
-export function stateSource(host: Host): ComposerSource {
+export function stateSource(host: Host, seen: Seen): ComposerSource {
   return {
     trigger: '@',
     list: () =>
@@ -54,7 +78,10 @@ export function stateSource(host: Host): ComposerSource {
         { name: 'problems', detail: vscode.l10n.t('Errors and warnings in the workspace') },
         { name: 'changes', detail: vscode.l10n.t('Uncommitted changes in git') },
       ]),
-    expand: async (name) => [attachment(name, name === 'problems' ? problems(host) : await changes(host))],
+    async expand(name) {
+      const text = name === 'problems' ? problems(host) : await changes(host);
+      return [attachment(name, (await seen()) === host ? text : `${UNSTAGED}\n${text}`)];
+    },
   };
 }
 
@@ -73,13 +100,13 @@ export function attachable(host: Host, uri: vscode.Uri): string | undefined {
   }
 }
 
-function parse({ roots }: Host, name: string): { file: string; range: Range } {
+function parse({ roots, workspace }: Host, name: string): { file: string; range: Range } {
   const [, written = '', from, to = from] = /^(.*?)(?::(\d+)(?:-(\d+))?)?$/.exec(name) ?? [];
   const range = from ? { offset: Number(from), limit: Math.max(1, Number(to) - Number(from) + 1) } : {};
-  return { file: resolvePath(roots, decodeURIComponent(written)), range };
+  return { file: resolvePath(roots, decodeURIComponent(written), workspace), range };
 }
 
-function attachment(name: string, text: string): ContentPart {
+export function attachment(name: string, text: string): ContentPart {
   return { type: 'text', text: `@${name}\n${text}` };
 }
 

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Host } from '../host/host';
+import { withStagedFiles } from '../host/staged';
 import type { ComposerSource } from '../protocol/composer';
 import { resolvePath } from '../workspace/paths';
 import { attachable, fileSource, mention, stateSource } from './attachments';
@@ -11,7 +12,9 @@ import { symbolSource } from './symbols';
 /** The ways from the editor into the message box: `@`, "Add to Chat" and "Fix with Belay". None of them sends. */
 export function activateAttachments(editor: Editor): void {
   const { extension, host, chat } = editor;
-  for (const source of [selectionSource, stateSource, fileSource, symbolSource]) editor.addComposerSource(source(host));
+  const seen = (): Promise<Host> => withStagedFiles(host, chat.log());
+  for (const source of [selectionSource, stateSource, fileSource, symbolSource])
+    editor.addComposerSource(source(host, seen));
 
   const named = (uri: vscode.Uri): string => {
     if (uri.scheme !== 'file') throw new Error(vscode.l10n.t('Only a file in the workspace can be added to the chat.'));

@@ -6,14 +6,14 @@ import { within } from '../protocol/async';
 import type { ComposerSource, Suggestion } from '../protocol/composer';
 import { languageOf } from '../syntax/languages';
 import { resolvePath } from '../workspace/paths';
-import { attachable, attachFile, mention } from './attachments';
+import { attachable, attachedText, attachment, mention, type Seen } from './attachments';
 
 const MAX_FOUND = 200;
 const FRESH_MS = 5000;
 /** For a language server, and for the files that the repo map has not parsed yet. */
 const WAIT_MS = 3000;
 
-export function symbolSource(host: Host): ComposerSource {
+export function symbolSource(host: Host, seen: Seen): ComposerSource {
   let index: { at: number; files: ReturnType<Host['repoMap']['symbols']> } | undefined;
 
   async function exported(wanted: string): Promise<[file: string, symbol: string][]> {
@@ -65,29 +65,32 @@ export function symbolSource(host: Host): ComposerSource {
     },
     async knows(name) {
       try {
-        const { file, symbol } = parse(host, name);
-        return /[^.,;:!?)]$/.test(symbol) && (await host.workspace.kind(file)) === 'file';
+        const staged = await seen();
+        const { file, symbol } = parse(staged, name);
+        return /[^.,;:!?)]$/.test(symbol) && (await staged.workspace.kind(file)) === 'file';
       } catch {
         return false;
       }
     },
     async expand(name) {
-      const { file, symbol } = parse(host, name);
+      const staged = await seen();
+      const { file, symbol } = parse(staged, name);
       // A hidden file is refused as it is attached, and is not read before that.
-      const lines = host.hidden(file) ? { from: 1, to: 1 } : await locate(host, file, symbol);
+      const lines = host.hidden(file) ? { from: 1, to: 1 } : await locate(staged, file, symbol);
       if (!lines) {
         throw new Error(
           vscode.l10n.t('{0} has no definition of {1}. Type @# to search the symbols.', mention(host, file), symbol),
         );
       }
-      return [await attachFile(host, name, file, { offset: lines.from, limit: lines.to - lines.from + 1 })];
+      const range = { offset: lines.from, limit: lines.to - lines.from + 1 };
+      return [attachment(name, await attachedText(staged, name, file, range))];
     },
   };
 }
 
-function parse({ roots }: Host, name: string): { file: string; symbol: string } {
+function parse({ roots, workspace }: Host, name: string): { file: string; symbol: string } {
   const [, written = '', symbol = ''] = /^(.*[^.#])#(.+)$/.exec(name) ?? [];
-  return { file: resolvePath(roots, decodeURIComponent(written)), symbol };
+  return { file: resolvePath(roots, decodeURIComponent(written), workspace), symbol };
 }
 
 async function locate(host: Host, file: string, symbol: string): Promise<{ from: number; to: number } | undefined> {
@@ -96,7 +99,10 @@ async function locate(host: Host, file: string, symbol: string): Promise<{ from:
   const { text } = await host.workspace.readText(file);
   const parsed = language && (await locateSymbol(host.assets, language, text, symbol));
   if (parsed) return parsed;
-  const all = await outlineOf((await vscode.workspace.openTextDocument(file)).uri);
+  const document = await vscode.workspace.openTextDocument(file).then(undefined, () => undefined);
+  // The editor's outline is of the user's own text, whose lines need not be the staged ones.
+  if (document?.getText().replaceAll('\r', '') !== text.replaceAll('\r', '')) return undefined;
+  const all = await outlineOf(document.uri);
   for (const { name, range, children } of all) {
     const bare = name.replace(/\(.*$/, '');
     if (symbol === bare || symbol.endsWith(`.${bare}`)) return { from: range.start.line + 1, to: range.end.line + 1 };

@@ -83,6 +83,16 @@ export function stagedHost(host: Host, journal: Journal, wanted: () => Mode): St
   };
 }
 
+/** The files as the conversation's tools read them. It is `host` itself while nothing is staged. */
+export async function withStagedFiles(host: Host, journal?: Journal): Promise<Host> {
+  const stage = journal && host.staging.of(journal);
+  if (!stage?.pending()) return host;
+  const { core, workspace } = await stage.engine();
+  // Takes in what the user has changed since the last step.
+  await core.read(() => undefined);
+  return { ...host, workspace };
+}
+
 function switching(real: Workspace, stage: HostStage, active: () => boolean): Workspace {
   const now = async (): Promise<Workspace> => (active() ? (await stage.engine()).workspace : real);
   const loaded = (): Workspace => (active() ? stage.loaded()?.workspace : undefined) ?? real;
