@@ -9,25 +9,26 @@ import { listFiles } from '../workspace/search';
 import { gitChanges } from './git-changes';
 
 const MAX_PROBLEMS = 100;
+const LISTING_MS = 5000;
 const STAGED = '[With the staged changes:]';
 const UNSTAGED = "[In the user's own files, without the staged changes:]";
 
 /** The host whose files are those that the model's tools see now. */
 export type Seen = () => Promise<Host>;
 
+/** The workspace's files that are neither ignored nor hidden by a rule. */
+export async function visibleFiles({ assets, roots, hidden, workspace }: Host): Promise<string[]> {
+  const paths = roots.map((root) => root.path);
+  const area = { paths, includes: (file: string) => !hidden(file), standIns: await workspace.standIns?.(paths) };
+  return (await listFiles({ assets, signal: AbortSignal.timeout(LISTING_MS) }, area)).files;
+}
+
 /** Files and folders, `@src/a.ts`, or some of a file's lines, `@src/a.ts:3-9`. */
 export function fileSource(host: Host, seen: Seen): ComposerSource {
   return {
     trigger: '@',
     async list() {
-      const search = { assets: host.assets, signal: AbortSignal.timeout(5000) };
-      const paths = host.roots.map((root) => root.path);
-      const { files } = await listFiles(search, {
-        paths,
-        includes: (file) => !host.hidden(file),
-        standIns: await (await seen()).workspace.standIns?.(paths),
-      });
-      const names = files.map((file) => mention(host, file));
+      const names = (await visibleFiles(await seen())).map((file) => mention(host, file));
       const folders = new Set(names.map((name) => name.slice(0, name.lastIndexOf('/') + 1)).filter(Boolean));
       return [...names, ...folders].map((name) => ({ name, detail: '' }));
     },

@@ -26,7 +26,7 @@ export function editorEnvironment(extension: vscode.ExtensionContext): Environme
   };
 }
 
-function editorSettings(extension: vscode.ExtensionContext, folders: readonly Folder[]): Settings {
+export function editorSettings(extension: vscode.ExtensionContext, folders: readonly Folder[]): Settings {
   const cache = new Map<string, Level[]>();
   const listeners = new Set<() => void>();
   extension.subscriptions.push(

@@ -1,9 +1,12 @@
 import * as vscode from 'vscode';
+import { editorSettings } from './environment';
+import { modelFlows } from './models/activate';
+import { editorModels } from './models/models';
 import { VIEW_ID, type PanelView } from './panel/view';
 import { commandIds } from './standby';
 import { offerSample } from './tour';
 
-/** In a window with no folder, the panel and every command say what is needed. */
+/** In a window with no folder, a model can be set up and the tour taken. All else says what is needed. */
 export function activateWithoutFolder(extension: vscode.ExtensionContext, view: PanelView): void {
   const openFolder = (): unknown => vscode.commands.executeCommand('vscode.openFolder');
   view.receive = ({ type }) => {
@@ -21,8 +24,14 @@ export function activateWithoutFolder(extension: vscode.ExtensionContext, view: 
     )
       openFolder();
   };
+  const { setUpModel, pickModel } = modelFlows(
+    extension,
+    editorModels(extension, { settings: editorSettings(extension, []) }),
+  );
   const working: Record<string, () => unknown> = {
     'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
+    'belay.setUpModel': setUpModel,
+    'belay.pickModel': pickModel,
     'belay.tour': () => offerSample(extension),
   };
   extension.subscriptions.push(

@@ -43,26 +43,26 @@ const script = (): Line[] => [
 /** The recording cannot react, so where the real result is not the recorded one it says so and ends. */
 function nextLine(messages: readonly Message[]): Line {
   const results = messages.filter((message): message is ToolMessage => message.role === 'tool');
-  const setUp = t('To work on your own code, choose **Set up a model** below.');
+  const next = t('To work on your own code, open its folder, and set up a model if you have none.');
   const last = results.at(-1);
   const output = textOf(last?.parts ?? []);
   if (last?.name === 'read_file' && !last.isError && !output.includes('return cents - percent;')) {
     return {
-      say: t('The bug that this recording fixes is no longer in `src/cart.js`, so the tour ends here. {0}', setUp),
+      say: t('The bug that this recording fixes is no longer in `src/cart.js`, so the tour ends here. {0}', next),
     };
   }
   if (last?.isError) {
     return {
       say: t(
         'That step did not go through; its card says why. A model would adapt, but the recording ends here. {0}',
-        setUp,
+        next,
       ),
     };
   }
   const verdict = /\bfail 0\b/.test(output)
     ? t('The tests pass.')
     : t('The tests did not pass; their card has the output.');
-  return script()[results.length] ?? { say: t('{0} **Undo** takes back what this turn changed. {1}', verdict, setUp) };
+  return script()[results.length] ?? { say: t('{0} **Undo** takes back what this turn changed. {1}', verdict, next) };
 }
 
 export const tourModel: Model = {

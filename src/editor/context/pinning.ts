@@ -10,7 +10,7 @@ import { textOf, typedText } from '../../protocol/messages';
 import type { Pin } from '../../protocol/pins';
 import type { ShownPin } from '../../protocol/report-view';
 import { displayPath, resolvePath } from '../../workspace/paths';
-import { listFiles } from '../../workspace/search';
+import { visibleFiles } from '../attachments';
 import type { Editor } from '../editor';
 
 const MAX_PIN = 20_000;
@@ -44,10 +44,7 @@ export async function pinFile(editor: Editor, uri?: vscode.Uri): Promise<void> {
 }
 
 async function fileNames({ host }: Editor): Promise<string[]> {
-  const { files } = await listFiles(
-    { assets: host.assets, signal: new AbortController().signal },
-    { paths: host.roots.map((root) => root.path), includes: (file) => !host.hidden(file) },
-  );
+  const files = await visibleFiles(host);
   const active = vscode.window.activeTextEditor?.document.uri.fsPath;
   return files.sort((a, b) => Number(b === active) - Number(a === active)).map((file) => displayPath(host.roots, file));
 }

@@ -1,20 +1,23 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../protocol/errors';
 import type { Editor } from '../editor';
+import { reportErrors } from '../panel/view';
 import type { EditorModels } from './models';
 import { setUpModel } from './set-up';
 import { switchModel } from './switch';
 
+type Flows = Record<'setUpModel' | 'pickModel', () => Promise<void>>;
+
+export function modelFlows(extension: vscode.ExtensionContext, models: EditorModels): Flows {
+  return {
+    setUpModel: () => reportErrors(() => setUpModel(extension, models)),
+    pickModel: () => reportErrors(() => switchModel(extension, models)),
+  };
+}
+
 export function activateModels(editor: Pick<Editor, 'extension' | 'onAction'>, models: EditorModels): void {
-  const { extension } = editor;
-  const flows = [
-    ['setUpModel', setUpModel],
-    ['pickModel', switchModel],
-  ] as const;
-  for (const [action, flow] of flows) {
-    const run = (): Promise<void> =>
-      flow(extension, models).catch((error: unknown) => void vscode.window.showErrorMessage(messageOf(error)));
-    editor.onAction(action, run);
-    extension.subscriptions.push(vscode.commands.registerCommand(`belay.${action}`, run));
+  const flows = modelFlows(editor.extension, models);
+  for (const action of ['setUpModel', 'pickModel'] as const) {
+    editor.onAction(action, flows[action]);
+    editor.extension.subscriptions.push(vscode.commands.registerCommand(`belay.${action}`, flows[action]));
   }
 }

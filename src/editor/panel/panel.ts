@@ -8,11 +8,11 @@ import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
 import { hostText, hostTitle } from '../../protocol/host-text';
 import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
-import { resolvePath } from '../../workspace/paths';
 import type { WindowChat } from '../chat';
 import type { Editor } from '../editor';
 import { startTour } from '../tour';
 import { Feed } from './feed';
+import { followLink } from './links';
 import { Mentions } from './mentions';
 import { Resend } from './resend';
 import { progressOf } from './status';
@@ -160,7 +160,7 @@ export class Panel implements Editor {
           view.post({ type: 'suggestions', query: message.query, suggestions, complete }),
         );
       case 'openFile':
-        return this.openFile(message.path, message.line);
+        return followLink(this.host, message, this.openStaged);
       case 'copy':
         return vscode.env.clipboard.writeText(message.text);
       case 'showSandbox':
@@ -200,15 +200,6 @@ export class Panel implements Editor {
       detail.arguments = callsOf(event.message).find(({ id }) => id === callId)?.arguments ?? detail.arguments;
     }
     this.view.post({ type: 'detail', callId, ...detail });
-  }
-
-  private async openFile(path: string, line = 1): Promise<void> {
-    const file = resolvePath(this.host.roots, path);
-    if (await this.openStaged?.(file, line)) return;
-    if ((await this.host.workspace.kind(file)) !== 'file')
-      throw new Error(vscode.l10n.t('There is no file {0} in the workspace.', path));
-    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
   }
 
   private async checkSandbox(): Promise<void> {

@@ -6,7 +6,6 @@ import { Button, Icon } from './controls';
 import { act, post } from './host';
 
 const setUp = <Button look="primary" label={t('Set up a model')} onClick={() => act({ type: 'setUpModel' })} />;
-const tour = <Button label={t('Take the tour')} onClick={() => post({ type: 'tour' })} />;
 
 export function Welcome({ status }: { status: Status }): JSX.Element {
   return (
@@ -16,19 +15,21 @@ export function Welcome({ status }: { status: Status }): JSX.Element {
       {status.model ? (
         <p class="muted">{t('Describe a task below. Type @ to attach a file, a symbol or your selection.')}</p>
       ) : (
-        <>
-          {setUp}
-          {tour}
-          <p class="muted">
-            {t('The tour needs no model: recorded replies drive the real tools on a sample project.')}
-          </p>
-        </>
+        setUp
+      )}
+      <Tour look={status.model ? 'quiet' : 'secondary'} />
+      {!status.model && (
+        <p class="muted">{t('The tour needs no model: recorded replies drive the real tools on a sample project.')}</p>
       )}
       {document.documentElement.lang !== 'en' && (
         <p class="muted">{t('This translation was made by a model, and no person has checked it.')}</p>
       )}
     </div>
   );
+}
+
+function Tour({ look }: { look: 'quiet' | 'secondary' }): JSX.Element {
+  return <Button look={look} label={t('Take the tour')} onClick={() => post({ type: 'tour' })} />;
 }
 
 function promiseOf({ mode, sandbox }: Status): string {
@@ -55,7 +56,7 @@ export function NoFolder(): JSX.Element {
     <div class="welcome">
       <h1>{t('Belay works in a folder')}</h1>
       <Button look="primary" label={t('Open a folder')} onClick={() => post({ type: 'openFolder' })} />
-      {tour}
+      <Tour look="secondary" />
     </div>
   );
 }

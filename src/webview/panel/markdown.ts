@@ -1,12 +1,11 @@
-// Markdown from a model. Raw HTML stays text, nothing is loaded, and only web links are links.
+// Markdown from a model. Raw HTML stays text, nothing is loaded, and a link leads to the web or to a file.
 import hljs from 'highlight.js/lib/common';
 import MarkdownIt from 'markdown-it';
 import cjkFriendly from 'markdown-it-cjk-friendly';
 import { t } from '@vscode/l10n';
+import { linkLocations, locationOfLink } from './locations';
 
 const MAX_HIGHLIGHTED = 20_000;
-/** A path with an extension, and then a folder before it or a line after it. */
-const LOCATION = /^(?=.*[/:])((?:[A-Za-z]:)?[\p{L}\p{N}_./\\@-]+\.[A-Za-z]\w*)(?::([1-9]\d{0,8})(?:[:-]\d+)?)?$/u;
 
 const parser = new MarkdownIt({
   html: false,
@@ -15,29 +14,20 @@ const parser = new MarkdownIt({
 }).use(cjkFriendly);
 const { escapeHtml } = parser.utils;
 const { rules } = parser.renderer;
-const fence = rules.fence;
 
-parser.validateLink = (url) => /^https?:\/\//i.test(url);
+parser.validateLink = (url) => /^https?:\/\//i.test(url) || locationOfLink(url) !== undefined;
+parser.core.ruler.push('locations', linkLocations);
 rules.image = (tokens, index) => escapeHtml(t('[image: {0}]', tokens[index]?.content ?? ''));
 rules.link_open = (tokens, index) => {
   // The address is the tooltip, since the text of a link can claim anything.
   const href = escapeHtml(String(tokens[index]?.attrGet('href') ?? ''));
   return `<a href="${href}" title="${href}">`;
 };
-rules.fence = (...args) =>
-  `<div class="code">${fence?.(...args).replace('<pre', '<pre tabindex="0"') ?? ''}` +
-  `<button class="icon codicon codicon-copy" data-copy aria-label="${t('Copy')}" title="${t('Copy')}"></button></div>`;
-rules.code_inline = (tokens, index, _options, env) => {
-  const text = tokens[index]?.content ?? '';
-  const [, path, line = '1'] = locationIn(text, env?.files as readonly string[]) ?? [];
-  const code = `<code>${escapeHtml(text)}</code>`;
-  return path ? `<button class="location" data-path="${escapeHtml(path)}" data-line="${line}">${code}</button>` : code;
-};
-
-function locationIn(text: string, files: readonly string[]): RegExpExecArray | null {
-  if (text.length >= 500) return null;
-  const any = /^(.*?)(?::(\d+)(?:-\d+)?)?$/.exec(text);
-  return any && files.includes(any[1] ?? '') ? any : LOCATION.exec(text);
+for (const kind of ['fence', 'code_block']) {
+  const plain = rules[kind];
+  rules[kind] = (...args) =>
+    `<div class="code">${plain?.(...args).replace('<pre', '<pre tabindex="0"') ?? ''}` +
+    `<button class="icon codicon codicon-copy" data-copy aria-label="${t('Copy')}" title="${t('Copy')}"></button></div>`;
 }
 
 /** `files` are known to be paths, even if they do not look it: `Makefile`, `data/sales 2024.csv`. */

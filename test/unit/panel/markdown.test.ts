@@ -21,6 +21,33 @@ describe("the model's Markdown", () => {
       assert.doesNotMatch(renderMarkdown(code), /<button/);
   });
 
+  it('links a place however a model writes it', () => {
+    const places = (text) =>
+      [...renderMarkdown(text).matchAll(/data-path="(.*?)" data-line="(\d+)"/g)].map(
+        ([, path, line]) => `${path} ${line}`,
+      );
+    for (const [text, ...expected] of [
+      ['See src/a.ts:7, (b.py:8:2) and **c/d.go:9-12**.', 'src/a.ts 7', 'b.py 8', 'c/d.go 9'],
+      ['见src/a.ts:7。', 'src/a.ts 7'],
+      [
+        '[a](src/a.ts#L7-L9) [b](b.ts:3) [c](README.md) [d](my%20notes.txt)',
+        'src/a.ts 7',
+        'b.ts 3',
+        'README.md 1',
+        'my notes.txt 1',
+      ],
+      ['[`src/a.ts:7`](src/a.ts#L7)', 'src/a.ts 7'],
+      ['`src/a.ts#L7` `app/(shop)/[id]/+page.tsx:3`', 'src/a.ts 7', 'app/(shop)/[id]/+page.tsx 3'],
+      ['[`src/a.ts:7`](https://example.invalid) https://example.invalid/a.js:3 `example.com:8080` and/or.so at 10:30'],
+      ['[a](//example.invalid/a.js) `\\\\host\\share\\a.js` [b](command:a.b) [c](file:///a.js) [d](%ff.js)'],
+    ])
+      assert.deepEqual(places(text), expected, text);
+  });
+
+  it('gives indented code a Copy button too', () => {
+    assert.match(renderMarkdown('    a = 1'), /<pre tabindex="0">[^]*data-copy/);
+  });
+
   it('bolds Chinese text that ends in punctuation', () => {
     assert.match(renderMarkdown('**重要：**内容'), /<strong>重要：<\/strong>内容/);
   });

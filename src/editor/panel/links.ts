@@ -1,0 +1,30 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { Host } from '../../host/host';
+import { displayPath, resolvePath } from '../../workspace/paths';
+import { visibleFiles } from '../attachments';
+import type { Editor } from '../editor';
+
+/** Opens a place that an answer names. A model often leaves out the leading folders, as in `cart.js:7`. */
+export async function followLink(
+  host: Host,
+  { path: written, line = 1 }: { path: string; line?: number },
+  openStaged: Parameters<Editor['showStaged']>[1],
+): Promise<void> {
+  const open = async (name: string): Promise<boolean> => {
+    const file = resolvePath(host.roots, name);
+    if (await openStaged?.(file, line)) return true;
+    if ((await host.workspace.kind(file)) !== 'file') return false;
+    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+    await vscode.commands.executeCommand('vscode.open', vscode.Uri.file(file), { selection });
+    return true;
+  };
+  if (await open(written)) return;
+  const ending = path.join(path.sep, written);
+  const names = (await visibleFiles(host))
+    .filter((file) => file.endsWith(ending))
+    .map((file) => displayPath(host.roots, file));
+  if (!names.length) throw new Error(vscode.l10n.t('There is no file {0} in the workspace.', written));
+  const name = names.length === 1 ? names[0] : await vscode.window.showQuickPick(names, { title: written });
+  if (name) await open(name);
+}

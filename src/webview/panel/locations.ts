@@ -1,0 +1,76 @@
+// Finds the places in files that a model's Markdown names, and makes buttons of them.
+import type { StateCore, Token } from 'markdown-it';
+
+interface Location {
+  path: string;
+  line?: string;
+}
+
+const MAX_LENGTH = 500;
+/** `:7`, `:7-9`, `:7:3`, `#L7` or `#L7-L9`. */
+const LINE = /(?::|#L)([1-9]\d{0,8})(?:[:-]L?\d+)?$/;
+/** With an extension. Brackets are for routes such as `app/(shop)/[id]/+page.tsx`; a network share is never a path. */
+const PATH = /^(?![/\\]{2})(?:[A-Za-z]:)?[\p{L}\p{N}_./\\@+$()[\]-]+\.[A-Za-z]\w*$/u;
+const HOST = /^[^/\\]+\.(com|org|net|io|dev|local|internal)$/;
+/** In running text the line is needed, and only ASCII counts: Chinese puts no space before a path. */
+const IN_TEXT = /(?<![\w./\\:@\])-])([\w./@-]+\.[A-Za-z]\w*:[1-9]\d*(?:[:-]\d+)?)/;
+
+/** A link's target, which may be percent-encoded. */
+export function locationOfLink(href: string): Location | undefined {
+  try {
+    const location = split(decodeURIComponent(href));
+    return isPath(location.path.replaceAll(' ', '_')) ? location : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Code such as `console.log` is no path: one has a folder or a line, or is among the known `files`. */
+function locationOf(text: string, files: readonly string[]): Location | undefined {
+  const location = split(text);
+  const { path, line } = location;
+  return files.includes(path) || (isPath(path) && (line || /[/\\]/.test(path))) ? location : undefined;
+}
+
+function split(text: string): Location {
+  const found = LINE.exec(text);
+  return { path: text.slice(0, found?.index), line: found?.[1] };
+}
+
+function isPath(text: string): boolean {
+  return text.length < MAX_LENGTH && PATH.test(text) && !HOST.test(text);
+}
+
+/** A rule for the parser. Nothing inside a link becomes another. */
+export function linkLocations(state: StateCore): void {
+  const files = state.env.files as readonly string[];
+  const open = ({ path, line = '1' }: Location): Token =>
+    Object.assign(new state.Token('location_open', 'button', 1), {
+      attrs: Object.entries({ class: 'location', title: path, 'data-path': path, 'data-line': line }),
+    });
+  const close = (): Token => new state.Token('location_close', 'button', -1);
+  const text = (content: string): Token => Object.assign(new state.Token('text', '', 0), { content });
+  const linked = (token: Token): Token[] => {
+    const location = locationOf(token.content, files);
+    return location ? [open(location), token, close()] : [token];
+  };
+
+  for (const block of state.tokens) {
+    let link: { location?: Location } | undefined;
+    block.children &&= block.children.flatMap((token) => {
+      if (token.type === 'link_open') {
+        link = { location: locationOfLink(String(token.attrGet('href'))) };
+        return link.location ? open(link.location) : token;
+      }
+      if (token.type === 'link_close') {
+        const closing = link?.location ? close() : token;
+        link = undefined;
+        return closing;
+      }
+      if (link) return token;
+      if (token.type === 'code_inline') return linked(token);
+      if (token.type !== 'text') return token;
+      return token.content.split(IN_TEXT).flatMap((piece, index) => (index % 2 ? linked(text(piece)) : text(piece)));
+    });
+  }
+}
