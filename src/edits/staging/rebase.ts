@@ -32,26 +32,38 @@ export async function rebaseEntry(
   entry: Entry,
   unsaved?: ReadonlyMap<string, string>,
 ): Promise<string | undefined> {
+  if (!rootOf(originals.files.roots, entry.path)) return 'It is no longer in the workspace.';
+  const now = await originals.current(entry.path, unsaved);
+  const outcome = await carry(layer, originals, entry, now);
+  if (typeof outcome === 'string') return outcome;
+  layer.set({ ...entry, base: now, staged: outcome });
+  return undefined;
+}
+
+/** What is staged once the entry starts from `now`, or the conflict. */
+async function carry(
+  layer: Layer,
+  originals: Originals,
+  entry: Entry,
+  now: Version | undefined,
+): Promise<Version | undefined | string> {
   const { path: target, base, staged } = entry;
-  if (!rootOf(originals.files.roots, target)) return 'It is no longer in the workspace.';
-  const now = await originals.current(target, unsaved);
-  const settle = (version: Version | undefined): undefined => void layer.set({ ...entry, base: now, staged: version });
-  if (same(now, staged)) return settle(now);
+  if (same(now, staged)) return now;
   if (entry.raced) return 'You changed it while a command was changing it too.';
-  if (isFolder(now) && isFolder(staged)) return settle(isFolder(base) ? staged : now);
+  if (isFolder(now) && isFolder(staged)) return isFolder(base) ? staged : now;
   if (isFolder(now) && isFolder(base)) {
     const goes = (inner: string): boolean =>
       (layer.entries.has(inner) && !layer.entries.get(inner)?.staged) || layer.outputs.get(inner)?.change === 'delete';
-    if (readdirSync(target).every((name) => goes(path.join(target, name)))) return settle(staged);
-    return staged ? 'A folder with files of yours is in its place.' : settle(now);
+    if (readdirSync(target).every((name) => goes(path.join(target, name)))) return staged;
+    return staged ? 'A folder with files of yours is in its place.' : now;
   }
-  if (same(now, base)) return undefined;
-  if (!now) return isFolder(base) ? settle(staged) : 'You deleted it, and the staged version changes it.';
+  if (same(now, base)) return staged;
+  if (!now) return isFolder(base) ? staged : 'You deleted it, and the staged version changes it.';
   if (!base) return 'You made another file of this name.';
   if (!staged) return 'You changed it, and the staged version deletes it.';
   const hash = [base, staged, now].every(isFile) ? await merged(originals, target, base, staged, now) : undefined;
   if (!hash) return 'Your changes to it and the staged ones overlap.';
-  return settle({ hash, mode: staged.mode === base.mode ? now.mode : staged.mode });
+  return { hash, mode: staged.mode === base.mode ? now.mode : staged.mode };
 }
 
 async function merged(
