@@ -10,11 +10,31 @@ export const VSIX = path.join(ROOT, `belay-${target}-${version}.vsix`);
 export function makePackage() {
   installDependencies();
   run(process.execPath, ['esbuild.mjs']);
-  const flags = ['--no-dependencies', '--allow-missing-repository', '--no-rewrite-relative-links'];
+  const ignored = path.join(ROOT, 'dist/.vscodeignore');
+  const loaded = [...loadedBy('dist/extension.js')].map((file) => `!${file}\n`);
+  fs.writeFileSync(ignored, fs.readFileSync(path.join(ROOT, '.vscodeignore'), 'utf8') + loaded.join(''));
+  const flags = [
+    '--ignoreFile',
+    ignored,
+    '--no-dependencies',
+    '--allow-missing-repository',
+    '--no-rewrite-relative-links',
+  ];
   run(process.execPath, ['node_modules/@vscode/vsce/vsce', 'package', '--target', target, '--out', VSIX, ...flags], {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   return VSIX;
+}
+
+/** The command line shares `dist/chunks`, and its own files stay out of the package. */
+function loadedBy(entry) {
+  const chunks = fs.readdirSync(path.join(ROOT, 'dist/chunks')).filter((name) => name.endsWith('.js'));
+  const files = new Set([entry]);
+  for (const file of files) {
+    const code = fs.readFileSync(path.join(ROOT, file), 'utf8');
+    for (const name of chunks) if (code.includes(`/${name}"`)) files.add(`dist/chunks/${name}`);
+  }
+  return files;
 }
 
 if (process.argv[1] === import.meta.filename) console.log(makePackage());

@@ -8,6 +8,9 @@ import type { Action } from '../protocol/actions';
 import type { StagedSummary } from '../protocol/panel';
 import type { Log } from '../store/log';
 
+/** Is offered each file that the user follows a link to, and says whether it has shown it. */
+export type OpenStaged = (file: string, line?: number) => Promise<boolean>;
+
 /** What each part of the editor's interface is given when it is activated. */
 export interface Editor {
   readonly extension: vscode.ExtensionContext;
@@ -16,8 +19,7 @@ export interface Editor {
   /** Handles a button of the panel. A thrown error is shown to the user. */
   onAction<Type extends Action['type']>(type: Type, handle: (action: Extract<Action, { type: Type }>) => unknown): void;
   addComposerSource(source: ComposerSource): void;
-  /** `open` is offered each file that the user follows a link to, and says whether it has shown it. */
-  showStaged(summary: StagedSummary | undefined, open?: (file: string, line?: number) => Promise<boolean>): void;
+  showStaged(summary: StagedSummary | undefined, open?: OpenStaged): void;
 }
 
 /** The conversation in the panel. It lives in the extension host, whether or not the panel is open. */

@@ -57,7 +57,7 @@ describe('the chat panel', function () {
   }
 
   it('gives a tour whose recorded replies drive the real tools', async () => {
-    await editor.command('Belay: Take the Tour');
+    await editor.button('Take the tour').click();
     await editor.button('Accept all').click();
     await panel.getByText('The tests pass.').waitFor();
     await panel.getByText('This turn changed src/cart.js').waitFor();
@@ -153,6 +153,15 @@ describe('the chat panel', function () {
     await editor.button('Continue').waitFor();
   });
 
+  it('finds the file that an answer names without its folder', async () => {
+    // The next test checks these for contrast and for the keyboard.
+    const code = "```js\n// Half\nexport function half(a) { return Math.round(a / 2) ?? 'none'; }\n```";
+    model.script.push(`It is in cart.js:10.\n\n${code}\n\n| ${'wide'.repeat(30)} |\n|-|\n| a |`);
+    await editor.turn('a long message\n'.repeat(40));
+    await editor.button('cart.js:10').click();
+    await editor.page.locator('.statusbar').getByText('Ln 10, Col 1').waitFor();
+  });
+
   it('announces a request while hidden, keeps it through a reload, and never takes a message for a yes', async () => {
     let release;
     model.script.push(() => new Promise((resolve) => (release = resolve)), 'Made.');
@@ -180,6 +189,8 @@ describe('the chat panel', function () {
     await panel.getByText('Goes to the model at its next step').waitFor();
     assert.ok(!fs.existsSync(path.join(editor.folder, 'made.txt')));
 
+    await editor.button('Edit and resend').last().press('Enter');
+    await panel.getByText('Editing a message').waitFor();
     for (const theme of ['Light Modern', 'Dark High Contrast', 'Dark Modern']) {
       await editor.command('Preferences: Color Theme');
       await editor.page.getByPlaceholder('Select Color Theme').fill(theme);
@@ -194,6 +205,7 @@ describe('the chat panel', function () {
         [],
       );
     }
+    await editor.button('Cancel editing').click();
     await editor.button('Allow once').click();
     await panel.getByText('Made.', { exact: true }).waitFor();
     assert.equal(editor.read('made.txt'), '');

@@ -3,13 +3,13 @@ import * as vscode from 'vscode';
 import type { Host } from '../../host/host';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { visibleFiles } from '../attachments';
-import type { Editor } from '../editor';
+import type { OpenStaged } from '../editor';
 
 /** Opens a place that an answer names. A model often leaves out the leading folders, as in `cart.js:7`. */
 export async function followLink(
   host: Host,
   { path: written, line = 1 }: { path: string; line?: number },
-  openStaged: Parameters<Editor['showStaged']>[1],
+  openStaged?: OpenStaged,
 ): Promise<void> {
   const open = async (name: string): Promise<boolean> => {
     const file = resolvePath(host.roots, name);

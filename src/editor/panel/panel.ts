@@ -9,7 +9,7 @@ import { hostText, hostTitle } from '../../protocol/host-text';
 import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import type { WindowChat } from '../chat';
-import type { Editor } from '../editor';
+import type { Editor, OpenStaged } from '../editor';
 import { startTour } from '../tour';
 import { Feed } from './feed';
 import { followLink } from './links';
@@ -33,7 +33,7 @@ export class Panel implements Editor {
   private announced?: string;
   private sandbox?: Check;
   private staged?: StagedSummary;
-  private openStaged?: Parameters<Editor['showStaged']>[1];
+  private openStaged?: OpenStaged;
 
   constructor(
     readonly extension: vscode.ExtensionContext,
@@ -73,7 +73,7 @@ export class Panel implements Editor {
     this.mentions.add(source);
   }
 
-  showStaged(...[summary, open]: Parameters<Editor['showStaged']>): void {
+  showStaged(summary: StagedSummary | undefined, open?: OpenStaged): void {
     [this.staged, this.openStaged] = [summary, open];
     this.feed.schedule();
   }

@@ -3,9 +3,8 @@ import { useEffect, useState } from 'preact/hooks';
 import { describeChain, describeEntry, type AuditEntry, type AuditTrail, type AuditUpdate } from '../../protocol/audit';
 import { hostTitle } from '../../protocol/host-text';
 import { t } from '../l10n';
+import { postMessage } from '../post';
 
-declare function acquireVsCodeApi(): { postMessage(message: unknown): void };
-const editor = acquireVsCodeApi();
 const PAGE = 200;
 
 const KINDS: Record<string, (entry: AuditEntry) => boolean> = {
@@ -21,7 +20,7 @@ function Page(): JSX.Element {
   const [update, setUpdate] = useState<AuditUpdate>();
   useEffect(() => {
     window.addEventListener('message', (event: MessageEvent<AuditUpdate>) => setUpdate(event.data));
-    editor.postMessage('read');
+    postMessage('read');
   }, []);
   return (
     <main>
@@ -44,7 +43,7 @@ function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail 
         <span>
           {t('Conversation {0}.', conversation)} {describeChain(chain)}
         </span>
-        <button class="quiet" onClick={() => editor.postMessage('read')}>
+        <button class="quiet" onClick={() => postMessage('read')}>
           {t('Verify again')}
         </button>
       </p>

@@ -1,8 +1,4 @@
 import type { FromReport } from '../../protocol/report-view';
+import { postMessage } from '../post';
 
-declare function acquireVsCodeApi(): { postMessage(message: FromReport): void };
-const api = acquireVsCodeApi();
-
-export function post(message: FromReport): void {
-  api.postMessage(message);
-}
+export const post: (message: FromReport) => void = postMessage;

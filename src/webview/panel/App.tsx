@@ -32,7 +32,9 @@ export function App(): JSX.Element {
         <Streaming stream={stream} recorded={status.touring} />
         {status.queued.map((text) => (
           <div class="user queued">
-            <div class="typed">{text}</div>
+            <div class="typed" tabIndex={0}>
+              {text}
+            </div>
             <div class="muted">{t('Goes to the model at its next step')}</div>
           </div>
         ))}

@@ -113,7 +113,9 @@ function UserMessage({ message, edited }: { message: UserItem; edited: boolean }
   const { text, attachments, masked, seq, turn } = message;
   return (
     <div class={edited ? 'user edited' : 'user'}>
-      <div class="typed">{text}</div>
+      <div class="typed" tabIndex={0}>
+        {text}
+      </div>
       {attachments.map((name) => (
         <span class="chip">{name}</span>
       ))}
@@ -151,7 +153,7 @@ function Answer({
   answer: Stream & Partial<AnswerItem>;
 }): JSX.Element {
   return (
-    <div class="answer" aria-busy={step === undefined}>
+    <div class="answer" aria-busy={step === undefined} aria-live={step === undefined ? 'off' : undefined}>
       {recorded && <span class="chip">{t('Recorded reply')}</span>}
       {reasoning && (
         <details class="reasoning" open={step === undefined && !text}>

@@ -10,7 +10,7 @@ const LINE_KINDS: [RegExp, string][] = [
 
 export function Output({ text }: { text: string }): JSX.Element {
   return (
-    <pre class="output" tabIndex={0}>
+    <pre class="output" tabIndex={0} aria-live="off">
       {text}
     </pre>
   );

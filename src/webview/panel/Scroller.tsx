@@ -39,7 +39,9 @@ export function Scroller({ anchor, children }: { anchor?: string; children: Comp
   return (
     <div class="scroller">
       <div class="viewport" ref={viewport} onScroll={measure} tabIndex={0} role="region" aria-label={t('Conversation')}>
-        <div class="transcript">{children}</div>
+        <div class="transcript" role="log" aria-relevant="additions">
+          {children}
+        </div>
       </div>
       {away && (
         <div class="jump">

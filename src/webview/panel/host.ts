@@ -1,13 +1,9 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Action } from '../../protocol/actions';
 import type { FromView, ToView } from '../../protocol/panel';
+import { postMessage } from '../post';
 
-declare function acquireVsCodeApi(): { postMessage(message: FromView): void };
-const api = acquireVsCodeApi();
-
-export function post(message: FromView): void {
-  api.postMessage(message);
-}
+export const post: (message: FromView) => void = postMessage;
 
 export function act(action: Action): void {
   post({ type: 'action', action });

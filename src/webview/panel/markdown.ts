@@ -23,6 +23,8 @@ rules.link_open = (tokens, index) => {
   const href = escapeHtml(String(tokens[index]?.attrGet('href') ?? ''));
   return `<a href="${href}" title="${href}">`;
 };
+// What can scroll must take the keyboard.
+rules.table_open = () => '<table tabindex="0">';
 for (const kind of ['fence', 'code_block']) {
   const plain = rules[kind];
   rules[kind] = (...args) =>
