@@ -1,29 +1,25 @@
 // Writes staged changes to the user's files. The plan is stored first, so that a crash is followed by the rest of it.
 import { randomBytes } from 'node:crypto';
-import { chmodSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
-import path from 'node:path';
 import * as z from 'zod';
-import { codeOf, StorageError } from '../../protocol/errors';
+import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import { Refusal } from '../../protocol/results';
 import type { Applied } from '../../protocol/staging';
 import { stateFile, type StateFile } from '../../store/files';
 import { displayPath } from '../../workspace/paths';
-import { statOf } from '../checkpoints/file-state';
 import { listNames } from '../checkpoints/gaps';
 import { changeOf } from '../checkpoints/origin';
 import { record } from '../checkpoints/record';
 import type { Difference } from '../checkpoints/tree';
-import { reasonOf, replaceVersion, requireReachable } from '../checkpoints/versions';
-import { APPLY_FILE, Output } from './layer';
+import { reasonOf } from '../checkpoints/versions';
+import { Output } from './layer';
 import { APPLY_PREFIX, type StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
+import { inOrder, perform, rollBack, setFolderMode, Step } from './steps';
 import type { Mirror } from './upper';
-import { byPath, isBelow, isFile, isFolder, same, Version } from './version';
-
-const Step = z.object({ path: z.string(), from: Version.optional(), to: Version.optional() });
-export type Step = z.infer<typeof Step>;
+import { isBelow, isFolder, same, type Version } from './version';
 
 const Plan = z.object({
   callId: z.string(),
@@ -40,7 +36,7 @@ interface Site extends Mirror {
 export type Outcome = Omit<Applied, 'complete'>;
 
 function planFile({ layer }: Site): StateFile<Plan> {
-  return stateFile(path.join(layer.folder, APPLY_FILE), 1, Plan);
+  return stateFile(layer.applyFile, 1, Plan);
 }
 
 /** Throws a `Refusal` when a file cannot be written, after putting back those that were. */
@@ -50,12 +46,30 @@ export function apply(site: Site, steps: Step[], outputs: Plan['outputs']): Prom
   return finishApply(site, { interrupted: false });
 }
 
-export async function finishApply(site: Site, { interrupted }: { interrupted: boolean }): Promise<Outcome> {
+/** Finishes an apply that a crash cut short, if there is one. The user is told of a file that cannot be written. */
+export async function recoverApply(site: Site, notify: () => void): Promise<void> {
+  if (!site.layer.applying) return;
+  site.layer.load();
+  site.upper.load();
+  const journal = site.journal();
+  const release = journal.hold();
+  try {
+    await finishApply(site, { interrupted: true });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    journal.append({ type: 'notice', to: 'user', text: error.message });
+  } finally {
+    release();
+    notify();
+  }
+}
+
+async function finishApply(site: Site, { interrupted }: { interrupted: boolean }): Promise<Outcome> {
   const { layer, needs } = site;
   const plan = planFile(site).read();
   if (!plan) return { applied: [], left: [] };
   const name = (target: string): string => displayPath(needs.roots, target);
-  const forget = (): void => rmSync(path.join(layer.folder, APPLY_FILE), { force: true });
+  const forget = (): void => rmSync(layer.applyFile, { force: true });
   const left: Outcome['left'] = [];
   const leave = (target: string, reason: string): void => void left.push({ path: target, name: name(target), reason });
   const done: Step[] = [];
@@ -131,53 +145,6 @@ export async function finishApply(site: Site, { interrupted }: { interrupted: bo
   return { applied, left, ...(applied.length > 0 && { callId: plan.callId }) };
 }
 
-/** Removals come first and from the inside out, since a file may take a folder's place, and a folder a file's. */
-function inOrder(steps: readonly Step[]): Step[] {
-  const halves = steps.toSorted(byPath).flatMap((step): Step[] => {
-    const { path: target, from, to } = step;
-    const swaps = from && to && isFolder(from) !== isFolder(to);
-    return swaps
-      ? [
-          { path: target, from },
-          { path: target, to },
-        ]
-      : [step];
-  });
-  return [...halves.filter(({ to }) => !to).reverse(), ...halves.filter(({ to }) => to)];
-}
-
-/** `full` is a folder that cannot go yet, and `moved` a file that someone else has changed. */
-async function perform(site: Site, step: Step, mayBeTorn: boolean): Promise<'done' | 'full' | 'moved'> {
-  const { originals } = site;
-  const { path: target, from, to } = step;
-  const [now, saved] = [await originals.current(target), originals.saved(target)];
-  const replaced = mayBeTorn && !to && (!now || isFolder(now) !== isFolder(from));
-  if (same(now, to) || replaced) return 'done';
-  if (!same(now, from) && !(mayBeTorn && isTorn(site, step, now))) return 'moved';
-  requireReachable(originals.files, target);
-  if (!isFolder(now) && !isFolder(to)) {
-    await replaceVersion(originals.files, target, { from: now ?? {}, to: to ?? {}, unsaved: !same(now, saved) });
-  } else if (to) {
-    mkdirSync(target, { recursive: true });
-    // Its files are still to come.
-    setFolderMode(target, to.mode | 0o700);
-  } else {
-    try {
-      rmdirSync(target);
-    } catch (error) {
-      if (codeOf(error) === 'ENOTEMPTY') return 'full';
-      throw error;
-    }
-  }
-  return 'done';
-}
-
-function setFolderMode(folder: string, wanted: number): void {
-  const stats = statOf(folder);
-  if (stats?.isDirectory() && (stats.mode ^ wanted) & 0o777)
-    chmodSync(folder, (stats.mode & 0o7000) | (wanted & 0o777));
-}
-
 /** An output may have been built from a change that was then rejected. As after an undo, that file is now the newer. */
 async function touchRejected({ layer, upper, originals }: Site): Promise<void> {
   const unsaved = originals.files.workspace.unsaved();
@@ -185,33 +152,6 @@ async function touchRejected({ layer, upper, originals }: Site): Promise<void> {
     if (layer.entries.has(target) || unsaved.has(target) || !originals.stat(target)?.isFile()) continue;
     await utimes(target, new Date(), new Date()).catch(() => undefined);
   }
-}
-
-/** Whether `now` is what a write leaves that stops halfway: the start of the new content over the rest of the old. */
-function isTorn({ layer, originals }: Site, { from, to }: Step, now: Version | undefined): boolean {
-  if (!now) return !isFile(from) || !isFile(to);
-  if (isFolder(now)) return isFolder(to);
-  if (!isFile(now) || !originals.isStored(now) || !originals.isStored(to)) return false;
-  const [is, wanted] = [layer.content.get(now.hash), layer.content.get(to.hash)];
-  const was = isFile(from) && originals.isStored(from) ? layer.content.get(from.hash) : Buffer.alloc(0);
-  let at = 0;
-  while (at < is.length && is[at] === wanted[at]) at++;
-  return is.equals(wanted) || is.subarray(at).equals(was.subarray(at));
-}
-
-/** Returns the paths that stay changed. */
-async function rollBack(site: Site, steps: readonly Step[]): Promise<string[]> {
-  const stuck: string[] = [];
-  for (const step of steps.toReversed()) {
-    try {
-      const now = await site.originals.current(step.path);
-      if (same(now, step.from) || !(same(now, step.to) || isTorn(site, step, now))) continue;
-      if ((await perform(site, { path: step.path, from: now, to: step.from }, false)) !== 'done') stuck.push(step.path);
-    } catch {
-      stuck.push(step.path);
-    }
-  }
-  return stuck;
 }
 
 /** As a call's changes, which undo can take back, and which need no second review. */

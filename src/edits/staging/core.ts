@@ -1,14 +1,12 @@
 // Keeps one conversation's layer, its overlay and the user's files in step, one task at a time.
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import { oneAtATime } from '../../protocol/async';
 import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import type { OverlayView } from '../../protocol/overlay';
-import { Refusal } from '../../protocol/results';
 import { removeTree } from '../../store/files';
-import { finishApply } from './apply';
-import { APPLY_FILE, type Layer } from './layer';
+import { recoverApply } from './apply';
+import { Jobs } from './jobs';
+import type { Layer } from './layer';
 import { Mount } from './mount';
 import type { StagingNeeds, StagedJob } from './needs';
 import { Originals } from './originals';
@@ -24,7 +22,7 @@ export class Core implements Mirror {
   readonly queue = oneAtATime();
   /** Held by a command until its call returns, and by whatever writes to the user's files. */
   private readonly tree = oneAtATime();
-  private readonly jobs = new Map<StagedJob, Promise<void>>();
+  private readonly jobs = new Jobs();
   private readonly ownership: Ownership;
   private readonly mount: Mount;
 
@@ -68,7 +66,7 @@ export class Core implements Mirror {
   /** A `change` with no overlay standing: it waits for the command that runs, and stops the jobs. */
   changeAlone<T>(task: (stopped: number) => Promise<T> | T): Promise<T> {
     return this.tree(async () => {
-      const stopped = await this.stopJobs();
+      const stopped = await this.jobs.stop();
       await this.mount.unmounted;
       return this.change(() => task(stopped));
     });
@@ -80,12 +78,7 @@ export class Core implements Mirror {
       const views = await this.read(() => this.mount.enter());
       const follow = (job: StagedJob): void => {
         this.mount.share();
-        const left = job.gone.then(() => this.leave());
-        // A harvest that fails is made again when the layer is next read, and is reported then.
-        this.jobs.set(
-          job,
-          left.catch(() => undefined).then(() => void this.jobs.delete(job)),
-        );
+        this.jobs.follow(job, () => this.leave());
       };
       try {
         return await action(views, follow);
@@ -101,7 +94,7 @@ export class Core implements Mirror {
     return !this.layer.empty || this.views !== undefined || this.needs.workspace.unsaved().size > 0;
   }
 
-  /** For a task in the queue. */
+  /** Runs `task` with the overlay mounted. Only for a task that is already in the queue. */
   async withViews<T>(task: (views: readonly OverlayView[]) => Promise<T> | T): Promise<T> {
     const views = await this.mount.enter();
     try {
@@ -112,23 +105,16 @@ export class Core implements Mirror {
     }
   }
 
-  /** Returns how many were running. */
-  async stopJobs(): Promise<number> {
-    const running = [...this.jobs.keys()].filter((job) => job.alive);
-    await Promise.all([...running.map((job) => job.stop('user')), ...this.jobs.values()]);
-    return running.length;
-  }
-
-  /** Removes the layer without reading it, so that a damaged one can be discarded too. */
+  /** Removes the layer, even a damaged one. Returns how many jobs were stopped. */
   async erase(): Promise<number> {
-    const stopped = await this.stopJobs();
+    const stopped = await this.jobs.stop();
     return this.tree(async () => {
-      const more = await this.stopJobs();
+      const more = await this.jobs.stop();
       await this.queue(async () => {
         await this.mount.unmounted;
         const release = this.ownership.hold();
         try {
-          await this.recoverApply().catch((error: unknown) => {
+          await recoverApply(this, this.notify).catch((error: unknown) => {
             if (!(error instanceof StorageError)) throw error;
           });
           removeTree(this.layer.folder);
@@ -142,7 +128,7 @@ export class Core implements Mirror {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.jobs.values());
+    await this.jobs.allLeft();
     await this.queue(async () => {
       await this.mount.unmounted;
       await this.tidy();
@@ -153,7 +139,7 @@ export class Core implements Mirror {
     return this.queue(() => {
       this.mount.leave();
       // A command that ends with its call leaves twice in a row, and the second time takes in what it wrote.
-      if ([...this.jobs.keys()].some((job) => job.alive)) this.mount.take();
+      if (this.jobs.anyAlive) this.mount.take();
       return Promise.resolve();
     });
   }
@@ -183,32 +169,15 @@ export class Core implements Mirror {
   /** After a crash: takes in what the last command wrote, and finishes an apply. */
   private async recover(): Promise<void> {
     this.upper.load();
-    const interrupted = this.upper.open ?? existsSync(path.join(this.layer.folder, APPLY_FILE));
+    const interrupted = this.upper.open ?? this.layer.applying;
     if (!interrupted || this.ownership.elsewhere) return;
     await this.mount.unmounted;
     const release = this.ownership.hold();
     try {
-      await this.recoverApply();
+      await recoverApply(this, this.notify);
       if (this.upper.open) await this.mount.recover();
     } finally {
       release();
-    }
-  }
-
-  private async recoverApply(): Promise<void> {
-    if (!existsSync(path.join(this.layer.folder, APPLY_FILE))) return;
-    this.layer.load();
-    this.upper.load();
-    const journal = this.journal();
-    const release = journal.hold();
-    try {
-      await finishApply(this, { interrupted: true });
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      journal.append({ type: 'notice', to: 'user', text: error.message });
-    } finally {
-      release();
-      this.notify();
     }
   }
 
@@ -216,9 +185,7 @@ export class Core implements Mirror {
   private async tidy(): Promise<void> {
     if (this.views || !this.layer.empty) return;
     await this.mount.unmounted;
-    const { folder } = this.layer;
-    const unfinished =
-      this.upper.open ?? ['layer.json', APPLY_FILE].some((name) => existsSync(path.join(folder, name)));
-    if (!unfinished && !this.ownership.elsewhere) removeTree(folder);
+    const unfinished = this.upper.open ?? (this.layer.stored || this.layer.applying);
+    if (!unfinished && !this.ownership.elsewhere) removeTree(this.layer.folder);
   }
 }

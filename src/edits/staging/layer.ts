@@ -1,5 +1,5 @@
 // The staging layer as it is stored: which paths differ from the user's files, and the content of both sides.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Blobs } from '../../protocol/journal';
@@ -33,24 +33,35 @@ export type Output = z.infer<typeof Output>;
 
 const Stored = z.object({ entries: z.array(Entry), outputs: z.array(Output) });
 
-export const APPLY_FILE = 'apply.json';
-
 export class Layer {
   entries = new Map<string, Entry>();
   outputs = new Map<string, Output>();
   readonly content: Blobs;
+  /** Holds an apply's plan while that runs. */
+  readonly applyFile: string;
   private readonly file: string;
   private readonly state: StateFile<z.infer<typeof Stored>>;
   private stamp?: string;
 
   constructor(readonly folder: string) {
     this.file = path.join(folder, 'layer.json');
+    this.applyFile = path.join(folder, 'apply.json');
     this.state = stateFile(this.file, 1, Stored);
     this.content = openBlobs(path.join(folder, 'content'));
   }
 
   get empty(): boolean {
     return !this.entries.size && !this.outputs.size;
+  }
+
+  /** Whether the disk has a layer, which another process may have stored since `load`. */
+  get stored(): boolean {
+    return existsSync(this.file);
+  }
+
+  /** Whether an apply is running, or was cut short. */
+  get applying(): boolean {
+    return existsSync(this.applyFile);
   }
 
   /** Whether there is more than outputs and the folders that hold them. */

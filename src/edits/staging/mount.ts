@@ -5,7 +5,8 @@ import { Refusal } from '../../protocol/results';
 import { harvest } from './harvest';
 import type { StagingNeeds } from './needs';
 import type { Ownership } from './ownership';
-import { project, prune } from './project';
+import { project } from './project';
+import { prune } from './prune';
 import type { Mirror } from './upper';
 
 /** Its methods are called one at a time. */

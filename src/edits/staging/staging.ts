@@ -6,7 +6,7 @@ import { lastEvent } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
 import type { OverlayStatus, Stage, Staging } from '../../protocol/staging';
 import type { Engine } from './engine';
-import { APPLY_FILE, Layer } from './layer';
+import { Layer } from './layer';
 import { FEEDBACK, lastApply, type StagingNeeds } from './needs';
 
 /** What failed may have been installed or allowed since. */
@@ -83,7 +83,7 @@ function openStage(needs: StagingNeeds, layer: Layer, journal: () => Journal, ov
       if (!exists()) return false;
       try {
         layer.load();
-        return layer.pending || existsSync(path.join(layer.folder, APPLY_FILE));
+        return layer.pending || layer.applying;
       } catch (error) {
         // What cannot be read may hold anything.
         if (error instanceof StorageError) return true;

@@ -97,7 +97,7 @@ export class Upper {
 
 /** One for each folder of the workspace that lies in no other. */
 export function overlayLayers(folder: string, roots: readonly Root[]): OverlayLayer[] {
-  return outermost([...new Set(roots.map((root) => root.path))]).map((root) => ({
+  return outermost(roots.map((root) => root.path)).map((root) => ({
     root,
     folder: path.join(folder, 'overlays', sha256(root).slice(0, 12)),
   }));
