@@ -10,6 +10,7 @@ import { exportMarkdown } from '../store/export';
 import type { Log } from '../store/log';
 import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
 import type { WindowChat } from './chat';
+import { confirm } from './confirm';
 import { switchTo } from './switch';
 
 /** Of all conversations, or of those that a search finds. */
@@ -28,8 +29,9 @@ type Verb = 'open' | 'rename' | 'export' | 'delete';
 
 export async function showHistory(host: Host, chat: WindowChat): Promise<void> {
   if (!listConversations(host).length) {
-    const empty = vscode.l10n.t('This workspace has no conversations yet. Send a message to begin one.');
-    void vscode.window.showInformationMessage(empty);
+    void vscode.window.showInformationMessage(
+      vscode.l10n.t('This workspace has no conversations yet. Send a message to begin one.'),
+    );
     return;
   }
   let query = '';
@@ -147,7 +149,7 @@ async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }
     'Its messages, audit trail, staged changes and saved copies of files are erased for good. Your files stay as they are, and its changes to them can no longer be undone.',
   );
   const question = vscode.l10n.t('Delete “{0}”?', title);
-  if (!(await vscode.window.showWarningMessage(question, { modal: true, detail }, vscode.l10n.t('Delete')))) return;
+  if (!(await confirm(question, vscode.l10n.t('Delete'), detail))) return;
   const shown = chat.conversation?.elsewhere || chat.log()?.id !== id ? undefined : chat.log();
   const progress = { location: vscode.ProgressLocation.Window, title: vscode.l10n.t('Deleting the conversation') };
   await vscode.window.withProgress(progress, async () => {

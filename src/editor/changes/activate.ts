@@ -5,6 +5,7 @@ import { unreviewed } from '../../edits/checkpoints/unreviewed';
 import { messageOf, StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 import { editorUri, realPathOf } from '../review/documents';
 import { provideSnapshots, showDiffs } from './diffs';
 import { closeReview, markReviewed, MAX_REVIEWED, pathsOf, refreshReview, reviewChanges } from './keep';
@@ -69,7 +70,7 @@ async function showChanges(editor: Editor, journal: Journal, target: Target): Pr
   const files = overall(calls.flatMap((call) => call.files));
   const waiting = unreviewed(journal.events, target);
   const gaps = shortfalls({ uncovered: calls.flatMap((call) => call.uncovered) }, []);
-  if (gaps.length) void vscode.window.showInformationMessage(gaps.join(' '));
+  if (gaps.length) void vscode.window.showInformationMessage(withoutLinks(gaps.join(' ')));
   if (waiting.length && files.length <= MAX_REVIEWED && (await reviewChanges(editor, journal, waiting))) return;
   if (files.length) await showDiffs(vscode.l10n.t('Changes by Belay'), files);
   else if (!gaps.length) void vscode.window.showInformationMessage(vscode.l10n.t('In the end, no file was changed.'));
@@ -98,7 +99,9 @@ function showWaiting(editor: Editor): void {
       // Not at each edit, which would move the diff while it is being read.
       if (event.type === 'turn_ended') {
         refreshReview(editor).catch((error: unknown) => {
-          void vscode.window.showWarningMessage(vscode.l10n.t('The diff is out of date: {0}', messageOf(error)));
+          void vscode.window.showWarningMessage(
+            withoutLinks(vscode.l10n.t('The diff is out of date: {0}', messageOf(error))),
+          );
         });
       }
       if (['files_changed', 'files_restored', 'changes_reviewed'].includes(event.type)) update();

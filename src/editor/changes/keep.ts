@@ -7,7 +7,9 @@ import { StorageError } from '../../protocol/errors';
 import type { Journal } from '../../protocol/journal';
 import { sha256 } from '../../store/files';
 import { hostText } from '../../protocol/host-text';
+import { confirm } from '../confirm';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 import type { Review } from '../review/review';
 import { reviewsOf } from '../review/reviews';
 import { reviewTabs } from '../review/tabs';
@@ -142,7 +144,7 @@ function readKept({ host }: Editor, journal: Journal, calls: readonly CallChange
   } catch (error) {
     if (!(error instanceof StorageError)) throw error;
     void vscode.window.showWarningMessage(
-      vscode.l10n.t('{0} Hunks that you have kept may be offered again.', error.message),
+      withoutLinks(vscode.l10n.t('{0} Hunks that you have kept may be offered again.', error.message)),
     );
     return undefined;
   }
@@ -166,13 +168,9 @@ async function undoPart(
     step.unsaved && vscode.l10n.t('This also saves your unsaved changes in the file.'),
   ].filter(Boolean);
   if (warnings.length) {
-    const options = { modal: true, detail: warnings.join('\n') };
-    const sure = await vscode.window.showWarningMessage(
-      vscode.l10n.t('Undo this change to {0}?', name),
-      options,
-      vscode.l10n.t('Undo'),
-    );
-    if (!sure) throw new Error(vscode.l10n.t('{0} was left as it is.', name));
+    const question = vscode.l10n.t('Undo this change to {0}?', name);
+    if (!(await confirm(question, vscode.l10n.t('Undo'), warnings.join('\n'))))
+      throw new Error(vscode.l10n.t('{0} was left as it is.', name));
   }
   const { left } = await restoreAsUser(editor, journal, plan, () => true);
   if (left[0]) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, hostText(left[0].reason)));

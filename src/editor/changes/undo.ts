@@ -7,6 +7,7 @@ import { rewind } from '../../edits/checkpoints/rewind';
 import { lastEvent } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 import { pickSteps } from './preview';
 
 /** A command may be running, and must not be taken for the author of these writes. */
@@ -38,7 +39,7 @@ async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: 
   const { done, left } = await restoreAsUser(editor, journal, plan, picked);
   const summary = summaryOf(done.length, plan);
   const missing = shortfalls(plan, left);
-  if (missing.length) void vscode.window.showWarningMessage([summary, ...missing].join(' '));
+  if (missing.length) void vscode.window.showWarningMessage(withoutLinks([summary, ...missing].join(' ')));
   else vscode.window.setStatusBarMessage(`$(check) ${summary}`, 5000);
   return true;
 }

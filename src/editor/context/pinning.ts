@@ -12,6 +12,7 @@ import type { ShownPin } from '../../protocol/report-view';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { visibleFiles } from '../attachments';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 
 const MAX_PIN = 20_000;
 /** A longer result is pinned as its digest. */
@@ -71,7 +72,7 @@ export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
   if (item.verdict === 'deferred') {
     log.append({ type: 'tools_loaded', tools: [item.id.replace(/^tool:/, '')] });
     return void vscode.window.showInformationMessage(
-      vscode.l10n.t('{0} goes with each request from now on.', item.source),
+      withoutLinks(vscode.l10n.t('{0} goes with each request from now on.', item.source)),
     );
   }
   const limit = { tokens: RESULT_TOKENS, counter: counterFor(editor.host.assets) };
@@ -110,9 +111,11 @@ async function pin(editor: Editor, typed: string, file?: string): Promise<void> 
           : vscode.l10n.t('Make {0} Read-Only', first),
       ]
     : [];
-  void vscode.window.showInformationMessage(vscode.l10n.t('Pinned: {0}', label), ...offer).then((chosen) => {
-    if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id);
-  });
+  void vscode.window
+    .showInformationMessage(withoutLinks(vscode.l10n.t('Pinned: {0}', label)), ...offer)
+    .then((chosen) => {
+      if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id);
+    });
 }
 
 /** A command, so that VS Code shows what goes wrong. */

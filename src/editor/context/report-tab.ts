@@ -10,6 +10,7 @@ import { openLog } from '../../store/conversations';
 import type { Log } from '../../store/log';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
+import { reportErrors } from '../panel/view';
 import { harden, pinFile, pinPiece, pinRule, shownPins } from './pinning';
 
 export const REQUEST_SCHEME = 'belay-request';
@@ -51,11 +52,7 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     const panel = vscode.window.createWebviewPanel('belay.context', TITLE, vscode.ViewColumn.Active);
     this.panel = panel;
     panel.onDidDispose(() => (this.panel = this.shown = undefined));
-    panel.webview.onDidReceiveMessage((message) =>
-      this.receive(FromReport.parse(message)).catch((error: unknown) =>
-        vscode.window.showErrorMessage(messageOf(error)),
-      ),
-    );
+    panel.webview.onDidReceiveMessage((message) => reportErrors(() => this.receive(FromReport.parse(message))));
     loadPage(panel.webview, this.editor.extension.extensionUri, 'context', TITLE);
   }
 

@@ -1,18 +1,20 @@
 import * as vscode from 'vscode';
+import { printable } from '../../mcp/printable';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 import { messageOf } from '../../protocol/errors';
 import { auditTabs } from '../audit/panel';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 import { markProblems } from '../problem-marks';
 import { addServer } from './add';
+import { announcer } from './announce';
+import { serverLogs } from './logs';
 import { pickProfile } from './profile';
-import { consentTexts, enterInputs, review, signIn, withoutLinks } from './prompts';
+import { consentTexts, enterInputs, review, signIn } from './prompts';
 import { openPlace, serversTree, type Row } from './view';
 
-const LOG_SCHEME = 'belay-mcp-log';
 const REDRAW_MS = 150;
-const LOG_REFRESH_MS = 1000;
 
 export function activateMcp(editor: Editor): void {
   const { extension, host } = editor;
@@ -91,11 +93,12 @@ export function activateMcp(editor: Editor): void {
   mcp.list();
 }
 
+/** As `reportErrors`, for errors that may quote a server's control characters. */
 async function reporting(action: () => unknown): Promise<void> {
   try {
     await action();
   } catch (error) {
-    void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+    void vscode.window.showErrorMessage(withoutLinks(printable(messageOf(error))));
   }
 }
 
@@ -115,86 +118,4 @@ async function pickServer(
   if (servers.length <= 1) return servers[0];
   const items = servers.map((server) => ({ label: server.config.name, description: server.state, server }));
   return (await vscode.window.showQuickPick(items, { placeHolder: vscode.l10n.t('Which MCP server?') }))?.server;
-}
-
-/** Tells the user once of each thing that a server waits for. No dialog opens until they choose so. */
-function announcer(mcp: McpServers): () => void {
-  const told = new Set<string>();
-  const needs: [
-    waits: (server: Server) => boolean,
-    need: (names: string, one: boolean) => string,
-    button: string,
-    command: string,
-  ][] = [
-    [
-      ({ state }) => state === 'needs-consent',
-      (names, one) =>
-        one
-          ? vscode.l10n.t('The MCP server {0} needs your consent to start.', names)
-          : vscode.l10n.t('The MCP servers {0} need your consent to start.', names),
-      vscode.l10n.t('Review'),
-      'review',
-    ],
-    [
-      ({ state }) => state === 'needs-input',
-      (names, one) =>
-        one
-          ? vscode.l10n.t('The MCP server {0} needs an input.', names)
-          : vscode.l10n.t('The MCP servers {0} need an input.', names),
-      vscode.l10n.t('Enter Inputs'),
-      'enterInputs',
-    ],
-    [
-      ({ challenge }) => challenge !== undefined,
-      (names, one) =>
-        one
-          ? vscode.l10n.t('The MCP server {0} needs a sign-in.', names)
-          : vscode.l10n.t('The MCP servers {0} need a sign-in.', names),
-      vscode.l10n.t('Sign In'),
-      'signIn',
-    ],
-  ];
-  return () => {
-    for (const [waits, need, button, command] of needs) {
-      const keyOf = ({ config, plan, challenge }: Server): string =>
-        JSON.stringify([command, config.name, plan?.fingerprint, challenge?.scope]);
-      const servers = mcp.list().filter((server) => waits(server) && !told.has(keyOf(server)));
-      if (!servers.length) continue;
-      for (const server of servers) told.add(keyOf(server));
-      const names = servers.map(({ config }) => `"${config.name}"`).join(', ');
-      const text = need(names, servers.length === 1);
-      void vscode.window.showInformationMessage(withoutLinks(text), button).then(async (choice) => {
-        for (const server of choice ? servers : []) {
-          if (waits(server)) await vscode.commands.executeCommand(`belay.mcp.${command}`, { kind: 'server', server });
-        }
-      });
-    }
-  };
-}
-
-/** Each server's log as a read-only document, which follows it while it is on screen. */
-function serverLogs(mcp: McpServers): { show(server: Server): Thenable<unknown>; dispose(): void } {
-  const changed = new vscode.EventEmitter<vscode.Uri>();
-  const provider = vscode.workspace.registerTextDocumentContentProvider(LOG_SCHEME, {
-    onDidChange: changed.event,
-    provideTextDocumentContent: ({ query }) =>
-      mcp
-        .list()
-        .find(({ config }) => config.name === query)
-        ?.log.text() ?? vscode.l10n.t('This server is no longer configured.'),
-  });
-  const timer = setInterval(() => {
-    for (const { document } of vscode.window.visibleTextEditors) {
-      if (document.uri.scheme === LOG_SCHEME) changed.fire(document.uri);
-    }
-  }, LOG_REFRESH_MS);
-  return {
-    show: ({ config: { name } }) =>
-      vscode.window.showTextDocument(vscode.Uri.from({ scheme: LOG_SCHEME, path: `/MCP ${name}.log`, query: name })),
-    dispose() {
-      clearInterval(timer);
-      provider.dispose();
-      changed.dispose();
-    },
-  };
 }

@@ -6,6 +6,7 @@ import { printable } from '../../mcp/printable';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 import { sha256 } from '../../store/files';
+import { withoutLinks } from '../panel/view';
 
 const CONSENT_SCHEME = 'belay-mcp-consent';
 
@@ -22,12 +23,12 @@ export async function review(
   const modal = fitsDialog(detail);
   // Broken into lines, since an editor need not wrap and the end of a long command would be off screen.
   if (!modal) await showText(`${message} ${detail}\n`.replace(/.{100}(?=.)/gu, '$&\n    '));
-  // A modal dialog would keep the user from scrolling the document.
-  const question = modal
-    ? message
-    : withoutLinks(vscode.l10n.t('{0} All that it gets is in the document just opened.', message));
   const [start, switchOff] = [vscode.l10n.t('Start'), vscode.l10n.t('Switch Off')];
-  const choice = await vscode.window.showWarningMessage(question, modal ? { modal, detail } : {}, start, switchOff);
+  const pointer = vscode.l10n.t('{0} All that it gets is in the document just opened.', message);
+  // A modal dialog would keep the user from scrolling the document.
+  const choice = await (modal
+    ? vscode.window.showWarningMessage(message, { modal: true, detail }, start, switchOff)
+    : vscode.window.showWarningMessage(withoutLinks(pointer), start, switchOff));
   if (choice === switchOff) mcp.switchServer(server, false);
   if (choice === start) mcp.allow(server, plan.fingerprint);
 }
@@ -54,7 +55,7 @@ export async function enterInputs(secrets: vscode.SecretStorage, server: Server)
   for (const { id, key, description, password, options, default: value } of server.plan?.inputs ?? []) {
     if (server.state === 'needs-input' && (await secrets.get(key)) !== undefined) continue;
     const title = printable(vscode.l10n.t('MCP server "{0}": {1}', server.config.name, id));
-    const prompt = withoutLinks(description ?? id);
+    const prompt = withoutLinks(printable(description ?? id));
     const entered = await (options
       ? vscode.window.showQuickPick(options, { title, placeHolder: prompt, ignoreFocusOut: true })
       : vscode.window.showInputBox({ title, prompt, password, value, ignoreFocusOut: true }));
@@ -65,7 +66,7 @@ export async function enterInputs(secrets: vscode.SecretStorage, server: Server)
 }
 
 export async function signIn(server: Server): Promise<void> {
-  const title = withoutLinks(vscode.l10n.t('Signing in to "{0}"', server.config.name));
+  const title = withoutLinks(vscode.l10n.t('Signing in to "{0}"', printable(server.config.name)));
   const options = { location: vscode.ProgressLocation.Notification, title, cancellable: true };
   await vscode.window.withProgress(options, async (_, token) => {
     const cancel = new AbortController();
@@ -74,9 +75,4 @@ export async function signIn(server: Server): Promise<void> {
       if (!cancel.signal.aborted) throw error;
     });
   });
-}
-
-/** Notifications and prompts turn `[text](command:…)` into a link, and these texts come from a repository or a server. */
-export function withoutLinks(text: string): string {
-  return printable(text).replaceAll('](', '] (');
 }

@@ -4,6 +4,7 @@ import { listModels, type Listed } from '../../models/discovery';
 import { addressOf, cleanKey, type Endpoint } from '../../models/endpoint';
 import { PRESETS, VSCODE, type Preset } from '../../models/presets';
 import { messageOf } from '../../protocol/errors';
+import { withoutLinks } from '../panel/view';
 import { editorModelName } from './language-model';
 
 const LINE = 80;
@@ -124,7 +125,7 @@ export async function askAfterFailure<Item extends vscode.QuickPickItem>(
   items: Item[],
 ): Promise<Item | undefined> {
   // A quick pick has room for one line, so a longer message also stands in a notification.
-  if (message.length > LINE) void vscode.window.showErrorMessage(message);
+  if (message.length > LINE) void vscode.window.showErrorMessage(withoutLinks(message));
   const options = { ...FORM, title: vscode.l10n.t('The connection test failed'), placeHolder: message };
   return vscode.window.showQuickPick(items, options);
 }

@@ -4,6 +4,7 @@ import { openModel, testConnection, type Opened } from '../../models/open';
 import { VSCODE, type Preset } from '../../models/presets';
 import type { Choice } from '../../models/settings';
 import { hostText } from '../../protocol/host-text';
+import { withoutLinks } from '../panel/view';
 import { saveChoice } from './choices';
 import { keyName, withKey } from './keys';
 import { openEditorModel } from './language-model';
@@ -38,7 +39,7 @@ async function setUpEditorModel(extension: vscode.ExtensionContext, models: Edit
   }));
   if (problem && !(await askAfterFailure(problem, [SAVE_ANYWAY]))) return;
   await models.change(() => saveChoice(extension, models.settings(), { provider: VSCODE, name }));
-  if (success) void vscode.window.showInformationMessage(success);
+  if (success) void vscode.window.showInformationMessage(withoutLinks(success));
 }
 
 async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorModels, preset: Preset): Promise<void> {
@@ -73,7 +74,7 @@ async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorM
     if (key) await extension.secrets.store(keyName(choice), key);
     await saveChoice(extension, models.settings(), choice);
   });
-  if (success) void vscode.window.showInformationMessage(success);
+  if (success) void vscode.window.showInformationMessage(withoutLinks(success));
 }
 
 function test(

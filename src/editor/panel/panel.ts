@@ -209,7 +209,7 @@ export class Panel implements Editor {
 
   private async explainSandbox(): Promise<void> {
     await this.checkSandbox();
-    if (this.sandbox?.ok) void vscode.window.showInformationMessage(hostText(this.sandbox.detail));
+    if (this.sandbox?.ok) void vscode.window.showInformationMessage(withoutLinks(hostText(this.sandbox.detail)));
     else if (this.sandbox)
       void vscode.window.showWarningMessage(hostText(this.sandbox.detail), {
         modal: true,

@@ -6,6 +6,7 @@ import { readPatterns } from '../../policy/secrets/user-patterns';
 import type { Grant } from '../../protocol/decision';
 import { messageOf } from '../../protocol/errors';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 
 interface Row extends vscode.QuickPickItem {
   revoke?: () => void;
@@ -24,7 +25,7 @@ export function activatePermissions(editor: Editor): void {
       const setting = /belay\.\w+\.\w+/.exec(problem)?.[0];
       void vscode.window
         .showWarningMessage(
-          vscode.l10n.t('Belay cannot read a rule, and holds back until it is corrected. {0}', problem),
+          withoutLinks(vscode.l10n.t('Belay cannot read a rule, and holds back until it is corrected. {0}', problem)),
           vscode.l10n.t('Open Settings'),
         )
         .then((choice) => choice && openSettings(setting));
@@ -40,7 +41,9 @@ export function activatePermissions(editor: Editor): void {
 
 function showGrants(editor: Editor): void {
   const rules: Row = { label: `$(gear) ${vscode.l10n.t('Edit allow, ask and deny rules…')}`, alwaysShow: true };
-  const items = [...rows(editor), separator(vscode.l10n.t('Settings')), rules];
+  const items = (): Row[] => [...rows(editor), separator(vscode.l10n.t('Settings')), rules];
+  // Before the list is made, since a damaged file throws.
+  const first = items();
   const list = vscode.window.createQuickPick<Row>();
   const fill = (next: Row[]): void => {
     list.items = next;
@@ -52,16 +55,16 @@ function showGrants(editor: Editor): void {
     if (row === rules) return void openSettings();
     try {
       row?.revoke?.();
-      fill([...rows(editor), separator(vscode.l10n.t('Settings')), rules]);
+      fill(items());
     } catch (error) {
-      void vscode.window.showErrorMessage(messageOf(error));
+      void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
     }
   };
   list.title = vscode.l10n.t('Remembered Approvals');
   list.onDidAccept(() => choose(list.activeItems[0]));
   list.onDidTriggerItemButton(({ item }) => choose(item));
   list.onDidHide(() => list.dispose());
-  fill(items);
+  fill(first);
   list.show();
 }
 

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../protocol/errors';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 import { reviewRequest, type RequestReview } from './request';
 import type { Review } from './review';
 import { reviewsOf } from './reviews';
@@ -36,7 +37,7 @@ export function activateReview(editor: Editor): void {
   }
   const update = (): void =>
     void sync().catch((error: unknown) =>
-      vscode.window.showErrorMessage(vscode.l10n.t('The review cannot be shown. {0}', messageOf(error))),
+      vscode.window.showErrorMessage(withoutLinks(vscode.l10n.t('The review cannot be shown. {0}', messageOf(error)))),
     );
 
   editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.show());

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../protocol/errors';
-import { withoutLinks } from '../panel/view';
+import { reportErrors } from '../panel/view';
 import type { FileDiff, Stop } from './file-diff';
 import type { Review, Target } from './review';
 import { reviewUriOf } from './tabs';
@@ -55,11 +54,7 @@ export function registerCommands(all: () => Review[], current: () => Review | un
     ...named.map(({ id, run }) =>
       vscode.commands.registerCommand(id, async (argument: unknown) => {
         const subject = subjectOf(argument);
-        try {
-          if (subject) await run(subject);
-        } catch (error) {
-          void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
-        }
+        if (subject) await reportErrors(() => run(subject));
       }),
     ),
   );

@@ -10,7 +10,9 @@ import { messageOf } from '../../protocol/errors';
 import { hostTitle } from '../../protocol/host-text';
 import { Refusal } from '../../protocol/results';
 
+import { confirm } from '../confirm';
 import type { Editor } from '../editor';
+import { withoutLinks } from '../panel/view';
 import { showFile, showOnceWritten } from './documents';
 
 import type { Objection, Review } from './review';
@@ -62,7 +64,7 @@ function earlierDrafts(store: DraftStore): Draft[] | undefined {
     return store.read();
   } catch (error) {
     void vscode.window.showWarningMessage(
-      vscode.l10n.t('{0} The review starts again from the proposal.', messageOf(error)),
+      withoutLinks(vscode.l10n.t('{0} The review starts again from the proposal.', messageOf(error))),
     );
     return undefined;
   }
@@ -79,7 +81,7 @@ function delayedSaver(store: DraftStore): { save: (drafts: Draft[]) => void; flu
     } catch (error) {
       if (!warned)
         void vscode.window.showWarningMessage(
-          vscode.l10n.t('{0} A reload would start this review again.', messageOf(error)),
+          withoutLinks(vscode.l10n.t('{0} A reload would start this review again.', messageOf(error))),
         );
       warned = true;
     }
@@ -151,16 +153,14 @@ async function giveWay({ diffs }: Review, outcomes: readonly Outcome[]): Promise
   else await showFile(file.path, diff?.editor()?.selection.active.line);
 }
 
-export async function confirmSaving(names: string[]): Promise<boolean> {
+export function confirmSaving(names: string[]): Promise<boolean> {
   const message = vscode.l10n.t('Accepting also saves your unsaved changes in {0}.', names.join(', '));
-  return (
-    (await vscode.window.showWarningMessage(message, { modal: true }, vscode.l10n.t('Accept and Save'))) !== undefined
-  );
+  return confirm(message, vscode.l10n.t('Accept and Save'));
 }
 
 async function reportObstacle({ chat }: Editor, request: ApprovalRequest, { message }: Refusal): Promise<void> {
   const choice = await vscode.window.showWarningMessage(
-    vscode.l10n.t('{0} The proposal is kept.', message),
+    withoutLinks(vscode.l10n.t('{0} The proposal is kept.', message)),
     vscode.l10n.t('Reject and Tell the Model'),
   );
   if (choice) chat.answer(request.id, { kind: 'reject', reason: message });

@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import type { Journal } from '../../protocol/journal';
 import type { Applied, Revision, Stage, StagedChanges, StagedFile, StagedPick } from '../../protocol/staging';
+import { confirm } from '../confirm';
 import type { Editor } from '../editor';
 import { reportErrors, withoutLinks } from '../panel/view';
 import { documentAt } from '../review/documents';
@@ -38,7 +39,7 @@ export class Decisions {
     const { stage } = this;
     if (file.conflict) {
       const message = vscode.l10n.t('Accepting {0} replaces your conflicting changes there.', file.name);
-      if (!(await confirm(message, file.conflict, vscode.l10n.t('Replace My Changes')))) return;
+      if (!(await confirm(message, vscode.l10n.t('Replace My Changes'), file.conflict))) return;
     }
     if (!(await confirmApplying([file]))) return;
     let pick = pickOf(file);
@@ -66,7 +67,7 @@ export class Decisions {
 
   async rejectAll({ files, outputs }: StagedChanges): Promise<void> {
     const detail = vscode.l10n.t('This cannot be undone. What you have accepted stays, and the model is told.');
-    if (!(await confirm(vscode.l10n.t('Reject all staged changes?'), detail, vscode.l10n.t('Reject All')))) return;
+    if (!(await confirm(vscode.l10n.t('Reject all staged changes?'), vscode.l10n.t('Reject All'), detail))) return;
     await this.reject([...files.map(pickOf), ...outputs.map(({ path }) => ({ path }))]);
   }
 
@@ -82,7 +83,7 @@ export class Decisions {
 
   async discard(): Promise<void> {
     const detail = vscode.l10n.t('This stops Belay and cannot be undone. Your own files stay as they are.');
-    if (!(await confirm(vscode.l10n.t('Discard all staged work?'), detail, vscode.l10n.t('Discard')))) return;
+    if (!(await confirm(vscode.l10n.t('Discard all staged work?'), vscode.l10n.t('Discard'), detail))) return;
     if (this.editor.chat.log() === this.journal) await this.editor.chat.stop();
     await this.stage.discard();
   }
@@ -115,8 +116,8 @@ export class Decisions {
   }
 
   private async offerUndo({ applied, callId }: Applied): Promise<void> {
-    const message = withoutLinks(vscode.l10n.t('Applied: {0}', named(applied)));
-    if (!(await vscode.window.showInformationMessage(message, vscode.l10n.t('Undo')))) return;
+    const message = vscode.l10n.t('Applied: {0}', named(applied));
+    if (!(await vscode.window.showInformationMessage(withoutLinks(message), vscode.l10n.t('Undo')))) return;
     const last = this.journal.events.findLast(({ type }) => type === 'files_changed');
     if (last?.type === 'files_changed' && last.callId === callId && this.stage.undoable()) await this.undo();
     else throw new Error(vscode.l10n.t('Files have changed since. Use Undo Last Accept in the Changes view.'));
@@ -132,14 +133,10 @@ function withProgress(task: () => Promise<Applied>): Thenable<Applied> {
   return vscode.window.withProgress({ location: { viewId: CHANGES_VIEW } }, task);
 }
 
-async function confirm(message: string, detail: string, verb: string): Promise<boolean> {
-  return (await vscode.window.showWarningMessage(message, { modal: true, detail }, verb)) !== undefined;
-}
-
 async function confirmApplying(files: readonly StagedFile[]): Promise<boolean> {
   const cautions = files.flatMap(({ name, caution }) => (caution ? [`${name}: ${caution}`] : []));
   const question = vscode.l10n.t('These files grant power on your machine. Accept them too?');
-  if (cautions.length && !(await confirm(question, cautions.join('\n'), vscode.l10n.t('Accept')))) return false;
+  if (cautions.length && !(await confirm(question, vscode.l10n.t('Accept'), cautions.join('\n')))) return false;
   const unsaved = files.filter(({ path }) => documentAt(path)?.isDirty).map(({ name }) => name);
   return !unsaved.length || confirmSaving(unsaved);
 }

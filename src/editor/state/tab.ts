@@ -8,6 +8,7 @@ import type { MemoryPage, ToStatePage } from '../../protocol/state-view';
 import { tryList, workspaceMemory } from '../../state/memory';
 import { stateOf } from '../../state/state';
 import type { Log } from '../../store/log';
+import { confirm } from '../confirm';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
 import { reportErrors, type PanelView } from '../panel/view';
@@ -75,7 +76,7 @@ export class StateTab implements vscode.Disposable {
     const { log } = this;
     if (change.text === undefined) {
       const question = vscode.l10n.t('Delete the memory entry {0}?', change.id);
-      if (!(await vscode.window.showWarningMessage(question, { modal: true }, vscode.l10n.t('Delete')))) return;
+      if (!(await confirm(question, vscode.l10n.t('Delete')))) return;
     }
     if (log !== this.editor.chat.log() || !(await reviseMemory(this.editor.host, log, change))) {
       throw new Error(vscode.l10n.t('The memory entry {0} is no longer there.', change.id));

@@ -1,0 +1,60 @@
+import * as vscode from 'vscode';
+import { printable } from '../../mcp/printable';
+import type { Server } from '../../mcp/server';
+import type { McpServers } from '../../mcp/servers';
+import { withoutLinks } from '../panel/view';
+
+/** Tells the user once of each thing that a server waits for. No dialog opens until they choose so. */
+export function announcer(mcp: McpServers): () => void {
+  const told = new Set<string>();
+  const needs: [
+    waits: (server: Server) => boolean,
+    need: (names: string, one: boolean) => string,
+    button: string,
+    command: string,
+  ][] = [
+    [
+      ({ state }) => state === 'needs-consent',
+      (names, one) =>
+        one
+          ? vscode.l10n.t('The MCP server {0} needs your consent to start.', names)
+          : vscode.l10n.t('The MCP servers {0} need your consent to start.', names),
+      vscode.l10n.t('Review'),
+      'review',
+    ],
+    [
+      ({ state }) => state === 'needs-input',
+      (names, one) =>
+        one
+          ? vscode.l10n.t('The MCP server {0} needs an input.', names)
+          : vscode.l10n.t('The MCP servers {0} need an input.', names),
+      vscode.l10n.t('Enter Inputs'),
+      'enterInputs',
+    ],
+    [
+      ({ challenge }) => challenge !== undefined,
+      (names, one) =>
+        one
+          ? vscode.l10n.t('The MCP server {0} needs a sign-in.', names)
+          : vscode.l10n.t('The MCP servers {0} need a sign-in.', names),
+      vscode.l10n.t('Sign In'),
+      'signIn',
+    ],
+  ];
+  return () => {
+    for (const [waits, need, button, command] of needs) {
+      const keyOf = ({ config, plan, challenge }: Server): string =>
+        JSON.stringify([command, config.name, plan?.fingerprint, challenge?.scope]);
+      const servers = mcp.list().filter((server) => waits(server) && !told.has(keyOf(server)));
+      if (!servers.length) continue;
+      for (const server of servers) told.add(keyOf(server));
+      const names = servers.map(({ config }) => `"${config.name}"`).join(', ');
+      const text = need(names, servers.length === 1);
+      void vscode.window.showInformationMessage(withoutLinks(printable(text)), button).then(async (choice) => {
+        for (const server of choice ? servers : []) {
+          if (waits(server)) await vscode.commands.executeCommand(`belay.mcp.${command}`, { kind: 'server', server });
+        }
+      });
+    }
+  };
+}
