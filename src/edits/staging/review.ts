@@ -1,6 +1,6 @@
 // The user's decisions on staged work. Each is stored in the layer, and told to the model through the log.
 import { Refusal } from '../../protocol/results';
-import type { Applied, Revision, Stage, StagedContents, StagedPick } from '../../protocol/staging';
+import type { Applied, Revision, Stage, StagedPick } from '../../protocol/staging';
 import { plural } from '../../protocol/text';
 import { displayPath } from '../../workspace/paths';
 import { listNames } from '../checkpoints/gaps';
@@ -10,12 +10,12 @@ import { mergeText } from '../merge';
 import { firstLines, unifiedDiff } from '../quote';
 import { acceptPicks, MOVED_ON, stagedAt, undoApply } from './accept';
 import { apply, type Outcome } from './apply';
+import { allContentsOf, contentsOf, hashesOf } from './contents';
 import type { Core } from './core';
 import type { Entry } from './layer';
 import { listChanges, versionOf } from './listing';
 import { FEEDBACK } from './needs';
 import { foldersAbove, isBelow, isFile, isFolder, type Version } from './version';
-import { ignoreTest } from './view';
 
 const MAX_QUOTED_LINES = 80;
 const MAX_NAMES = 20;
@@ -56,7 +56,7 @@ export function reviewOf(core: Core): Review {
     return entry;
   }
 
-  /** `version` with `text`, in the encoding and mode of the first of `like` that is a text. */
+  /** Stores `text` in the encoding and mode of the first of `like` that has content, which must be a text. */
   async function withText(target: string, text: string, ...like: (Version | undefined)[]): Promise<Version> {
     const model = like.find((version) => version?.hash);
     const format = model ? await originals.decode(target, model) : await emptyText();
@@ -133,30 +133,11 @@ export function reviewOf(core: Core): Review {
     return chosen.filter(({ entries, outputs }) => entries.length + outputs.length).map(({ path }) => nameOf(path));
   }
 
-  async function contentsOf(target: string): Promise<StagedContents> {
-    const now = await originals.current(target);
-    const { base, staged } = layer.entries.get(target) ?? { base: now, staged: now };
-    const texts = await Promise.all([base, staged, now].map((version) => originals.decode(target, version)));
-    return { base: texts[0]?.text, staged: texts[1]?.text, current: texts[2]?.text };
-  }
-
   return {
     changes: () => core.read(() => listChanges(core)),
-    hashes: () =>
-      core.read(() => {
-        const ignored = ignoreTest(core);
-        const files = [...layer.entries.values()].filter(
-          ({ path, base, staged }) => (base?.hash ?? staged?.hash) && !ignored(path),
-        );
-        return files.map(({ path, staged }) => ({ path, hash: staged?.hash }));
-      }),
-    contents: (target) => core.read(() => contentsOf(target)),
-    allContents: (targets) =>
-      core.read(async () => {
-        const all = new Map<string, StagedContents>();
-        for (const target of targets) all.set(target, await contentsOf(target));
-        return all;
-      }),
+    hashes: () => core.read(() => hashesOf(core)),
+    contents: (target) => core.read(() => contentsOf(core, target)),
+    allContents: (targets) => core.read(() => allContentsOf(core, targets)),
     accept: (picks) =>
       applying(
         () => acceptPicks(core, picks),

@@ -9,6 +9,7 @@ import { isInside } from '../../workspace/paths';
 import type { Enclosure } from './enclosure';
 import { ancestors, attempt, linkStatOf, namesIn } from './look';
 import type { Profile } from './profile';
+import { quote } from './quote';
 
 /** No mtab, no canonical paths, no helper programs. */
 const PLAIN = '-n -c -i';
@@ -60,10 +61,6 @@ function arrange({ root, folder }: OverlayLayer, work: string): string {
   rmSync(path.join(folder, 'lower'), { force: true });
   symlinkSync(root, path.join(folder, 'lower'));
   return realpathSync.native(folder);
-}
-
-function quote(word: string): string {
-  return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
 /** Where a path of the workspace is found in the views. Any other path stays as it is. */

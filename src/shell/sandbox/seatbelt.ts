@@ -10,6 +10,7 @@ import type { Backend, Site } from './backend';
 import { cachesOf, redirected } from './caches';
 import { existing } from './look';
 import type { Profile } from './profile';
+import { quote } from './quote';
 
 export function openSeatbelt({ scratch, variables, userHome, storage }: Site): Backend {
   makePrivateFolder(path.join(storage, 'caches'));
@@ -24,7 +25,7 @@ export function openSeatbelt({ scratch, variables, userHome, storage }: Site): B
     // `env` sets TMPDIR last, since the library sets one of its own.
     const words = ['/usr/bin/env', `TMPDIR=${scratch.temp}`, launch.file, ...launch.args];
     const script = wrapCommandWithSandboxMacOS({
-      command: `exec ${words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(' ')}`,
+      command: `exec ${words.map(quote).join(' ')}`,
       binShell: '/bin/sh',
       needsNetworkRestriction: !network,
       // Seatbelt has no loopback of its own, so this is what lets commands reach each other's servers and the proxy.
