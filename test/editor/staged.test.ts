@@ -195,13 +195,33 @@ describe('staged mode in the editor', function () {
     await editor.panel.getByText('1 file staged').waitFor();
   });
 
+  it('attaches the staged text, and keeps both my keys and the edit that arrives between them', async () => {
+    let goOn;
+    const typing = new Promise((resolve) => (goOn = resolve));
+    editor.model.script.push(() => typing.then(() => run('sed -i "1i above" later.txt')), 'Done.');
+    let over = false;
+    const ended = editor.turn('see @later.txt').then(() => (over = true));
+    await until(() => sent().includes('[With the staged changes:]\\n1\\tsooner'));
+    await line('sooner').click();
+    await page.keyboard.press('End');
+    await page.keyboard.type('x');
+    goOn();
+    let typed = 'x';
+    for (; !over || typed.length < 10; typed += 'x') await page.keyboard.type('x');
+    await ended;
+    await line('above').waitFor();
+    await row('later.txt, +2 −0').waitFor();
+    await onBar('New file', 'Accept');
+    await becomes('later.txt', `above\nsooner${typed}\n`);
+  });
+
   it('asks before it accepts a file that grants power, and discards without a trace', async () => {
     const accepted = tree();
     const inDialog = (name) => page.locator('.monaco-dialog-box').getByRole('button', { name }).click();
     editor.model.script.push(run('echo "export A=1" > .envrc'), 'Done.');
     await editor.turn('set A');
     assert.match(sent(), /commented on later\.txt[^"]*Too late\./);
-    await editor.panel.getByText('2 files staged').waitFor();
+    await editor.panel.getByText('1 file staged').waitFor();
     await editor.button('Accept all').click();
     await page.locator('.monaco-dialog-box').getByText('.envrc').waitFor();
     await inDialog('Cancel');

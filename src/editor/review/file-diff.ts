@@ -163,7 +163,8 @@ export class FileDiff {
   }
 
   private redraw(): void {
-    this.stops = this.findStops();
+    const unseen = new Set(this.stops.filter(({ fresh }) => fresh).map(({ key }) => key));
+    this.stops = this.findStops().map((stop) => ({ ...stop, fresh: unseen.has(stop.key) }));
     this.placeBars();
     this.markWhitespace();
   }
@@ -179,7 +180,8 @@ export class FileDiff {
   }
 
   private placeBars(): void {
-    const stops = this.stops.slice(0, MAX_BARS);
+    // In an older text a bar would sit under lines that it does not decide.
+    const stops = this.right.isShown(() => this.placeBars()) ? this.stops.slice(0, MAX_BARS) : [];
     const left = this.draft.left.split('\n');
     const visible = (lines: string[]): string => lines.map((line) => line.trim()).join('\n');
     for (const bar of this.bars.splice(stops.length)) bar?.dispose();

@@ -1,5 +1,6 @@
 // The two sides of a review are documents of a file system in memory. Saving one reaches no real file.
 import * as vscode from 'vscode';
+import { mergeOver } from '../../edits/merge';
 import { replaceContent, shows, untilShown } from './documents';
 
 export const SCHEME = 'belay-review';
@@ -11,6 +12,8 @@ export interface Side {
   readonly uri: vscode.Uri;
   /** Resolves once the document, if it is open, shows `text`. */
   set(text: string): Promise<void>;
+  /** False while the document has yet to show the text, as when keys come between. `then` is called once it does. */
+  isShown(then: () => void): boolean;
   dispose(): void;
 }
 
@@ -25,6 +28,9 @@ interface Entry {
   mtime: number;
   onEdit?: (text: string) => void;
   newest?: boolean;
+  /** While the document has yet to show `text`: what it shows, and the texts that have been sent to it since. */
+  behind?: { shown: string; sent: string[] };
+  onShown?: () => void;
 }
 
 export function openSides(): Sides {
@@ -45,16 +51,32 @@ export function openSides(): Sides {
 
   function follow(document: vscode.TextDocument): void {
     const entry = entries.get(document.uri.toString());
-    if (!entry?.onEdit || shows(document, entry.text)) return;
-    entry.text = document.getText().replaceAll('\r\n', '\n');
-    entry.onEdit(entry.text);
+    if (entry && shows(document, entry.text)) {
+      arrive(entry);
+      return;
+    }
+    if (!entry?.onEdit) return;
+    const { behind } = entry;
+    const typed = !behind?.sent.some((text) => shows(document, text));
+    // A key that came before the new text was typed in the old one, and must not bring all of that back.
+    if (typed) entry.text = behind ? mergeOver(behind.shown, textIn(document), entry.text).text : textIn(document);
+    if (behind) void send(entry, document);
+    if (typed) entry.onEdit(entry.text);
+  }
+
+  /** Edits the document to show the entry's text. A key that comes first makes that fail, and `follow` tries again. */
+  async function send(entry: Entry, document: vscode.TextDocument): Promise<void> {
+    await replaceContent(document, expect(entry, document));
   }
 
   /** Unsaved typing that the editor brings back after a reload. Where it gives way, Undo still has it. */
-  function restored(document: vscode.TextDocument): void {
+  function opened(document: vscode.TextDocument): void {
     const entry = entries.get(document.uri.toString());
-    if (entry?.newest) void replaceContent(document, entry.text);
-    else follow(document);
+    if (!entry) return;
+    entry.behind = undefined;
+    if (entry.newest && entry.onEdit) void send(entry, document);
+    else if (document.isDirty) follow(document);
+    if (shows(document, entry.text)) arrive(entry);
   }
 
   const refuse = (uri: vscode.Uri): never => {
@@ -87,7 +109,7 @@ export function openSides(): Sides {
     vscode.workspace.onDidChangeTextDocument(
       ({ document, contentChanges }) => contentChanges.length && follow(document),
     ),
-    vscode.workspace.onDidOpenTextDocument((document) => document.isDirty && restored(document)),
+    vscode.workspace.onDidOpenTextDocument(opened),
   );
 
   return {
@@ -96,8 +118,15 @@ export function openSides(): Sides {
       const entry: Entry = { text, mtime: Date.now(), onEdit, newest };
       entries.set(uri.toString(), entry);
       announce(uri);
+      // The tab may have outlived the review that it was opened for.
+      const open = newest && onEdit && documentOf(uri);
+      if (open) void (open.isDirty ? send(entry, open) : expect(entry, open));
       return {
         uri,
+        isShown(then) {
+          entry.onShown = entry.behind && documentOf(uri) && then;
+          return !entry.onShown;
+        },
         dispose() {
           if (entries.get(uri.toString()) === entry) entries.delete(uri.toString());
         },
@@ -106,9 +135,10 @@ export function openSides(): Sides {
           entry.text = next;
           const document = documentOf(uri);
           if (document?.isDirty) {
-            await replaceContent(document, next);
+            await send(entry, document);
             return;
           }
+          if (document) expect(entry, document);
           // Reloaded rather than edited, so that a decision does not leave a tab that asks to be saved.
           entry.mtime = Math.max(Date.now(), entry.mtime + 1);
           announce(uri);
@@ -117,6 +147,23 @@ export function openSides(): Sides {
       };
     },
   };
+}
+
+/** Notes that the entry's text, which it returns, is on its way to the document. */
+function expect(entry: Entry, document: vscode.TextDocument): string {
+  const sent = [...(entry.behind?.sent ?? []), entry.text];
+  entry.behind = shows(document, entry.text) ? undefined : { shown: textIn(document), sent };
+  return entry.text;
+}
+
+function arrive(entry: Entry): void {
+  const { onShown } = entry;
+  entry.behind = entry.onShown = undefined;
+  onShown?.();
+}
+
+function textIn(document: vscode.TextDocument): string {
+  return document.getText().replaceAll('\r\n', '\n');
 }
 
 function needsBom(uri: vscode.Uri): boolean {
