@@ -3,7 +3,7 @@ import { plural } from '../edits/quote';
 import { describeReceipt } from '../protocol/receipts';
 import type { Stage, StagedChanges, StagedPick } from '../protocol/staging';
 import { EXIT, UsageError, type Command } from './command';
-import { withStage } from './staged';
+import { nothingStaged, withStage } from './staged';
 import { plain } from './terminal';
 
 export const applyCommand: Command = {
@@ -24,7 +24,7 @@ export const applyCommand: Command = {
         const changes = await stage.changes();
         const picks = typeof own.file === 'string' ? [pick(changes, environment.roots[0].path, own.file)] : undefined;
         if (!changes.files.length && !changes.outputs.length) {
-          say(`Nothing is staged in conversation ${log.id}.`);
+          say(nothingStaged(invocation, log));
           return EXIT.completed;
         }
         let status: number = EXIT.completed;

@@ -3,7 +3,7 @@ import { unifiedDiff } from '../edits/quote';
 import type { StagedContents, StagedFile } from '../protocol/staging';
 import { EXIT, type Command } from './command';
 import { warn } from './printer';
-import { withStage } from './staged';
+import { nothingStaged, withStage } from './staged';
 import { plain } from './terminal';
 
 /** How many files' texts are in memory at once. */
@@ -21,7 +21,7 @@ export const diffCommand: Command = {
         console.log(JSON.stringify({ conversation: log.id, files, outputs }));
         return EXIT.completed;
       }
-      if (!files.length && !outputs.length) warn(`Nothing is staged in conversation ${log.id}.`);
+      if (!files.length && !outputs.length) warn(nothingStaged(invocation, log));
       // A pipe gets the exact text, so that it can be applied.
       const print = (lines: string[]): void => {
         const text = `${lines.join('\n')}\n`;
@@ -32,8 +32,8 @@ export const diffCommand: Command = {
         const texts = await stage.allContents(batch.filter(({ kind }) => kind === 'text').map(({ path }) => path));
         for (const file of batch) print(patchOf(file, texts.get(file.path) ?? {}));
       }
-      for (const { name, change } of outputs)
-        print([remark(name, `ignored output, ${change === 'write' ? 'written' : 'deleted'}`)]);
+      for (const { name, change, caution } of outputs)
+        print([remark(name, caution ?? `ignored output, ${change === 'write' ? 'written' : 'deleted'}`)]);
       return EXIT.completed;
     }),
 };

@@ -1,9 +1,11 @@
 // What `diff`, `apply` and `run` share about staged work.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { countFiles } from '../edits/checkpoints/restore';
 import type { Host } from '../host/host';
 import { messageOf } from '../protocol/errors';
 import type { Stage } from '../protocol/staging';
-import { openLog } from '../store/conversations';
+import { listConversations, openLog } from '../store/conversations';
 import { describeDamage, type Log } from '../store/log';
 import { UsageError, type Invocation } from './command';
 import { withHost } from './host';
@@ -21,6 +23,14 @@ export function withStage(
   const damage = describeDamage(log);
   if (damage) warn(damage);
   return withHost(invocation, (host) => action(host.staging.of(log), log, host));
+}
+
+/** Staged work stays with its conversation, where a later run would leave it forgotten. */
+export function nothingStaged({ environment }: Invocation, log: Log): string {
+  const others = listConversations(environment)
+    .filter(({ id, folder }) => id !== log.id && existsSync(path.join(folder, 'staging', 'layer.json')))
+    .map(({ id }) => id);
+  return `Nothing is staged in conversation ${log.id}.${others.length ? ` These have staged work: ${others.join(', ')}` : ''}`;
 }
 
 /** At the end of a turn, whose outcome a layer that cannot be read does not change. */

@@ -26,6 +26,8 @@ export interface StagedOutput {
   path: string;
   name: string;
   change: 'write' | 'delete';
+  /** Why it lands only when it is picked by name. */
+  caution?: string;
 }
 
 export interface StagedChanges {

@@ -76,6 +76,15 @@ describe('staged work on the command line', function () {
     assert.equal(read('b.txt'), mine);
   });
 
+  it('names the earlier conversation that holds staged work', async () => {
+    const { ran, cli } = await staged({ 'a.txt': LINES }, [edit('a.txt', 'one', '1')]);
+    const [, id] = /belay apply (\S+)/.exec(ran.stderr);
+    const model = await startModel(['Hello.']);
+    await cli('run', ...modelFlags(model), 'hello');
+    model.close();
+    assert.match((await cli('apply')).stdout, new RegExp(`^Nothing is staged .* These have staged work: ${id}\n`));
+  });
+
   it('lists what has no lines, applies one file by name, and discards the rest', async () => {
     const { folder, before, cli } = await staged({ '.gitignore': 'out/\n', 'a.txt': LINES }, [
       edit('a.txt', 'one', '1'),

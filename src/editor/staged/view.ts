@@ -87,11 +87,12 @@ function outputsItem(outputs: StagedOutput[]): vscode.TreeItem {
   );
 }
 
-function outputItem({ path: id, name, change }: StagedOutput): vscode.TreeItem {
+function outputItem({ path: id, name, change, caution }: StagedOutput): vscode.TreeItem {
   return Object.assign(new vscode.TreeItem(printable(name)), {
     id: `output:${id}`,
     description: change === 'delete' ? vscode.l10n.t('deleted') : undefined,
-    iconPath: new vscode.ThemeIcon('folder'),
+    tooltip: caution,
+    iconPath: new vscode.ThemeIcon(caution ? LOOKS.caution.icon : 'folder'),
     contextValue: 'staged',
   });
 }

@@ -8,7 +8,7 @@ import { apply, type Outcome } from './apply';
 import type { Core } from './core';
 import { removalsIn } from './hidden';
 import type { Entry, Output } from './layer';
-import { cautionOf, outputsAt, versionOf } from './listing';
+import { cautionOf, outputCaution, outputsAt, versionOf } from './listing';
 import { lastApply } from './needs';
 import { folderVersion, foldersAbove, isBelow, isFolder, type Version } from './version';
 
@@ -58,8 +58,8 @@ export async function acceptPicks(core: Core, picks: readonly StagedPick[] | und
     (entry) => entries.has(entry) || !(entry.base?.hash ?? entry.staged?.hash),
   );
   for (const output of isLast && (!picks || entries.size) ? layer.outputs.values() : []) {
-    const power = named.has(output.path) ? undefined : core.power(output.path);
-    if (power) left.set(output.path, `A command changed it, and ${power}.`);
+    const caution = named.has(output.path) ? undefined : outputCaution(core, output);
+    if (caution) left.set(output.path, caution);
     else outputs.add(output);
   }
 

@@ -8,6 +8,7 @@ import { hiddenNames, removalsIn } from './hidden';
 import { IgnoreRules } from './ignored';
 import type { Output } from './layer';
 import { isCopied, RACY_MS } from './originals';
+import { isTracked } from './tracked';
 import { identityOf, isWhiteout, namesIn, readUpper, viewOf, type Mirror } from './upper';
 import { folderVersion, foldersAbove, isFolder, same, type Version } from './version';
 
@@ -95,7 +96,7 @@ class Harvest {
     if (!folder && path.basename(target) === '.gitignore') return false;
     const rules = real ? this.rules.own : this.rules.staged;
     const ignored = rules.matches(target, folder) || (folder && rules.ignoresItself(target));
-    return ignored && !this.mirror.power(target);
+    return ignored && !this.mirror.power(target) && !(real && isTracked(target));
   }
 
   /** In an ignored folder only the files that the layer put there are read. Returns whether it holds any other. */
@@ -133,6 +134,11 @@ class Harvest {
     if (real && !real.isDirectory() && !isCopied(real)) return true;
     if (upper.known.has(target) || !this.isIgnored(target, false, real)) return false;
     if (!real || layer.outputs.has(target)) return true;
+    // An ignored folder is walked only for the tracked files in it.
+    const folder = path.dirname(target);
+    const { own } = this.rules;
+    if (!own.isTop(folder) && (own.matches(folder, true) || own.ignoresItself(folder)) && isTracked(folder))
+      return true;
     const version = originals.saved(target, real);
     return originals.isStored(version) && layer.content.get(version.hash).includes(0);
   }

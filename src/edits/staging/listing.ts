@@ -5,10 +5,14 @@ import type { StagedChanges, StagedFile, StagedOutput } from '../../protocol/sta
 import { plural } from '../../protocol/text';
 import { sha256 } from '../../store/files';
 import { displayPath } from '../../workspace/paths';
-import { isLink } from '../checkpoints/file-state';
+import { isSmallFolder } from '../checkpoints/coverage';
+import { isLink, statOf } from '../checkpoints/file-state';
 import { unifiedDiff } from '../quote';
 import type { Core } from './core';
+import { IgnoreRules } from './ignored';
 import type { Entry, Output } from './layer';
+import { isCopied } from './originals';
+import { isTracked } from './tracked';
 import { foldersAbove, isFolder, type Version } from './version';
 
 type Shape = Pick<StagedFile, 'kind' | 'added' | 'removed' | 'detail'>;
@@ -22,6 +26,24 @@ export function versionOf({ staged }: Entry): string {
 export function cautionOf(core: Core, { path: target, base, staged, unseen }: Entry): string | undefined {
   const power = unseen && (base?.hash ?? staged?.hash) && core.power(target);
   return power ? `A command changed it, and ${power}.` : undefined;
+}
+
+/** Why an output lands only when it is picked by name. */
+export function outputCaution(core: Core, { path: target, change, folder }: Output): string | undefined {
+  const power = core.power(target);
+  if (power) return `A command changed it, and ${power}.`;
+  const real = core.originals.stat(target);
+  if (!real) return undefined;
+  if (folder) {
+    const lost = change === 'delete' && !isSmallFolder(target);
+    return lost ? 'A command deleted or moved this folder, which is too large for undo.' : undefined;
+  }
+  const written = statOf(core.upper.fileOf(target));
+  const large = real.isFile() && (!isCopied(real) || (written?.isFile() && !isCopied(written)));
+  // A build may write its own large files again.
+  if (!large || (change === 'write' && new IgnoreRules(core.needs.roots).matches(target, false) && !isTracked(target)))
+    return undefined;
+  return `A command ${change === 'write' ? 'replaced' : 'deleted or moved'} this file, which is too large for review and undo.`;
 }
 
 export async function listChanges(core: Core): Promise<StagedChanges> {
@@ -97,24 +119,32 @@ function describeMode(base: Version | undefined, staged: Version | undefined): s
 }
 
 /** Several files of one folder are listed as that folder. */
-function listOutputs({ layer }: Core, nameOf: (path: string) => string): StagedOutput[] {
+function listOutputs(core: Core, nameOf: (path: string) => string): StagedOutput[] {
   const groups = new Map<string, Output[]>();
-  for (const output of layer.outputs.values()) {
-    const key = output.folder ? output.path : `${path.dirname(output.path)}\0${output.change}`;
+  const cautions = new Map<Output, string | undefined>();
+  for (const output of core.layer.outputs.values()) {
+    cautions.set(output, outputCaution(core, output));
+    const key = output.folder || cautions.get(output) ? output.path : `${path.dirname(output.path)}\0${output.change}`;
     groups.set(key, [...(groups.get(key) ?? []), output]);
   }
   return [...groups.values()].flatMap((group): StagedOutput[] => {
     const [{ path: target, change }] = group as [Output];
-    if (group.length <= 3)
-      return group.map((each) => ({ path: each.path, name: nameOf(each.path) + (each.folder ? '/' : ''), change }));
+    if (group.length <= 3) {
+      return group.map((each) => {
+        const [name, caution] = [nameOf(each.path) + (each.folder ? '/' : ''), cautions.get(each)];
+        return { path: each.path, name, change, ...(caution && { caution }) };
+      });
+    }
     const folder = path.dirname(target);
     return [{ path: folder + path.sep, name: `${nameOf(folder)}/ (${plural(group.length, 'ignored file')})`, change }];
   });
 }
 
 /** The outputs that a listed path stands for. */
-export function outputsAt({ layer }: Core, target: string): Output[] {
-  return [...layer.outputs.values()].filter(
-    (output) => output.path === target || (!output.folder && path.dirname(output.path) + path.sep === target),
+export function outputsAt(core: Core, target: string): Output[] {
+  return [...core.layer.outputs.values()].filter(
+    (output) =>
+      output.path === target ||
+      (!output.folder && path.dirname(output.path) + path.sep === target && !outputCaution(core, output)),
   );
 }
