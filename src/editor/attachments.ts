@@ -91,6 +91,11 @@ export function mention({ roots }: Host, file: string): string {
   return displayPath(roots, file).replace(/[\s%#]/g, encodeURIComponent);
 }
 
+/** The real path that a `mention` stands for. Throws unless it lies in the workspace. */
+export function mentioned({ roots, workspace }: Host, written: string): string {
+  return resolvePath(roots, decodeURIComponent(written), workspace);
+}
+
 /** The real path of a document that may be attached. The editor's own path can lead through a link. */
 export function attachable(host: Host, uri: vscode.Uri): string | undefined {
   try {
@@ -101,10 +106,10 @@ export function attachable(host: Host, uri: vscode.Uri): string | undefined {
   }
 }
 
-function parse({ roots, workspace }: Host, name: string): { file: string; range: Range } {
+function parse(host: Host, name: string): { file: string; range: Range } {
   const [, written = '', from, to = from] = /^(.*?)(?::(\d+)(?:-(\d+))?)?$/.exec(name) ?? [];
   const range = from ? { offset: Number(from), limit: Math.max(1, Number(to) - Number(from) + 1) } : {};
-  return { file: resolvePath(roots, decodeURIComponent(written), workspace), range };
+  return { file: mentioned(host, written), range };
 }
 
 export function attachment(name: string, text: string): ContentPart {

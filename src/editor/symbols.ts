@@ -5,8 +5,7 @@ import type { Host } from '../host/host';
 import { within } from '../protocol/async';
 import type { ComposerSource, Suggestion } from '../protocol/composer';
 import { languageOf } from '../syntax/languages';
-import { resolvePath } from '../workspace/paths';
-import { attachable, attachedText, attachment, mention, type Seen } from './attachments';
+import { attachable, attachedText, attachment, mention, mentioned, type Seen } from './attachments';
 
 const MAX_FOUND = 200;
 const FRESH_MS = 5000;
@@ -88,9 +87,9 @@ export function symbolSource(host: Host, seen: Seen): ComposerSource {
   };
 }
 
-function parse({ roots, workspace }: Host, name: string): { file: string; symbol: string } {
+function parse(host: Host, name: string): { file: string; symbol: string } {
   const [, written = '', symbol = ''] = /^(.*[^.#])#(.+)$/.exec(name) ?? [];
-  return { file: resolvePath(roots, decodeURIComponent(written), workspace), symbol };
+  return { file: mentioned(host, written), symbol };
 }
 
 async function locate(host: Host, file: string, symbol: string): Promise<{ from: number; to: number } | undefined> {

@@ -75,11 +75,7 @@ export function diskWorkspace(
     // A review can wait for long, and policy judged the paths as they were then.
     const diverted = [source, target].find((file) => realPath(file) !== file);
     if (diverted) throw new Refusal('file_changed', `${nameOf(diverted)} now leads elsewhere, through a link.`);
-    const encode = (format: Decoded, text: string): Buffer => {
-      const bytes = format.encode(text, nameOf(source));
-      checkSize(`The new ${nameOf(target)}`, bytes.length);
-      return bytes;
-    };
+    const encode = encoder(nameOf(source), nameOf(target));
     if (before === undefined || from !== undefined) await checkVacant(target);
     if (before === undefined) return [create(target, encode(await emptyText(await encoding(target)), after ?? ''))];
 
@@ -136,4 +132,13 @@ function refusalFor(error: unknown, name: string): unknown {
   if (isMissing(error)) return new Refusal('not_found', `${name} does not exist.`);
   const denied = codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM';
   return denied ? new Refusal('no_permission', `The system denies access to ${name}.`) : error;
+}
+
+/** Makes the bytes of a write from the file named `source` to `target`, and refuses more than can be read back. */
+export function encoder(source: string, target: string): (format: Decoded, text: string) => Buffer {
+  return (format, text) => {
+    const bytes = format.encode(text, source);
+    checkSize(`The new ${target}`, bytes.length);
+    return bytes;
+  };
 }

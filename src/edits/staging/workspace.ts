@@ -4,7 +4,7 @@ import { access } from 'node:fs/promises';
 import path from 'node:path';
 import { Refusal } from '../../protocol/results';
 import type { Entry, FileWrite, Workspace } from '../../protocol/workspace';
-import { checkSize, kindOf } from '../../workspace/disk';
+import { checkSize, encoder, kindOf } from '../../workspace/disk';
 import { displayPath, realPath } from '../../workspace/paths';
 import { decodeText, emptyText, type Decoded } from '../encoding';
 import type { Core } from './core';
@@ -44,7 +44,7 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
   }
 
   async function original(target: string): Promise<Decoded & { mode: number }> {
-    // For its refusals.
+    // Refuses a missing, binary or huge file in the words that other modes use.
     await real.readText(target);
     const version = await originals.current(target);
     const decoded = await originals.decode(target, version);
@@ -65,7 +65,7 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
     return entries;
   }
 
-  /** Or the change could never be applied. */
+  /** A change to a read-only file of the user's could never be applied. */
   async function checkWritable(target: string): Promise<void> {
     if (find(core, target).in !== 'real') return;
     await access(target, constants.W_OK).catch(() => {
@@ -91,11 +91,7 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
       if (nameOf(file).toLowerCase().split(/[\\/]/).includes('.git'))
         throw new Refusal('staged_git', `${nameOf(file)} is git's own data, which staged mode leaves as it is.`);
     }
-    const encode = (format: Decoded, text: string): Buffer => {
-      const bytes = format.encode(text, nameOf(source));
-      checkSize(`The new ${nameOf(target)}`, bytes.length);
-      return bytes;
-    };
+    const encode = encoder(nameOf(source), nameOf(target));
     if (before === undefined || from !== undefined) await checkVacant(target);
     if (before === undefined)
       return [{ path: target, bytes: encode(await emptyText(await real.encoding(target)), after ?? '') }];
