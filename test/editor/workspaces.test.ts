@@ -68,4 +68,12 @@ describe('a remote workspace of several folders', function () {
     });
     await editor.panel.getByText('Edited.').waitFor();
   });
+
+  it('once closed, asks for a folder, and can still set up a model', async () => {
+    await Promise.all([editor.page.waitForEvent('load'), editor.command('Workspaces: Close Workspace')]);
+    await editor.showPanel();
+    await editor.panel.getByText('Belay works in a folder').waitFor();
+    await editor.command('Belay: Set Up a Model');
+    await editor.page.locator('.quick-input-widget').getByText('Anthropic').first().waitFor();
+  });
 });

@@ -65,7 +65,7 @@ export function useSuggestions(
       return true;
     },
     list: offered.length ? (
-      <ul id="suggestions" role="listbox" aria-label={t('Suggestions')}>
+      <ul id="suggestions" role="listbox" tabIndex={0} aria-label={t('Suggestions')}>
         {offered.map(({ name, label = name, detail }, index) => (
           <li id={`suggestion-${index}`} role="option" aria-selected={index === active} onClick={() => accept(index)}>
             {label} <span class="muted">{detail}</span>
