@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { plural } from '../edits/quote';
 import { describeReceipt } from '../protocol/receipts';
 import type { Stage, StagedChanges, StagedPick } from '../protocol/staging';
+import { plural } from '../protocol/text';
 import { EXIT, UsageError, type Command } from './command';
 import { nothingStaged, withStage } from './staged';
 import { plain } from './terminal';
@@ -41,7 +41,8 @@ export const applyCommand: Command = {
 };
 
 function pick({ files, outputs }: StagedChanges, root: string, name: string): StagedPick {
-  const found = [...files, ...outputs].find((entry) => entry.path === path.resolve(root, name));
+  // The path that stands for a folder's ignored files ends in a separator.
+  const found = [...files, ...outputs].find((entry) => path.resolve(entry.path) === path.resolve(root, name));
   if (!found) throw new UsageError(`No change to "${name}" is staged. belay diff lists those that are.`);
   return { path: found.path };
 }

@@ -1,13 +1,14 @@
 // What `diff`, `apply` and `run` share about staged work.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { countFiles } from '../edits/checkpoints/restore';
 import type { Host } from '../host/host';
 import { messageOf } from '../protocol/errors';
 import type { Stage } from '../protocol/staging';
-import { listConversations, openLog } from '../store/conversations';
-import { describeDamage, type Log } from '../store/log';
-import { UsageError, type Invocation } from './command';
+import { plural } from '../protocol/text';
+import { listConversations } from '../store/conversations';
+import type { Log } from '../store/log';
+import type { Invocation } from './command';
+import { conversationOf, warnOfDamage } from './conversation';
 import { withHost } from './host';
 import { warn } from './printer';
 
@@ -17,11 +18,8 @@ export function withStage(
   invocation: Invocation,
   action: (stage: Stage, log: Log, host: Host) => Promise<number>,
 ): Promise<number> {
-  const { operands, environment } = invocation;
-  if (operands.length > 1) throw new UsageError(`${name} takes one conversation: an ID, or "last".`);
-  const log = openLog(environment, operands[0] ?? 'last');
-  const damage = describeDamage(log);
-  if (damage) warn(damage);
+  const log = conversationOf(name, invocation);
+  warnOfDamage(log);
   return withHost(invocation, (host) => action(host.staging.of(log), log, host));
 }
 
@@ -38,7 +36,7 @@ export async function reportStaged(stage: Stage, id: string): Promise<void> {
   try {
     const { files } = await stage.changes();
     const total = (side: 'added' | 'removed'): number => files.reduce((sum, file) => sum + file[side], 0);
-    const counts = `${countFiles(files.length)} (+${total('added')} -${total('removed')})`;
+    const counts = `${plural(files.length, 'file')} (+${total('added')} -${total('removed')})`;
     if (files.length) warn(`Staged ${counts}. To read: belay diff ${id}. To apply: belay apply ${id}`);
   } catch (error) {
     warn(messageOf(error));

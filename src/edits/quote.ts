@@ -1,5 +1,5 @@
 // Parts of files, as shown to the model and on cards. Callers mask a whole text first: a cut secret is not recognised.
-import { shorten } from '../protocol/text';
+import { plural, shorten } from '../protocol/text';
 import { linesOf } from './endings';
 import { diffLines, type Hunk } from './hunks';
 import type { Miss } from './match';
@@ -7,10 +7,6 @@ import type { Miss } from './match';
 const MAX_LINE_LENGTH = 300;
 const MAX_NEAR_LINES = 20;
 const MAX_PLACES = 8;
-
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 export function firstLines(lines: readonly string[], limit: number): string {
   const rest = lines.length > limit ? [`… ${plural(lines.length - limit, 'more line')}`] : [];

@@ -13,6 +13,12 @@ export function isInside(folder: string, target: string): boolean {
   return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
 }
 
+/** Nearest first. */
+export function foldersAbove(target: string): string[] {
+  const parent = path.dirname(target);
+  return parent === target ? [] : [parent, ...foldersAbove(parent)];
+}
+
 /** Those that lie in no other, each once. The search upwards stops at a boundary. */
 export function outermost(files: readonly string[], boundaries: readonly string[] = []): string[] {
   const all = new Set(files);

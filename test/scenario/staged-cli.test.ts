@@ -85,6 +85,15 @@ describe('staged work on the command line', function () {
     assert.match((await cli('apply')).stdout, new RegExp(`^Nothing is staged .* These have staged work: ${id}\n`));
   });
 
+  it("applies a folder's ignored files by the name under which they are listed", async () => {
+    const { cli, read } = await staged({ '.gitignore': '*.log\n', 'logs/README': LINES }, [
+      run('for n in 1 2 3 4; do echo $n > logs/$n.log; done'),
+    ]);
+    const applied = await cli('apply', '--file', 'logs/');
+    assert.equal(applied.status, 0, applied.stderr);
+    assert.deepEqual([read('logs/1.log'), read('logs/4.log')], ['1\n', '4\n']);
+  });
+
   it('lists what has no lines, applies one file by name, and discards the rest', async () => {
     const { folder, before, cli } = await staged({ '.gitignore': 'out/\n', 'a.txt': LINES }, [
       edit('a.txt', 'one', '1'),

@@ -89,7 +89,8 @@ function outputsItem(outputs: StagedOutput[]): vscode.TreeItem {
 
 function outputItem({ path: id, name, change, caution }: StagedOutput): vscode.TreeItem {
   return Object.assign(new vscode.TreeItem(printable(name)), {
-    id: `output:${id}`,
+    // A folder's written and deleted files are two rows with one path.
+    id: `output:${change}:${id}`,
     description: change === 'delete' ? vscode.l10n.t('deleted') : undefined,
     tooltip: caution,
     iconPath: new vscode.ThemeIcon(caution ? LOOKS.caution.icon : 'folder'),

@@ -123,7 +123,3 @@ export function shortfalls({ uncovered }: Pick<Plan, 'uncovered'>, left: Restore
     ...describeGaps(uncovered).map((phrase) => t('Not covered by undo: {0}.', phrase)),
   ];
 }
-
-export function countFiles(count: number): string {
-  return `${count} ${count === 1 ? 'file' : 'files'}`;
-}

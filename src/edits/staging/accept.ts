@@ -1,7 +1,7 @@
 // From what the user picked to the steps that write it, and back again.
 import { Refusal } from '../../protocol/results';
 import type { StagedPick } from '../../protocol/staging';
-import { displayPath } from '../../workspace/paths';
+import { displayPath, foldersAbove } from '../../workspace/paths';
 import { planUndo } from '../checkpoints/plan';
 import { restore } from '../checkpoints/restore';
 import { apply, type Outcome } from './apply';
@@ -10,7 +10,7 @@ import { removalsIn } from './hidden';
 import type { Entry, Output } from './layer';
 import { cautionOf, outputCaution, outputsAt, versionOf } from './listing';
 import { lastApply } from './needs';
-import { folderVersion, foldersAbove, isBelow, isFolder, type Version } from './version';
+import { folderVersion, isBelow, isFolder, type Version } from './version';
 
 export const MOVED_ON = 'It has changed again since it was shown.';
 

@@ -3,6 +3,7 @@ import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf, StorageError } from '../../protocol/errors';
 import type { OverlayView } from '../../protocol/overlay';
+import { foldersAbove } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
 import { hiddenNames, removalsIn } from './hidden';
 import { IgnoreRules } from './ignored';
@@ -10,7 +11,7 @@ import type { Output } from './layer';
 import { isCopied, RACY_MS } from './originals';
 import { isTracked } from './tracked';
 import { identityOf, isWhiteout, namesIn, readUpper, viewOf, type Mirror } from './upper';
-import { folderVersion, foldersAbove, isFolder, same, type Version } from './version';
+import { folderVersion, isFolder, same, type Version } from './version';
 
 /** The lengths of deeper paths are past what the system takes. */
 const MAX_DEPTH = 200;

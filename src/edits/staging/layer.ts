@@ -5,8 +5,9 @@ import * as z from 'zod';
 import type { Blobs } from '../../protocol/journal';
 import { openBlobs } from '../../store/blobs';
 import { stateFile, type StateFile } from '../../store/files';
+import { foldersAbove } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
-import { foldersAbove, same, Version } from './version';
+import { same, Version } from './version';
 
 const Entry = z.object({
   path: z.string(),

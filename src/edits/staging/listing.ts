@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { StagedChanges, StagedFile, StagedOutput } from '../../protocol/staging';
 import { plural } from '../../protocol/text';
 import { sha256 } from '../../store/files';
-import { displayPath } from '../../workspace/paths';
+import { displayPath, foldersAbove } from '../../workspace/paths';
 import { isSmallFolder } from '../checkpoints/coverage';
 import { isLink, statOf } from '../checkpoints/file-state';
 import { unifiedDiff } from '../quote';
@@ -13,7 +13,7 @@ import { IgnoreRules } from './ignored';
 import type { Entry, Output } from './layer';
 import { isCopied } from './originals';
 import { isTracked } from './tracked';
-import { foldersAbove, isFolder, type Version } from './version';
+import { isFolder, type Version } from './version';
 
 type Shape = Pick<StagedFile, 'kind' | 'added' | 'removed' | 'detail'>;
 

@@ -2,9 +2,10 @@
 import fs, { constants, type Stats } from 'node:fs';
 import path from 'node:path';
 import { removeTree } from '../../store/files';
+import { foldersAbove } from '../../workspace/paths';
 import { statOf } from '../checkpoints/file-state';
 import { identityOf, isWhiteout, namesIn, type Mirror } from './upper';
-import { folderVersion, foldersAbove, isFolder } from './version';
+import { folderVersion, isFolder } from './version';
 
 /** Removes from the upper folder all that is no longer staged, so that the user's files show there. */
 export function prune({ layer, upper, originals }: Mirror): void {

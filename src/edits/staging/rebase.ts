@@ -1,11 +1,11 @@
 // Carries staged changes over to the user's files as they are now. What cannot be carried is left as it was.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { rootOf } from '../../workspace/paths';
+import { foldersAbove, rootOf } from '../../workspace/paths';
 import { mergeVersions } from '../checkpoints/versions';
 import type { Entry, Layer } from './layer';
 import type { Originals } from './originals';
-import { byPath, folderVersion, foldersAbove, isFile, isFolder, same, type Version } from './version';
+import { byPath, folderVersion, isFile, isFolder, same, type Version } from './version';
 
 /** Why each path cannot be merged, as a sentence. */
 export type Conflicts = ReadonlyMap<string, string>;

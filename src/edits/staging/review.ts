@@ -2,7 +2,7 @@
 import { Refusal } from '../../protocol/results';
 import type { Applied, Revision, Stage, StagedPick } from '../../protocol/staging';
 import { plural } from '../../protocol/text';
-import { displayPath } from '../../workspace/paths';
+import { displayPath, foldersAbove } from '../../workspace/paths';
 import { listNames } from '../checkpoints/gaps';
 import { emptyText } from '../encoding';
 import { linesOf } from '../endings';
@@ -15,7 +15,7 @@ import type { Core } from './core';
 import type { Entry } from './layer';
 import { listChanges, versionOf } from './listing';
 import { FEEDBACK } from './needs';
-import { foldersAbove, isBelow, isFile, isFolder, type Version } from './version';
+import { isBelow, isFile, isFolder, type Version } from './version';
 
 const MAX_QUOTED_LINES = 80;
 const MAX_NAMES = 20;

@@ -1,8 +1,8 @@
 // What git tracks, which no ignore rule applies to.
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import { foldersAbove } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
-import { foldersAbove } from './version';
 
 const MAX_OUTPUT = 500_000_000;
 const DEADLINE_MS = 10_000;

@@ -15,11 +15,11 @@ import { codeOf } from '../../protocol/errors';
 import type { OverlayLayer, OverlayView } from '../../protocol/overlay';
 import type { Root } from '../../protocol/workspace';
 import { sha256, stateFile, type StateFile } from '../../store/files';
-import { outermost } from '../../workspace/paths';
+import { foldersAbove, outermost } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
 import type { Layer } from './layer';
 import type { Originals } from './originals';
-import { foldersAbove, isBelow, Version } from './version';
+import { isBelow, Version } from './version';
 
 const Known = z.object({
   /** What commands saw at the path. */

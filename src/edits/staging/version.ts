@@ -21,12 +21,6 @@ export function folderVersion({ mode }: Pick<Stats, 'mode'>): Version {
   return { mode: constants.S_IFDIR | (mode & 0o777) };
 }
 
-/** Nearest first. */
-export function foldersAbove(target: string): string[] {
-  const parent = path.dirname(target);
-  return parent === target ? [] : [parent, ...foldersAbove(parent)];
-}
-
 /** For two real, absolute paths. */
 export function isBelow(folder: string, target: string): boolean {
   return target.startsWith(folder + path.sep);

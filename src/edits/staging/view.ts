@@ -3,12 +3,12 @@ import { readlinkSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../../protocol/results';
 import type { StandIns } from '../../protocol/workspace';
-import { isInside } from '../../workspace/paths';
+import { foldersAbove, isInside } from '../../workspace/paths';
 import { isLink, statOf } from '../checkpoints/file-state';
 import { removalsIn } from './hidden';
 import { IgnoreRules } from './ignored';
 import { isWhiteout, viewOf, namesIn, type Mirror } from './upper';
-import { foldersAbove, isFile, isFolder, type Version } from './version';
+import { isFile, isFolder, type Version } from './version';
 
 const MAX_LINKS = 40;
 const MAX_OUTPUT_FILES = 10_000;

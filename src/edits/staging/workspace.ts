@@ -5,12 +5,12 @@ import path from 'node:path';
 import { Refusal } from '../../protocol/results';
 import type { Entry, FileWrite, Workspace } from '../../protocol/workspace';
 import { checkSize, encoder, kindOf } from '../../workspace/disk';
-import { displayPath, realPath } from '../../workspace/paths';
+import { displayPath, foldersAbove, realPath } from '../../workspace/paths';
 import { decodeText, emptyText, type Decoded } from '../encoding';
 import type { Core } from './core';
 import { rebaseEntry, stageFolders } from './rebase';
 import { readUpper } from './upper';
-import { foldersAbove, isFile, isFolder, type Version } from './version';
+import { isFile, isFolder, type Version } from './version';
 import { find, inOutput, stagedNames, stagedRealPath, standIns } from './view';
 
 type Planned = { path: string; bytes?: Buffer; mode?: number }[];

@@ -1,6 +1,5 @@
 // Looks at paths that are often missing, without the cost of an exception for each.
 import { lstatSync, readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
-import path from 'node:path';
 
 const MAX_TEXT = 1 << 20;
 
@@ -37,10 +36,4 @@ export function textOf(file: string): string {
 export function namesIn(folder: string, kind: 'folders' | 'all' = 'all'): string[] {
   const entries = (statOf(folder) && attempt(() => readdirSync(folder, { withFileTypes: true }))) ?? [];
   return entries.filter((entry) => kind === 'all' || entry.isDirectory()).map(({ name }) => name);
-}
-
-/** Nearest first. */
-export function ancestors(file: string): string[] {
-  const parent = path.dirname(file);
-  return parent === file ? [] : [parent, ...ancestors(parent)];
 }

@@ -1,8 +1,8 @@
 // A profile as bubblewrap's arguments.
 import { readFileSync } from 'node:fs';
 
-import { isInside, outermost } from '../../workspace/paths';
-import { ancestors, existing, statOf } from './look';
+import { foldersAbove, isInside, outermost } from '../../workspace/paths';
+import { existing, statOf } from './look';
 import type { Profile } from './profile';
 
 /** Where the machine's services keep their sockets: Docker, D-Bus, key agents, and WSL's way to run Windows programs. */
@@ -51,7 +51,7 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
     ...bundles,
   ]);
   // A folder above a protected path is made a mount too, so that it cannot be renamed out of the way.
-  const above = [...new Set([...readOnly, ...masked, ...writable].flatMap(ancestors))].filter((folder) =>
+  const above = [...new Set([...readOnly, ...masked, ...writable].flatMap(foldersAbove))].filter((folder) =>
     under(writable, folder),
   );
   const open = [...new Set([...writable, ...above])].filter((folder) => !under(readOnly, folder));

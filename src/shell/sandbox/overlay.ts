@@ -5,9 +5,9 @@ import { closeSync, constants, openSync, realpathSync, rmSync, statSync, symlink
 import path from 'node:path';
 import type { Mounted, OverlayLayer, OverlayView } from '../../protocol/overlay';
 import { makePrivateFolder, removeTree } from '../../store/files';
-import { isInside } from '../../workspace/paths';
+import { foldersAbove, isInside } from '../../workspace/paths';
 import type { Enclosure } from './enclosure';
-import { ancestors, attempt, linkStatOf, namesIn } from './look';
+import { attempt, linkStatOf, namesIn } from './look';
 import type { Profile } from './profile';
 import { quote } from './quote';
 
@@ -73,7 +73,9 @@ export function inView(views: readonly OverlayView[], file: string, side: 'sourc
 export function profileInViews(profile: Profile, views: readonly OverlayView[]): Profile {
   const mountable = (file: string): boolean => {
     const view = views.find(({ root }) => isInside(root, file));
-    const steps = [file, ...ancestors(file)].filter((step) => view && step !== view.root && isInside(view.root, step));
+    const steps = [file, ...foldersAbove(file)].filter(
+      (step) => view && step !== view.root && isInside(view.root, step),
+    );
     return steps.every((step) => linkStatOf(inView(views, step, 'here'))?.isSymbolicLink() === false);
   };
   const inside = (file: string): boolean => views.some(({ root }) => isInside(root, file));

@@ -3,9 +3,9 @@ import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
 import type { OverlayView } from '../../protocol/overlay';
 import type { Guard } from '../../protocol/pins';
-import { isInside, outermost } from '../../workspace/paths';
+import { foldersAbove, isInside, outermost } from '../../workspace/paths';
 import { repositories } from './git';
-import { ancestors, existing, linkStatOf, namesIn, statOf } from './look';
+import { existing, linkStatOf, namesIn, statOf } from './look';
 
 /** In each workspace folder: files that make the editor, or Belay, start a program. */
 const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];
@@ -99,7 +99,7 @@ export function profileOf(
   ];
   const readOnly = outermost(existing(names).filter(inWritable));
   // A link on the way to a protected name decides which file has that name.
-  const links = [...new Set(names.flatMap(ancestors))].filter((folder) => linkStatOf(folder)?.isSymbolicLink());
+  const links = [...new Set(names.flatMap(foldersAbove))].filter((folder) => linkStatOf(folder)?.isSymbolicLink());
   const loose = [...new Set([...links, ...names, ...found.map(({ entry }) => entry)])].filter(
     (file) =>
       inWritable(file) &&
