@@ -23,8 +23,9 @@ const STATES: Record<State, { label: string; icon: string; colour?: string; comm
 };
 const RISK_ICONS = { read: 'eye', write: 'edit', exec: 'terminal' };
 
-export interface ServersTree extends vscode.TreeDataProvider<Row>, vscode.Disposable {
+export interface ServersTree extends vscode.TreeDataProvider<Row> {
   redraw(): void;
+  dispose(): void;
 }
 
 export function serversTree(mcp: McpServers): ServersTree {
