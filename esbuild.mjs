@@ -23,6 +23,21 @@ const requireBuiltins = {
   },
 };
 
+/** What `src/extension.ts` loads on first use, by the name of its bundle. */
+const LATER = { start: 'src/editor/start.ts', messages: 'src/protocol/panel.ts' };
+const leaveForLater = {
+  name: 'leave-for-later',
+  setup(bundle) {
+    bundle.onResolve({ filter: /^\./ }, ({ path: wanted, kind, resolveDir }) => {
+      if (kind !== 'dynamic-import') return undefined;
+      const name = Object.keys(LATER).find(
+        (key) => path.resolve(LATER[key]) === path.resolve(resolveDir, `${wanted}.ts`),
+      );
+      return name ? { path: `./${name}.js`, external: true } : { errors: [{ text: 'Add this module to LATER.' }] };
+    });
+  },
+};
+
 const common = { bundle: true, outdir: 'dist', minify: true, sourcemap: true, metafile: true, logLevel: 'warning' };
 const node = {
   ...common,
@@ -39,10 +54,19 @@ const node = {
 rmSync('dist', { recursive: true, force: true });
 copyAssets('dist');
 const results = await Promise.all([
+  // One file, since every window loads it and VS Code resolves each further one through another thread. It has its own
+  // copy of the modules that it imports, so those must hold no state.
+  build({
+    ...node,
+    entryPoints: { extension: 'src/extension.ts' },
+    external: ['vscode'],
+    plugins: [leaveForLater],
+    banner: {},
+  }),
   // Splitting keeps whatever is behind `import()`, such as the SDKs, out of start-up.
   build({
     ...node,
-    entryPoints: { extension: 'src/extension.ts', cli: 'src/cli/launch.ts', main: 'src/cli/main.ts' },
+    entryPoints: { ...LATER, cli: 'src/cli/launch.ts', main: 'src/cli/main.ts' },
     external: ['vscode'],
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',

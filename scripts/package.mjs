@@ -28,11 +28,11 @@ export function makePackage() {
 
 /** The command line shares `dist/chunks`, and its own files stay out of the package. */
 function loadedBy(entry) {
-  const chunks = fs.readdirSync(path.join(ROOT, 'dist/chunks')).filter((name) => name.endsWith('.js'));
   const files = new Set([entry]);
   for (const file of files) {
     const code = fs.readFileSync(path.join(ROOT, file), 'utf8');
-    for (const name of chunks) if (code.includes(`/${name}"`)) files.add(`dist/chunks/${name}`);
+    for (const [, name] of code.matchAll(/(?:from|import\(?)"(\.\/[\w./-]+\.js)"/g))
+      files.add(path.posix.join(path.posix.dirname(file), name));
   }
   return files;
 }

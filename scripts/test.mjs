@@ -5,8 +5,12 @@ import { ensureCodeServer } from './code-server.mjs';
 import { makePackage } from './package.mjs';
 import { installSystemPackages, ROOT, SANDBOX_PACKAGES } from './setup.mjs';
 
-/** Both spend much of their time waiting, so they run side by side. */
-const LANES = [['test/editor/*.test.ts'], ['test/unit/**/*.test.ts', 'test/scenario/*.test.ts']];
+/** All spend much of their time waiting, so they run side by side. */
+const LANES = [
+  ['test/editor/[a-q]*.test.ts'],
+  ['test/editor/[^a-q]*.test.ts'],
+  ['test/unit/**/*.test.ts', 'test/scenario/*.test.ts'],
+];
 const TOTALS = /^(\d+) passed, (\d+) failed\n/m;
 
 function setUp() {

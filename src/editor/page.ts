@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 
 /**
@@ -8,7 +7,7 @@ import * as vscode from 'vscode';
 export function loadPage(webview: vscode.Webview, extension: vscode.Uri, name: string, title: string): void {
   const locate = (path: string): vscode.Uri => vscode.Uri.joinPath(extension, path);
   const url = (path: string): string => webview.asWebviewUri(locate(path)).toString();
-  const nonce = randomBytes(16).toString('base64');
+  const nonce = crypto.randomUUID();
   const policy = [
     "default-src 'none'",
     `script-src 'nonce-${nonce}'`,

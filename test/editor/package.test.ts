@@ -23,7 +23,9 @@ describe('the package', () => {
 
   it('has every chunk that its code imports, and no other', () => {
     const names = Object.keys(files).filter((name) => /^extension\/dist\/(chunks\/)?[^/]+\.js$/.test(name));
-    const imported = names.flatMap((name) => strFromU8(files[name]).match(/(?<=\/)[\w.-]+-[A-Z\d]{8}\.js(?=")/g) ?? []);
+    const imported = names.flatMap(
+      (name) => strFromU8(files[name]).match(/(?<=(?:from|import\(?)"\.[\w./]*\/)[\w.-]+\.js(?=")/g) ?? [],
+    );
     assert.deepEqual(new Set(names.map((name) => name.split('/').at(-1))), new Set(['extension.js', ...imported]));
   });
 

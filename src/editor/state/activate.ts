@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { Editor } from '../editor';
 import type { PanelView } from '../panel/view';
-import { RestoredTab, STATE_PAGES } from './restore';
+import { restoredTab, STATE_PAGES } from './restore';
 import type { StateTab } from './tab';
 
 export function activateState(editor: Editor, view: PanelView): void {
@@ -11,7 +11,7 @@ export function activateState(editor: Editor, view: PanelView): void {
     let tab: Promise<StateTab> | undefined;
     const show = async (from?: unknown): Promise<void> => {
       tab ??= import('./tab').then(({ StateTab }) => new StateTab(editor, view, page));
-      (await tab).show(from instanceof RestoredTab ? from.panel : undefined);
+      (await tab).show(restoredTab(from));
     };
     editor.onAction(name, show);
     subscriptions.push(vscode.commands.registerCommand(`belay.${name}`, show), {

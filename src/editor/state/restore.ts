@@ -4,16 +4,16 @@ import * as vscode from 'vscode';
 /** Each page, with the command that shows it. */
 export const STATE_PAGES = { memory: 'showMemory', report: 'showReport' } as const;
 
-/** Asks such a command to fill this tab. Menus pass it other things. */
-export class RestoredTab {
-  constructor(readonly panel: vscode.WebviewPanel) {}
+/** The tab that such a command is asked to fill. Menus pass it other things. */
+export function restoredTab(argument: unknown): vscode.WebviewPanel | undefined {
+  return (argument as { restored?: vscode.WebviewPanel } | undefined)?.restored;
 }
 
 /** The editor asks for a tab when it first becomes visible, and the command then starts Belay if need be. */
 export function restoreStateTabs(): vscode.Disposable[] {
   return Object.entries(STATE_PAGES).map(([page, name]) =>
     vscode.window.registerWebviewPanelSerializer(`belay.${page}`, {
-      deserializeWebviewPanel: (panel) => vscode.commands.executeCommand(`belay.${name}`, new RestoredTab(panel)),
+      deserializeWebviewPanel: (panel) => vscode.commands.executeCommand(`belay.${name}`, { restored: panel }),
     }),
   );
 }
