@@ -1,5 +1,8 @@
 import * as z from 'zod';
 
+/** The longest deadline that a command may be given. */
+export const MAX_TIMEOUT_S = 3600;
+
 /** From mildest to strictest. */
 export const CommandClass = z.enum(['read', 'build', 'write', 'unknown', 'network', 'destructive', 'forbidden']);
 export type CommandClass = z.infer<typeof CommandClass>;

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { MAX_TIMEOUT_S } from '../protocol/command';
 import { lastEvent } from '../protocol/events';
 import { Ledger } from '../protocol/ledger';
 import { textOf } from '../protocol/messages';
 import { runCalls } from './calls';
 import type { Runtime } from './runtime';
 
-/** The most that `run_command` takes. The user is there, and can stop it. */
-const TIMEOUT_S = 3600;
 const TOLD_CHARACTERS = 2000;
 
 /** Runs the commands of these receipts again for the user, through the pipeline that a model's calls take. */
@@ -16,7 +15,8 @@ export async function rerunCommands(runtime: Runtime, commands: readonly string[
   for (const { command, sandboxed } of receipts.filter((receipt) => commands.includes(receipt.command))) {
     if (signal.aborted) return;
     const callId = `rerun-${randomUUID()}`;
-    const args = { command, timeout_s: TIMEOUT_S, ...(!sandboxed && { outside_sandbox: true }) };
+    // The user is there, and can stop it.
+    const args = { command, timeout_s: MAX_TIMEOUT_S, ...(!sandboxed && { outside_sandbox: true }) };
     journal.append({ type: 'rerun', callId, command });
     await runCalls(
       runtime,

@@ -1,6 +1,7 @@
 import { standing, type Logged } from '../protocol/events';
 import { callsOf, textOf, typedText, type CallPart, type ContentPart } from '../protocol/messages';
 import { describeOutcome } from '../protocol/outcomes';
+import { fenced } from '../protocol/text';
 
 /** The conversation as it now stands, in Markdown. It holds only what the log does, so secrets are masked. */
 export function exportMarkdown(title: string, events: readonly Logged[]): string {
@@ -47,16 +48,7 @@ function attachment(part: ContentPart): string {
 
 function folded(summary: string, ...texts: string[]): string {
   const head = `<details><summary>${escaped(summary.replace(/\s+/g, ' '))}</summary>`;
-  return [head, ...texts.filter(Boolean).map(fenced), '</details>'].join('\n\n');
-}
-
-/** The fence is longer than any run of backticks in the text, which so cannot end it. */
-function fenced(text: string): string {
-  const fence = (text.match(/`{3,}/g) ?? []).reduce(
-    (longest, run) => (run.length < longest.length ? longest : `${run}\``),
-    '```',
-  );
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
+  return [head, ...texts.filter(Boolean).map((text) => fenced(text.trimEnd())), '</details>'].join('\n\n');
 }
 
 function escaped(text: string): string {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { deniedPaths } from '../policy/path-rules';
 import { unlessAborted } from '../protocol/async';
-import { type Classifier, CommandClass, type CommandRisk, raiseRisk } from '../protocol/command';
+import { type Classifier, CommandClass, type CommandRisk, MAX_TIMEOUT_S, raiseRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import { Refusal, type ToolResult } from '../protocol/results';
@@ -15,7 +15,6 @@ import { readOutput, stopJob } from './jobs';
 import { routeOf, type CommandStaging } from './staged-command';
 
 const DEFAULT_TIMEOUT_S = 120;
-const MAX_TIMEOUT_S = 3600;
 /** Long enough to see a background command fail at once. */
 const BACKGROUND_WAIT_MS = 1_000;
 /** Linux takes at most 128 KiB in one argument. */

@@ -7,7 +7,7 @@ import type { State } from '../state';
 import { outline } from '../tree';
 import { checkReport, citation } from './check';
 import { rewriteLinks, scan, type Link } from './markdown';
-import { fenced, numericColumns } from './render';
+import { codeBlock, numericColumns } from './render';
 import { describeLines, orRefusal, Sources, type SourceHost } from './sources';
 
 /** For all the images of one report. */
@@ -44,7 +44,7 @@ export async function previewReport(host: SourceHost, state: State): Promise<Rep
       }
       case 'code': {
         const code = await orRefusal(citation(block, sources));
-        const quote = code instanceof Refusal ? '' : fenced(code, block.path);
+        const quote = code instanceof Refusal ? '' : codeBlock(code, block.path);
         return { markdown: `\`${block.path}:${describeLines(block)}\` ${markdown}\n\n${quote}` };
       }
       default:

@@ -1,6 +1,7 @@
 // A report that has passed the check, as a Markdown file and the charts that go beside it.
 import path from 'node:path';
 import type { Block, Report } from '../../protocol/state';
+import { fenced } from '../../protocol/text';
 import { isInside, resolvePath } from '../../workspace/paths';
 import { outline } from '../tree';
 import { citation } from './check';
@@ -42,7 +43,7 @@ export async function renderReport(
         return [table(block.columns, block.rows), own];
       case 'code': {
         const where = `[${escaped(block.path)}:${describeLines(block)}](${href(block.path, block)})`;
-        return [own ? `${where}: ${own}` : where, fenced(await citation(block, sources), block.path)];
+        return [own ? `${where}: ${own}` : where, codeBlock(await citation(block, sources), block.path)];
       }
       default: {
         const image = await sources.image(block.path);
@@ -83,8 +84,7 @@ function table(columns: readonly string[], rows: readonly string[][]): string {
   return [line(columns.map(cell)), line(rule), ...rows.map((row) => line(row.map(cell)))].join('\n');
 }
 
-export function fenced(code: string, name: string): string {
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}${/\.(\w+)$/.exec(name)?.[1] ?? ''}\n${code}\n${fence}`;
+/** In the language that the file's extension names. */
+export function codeBlock(code: string, file: string): string {
+  return fenced(code, /\.(\w+)$/.exec(file)?.[1]);
 }

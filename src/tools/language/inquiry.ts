@@ -5,7 +5,7 @@ import { PLACEHOLDER } from '../../policy/secrets/placeholders';
 import type { Logged } from '../../protocol/events';
 import type { Asking, LanguageServers, Position } from '../../protocol/language';
 import { Refusal } from '../../protocol/results';
-import { escapeRegExp, shorten } from '../../protocol/text';
+import { displayLines, escapeRegExp, shorten } from '../../protocol/text';
 import type { CallScope } from '../../protocol/tool';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { searchFiles, type Hit } from '../../workspace/search';
@@ -137,8 +137,9 @@ export class Inquiry {
   }
 }
 
+/** To a language server, an empty file has one line. */
 function linesOf(text: string): string[] {
-  return text.replace(/(\r\n?|\n)$/, '').split(/\r\n?|\n/);
+  return text ? displayLines(text) : [''];
 }
 
 function clip(line: string): string {

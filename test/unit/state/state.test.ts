@@ -5,7 +5,7 @@ import { reviseMemory } from '../../../src/host/state';
 import { createRedactor } from '../../../src/policy/redactor';
 import { conversationMemory, workspaceMemory } from '../../../src/state/memory';
 import { escaped, rewriteLinks, scan } from '../../../src/state/report/markdown';
-import { fenced } from '../../../src/state/report/render';
+import { codeBlock } from '../../../src/state/report/render';
 import { stateOf } from '../../../src/state/state';
 import { createLog } from '../../../src/store/conversations';
 import { workspaceHome } from '../../../src/store/home';
@@ -83,7 +83,7 @@ describe("a report's Markdown", () => {
     for (const text of ['a_b_c _x_ __y__', '2*3*4', '<b>&amp; & [x](y)', '`a` ~~b~~ C:\\*', '$1 and $2']) {
       assert.equal(parser.renderInline(escaped(text)), parser.utils.escapeHtml(text));
     }
-    assert.equal(parser.parse(fenced('a\n```\nb', 'x.md'), {})[0].content, 'a\n```\nb\n');
+    assert.equal(parser.parse(codeBlock('a\n```\nb', 'x.md'), {})[0].content, 'a\n```\nb\n');
   });
 
   it('survives deep nesting', () => {
