@@ -164,6 +164,9 @@ describe('MCP in the editor', function () {
 
   describe('skills', () => {
     before(async () => {
+      // A webview can take the focus back late, and that closes a quick pick.
+      await editor.command('View: Close All Editors');
+      await editor.page.locator('.tabs-container .tab').first().waitFor({ state: 'detached' });
       await editor.command('Belay: Pick Profile');
       await editor.pick('No profile');
     });
