@@ -1,21 +1,27 @@
 // Changes to files that can be taken back, so that a change to several is made to all or to none.
-import { constants } from 'node:fs';
+import { closeSync, constants, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, messageOf } from '../protocol/errors';
 import { Refusal } from '../protocol/results';
 
 /** Registers how to take back what a step has done, or is about to do. */
-export type OnFailure = (undo: () => Promise<unknown>) => void;
-export type Step = (onFailure: OnFailure) => Promise<void>;
+export type OnFailure = (undo: () => unknown) => void;
+export type Step = (onFailure: OnFailure) => Promise<void> | void;
 
 export async function allOrNone(steps: readonly Step[]): Promise<void> {
-  const undos: (() => Promise<unknown>)[] = [];
+  const undos: (() => unknown)[] = [];
   try {
     for (const step of steps) await step((undo) => undos.push(undo));
   } catch (error) {
     const stuck: string[] = [];
-    for (const undo of undos.reverse()) await undo().catch((cause: unknown) => stuck.push(messageOf(cause)));
+    for (const undo of undos.reverse()) {
+      try {
+        await undo();
+      } catch (cause) {
+        stuck.push(messageOf(cause));
+      }
+    }
     const outcome = stuck.length ? `Not every file could be put back: ${stuck.join('; ')}` : 'No file was changed.';
     const code = error instanceof Refusal ? error.code : 'write_failed';
     throw new Refusal(code, `${messageOf(error).replace(/\.?$/, '.')} ${outcome}`);
@@ -24,34 +30,42 @@ export async function allOrNone(steps: readonly Step[]): Promise<void> {
 
 /** In place, so that mode, owner, attributes and hard links stay. */
 export function overwrite(file: string, before: Buffer, after: Buffer): Step {
-  const open = (): Promise<fs.FileHandle> => fs.open(file, constants.O_WRONLY | constants.O_NOFOLLOW);
-  // Cut to length last: the old content's blocks stay allocated, so it can be put back on a full disk.
-  const fill = (handle: fs.FileHandle, bytes: Buffer): Promise<void> =>
-    handle
-      .writeFile(bytes)
-      .then(() => handle.truncate(bytes.length))
-      .finally(() => handle.close());
-  return async (onFailure) => {
-    const handle = await open();
-    onFailure(async () => fill(await open(), before));
-    await fill(handle, after);
+  const open = (): number => openSync(file, constants.O_WRONLY | constants.O_NOFOLLOW);
+  return (onFailure) => {
+    const descriptor = open();
+    onFailure(() => fill(open(), before));
+    fill(descriptor, after);
   };
 }
 
 export function create(file: string, bytes: Buffer): Step {
   return async (onFailure) => {
     await makeParents(file, onFailure);
-    const handle = await fs.open(file, 'wx');
+    const descriptor = openSync(file, 'wx');
     onFailure(() => fs.rm(file));
-    await handle.writeFile(bytes).finally(() => handle.close());
+    fill(descriptor, bytes);
   };
+}
+
+/** Synchronous: in a pause between these calls, an editor would load the half-written file, and could save it. */
+function fill(descriptor: number, bytes: Buffer): void {
+  try {
+    writeFileSync(descriptor, bytes);
+    // Cut to length last: the old content's blocks stay allocated, so it can be put back on a full disk.
+    ftruncateSync(descriptor, bytes.length);
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export function remove(file: string, bytes: Buffer): Step {
   return async (onFailure) => {
     const { mode } = await fs.stat(file);
     await fs.unlink(file);
-    onFailure(() => fs.writeFile(file, bytes, { flag: 'wx', mode }).then(() => fs.chmod(file, mode)));
+    onFailure(() => {
+      fill(openSync(file, 'wx', mode), bytes);
+      return fs.chmod(file, mode);
+    });
   };
 }
 

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { promiseHooks } from 'node:v8';
 import { editFile } from '../../src/tools/edit-file';
 import { allOrNone, create, move, overwrite, remove } from '../../src/workspace/steps';
 import { tempFolder, writeFiles } from '../support/folders';
@@ -246,6 +247,19 @@ describe('edits on the disk', function () {
       ['long text', 'b', 'c'],
     );
     assert.equal(fs.statSync(at('b')).mode & 0o777, 0o775);
+  });
+
+  it('leave no file half written while other work runs', async () => {
+    const folder = tempFolder({ old: 'long text' });
+    const [old, made] = ['old', 'made'].map((name) => path.join(folder, name));
+    const seen = new Set();
+    const look = () => [old, made].filter(fs.existsSync).forEach((file) => seen.add(fs.readFileSync(file, 'utf8')));
+    // Looks whenever the writer yields.
+    const stop = promiseHooks.onBefore(look);
+    const steps = [overwrite(old, Buffer.from('long text'), Buffer.from('x')), create(made, Buffer.from('new'))];
+    look();
+    await allOrNone(steps).finally(stop);
+    assert.deepEqual([...seen], ['long text', 'x', 'new']);
   });
 });
 
