@@ -7,7 +7,7 @@ import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { Mode } from '../protocol/decision';
 import { messageOf } from '../protocol/errors';
 import type { Live, Logged } from '../protocol/events';
-import { textOf, type ContentPart, type ImagePart } from '../protocol/messages';
+import { textOf, typedText, type ContentPart, type ImagePart } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { createLog, openLog } from '../store/conversations';
 import type { StateFile } from '../store/files';
@@ -138,13 +138,13 @@ export class WindowChat implements Chat, vscode.Disposable {
   /** Returns messages that could not be sent to the message box. */
   giveBack(messages: ContentPart[][]): void {
     this.images = [...this.images, ...messages.flat().filter((part) => part.type === 'image')];
-    this.draft(messages.map((parts) => textOf(parts.slice(0, 1))).join('\n'));
+    this.draft(messages.map(typedText).join('\n'));
   }
 
   /** Replaces what the message box holds with a message's text and images. */
   fillBox(parts: readonly ContentPart[]): void {
     this.images = parts.filter((part) => part.type === 'image');
-    this.keepTyped(textOf(parts.slice(0, 1)));
+    this.keepTyped(typedText(parts));
     this.drafted.fire({ text: this.typed(), how: 'replace' });
   }
 
@@ -177,7 +177,7 @@ export class WindowChat implements Chat, vscode.Disposable {
 
   dispose(): void {
     clearInterval(this.timer);
-    const unsent = this.conversation?.inbox.map((parts) => textOf(parts.slice(0, 1))) ?? [];
+    const unsent = this.conversation?.inbox.map(typedText) ?? [];
     this.conversation?.close();
     if (unsent.length || !this.draftIsStored)
       this.save({ draft: [...unsent, this.typed()].filter(Boolean).join('\n') });

@@ -2,7 +2,7 @@
 import { existsSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import type { Blobs } from '../protocol/journal';
-import { openBlobs } from '../store/blobs';
+import { blobFile, openBlobs } from '../store/blobs';
 import { sha256, writePrivate } from '../store/files';
 
 export interface Snapshots extends Blobs {
@@ -27,7 +27,7 @@ export function openSnapshots({ home }: { home: string }): Snapshots {
   const { content: folder, pins } = snapshotFolders(home);
   const blobs = openBlobs(folder);
   const touch = (hash: string): boolean => {
-    const file = path.join(folder, hash.slice(0, 2), hash.slice(2));
+    const file = blobFile(folder, hash);
     try {
       if (!existsSync(file)) return false;
       utimesSync(file, new Date(), new Date());

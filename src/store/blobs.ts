@@ -4,11 +4,15 @@ import { StorageError } from '../protocol/errors';
 import type { Blobs } from '../protocol/journal';
 import { sha256, writePrivate } from './files';
 
+export function blobFile(folder: string, hash: string): string {
+  return path.join(folder, hash.slice(0, 2), hash.slice(2));
+}
+
 /** Stores each content once, at `folder/<first two digits>/<rest of its hash>`. */
 export function openBlobs(folder: string): Blobs {
   const locate = (hash: string): string => {
     if (!/^[0-9a-f]{64}$/.test(hash)) throw new StorageError(`${hash} is not the name of a stored value.`);
-    return path.join(folder, hash.slice(0, 2), hash.slice(2));
+    return blobFile(folder, hash);
   };
   const has = (hash: string): boolean => existsSync(locate(hash));
   return {

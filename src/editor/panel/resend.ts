@@ -1,7 +1,7 @@
 import { changesOf } from '../../edits/checkpoints/history';
 import { rewind } from '../../edits/checkpoints/rewind';
 import { standing, type Logged } from '../../protocol/events';
-import { textOf, type ContentPart } from '../../protocol/messages';
+import { typedText, type ContentPart } from '../../protocol/messages';
 import type { Editing } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { followMessage } from '../../store/titles';
@@ -72,7 +72,7 @@ export class Resend {
     const old = target && rewind(target.log, target.turn);
     chat.send(parts);
     if (target && old !== undefined) {
-      const { text } = this.editor.host.redactor.redact(textOf(parts.slice(0, 1)));
+      const { text } = this.editor.host.redactor.redact(typedText(parts));
       // The message is sent whatever becomes of this, and the history says when a title cannot be read.
       await followMessage(target.log.folder, old, text).catch(() => undefined);
     }

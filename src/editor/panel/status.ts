@@ -1,6 +1,6 @@
 import type { Conversation } from '../../host/conversation';
 import { lastEvent } from '../../protocol/events';
-import { textOf } from '../../protocol/messages';
+import { typedText } from '../../protocol/messages';
 import type { Status } from '../../protocol/panel';
 
 const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assistant_message', 'turn_ended', 'rewound']);
@@ -26,7 +26,7 @@ export function progressOf(
   return {
     activity: activity(),
     retry: retrying ? { message: phase.error.message, waitMs: phase.at + phase.waitMs - Date.now() } : undefined,
-    queued: conversation.inbox.map((parts) => textOf(parts.slice(0, 1))),
+    queued: conversation.inbox.map(typedText),
     context: step && { tokens: step.tokens, window: step.window },
   };
 }

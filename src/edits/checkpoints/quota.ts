@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { blobFile } from '../../store/blobs';
 import { stateFile, writePrivate, type StateFile } from '../../store/files';
 import { snapshotFolders } from '../snapshots';
 
@@ -115,7 +116,7 @@ export function removeSnapshots(home: string, hashes: Iterable<string>, since: n
   const { content, pins } = snapshotFolders(home);
   let freed: number | undefined;
   for (const hash of hashes) {
-    const copies = [path.join(content, hash.slice(0, 2), hash.slice(2)), path.join(pins, hash)];
+    const copies = [blobFile(content, hash), path.join(pins, hash)];
     const [stats, pin] = copies.map((file) => statSync(file, { throwIfNoEntry: false }));
     if (!stats || Math.floor(Math.max(stats.mtimeMs, pin?.mtimeMs ?? 0)) > since) continue;
     for (const file of copies) rmSync(file, { force: true });

@@ -38,15 +38,14 @@ export async function acceptPicks(core: Core, picks: readonly StagedPick[] | und
       for (const output of found.outputs) outputs.add(output);
     }
   }
-  const above = (entry: Entry): Entry[] =>
-    foldersAbove(entry.path).flatMap((folder) => layer.entries.get(folder) ?? []);
   const obstacle = (entry: Entry): string | undefined =>
     conflicts.get(entry.path) ?? (named.has(entry.path) ? undefined : cautionOf(core, entry));
   for (const entry of [...entries]) {
-    const needed = entry.staged ? above(entry) : [];
+    const above = layer.above(entry.path);
+    const needed = entry.staged ? above : [];
     const reason = [entry, ...needed].map(obstacle).find(Boolean);
     if (reason) left.set(entry.path, reason);
-    else for (const folder of [...needed, ...above(entry).filter(({ staged }) => !staged)]) entries.add(folder);
+    else for (const folder of [...needed, ...above.filter(({ staged }) => !staged)]) entries.add(folder);
   }
   for (const entry of entries) {
     const blocked =

@@ -10,7 +10,7 @@ import { IgnoreRules } from './ignored';
 import type { Output } from './layer';
 import { isCopied, RACY_MS } from './originals';
 import { isTracked } from './tracked';
-import { identityOf, isWhiteout, namesIn, readUpper, viewOf, type Mirror } from './upper';
+import { identityOf, isPlainFolder, isWhiteout, namesIn, readUpper, viewOf, type Mirror } from './upper';
 import { folderVersion, isFolder, same, type Version } from './version';
 
 /** The lengths of deeper paths are past what the system takes. */
@@ -207,9 +207,6 @@ class Harvest {
 
   /** Whether commands see something at `target` itself, and not at the end of a link above it. */
   private shown(target: string): boolean {
-    const { view, file } = viewOf(this.views, target);
-    const parent = path.dirname(target);
-    const reached = (): boolean => this.shown(parent) && !!statOf(viewOf(this.views, parent).file)?.isDirectory();
-    return (parent === view.root || reached()) && statOf(file) !== undefined;
+    return isPlainFolder(this.views, path.dirname(target)) && statOf(viewOf(this.views, target).file) !== undefined;
   }
 }

@@ -3,7 +3,7 @@ import { existsSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import type { Blobs } from '../../protocol/journal';
-import { openBlobs } from '../../store/blobs';
+import { blobFile, openBlobs } from '../../store/blobs';
 import { stateFile, type StateFile } from '../../store/files';
 import { foldersAbove } from '../../workspace/paths';
 import { stampOf, statOf } from '../checkpoints/file-state';
@@ -89,6 +89,11 @@ export class Layer {
     this.stamp = this.stampNow();
   }
 
+  /** The entries of the folders above `target`, nearest first. */
+  above(target: string): Entry[] {
+    return foldersAbove(target).flatMap((folder) => this.entries.get(folder) ?? []);
+  }
+
   /** An entry that changes nothing is dropped. */
   set(entry: Entry): void {
     if (same(entry.base, entry.staged)) this.entries.delete(entry.path);
@@ -96,7 +101,7 @@ export class Layer {
   }
 
   contentFile(hash: string): string {
-    return path.join(this.folder, 'content', hash.slice(0, 2), hash.slice(2));
+    return blobFile(path.join(this.folder, 'content'), hash);
   }
 
   private stampNow(): string | undefined {

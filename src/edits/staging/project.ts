@@ -5,7 +5,7 @@ import { codeOf } from '../../protocol/errors';
 import type { OverlayView } from '../../protocol/overlay';
 import { rootOf } from '../../workspace/paths';
 import { isLink, stampOf, statOf } from '../checkpoints/file-state';
-import { exactly, viewOf, type Mirror } from './upper';
+import { exactly, isPlainFolder, viewOf, type Mirror } from './upper';
 import { same, type Version } from './version';
 
 /** Writes what is staged, what is unsaved, and the user's version of whatever else the upper folder covers. */
@@ -69,11 +69,6 @@ export async function project(mirror: Mirror, views: readonly OverlayView[]): Pr
       upper.note(target, version);
     });
   }
-}
-
-function isPlainFolder(views: readonly OverlayView[], folder: string): boolean {
-  const { view, file } = viewOf(views, folder);
-  return folder === view.root || (isPlainFolder(views, path.dirname(folder)) && !!statOf(file)?.isDirectory());
 }
 
 /** `content` is absent for a folder. A file is written in place where it can be, as watchers expect. */

@@ -151,8 +151,8 @@ export function reviewOf(core: Core): Review {
           const { text } = await revised(target, from, revision);
           const whole = (await originals.decode(target, staged))?.text === text || (!staged && !text);
           const to = whole ? staged : await withText(target, text, from, staged);
-          const folders = foldersAbove(target).flatMap((folder) => layer.entries.get(folder) ?? []);
-          const made = folders
+          const made = layer
+            .above(target)
             .filter((folder) => folder.staged && !from)
             .map((folder) => ({ path: folder.path, from: folder.base, to: folder.staged }));
           return apply(core, [...made, { path: target, from, to }], []);

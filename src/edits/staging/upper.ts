@@ -109,6 +109,12 @@ export function viewOf(views: readonly OverlayView[], target: string): { view: O
   return { view, file: path.join(view.here, target.slice(view.root.length)) };
 }
 
+/** Whether commands see a folder at this path, with no link on the way to it. */
+export function isPlainFolder(views: readonly OverlayView[], folder: string): boolean {
+  const { view, file } = viewOf(views, folder);
+  return folder === view.root || (isPlainFolder(views, path.dirname(folder)) && !!statOf(file)?.isDirectory());
+}
+
 /** The overlay's mark for something removed. */
 export function isWhiteout(stats: Stats): boolean {
   return stats.isCharacterDevice() && stats.rdev === 0;
