@@ -1,9 +1,13 @@
+const everywhere = ['protocol', 'common', 'wording'];
 const core = [
   'runtime',
   'context',
   'policy',
   'tools',
   'edits',
+  'versions',
+  'undo',
+  'staging',
   'shell',
   'models',
   'mcp',
@@ -14,26 +18,41 @@ const core = [
   'workspace',
 ];
 
-/** What each folder of `src` may import, beside itself and `protocol`. */
+/** What each folder of `src` may import, beside itself and the `everywhere` folders. */
 const layers = {
-  protocol: [],
   runtime: [],
   store: [],
   syntax: [],
   webview: [],
   models: ['store'],
-  workspace: ['edits'],
-  edits: ['store', 'workspace'],
+  workspace: ['store'],
+  versions: ['store', 'workspace'],
+  edits: ['store', 'versions', 'workspace'],
+  undo: ['edits', 'store', 'versions', 'workspace'],
+  staging: ['edits', 'store', 'undo', 'versions', 'workspace'],
   shell: ['store', 'workspace'],
   policy: ['store', 'syntax', 'workspace'],
   context: ['store', 'syntax', 'workspace'],
   mcp: ['shell', 'store', 'workspace'],
-  skills: ['edits', 'mcp', 'shell', 'store', 'workspace'],
+  skills: ['mcp', 'shell', 'store', 'workspace'],
   state: ['store', 'workspace'],
-  tools: ['state', 'context', 'edits', 'policy', 'shell', 'skills', 'store', 'workspace'],
+  tools: [
+    'state',
+    'context',
+    'edits',
+    'policy',
+    'shell',
+    'skills',
+    'staging',
+    'store',
+    'undo',
+    'versions',
+    'workspace',
+  ],
   host: core,
-  cli: [...core, 'host'],
-  editor: [...core, 'host'],
+  conversation: [...core, 'host'],
+  cli: [...core, 'host', 'conversation'],
+  editor: [...core, 'host', 'conversation'],
 };
 
 const confine = (name, dependency, folder) => ({
@@ -50,7 +69,13 @@ module.exports = {
       name: `layer-${folder}`,
       severity: 'error',
       from: { path: `^src/${folder}/` },
-      to: { path: '^src/', pathNot: `^src/(${[folder, 'protocol', ...allowed].join('|')})/` },
+      to: { path: '^src/', pathNot: `^src/(${[folder, ...everywhere, ...allowed].join('|')})/` },
+    })),
+    ...everywhere.map((folder, index) => ({
+      name: `layer-${folder}`,
+      severity: 'error',
+      from: { path: `^src/${folder}/` },
+      to: { path: '^src/', pathNot: `^src/(${everywhere.slice(0, index + 1).join('|')})/` },
     })),
     confine('vscode-in-editor', '(^|@types/)vscode($|/)', '^src/(editor/|extension\\.ts)'),
     confine('model-sdks-in-models', '(^|node_modules/)(openai|@anthropic-ai/sdk)($|/)', '^src/models/'),
@@ -58,7 +83,7 @@ module.exports = {
     {
       name: 'no-node-in-browser-code',
       severity: 'error',
-      from: { path: '^src/(webview|protocol)/' },
+      from: { path: '^src/(webview|protocol|common|wording)/' },
       to: { dependencyTypes: ['core'] },
     },
   ],

@@ -25,7 +25,7 @@ export function scan(file, text) {
       const [message] = node.arguments;
       const line = source.getLineAndCharacterOfPosition(node.getStart()).line + 1;
       if (message && ts.isStringLiteralLike(message)) messages.push(message.text);
-      else if (file !== 'src/protocol/host-text.ts') problems.push(`${file}:${line}: the message is not one literal`);
+      else if (file !== 'src/wording/host-text.ts') problems.push(`${file}:${line}: the message is not one literal`);
     }
     ts.forEachChild(node, visit);
   };
@@ -34,7 +34,7 @@ export function scan(file, text) {
 }
 
 function isHostText(file, { parent }) {
-  if (file === 'src/protocol/host-templates.ts') return true;
+  if (file === 'src/wording/host-templates.ts') return true;
   return file.startsWith('src/policy/commands/') && ts.isPropertyAssignment(parent) && parent.name.text === 'does';
 }
 

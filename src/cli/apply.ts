@@ -1,7 +1,7 @@
 import path from 'node:path';
-import { describeReceipt } from '../protocol/receipts';
+import { plural } from '../common/text';
 import type { Stage, StagedChanges, StagedPick } from '../protocol/staging';
-import { plural } from '../protocol/text';
+import { describeReceipt } from '../wording/receipts';
 import { EXIT, UsageError, type Command } from './command';
 import { nothingStaged, withStage } from './staged';
 import { plain } from './terminal';

@@ -1,7 +1,8 @@
+import { plural } from '../common/text';
 import { printable } from '../mcp/printable';
-import { describeChain, describeEntry, type AuditTrail } from '../protocol/audit';
-import { plural } from '../protocol/text';
+import type { AuditTrail } from '../protocol/audit';
 import { auditTrail } from '../store/audit';
+import { describeChain, describeEntry } from '../wording/audit';
 import { EXIT, type Command } from './command';
 import { conversationOf } from './conversation';
 

@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from 'node:util';
 import { explain, stepsOf } from '../context/report/replay';
 import { find } from '../context/report/search';
-import { describeChanges, figure, layerName, layerTotals, type Report } from '../protocol/report';
+import type { Report } from '../protocol/report';
+import { describeChanges, figure, layerName, layerTotals } from '../wording/report';
 import { EXIT, positiveInteger, UsageError, type Command } from './command';
 import { conversationOf } from './conversation';
 

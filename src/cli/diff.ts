@@ -1,6 +1,6 @@
-import { mergeOver } from '../edits/merge';
 import { unifiedDiff } from '../edits/quote';
 import type { StagedContents, StagedFile } from '../protocol/staging';
+import { mergeOver } from '../versions/merge';
 import { EXIT, type Command } from './command';
 import { warn } from './printer';
 import { nothingStaged, withStage } from './staged';

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants } from 'node:fs';
 import { promisify } from 'node:util';
-import { preferenceProblems } from '../host/preferences';
+import { messageOf } from '../common/errors';
+import { preferenceProblems } from '../conversation/preferences';
 import type { Check } from '../protocol/doctor';
 import type { Environment } from '../protocol/environment';
-import { messageOf } from '../protocol/errors';
 import { makePrivateFolder } from '../store/files';
 import { ripgrepPath } from '../workspace/ripgrep';
 import { EXIT, type Command } from './command';

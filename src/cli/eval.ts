@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
-import { preferenceProblems, turnLimits } from '../host/preferences';
+import { preferenceProblems, turnLimits } from '../conversation/preferences';
 import { profileProblem } from '../policy/profiles';
 import type { Model } from '../protocol/model';
 import { fileSettings } from '../store/settings';

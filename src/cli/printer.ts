@@ -1,8 +1,9 @@
+import { textOf } from '../common/messages';
 import type { Live, Logged } from '../protocol/events';
-import { Ledger } from '../protocol/ledger';
-import { textOf } from '../protocol/messages';
-import { describeReceipt } from '../protocol/receipts';
-import { describeTally, tallied, type Tally } from '../protocol/tally';
+import type { Tally } from '../protocol/panel';
+import { Ledger } from '../runtime/ledger';
+import { describeReceipt } from '../wording/receipts';
+import { describeTally, tallied } from '../wording/tally';
 import { plain } from './terminal';
 
 export interface Printer {

@@ -1,5 +1,5 @@
 import type { Journal } from '../protocol/journal';
-import { describeReceipt } from '../protocol/receipts';
+import { describeReceipt } from '../wording/receipts';
 import type { Invocation } from './command';
 import { plain } from './terminal';
 

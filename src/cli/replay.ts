@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { openSnapshots } from '../edits/snapshots';
 import { createRedactor } from '../policy/redactor';
+import { openSnapshots } from '../versions/snapshots';
 import { EXIT, type Command } from './command';
 import { conversationOf, warnOfDamage } from './conversation';
 import { withTempFolder } from './copy-tree';

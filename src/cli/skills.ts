@@ -1,8 +1,9 @@
+import { messageOf } from '../common/errors';
+import { textOf } from '../common/messages';
 import type { Host } from '../host/host';
 import { printable } from '../mcp/printable';
 import type { Check } from '../protocol/doctor';
-import { messageOf } from '../protocol/errors';
-import { textOf, type ContentPart } from '../protocol/messages';
+import type { ContentPart } from '../protocol/messages';
 import { skillCommands } from '../skills/command';
 import { missingFor } from '../skills/needs';
 import { EXIT, UsageError, type Command } from './command';

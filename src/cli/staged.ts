@@ -1,10 +1,10 @@
 // What `diff`, `apply` and `run` share about staged work.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { messageOf } from '../common/errors';
+import { plural } from '../common/text';
 import type { Host } from '../host/host';
-import { messageOf } from '../protocol/errors';
 import type { Stage } from '../protocol/staging';
-import { plural } from '../protocol/text';
 import { listConversations } from '../store/conversations';
 import type { Log } from '../store/log';
 import type { Invocation } from './command';

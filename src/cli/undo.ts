@@ -1,9 +1,9 @@
-import { changesOf, lastChangedTurn, type CallChanges } from '../edits/checkpoints/history';
-import { recoverOpenCalls } from '../edits/checkpoints/open-calls';
-import { planRedo, planUndo, type Step } from '../edits/checkpoints/plan';
-import { restore, shortfalls, unheld, type Restored } from '../edits/checkpoints/restore';
-import { openSnapshots } from '../edits/snapshots';
-import { plural } from '../protocol/text';
+import { plural } from '../common/text';
+import { changesOf, lastChangedTurn, type CallChanges } from '../undo/history';
+import { recoverOpenCalls } from '../undo/open-calls';
+import { planRedo, planUndo, type Step } from '../undo/plan';
+import { restore, shortfalls, unheld, type Restored } from '../undo/restore';
+import { openSnapshots } from '../versions/snapshots';
 import { diskWorkspace } from '../workspace/disk';
 import { EXIT, positiveInteger, type Command } from './command';
 import { conversationOf, warnOfDamage } from './conversation';

@@ -1,6 +1,7 @@
 // Bounds each result as it enters the history. The original stays in the conversation's blobs, behind a handle.
+import { textOf } from '../common/messages';
 import type { Journal } from '../protocol/journal';
-import { textOf, type CallPart, type ContentPart, type ImagePart } from '../protocol/messages';
+import type { CallPart, ContentPart, ImagePart } from '../protocol/messages';
 import type { Facts, ToolResult } from '../protocol/results';
 import { resultCap } from './budget';
 import { DATA_FILE, digest, digestData, digestLog, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';

@@ -1,5 +1,6 @@
 // The builder proper: a pure function from a view to its request and the report's items, each made with the other.
-import { textOf, type Message } from '../protocol/messages';
+import { textOf } from '../common/messages';
+import type { Message } from '../protocol/messages';
 import type { ModelRequest, ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
 import type { Item, Layer } from '../protocol/report';

@@ -1,5 +1,5 @@
 // One conversation's context: gathers the builder's inputs, and logs its decisions before acting on them.
-import { breathe } from '../protocol/async';
+import { breathe } from '../common/async';
 import type { BuildInput, Built, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';

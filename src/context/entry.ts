@@ -1,19 +1,13 @@
 // A message of the history, with where it came from and what has become of it.
+import { isRecord, parseJson, type Json } from '../common/json';
+import { callsOf } from '../common/messages';
+import { shorten } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
-import { isRecord, parseJson, type Json } from '../protocol/json';
-import {
-  callsOf,
-  type AssistantMessage,
-  type CallPart,
-  type Message,
-  type Part,
-  type UserMessage,
-} from '../protocol/messages';
+import type { AssistantMessage, CallPart, Message, Part, UserMessage } from '../protocol/messages';
 import type { Verdict } from '../protocol/report';
 import type { ToolResult } from '../protocol/results';
 import type { Reduction, Section } from '../protocol/shaping';
-import { shorten } from '../protocol/text';
 
 /** The arguments of the edit tools that hold file contents. */
 const CONTENT_ARGUMENTS = ['content', 'patch', 'old_text', 'new_text'];

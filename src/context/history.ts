@@ -1,9 +1,12 @@
 // The conversation as the model may see it, folded from the log one event at a time. It is valid after any sequence
 // of events: each call is followed by one result, and no result lacks its call.
 import path from 'node:path';
-import { standing, type Logged } from '../protocol/events';
-import { callsOf, type CallPart, type Message } from '../protocol/messages';
-import { failure, type ToolResult } from '../protocol/results';
+import { standing } from '../common/events';
+import { callsOf } from '../common/messages';
+import { failure } from '../common/results';
+import type { Logged } from '../protocol/events';
+import type { CallPart, Message } from '../protocol/messages';
+import type { ToolResult } from '../protocol/results';
 import type { Section } from '../protocol/shaping';
 import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type Entry } from './entry';
 import { withoutReportBody } from './report-body';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
+import { Refusal } from '../common/errors';
 import type { Logged } from '../protocol/events';
 import type { Guard, Pin } from '../protocol/pins';
-import { Refusal } from '../protocol/results';
 import type { Root } from '../protocol/workspace';
 import { resolvePath } from '../workspace/paths';
 import { firstLine } from './entry';

@@ -1,9 +1,12 @@
 import * as z from 'zod';
-import { lastEvent, standing, type Logged } from '../protocol/events';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
+import { lastEvent, standing } from '../common/events';
+import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import { ContentPart, type Part } from '../protocol/messages';
-import { Refusal, type ToolResult } from '../protocol/results';
-import { defineTool, type Tool } from '../protocol/tool';
+import type { ToolResult } from '../protocol/results';
+import type { Tool } from '../protocol/tool';
 import { resultCap } from './budget';
 import { leading } from './digest/select';
 import { fullText } from './entry';

@@ -1,8 +1,8 @@
 // Reads what a request holds beside the history: instruction files and pins. All of it passes the user's deny rules
 // and the redactor.
 import path from 'node:path';
+import { messageOf } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import { messageOf } from '../protocol/errors';
 import type { Pin } from '../protocol/pins';
 import type { Redactor } from '../protocol/policy';
 import type { Section } from '../protocol/shaping';

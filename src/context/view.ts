@@ -1,5 +1,6 @@
 // What a request is made of, and what a batch of shrinking does to it.
-import { typedText, type UserMessage } from '../protocol/messages';
+import { typedText } from '../common/messages';
+import type { UserMessage } from '../protocol/messages';
 import type { Batch, Fold, Section } from '../protocol/shaping';
 import { termsOf } from './digest/outline';
 import { hostMessage, reduce, type Entry } from './entry';

@@ -1,8 +1,9 @@
 // What `@` can attach to a message. Files come through `read_file`, so its bounds and the user's rules apply.
 import * as vscode from 'vscode';
+import { textOf } from '../common/messages';
 import type { Host } from '../host/host';
 import type { ComposerSource } from '../protocol/composer';
-import { textOf, type ContentPart } from '../protocol/messages';
+import type { ContentPart } from '../protocol/messages';
 import { readPath, type Range } from '../tools/read-file';
 import { displayPath, resolvePath } from '../workspace/paths';
 import { listFiles } from '../workspace/search';

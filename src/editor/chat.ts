@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
-import { Conversation } from '../host/conversation';
+import { messageOf } from '../common/errors';
+import { textOf, typedText } from '../common/messages';
+import { Conversation } from '../conversation/conversation';
+import { defaultMode, preferenceProblems, turnLimits } from '../conversation/preferences';
 import type { Host } from '../host/host';
-import { defaultMode, preferenceProblems, turnLimits } from '../host/preferences';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { Mode } from '../protocol/decision';
-import { messageOf } from '../protocol/errors';
 import type { Live, Logged } from '../protocol/events';
-import { textOf, typedText, type ContentPart, type ImagePart } from '../protocol/messages';
+import type { ContentPart, ImagePart } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { createLog, openLog } from '../store/conversations';
 import type { StateFile } from '../store/files';

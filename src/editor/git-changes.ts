@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { t } from '@vscode/l10n';
-import { codeOf } from '../protocol/errors';
+import { codeOf } from '../common/errors';
 import type { Root } from '../protocol/workspace';
 
 const MAX_CHARACTERS = 100_000;

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { deleteConversation } from '../edits/forget';
+import { messageOf } from '../common/errors';
+import { deleteConversation } from '../conversation/delete';
 import type { Host } from '../host/host';
-import { messageOf } from '../protocol/errors';
 import { listConversations, openLog, type Listed } from '../store/conversations';
 import { exportMarkdown } from '../store/export';
 import type { Log } from '../store/log';

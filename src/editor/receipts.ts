@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { StorageError } from '../protocol/errors';
+import { StorageError } from '../common/errors';
 import type { Editor } from './editor';
 
 /** A checkout or a save of all files is judged once. */

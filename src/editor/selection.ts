@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { withStagedFiles } from '../conversation/staged';
 import type { Host } from '../host/host';
-import { withStagedFiles } from '../host/staged';
 import type { ComposerSource } from '../protocol/composer';
 import { resolvePath } from '../workspace/paths';
 import { attachable, fileSource, mention, stateSource } from './attachments';

@@ -1,8 +1,8 @@
 // `@src/cart.js#total`: one definition. The repo map knows exports with no language server; the editor knows the rest.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { within } from '../common/async';
 import type { Host } from '../host/host';
-import { within } from '../protocol/async';
 import type { ComposerSource, Suggestion } from '../protocol/composer';
 import { languageOf } from '../syntax/languages';
 import { attachable, attachedText, attachment, mention, mentioned, type Seen } from './attachments';

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
-import { textOf, type AssistantMessage, type Message, type ToolMessage } from '../protocol/messages';
+import { textOf } from '../common/messages';
+import type { AssistantMessage, Message, ToolMessage } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { RECORDING } from '../protocol/panel';
 

@@ -1,15 +1,17 @@
 // Applies what was accepted of a proposal to the files as they are now, and tells the model what came of it.
+import { Refusal } from '../common/errors';
+import { failure, success } from '../common/results';
 import type { Allowance } from '../protocol/approval';
 import type { FileReview, ProposedFile } from '../protocol/edits';
 import type { Environment } from '../protocol/environment';
 import type { Blobs } from '../protocol/journal';
 import type { Redactor } from '../protocol/policy';
-import { failure, Refusal, success, type ToolResult } from '../protocol/results';
+import type { ToolResult } from '../protocol/results';
 import type { CallScope } from '../protocol/tool';
 import type { FileWrite, Problem, Workspace } from '../protocol/workspace';
 import { sha256 } from '../store/files';
+import { mergeText } from '../versions/merge';
 import { displayPath } from '../workspace/paths';
-import { mergeText } from './merge';
 import { firstLines, unifiedDiff } from './quote';
 
 const MAX_QUOTED_LINES = 60;

@@ -1,8 +1,8 @@
 // One file under review, as two texts. Accepting a hunk copies it to the left, and rejecting it copies the left back,
 // so what is still open is always the difference between the two, however the right was edited by hand.
-import { linesOf, toLf, withEndingsOf } from './endings';
-import { diffLines, invert, spliceLines, type Hunk } from './hunks';
-import type { Stretch } from './merge';
+import { linesOf, toLf, withEndingsOf } from '../versions/endings';
+import { diffLines, invert, spliceLines, type Hunk } from '../versions/hunks';
+import type { Stretch } from '../versions/merge';
 
 /** `before` is absent for a new file, and `after` for a deleted one. */
 export interface FileChange {

@@ -1,4 +1,4 @@
-import { linesOf } from './endings';
+import { linesOf } from '../versions/endings';
 
 const MIN_LOST_LINES = 5;
 const COMMENT = /^\s*(\{?\/[/*]|#|--|<!--|[;*%']|\(\*|rem\b|[[(]?(\.{3}|…)(?![\w$([{]))/i;

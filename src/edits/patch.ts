@@ -1,5 +1,5 @@
-import { linesOf, spliceText } from './endings';
-import type { Splice } from './hunks';
+import { linesOf, spliceText } from '../versions/endings';
+import type { Splice } from '../versions/hunks';
 import { findLines, missing, reindenter, type Miss } from './match';
 import type { PatchHunk } from './patch-parser';
 

@@ -1,7 +1,7 @@
 // What the tools that edit share: from the texts that a call wants, to its preview, its effects and its run.
+import { Refusal } from '../common/errors';
 import type { EditPreview, ProposedFile } from '../protocol/edits';
 import type { Effect } from '../protocol/effects';
-import { Refusal } from '../protocol/results';
 import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
 import type { FileWrite } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';

@@ -1,7 +1,7 @@
 // Parts of files, as shown to the model and on cards. Callers mask a whole text first: a cut secret is not recognised.
-import { plural, shorten } from '../protocol/text';
-import { linesOf } from './endings';
-import { diffLines, type Hunk } from './hunks';
+import { plural, shorten } from '../common/text';
+import { linesOf } from '../versions/endings';
+import { diffLines, type Hunk } from '../versions/hunks';
 import type { Miss } from './match';
 
 const MAX_LINE_LENGTH = 300;

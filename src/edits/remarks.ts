@@ -1,7 +1,7 @@
 import type { Redactor } from '../protocol/policy';
+import { linesOf } from '../versions/endings';
+import { spliceLines } from '../versions/hunks';
 import { fates, type Outcome } from './draft';
-import { linesOf } from './endings';
-import { spliceLines } from './hunks';
 import { firstLines, unifiedDiff } from './quote';
 
 const MAX_REJECTED_LINES = 8;

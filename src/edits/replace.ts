@@ -1,5 +1,5 @@
-import { endingsOf, linesOf, spliceText, toLf } from './endings';
-import { diffLines, type Splice } from './hunks';
+import { endingsOf, linesOf, spliceText, toLf } from '../versions/endings';
+import { diffLines, type Splice } from '../versions/hunks';
 import { findLines, missing, reindenter, type Miss } from './match';
 
 export type Replacement = { kind: 'replaced'; text: string; count: number; exact: boolean } | Miss;

@@ -1,6 +1,7 @@
+import { Refusal } from '../common/errors';
+import { standing } from '../common/events';
 import type { ProposedFile } from '../protocol/edits';
-import { standing, type Logged } from '../protocol/events';
-import { Refusal } from '../protocol/results';
+import type { Logged } from '../protocol/events';
 import { sha256 } from '../store/files';
 
 /** Refuses to let a file be replaced whole unless the model has read, or itself written, all that it holds now. */

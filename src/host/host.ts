@@ -1,7 +1,4 @@
 import { openRepoMap, type RepoMap } from '../context/repo-map/repo-map';
-import { openCheckpoints, type WorkspaceCheckpoints } from '../edits/checkpoints/checkpoints';
-import { openSnapshots, type Snapshots } from '../edits/snapshots';
-import { openStaging, type HostStaging } from '../edits/staging/staging';
 import type { McpAccess } from '../mcp/access';
 import { openMcp, type McpServers } from '../mcp/servers';
 import { createClassifier } from '../policy/classifier';
@@ -9,15 +6,18 @@ import { openGrants, type Grants } from '../policy/grants';
 import { deniedPaths, readDenial } from '../policy/path-rules';
 import { powerOf } from '../policy/protected';
 import { createRedactor } from '../policy/redactor';
+import type { Receipts } from '../protocol/checkpoints';
 import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { LanguageServers } from '../protocol/language';
-import type { Receipts } from '../protocol/ledger';
 import type { Redactor } from '../protocol/policy';
 import type { Workspace } from '../protocol/workspace';
 import type { UserEnvironment } from '../shell/login-shell';
 import { openShell, type Shell } from '../shell/shell';
 import { openSkills, type Skills } from '../skills/skills';
+import { openStaging, type HostStaging } from '../staging/staging';
+import { openCheckpoints, type WorkspaceCheckpoints } from '../undo/checkpoints';
+import { openSnapshots, type Snapshots } from '../versions/snapshots';
 import { openReceipts } from './receipts';
 
 /** What the conversations of one window, or one run of the command line, share. */

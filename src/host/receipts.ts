@@ -1,19 +1,20 @@
 // Records each build command with a fingerprint of the files. Whether a receipt still holds is judged by contents
 // alone, so an edit that is undone, or staged work that is applied whole, leaves it fresh.
-import type { WorkspaceCheckpoints } from '../edits/checkpoints/checkpoints';
-import type { Content, Fingerprints } from '../edits/checkpoints/fingerprint';
+import { StorageError } from '../common/errors';
 import { masksExitCode } from '../policy/masked-exit';
+import type { Receipts } from '../protocol/checkpoints';
 import type { Classifier } from '../protocol/command';
 import type { Effect } from '../protocol/effects';
 import type { Environment } from '../protocol/environment';
-import { StorageError } from '../protocol/errors';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import { Ledger, type Receipts } from '../protocol/ledger';
 import type { Redactor } from '../protocol/policy';
 import type { Receipt } from '../protocol/receipts';
 import type { CallScope } from '../protocol/tool';
+import { Ledger } from '../runtime/ledger';
 import type { Shell } from '../shell/shell';
+import type { WorkspaceCheckpoints } from '../undo/checkpoints';
+import type { Content, Fingerprints } from '../undo/fingerprint';
 
 interface Needs extends Pick<Environment, 'roots'> {
   checkpoints: Pick<WorkspaceCheckpoints, 'fingerprints'>;

@@ -1,7 +1,7 @@
 // Resources as `@server:uri`, and prompts as `/server:name`.
 import * as z from 'zod';
+import { isRecord } from '../common/json';
 import type { ComposerSource } from '../protocol/composer';
-import { isRecord } from '../protocol/json';
 import type { ContentPart } from '../protocol/messages';
 import { blockParts } from './content';
 import { serverAlias } from './names';

@@ -1,5 +1,5 @@
 // Turns what a server returns into message parts. A block that cannot be used becomes a line that says so.
-import { deeperThan, isRecord } from '../protocol/json';
+import { deeperThan, isRecord } from '../common/json';
 import type { ContentPart } from '../protocol/messages';
 
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;

@@ -1,4 +1,4 @@
-import { deeperThan, isRecord } from '../protocol/json';
+import { deeperThan, isRecord } from '../common/json';
 
 // What a server lists is checked tool by tool, so that a bad one costs only itself.
 

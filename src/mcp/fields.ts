@@ -1,8 +1,8 @@
 // Field rules: masks or drops named fields in whatever a server returns, be it JSON, JSON within text, or `name: value`.
 import { parseTree, type Node } from 'jsonc-parser';
+import { deeperThan } from '../common/json';
+import { escapeRegExp } from '../common/text';
 import type { Redactions } from '../protocol/decision';
-import { deeperThan } from '../protocol/json';
-import { escapeRegExp } from '../protocol/text';
 import type { ServerRules } from './config/rules';
 
 const MASK = '[masked]';

@@ -1,5 +1,5 @@
 // A question that a server asks during a call, put to the user as a form.
-import { isRecord } from '../protocol/json';
+import { isRecord } from '../common/json';
 import type { FormPreview } from '../protocol/mcp';
 import type { Running } from '../protocol/tool';
 import type { FormAnswer } from './link';

@@ -1,6 +1,6 @@
 // All that must hold before a server is started: trust, the user's switch, consent, inputs and the sandbox.
+import { messageOf } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import { messageOf } from '../protocol/errors';
 import type { Redactor } from '../protocol/policy';
 import type { Launch } from '../shell/process-tree';
 import type { McpAccess } from './access';

@@ -1,6 +1,7 @@
 // A tool's risk. What the server says of itself can raise it, and lowers it only when the user trusts that server.
-import { isRecord } from '../protocol/json';
-import { exceeds, type Risk } from '../protocol/mcp';
+import { isRecord } from '../common/json';
+import { exceeds } from '../common/risk';
+import type { Risk } from '../protocol/mcp';
 import { matches, type ServerRules } from './config/rules';
 import type { Definition } from './definitions';
 

@@ -1,7 +1,6 @@
 // The owner of one server: starts it, starts it again with back-off when it is lost, and ends it.
-import { unlessAborted } from '../protocol/async';
-import { messageOf, StorageError } from '../protocol/errors';
-import { Refusal } from '../protocol/results';
+import { unlessAborted } from '../common/async';
+import { messageOf, Refusal, StorageError } from '../common/errors';
 import type { Choices } from './choices';
 import { EnvFileError, type Plan, type Stamped } from './config/plan';
 import type { ServerRules } from './config/rules';

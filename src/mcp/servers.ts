@@ -1,7 +1,7 @@
 // The servers of one workspace, kept in step with their configuration. Nothing is read or started until it is needed.
-import { unlessAborted } from '../protocol/async';
+import { unlessAborted } from '../common/async';
+import { StorageError } from '../common/errors';
 import type { ComposerSource } from '../protocol/composer';
-import { StorageError } from '../protocol/errors';
 import type { Tool } from '../protocol/tool';
 import { stampOf } from '../store/files';
 import { openChoices, type Choices } from './choices';

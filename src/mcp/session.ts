@@ -1,8 +1,7 @@
 // One live connection: its lists, the requests under way, their time limits, and its health.
 import { setTimeout as delay } from 'node:timers/promises';
-import { messageOf } from '../protocol/errors';
+import { messageOf, Refusal } from '../common/errors';
 import type { FormPreview } from '../protocol/mcp';
-import { Refusal } from '../protocol/results';
 import { ServerRefusal, SignInNeeded, type FormAnswer, type Link, type ListName } from './link';
 
 /** The least time between two readings of a list, however often the server says that it has changed. */

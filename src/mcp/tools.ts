@@ -1,8 +1,10 @@
 // An MCP tool as a `Tool`: its calls take the same pipeline as every other.
+import { Refusal } from '../common/errors';
+import { isRecord } from '../common/json';
+import { failure, withRedactions } from '../common/results';
 import type { Redactions } from '../protocol/decision';
-import { isRecord } from '../protocol/json';
 import type { ContentPart } from '../protocol/messages';
-import { failure, Refusal, withRedactions, type ToolResult } from '../protocol/results';
+import type { ToolResult } from '../protocol/results';
 import type { CallScope, PreparedCall, Running, Tool } from '../protocol/tool';
 import { sha256 } from '../store/files';
 import type { Choices } from './choices';

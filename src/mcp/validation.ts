@@ -2,7 +2,7 @@
 import { runInNewContext } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { Refusal } from '../protocol/results';
+import { Refusal } from '../common/errors';
 import { subschemas, type Schema } from './definitions';
 
 /** A server's `pattern` could otherwise hold the host for ever. */

@@ -1,5 +1,5 @@
 // Anthropic Messages.
-import type { Json } from '../protocol/json';
+import type { Json } from '../common/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName, type Adapter, type Target } from './adapter';

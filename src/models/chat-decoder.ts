@@ -1,6 +1,6 @@
 // Chat Completions streams, in the dialects of the many servers that speak it.
 import * as z from 'zod';
-import { isRecord, parseJson, type Json } from '../protocol/json';
+import { isRecord, parseJson, type Json } from '../common/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';

@@ -1,9 +1,19 @@
 // OpenAI Chat Completions.
-import type { Json } from '../protocol/json';
-import { callsOf, textOf, type AssistantMessage, type ContentPart, type Message } from '../protocol/messages';
+import type { Json } from '../common/json';
+import { callsOf, textOf } from '../common/messages';
+import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import { digest, hasImages, IMAGES_REFUSED, learn, ownData, safeName, withoutImages } from './adapter';
-import type { Adapter, Target } from './adapter';
+import {
+  digest,
+  hasImages,
+  IMAGES_REFUSED,
+  learn,
+  ownData,
+  safeName,
+  withoutImages,
+  type Adapter,
+  type Target,
+} from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';

@@ -1,6 +1,6 @@
 // What a server tells of its models. Everything here is optional: a server that tells nothing still works.
 import * as z from 'zod';
-import { parseJson } from '../protocol/json';
+import { parseJson } from '../common/json';
 import type { ModelError } from '../protocol/model';
 import { Price } from './cost';
 import type { Endpoint } from './endpoint';

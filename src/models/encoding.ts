@@ -1,5 +1,5 @@
 // Request bodies, put together from pieces that are each encoded once.
-import { deeperThan, isRecord, parseJson, type Json } from '../protocol/json';
+import { deeperThan, isRecord, parseJson, type Json } from '../common/json';
 
 /** Half of a surrogate pair, as a cut leaves it, makes some providers refuse the request; it becomes U+FFFD. */
 export function stringify(value: unknown): string {

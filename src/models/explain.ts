@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { codeOf, messageOf } from '../protocol/errors';
+import { codeOf, describeIssues, messageOf } from '../common/errors';
 import type { ModelError, ToolSpec } from '../protocol/model';
-import { describeIssues } from '../protocol/tool';
 import { classify } from './classify';
 import type { Endpoint } from './endpoint';
 import { Rejection, Verdict } from './failure';

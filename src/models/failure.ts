@@ -1,5 +1,5 @@
 // What is thrown inside an adapter. `explain` turns each into a `ModelError` before it leaves.
-import { isRecord, parseJson } from '../protocol/json';
+import { isRecord, parseJson } from '../common/json';
 import type { ModelError } from '../protocol/model';
 
 /** A failure whose class is already known. */

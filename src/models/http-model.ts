@@ -1,5 +1,5 @@
 // One request over any wire protocol: the URL's candidates, stalls, cut streams, and errors as values.
-import { deeperThan, isRecord, parseJson } from '../protocol/json';
+import { deeperThan, isRecord, parseJson } from '../common/json';
 import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model';
 import type { Adapter, Decoder, Delta, Target } from './adapter';
 import { anthropicAdapter } from './anthropic';

@@ -1,4 +1,5 @@
-import { probe, type Model, type ModelError } from '../protocol/model';
+import { probe } from '../common/messages';
+import type { Model, ModelError } from '../protocol/model';
 import { describeModel } from './discovery';
 import { isLocal, type Endpoint } from './endpoint';
 import { httpModel } from './http-model';

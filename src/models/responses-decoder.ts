@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isRecord } from '../protocol/json';
+import { isRecord } from '../common/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';

@@ -1,9 +1,18 @@
 // OpenAI Responses, with nothing stored at the provider: reasoning travels encrypted in the history.
-import type { Json } from '../protocol/json';
+import type { Json } from '../common/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import { digest, hasImages, IMAGES_REFUSED, learn, ownData, safeName, withoutImages } from './adapter';
-import type { Adapter, Target } from './adapter';
+import {
+  digest,
+  hasImages,
+  IMAGES_REFUSED,
+  learn,
+  ownData,
+  safeName,
+  withoutImages,
+  type Adapter,
+  type Target,
+} from './adapter';
 import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';

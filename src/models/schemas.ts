@@ -1,5 +1,5 @@
 // Tool schemas as providers take them. A call is still validated against the tool's own schema.
-import { isRecord, type Json } from '../protocol/json';
+import { isRecord, type Json } from '../common/json';
 import type { ToolSpec } from '../protocol/model';
 import { byIdentity } from './encoding';
 

@@ -3,7 +3,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { getProxyForUrl } from 'proxy-from-env';
-import { codeOf } from '../protocol/errors';
+import { codeOf } from '../common/errors';
 import type { Body } from './encoding';
 import { isLoopback } from './endpoint';
 import { Verdict } from './failure';

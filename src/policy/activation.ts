@@ -1,6 +1,7 @@
 // Which tools a request may see. It hides and defers; whether a call may run is policy's decision.
+import { standing } from '../common/events';
 import type { Environment } from '../protocol/environment';
-import { standing, type Logged } from '../protocol/events';
+import type { Logged } from '../protocol/events';
 import type { Exposure, Policy } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';

@@ -1,9 +1,10 @@
 import path from 'node:path';
-import { isStricter, type Classifier, type CommandRisk } from '../protocol/command';
+import { messageOf } from '../common/errors';
+import type { Classifier, CommandRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
-import { messageOf } from '../protocol/errors';
 import type { Dialect } from '../syntax/shell';
 import type { Finding } from './commands/findings';
+import { isStricter } from './risk';
 
 /** Linux passes no longer argument to a shell. */
 const MAX_LENGTH = 128 * 1024;

@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { success } from '../protocol/results';
-import { defineTool, type Tool } from '../protocol/tool';
+import { defineTool } from '../common/define-tool';
+import { success } from '../common/results';
+import type { Tool } from '../protocol/tool';
 import { searchTools, topicsOf } from './tool-search';
 
 const MAX_FOUND = 5;

@@ -2,13 +2,13 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { isStricter } from '../protocol/command';
 import { Grant } from '../protocol/decision';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
 import { stateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 import { displayPath } from '../workspace/paths';
+import { isStricter } from './risk';
 
 /** The workspace's grants. Read from the disk each time, so that a revocation holds in every window at once. */
 export interface Grants {

@@ -1,9 +1,9 @@
 // Decides a call: each effect is judged, and the strictest judgement stands.
 import picomatch from 'picomatch';
+import { messageOf } from '../common/errors';
 import type { Grant } from '../protocol/decision';
 import type { Effect } from '../protocol/effects';
 import type { Environment, Settings } from '../protocol/environment';
-import { messageOf } from '../protocol/errors';
 import type { Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';

@@ -1,7 +1,8 @@
 import picomatch from 'picomatch';
 import * as z from 'zod';
+import { exceeds } from '../common/risk';
 import type { Settings } from '../protocol/environment';
-import { exceeds, Risk } from '../protocol/mcp';
+import { Risk } from '../protocol/mcp';
 import type { Tool } from '../protocol/tool';
 
 const Profile = z.strictObject({

@@ -107,17 +107,3 @@ export type Live =
   | { type: 'text' | 'reasoning'; delta: string }
   | { type: 'discard' }
   | { type: 'output'; callId: string; text: string };
-
-export function lastEvent<Type extends Event['type']>(events: readonly Logged[], type: Type): Logged<Type> | undefined {
-  return events.findLast((event) => event.type === type) as Logged<Type> | undefined;
-}
-
-/** The events that no rewind has taken back. */
-export function standing(events: readonly Logged[]): Logged[] {
-  const kept: Logged[] = [];
-  for (const event of events) {
-    if (event.type !== 'rewound') kept.push(event);
-    else while ((kept.at(-1)?.seq ?? -1) >= event.toSeq) kept.pop();
-  }
-  return kept;
-}

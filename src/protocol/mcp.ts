@@ -4,10 +4,6 @@ import * as z from 'zod';
 export const Risk = z.enum(['read', 'write', 'exec']);
 export type Risk = z.infer<typeof Risk>;
 
-export function exceeds(risk: Risk, ceiling: Risk): boolean {
-  return Risk.options.indexOf(risk) > Risk.options.indexOf(ceiling);
-}
-
 export const McpEffect = z.object({
   kind: z.literal('mcp'),
   server: z.string(),

@@ -50,16 +50,3 @@ export interface ToolMessage {
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 
 export type Part = Message['parts'][number];
-
-export function textOf(parts: readonly Part[]): string {
-  return parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
-}
-
-/** What the user typed: the first part of their message. Any others are attached. */
-export function typedText([first]: readonly Part[]): string {
-  return first?.type === 'text' ? first.text : '';
-}
-
-export function callsOf(message: AssistantMessage): CallPart[] {
-  return message.parts.filter((part) => part.type === 'call');
-}

@@ -49,12 +49,6 @@ export interface ModelRequest {
   maxOutputTokens: number;
 }
 
-/** The smallest request that shows whether a provider answers, and whether it takes these tools. */
-export function probe(tools: readonly ToolSpec[] = []): ModelRequest {
-  const messages: Message[] = [{ role: 'user', parts: [{ type: 'text', text: 'Say OK.' }] }];
-  return { system: '', messages, tools, maxOutputTokens: 16 };
-}
-
 export type StreamEvent =
   { type: 'text' | 'reasoning'; delta: string } | { type: 'done'; reply: Reply } | { type: 'error'; error: ModelError };
 

@@ -10,7 +10,6 @@ import type { TurnOutcome } from './events';
 import { ImagePart } from './messages';
 import type { Receipt } from './receipts';
 import type { StateSummary } from './state-view';
-import type { Tally } from './tally';
 
 export interface Changes {
   files: string[];
@@ -171,3 +170,10 @@ export type FromView = z.infer<typeof FromView>;
 
 /** The `provider` of the tour's recorded replies. */
 export const RECORDING = 'recording';
+
+export interface Tally {
+  /** Absent when the provider reported none. */
+  usage?: { input: number; output: number; cacheRead: number };
+  /** Absent when the price of any request is unknown. */
+  costUsd?: number;
+}

@@ -36,27 +36,3 @@ export const ToolResult = z.object({
   redactions: z.record(z.string(), z.number()).optional(),
 });
 export type ToolResult = z.infer<typeof ToolResult>;
-
-export function success(text: string, facts?: Facts): ToolResult {
-  return { parts: [{ type: 'text', text }], ...(facts && { facts }) };
-}
-
-/** The code leads the text, since not every wire protocol can mark a result as an error. */
-export function failure(code: string, message: string, facts?: Facts): ToolResult {
-  return { ...success(`Error (${code}): ${message}`, facts), error: code };
-}
-
-/** A result in which nothing was masked has no `redactions`. */
-export function withRedactions(result: ToolResult, redactions: Record<string, number>): ToolResult {
-  return Object.keys(redactions).length > 0 ? { ...result, redactions } : result;
-}
-
-/** An expected "no" from deep inside a tool. The pipeline turns it into a `failure` with the same code. */
-export class Refusal extends Error {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}

@@ -1,7 +1,6 @@
 import * as z from 'zod';
-import { messageOf } from '../protocol/errors';
-import { deeperThan } from '../protocol/json';
-import { Refusal } from '../protocol/results';
+import { messageOf, Refusal } from '../common/errors';
+import { deeperThan } from '../common/json';
 
 const MAX_LENGTH = 8_000_000;
 const MAX_DEPTH = 64;

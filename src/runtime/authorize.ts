@@ -1,7 +1,7 @@
 // Decide and ask: the only place where a call gets permission.
 import { randomUUID } from 'node:crypto';
+import { unlessAborted, type Queue } from '../common/async';
 import { Answer, type ApprovalRequest } from '../protocol/approval';
-import { unlessAborted, type Queue } from '../protocol/async';
 import type { Decision } from '../protocol/decision';
 import type { Exposure } from '../protocol/policy';
 import type { CallScope, Intent } from '../protocol/tool';

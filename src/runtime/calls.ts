@@ -1,6 +1,6 @@
+import { breathe, oneAtATime } from '../common/async';
+import { lastEvent } from '../common/events';
 import type { ApprovalRequest } from '../protocol/approval';
-import { breathe, oneAtATime } from '../protocol/async';
-import { lastEvent } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';

@@ -1,5 +1,6 @@
-import { messageOf, StorageError } from '../protocol/errors';
-import { lastEvent, type TurnOutcome } from '../protocol/events';
+import { messageOf, StorageError } from '../common/errors';
+import { lastEvent } from '../common/events';
+import type { TurnOutcome } from '../protocol/events';
 import type { ContentPart } from '../protocol/messages';
 import { limitReached } from './budget';
 import { runCalls } from './calls';

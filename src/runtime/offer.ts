@@ -1,6 +1,7 @@
 // Which tools a model is offered, and in what form, given what its provider takes.
+import { probe } from '../common/messages';
 import type { Journal } from '../protocol/journal';
-import { probe, type Model, type ModelError, type ModelRequest, type ToolSpec } from '../protocol/model';
+import type { Model, ModelError, ModelRequest, ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
 import { noteOnce } from './notices';
 

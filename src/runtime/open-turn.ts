@@ -1,9 +1,11 @@
 // What a log says of a turn that never ended, and how such a turn is closed without running anything.
+import { callsOf } from '../common/messages';
+import { failure } from '../common/results';
 import type { ApprovalRequest } from '../protocol/approval';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import { callsOf, type CallPart } from '../protocol/messages';
-import { failure, type ToolResult } from '../protocol/results';
+import type { CallPart } from '../protocol/messages';
+import type { ToolResult } from '../protocol/results';
 
 interface OpenCall {
   call: CallPart;

@@ -1,9 +1,10 @@
 // The one path of every call: permitted? > validate > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
+import { messageOf, Refusal, StorageError } from '../common/errors';
+import { failure } from '../common/results';
 import type { Allowance, ApprovalRequest } from '../protocol/approval';
-import { messageOf, StorageError } from '../protocol/errors';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
-import { failure, Refusal, type ToolResult } from '../protocol/results';
+import type { ToolResult } from '../protocol/results';
 import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
 import { parseArguments } from './arguments';
 import { authorize, type Ruling, type Subject } from './authorize';

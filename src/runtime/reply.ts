@@ -1,9 +1,11 @@
 // Logs a reply, and decides from how it ended whether its calls may run.
+import { callsOf, textOf } from '../common/messages';
+import { failure } from '../common/results';
 import type { TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import { callsOf, textOf, type AssistantMessage, type CallPart } from '../protocol/messages';
+import type { AssistantMessage, CallPart } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
-import { failure, type ToolResult } from '../protocol/results';
+import type { ToolResult } from '../protocol/results';
 
 const USABLE_ID = /^[\w-]{1,64}$/;
 const MAX_CALLS = 128;

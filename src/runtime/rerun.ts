@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
+import { lastEvent } from '../common/events';
+import { textOf } from '../common/messages';
 import { MAX_TIMEOUT_S } from '../protocol/command';
-import { lastEvent } from '../protocol/events';
-import { Ledger } from '../protocol/ledger';
-import { textOf } from '../protocol/messages';
 import { runCalls } from './calls';
+import { Ledger } from './ledger';
 import type { Runtime } from './runtime';
 
 const TOLD_CHARACTERS = 2000;

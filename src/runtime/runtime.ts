@@ -1,8 +1,7 @@
 import type { Approver } from '../protocol/approval';
-import type { Checkpoints } from '../protocol/checkpoints';
+import type { Checkpoints, Receipts } from '../protocol/checkpoints';
 import type { Context } from '../protocol/context';
 import type { Limit, Live } from '../protocol/events';
-import type { Receipts } from '../protocol/ledger';
 import type { Model } from '../protocol/model';
 import type { Exposure, Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';

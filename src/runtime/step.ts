@@ -1,11 +1,10 @@
 // One step: build a request, send it, and answer each class of failure in its own way until there is a reply.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unlessAborted } from '../protocol/async';
-import { messageOf } from '../protocol/errors';
+import { unlessAborted } from '../common/async';
+import { describeIssues, messageOf } from '../common/errors';
 import type { TurnOutcome } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import { Reply, type Model, type ModelError, type ModelRequest } from '../protocol/model';
-import { describeIssues } from '../protocol/tool';
 import { backoff } from './backoff';
 import { noteOnce } from './notices';
 import { toolOffer } from './offer';

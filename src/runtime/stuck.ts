@@ -1,6 +1,7 @@
 // Tells from the log when the model keeps failing in the same way. Whatever the user says or continues starts afresh.
+import { callsOf, textOf } from '../common/messages';
 import type { Logged } from '../protocol/events';
-import { callsOf, textOf, type CallPart } from '../protocol/messages';
+import type { CallPart } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import { parseArguments } from './arguments';
 

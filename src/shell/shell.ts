@@ -1,11 +1,10 @@
 import path from 'node:path';
 import { isatty } from 'node:tty';
 import * as z from 'zod';
+import { messageOf, Refusal } from '../common/errors';
 import type { Check } from '../protocol/doctor';
 import type { Environment } from '../protocol/environment';
-import { messageOf } from '../protocol/errors';
 import type { Mounted, OverlayLayer } from '../protocol/overlay';
-import { Refusal } from '../protocol/results';
 import { workspaceHome } from '../store/home';
 import { Job, type JobLabel } from './job';
 import { userEnvironment, type UserEnvironment } from './login-shell';

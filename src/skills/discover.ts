@@ -2,8 +2,8 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { codeOf, messageOf } from '../common/errors';
 import type { Problem } from '../mcp/config/sources';
-import { codeOf, messageOf } from '../protocol/errors';
 import { statOf } from '../shell/sandbox/look';
 import { expandHome, isInside, rootOf } from '../workspace/paths';
 import { admitted, problemAt, type Place } from './places';

@@ -2,8 +2,8 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
-import { decodeText } from '../edits/encoding';
-import { isRecord, type Json } from '../protocol/json';
+import { isRecord, type Json } from '../common/json';
+import { decodeText } from '../workspace/encoding';
 
 const MAX_BYTES = 512 * 1024;
 const MAX_FRONT_MATTER = 16 * 1024;

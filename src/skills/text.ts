@@ -1,7 +1,7 @@
 // What the model is told about skills.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { shorten } from '../protocol/text';
+import { shorten } from '../common/text';
 import { attempt } from '../shell/sandbox/look';
 import type { Skill } from './discover';
 import type { Place } from './places';

@@ -1,7 +1,7 @@
 // Front matter that needs a real YAML parser. Every scalar is read as text.
 import { LineCounter, parseDocument } from 'yaml';
-import { messageOf } from '../protocol/errors';
-import { isRecord, type Json } from '../protocol/json';
+import { messageOf } from '../common/errors';
+import { isRecord, type Json } from '../common/json';
 
 const MAX_DEPTH = 32;
 const MAX_ALIASES = 20;

@@ -1,10 +1,9 @@
 // Working memory: a conversation's entries live in its log, the workspace's in Belay's home.
 import path from 'node:path';
 import * as z from 'zod';
+import { Refusal, StorageError } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import { StorageError } from '../protocol/errors';
 import type { Journal } from '../protocol/journal';
-import { Refusal } from '../protocol/results';
 import { MemoryEntry, type MemoryScope } from '../protocol/state';
 import { stateFile } from '../store/files';
 import { workspaceHome } from '../store/home';

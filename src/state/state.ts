@@ -1,5 +1,6 @@
 // A conversation's memory, goals and report, folded from its log.
-import { standing, type Logged } from '../protocol/events';
+import { standing } from '../common/events';
+import type { Logged } from '../protocol/events';
 import type { Goal, MemoryEntry, Report } from '../protocol/state';
 import { applyChange } from './tree';
 

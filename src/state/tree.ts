@@ -1,5 +1,5 @@
 // The tree that goals and report blocks share.
-import { Refusal } from '../protocol/results';
+import { Refusal } from '../common/errors';
 import type { TreeChange, TreeNode } from '../protocol/state';
 
 export interface Placed<Node> {

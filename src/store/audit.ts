@@ -1,8 +1,8 @@
 // The audit trail is a reading of the event log, so it cannot disagree with what happened. A rewind removes nothing.
+import { textOf } from '../common/messages';
 import type { Answer } from '../protocol/approval';
 import type { AuditEntry, AuditTrail } from '../protocol/audit';
 import type { Logged } from '../protocol/events';
-import { textOf } from '../protocol/messages';
 import type { Log } from './log';
 
 const MAX_ERROR_LENGTH = 400;

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import path from 'node:path';
-import { StorageError } from '../protocol/errors';
+import { StorageError } from '../common/errors';
 import type { Blobs } from '../protocol/journal';
 import { sha256, writePrivate } from './files';
 

@@ -2,8 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import path from 'node:path';
+import { StorageError } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import { StorageError } from '../protocol/errors';
 import type { Journal } from '../protocol/journal';
 import { writePrivate } from './files';
 import { workspaceHome } from './home';

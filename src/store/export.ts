@@ -1,7 +1,9 @@
-import { standing, type Logged } from '../protocol/events';
-import { callsOf, textOf, typedText, type CallPart, type ContentPart } from '../protocol/messages';
-import { describeOutcome } from '../protocol/outcomes';
-import { fenced } from '../protocol/text';
+import { standing } from '../common/events';
+import { callsOf, textOf, typedText } from '../common/messages';
+import { fenced } from '../common/text';
+import type { Logged } from '../protocol/events';
+import type { CallPart, ContentPart } from '../protocol/messages';
+import { describeOutcome } from '../wording/outcomes';
 
 /** The conversation as it now stands, in Markdown. It holds only what the log does, so secrets are masked. */
 export function exportMarkdown(title: string, events: readonly Logged[]): string {

@@ -2,8 +2,8 @@ import { createHash, randomBytes } from 'node:crypto';
 import {
   chmodSync,
   lstatSync,
-  readdirSync,
   mkdirSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -12,8 +12,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { codeOf, messageOf, StorageError } from '../protocol/errors';
-import { describeIssues } from '../protocol/tool';
+import { codeOf, describeIssues, messageOf, StorageError } from '../common/errors';
 
 export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { getNodeValue, parseTree, printParseErrorCode, visit, type Node, type ParseError } from 'jsonc-parser';
-import { codeOf, messageOf } from '../protocol/errors';
+import { codeOf, messageOf } from '../common/errors';
 
 const MAX_BYTES = 2 * 1024 * 1024;
 const MAX_DEPTH = 64;

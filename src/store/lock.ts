@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { codeOf } from '../protocol/errors';
+import { codeOf } from '../common/errors';
 import { sha256 } from './files';
 
 const HEARTBEAT_MS = 5_000;

@@ -1,6 +1,6 @@
 import { closeSync, fdatasyncSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf, StorageError } from '../protocol/errors';
+import { messageOf, StorageError } from '../common/errors';
 import type { Event, Logged } from '../protocol/events';
 import type { Blobs, Journal } from '../protocol/journal';
 import { openBlobs } from './blobs';

@@ -1,9 +1,9 @@
 // The lines of `events.jsonl`: a header, then one record for each event, each chained to the one before by a hash.
 import * as z from 'zod';
-import { StorageError } from '../protocol/errors';
+import { StorageError } from '../common/errors';
+import { parseJson } from '../common/json';
 import { Event, type Logged } from '../protocol/events';
 import type { Blobs } from '../protocol/journal';
-import { parseJson } from '../protocol/json';
 import { sha256 } from './files';
 
 export const LOG_VERSION = 1;

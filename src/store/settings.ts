@@ -1,8 +1,8 @@
 import path from 'node:path';
 import type * as z from 'zod';
+import { describeIssues } from '../common/errors';
+import { isRecord } from '../common/json';
 import type { Setting, Settings } from '../protocol/environment';
-import { isRecord } from '../protocol/json';
-import { describeIssues } from '../protocol/tool';
 import type { Root } from '../protocol/workspace';
 import { readJsonFile } from './json-file';
 

@@ -2,8 +2,8 @@
 import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { textOf, typedText } from '../protocol/messages';
-import { oneLine } from '../protocol/text';
+import { textOf, typedText } from '../common/messages';
+import { oneLine } from '../common/text';
 import { openBlobs } from './blobs';
 import { stateFile, type StateFile } from './files';
 import { LOG_FILE } from './log';

@@ -1,14 +1,15 @@
 import nodePath from 'node:path';
 import * as z from 'zod';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
-import { linesOf } from '../edits/endings';
 import { patchText } from '../edits/patch';
 import { parsePatch, type FilePatch, type PatchHunk } from '../edits/patch-parser';
 import { missRefusal, propose, restoreProposal, revealed, type Read } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
-import { Refusal } from '../protocol/results';
-import { defineTool, type CallScope, type Tool } from '../protocol/tool';
+import type { CallScope, Tool } from '../protocol/tool';
 import type { FileWrite } from '../protocol/workspace';
+import { linesOf } from '../versions/endings';
 import { displayPath, realPath, resolvePath } from '../workspace/paths';
 
 export function applyPatch(host: EditHost): Tool {

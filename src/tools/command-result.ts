@@ -1,10 +1,11 @@
 // What the model is told of a job: its output, how it ended, and what the sandbox did.
+import { failure, success, withRedactions } from '../common/results';
 import type { CommandRisk } from '../protocol/command';
 import type { Redactor } from '../protocol/policy';
-import { failure, success, withRedactions, type ToolResult } from '../protocol/results';
-import { excerpt, type Excerpt, lineStart, readable, settledEnd } from '../shell/excerpt';
+import type { ToolResult } from '../protocol/results';
+import { excerpt, lineStart, readable, settledEnd, type Excerpt } from '../shell/excerpt';
 import type { Job } from '../shell/job';
-import { type Access, describeAccess } from '../shell/sandbox/profile';
+import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
 
 const HEAD_BYTES = 4_000;

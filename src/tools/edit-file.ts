@@ -1,9 +1,10 @@
 import * as z from 'zod';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
 import { missRefusal, propose, restoreProposal, revealed } from '../edits/proposal';
 import { replaceText } from '../edits/replace';
-import { Refusal } from '../protocol/results';
-import { defineTool, type Tool } from '../protocol/tool';
+import type { Tool } from '../protocol/tool';
 import { displayPath, resolvePath } from '../workspace/paths';
 
 export function editFile(host: EditHost): Tool {

@@ -1,7 +1,10 @@
 import * as z from 'zod';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
+import { success, withRedactions } from '../common/results';
 import type { Redactor } from '../protocol/policy';
-import { Refusal, success, withRedactions, type ToolResult } from '../protocol/results';
-import { type CallScope, defineTool, type Tool } from '../protocol/tool';
+import type { ToolResult } from '../protocol/results';
+import type { CallScope, Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
 import type { Shell } from '../shell/shell';

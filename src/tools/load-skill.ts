@@ -1,8 +1,9 @@
 import path from 'node:path';
 import * as z from 'zod';
-import { textOf } from '../protocol/messages';
-import { Refusal } from '../protocol/results';
-import { defineTool, type Tool } from '../protocol/tool';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
+import { textOf } from '../common/messages';
+import type { Tool } from '../protocol/tool';
 import type { Skill } from '../skills/discover';
 import { missingFor, type Supplies } from '../skills/needs';
 import type { Skills } from '../skills/skills';

@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import * as z from 'zod';
+import { defineTool } from '../common/define-tool';
+import { failure, success, withRedactions } from '../common/results';
+import { displayLines } from '../common/text';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
-import { failure, success, withRedactions, type ToolResult } from '../protocol/results';
-import { displayLines } from '../protocol/text';
-import { defineTool, type Tool } from '../protocol/tool';
+import type { ToolResult } from '../protocol/results';
+import type { Tool } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
 import { sha256 } from '../store/files';
 import { displayPath, resolvePath } from '../workspace/paths';

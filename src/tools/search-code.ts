@@ -1,10 +1,13 @@
 import path from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
+import { failure, success } from '../common/results';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
-import { failure, Refusal, success, type ToolResult } from '../protocol/results';
-import { defineTool, type Tool } from '../protocol/tool';
+import type { ToolResult } from '../protocol/results';
+import type { Tool } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
 import { displayPath, isInside, outermost, resolvePath, rootOf } from '../workspace/paths';
 import { listFiles, searchFiles, searchText, type Area, type Hit, type Search } from '../workspace/search';

@@ -1,12 +1,11 @@
 // How a command runs while changes are staged: in the overlay, or else on the user's files once they hold all of it.
-import { listNames } from '../edits/checkpoints/gaps';
-import type { StagedJob } from '../edits/staging/needs';
-import type { HostStage } from '../edits/staging/staging';
+import { Refusal } from '../common/errors';
+import { listNames, plural } from '../common/text';
 import type { CommandRisk } from '../protocol/command';
 import type { Effect } from '../protocol/effects';
 import type { OverlayView } from '../protocol/overlay';
-import { Refusal } from '../protocol/results';
-import { plural } from '../protocol/text';
+import type { StagedJob } from '../staging/needs';
+import type { HostStage } from '../staging/staging';
 
 /** The conversation's stage, while it is staged. */
 export type CommandStaging = () => HostStage | undefined;

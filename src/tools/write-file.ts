@@ -1,10 +1,11 @@
 import * as z from 'zod';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
-import { withEndingsOf } from '../edits/endings';
 import { propose, restoreProposal, revealed } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
-import { Refusal } from '../protocol/results';
-import { defineTool, type Tool } from '../protocol/tool';
+import type { Tool } from '../protocol/tool';
+import { withEndingsOf } from '../versions/endings';
 import { displayPath, resolvePath } from '../workspace/paths';
 
 export function writeFile(host: EditHost): Tool {

@@ -1,12 +1,11 @@
 import { constants, lstatSync, readFileSync, statSync, type Dirent, type Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { decodeText, emptyText, type Decoded } from '../edits/encoding';
-import { encodingSetting } from '../edits/encoding-setting';
+import { codeOf, Refusal } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import { codeOf } from '../protocol/errors';
-import { Refusal } from '../protocol/results';
 import type { Entry, FileWrite, Workspace } from '../protocol/workspace';
+import { decodeText, emptyText, type Decoded } from './encoding';
+import { encodingSetting } from './encoding-setting';
 import { displayPath, realPath } from './paths';
 import { allOrNone, create, move, overwrite, remove, type Step } from './steps';
 

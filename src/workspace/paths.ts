@@ -1,8 +1,7 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { codeOf } from '../protocol/errors';
-import { Refusal } from '../protocol/results';
+import { codeOf, Refusal } from '../common/errors';
 import type { Root, Workspace } from '../protocol/workspace';
 
 const MAX_PATH_LENGTH = 4096;
@@ -91,4 +90,14 @@ function linkTarget(file: string): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** For two real, absolute paths. */
+export function isBelow(folder: string, target: string): boolean {
+  return target.startsWith(folder + path.sep);
+}
+
+/** A folder comes before what is in it. */
+export function byPath(a: { path: string }, b: { path: string }): number {
+  return a.path < b.path ? -1 : 1;
 }

@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod';
-import { Refusal } from '../protocol/results';
+import { Refusal } from '../common/errors';
 import type { StandIns } from '../protocol/workspace';
 import { ripgrepPath, WALK_FLAGS } from './ripgrep';
 

@@ -2,8 +2,7 @@
 import { closeSync, constants, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { codeOf, messageOf } from '../protocol/errors';
-import { Refusal } from '../protocol/results';
+import { codeOf, messageOf, Refusal } from '../common/errors';
 
 /** Registers how to take back what a step has done, or is about to do. */
 export type OnFailure = (undo: () => unknown) => void;

@@ -1,9 +1,9 @@
 // Entering staged mode on 50,000 files against 500, and a staged shell step against one in auto mode.
 import assert from 'node:assert/strict';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
+import { turnLimits } from '../../src/conversation/preferences';
+import { createRuntime } from '../../src/conversation/runtime';
 import { openHost } from '../../src/host/host';
-import { turnLimits } from '../../src/host/preferences';
-import { createRuntime } from '../../src/host/runtime';
 import { runCalls } from '../../src/runtime/calls';
 import { createLog } from '../../src/store/conversations';
 import { diskWorkspace } from '../../src/workspace/disk';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Conversation } from '../../src/host/conversation';
-import { callsOf } from '../../src/protocol/messages';
+import { callsOf } from '../../src/common/messages';
+import { Conversation } from '../../src/conversation/conversation';
 import { openLog } from '../../src/store/conversations';
 import { Log } from '../../src/store/log';
 import { testEnvironment } from '../support/environment';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { explain } from '../../src/context/report/replay';
-import { unreviewed } from '../../src/edits/checkpoints/unreviewed';
 import { openLog } from '../../src/store/conversations';
+import { unreviewed } from '../../src/undo/unreviewed';
 import { sendChunk } from '../support/model-server';
 import { ALLOW, belay, call, scenario } from '../support/scenario';
 import { until } from '../support/wait';

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { textOf } from '../../src/protocol/messages';
+import { textOf } from '../../src/common/messages';
+import { testEnvironment } from '../support/environment';
 import { REPOSITORY, tempFolder } from '../support/folders';
 import { gitServer, hostServers, mcpJson, referenceServer, remoteEverything } from '../support/mcp';
-import { testEnvironment } from '../support/environment';
 import { ALLOW, call, scenario } from '../support/scenario';
 import { until } from '../support/wait';
 

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Transcript } from '../../src/editor/panel/transcript';
+import { Transcript } from '../../src/conversation/view/transcript';
 import { masksExitCode } from '../../src/policy/masked-exit';
-import { describeReceipt } from '../../src/protocol/receipts';
 import { runTurn } from '../../src/runtime/loop';
 import { auditTrail } from '../../src/store/audit';
 import { sha256 } from '../../src/store/files';
+import { describeReceipt } from '../../src/wording/receipts';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import * as z from 'zod';
 import { cliModel } from '../../src/cli/model';
-import { failure, success } from '../../src/protocol/results';
-import { defineTool } from '../../src/protocol/tool';
+import { defineTool } from '../../src/common/define-tool';
+import { failure, success } from '../../src/common/results';
 import { backoff } from '../../src/runtime/backoff';
 import { room } from '../../src/runtime/room';
 import { testEnvironment } from '../support/environment';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
-import { textOf } from '../../src/protocol/messages';
+import { textOf } from '../../src/common/messages';
 import { runCalls } from '../../src/runtime/calls';
 import { ALLOW, call } from '../support/scenario';
 import { read, run, staged, treeOf } from '../support/staging';

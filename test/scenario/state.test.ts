@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { reportPreview } from '../../src/host/report-preview';
+import { reportPreview } from '../../src/conversation/report-preview';
 import { workspaceMemory } from '../../src/state/memory';
 import { stateOf } from '../../src/state/state';
 import { openLog } from '../../src/store/conversations';

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { openCheckpoints } from '../../src/edits/checkpoints/checkpoints';
-import { changesOf } from '../../src/edits/checkpoints/history';
-import { planRedo, planUndo } from '../../src/edits/checkpoints/plan';
-import { restore } from '../../src/edits/checkpoints/restore';
-import { openSnapshots } from '../../src/edits/snapshots';
 import { createLog } from '../../src/store/conversations';
+import { openCheckpoints } from '../../src/undo/checkpoints';
+import { changesOf } from '../../src/undo/history';
+import { planRedo, planUndo } from '../../src/undo/plan';
+import { restore } from '../../src/undo/restore';
+import { openSnapshots } from '../../src/versions/snapshots';
 import { diskWorkspace } from '../../src/workspace/disk';
 import { testEnvironment } from './environment';
 

@@ -2,14 +2,14 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
 import * as z from 'zod';
+import { defineTool } from '../../src/common/define-tool';
+import { success } from '../../src/common/results';
 import { createContext } from '../../src/context/context';
 import { openRepoMap } from '../../src/context/repo-map/repo-map';
 import { explain } from '../../src/context/report/replay';
 import { find } from '../../src/context/report/search';
 import { readDenial } from '../../src/policy/path-rules';
 import { createRedactor } from '../../src/policy/redactor';
-import { success } from '../../src/protocol/results';
-import { defineTool } from '../../src/protocol/tool';
 import { createLog } from '../../src/store/conversations';
 import { diskWorkspace } from '../../src/workspace/disk';
 import { testEnvironment } from './environment';

@@ -1,7 +1,7 @@
 // A long piece of work in English and Chinese, with logs, large files, and constraints and facts planted along the way.
 import fs from 'node:fs';
 import path from 'node:path';
-import { success } from '../../src/protocol/results';
+import { success } from '../../src/common/results';
 import { REPOSITORY } from './folders';
 
 const jest = fs.readFileSync(path.join(REPOSITORY, 'test/unit/context/fixtures/logs/jest.txt'), 'utf8');

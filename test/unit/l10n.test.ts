@@ -4,10 +4,10 @@ import path from 'node:path';
 import { config } from '@vscode/l10n';
 import { compare, scan, translationProblems } from '../../scripts/l10n.mjs';
 import { readJson } from '../../scripts/manifest.mjs';
-import { HOST_SENTENCES, HOST_TITLES } from '../../src/protocol/host-templates';
-import { hostText, hostTitle } from '../../src/protocol/host-text';
-import { describeOutcome } from '../../src/protocol/outcomes';
 import { describeAccess } from '../../src/shell/sandbox/profile';
+import { HOST_SENTENCES, HOST_TITLES } from '../../src/wording/host-templates';
+import { hostText, hostTitle } from '../../src/wording/host-text';
+import { describeOutcome } from '../../src/wording/outcomes';
 import { REPOSITORY } from '../support/folders';
 
 describe('translations', function () {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mergeOver, mergeText } from '../../src/edits/merge';
+import { mergeOver, mergeText } from '../../src/versions/merge';
 
 describe('a conflict as it is shown', () => {
   const base = 'a\nb\nc\nd\ne\n';

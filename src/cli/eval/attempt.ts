@@ -1,18 +1,18 @@
 // One model's one try at one task.
 import { lstatSync, mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
+import { turnLimits } from '../../conversation/preferences';
+import { createRuntime } from '../../conversation/runtime';
 import type { Host } from '../../host/host';
-import { turnLimits } from '../../host/preferences';
-import { createRuntime } from '../../host/runtime';
 import { createPolicy } from '../../policy/policy';
 import type { Logged, TurnOutcome } from '../../protocol/events';
 import type { Model } from '../../protocol/model';
-import { describeOutcome } from '../../protocol/outcomes';
 import type { Policy } from '../../protocol/policy';
 import { runTurn } from '../../runtime/loop';
 import type { Runtime } from '../../runtime/runtime';
 import { createLog, openLog } from '../../store/conversations';
 import { workspaceHome } from '../../store/home';
+import { describeOutcome } from '../../wording/outcomes';
 import { copyTree } from '../copy-tree';
 import { withTrialHost, type Trial } from '../trial-host';
 import { runCheck, watchProtected, type Bench } from './check';

@@ -2,8 +2,8 @@
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { messageOf } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
-import { messageOf } from '../../protocol/errors';
 import type { Shell } from '../../shell/shell';
 import { removeTree } from '../../store/files';
 import { copyTree, withTempFolder } from '../copy-tree';

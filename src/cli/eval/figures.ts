@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { callsOf } from '../../common/messages';
 import type { Logged } from '../../protocol/events';
-import { callsOf, type CallPart } from '../../protocol/messages';
+import type { CallPart } from '../../protocol/messages';
 import type { Reply } from '../../protocol/model';
 
 const EDIT_TOOLS = ['edit_file', 'write_file', 'apply_patch'];

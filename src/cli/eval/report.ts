@@ -2,8 +2,8 @@
 import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
+import { describeIssues } from '../../common/errors';
 import { Mode } from '../../protocol/decision';
-import { describeIssues } from '../../protocol/tool';
 import { readJsonFile } from '../../store/json-file';
 import { UsageError } from '../command';
 import { addFigures, Figures } from './figures';

@@ -1,7 +1,7 @@
 // Runs the tasks one after another, with progress on standard error.
 import { writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../../protocol/errors';
+import { messageOf } from '../../common/errors';
 import type { Logged } from '../../protocol/events';
 import { plain } from '../terminal';
 import { attempt, type Setup } from './attempt';

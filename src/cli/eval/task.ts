@@ -4,7 +4,7 @@ import { createReadStream, existsSync, readdirSync, realpathSync, statSync } fro
 import { lstat, readlink } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
-import { describeIssues } from '../../protocol/tool';
+import { describeIssues } from '../../common/errors';
 import { sha256 } from '../../store/files';
 import { readJsonFile } from '../../store/json-file';
 import { UsageError } from '../command';

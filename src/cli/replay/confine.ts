@@ -1,7 +1,7 @@
 // Which calls a replay runs again: only those whose effects cannot leave the copy.
+import { failure } from '../../common/results';
 import type { Effect } from '../../protocol/effects';
 import type { Exposure } from '../../protocol/policy';
-import { failure } from '../../protocol/results';
 import type { Tool } from '../../protocol/tool';
 import type { Trace } from './trace';
 

@@ -1,13 +1,13 @@
 // The throwaway copy that a replay works in, and how it follows the recording's files.
-import { chmodSync, mkdirSync, rmSync, rmdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { isLink } from '../../edits/checkpoints/file-state';
+import { escapeRegExp } from '../../common/text';
 import type { ChangedFile } from '../../protocol/changes';
 import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
-import { escapeRegExp } from '../../protocol/text';
 import type { Root } from '../../protocol/workspace';
+import { isLink } from '../../workspace/file-state';
 import { isInside, outermost, realPath } from '../../workspace/paths';
 import { copyTree } from '../copy-tree';
 

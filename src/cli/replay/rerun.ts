@@ -1,12 +1,13 @@
 // Takes a recording's calls through the real pipeline again. There is no model here: the log has its answers.
+import { callsOf } from '../../common/messages';
+import { turnLimits } from '../../conversation/preferences';
+import { createRuntime } from '../../conversation/runtime';
 import type { Host } from '../../host/host';
-import { turnLimits } from '../../host/preferences';
-import { createRuntime } from '../../host/runtime';
 import type { Answer } from '../../protocol/approval';
 import type { Mode } from '../../protocol/decision';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
-import { callsOf, type CallPart } from '../../protocol/messages';
+import type { CallPart } from '../../protocol/messages';
 import { parseArguments } from '../../runtime/arguments';
 import { runCalls } from '../../runtime/calls';
 import { notStarted } from '../../runtime/open-turn';

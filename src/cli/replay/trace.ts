@@ -1,9 +1,9 @@
 // What a log says of each call, and how two such accounts differ.
+import { textOf } from '../../common/messages';
+import { shorten } from '../../common/text';
 import type { Answer } from '../../protocol/approval';
 import type { Logged } from '../../protocol/events';
-import { textOf } from '../../protocol/messages';
 import type { ToolResult } from '../../protocol/results';
-import { shorten } from '../../protocol/text';
 
 const MAX_QUOTE = 200;
 /** The command line's flags, and grants as they stood then, are in no log. */

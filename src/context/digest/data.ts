@@ -1,5 +1,5 @@
 // Searches, tables and JSON.
-import { parseJson } from '../../protocol/json';
+import { parseJson } from '../../common/json';
 import { cut, leading, select, type Limit } from './select';
 
 const MAX_JSON = 16_000_000;

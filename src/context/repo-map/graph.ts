@@ -1,5 +1,5 @@
 // Which source files matter to a task: those that it names, and those that they and many others depend on.
-import { breathe } from '../../protocol/async';
+import { breathe } from '../../common/async';
 import { bareName, hashName, type FileFacts } from './facts';
 import { group, resolveImports, withoutExtension } from './imports';
 

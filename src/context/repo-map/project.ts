@@ -1,7 +1,7 @@
 // Entry files, and a line each for the README, configuration and route files.
 import { posix } from 'node:path';
 import * as z from 'zod';
-import { parseJson } from '../../protocol/json';
+import { parseJson } from '../../common/json';
 import { cut } from '../digest/select';
 import { isTest } from './graph';
 

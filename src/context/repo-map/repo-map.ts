@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { breathe, within } from '../../protocol/async';
+import { breathe, within } from '../../common/async';
 import type { Environment } from '../../protocol/environment';
 import type { StandIns, Workspace } from '../../protocol/workspace';
 import { languageOf } from '../../syntax/languages';

@@ -1,12 +1,13 @@
 // The repo map as a request holds it, and the tool that gives more of it.
 import * as z from 'zod';
+import { defineTool } from '../../common/define-tool';
+import { messageOf } from '../../common/errors';
+import { lastEvent } from '../../common/events';
+import { failure, success } from '../../common/results';
 import type { Environment } from '../../protocol/environment';
-import { messageOf } from '../../protocol/errors';
-import { lastEvent } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
-import { failure, success } from '../../protocol/results';
 import type { Section } from '../../protocol/shaping';
-import { defineTool, type Tool } from '../../protocol/tool';
+import type { Tool } from '../../protocol/tool';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { resultCap, type Budget } from '../budget';
 import { termsOf } from '../digest/outline';

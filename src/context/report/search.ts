@@ -1,10 +1,10 @@
 // "Did the model have this?", for a file's name or a phrase.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { StorageError } from '../../protocol/errors';
+import { StorageError } from '../../common/errors';
+import { escapeRegExp } from '../../common/text';
 import type { Journal } from '../../protocol/journal';
 import type { Finding, Item } from '../../protocol/report';
-import { escapeRegExp } from '../../protocol/text';
 import { isInside } from '../../workspace/paths';
 import type { Piece } from '../assemble';
 import { fullText } from '../entry';

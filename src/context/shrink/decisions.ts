@@ -1,5 +1,5 @@
 // What the user decided about a call is in its result, and outlasts the rest of that result.
-import { textOf } from '../../protocol/messages';
+import { textOf } from '../../common/messages';
 import { cut } from '../digest/select';
 import type { Entry } from '../entry';
 

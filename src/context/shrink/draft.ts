@@ -1,5 +1,6 @@
 // A batch while it is planned: each change is made to a copy of the view, which is then measured as it would be sent.
-import { textOf, typedText, type TextPart } from '../../protocol/messages';
+import { textOf, typedText } from '../../common/messages';
+import type { TextPart } from '../../protocol/messages';
 import type { Batch, Reduction, Section } from '../../protocol/shaping';
 import { assemble, type Setting } from '../assemble';
 import type { Budget } from '../budget';

@@ -1,5 +1,5 @@
 // What takes the place of old history when no model is asked: the user's words, a list of calls, and run notes.
-import { textOf } from '../../protocol/messages';
+import { textOf } from '../../common/messages';
 import type { Fold, Reduction } from '../../protocol/shaping';
 import type { Budget } from '../budget';
 import { digest } from '../digest/digest';

@@ -1,5 +1,5 @@
+import { typedText } from '../../common/messages';
 import type { Journal } from '../../protocol/journal';
-import { typedText } from '../../protocol/messages';
 import type { Model } from '../../protocol/model';
 import { assemble, type Assembly } from '../assemble';
 import type { Entry } from '../entry';

@@ -1,6 +1,6 @@
 // The order of shrinking. It runs only when a request does not fit, and then frees much more than it must, so that
 // the requests that follow can extend one another.
-import { typedText } from '../../protocol/messages';
+import { typedText } from '../../common/messages';
 import type { Batch, Reduction } from '../../protocol/shaping';
 import { holdsContents, isFailure, type Entry } from '../entry';
 import { isLatestFailure, isRecent, isRequest } from '../view';

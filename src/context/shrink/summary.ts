@@ -1,5 +1,5 @@
 // The one part of shrinking that asks a model. Whatever goes wrong, the fold stands without it.
-import { textOf } from '../../protocol/messages';
+import { textOf } from '../../common/messages';
 import type { Model, Reply } from '../../protocol/model';
 import type { Fold } from '../../protocol/shaping';
 import type { Budget } from '../budget';

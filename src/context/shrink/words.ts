@@ -1,6 +1,6 @@
 // The user's own words outlast the history around them. Nothing is guessed about which of them are constraints
 // until they outgrow their budget.
-import { typedText } from '../../protocol/messages';
+import { typedText } from '../../common/messages';
 import type { Reduction } from '../../protocol/shaping';
 import type { Entry } from '../entry';
 import { FRAME, sum, type Counter } from '../tokens';

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import type { AuditUpdate } from '../../protocol/audit';
-import { messageOf } from '../../protocol/errors';
 import { auditTrail } from '../../store/audit';
 import { openLog } from '../../store/conversations';
 import { stampOf } from '../../store/files';

@@ -1,9 +1,9 @@
 import * as vscode from 'vscode';
-import { changesOf, lastChangedTurn, overall, type Target } from '../../edits/checkpoints/history';
-import { shortfalls } from '../../edits/checkpoints/restore';
-import { unreviewed } from '../../edits/checkpoints/unreviewed';
-import { messageOf, StorageError } from '../../protocol/errors';
+import { messageOf, StorageError } from '../../common/errors';
 import type { Journal } from '../../protocol/journal';
+import { changesOf, lastChangedTurn, overall, type Target } from '../../undo/history';
+import { shortfalls } from '../../undo/restore';
+import { unreviewed } from '../../undo/unreviewed';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 import { editorUri, realPathOf } from '../review/documents';

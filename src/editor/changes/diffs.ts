@@ -1,7 +1,7 @@
 // Read-only diffs between snapshots.
 import * as vscode from 'vscode';
-import { compareSides } from '../../edits/checkpoints/unreviewed';
 import { ChangedFile } from '../../protocol/changes';
+import { compareSides } from '../../undo/unreviewed';
 import type { Editor } from '../editor';
 
 const SCHEME = 'belay-snapshot';

@@ -1,12 +1,12 @@
 // Keep and Undo, hunk by hunk, for changes that have already landed.
 import * as vscode from 'vscode';
-import { changesOf, overall, type CallChanges } from '../../edits/checkpoints/history';
-import { keptHunks, type KeptHunks } from '../../edits/checkpoints/kept';
-import { compareNow, planDecision, unreviewed, type Comparison } from '../../edits/checkpoints/unreviewed';
-import { StorageError } from '../../protocol/errors';
+import { StorageError } from '../../common/errors';
 import type { Journal } from '../../protocol/journal';
 import { sha256 } from '../../store/files';
-import { hostText } from '../../protocol/host-text';
+import { changesOf, overall, type CallChanges } from '../../undo/history';
+import { keptHunks, type KeptHunks } from '../../undo/kept';
+import { compareNow, planDecision, unreviewed, type Comparison } from '../../undo/unreviewed';
+import { hostText } from '../../wording/host-text';
 import { confirm } from '../confirm';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';

@@ -1,8 +1,8 @@
 // The list in which the user sees what an undo would do, and picks the files.
 import * as vscode from 'vscode';
-import { describeGaps } from '../../edits/checkpoints/gaps';
-import type { Plan, Step } from '../../edits/checkpoints/plan';
-import { hostText } from '../../protocol/host-text';
+import { describeGaps } from '../../undo/gaps';
+import type { Plan, Step } from '../../undo/plan';
+import { hostText } from '../../wording/host-text';
 import { showDiffs } from './diffs';
 
 interface Row extends vscode.QuickPickItem {

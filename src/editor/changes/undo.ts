@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
-import { changesOf, reversed, type Target } from '../../edits/checkpoints/history';
-import { planChanges, planRedo, planUndo, type Plan, type Step } from '../../edits/checkpoints/plan';
-import { withUndoneHunks } from '../../edits/checkpoints/remnants';
-import { restore, shortfalls, unheld, type Restored } from '../../edits/checkpoints/restore';
-import { rewind } from '../../edits/checkpoints/rewind';
-import { lastEvent } from '../../protocol/events';
+import { lastEvent } from '../../common/events';
 import type { Journal } from '../../protocol/journal';
+import { changesOf, reversed, type Target } from '../../undo/history';
+import { planChanges, planRedo, planUndo, type Plan, type Step } from '../../undo/plan';
+import { withUndoneHunks } from '../../undo/remnants';
+import { restore, shortfalls, unheld, type Restored } from '../../undo/restore';
+import { rewind } from '../../undo/rewind';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 import { pickSteps } from './preview';

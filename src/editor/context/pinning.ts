@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
+import { textOf, typedText } from '../../common/messages';
 import type { Piece } from '../../context/assemble';
 import { digest } from '../../context/digest/digest';
 import { firstLine } from '../../context/entry';
 import { pathsIn, pinsOf } from '../../context/pins';
 import { originalText } from '../../context/report/search';
 import { counterFor } from '../../context/tokens';
-import { textOf, typedText } from '../../protocol/messages';
 import type { Pin } from '../../protocol/pins';
 import type { ShownPin } from '../../protocol/report-view';
 import { displayPath, resolvePath } from '../../workspace/paths';

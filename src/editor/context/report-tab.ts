@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import { cut } from '../../context/digest/select';
 import { explain, stepsOf, type Explained } from '../../context/report/replay';
 import { find, originalText, sentText } from '../../context/report/search';
-import { messageOf } from '../../protocol/errors';
 import type { Logged } from '../../protocol/events';
 import type { Finding } from '../../protocol/report';
 import { FromReport, type ToReport } from '../../protocol/report-view';

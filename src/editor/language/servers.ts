@@ -1,9 +1,8 @@
 // Asks whatever providers the editor's extensions have registered.
 import * as vscode from 'vscode';
-import { oneAtATime, unlessAborted } from '../../protocol/async';
-import { messageOf } from '../../protocol/errors';
+import { oneAtATime, unlessAborted } from '../../common/async';
+import { messageOf, Refusal } from '../../common/errors';
 import type { Asking, Diagnostic, FileEdits, LanguageServers, Position } from '../../protocol/language';
-import { Refusal } from '../../protocol/results';
 import { realPathOf } from '../review/documents';
 import { settled } from '../review/problems';
 import { projectLoaded, typeScriptDiagnostics } from './typescript';

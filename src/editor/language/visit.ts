@@ -1,8 +1,8 @@
 // A server answers from the editor's documents. A visit brings those up to date, and takes away the tabs that it opened.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { Refusal } from '../../common/errors';
 import type { Asking } from '../../protocol/language';
-import { Refusal } from '../../protocol/results';
 import { editorUri, fileDocuments, shows, untilShown } from '../review/documents';
 
 const POLL_MS = 150;

@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import { printable } from '../../mcp/printable';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
-import { messageOf } from '../../protocol/errors';
 import { auditTabs } from '../audit/panel';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';

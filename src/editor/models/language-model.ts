@@ -1,18 +1,18 @@
 // VS Code's own language models, such as Copilot's. The stable API has no system role, images, reasoning or usage.
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { unlessAborted } from '../../common/async';
+import { codeOf, messageOf } from '../../common/errors';
 import { NO_IMAGE, safeName } from '../../models/adapter';
 import { classify } from '../../models/classify';
-import { Rejection, Verdict } from '../../models/failure';
 import { argumentsOf, byIdentity } from '../../models/encoding';
+import { Rejection, Verdict } from '../../models/failure';
 import { withLastWord } from '../../models/last-word';
 import { outputCap } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { sendable } from '../../models/schemas';
 import { SetupError, type ModelSettings } from '../../models/settings';
 import { patienceOf, startWatchdog, type Patience } from '../../models/watchdog';
-import { unlessAborted } from '../../protocol/async';
-import { codeOf, messageOf } from '../../protocol/errors';
 import type { AssistantMessage, ContentPart, Message } from '../../protocol/messages';
 import type { Model, ModelError, ModelRequest, StreamEvent } from '../../protocol/model';
 

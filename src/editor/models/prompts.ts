@@ -1,9 +1,9 @@
 // The questions of set-up. Each resolves to `undefined` when the user leaves it.
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import { listModels, type Listed } from '../../models/discovery';
 import { addressOf, cleanKey, type Endpoint } from '../../models/endpoint';
 import { PRESETS, VSCODE, type Preset } from '../../models/presets';
-import { messageOf } from '../../protocol/errors';
 import { withoutLinks } from '../panel/view';
 import { editorModelName } from './language-model';
 

@@ -3,7 +3,7 @@ import { addressOf } from '../../models/endpoint';
 import { openModel, testConnection, type Opened } from '../../models/open';
 import { VSCODE, type Preset } from '../../models/presets';
 import type { Choice } from '../../models/settings';
-import { hostText } from '../../protocol/host-text';
+import { hostText } from '../../wording/host-text';
 import { withoutLinks } from '../panel/view';
 import { saveChoice } from './choices';
 import { keyName, withKey } from './keys';

@@ -1,4 +1,4 @@
-import { within } from '../../protocol/async';
+import { within } from '../../common/async';
 import type { ComposerSource, Suggestion } from '../../protocol/composer';
 import type { ContentPart } from '../../protocol/messages';
 

@@ -1,21 +1,22 @@
 import * as vscode from 'vscode';
+import { callsOf, textOf } from '../../common/messages';
+import { summariseState } from '../../conversation/state';
+import { Feed } from '../../conversation/view/feed';
+import { progressOf } from '../../conversation/view/status';
 import type { Host } from '../../host/host';
-import { summariseState } from '../../host/state';
 import type { Action } from '../../protocol/actions';
 import type { ComposerSource } from '../../protocol/composer';
 import type { Check } from '../../protocol/doctor';
-import { callsOf, textOf, type ImagePart } from '../../protocol/messages';
-import { hostText, hostTitle } from '../../protocol/host-text';
+import type { ImagePart } from '../../protocol/messages';
 import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
+import { hostText, hostTitle } from '../../wording/host-text';
 import type { WindowChat } from '../chat';
 import type { Editor, OpenStaged } from '../editor';
 import { startTour } from '../tour';
-import { Feed } from './feed';
 import { followLink } from './links';
 import { Mentions } from './mentions';
 import { Resend } from './resend';
-import { progressOf } from './status';
 import { VIEW_ID, withoutLinks, type PanelView } from './view';
 
 interface ModelChoice {

@@ -1,10 +1,12 @@
-import { changesOf } from '../../edits/checkpoints/history';
-import { rewind } from '../../edits/checkpoints/rewind';
-import { standing, type Logged } from '../../protocol/events';
-import { typedText, type ContentPart } from '../../protocol/messages';
+import { standing } from '../../common/events';
+import { typedText } from '../../common/messages';
+import type { Logged } from '../../protocol/events';
+import type { ContentPart } from '../../protocol/messages';
 import type { Editing } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { followMessage } from '../../store/titles';
+import { changesOf } from '../../undo/history';
+import { rewind } from '../../undo/rewind';
 import { undoSince } from '../changes/undo';
 import type { WindowChat } from '../chat';
 import type { Editor } from '../editor';

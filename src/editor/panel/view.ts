@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../protocol/errors';
+import { messageOf } from '../../common/errors';
 import type { FromView, ToView } from '../../protocol/panel';
 import { loadPage } from '../page';
 

@@ -1,10 +1,10 @@
 // The list of remembered approvals, and a warning when a rule cannot be read.
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import { conversationGrants, describeGrant } from '../../policy/grants';
 import { readRules } from '../../policy/rules';
 import { readPatterns } from '../../policy/secrets/user-patterns';
 import type { Grant } from '../../protocol/decision';
-import { messageOf } from '../../protocol/errors';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 

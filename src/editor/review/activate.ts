@@ -1,6 +1,6 @@
 // Keeps a review open for each edit that waits for approval.
 import * as vscode from 'vscode';
-import { messageOf } from '../../protocol/errors';
+import { messageOf } from '../../common/errors';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 import { reviewRequest, type RequestReview } from './request';

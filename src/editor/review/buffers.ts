@@ -1,9 +1,9 @@
 // The workspace as the editor has it: unsaved text counts, and an edit to an open file is one undo step there.
 import * as vscode from 'vscode';
-import { endingsOf, withEndingsOf } from '../../edits/endings';
+import { Refusal } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
-import { Refusal } from '../../protocol/results';
 import type { FileWrite, TextFile, Workspace } from '../../protocol/workspace';
+import { endingsOf, withEndingsOf } from '../../versions/endings';
 import { diskWorkspace } from '../../workspace/disk';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { allOrNone, overwrite, type Step } from '../../workspace/steps';

@@ -1,7 +1,7 @@
 // Between real paths and the editor's documents, which may have been opened through a link.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { diffLines } from '../../edits/hunks';
+import { diffLines } from '../../versions/hunks';
 import { isInside, realPath } from '../../workspace/paths';
 
 const RELOAD_MS = 2000;

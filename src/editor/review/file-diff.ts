@@ -2,8 +2,8 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { newDraft, openHunks, type Draft, type FileChange } from '../../edits/draft';
-import type { Hunk } from '../../edits/hunks';
 import { sha256 } from '../../store/files';
+import type { Hunk } from '../../versions/hunks';
 import { SCHEME, type Side, type Sides } from './sides';
 import { reviewTabs } from './tabs';
 

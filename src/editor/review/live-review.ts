@@ -1,8 +1,8 @@
 // A review of files that go on changing. It holds no decisions: each is carried out at once, and the files are read again.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import { accept, newDraft, reject, textOf, type FileChange } from '../../edits/draft';
-import { messageOf } from '../../protocol/errors';
 import type { Revision } from '../../protocol/staging';
 import { reportErrors, withoutLinks } from '../panel/view';
 import type { FileDiff, Stop, Surface } from './file-diff';

@@ -1,20 +1,17 @@
 // The review of an edit that waits for approval. Its outcome is the answer to that request; the tool then writes.
 import * as vscode from 'vscode';
+import { messageOf, Refusal } from '../../common/errors';
 import { planWrites, storedText } from '../../edits/apply';
 import type { Draft, Outcome } from '../../edits/draft';
 import { draftStore, type DraftStore } from '../../edits/draft-store';
 import { remarksOn } from '../../edits/remarks';
 import type { Answer, ApprovalRequest } from '../../protocol/approval';
 import type { FileReview, ProposedFile } from '../../protocol/edits';
-import { messageOf } from '../../protocol/errors';
-import { hostTitle } from '../../protocol/host-text';
-import { Refusal } from '../../protocol/results';
-
+import { hostTitle } from '../../wording/host-text';
 import { confirm } from '../confirm';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 import { showFile, showOnceWritten } from './documents';
-
 import type { Objection, Review } from './review';
 import { reviewsOf } from './reviews';
 import { reviewUriOf } from './tabs';

@@ -1,6 +1,7 @@
 // A review of one or more files, over any pair of texts. What a decision does to real files is its opener's business.
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { oneAtATime } from '../../common/async';
 import {
   accept,
   hasAccepted,
@@ -13,7 +14,6 @@ import {
   type FileChange,
   type Outcome,
 } from '../../edits/draft';
-import { oneAtATime } from '../../protocol/async';
 import { FileDiff, type Stop, type Surface, type Wording } from './file-diff';
 import { closeTabs, reviewTabs } from './tabs';
 

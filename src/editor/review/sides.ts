@@ -1,6 +1,6 @@
 // The two sides of a review are documents of a file system in memory. Saving one reaches no real file.
 import * as vscode from 'vscode';
-import { mergeOver } from '../../edits/merge';
+import { mergeOver } from '../../versions/merge';
 import { replaceContent, shows, untilShown } from './documents';
 
 export const SCHEME = 'belay-review';

@@ -1,6 +1,6 @@
 // One conversation's staged work in the editor: its list, and its review in the diff editor.
 import * as vscode from 'vscode';
-import { messageOf } from '../../protocol/errors';
+import { messageOf } from '../../common/errors';
 import type { Journal } from '../../protocol/journal';
 import type { Stage, StagedChanges, StagedFile } from '../../protocol/staging';
 import type { Editor } from '../editor';

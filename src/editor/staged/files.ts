@@ -1,7 +1,7 @@
 // Staged files as the diff editor shows them: the user's text on the left, and what accepting gives on the right.
 import type { FileChange } from '../../edits/draft';
-import { mergeOver } from '../../edits/merge';
 import type { Stage, StagedContents, StagedFile } from '../../protocol/staging';
+import { mergeOver } from '../../versions/merge';
 import { MAX_REVIEWED } from '../changes/keep';
 
 export interface ShownFile extends FileChange {

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { reportPreview } from '../../host/report-preview';
-import { reviseMemory } from '../../host/state';
-import { oneAtATime } from '../../protocol/async';
+import { oneAtATime } from '../../common/async';
+import { reportPreview } from '../../conversation/report-preview';
+import { reviseMemory } from '../../conversation/state';
 import type { Logged } from '../../protocol/events';
 import { FromView } from '../../protocol/panel';
 import type { MemoryPage, ToStatePage } from '../../protocol/state-view';

@@ -12,8 +12,8 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
   type ElicitResult,
 } from '@modelcontextprotocol/sdk/types.js';
-import { unlessAborted } from '../../protocol/async';
-import { messageOf } from '../../protocol/errors';
+import { unlessAborted } from '../../common/async';
+import { messageOf } from '../../common/errors';
 import type { Target } from '../config/target';
 import { SetupError } from '../config/variables';
 import { ServerRefusal, SessionGone, SignInNeeded, type Link, type LinkEvents, type ListName } from '../link';

@@ -2,7 +2,7 @@
 import { auth, extractWWWAuthenticateParams, type OAuthClientProvider } from '@modelcontextprotocol/sdk/client/auth.js';
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import * as z from 'zod';
-import { parseJson } from '../../protocol/json';
+import { parseJson } from '../../common/json';
 import type { McpAccess } from '../access';
 import type { Remote } from '../config/target';
 import { SetupError } from '../config/variables';

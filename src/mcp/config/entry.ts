@@ -1,7 +1,7 @@
 // One server's entry, in any of the dialects that MCP hosts write. Keys that Belay has no use for are passed over.
 import * as z from 'zod';
-import { isRecord } from '../../protocol/json';
-import { describeIssues } from '../../protocol/tool';
+import { describeIssues } from '../../common/errors';
+import { isRecord } from '../../common/json';
 
 /** The user is shown all of an entry when asked for consent. */
 const MAX_LENGTH = 16_000;

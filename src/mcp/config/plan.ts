@@ -2,8 +2,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { parse } from 'dotenv';
+import { codeOf, messageOf } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
-import { codeOf, messageOf } from '../../protocol/errors';
 import { sha256, stampOf } from '../../store/files';
 import { decodeConfig } from '../../store/json-file';
 import { expandHome } from '../../workspace/paths';

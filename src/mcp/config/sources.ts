@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
+import { isRecord } from '../../common/json';
 import type { Environment } from '../../protocol/environment';
-import { isRecord } from '../../protocol/json';
 import type { Root } from '../../protocol/workspace';
 import { readJsonFile, type JsonFile } from '../../store/json-file';
 import type { Input } from '../access';

@@ -1,6 +1,6 @@
 // An entry from what a user types or pastes: a command line, a URL, or the JSON of a server's README.
 import { parse, type ParseError } from 'jsonc-parser';
-import { isRecord } from '../../protocol/json';
+import { isRecord } from '../../common/json';
 import { isWebAddress, parseEntry, wordsOf } from './entry';
 
 type Typed = { name?: string; value: unknown } | { problem: string };

@@ -1,9 +1,9 @@
 // Follows a command line into every wrapper and nested shell, and classes each part.
-import { isStricter } from '../../protocol/command';
 import { sha256 } from '../../store/files';
 import { parseShell } from '../../syntax/parse-shell';
 import { roughScript, type Dialect, type ShellStep, type Word } from '../../syntax/shell';
 import { programName } from '../command-rules';
+import { isStricter } from '../risk';
 import { callOf, type Call } from './call';
 import {
   assignmentFinding,

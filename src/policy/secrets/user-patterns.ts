@@ -1,8 +1,8 @@
 // The regular expressions of `belay.redaction.patterns`.
 import vm from 'node:vm';
 import * as z from 'zod';
+import { messageOf } from '../../common/errors';
 import type { Settings } from '../../protocol/environment';
-import { messageOf } from '../../protocol/errors';
 import type { Span } from './span';
 
 const Patterns = z.array(z.string().min(1).max(1000)).max(200);

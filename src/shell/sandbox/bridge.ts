@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import type net from 'node:net';
-import { oneAtATime } from '../../protocol/async';
-import { type Launch, spawnTree } from '../process-tree';
+import { oneAtATime } from '../../common/async';
+import { spawnTree, type Launch } from '../process-tree';
 import type { Proxy } from './proxy';
 
 export interface Bridge {

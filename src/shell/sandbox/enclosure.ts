@@ -1,11 +1,11 @@
 // The namespaces that commands share: one loopback, so that they reach each other's servers, and the overlays.
 import type { ChildProcess } from 'node:child_process';
 import path from 'node:path';
-import { oneAtATime } from '../../protocol/async';
+import { oneAtATime } from '../../common/async';
 import { makePrivateFolder, sha256 } from '../../store/files';
 import { claim } from '../../store/lock';
 import { isInside, outermost } from '../../workspace/paths';
-import { type Launch, type ProcessTree, spawnTree } from '../process-tree';
+import { spawnTree, type Launch, type ProcessTree } from '../process-tree';
 import type { Cache } from './caches';
 import { existing } from './look';
 

@@ -2,7 +2,7 @@
 // does not exist is checked when the command ends, and whatever has taken it is renamed. Nothing is deleted.
 import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../../protocol/errors';
+import { messageOf } from '../../common/errors';
 import type { Root } from '../../protocol/workspace';
 import { unvetted } from './git';
 import { attempt, linkStatOf } from './look';

@@ -4,8 +4,8 @@ import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 import net from 'node:net';
-import { type Duplex, pipeline } from 'node:stream';
-import { messageOf } from '../../protocol/errors';
+import { pipeline, type Duplex } from 'node:stream';
+import { messageOf } from '../../common/errors';
 import type { Variables } from '../variables';
 import type { Gate } from './gate';
 

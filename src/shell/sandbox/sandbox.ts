@@ -2,11 +2,10 @@ import type { ChildProcess } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { messageOf, Refusal } from '../../common/errors';
 import type { Check } from '../../protocol/doctor';
 import type { Environment } from '../../protocol/environment';
-import { messageOf } from '../../protocol/errors';
 import type { Mounted, OverlayLayer } from '../../protocol/overlay';
-import { Refusal } from '../../protocol/results';
 import { workspaceHome } from '../../store/home';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
@@ -17,7 +16,7 @@ import { createGate, type Pass } from './gate';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
 import { probe, remedyFor } from './probe';
-import { type Access, profileOf, type Surroundings } from './profile';
+import { profileOf, type Access, type Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
 /** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */

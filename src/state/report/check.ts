@@ -1,7 +1,7 @@
 // The finish check. It says what is wrong, never what to do.
-import { Refusal } from '../../protocol/results';
+import { Refusal } from '../../common/errors';
+import { oneLine } from '../../common/text';
 import type { Block, Fault, Reference, Report } from '../../protocol/state';
-import { oneLine } from '../../protocol/text';
 import { goalTree, isOpen } from '../goals';
 import type { State } from '../state';
 import { outline } from '../tree';

@@ -1,7 +1,7 @@
 // The report as the model reads it: an outline without the body, or one block.
-import { Refusal } from '../../protocol/results';
+import { Refusal } from '../../common/errors';
+import { plural } from '../../common/text';
 import type { Block, Reference, Report } from '../../protocol/state';
-import { plural } from '../../protocol/text';
 import { outline } from '../tree';
 import { describeLines } from './sources';
 

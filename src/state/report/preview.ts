@@ -1,6 +1,6 @@
 // The report as it stands, for the user's eyes. Whatever does not resolve is shown as far as it can be.
 import { readFile, stat } from 'node:fs/promises';
-import { Refusal } from '../../protocol/results';
+import { Refusal } from '../../common/errors';
 import type { Block } from '../../protocol/state';
 import type { ReportPage, ShownBlock } from '../../protocol/state-view';
 import type { State } from '../state';

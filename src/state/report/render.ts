@@ -1,7 +1,7 @@
 // A report that has passed the check, as a Markdown file and the charts that go beside it.
 import path from 'node:path';
+import { fenced } from '../../common/text';
 import type { Block, Report } from '../../protocol/state';
-import { fenced } from '../../protocol/text';
 import { isInside, resolvePath } from '../../workspace/paths';
 import { outline } from '../tree';
 import { citation } from './check';

@@ -1,9 +1,9 @@
 // The workspace's files as a report refers to them.
 import path from 'node:path';
+import { Refusal } from '../../common/errors';
+import { displayLines, plural } from '../../common/text';
 import type { Environment } from '../../protocol/environment';
 import type { Redactor } from '../../protocol/policy';
-import { Refusal } from '../../protocol/results';
-import { displayLines, plural } from '../../protocol/text';
 import type { Workspace } from '../../protocol/workspace';
 import { sha256 } from '../../store/files';
 import { resolvePath } from '../../workspace/paths';

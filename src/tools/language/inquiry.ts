@@ -1,11 +1,11 @@
 // What stands between a language server and the model: confinement, path rules and redaction.
+import { Refusal } from '../../common/errors';
+import { displayLines, escapeRegExp, shorten } from '../../common/text';
 import type { EditHost } from '../../edits/apply';
 import { holdsCredentials, isBelays } from '../../policy/protected';
 import { PLACEHOLDER } from '../../policy/secrets/placeholders';
 import type { Logged } from '../../protocol/events';
 import type { Asking, LanguageServers, Position } from '../../protocol/language';
-import { Refusal } from '../../protocol/results';
-import { displayLines, escapeRegExp, shorten } from '../../protocol/text';
 import type { CallScope } from '../../protocol/tool';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { searchFiles, type Hit } from '../../workspace/search';

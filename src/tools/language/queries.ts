@@ -1,6 +1,8 @@
 import { extname } from 'node:path';
+import { Refusal } from '../../common/errors';
+import { success } from '../../common/results';
 import type { Position } from '../../protocol/language';
-import { Refusal, success, type ToolResult } from '../../protocol/results';
+import type { ToolResult } from '../../protocol/results';
 import { isInside } from '../../workspace/paths';
 import { REAL_FILES, type Inquiry, type Target } from './inquiry';
 

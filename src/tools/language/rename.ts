@@ -1,10 +1,10 @@
 // A server's rename becomes a proposal like any other edit: judged by policy, reviewed, checkpointed.
-import { mergeText } from '../../edits/merge';
+import { Refusal } from '../../common/errors';
 import { propose, type Read } from '../../edits/proposal';
 import type { FileEdits, TextEdit } from '../../protocol/language';
-import { Refusal } from '../../protocol/results';
 import type { CallScope, PreparedCall } from '../../protocol/tool';
 import type { FileWrite } from '../../protocol/workspace';
+import { mergeText } from '../../versions/merge';
 import { inquire, REAL_FILES, type Inquiry, type LanguageHost, type Target } from './inquiry';
 
 const UNSEEN = 'A use of the name that exists only in a staged change has not been renamed.';

@@ -1,7 +1,8 @@
 // The definitions alone: the code behind them loads with the first call.
 import * as z from 'zod';
+import { defineTool } from '../../common/define-tool';
 import { restoreProposal } from '../../edits/proposal';
-import { defineTool, type CallScope, type PreparedCall, type Tool } from '../../protocol/tool';
+import type { CallScope, PreparedCall, Tool } from '../../protocol/tool';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import type { Inquiry, LanguageHost } from './inquiry';
 import type * as Queries from './queries';

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { Refusal } from '../../protocol/results';
+import { defineTool } from '../../common/define-tool';
+import { Refusal } from '../../common/errors';
+import { oneLine, plural } from '../../common/text';
 import { Block, EDIT_REPORT } from '../../protocol/state';
-import { oneLine, plural } from '../../protocol/text';
-import { defineTool, type Tool } from '../../protocol/tool';
+import type { Tool } from '../../protocol/tool';
 import { orRefusal, Sources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
 import { planChange, unchanged } from '../../state/tree';

@@ -1,14 +1,16 @@
 import * as z from 'zod';
-import { withEndingsOf } from '../../edits/endings';
+import { defineTool } from '../../common/define-tool';
+import { Refusal } from '../../common/errors';
+import { failure } from '../../common/results';
+import { plural } from '../../common/text';
 import { propose, restoreProposal, type Read } from '../../edits/proposal';
 import { checkSeen } from '../../edits/seen';
-import { failure, Refusal } from '../../protocol/results';
-import { plural } from '../../protocol/text';
-import { defineTool, type CallScope, type Tool } from '../../protocol/tool';
+import type { CallScope, Tool } from '../../protocol/tool';
 import type { FileWrite } from '../../protocol/workspace';
 import type { Rendered } from '../../state/report/render';
 import { Sources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
+import { withEndingsOf } from '../../versions/endings';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { readsOf, type StateParts } from './parts';
 

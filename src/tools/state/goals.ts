@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { defineTool } from '../../common/define-tool';
+import { oneLine } from '../../common/text';
 import { GoalStatus, type Goal } from '../../protocol/state';
-import { oneLine } from '../../protocol/text';
-import { defineTool, type Tool } from '../../protocol/tool';
+import type { Tool } from '../../protocol/tool';
 import { summariseGoals } from '../../state/goals';
 import { stateOf } from '../../state/state';
 import { planChange, unchanged } from '../../state/tree';

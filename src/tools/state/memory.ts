@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { defineTool } from '../../common/define-tool';
+import { oneLine } from '../../common/text';
 import { MemoryKind, MemoryScope, type MemoryEntry } from '../../protocol/state';
 import { MAX_MEMORY_LENGTH } from '../../protocol/state-view';
-import { oneLine } from '../../protocol/text';
-import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
+import type { PreparedCall, Tool } from '../../protocol/tool';
 import { conversationMemory, scopeOf, workspaceMemory, type Memory } from '../../state/memory';
 import { unchanged } from '../../state/tree';
 import { Id, instant, RECORDS, type StateParts } from './parts';

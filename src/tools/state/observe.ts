@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { overall } from '../../edits/checkpoints/history';
+import { defineTool } from '../../common/define-tool';
+import { oneLine, plural } from '../../common/text';
 import type { Limit, Logged } from '../../protocol/events';
 import type { Staging } from '../../protocol/staging';
 import type { MemoryEntry } from '../../protocol/state';
-import { oneLine, plural } from '../../protocol/text';
-import { defineTool, type PreparedCall, type Tool } from '../../protocol/tool';
+import type { PreparedCall, Tool } from '../../protocol/tool';
 import type { Shell } from '../../shell/shell';
 import { describeGoals } from '../../state/goals';
 import { tryList, workspaceMemory } from '../../state/memory';
@@ -12,6 +12,7 @@ import { describeBlock, describeReport } from '../../state/report/describe';
 import { Sources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
 import { unchanged } from '../../state/tree';
+import { overall } from '../../undo/history';
 import { Id, instant, readsOf, type StateParts } from './parts';
 
 const MAX_FILES = 200;

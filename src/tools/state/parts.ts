@@ -1,10 +1,10 @@
 // What the tools over memory, goals and the report share.
 import * as z from 'zod';
+import { success } from '../../common/results';
 import type { EditHost } from '../../edits/apply';
 import type { Effect } from '../../protocol/effects';
 import type { Environment } from '../../protocol/environment';
 import type { Journal } from '../../protocol/journal';
-import { success } from '../../protocol/results';
 import type { PreparedCall } from '../../protocol/tool';
 import type { SourceHost, Sources } from '../../state/report/sources';
 

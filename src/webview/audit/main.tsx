@@ -1,7 +1,8 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { describeChain, describeEntry, type AuditEntry, type AuditTrail, type AuditUpdate } from '../../protocol/audit';
-import { hostTitle } from '../../protocol/host-text';
+import type { AuditEntry, AuditTrail, AuditUpdate } from '../../protocol/audit';
+import { describeChain, describeEntry } from '../../wording/audit';
+import { hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
 import { postMessage } from '../post';
 

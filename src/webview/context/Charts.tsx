@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import { figure, layerName, layerTotals, type Report, type StepMark } from '../../protocol/report';
+import type { Report, StepMark } from '../../protocol/report';
+import { figure, layerName, layerTotals } from '../../wording/report';
 import { t } from '../l10n';
 import { post } from './host';
 

@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { hostText, hostTitle } from '../../protocol/host-text';
-import { figure, layerName, Layer, Verdict, type Item, type Report } from '../../protocol/report';
+import { Layer, Verdict, type Item, type Report } from '../../protocol/report';
 import type { Detail } from '../../protocol/report-view';
+import { hostText, hostTitle } from '../../wording/host-text';
+import { figure, layerName } from '../../wording/report';
 import { t } from '../l10n';
 import { post } from './host';
 

@@ -1,13 +1,14 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
-import { hostText } from '../../protocol/host-text';
-import { describeChanges, figure, type Finding, type Report } from '../../protocol/report';
+import type { Finding, Report } from '../../protocol/report';
 import type { Detail, ReportState, ToReport } from '../../protocol/report-view';
+import { hostText } from '../../wording/host-text';
+import { describeChanges, figure } from '../../wording/report';
 import { t } from '../l10n';
 import { LayerBar, StepChart } from './Charts';
-import { post } from './host';
 import { Items } from './Items';
 import { Pins } from './Pins';
+import { post } from './host';
 
 const TYPING_MS = 200;
 const ICONS = { full: 'pass', part: 'warning', dropped: 'error', never: 'circle-slash' } as const;

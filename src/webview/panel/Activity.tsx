@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { hostText } from '../../protocol/host-text';
 import type { Status } from '../../protocol/panel';
+import { hostText } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Icon } from './controls';
 

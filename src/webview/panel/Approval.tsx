@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Answer, ApprovalRequest, Preview } from '../../protocol/approval';
-import { hostText, hostTitle } from '../../protocol/host-text';
+import { hostText, hostTitle } from '../../wording/host-text';
 import { fill, t } from '../l10n';
-import { Button, composing, Icon, submits, visible } from './controls';
 import { Form } from './Form';
-import { act, post } from './host';
 import { Diff, Output } from './Output';
+import { Button, composing, Icon, submits, visible } from './controls';
+import { act, post } from './host';
 
 export function Approval({ request }: { request: ApprovalRequest }): JSX.Element {
   const { id: requestId, preview, pattern } = request;

@@ -1,13 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
-import { hostText, hostTitle } from '../../protocol/host-text';
 import type { CallItem, Changes } from '../../protocol/panel';
+import { hostText, hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Approval } from './Approval';
+import { Diff, Output } from './Output';
 import { Button, Icon, listFiles, visible } from './controls';
 import { act, post, useMessages } from './host';
-import { Diff, Output } from './Output';
 
 const STATES = {
   queued: { icon: 'circle-large', word: t('Queued') },

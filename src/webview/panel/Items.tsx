@@ -1,16 +1,16 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
-import { hostText } from '../../protocol/host-text';
-import { describeOutcome } from '../../protocol/outcomes';
 import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, UserItem } from '../../protocol/panel';
-import { describeTally } from '../../protocol/tally';
+import { hostText } from '../../wording/host-text';
+import { describeOutcome } from '../../wording/outcomes';
+import { describeTally } from '../../wording/tally';
 import { t } from '../l10n';
 import { CallCard, ChangeList } from './CallCard';
-import { Button, Icon } from './controls';
-import { act, post } from './host';
 import { Prose } from './Prose';
 import { Receipts } from './Receipts';
+import { Button, Icon } from './controls';
+import { act, post } from './host';
 
 /** This many finished reads in a row are shown as one line. */
 const FOLDED_READS = 4;

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
-import { resultOf, type Receipt } from '../../protocol/receipts';
+import type { Receipt } from '../../protocol/receipts';
+import { resultOf } from '../../wording/receipts';
 import { t } from '../l10n';
 import { Button, Icon, visible } from './controls';
 import { act } from './host';

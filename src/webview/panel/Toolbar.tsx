@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import type { Mode } from '../../protocol/decision';
-import { hostText } from '../../protocol/host-text';
 import type { Status } from '../../protocol/panel';
-import { short } from '../../protocol/tally';
+import { hostText } from '../../wording/host-text';
+import { short } from '../../wording/tally';
 import { t } from '../l10n';
 import { Button } from './controls';
 import { act, post } from './host';

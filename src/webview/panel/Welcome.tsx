@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import { hostText } from '../../protocol/host-text';
 import type { Status } from '../../protocol/panel';
+import { hostText } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Button, Icon } from './controls';
 import { act, post } from './host';

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { noteFile } from '../../../src/edits/checkpoints/open-calls';
-import { baselineFile, readUsage, sweep } from '../../../src/edits/checkpoints/quota';
-import { openSnapshots } from '../../../src/edits/snapshots';
+import { noteFile } from '../../../src/undo/open-calls';
+import { baselineFile, readUsage, sweep } from '../../../src/versions/quota';
+import { openSnapshots } from '../../../src/versions/snapshots';
 import { checkpointed, commandEffect, contents } from '../../support/checkpoints';
 import { testEnvironment } from '../../support/environment';
 import { tempFolder, writeFiles } from '../../support/folders';

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
-import { keptHunks } from '../../../src/edits/checkpoints/kept';
-import { rewind } from '../../../src/edits/checkpoints/rewind';
-import { compareNow, planDecision, unreviewed } from '../../../src/edits/checkpoints/unreviewed';
-import { restore } from '../../../src/edits/checkpoints/restore';
+import { standing } from '../../../src/common/events';
 import { accept, openHunks } from '../../../src/edits/draft';
-import { standing } from '../../../src/protocol/events';
+import { keptHunks } from '../../../src/undo/kept';
+import { restore } from '../../../src/undo/restore';
+import { rewind } from '../../../src/undo/rewind';
+import { compareNow, planDecision, unreviewed } from '../../../src/undo/unreviewed';
 import { checkpointed, commandEffect, contents } from '../../support/checkpoints';
 import { testEnvironment } from '../../support/environment';
 import { tempFolder } from '../../support/folders';

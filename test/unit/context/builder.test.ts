@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { failure, success } from '../../../src/common/results';
 import { systemText } from '../../../src/context/system-text';
-import { failure, success } from '../../../src/protocol/results';
 import { assertValid, conversation, exposure, isExtension, text, wholeText } from '../../support/conversation';
 import { writeFiles } from '../../support/folders';
 import { sourceFile } from '../../support/simulation';

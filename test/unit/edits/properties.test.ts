@@ -5,11 +5,11 @@ import { applyPatch, createPatch } from 'diff';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
 import { accept, newDraft, openHunks, outcomeOf, reject } from '../../../src/edits/draft';
-import { mergeText } from '../../../src/edits/merge';
 import { patchText } from '../../../src/edits/patch';
 import { parsePatch } from '../../../src/edits/patch-parser';
 import { unifiedDiff } from '../../../src/edits/quote';
 import { replaceText } from '../../../src/edits/replace';
+import { mergeText } from '../../../src/versions/merge';
 import { diskWorkspace } from '../../../src/workspace/disk';
 import { testEnvironment } from '../../support/environment';
 

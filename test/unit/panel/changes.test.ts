@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
-import { ChangeTally } from '../../../src/editor/panel/changes';
-import { changesOf } from '../../../src/edits/checkpoints/history';
-import { planChanges } from '../../../src/edits/checkpoints/plan';
-import { withUndoneHunks } from '../../../src/edits/checkpoints/remnants';
-import { restore } from '../../../src/edits/checkpoints/restore';
+import { ChangeTally } from '../../../src/conversation/view/changes';
+import { changesOf } from '../../../src/undo/history';
+import { planChanges } from '../../../src/undo/plan';
+import { withUndoneHunks } from '../../../src/undo/remnants';
+import { restore } from '../../../src/undo/restore';
 import { checkpointed } from '../../support/checkpoints';
 
 const lines = (letters) => [...letters].map((letter) => `${letter}\n`).join('');

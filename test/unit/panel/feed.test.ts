@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Feed } from '../../../src/editor/panel/feed';
+import { Feed } from '../../../src/conversation/view/feed';
 import { reduce } from '../../../src/webview/panel/state';
 import { until } from '../../support/wait';
 

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { countTokens } from 'gpt-tokenizer';
+import { textOf } from '../../../src/common/messages';
 import { createActivation } from '../../../src/policy/activation';
 import { searchTools } from '../../../src/policy/tool-search';
-import { textOf } from '../../../src/protocol/messages';
 import { createLog } from '../../../src/store/conversations';
 import { testEnvironment } from '../../support/environment';
 

@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { createClassifier } from '../../../src/policy/classifier';
-import { CommandClass, raiseRisk } from '../../../src/protocol/command';
+import { raiseRisk } from '../../../src/policy/risk';
+import { CommandClass } from '../../../src/protocol/command';
 import { parseWithGrammar } from '../../../src/syntax/parse-shell';
 import { plainScript } from '../../../src/syntax/shell';
 import { ASSETS, tempFolder } from '../../support/folders';

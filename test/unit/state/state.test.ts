@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import MarkdownIt from 'markdown-it';
-import { reviseMemory } from '../../../src/host/state';
+import { reviseMemory } from '../../../src/conversation/state';
 import { createRedactor } from '../../../src/policy/redactor';
 import { conversationMemory, workspaceMemory } from '../../../src/state/memory';
 import { escaped, rewriteLinks, scan } from '../../../src/state/report/markdown';

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { Transcript } from '../../../src/editor/panel/transcript';
+import { Transcript } from '../../../src/conversation/view/transcript';
 import { Log } from '../../../src/store/log';
 import { panelState } from '../../../src/store/panel-state';
 import { tempFolder } from '../../support/folders';

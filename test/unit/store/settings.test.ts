@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { defaultMode, preferenceProblems, turnLimits } from '../../../src/host/preferences';
+import { defaultMode, preferenceProblems, turnLimits } from '../../../src/conversation/preferences';
 import { testEnvironment } from '../../support/environment';
 
 const settingsOf = (workspace, user = {}) =>

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
+import { describeIssues, Refusal } from './errors';
+
+interface Definition<Args> extends Omit<Tool, 'schema' | 'source' | 'prepare'> {
+  args: z.ZodType<Args>;
+  prepare: (args: Args, call: CallScope) => Promise<PreparedCall>;
+}
+
+/** A built-in tool, whose schema and validation come from one zod type. */
+export function defineTool<Args>({ args, prepare, ...rest }: Definition<Args>): Tool {
+  const schema = z.toJSONSchema(args, { io: 'input', override: ({ jsonSchema }) => dropSafeBounds(jsonSchema) });
+  delete schema.$schema;
+  return {
+    ...rest,
+    schema,
+    source: { kind: 'builtin' },
+    async prepare(input, call) {
+      const parsed = args.safeParse(withoutNulls(input));
+      if (!parsed.success) throw new Refusal('invalid_arguments', describeIssues(parsed.error));
+      return prepare(parsed.data, call);
+    },
+  };
+}
+
+/** zod bounds every integer by the safe range, which costs tokens and says nothing. */
+function dropSafeBounds(schema: { minimum?: number; maximum?: number }): void {
+  if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
+  if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
+}
+
+/** Many models write `null` for an optional argument that they mean to leave out, in a list's items too. */
+function withoutNulls(input: unknown, top = true): unknown {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
+  const inner = (value: unknown): unknown =>
+    top && Array.isArray(value) ? value.map((item) => withoutNulls(item, false)) : value;
+  return Object.fromEntries(
+    Object.entries(input).flatMap(([key, value]) => (value === null ? [] : [[key, inner(value)]])),
+  );
+}

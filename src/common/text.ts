@@ -1,0 +1,36 @@
+/** The count with its English noun. */
+export function plural(count: number, one: string, many = `${one}s`): string {
+  return `${count} ${count === 1 ? one : many}`;
+}
+
+/** The first `length` characters and a `…`, where there are more. Leaves no half of a surrogate pair. */
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+}
+
+export function oneLine(text: string): string {
+  return text.replace(/\s+/g, ' ').trim();
+}
+
+/** Lines as the model is shown them and counts them: any ending breaks one, and a final ending begins none. */
+export function displayLines(text: string): string[] {
+  const lines = text.split(/\r\n?|\n/);
+  return lines.at(-1) ? lines : lines.slice(0, -1);
+}
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** A Markdown code block. Its fence is longer than any run of backticks in the text, which so cannot end it. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+const MAX_NAMES = 8;
+
+export function listNames(names: readonly string[], max = MAX_NAMES): string {
+  return names.slice(0, max).join(', ') + (names.length > max ? ` and ${names.length - max} more` : '');
+}

@@ -1,0 +1,166 @@
+// A delegate is a turn in a conversation of its own, held to its parent's tools, policy and budget.
+import * as z from 'zod';
+import { oneAtATime, type Queue } from '../common/async';
+import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
+import { lastEvent } from '../common/events';
+import { textOf } from '../common/messages';
+import { failure, success } from '../common/results';
+import type { Logged, TurnOutcome } from '../protocol/events';
+import type { Journal } from '../protocol/journal';
+import type { Exposure } from '../protocol/policy';
+import type { ToolResult } from '../protocol/results';
+import type { CallScope, Running, Tool } from '../protocol/tool';
+import { spent } from '../runtime/budget';
+import { runTurn } from '../runtime/loop';
+import type { Limits, Runtime } from '../runtime/runtime';
+import { createDelegateLog } from '../store/conversations';
+import { describeOutcome } from '../wording/outcomes';
+
+const ID = 'delegate';
+const MAX_STEPS = 30;
+
+const Args = z.object({
+  task: z.string().trim().min(1).describe('All that it needs: it sees nothing of this conversation'),
+  tools: z.array(z.string()).max(40).describe('Names of tools that you have'),
+});
+
+export interface Lineage {
+  parent: () => Runtime;
+  /** A runtime like the parent's on another log, with these tools alone. */
+  spawn: (journal: Journal, tools: readonly string[]) => Runtime;
+}
+
+interface Assignment extends z.infer<typeof Args> {
+  call: CallScope;
+  running: Running;
+  inTurn: Queue;
+}
+
+export function delegateTool(lineage: Lineage): Tool {
+  const inTurn = oneAtATime();
+  const tool = defineTool({
+    id: ID,
+    description:
+      'Gives one bounded task to a subagent with its own context and the listed tools, and returns only its final answer. ' +
+      `It has at most ${MAX_STEPS} steps, from this turn's budget. Read-only delegates in one step run in parallel. ` +
+      'For self-contained work whose detail is not needed here; not for a single call.',
+    // It can do what its tools can, and each of their calls is judged by itself.
+    sideEffect: 'read',
+    deferred: true,
+    args: Args,
+    async prepare({ task, tools }, call) {
+      checkSubset(tools, await lineage.parent().exposures({ names: tools, signal: call.signal }));
+      return {
+        title: `Delegate: ${task.slice(0, 80).replace(/\s+/g, ' ')}`,
+        effects: [],
+        run: (running) => delegate(lineage, { task, tools, call, running, inTurn }),
+      };
+    },
+  });
+  return { ...tool, reaches: (args) => Args.safeParse(args).data?.tools ?? [] };
+}
+
+function checkSubset(names: readonly string[], exposures: readonly Exposure[]): void {
+  const usable = exposures.filter(({ state }) => state !== 'hidden').map(({ tool }) => tool.id);
+  const missing = names.filter((name) => !usable.includes(name));
+  if (missing.length) throw new Refusal('not_permitted', `These are not among your tools: ${missing.join(', ')}.`);
+  if (names.includes(ID)) throw new Refusal('not_permitted', 'A delegate cannot delegate.');
+}
+
+async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
+  const { task, tools, call, running, inTurn } = assignment;
+  const { journal, callId, signal } = call;
+  const parent = parentOf();
+  const { log, number } = createDelegateLog(journal);
+  const name = `Delegate ${number}`;
+  journal.append({ type: 'delegated', callId, conversation: log.id });
+  log.subscribe(charge(call, log));
+  log.subscribe(relay(call, running));
+
+  const child: Runtime = {
+    ...spawn(log, tools),
+    policy: parent.policy,
+    live: () => undefined,
+    limits: () => share(parent, log),
+    approver: (request, withdrawn) =>
+      inTurn(() => {
+        withdrawn.throwIfAborted();
+        return parent.approver({ ...request, callId, asker: name }, withdrawn);
+      }),
+    checkpoints: {
+      ...parent.checkpoints,
+      // Its changes belong to the parent's call, where the user sees them and can undo them.
+      around: (inner, effects, action) => parent.checkpoints.around({ ...inner, journal, callId }, effects, action),
+    },
+    receipts: {
+      ...parent.receipts,
+      around: (inner, effects, action) => parent.receipts.around({ ...inner, journal, callId }, effects, action),
+    },
+  };
+  return resultOf(await runTurn(child, { inbox: [[{ type: 'text', text: task }]], signal }), log.events);
+}
+
+/** Shows the delegate's calls on the parent's card, and spares the user a second review of an edit that they accepted. */
+function relay({ journal, callId }: CallScope, running: Running): (event: Logged) => void {
+  const asked = new Set<string>();
+  return (event) => {
+    if (event.type === 'call_decided') running.show(`${event.title}\n`);
+    if (event.type === 'approval_answered') asked.add(event.callId);
+    if (event.type !== 'call_finished') return;
+    const { error, facts } = event.result;
+    if (error) running.show(`  Error (${error})\n`);
+    if (facts?.kind === 'edit' && asked.has(event.callId)) {
+      journal.append({ type: 'changes_reviewed', calls: [callId], paths: facts.files.map(({ path }) => path) });
+    }
+  };
+}
+
+/** Logs in the parent what the delegate uses, as it does, so that parallel delegates draw on one budget. */
+function charge({ journal, callId }: CallScope, log: Journal): (event: Logged) => void {
+  let charged = { steps: 0, tokens: 0, cost: 0, waitedMs: 0 };
+  return (event) => {
+    if (!['assistant_message', 'approval_answered', 'context_shrunk'].includes(event.type)) return;
+    const { time, ...used } = spent(log.events, event.at);
+    const now = { ...used, waitedMs: event.at - (log.events[0]?.at ?? event.at) - time };
+    const since = (key: keyof typeof now): number => now[key] - charged[key];
+    const reply = event.type === 'assistant_message' ? event : undefined;
+    const more = { steps: since('steps'), tokens: since('tokens'), cost: since('cost'), waitedMs: since('waitedMs') };
+    journal.append({
+      type: 'delegate_spent',
+      callId,
+      ...more,
+      usage: reply?.usage,
+      priced: !reply || reply.costUsd !== undefined,
+    });
+    charged = now;
+  };
+}
+
+/** What the delegate has used, and what the parent has left, less one step in which the parent reads the result. */
+function share(parent: Runtime, log: Journal): Limits {
+  const [limits, all, own] = [
+    parent.limits(),
+    spent(parent.scope.journal.events, Date.now()),
+    spent(log.events, Date.now()),
+  ];
+  const limit = (key: keyof Limits): number => own[key] + limits[key] - all[key];
+  return {
+    steps: Math.min(MAX_STEPS, limit('steps') - 1),
+    tokens: limit('tokens'),
+    cost: limit('cost'),
+    time: limit('time'),
+  };
+}
+
+function resultOf(outcome: TurnOutcome, events: readonly Logged[]): ToolResult {
+  const answer = textOf(lastEvent(events, 'assistant_message')?.message.parts ?? []).trim();
+  if (outcome.kind === 'completed') return success(answer || '[The delegate ended without an answer.]');
+  // The message names remedies, which are the user's to take and no instruction to the model.
+  const cause =
+    outcome.kind === 'limit'
+      ? `It reached its limit on ${outcome.limit}.`
+      : `The user is shown: ${describeOutcome(outcome) ?? ''}`;
+  const last = answer && `\nIts last words: ${answer}`;
+  return failure(`delegate_${outcome.kind}`, `The delegate did not finish. ${cause} What its calls did stands.${last}`);
+}

@@ -1,0 +1,102 @@
+import { standing } from '../../common/events';
+import type { Live, Logged } from '../../protocol/events';
+import type { Status, Stream, ToView } from '../../protocol/panel';
+import { Transcript } from './transcript';
+
+const PAGE = 150;
+const BATCH_MS = 30;
+
+/** Keeps a view up to date: the latest items when it asks, and after that only what changes, in batches. */
+export class Feed {
+  private events: readonly Logged[] = [];
+  private transcript = new Transcript();
+  /** The index of the first item that the view has. */
+  private first = 0;
+  private stream = emptyStream();
+  private unsent = { stream: emptyStream(), restart: false };
+  private timer?: NodeJS.Timeout;
+
+  constructor(
+    private readonly post: (message: ToView) => void,
+    private readonly status: () => Status,
+  ) {}
+
+  /** `events` is the log's own array, which goes on growing. */
+  show(events: readonly Logged[]): void {
+    this.events = events;
+    this.transcript = new Transcript(standing(events));
+    this.stream = emptyStream();
+    this.reset();
+  }
+
+  reset(first = this.transcript.items.length - PAGE): void {
+    const { items } = this.transcript;
+    this.first = Math.max(0, first);
+    this.clear();
+    this.post({
+      type: 'reset',
+      items: items.slice(this.first),
+      earlier: this.first,
+      stream: this.stream,
+      status: this.status(),
+    });
+  }
+
+  showEarlier(): void {
+    this.reset(this.first - PAGE);
+  }
+
+  logged(event: Logged): void {
+    if (event.type === 'rewound') {
+      this.show(this.events);
+      return;
+    }
+    this.transcript.apply(event);
+    if (event.type === 'assistant_message' || event.type === 'turn_ended') this.live({ type: 'discard' });
+    this.schedule();
+  }
+
+  live(update: Live): void {
+    if (update.type === 'output') this.transcript.show(update.callId, update.text);
+    else if (update.type === 'discard') {
+      this.stream = emptyStream();
+      this.unsent = { stream: emptyStream(), restart: true };
+    } else {
+      this.stream[update.type] += update.delta;
+      this.unsent.stream[update.type] += update.delta;
+    }
+    this.schedule();
+  }
+
+  schedule(): void {
+    this.timer ??= setTimeout(() => this.flush(), BATCH_MS);
+  }
+
+  clear(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.transcript.dirty.clear();
+    this.unsent = { stream: emptyStream(), restart: false };
+  }
+
+  private flush(): void {
+    const { items, dirty } = this.transcript;
+    // A view that has grown far past a page starts again from the latest one.
+    if (items.length - this.first > 4 * PAGE && dirty.has(items.length - 1) && items.at(-1)?.kind === 'user') {
+      this.reset();
+      return;
+    }
+    const shown = [...dirty].filter((index) => index >= this.first).sort((a, b) => a - b);
+    this.post({
+      type: 'patch',
+      items: shown.flatMap((index) => items[index] ?? []),
+      ...this.unsent,
+      status: this.status(),
+    });
+    this.clear();
+  }
+}
+
+function emptyStream(): Stream {
+  return { text: '', reasoning: '' };
+}

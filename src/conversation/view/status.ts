@@ -1,0 +1,32 @@
+import { lastEvent } from '../../common/events';
+import { typedText } from '../../common/messages';
+import type { Status } from '../../protocol/panel';
+import type { Conversation } from '../conversation';
+
+const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assistant_message', 'turn_ended', 'rewound']);
+
+/** What the runtime is doing, read from the end of the log. */
+export function progressOf(
+  conversation: Conversation | undefined,
+): Pick<Status, 'activity' | 'retry' | 'queued' | 'context'> {
+  if (!conversation) return { activity: 'idle', queued: [] };
+  const { events } = conversation.log;
+  const step = lastEvent(events, 'step_started');
+  const phase = events.findLast(({ type }) => PHASES.has(type));
+  const retrying = conversation.running && phase?.type === 'step_retried';
+  const activity = (): Status['activity'] => {
+    if (conversation.elsewhere) return 'elsewhere';
+    if (conversation.stopping) return 'stopping';
+    if (conversation.pending.length) return 'waiting';
+    if (conversation.running) return phase?.type === 'assistant_message' ? 'running' : 'thinking';
+    const ending = phase?.type === 'turn_ended' ? phase.outcome.kind : undefined;
+    if (conversation.problem || ending === 'failed' || ending === 'stuck') return 'failed';
+    return ending === 'limit' ? 'limit' : 'idle';
+  };
+  return {
+    activity: activity(),
+    retry: retrying ? { message: phase.error.message, waitMs: phase.at + phase.waitMs - Date.now() } : undefined,
+    queued: conversation.inbox.map(typedText),
+    context: step && { tokens: step.tokens, window: step.window },
+  };
+}

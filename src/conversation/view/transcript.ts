@@ -1,0 +1,227 @@
+import { stripVTControlCharacters } from 'node:util';
+import { t } from '@vscode/l10n';
+import { callsOf, textOf } from '../../common/messages';
+import type { Logged } from '../../protocol/events';
+import type { ContentPart } from '../../protocol/messages';
+import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
+import { Ledger } from '../../runtime/ledger';
+import { describeGaps } from '../../undo/gaps';
+import { tallied } from '../../wording/tally';
+import { ChangeTally } from './changes';
+
+const EXCERPT = 2000;
+const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started']);
+
+interface Turn extends Pick<EndItem, 'turn' | 'tally'> {
+  calls: CallItem[];
+  end?: EndItem;
+}
+
+/** The panel's items, derived from the log one event at a time. */
+export class Transcript {
+  readonly items: Item[] = [];
+  /** The index of each item that is new or has changed. Whoever draws them clears it. */
+  readonly dirty = new Set<number>();
+  private readonly indexes = new Map<Item, number>();
+  private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
+  private readonly ledger = new Ledger();
+  private readonly changes = new ChangeTally();
+  private turn: Turn = { turn: 0, calls: [] };
+  private turnHasMessage = false;
+  private recorded = false;
+
+  constructor(events: readonly Logged[] = []) {
+    for (const event of events) this.apply(event);
+  }
+
+  apply(event: Logged): void {
+    const id = String(event.seq);
+    if (!this.recorded) this.turn.tally = tallied(this.turn.tally, event);
+    this.takeReceipts(event);
+    switch (event.type) {
+      case 'turn_started':
+        this.turn = { turn: event.turn, calls: [] };
+        this.turnHasMessage = false;
+        return;
+      case 'user_message': {
+        const [typed, ...attached] = event.parts;
+        const turn = this.turnHasMessage ? undefined : this.turn.turn;
+        this.turnHasMessage = true;
+        const text = typed?.type === 'text' ? typed.text : '';
+        this.add({
+          kind: 'user',
+          id,
+          seq: event.seq,
+          turn,
+          text,
+          attachments: attached.map(label),
+          masked: total(event),
+        });
+        return;
+      }
+      case 'step_started':
+        this.recorded = event.provider === RECORDING;
+        return;
+      case 'assistant_message': {
+        this.addReply(event);
+        return;
+      }
+      case 'call_decided': {
+        // A question raised while the call runs does not rename it.
+        this.update(event.callId, ({ state }) =>
+          state === 'queued' ? { title: event.title, preview: event.preview } : {},
+        );
+        return;
+      }
+      case 'rerun':
+        this.addCall(event.seq, event.callId, 'run_command');
+        return;
+      case 'call_started': {
+        this.update(event.callId, () => ({ state: 'running' }));
+        return;
+      }
+      case 'call_finished': {
+        this.update(event.callId, () => finished(event));
+        return;
+      }
+      case 'files_changed':
+      case 'files_restored': {
+        const gaps = event.type === 'files_changed' ? describeGaps(event.uncovered ?? []) : [];
+        for (const callId of this.changes.apply(event)) {
+          this.update(callId, ({ uncovered = [] }) => ({
+            changes: this.changes.of([callId]),
+            uncovered: [...new Set([...uncovered, ...gaps])],
+          }));
+        }
+        return;
+      }
+      case 'delegated': {
+        this.update(event.callId, () => ({ delegate: event.conversation }));
+        return;
+      }
+      case 'context_shrunk': {
+        const text = t(
+          'The context was shrunk from {0} to {1} tokens.',
+          event.before.toLocaleString('en'),
+          event.after.toLocaleString('en'),
+        );
+        this.add({ kind: 'notice', id, text, step: event.step });
+        return;
+      }
+      case 'notice':
+        if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
+        return;
+      case 'turn_ended': {
+        const { turn, tally, calls } = this.turn;
+        // Only a rerun that a crash cut short is left without a result.
+        for (const { callId, state } of calls) {
+          if (state === 'queued' || state === 'running') this.update(callId, () => ({ state: 'failed' }));
+        }
+        const receipts = this.ledger.ofTurn();
+        this.turn.end = {
+          kind: 'end',
+          id,
+          turn,
+          outcome: event.outcome,
+          tally,
+          changes: this.changesOf(this.turn),
+          ...(receipts.length > 0 && { receipts }),
+        };
+        this.add(this.turn.end);
+        return;
+      }
+      default:
+        return;
+    }
+  }
+
+  /** Output of a call that is running. */
+  show(callId: string, text: string): void {
+    this.update(callId, ({ state, excerpt }) =>
+      state === 'running'
+        ? { excerpt: (excerpt + stripVTControlCharacters(text.slice(-2 * EXCERPT))).slice(-EXCERPT) }
+        : {},
+    );
+  }
+
+  private addReply({ seq, step, message }: Logged<'assistant_message'>): void {
+    const text = textOf(message.parts).trim();
+    const reasoning = message.parts
+      .flatMap((part) => (part.type === 'reasoning' ? [part.text] : []))
+      .join('\n')
+      .trim();
+    if (text || reasoning)
+      this.add({ kind: 'answer', id: String(seq), step, text, reasoning, recorded: this.recorded });
+    for (const { id: callId, name } of callsOf(message)) this.addCall(seq, callId, name);
+  }
+
+  private addCall(seq: number, callId: string, name: string): void {
+    const { turn } = this;
+    const item: CallItem = {
+      kind: 'call',
+      id: `${seq}:${callId}`,
+      callId,
+      tool: name,
+      title: name,
+      state: 'queued',
+      excerpt: '',
+      masked: 0,
+    };
+    this.calls.set(callId, { item, turn });
+    turn.calls.push(item);
+    this.add(item);
+  }
+
+  /** A verdict can change long after its turn, and a background build can end after it. */
+  private takeReceipts(event: Logged): void {
+    const changed = this.ledger.take(event);
+    const { end } = this.turn;
+    if (event.type === 'receipt' && end) this.touch(Object.assign(end, { receipts: this.ledger.ofTurn() }));
+    for (const item of changed.length ? this.items : []) {
+      if (item.kind === 'end' && item.receipts?.some((receipt) => changed.includes(receipt))) this.touch(item);
+    }
+  }
+
+  private add(item: Item): void {
+    this.indexes.set(item, this.items.push(item) - 1);
+    this.touch(item);
+  }
+
+  private update(callId: string, change: (item: CallItem) => Partial<CallItem>): void {
+    const call = this.calls.get(callId);
+    if (!call) return;
+    this.touch(Object.assign(call.item, change(call.item)));
+    if (call.turn.end) this.touch(Object.assign(call.turn.end, { changes: this.changesOf(call.turn) }));
+  }
+
+  private changesOf({ calls }: Turn): Changes | undefined {
+    return this.changes.of(calls.map(({ callId }) => callId));
+  }
+
+  private touch(item: Item): void {
+    this.dirty.add(this.indexes.get(item) ?? 0);
+  }
+}
+
+function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
+  const text = textOf(result.parts);
+  const { error, facts } = result;
+  const failed = error !== undefined && (REFUSALS.has(error) ? 'refused' : 'failed');
+  const masked = total(result);
+  // The end of the turn says why.
+  if (error === 'not_started') return { state: 'refused', masked, excerpt: '' };
+  if (facts?.kind !== 'command')
+    return { state: failed || 'done', masked, excerpt: failed ? text.slice(0, EXCERPT) : '' };
+  const { exitCode, sandbox } = facts;
+  // The card has a chip for the exit code.
+  const excerpt = text.slice(-EXCERPT).replace(/(?:^|\n)Exit code \d+\.$/, '');
+  return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt };
+}
+
+function label(part: ContentPart): string {
+  return part.type === 'image' ? t('Image') : (part.text.slice(0, 80).split('\n', 1)[0] ?? '');
+}
+
+function total({ redactions = {} }: { redactions?: Record<string, number> }): number {
+  return Object.values(redactions).reduce((sum, count) => sum + count, 0);
+}

@@ -1,0 +1,51 @@
+import { standing } from '../common/events';
+import type { Logged } from '../protocol/events';
+import type { Receipt } from '../protocol/receipts';
+
+/** A conversation's receipts, folded from its log one event at a time. */
+export class Ledger {
+  /** `alike` are earlier runs on the same files, which share the verdict of the latest. */
+  private readonly byCommand = new Map<string, { latest: Receipt; alike: Receipt[] }>();
+  private shown = new Map<string, Receipt>();
+  private inTurn = false;
+
+  static of(events: readonly Logged[]): Ledger {
+    const ledger = new Ledger();
+    for (const event of standing(events)) ledger.take(event);
+    return ledger;
+  }
+
+  /** The latest receipt of each command. */
+  latest(): Receipt[] {
+    return [...this.byCommand.values()].map(({ latest }) => latest);
+  }
+
+  /** For the latest turn's summary: what it ran, and what it made stale. Later verdicts change these in place. */
+  ofTurn(): Receipt[] {
+    return [...this.shown.values()];
+  }
+
+  /** Gives the receipts that the event changed. */
+  take(event: Logged): Receipt[] {
+    if (event.type === 'turn_started') this.shown = new Map();
+    if (event.type === 'turn_started' || event.type === 'turn_ended') this.inTurn = event.type === 'turn_started';
+    if (event.type === 'receipt') return this.add(event);
+    if (event.type !== 'receipts_judged') return [];
+    return [...this.byCommand].flatMap(([command, { latest, alike }]) => {
+      const stale = event.stale.includes(latest.seq);
+      if (stale === latest.stale) return [];
+      if (this.inTurn && stale) this.shown.set(command, latest);
+      return [latest, ...alike].map((receipt) => Object.assign(receipt, { stale }));
+    });
+  }
+
+  private add({ seq, callId, command, sandboxed, exitCode, masked, files, base }: Logged<'receipt'>): Receipt[] {
+    const latest = { seq, callId, command, sandboxed, exitCode, masked, files, base, stale: files === undefined };
+    const runs = this.byCommand.get(command.trim());
+    const earlier = runs ? [runs.latest, ...runs.alike] : [];
+    const same = files !== undefined && files === runs?.latest.files;
+    this.byCommand.set(command.trim(), { latest, alike: same ? earlier : [] });
+    this.shown.set(command.trim(), latest);
+    return earlier.map((receipt) => Object.assign(receipt, { stale: !same, superseded: true }));
+  }
+}

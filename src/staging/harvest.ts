@@ -1,0 +1,212 @@
+// Stages what commands have written. It reads the upper folder alone, so its cost is that of the changes.
+import type { Stats } from 'node:fs';
+import path from 'node:path';
+import { codeOf, StorageError } from '../common/errors';
+import type { OverlayView } from '../protocol/overlay';
+import { folderVersion, isFolder, same, type Version } from '../versions/version';
+import { stampOf, statOf } from '../workspace/file-state';
+import { foldersAbove } from '../workspace/paths';
+import { hiddenNames, removalsIn } from './hidden';
+import { IgnoreRules } from './ignored';
+import type { Output } from './layer';
+import { isCopied, RACY_MS } from './originals';
+import { isTracked } from './tracked';
+import { identityOf, isPlainFolder, isWhiteout, namesIn, readUpper, viewOf, type Mirror } from './upper';
+
+/** The lengths of deeper paths are past what the system takes. */
+const MAX_DEPTH = 200;
+
+/** Returns whether the layer changed. */
+export function harvest(mirror: Mirror, views: readonly OverlayView[]): boolean {
+  const { open } = mirror.upper;
+  if (!open) return false;
+  const readAt = Date.now() + 1;
+  const changed = new Harvest(mirror, views, { ...open }).run();
+  open.readAt = readAt;
+  return changed;
+}
+
+class Harvest {
+  private changed = false;
+  private readonly present = new Set<string>();
+  /** The folders that a command may have made anew. */
+  private readonly anew = new Set<string>();
+  private readonly outputs = new Map<string, Output>();
+  private readonly trail: Set<string>;
+  private readonly rules: Record<'staged' | 'own', IgnoreRules>;
+
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly views: readonly OverlayView[],
+    private readonly times: { mountedAt: number; readAt: number },
+  ) {
+    this.trail = mirror.upper.trail();
+    const { roots } = mirror.originals.files;
+    const staged = new IgnoreRules(roots, (folder) => path.join(viewOf(views, folder).file, '.gitignore'));
+    this.rules = { staged, own: new IgnoreRules(roots) };
+  }
+
+  run(): boolean {
+    const { layer, upper } = this.mirror;
+    for (const { root } of this.views) this.walk(root);
+    for (const [target, { version }] of upper.known) {
+      if (version && !this.present.has(target) && !this.shown(target)) this.observe(target, undefined);
+    }
+    for (const output of layer.outputs.values()) {
+      if (output.change === 'delete' && !this.shown(output.path)) this.outputs.set(output.path, output);
+    }
+    const listed = (outputs: Map<string, Output>): string => JSON.stringify([...outputs].sort());
+    this.changed ||= listed(this.outputs) !== listed(layer.outputs);
+    layer.outputs = this.outputs;
+    return this.changed;
+  }
+
+  private walk(folder: string): void {
+    for (const name of namesIn(this.mirror.upper.fileOf(folder))) {
+      const target = path.join(folder, name);
+      const stats = statOf(this.mirror.upper.fileOf(target));
+      if (!stats) continue;
+      if (isWhiteout(stats)) this.vanish(target, this.times.readAt);
+      else if (stats.isDirectory()) this.folder(target, stats);
+      else if (stats.isFile() || stats.isSymbolicLink()) this.file(target, stats);
+    }
+  }
+
+  private folder(target: string, stats: Stats): void {
+    const { upper } = this.mirror;
+    this.present.add(target);
+    const closed = (stats.mode & 0o500) !== 0o500 || target.split(path.sep).length > MAX_DEPTH;
+    if (closed || this.isIgnored(target, true, this.mirror.originals.stat(target))) {
+      const removals = (): string[] => removalsIn(this.mirror, this.views, target);
+      const hides = !closed && foldersAbove(target).some((above) => this.anew.has(above)) ? removals() : [];
+      if (closed || this.holdsOutput(target) || removals().length) this.output(target, 'write', true, hides);
+      return;
+    }
+    const plain = upper.known.get(target)?.plain;
+    if (!plain || plain !== identityOf(stats)) this.anew.add(target);
+    this.observe(target, folderVersion(stats));
+    this.walk(target);
+    if (!this.anew.has(target)) return;
+    for (const name of hiddenNames(this.mirror, this.views, target))
+      this.vanish(path.join(target, name), this.times.mountedAt);
+  }
+
+  /** The user's own rules decide on what they have, so that no command can take its change to it out of review. */
+  private isIgnored(target: string, folder: boolean, real: Stats | undefined): boolean {
+    if (real && real.isDirectory() !== folder) return false;
+    if (!folder && path.basename(target) === '.gitignore') return false;
+    const rules = real ? this.rules.own : this.rules.staged;
+    const ignored = rules.matches(target, folder) || (folder && rules.ignoresItself(target));
+    return ignored && !this.mirror.power(target) && !(real && isTracked(target));
+  }
+
+  /** In an ignored folder only the files that the layer put there are read. Returns whether it holds any other. */
+  private holdsOutput(folder: string): boolean {
+    const { upper } = this.mirror;
+    if (!this.trail.has(folder)) return true;
+    const [ours, theirs] = [statOf(upper.fileOf(folder)), this.mirror.originals.stat(folder)];
+    const expected = upper.known.get(folder)?.version ?? (theirs && folderVersion(theirs));
+    const changed = ours !== undefined && !same(folderVersion(ours), expected);
+    const others = namesIn(upper.fileOf(folder)).map((name) => {
+      const target = path.join(folder, name);
+      const stats = this.trail.has(target) && statOf(upper.fileOf(target));
+      if (!stats) return stats === false;
+      if (stats.isDirectory()) return this.holdsOutput(target);
+      return !upper.known.has(target) || (!isWhiteout(stats) && !this.take(target, stats));
+    });
+    return changed || others.includes(true);
+  }
+
+  private file(target: string, stats: Stats): void {
+    const real = this.mirror.originals.stat(target);
+    if (real?.isDirectory()) this.vanishWithin(target);
+    if (this.isOutput(target, real) || !this.take(target, stats)) {
+      this.present.add(target);
+      this.mirror.upper.known.delete(target);
+      this.changed ||= this.mirror.layer.entries.has(target);
+      this.mirror.layer.entries.delete(target);
+      this.output(target, 'write', false);
+    }
+  }
+
+  /** An ignored text of the user's, such as `.env`, is no build's output. */
+  private isOutput(target: string, real: Stats | undefined): boolean {
+    const { layer, upper, originals } = this.mirror;
+    if (real && !real.isDirectory() && !isCopied(real)) return true;
+    if (upper.known.has(target) || !this.isIgnored(target, false, real)) return false;
+    if (!real || layer.outputs.has(target)) return true;
+    // An ignored folder is walked only for the tracked files in it.
+    const folder = path.dirname(target);
+    const { own } = this.rules;
+    if (!own.isTop(folder) && (own.matches(folder, true) || own.ignoresItself(folder)) && isTracked(folder))
+      return true;
+    const version = originals.saved(target, real);
+    return originals.isStored(version) && layer.content.get(version.hash).includes(0);
+  }
+
+  /** False for a file that cannot be copied into the layer. */
+  private take(target: string, stats: Stats): boolean {
+    const { layer, upper } = this.mirror;
+    const known = upper.known.get(target);
+    if (!isCopied(stats)) return false;
+    this.present.add(target);
+    if (known?.stamp === stampOf(stats) && (known.at ?? 0) - stats.ctimeMs > RACY_MS) return true;
+    try {
+      const hash = layer.content.put(readUpper(upper.fileOf(target), stats));
+      this.observe(target, { hash, mode: stats.mode }, stats);
+      return true;
+    } catch (error) {
+      if (error instanceof StorageError) throw error;
+      // Otherwise a job is replacing it, and the next harvest finds what came of that.
+      return codeOf(error) !== 'EACCES';
+    }
+  }
+
+  private vanish(target: string, since: number): void {
+    const { upper, originals } = this.mirror;
+    if (upper.known.has(target) && !upper.known.get(target)?.version) return;
+    const real = originals.stat(target);
+    const folder = real?.isDirectory() ?? false;
+    if (folder ? this.isIgnored(target, true, real) : real && this.isOutput(target, real)) {
+      this.output(target, 'delete', folder);
+      return;
+    }
+    if (folder) this.vanishWithin(target);
+    this.observe(target, undefined, undefined, since);
+  }
+
+  private vanishWithin(folder: string): void {
+    for (const name of namesIn(folder)) this.vanish(path.join(folder, name), this.times.mountedAt);
+  }
+
+  private observe(target: string, version: Version | undefined, stats?: Stats, since = this.times.readAt): void {
+    const { layer, upper, originals } = this.mirror;
+    const known = upper.known.get(target);
+    const real = known ? undefined : originals.stat(target);
+    const prior = known ? known.version : real && originals.saved(target, real);
+    upper.note(target, version, stats);
+    if (same(prior, version)) return;
+    const entry = layer.entries.get(target);
+    const raced = entry
+      ? !!version?.hash && !same(entry.staged, prior) && !same(entry.staged, version)
+      : real !== undefined && !isFolder(prior) && real.ctimeMs > since;
+    layer.set({
+      path: target,
+      base: entry ? entry.base : prior,
+      staged: version,
+      unseen: true,
+      raced: raced || entry?.raced,
+    });
+    this.changed = true;
+  }
+
+  private output(target: string, change: Output['change'], folder: boolean, hides: string[] = []): void {
+    const since = this.mirror.layer.outputs.get(target)?.since ?? this.times.readAt;
+    this.outputs.set(target, { path: target, change, folder, ...(hides.length > 0 && { hides }), since });
+  }
+
+  /** Whether commands see something at `target` itself, and not at the end of a link above it. */
+  private shown(target: string): boolean {
+    return isPlainFolder(this.views, path.dirname(target)) && statOf(viewOf(this.views, target).file) !== undefined;
+  }
+}

@@ -1,0 +1,150 @@
+// The layer as the user is shown it.
+import { constants } from 'node:fs';
+import path from 'node:path';
+import { plural } from '../common/text';
+import { unifiedDiff } from '../edits/quote';
+import type { StagedChanges, StagedFile, StagedOutput } from '../protocol/staging';
+import { sha256 } from '../store/files';
+import { isSmallFolder } from '../undo/coverage';
+import { isFolder, type Version } from '../versions/version';
+import { isLink, statOf } from '../workspace/file-state';
+import { displayPath, foldersAbove } from '../workspace/paths';
+import type { Core } from './core';
+import { IgnoreRules } from './ignored';
+import type { Entry, Output } from './layer';
+import { isCopied } from './originals';
+import { isTracked } from './tracked';
+
+type Shape = Pick<StagedFile, 'kind' | 'added' | 'removed' | 'detail'>;
+
+const shapes = new WeakMap<Core, Map<string, Shape>>();
+
+export function versionOf({ staged }: Entry): string {
+  return sha256(`${staged?.hash} ${staged?.mode}`).slice(0, 16);
+}
+
+export function cautionOf(core: Core, { path: target, base, staged, unseen }: Entry): string | undefined {
+  const power = unseen && (base?.hash ?? staged?.hash) && core.power(target);
+  return power ? `A command changed it, and ${power}.` : undefined;
+}
+
+/** Why an output lands only when it is picked by name. */
+export function outputCaution(core: Core, { path: target, change, folder }: Output): string | undefined {
+  const power = core.power(target);
+  if (power) return `A command changed it, and ${power}.`;
+  const real = core.originals.stat(target);
+  if (!real) return undefined;
+  if (folder) {
+    const lost = change === 'delete' && !isSmallFolder(target);
+    return lost ? 'A command deleted or moved this folder, which is too large for undo.' : undefined;
+  }
+  const written = statOf(core.upper.fileOf(target));
+  const large = real.isFile() && (!isCopied(real) || (written?.isFile() && !isCopied(written)));
+  // A build may write its own large files again.
+  if (!large || (change === 'write' && new IgnoreRules(core.needs.roots).matches(target, false) && !isTracked(target)))
+    return undefined;
+  return `A command ${change === 'write' ? 'replaced' : 'deleted or moved'} this file, which is too large for review and undo.`;
+}
+
+export async function listChanges(core: Core): Promise<StagedChanges> {
+  const { layer, needs, conflicts } = core;
+  const nameOf = (target: string): string => displayPath(needs.roots, target);
+  const entries = [...layer.entries.values()];
+  const holding = new Set([...layer.entries.keys(), ...layer.outputs.keys()].flatMap(foldersAbove));
+  const deleted = new Map(entries.filter(({ staged }) => !staged).map((entry) => [entry.base?.hash, entry.path]));
+  const [earlier, kept] = [shapes.get(core), new Map<string, Shape>()];
+  const files: StagedFile[] = [];
+  for (const entry of entries) {
+    const { path: target, base, staged } = entry;
+    const onlyFolder = !base?.hash && !staged?.hash;
+    const conflict = conflicts.get(target);
+    if (onlyFolder && !(base && staged) && holding.has(target) && !conflict) continue;
+    const key = JSON.stringify([target, base, staged]);
+    const shape = earlier?.get(key) ?? (await shapeOf(core, entry));
+    kept.set(key, shape);
+    const [had, has] = onlyFolder ? [base, staged] : [base?.hash, staged?.hash];
+    const source =
+      !had && staged?.hash && shape.added + Number(shape.kind !== 'text') ? deleted.get(staged.hash) : undefined;
+    const caution = cautionOf(core, entry);
+    files.push({
+      path: target,
+      name: nameOf(target),
+      change: !had ? 'create' : has ? 'modify' : 'delete',
+      version: versionOf(entry),
+      ...shape,
+      ...(source && { detail: `moved from ${nameOf(source)}` }),
+      ...(conflict && { conflict }),
+      ...(caution && { caution }),
+    });
+  }
+  shapes.set(core, kept);
+  const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
+  return { files: files.sort(byName), outputs: listOutputs(core, nameOf).sort(byName) };
+}
+
+async function shapeOf({ originals, layer }: Core, { path: target, base, staged }: Entry): Promise<Shape> {
+  const sides = [base, staged].filter((version) => version?.hash);
+  const [before, after] = await Promise.all([base, staged].map((version) => originals.decode(target, version)));
+  const texts = [before, after].filter(Boolean).length;
+  const link =
+    originals.isStored(staged) && isLink(staged.mode) ? layer.content.get(staged.hash).toString() : undefined;
+  const kind = !sides.length
+    ? 'folder'
+    : sides.some((side) => isLink(side?.mode))
+      ? 'link'
+      : texts === sides.length
+        ? 'text'
+        : 'binary';
+  const { added, removed } =
+    kind === 'text' ? unifiedDiff(before?.text ?? '', after?.text ?? '', 0) : { added: 0, removed: 0 };
+  const invisible = before && after && base?.hash !== staged?.hash && added + removed === 0;
+  const details = [
+    link !== undefined && `links to ${link}`,
+    sides.length === 1 &&
+      base &&
+      staged &&
+      (isFolder(base) ? 'takes the place of a folder' : 'a folder takes its place'),
+    describeMode(base, staged),
+    invisible && 'its line endings or encoding change',
+  ].filter(Boolean);
+  return { kind, added, removed, ...(details.length > 0 && { detail: details.join(', ') }) };
+}
+
+function describeMode(base: Version | undefined, staged: Version | undefined): string | undefined {
+  if (!staged || isLink(staged.mode)) return undefined;
+  const runs = (version: Version | undefined): boolean => !!version?.hash && !!(version.mode & constants.S_IXUSR);
+  if (!base || isLink(base.mode) || isFolder(base) !== isFolder(staged)) return runs(staged) ? 'executable' : undefined;
+  if (runs(base) !== runs(staged)) return runs(staged) ? 'now executable' : 'no longer executable';
+  return base.mode === staged.mode ? undefined : `mode ${(staged.mode & 0o7777).toString(8)}`;
+}
+
+/** Several files of one folder are listed as that folder. */
+function listOutputs(core: Core, nameOf: (path: string) => string): StagedOutput[] {
+  const groups = new Map<string, Output[]>();
+  const cautions = new Map<Output, string | undefined>();
+  for (const output of core.layer.outputs.values()) {
+    cautions.set(output, outputCaution(core, output));
+    const key = output.folder || cautions.get(output) ? output.path : `${path.dirname(output.path)}\0${output.change}`;
+    groups.set(key, [...(groups.get(key) ?? []), output]);
+  }
+  return [...groups.values()].flatMap((group): StagedOutput[] => {
+    const [{ path: target, change }] = group as [Output];
+    if (group.length <= 3) {
+      return group.map((each) => {
+        const [name, caution] = [nameOf(each.path) + (each.folder ? '/' : ''), cautions.get(each)];
+        return { path: each.path, name, change, ...(caution && { caution }) };
+      });
+    }
+    const folder = path.dirname(target);
+    return [{ path: folder + path.sep, name: `${nameOf(folder)}/ (${plural(group.length, 'ignored file')})`, change }];
+  });
+}
+
+/** The outputs that a listed path stands for. */
+export function outputsAt(core: Core, target: string): Output[] {
+  return [...core.layer.outputs.values()].filter(
+    (output) =>
+      output.path === target ||
+      (!output.folder && path.dirname(output.path) + path.sep === target && !outputCaution(core, output)),
+  );
+}

@@ -1,0 +1,103 @@
+// Moves what commands built into the user's files. Each step can be made again after a crash.
+import fs, { type Stats } from 'node:fs';
+import path from 'node:path';
+import { codeOf } from '../common/errors';
+import type { ChangedFolder } from '../protocol/changes';
+import { isSmallFolder, REASONS } from '../undo/coverage';
+import { changeOf } from '../undo/origin';
+import type { Difference } from '../undo/tree';
+import { requireReachable, savedVersionIfAny, type Files } from '../versions/files';
+import { statOf } from '../workspace/file-state';
+import type { Output } from './layer';
+import { namesIn, type Mirror } from './upper';
+
+/** `files` holds undo's snapshots. Adds to `found` what undo needs, and returns the user's newer files that were kept. */
+export function applyOutput(
+  { upper }: Mirror,
+  files: Files,
+  output: Output & { removals: string[] },
+  found: Difference,
+): string[] {
+  const kept: string[] = [];
+  const covered = !output.folder || [output.path, upper.fileOf(output.path)].every(isSmallFolder);
+  if (!covered) found.uncovered.push({ path: output.path, folder: true, ignored: true, reason: REASONS.largeFolder });
+
+  function recorded(target: string, action: () => void): void {
+    const before = covered ? savedVersionIfAny(files, target) : undefined;
+    action();
+    const after = before && savedVersionIfAny(files, target);
+    if (before && after) found.files.push({ ...changeOf(target, before, after), ignored: true });
+    else if (covered) found.uncovered.push({ path: target, folder: false, ignored: true, reason: REASONS.large });
+  }
+  const noteFolder = (folder: ChangedFolder): void => {
+    if (covered) found.folders.push(folder);
+  };
+  const isNewer = (stats: Stats): boolean =>
+    stats.ctimeMs > output.since && Math.max(stats.mtimeMs, stats.birthtimeMs) > output.since;
+
+  /** False when something of the user's stays. */
+  function clear(target: string): boolean {
+    const stats = statOf(target);
+    if (!stats) return true;
+    if (!stats.isDirectory()) {
+      if (isNewer(stats)) kept.push(target);
+      else recorded(target, () => fs.unlinkSync(target));
+      return !isNewer(stats);
+    }
+    if (namesIn(target).filter((name) => !clear(path.join(target, name))).length) return false;
+    fs.rmdirSync(target);
+    noteFolder({ path: target, change: 'delete', mode: stats.mode });
+    return true;
+  }
+
+  function move(target: string): void {
+    const source = upper.fileOf(target);
+    const [stats, real] = [statOf(source), statOf(target)];
+    if (stats?.isDirectory()) {
+      const fresh = !real?.isDirectory();
+      if (fresh && !clear(target)) return;
+      if (fresh) fs.mkdirSync(target);
+      if (fresh) noteFolder({ path: target, change: 'create', mode: stats.mode });
+      fs.chmodSync(source, stats.mode | 0o700);
+      for (const name of namesIn(source)) move(path.join(target, name));
+      if (fresh || ((real?.mode ?? 0) ^ stats.mode) & 0o777) fs.chmodSync(target, stats.mode & 0o7777);
+    } else if ((stats?.isFile() || stats?.isSymbolicLink()) && !upper.known.has(target)) {
+      if (real && !real.isDirectory() && isNewer(real)) kept.push(target);
+      else if (!real?.isDirectory() || clear(target)) recorded(target, () => moveFile(source, target));
+    }
+  }
+
+  for (const target of output.removals) {
+    // What lay in a folder that a link has replaced is gone already.
+    if (reachable(files, target)) clear(target);
+  }
+  if (output.change === 'write') {
+    requireReachable(files, output.path);
+    fs.mkdirSync(path.dirname(output.path), { recursive: true });
+    move(output.path);
+  }
+  return kept;
+}
+
+function reachable(files: Files, target: string): boolean {
+  try {
+    requireReachable(files, target);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function moveFile(source: string, target: string): void {
+  try {
+    fs.renameSync(source, target);
+  } catch (error) {
+    if (codeOf(error) !== 'EXDEV') throw error;
+    // Beside its place first, so that a crash leaves no half of a file there.
+    const draft = path.join(path.dirname(target), '.belay-copy');
+    fs.rmSync(draft, { force: true });
+    fs.cpSync(source, draft, { preserveTimestamps: true, verbatimSymlinks: true });
+    fs.renameSync(draft, target);
+    fs.unlinkSync(source);
+  }
+}

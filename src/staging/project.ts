@@ -1,0 +1,116 @@
+// Makes a mounted overlay show the layer, by writing through its view.
+import fs, { constants } from 'node:fs';
+import path from 'node:path';
+import { codeOf } from '../common/errors';
+import type { OverlayView } from '../protocol/overlay';
+import { same, type Version } from '../versions/version';
+import { isLink, stampOf, statOf } from '../workspace/file-state';
+import { rootOf } from '../workspace/paths';
+import { exactly, isPlainFolder, viewOf, type Mirror } from './upper';
+
+/** Writes what is staged, what is unsaved, and the user's version of whatever else the upper folder covers. */
+export async function project(mirror: Mirror, views: readonly OverlayView[]): Promise<void> {
+  const { layer, upper, originals } = mirror;
+  const { roots, workspace } = originals.files;
+  const unsaved = workspace.unsaved();
+  const wanted = new Map<string, Version | undefined>();
+  for (const target of [...new Set([...layer.entries.keys(), ...upper.known.keys(), ...unsaved.keys()])].sort()) {
+    const entry = layer.entries.get(target);
+    if (!rootOf(roots, target) || (!entry && layer.outputs.has(target))) continue;
+    wanted.set(target, entry ? entry.staged : await originals.current(target, unsaved));
+  }
+
+  const inParent = (target: string, action: (file: string) => void): void => {
+    const { view, file } = viewOf(views, path.dirname(target));
+    const top = fs.readlinkSync(view.here.slice(0, -1));
+    const expected = path.join(top, path.dirname(target).slice(view.root.length));
+    if (!isPlainFolder(views, path.dirname(target))) return;
+    exactly(file, expected, constants.O_DIRECTORY, (opened, fd) => {
+      const { mode } = fs.fstatSync(fd);
+      const locked = !(mode & constants.S_IWUSR);
+      if (locked) fs.fchmodSync(fd, mode | constants.S_IWUSR);
+      try {
+        action(path.join(opened, path.basename(target)));
+      } finally {
+        if (locked) fs.fchmodSync(fd, mode);
+      }
+    });
+  };
+  const makeParents = (target: string): void => {
+    const parent = path.dirname(target);
+    if (statOf(viewOf(views, parent).file)) return;
+    makeParents(parent);
+    inParent(parent, (file) => fs.mkdirSync(file));
+  };
+
+  for (const { path: top, change, hides = [] } of layer.outputs.values()) {
+    for (const target of change === 'delete' ? [top] : hides) {
+      if (rootOf(roots, target) && !statOf(upper.fileOf(target))) inParent(target, removeThrough);
+    }
+  }
+  // What a running job has written since the last harvest is the next one's to find.
+  for (const [target, version] of upper.open ? wanted : []) {
+    if (upper.known.has(target) && same(upper.known.get(target)?.version, version)) wanted.delete(target);
+  }
+  for (const [target, version] of [...wanted].reverse()) {
+    if (version) continue;
+    inParent(target, removeIfEmpty);
+    // A folder stays while it holds an output.
+    if (!isPlainFolder(views, target)) upper.note(target, undefined);
+  }
+  for (const [target, version] of wanted) {
+    const known = upper.known.get(target);
+    if (!version || (version.hash && !originals.isStored(version))) continue;
+    const stats = statOf(upper.fileOf(target));
+    if (stats && same(known?.version, version) && (stats.isDirectory() || known?.stamp === stampOf(stats))) continue;
+    if (layer.entries.has(target)) makeParents(target);
+    inParent(target, (file) => {
+      put(file, version, version.hash ? layer.content.get(version.hash) : undefined);
+      upper.note(target, version);
+    });
+  }
+}
+
+/** `content` is absent for a folder. A file is written in place where it can be, as watchers expect. */
+function put(file: string, { mode }: Version, content: Buffer | undefined): void {
+  const stats = statOf(file);
+  const reused = content ? stats?.isFile() && !isLink(mode) && stats.mode & constants.S_IWUSR : stats?.isDirectory();
+  if (!reused) removeThrough(file);
+  if (content && isLink(mode)) {
+    fs.symlinkSync(content, file);
+    return;
+  }
+  if (!content && !reused) fs.mkdirSync(file);
+  const flags = content ? constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC : constants.O_DIRECTORY;
+  const fd = fs.openSync(file, flags | constants.O_NOFOLLOW | constants.O_NONBLOCK, 0o600);
+  try {
+    if (content) fs.writeFileSync(fd, content);
+    fs.fchmodSync(fd, mode & 0o7777);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+function removeIfEmpty(file: string): boolean {
+  try {
+    const stats = statOf(file);
+    if (stats?.isDirectory()) fs.rmdirSync(file);
+    else if (stats) fs.unlinkSync(file);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'ENOTEMPTY') return false;
+    throw error;
+  }
+}
+
+/** By descriptors, so that no link is followed whatever a job does meanwhile. */
+function removeThrough(file: string): void {
+  if (removeIfEmpty(file)) return;
+  const fd = fs.openSync(file, constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  try {
+    for (const name of fs.readdirSync(`/proc/self/fd/${fd}`)) removeThrough(`/proc/self/fd/${fd}/${name}`);
+  } finally {
+    fs.closeSync(fd);
+  }
+  fs.rmdirSync(file);
+}

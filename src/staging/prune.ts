@@ -1,0 +1,67 @@
+// Tidies the upper folder before a mount. Changing it under a mounted overlay is undefined.
+import fs, { constants, type Stats } from 'node:fs';
+import path from 'node:path';
+import { removeTree } from '../store/files';
+import { folderVersion, isFolder } from '../versions/version';
+import { statOf } from '../workspace/file-state';
+import { foldersAbove } from '../workspace/paths';
+import { identityOf, isWhiteout, namesIn, type Mirror } from './upper';
+
+/** Removes from the upper folder all that is no longer staged, so that the user's files show there. */
+export function prune({ layer, upper, originals }: Mirror): void {
+  const unsaved = originals.files.workspace.unsaved();
+  const kept = new Set<string>();
+
+  function keeps(target: string, stats: Stats): boolean {
+    const file = upper.fileOf(target);
+    const [entry, output] = [layer.entries.get(target), layer.outputs.get(target)];
+    if (isWhiteout(stats)) return entry ? !entry.staged : output?.change === 'delete';
+    if (output?.change === 'write') return true;
+    if (entry && !stats.isDirectory()) return entry.staged !== undefined;
+    // A rejected file is written anew, since the user's is older than what was built from it and would not be rebuilt.
+    const built = (): boolean =>
+      layer.outputs.size > 0 && upper.known.has(target) && originals.isStored(originals.saved(target));
+    if (!stats.isDirectory()) return unsaved.has(target) || built();
+    fs.chmodSync(file, stats.mode | 0o700);
+    if (!tidy(target) && !isFolder(entry?.staged)) return false;
+    const plain = upper.known.get(target)?.plain;
+    if (!plain || plain !== identityOf(stats)) remake(file);
+    const wanted = entry?.staged ?? originals.saved(target);
+    const version = wanted && isFolder(wanted) ? wanted : folderVersion(stats);
+    fs.chmodSync(file, version.mode & 0o777);
+    upper.known.set(target, { version, plain: identityOf(fs.lstatSync(file)) });
+    return true;
+  }
+
+  /** Returns whether anything is left. */
+  function tidy(folder: string): boolean {
+    const left = namesIn(upper.fileOf(folder)).filter((name) => {
+      const target = path.join(folder, name);
+      const stats = statOf(upper.fileOf(target));
+      if (!stats) return true;
+      if (keeps(target, stats)) return kept.add(target);
+      removeTree(upper.fileOf(target));
+      return false;
+    });
+    return left.length > 0;
+  }
+
+  for (const { root } of upper.layers) tidy(root);
+  const inOutput = (target: string): boolean => foldersAbove(target).some((folder) => layer.outputs.has(folder));
+  for (const target of upper.known.keys()) if (!kept.has(target) && !inOutput(target)) upper.known.delete(target);
+}
+
+/** A folder that a command made anew is marked to hide the user's. Only a new folder is without the mark. */
+function remake(folder: string): void {
+  const fresh = fs.mkdtempSync(path.join(path.dirname(folder), '.folder-'));
+  for (const name of fs.readdirSync(folder, 'buffer')) {
+    const within = (parent: string): Buffer => Buffer.concat([Buffer.from(`${parent}/`), name]);
+    const stats = fs.lstatSync(within(folder));
+    // A folder that moves is written to.
+    const locked = stats.isDirectory() && !(stats.mode & constants.S_IWUSR);
+    if (locked) fs.chmodSync(within(folder), stats.mode | constants.S_IWUSR);
+    fs.renameSync(within(folder), within(fresh));
+    if (locked) fs.chmodSync(within(fresh), stats.mode);
+  }
+  fs.renameSync(fresh, folder);
+}

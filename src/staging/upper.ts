@@ -1,0 +1,162 @@
+// The overlay's upper folders, and the record of what they held when they last agreed with the layer.
+import {
+  closeSync,
+  constants,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  type Stats,
+} from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { codeOf } from '../common/errors';
+import type { OverlayLayer, OverlayView } from '../protocol/overlay';
+import type { Root } from '../protocol/workspace';
+import { sha256, stateFile, type StateFile } from '../store/files';
+import { Version } from '../versions/version';
+import { stampOf, statOf } from '../workspace/file-state';
+import { foldersAbove, isBelow, outermost } from '../workspace/paths';
+import type { Layer } from './layer';
+import type { Originals } from './originals';
+
+const Known = z.object({
+  /** What commands saw at the path. */
+  version: Version.optional(),
+  /** Of a file: its stamp in the upper folder, and when that was taken. */
+  stamp: z.string().optional(),
+  at: z.number().optional(),
+  /** Of a folder that is known to hide nothing of the user's: its identity. */
+  plain: z.string().optional(),
+});
+export type Known = z.infer<typeof Known>;
+
+/** Set while commands may be writing: when the overlay was mounted, and when it was last read. */
+const Open = z.object({ mountedAt: z.number(), readAt: z.number() });
+const Stored = z.object({ open: Open.optional(), known: z.array(z.tuple([z.string(), Known])) });
+
+/** The three things that are kept in step. */
+export interface Mirror {
+  layer: Layer;
+  upper: Upper;
+  originals: Originals;
+  /** While the overlay is mounted. */
+  readonly views?: readonly OverlayView[];
+  /** Why a change to this file needs the user's eyes, if it does. */
+  power: (path: string) => string | undefined;
+}
+
+export class Upper {
+  known = new Map<string, Known>();
+  open?: z.infer<typeof Open>;
+  readonly layers: OverlayLayer[];
+  private readonly state: StateFile<z.infer<typeof Stored>>;
+
+  constructor(folder: string, roots: readonly Root[]) {
+    const real = path.join(realpathSync.native(path.dirname(folder)), path.basename(folder));
+    this.layers = overlayLayers(real, roots);
+    this.state = stateFile(path.join(folder, 'overlay.json'), 1, Stored);
+  }
+
+  load(): void {
+    const stored = this.state.read();
+    this.known = new Map(stored?.known);
+    this.open = stored?.open;
+  }
+
+  save(): void {
+    this.state.write({ open: this.open, known: [...this.known] });
+  }
+
+  /** Where the overlay keeps what was written to `target`. */
+  fileOf(target: string): string {
+    const layer = this.layers.find(({ root }) => root === target || isBelow(root, target));
+    if (!layer) throw new Error(`${target} is not in the workspace`);
+    return path.join(layer.folder, 'upper', target.slice(layer.root.length));
+  }
+
+  /** Records that commands see `version` at `target`. */
+  note(
+    target: string,
+    version: Version | undefined,
+    stats = version?.hash ? statOf(this.fileOf(target)) : undefined,
+  ): void {
+    const plain = version && !version.hash ? this.known.get(target)?.plain : undefined;
+    this.known.set(
+      target,
+      version?.hash && stats ? { version, stamp: stampOf(stats), at: Date.now() } : { version, plain },
+    );
+  }
+
+  /** The known paths, and the folders that lead to them. */
+  trail(): Set<string> {
+    return new Set([...this.known.keys()].flatMap((target) => [target, ...foldersAbove(target)]));
+  }
+}
+
+/** One for each folder of the workspace that lies in no other. */
+export function overlayLayers(folder: string, roots: readonly Root[]): OverlayLayer[] {
+  return outermost(roots.map((root) => root.path)).map((root) => ({
+    root,
+    folder: path.join(folder, 'overlays', sha256(root).slice(0, 12)),
+  }));
+}
+
+export function viewOf(views: readonly OverlayView[], target: string): { view: OverlayView; file: string } {
+  const view = views.find(({ root }) => root === target || isBelow(root, target));
+  if (!view) throw new Error(`${target} is not in the workspace`);
+  return { view, file: path.join(view.here, target.slice(view.root.length)) };
+}
+
+/** Whether commands see a folder at this path, with no link on the way to it. */
+export function isPlainFolder(views: readonly OverlayView[], folder: string): boolean {
+  const { view, file } = viewOf(views, folder);
+  return folder === view.root || (isPlainFolder(views, path.dirname(folder)) && !!statOf(file)?.isDirectory());
+}
+
+/** The overlay's mark for something removed. */
+export function isWhiteout(stats: Stats): boolean {
+  return stats.isCharacterDevice() && stats.rdev === 0;
+}
+
+/** Tells a folder from a later one that got its inode. */
+export function identityOf({ ino, birthtimeMs }: Stats): string | undefined {
+  return birthtimeMs ? `${ino} ${birthtimeMs}` : undefined;
+}
+
+/**
+ * Runs `action` on a descriptor's path, unless a link leads `file` away from `expected`. A job can swap a folder for
+ * a link at any moment, and this process can reach what the job cannot.
+ */
+export function exactly<T>(
+  file: string,
+  expected: string,
+  flags: number,
+  action: (opened: string, fd: number) => T,
+): T {
+  const fd = openSync(file, flags | constants.O_NONBLOCK);
+  try {
+    const opened = `/proc/self/fd/${fd}`;
+    if (readlinkSync(opened) !== expected) throw new Error(`${path.basename(file)} was moved while it was being used`);
+    return action(opened, fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** A file's bytes or a link's target, in an upper folder. */
+export function readUpper(file: string, stats: Stats): Buffer {
+  if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
+  return exactly(file, file, constants.O_NOFOLLOW, (_, fd) => readFileSync(fd));
+}
+
+/** A job may have removed the folder a moment ago. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
+    throw error;
+  }
+}

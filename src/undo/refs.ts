@@ -1,0 +1,59 @@
+// Undo never moves a branch, so it tells the user where each one was. The files are read directly: running git here,
+// outside the sandbox, would obey the repository's configuration.
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import path from 'node:path';
+import type { Gap } from '../protocol/changes';
+
+const MAX_BYTES = 32 * 1024 * 1024;
+
+/** HEAD and every ref of the repository that holds `folder`. Empty without one. */
+export function readRefs(folder: string): Map<string, string> {
+  const refs = new Map<string, string>();
+  const own = gitFolder(folder);
+  if (!own) return refs;
+  const shared = path.resolve(own, textOf(path.join(own, 'commondir')));
+  for (const [, commit, name] of textOf(path.join(shared, 'packed-refs')).matchAll(/^([0-9a-f]{40,64}) (\S+)/gm)) {
+    if (name && commit) refs.set(name, commit);
+  }
+  const loose = namesUnder(path.join(shared, 'refs')).map((name) => `refs/${name.replaceAll(path.sep, '/')}`);
+  for (const name of ['HEAD', ...loose]) {
+    const value = /^(?:ref: (refs\/\S+)|([0-9a-f]{40,64}))$/.exec(
+      textOf(path.join(name === 'HEAD' ? own : shared, name)),
+    );
+    if (value) refs.set(name, value[1] ?? value[0]);
+  }
+  return refs;
+}
+
+export function movedRefs(before: ReadonlyMap<string, string>, after: ReadonlyMap<string, string>): Gap[] {
+  return [...new Set([...before.keys(), ...after.keys()])].flatMap((name) => {
+    const [was, is] = [before.get(name), after.get(name)];
+    if (was === is) return [];
+    return [{ name: `git ${name}`, reason: was ? `was ${was}, ${is ? `now ${is}` : 'now deleted'}` : 'created' }];
+  });
+}
+
+function gitFolder(folder: string): string | undefined {
+  const dotGit = path.join(folder, '.git');
+  if (textOf(path.join(dotGit, 'HEAD'))) return dotGit;
+  const linked = /^gitdir: (.+)/.exec(textOf(dotGit))?.[1];
+  if (linked) return path.resolve(folder, linked);
+  return path.dirname(folder) === folder ? undefined : gitFolder(path.dirname(folder));
+}
+
+function namesUnder(folder: string): string[] {
+  try {
+    return readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  } catch {
+    return [];
+  }
+}
+
+function textOf(file: string): string {
+  try {
+    const stats = statSync(file);
+    return stats.isFile() && stats.size < MAX_BYTES ? readFileSync(file, 'utf8').trim() : '';
+  } catch {
+    return '';
+  }
+}

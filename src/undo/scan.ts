@@ -1,0 +1,133 @@
+// Reads the workspace into a tree, copying each content that the store lacks. It writes nothing in the workspace.
+import { readdirSync, type Stats } from 'node:fs';
+import path from 'node:path';
+import { codeOf, StorageError } from '../common/errors';
+import { contentOf, stampOf, statOf } from '../workspace/file-state';
+import { isIgnored, isSmallFolder, LIMITS, ownRules, REASONS, type Rules } from './coverage';
+import type { FolderNode, GapNode, TreeNode } from './tree';
+
+/** The names in a folder that may have changed, each with the same for its own entries. */
+export type Suspects = 'all' | Map<string, Suspects>;
+
+export interface Scan {
+  /** Belay's own folder, which may lie inside the workspace. */
+  home: string;
+  /** How many entries have been looked at. */
+  seen: number;
+  /** Stores the file and names its snapshot, or has no room for it. */
+  copy(target: string, stamp: string, read: () => Buffer): string | undefined;
+  /** False when a snapshot of an earlier scan has been removed since. */
+  holds(hash: string): boolean;
+  /** Called before a folder is listed. */
+  entering(folder: string): void;
+  /** Called for what can change without an event in its folder. */
+  unwatchable(target: string): void;
+}
+
+interface Place {
+  depth: number;
+  rules: Rules;
+  /** The rules are not those under which the old nodes were judged. */
+  newRules: boolean;
+  /** Inside an ignored folder. */
+  ignored: boolean;
+}
+
+export function scanRoot(
+  scan: Scan,
+  root: string,
+  old: TreeNode | undefined,
+  suspects: Suspects,
+): TreeNode | undefined {
+  return visit(scan, root, old, suspects, { depth: 0, rules: [], newRules: false, ignored: false });
+}
+
+function visit(
+  scan: Scan,
+  target: string,
+  old: TreeNode | undefined,
+  suspects: Suspects,
+  place: Place,
+): TreeNode | undefined {
+  let stats: Stats | undefined;
+  let ignored = place.ignored;
+  const gap = (reason: string, stamp = stats ? stampOf(stats) : ''): GapNode => {
+    if (stats?.isDirectory()) scan.unwatchable(target);
+    return { kind: 'gap', stamp, folder: stats?.isDirectory() ?? false, reason, ignored };
+  };
+  try {
+    stats = statOf(target);
+    // A name that is not UTF-8 is listed with a replacement character, under which it cannot be opened.
+    if (!stats) return suspects === 'all' && isListedGarbled(target) ? gap(REASONS.unreadable) : undefined;
+    const folder = stats.isDirectory();
+    if (target === scan.home || !(folder || stats.isFile() || stats.isSymbolicLink())) return undefined;
+    if (place.depth && target.endsWith(GIT)) return gap(REASONS.repository, '');
+    const judged = old && !place.newRules && folder === (old.kind === 'gap' ? old.folder : old.kind === 'folder');
+    ignored ||= judged ? old.ignored : isIgnored(place.rules, target, folder);
+    scan.seen++;
+
+    if (folder) {
+      if (scan.seen > LIMITS.entries) return gap(REASONS.crowded);
+      if (place.depth > LIMITS.depth) return gap(REASONS.deep);
+      const outermost = ignored && !place.ignored;
+      const knownLarge = old?.kind === 'gap' && old.reason === REASONS.largeFolder && old.stamp === stampOf(stats);
+      if (outermost && (knownLarge || !isSmallFolder(target))) return gap(REASONS.largeFolder);
+      const before = old?.kind === 'folder' ? old : undefined;
+      const newRules = place.newRules || before?.ignored !== ignored;
+      return visitFolder(scan, target, before, suspects, { ...place, newRules, ignored }, stats.mode);
+    }
+
+    if (stats.nlink > 1) scan.unwatchable(target);
+    const stamp = isSettled(stats) ? stampOf(stats) : '';
+    if (old?.kind === 'file' && stamp && old.stamp === stamp && scan.holds(old.hash)) {
+      return old.ignored === ignored ? old : { ...old, ignored };
+    }
+    if (stats.size > LIMITS.file) return gap(REASONS.large);
+    if (ignored && stats.size > LIMITS.ignoredFile) return gap(REASONS.largeIgnored);
+    const hash = scan.copy(target, stamp, contentOf.bind(undefined, target, stats));
+    if (hash !== undefined) return { kind: 'file', stamp, hash, mode: stats.mode, linked: stats.nlink > 1, ignored };
+    scan.unwatchable(target);
+    return gap(REASONS.full);
+  } catch (error) {
+    if (error instanceof StorageError || codeOf(error) === undefined) throw error;
+    return codeOf(error) === 'ENOENT' ? undefined : gap(REASONS.unreadable);
+  }
+}
+
+const GIT = `${path.sep}.git`;
+
+function visitFolder(
+  scan: Scan,
+  folder: string,
+  old: FolderNode | undefined,
+  suspects: Suspects,
+  place: Place,
+  mode: number,
+): FolderNode {
+  const few = old && !place.newRules && suspects !== 'all' && !suspects.has('.gitignore') ? suspects : undefined;
+  if (!few) scan.entering(folder);
+  const names = few ? [...few.keys()] : readdirSync(folder);
+  const rules = (few && old?.rules) ?? ownRules(folder, names, place.depth === 0);
+  const inner: Place = {
+    depth: place.depth + 1,
+    rules: rules ? [{ base: folder, text: rules }, ...place.rules] : place.rules,
+    newRules: place.newRules || rules !== old?.rules,
+    ignored: place.ignored,
+  };
+  const children = new Map(few && old?.children);
+  for (const name of names) {
+    const child = visit(scan, folder + path.sep + name, old?.children.get(name), few?.get(name) ?? 'all', inner);
+    if (child) children.set(name, child);
+    else children.delete(name);
+  }
+  return { kind: 'folder', children, mode, ignored: place.ignored, rules };
+}
+
+function isListedGarbled(target: string): boolean {
+  return target.includes('\uFFFD') && readdirSync(path.dirname(target)).includes(path.basename(target));
+}
+
+/** A second write within one tick of the file system's clock leaves the same times. Some clocks tick every 2 s. */
+function isSettled({ ctimeMs }: Stats): boolean {
+  return Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2100 : 30);
+}

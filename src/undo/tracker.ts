@@ -1,0 +1,219 @@
+// Keeps the workspace's tree up to date. It blocks its thread while it scans, so it lives in a worker.
+import { randomUUID } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { utimes } from 'node:fs/promises';
+import path from 'node:path';
+import { sha256 } from '../store/files';
+import {
+  baselineFile,
+  readCache,
+  readUsage,
+  removalMark,
+  sizeOnDisk,
+  tidy,
+  type Baseline,
+  type Usage,
+} from '../versions/quota';
+import { openSnapshots, snapshotFolders, type Snapshots } from '../versions/snapshots';
+import { MB } from './coverage';
+import { fingerprints, type Fingerprints, type Query } from './fingerprint';
+import { noteFile } from './open-calls';
+import { scanRoot, type Scan } from './scan';
+import { compare, eachLeaf, uncovered, type Difference, type Forest, type Uncovered } from './tree';
+import { openWatch, suspectsUnder, type Watch } from './watch';
+
+/** Up to here, looking at every file is as quick as asking for events. */
+const WATCH_FROM = 100;
+
+export interface Survey {
+  /** No root lies inside another. */
+  roots: string[];
+  quota: number;
+  /** Look at every file, whatever the events say. */
+  thorough?: boolean;
+}
+
+/** Where to note, for after a crash, the files as this call finds them. */
+export interface Note {
+  file: string;
+  callId: string;
+}
+
+/** Past this many changes, notes refer to a new list. */
+const MAX_NOTED = 300;
+
+export class Tracker {
+  private readonly snapshots: Snapshots;
+  private readonly begun = new Map<number, Forest>();
+  private readonly unwatchable = new Set<string>();
+  private forest: Forest = new Map();
+  /** The full list that notes refer to, and those of them that may still exist. */
+  private listed?: { file: string; forest: Forest; notes: string[] };
+  private watch?: Watch;
+  private survey?: Survey;
+  private mark?: string;
+  private usage: Usage;
+  /** Bytes stored and files read since each was last written down. */
+  private unbooked = { bytes: 0, files: 0 };
+  private tidiedAt = 0;
+
+  constructor(
+    private readonly home: string,
+    private readonly baseline: string,
+  ) {
+    this.snapshots = openSnapshots({ home });
+    this.usage = readUsage(home);
+  }
+
+  /** Brings the tree up to date. With `id`, remembers it for `end`. */
+  async begin(survey: Survey, id?: number, note?: Note): Promise<void> {
+    await this.refresh(survey);
+    if (note) this.writeNote(note);
+    if (id !== undefined) this.begun.set(id, this.forest);
+  }
+
+  async end(survey: Survey, id: number): Promise<Difference> {
+    const before = this.begun.get(id);
+    if (!before) throw new Error('the record of the files before the call was lost');
+    this.begun.delete(id);
+    await this.refresh(survey);
+    const found = this.since(before);
+    for (const hash of found.files.flatMap((file) => [file.before, file.after])) if (hash) this.snapshots.touch(hash);
+    return found;
+  }
+
+  forget(id: number, note?: Note): boolean {
+    if (note) rmSync(note.file, { force: true });
+    return this.begun.delete(id);
+  }
+
+  async gaps(survey: Survey): Promise<Uncovered[]> {
+    await this.refresh(survey);
+    const found: Uncovered[] = [];
+    for (const [root, tree] of this.forest) {
+      eachLeaf(root, tree, (at, node) => node.kind === 'gap' && found.push(uncovered(at, node)));
+    }
+    return found;
+  }
+
+  async fingerprints(survey: Survey, query: Query): Promise<Fingerprints> {
+    await this.refresh(survey);
+    return fingerprints(this.forest, query);
+  }
+
+  /** Work that no call has to wait for. It writes little but when `closing`. */
+  async housekeep(closing: boolean): Promise<void> {
+    if (!this.survey) return;
+    if (closing) this.dropList();
+    if (this.unbooked.files > (closing ? 100 : 1000) || (this.unbooked.files && !this.tidiedAt)) {
+      baselineFile(this.baseline).write(this.list([this.forest]));
+      this.unbooked.files = 0;
+    }
+    if (!closing && this.unbooked.bytes < MB && Date.now() - this.tidiedAt < 60_000) return;
+    // The baseline's time tells other processes' sweeps that its content is in use.
+    await utimes(this.baseline, new Date(), new Date()).catch(() => undefined);
+    const live = (): Set<string> => new Set(this.list([this.forest, ...this.begun.values()]).map(([, , hash]) => hash));
+    this.usage = tidy(this.home, this.survey.quota, this.unbooked.bytes, live);
+    this.unbooked.bytes = 0;
+    this.tidiedAt = Date.now();
+  }
+
+  private since(before: Forest): Difference {
+    const found: Difference = { files: [], folders: [], uncovered: [] };
+    for (const [root, old] of before) if (this.forest.has(root)) compare(root, old, this.forest.get(root), found);
+    return found;
+  }
+
+  private writeNote({ file, callId }: Note): void {
+    let { files } = this.since(this.listed?.forest ?? this.forest);
+    if (!this.listed || files.length > MAX_NOTED || !existsSync(this.listed.file)) {
+      this.dropList();
+      this.listed = {
+        file: path.join(path.dirname(this.baseline), `${randomUUID()}.json`),
+        forest: this.forest,
+        notes: [],
+      };
+      baselineFile(this.listed.file).write(this.list([this.forest]));
+      files = [];
+    }
+    this.listed.notes = [...this.listed.notes.filter((note) => existsSync(note)), file];
+    noteFile(file).write({
+      callId,
+      list: this.listed.file,
+      changed: files.flatMap(({ path: at, after, afterMode = 0 }): Baseline =>
+        after ? [[at, '', after, afterMode]] : [],
+      ),
+      removed: files.filter(({ after }) => !after).map(({ path: at }) => at),
+    });
+  }
+
+  /** A list that a note still needs is left to expire. */
+  private dropList(): void {
+    if (this.listed && !this.listed.notes.some((note) => existsSync(note))) rmSync(this.listed.file, { force: true });
+    this.listed = undefined;
+  }
+
+  private async refresh(survey: Survey): Promise<void> {
+    const changed = await this.watch?.take();
+    const mark = removalMark(this.home);
+    const intact = mark === this.mark;
+    // Until this scan has succeeded, the events that it took are lost, and the next must look everywhere.
+    this.mark = undefined;
+    if (changed && intact && !survey.thorough) {
+      const known = new Set(this.unwatchable);
+      this.scan(survey, true, [...changed, ...known]);
+      // A new hard link lets a file change without an event under its other name.
+      if ([...this.unwatchable].some((target) => !known.has(target))) this.scan(survey, true);
+    } else if (this.scan(survey, intact) >= WATCH_FROM && !this.watch) {
+      this.watch = openWatch(survey.roots, path.join(snapshotFolders(this.home).top, 'markers'));
+      if (this.watch) this.scan(survey, true);
+    }
+    this.mark = mark;
+  }
+
+  /** Looks at `paths`, or at everything. Returns how many entries that was. */
+  private scan(survey: Survey, intact: boolean, paths?: string[]): number {
+    const saved = this.survey ? [] : (readCache(baselineFile(this.baseline)) ?? []);
+    const cached = new Map(saved.map((entry) => [entry[0], entry]));
+    if (!paths) this.watch?.clear();
+    this.unwatchable.clear();
+    const scan: Scan = {
+      home: this.home,
+      seen: 0,
+      holds: (hash) => intact || this.snapshots.has(hash),
+      entering: (folder) => this.watch?.add(folder),
+      unwatchable: (target) => this.unwatchable.add(target),
+      copy: (target, stamp, read) => {
+        const [, oldStamp, hash = ''] = cached.get(target) ?? [];
+        return stamp && stamp === oldStamp && this.snapshots.has(hash) ? hash : this.store(read(), survey.quota);
+      },
+    };
+    this.forest = new Map(
+      survey.roots.map((root) => [
+        root,
+        scanRoot(scan, root, this.forest.get(root), paths ? suspectsUnder(root, paths) : 'all'),
+      ]),
+    );
+    this.survey = survey;
+    return scan.seen;
+  }
+
+  /** Large files leave a quarter of the quota to small ones, which are far more often someone's work. */
+  private store(content: Buffer, quota: number): string | undefined {
+    this.unbooked.files++;
+    const hash = sha256(content);
+    if (this.snapshots.touch(hash)) return hash;
+    const size = sizeOnDisk(content.length);
+    if (this.usage.spared + this.unbooked.bytes + size > (size > MB / 4 ? quota * 0.75 : quota)) return undefined;
+    this.unbooked.bytes += size;
+    return this.snapshots.keep(content);
+  }
+
+  private list(forests: readonly Forest[]): Baseline {
+    const files: Baseline = [];
+    for (const [root, tree] of forests.flatMap((forest) => [...forest])) {
+      eachLeaf(root, tree, (at, node) => node.kind === 'file' && files.push([at, node.stamp, node.hash, node.mode]));
+    }
+    return files;
+  }
+}

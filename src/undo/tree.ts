@@ -1,0 +1,96 @@
+// The workspace at one moment. A scan shares every node that did not change, so comparing two trees costs what changed.
+import path from 'node:path';
+import type { ChangedFile, ChangedFolder } from '../protocol/changes';
+
+export interface FileNode {
+  kind: 'file';
+  /** Equal stamps mean equal content. Empty while the file is too new for its times to prove that. */
+  stamp: string;
+  hash: string;
+  mode: number;
+  /** The file has another name too. */
+  linked: boolean;
+  ignored: boolean;
+}
+
+export interface FolderNode {
+  kind: 'folder';
+  children: ReadonlyMap<string, TreeNode>;
+  mode: number;
+  ignored: boolean;
+  /** The text of the folder's own ignore rules. */
+  rules: string;
+}
+
+/** A file or folder of which there is no copy. */
+export interface GapNode {
+  kind: 'gap';
+  stamp: string;
+  folder: boolean;
+  reason: string;
+  ignored: boolean;
+}
+
+export type TreeNode = FileNode | FolderNode | GapNode;
+
+/** The tree of each root, by its path. */
+export type Forest = ReadonlyMap<string, TreeNode | undefined>;
+
+export interface Uncovered extends Pick<GapNode, 'folder' | 'reason' | 'ignored'> {
+  path: string;
+}
+
+export interface Difference {
+  files: Omit<ChangedFile, 'name'>[];
+  folders: ChangedFolder[];
+  uncovered: Uncovered[];
+}
+
+export function compare(
+  at: string,
+  before: TreeNode | undefined,
+  after: TreeNode | undefined,
+  found: Difference,
+): void {
+  if (before === after) return;
+  const gap = [before, after].find((node) => node?.kind === 'gap');
+  if (gap) {
+    // With one side unknown, a file that only came into view must not pass for one that was created.
+    const same = before?.kind === 'gap' && after?.kind === 'gap' && before.stamp === after.stamp;
+    if (!same) found.uncovered.push(uncovered(at, gap));
+    return;
+  }
+  const [oldFile, newFile] = [before, after].map((node) => (node?.kind === 'file' ? node : undefined));
+  if (oldFile?.hash !== newFile?.hash || oldFile?.mode !== newFile?.mode) {
+    found.files.push({
+      path: at,
+      ...(oldFile && { before: oldFile.hash, beforeMode: oldFile.mode }),
+      ...(newFile && { after: newFile.hash, afterMode: newFile.mode }),
+      ...(newFile?.linked && !oldFile?.linked && { linked: true }),
+      ...((oldFile ?? newFile)?.ignored && { ignored: true }),
+    });
+  }
+  const [oldFolder, newFolder] = [before, after].map((node) => (node?.kind === 'folder' ? node : undefined));
+  if (oldFolder && !newFolder) found.folders.push({ path: at, change: 'delete', mode: oldFolder.mode });
+  if (newFolder && !oldFolder) found.folders.push({ path: at, change: 'create', mode: newFolder.mode });
+  for (const [name, child] of oldFolder?.children ?? []) {
+    const now = newFolder?.children.get(name);
+    if (now !== child) compare(path.join(at, name), child, now, found);
+  }
+  for (const [name, child] of newFolder?.children ?? []) {
+    if (!oldFolder?.children.has(name)) compare(path.join(at, name), undefined, child, found);
+  }
+}
+
+export function eachLeaf(
+  at: string,
+  node: TreeNode | undefined,
+  visit: (path: string, node: FileNode | GapNode) => void,
+): void {
+  if (node?.kind === 'folder') for (const [name, child] of node.children) eachLeaf(at + path.sep + name, child, visit);
+  else if (node) visit(at, node);
+}
+
+export function uncovered(at: string, { folder, reason, ignored }: GapNode): Uncovered {
+  return { path: at, folder, reason, ignored };
+}

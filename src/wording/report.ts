@@ -1,0 +1,34 @@
+import { t } from '@vscode/l10n';
+import { Layer, type Changes, type Item } from '../protocol/report';
+
+export function layerName(layer: Layer): string {
+  return {
+    instructions: t('Instructions and tools'),
+    message: t('Current message'),
+    recent: t('Last six turns'),
+    state: t('Pins and task state'),
+    files: t('Repo map and files'),
+    history: t('Results and older history'),
+  }[layer];
+}
+
+export function layerTotals(items: readonly Item[]): { layer: Layer; tokens: number }[] {
+  return Layer.options.map((layer) => ({
+    layer,
+    tokens: items.reduce((total, item) => total + (item.layer === layer ? item.tokens : 0), 0),
+  }));
+}
+
+export function figure(value: number): string {
+  return value.toLocaleString('en-US');
+}
+
+export function describeChanges({ step, added, changed, removed, cachedTokens, brokeAt }: Changes): string {
+  const counts = [t('{0} added', added.length), t('{0} changed', changed.length)];
+  if (removed.length) counts.push(t('{0} removed ({1})', removed.length, removed.slice(0, 3).join(', ')));
+  const prefix =
+    brokeAt === undefined
+      ? t("It extends that request: all {0} of those tokens can come from the provider's cache.", figure(cachedTokens))
+      : t('The cache prefix broke after {0} tokens, at “{1}”.', figure(cachedTokens), brokeAt);
+  return t('Since step {0}: {1}. {2}', step, counts.join(', '), prefix);
+}

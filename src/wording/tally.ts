@@ -1,0 +1,36 @@
+// What a turn's requests used, as the panel and the command line report it.
+import { t } from '@vscode/l10n';
+import type { Logged } from '../protocol/events';
+import type { Tally } from '../protocol/panel';
+
+/** `tally` with the request that `event` records, if it records one: an answer, a summary, or a delegate's answer. */
+export function tallied(tally: Tally | undefined, event: Logged): Tally | undefined {
+  if (event.type !== 'assistant_message' && event.type !== 'context_shrunk' && event.type !== 'delegate_spent')
+    return tally;
+  if (event.type === 'context_shrunk' && !event.usage) return tally;
+  const { usage, costUsd } = tally ?? { costUsd: 0 };
+  const cost = event.type === 'delegate_spent' ? (event.priced ? event.cost : undefined) : event.costUsd;
+  const sum = (key: 'input' | 'output' | 'cacheRead'): number => (usage?.[key] ?? 0) + (event.usage?.[key] ?? 0);
+  return {
+    usage: (usage ?? event.usage) && { input: sum('input'), output: sum('output'), cacheRead: sum('cacheRead') },
+    costUsd: costUsd === undefined || cost === undefined ? undefined : costUsd + cost,
+  };
+}
+
+export function describeTally({ usage, costUsd }: Tally): string {
+  const cost = costUsd === undefined ? t('price unknown') : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+  if (!usage) return `${t('Tokens not reported')} · ${cost}`;
+  const { input, output, cacheRead } = usage;
+  const read =
+    cacheRead && input
+      ? t('{0} tokens in ({1}% cached)', short(input), Math.round((100 * cacheRead) / input))
+      : t('{0} tokens in', short(input));
+  return `${read} · ${t('{0} out', short(output))} · ${cost}`;
+}
+
+let compact: Intl.NumberFormat | undefined;
+
+/** Such as `1.2K`. The formatter is slow to make, so it waits until it is needed. */
+export function short(amount: number): string {
+  return (compact ??= new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 })).format(amount);
+}
