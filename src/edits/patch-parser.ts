@@ -83,7 +83,7 @@ function parseEnvelope(lines: readonly string[]): FilePatch[] {
       anchors = [];
       continue;
     } else if (file && line.startsWith('*** Move to:')) file.to = line.slice('*** Move to:'.length).trim();
-    else if (line.startsWith('')) {
+    else if (line.startsWith('@@')) {
       const anchor = line.replace(/^@@( *-\d.*)?/, '').replace(/@@\s*$/, '');
       if (anchor.trim()) anchors.push(anchor.trim());
     } else if (line.trim() === '*** End Patch') closed = true;
@@ -102,14 +102,14 @@ function parseUnified(lines: readonly string[]): FilePatch[] {
   const isNames = (index: number): boolean => starts(index, '--- ') && starts(index + 1, '+++ ');
   const endsHunk = (index: number): boolean =>
     /^(@@|diff |Index: |Only in |Binary files )/.test(lines[index] ?? '') ||
-    (isNames(index) && starts(index + 2, '')) ||
+    (isNames(index) && starts(index + 2, '@@')) ||
     // The signature that `git format-patch` ends with.
     (lines[index] === '-- ' && /^\d+\.\d+/.test(lines[index + 1] ?? ''));
   /** The file that a `diff --git` line began, until its first hunk. */
   let announced: FilePatch | undefined;
   for (let index = 0; index < lines.length;) {
     const line = lines[index] ?? '';
-    if (line.startsWith('')) {
+    if (line.startsWith('@@')) {
       const file = files.at(-1);
       if (!file) throw invalid(`Its line ${index + 1} begins a hunk before any "--- " and "+++ " lines name a file.`);
       const hunk: PatchHunk = { lines: [], anchors: [] };

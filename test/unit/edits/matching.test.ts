@@ -57,39 +57,39 @@ describe('patches', () => {
   const unified = (body) => `--- a/f\n+++ b/f\n${body}\n`;
   const apply = (text, patch) => patchText(text, parsePatch(patch)[0].hunks);
   const rows = [
-    ['keep CRLF and add no final newline', 'p\r\nq\r\nr', unified(' -2 +2,2 @@\n-q\n+Q\n+Z'), 'p\r\nQ\r\nZ\r\nr'],
-    ['keep a missing final newline unless they mark it', 'a\nb', unified(' @@\n a\n-b\n+c'), 'a\nc'],
-    ['choose among equal places by line number', 'x\ny\nx\n', unified(' -3 +3 @@\n-x\n+z'), 'x\ny\nz\n'],
+    ['keep CRLF and add no final newline', 'p\r\nq\r\nr', unified('@@ -2 +2,2 @@\n-q\n+Q\n+Z'), 'p\r\nQ\r\nZ\r\nr'],
+    ['keep a missing final newline unless they mark it', 'a\nb', unified('@@ @@\n a\n-b\n+c'), 'a\nc'],
+    ['choose among equal places by line number', 'x\ny\nx\n', unified('@@ -3 +3 @@\n-x\n+z'), 'x\ny\nz\n'],
     [
       'choose among equal places by anchor',
       'def a():\n  x\ndef b():\n  x\n',
-      envelope(' def b():\n-  x\n+  y'),
+      envelope('@@ def b():\n-  x\n+  y'),
       'def a():\n  x\ndef b():\n  y\n',
     ],
-    ['choose the end of the file when they say so', 'x\ny\nx\n', envelope('\n-x\n+z\n*** End of File'), 'x\ny\nz\n'],
-    ['insert without context', 'a\nb\n', unified(' -1,0 +2 @@\n+x'), 'a\nx\nb\n'],
-    ['append without context', 'a\n', envelope('\n+x'), 'a\nx\n'],
-    ['take hunks out of order', 'a\nb\nc\n', envelope('\n-c\n+C\n@@\n-a\n+A'), 'A\nb\nC\n'],
-    ['take a blank context line without its space', 'a\n\nb\n', unified(' -1,3 +1,3 @@\n a\n\n-b\n+c'), 'a\n\nc\n'],
+    ['choose the end of the file when they say so', 'x\ny\nx\n', envelope('@@\n-x\n+z\n*** End of File'), 'x\ny\nz\n'],
+    ['insert without context', 'a\nb\n', unified('@@ -1,0 +2 @@\n+x'), 'a\nx\nb\n'],
+    ['append without context', 'a\n', envelope('@@\n+x'), 'a\nx\n'],
+    ['take hunks out of order', 'a\nb\nc\n', envelope('@@\n-c\n+C\n@@\n-a\n+A'), 'A\nb\nC\n'],
+    ['take a blank context line without its space', 'a\n\nb\n', unified('@@ -1,3 +1,3 @@\n a\n\n-b\n+c'), 'a\n\nc\n'],
     ['re-indent to the file', '\ta\n\tb\n', envelope('     a\n+    x\n     b'), '\ta\n\tx\n\tb\n'],
     [
       'come in a code fence, with CRLF',
       'a\n',
-      `\`\`\`diff\n${unified('\n-a\n+b')}\`\`\``.replaceAll('\n', '\r\n'),
+      `\`\`\`diff\n${unified('@@\n-a\n+b')}\`\`\``.replaceAll('\n', '\r\n'),
       'b\n',
     ],
     ['come in a here-document', 'a\n', `apply_patch <<'EOF'\n${envelope('-a\n+b')}\nEOF`, 'b\n'],
     [
       'come from git format-patch',
       'a\n',
-      `Subject: x\n\n---\n f | 2 +-\n\ndiff --git a/f b/f\n${unified(' -1 +1 @@\n-a\n+b')}-- \n2.47.0\n`,
+      `Subject: x\n\n---\n f | 2 +-\n\ndiff --git a/f b/f\n${unified('@@ -1 +1 @@\n-a\n+b')}-- \n2.47.0\n`,
       'b\n',
     ],
   ];
   for (const [title, text, patch, expected] of rows) it(title, () => assert.equal(apply(text, patch).text, expected));
 
   it('never guess between equal places', () => {
-    for (const patch of [envelope('-x\n+z'), unified(' -40 +40 @@\n-x\n+z')])
+    for (const patch of [envelope('-x\n+z'), unified('@@ -40 +40 @@\n-x\n+z')])
       assert.deepEqual(apply('x\ny\nx\n', patch).miss, { kind: 'ambiguous', at: [0, 2] });
   });
 
@@ -111,8 +111,8 @@ describe('patches', () => {
 
   it('are refused, with the cause, when they cannot be read', () => {
     assert.throws(() => parsePatch('hello'), /names no file/);
-    assert.throws(() => parsePatch(' -1 +1 @@\n-a\n+b'), /line 1 begins a hunk before/);
-    assert.throws(() => parsePatch(unified('\n-a\nb\n+c')), /line 5 is in a hunk/);
+    assert.throws(() => parsePatch('@@ -1 +1 @@\n-a\n+b'), /line 1 begins a hunk before/);
+    assert.throws(() => parsePatch(unified('@@\n-a\nb\n+c')), /line 5 is in a hunk/);
     assert.throws(() => parsePatch('*** Begin Patch\n*** Add File: f\n+half'), /cut short/);
     assert.throws(() => parsePatch('diff --git a/i b/i\nBinary files a/i and b/i differ'), /binary/);
     assert.throws(() => parsePatch('*** Delete File: f\n'.repeat(201)), /limit is 200/);
