@@ -9,7 +9,7 @@ import { installSystemPackages, ROOT, SANDBOX_PACKAGES } from './setup.mjs';
 const LANES = [
   ['test/editor/[a-q]*.test.ts'],
   ['test/editor/[^a-q]*.test.ts'],
-  ['test/unit/**/*.test.ts', 'test/scenario/*.test.ts'],
+  ['test/unit/**/*.test.ts', 'test/scenario/*.test.ts', 'test/released/*.test.ts'],
 ];
 const TOTALS = /^(\d+) passed, (\d+) failed\n/m;
 
