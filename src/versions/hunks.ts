@@ -25,30 +25,77 @@ export function diffLines(before: readonly string[], after: readonly string[]): 
   while (tail < shortest - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
   const old = before.slice(head, before.length - tail);
   const fresh = after.slice(head, after.length - tail);
+  const common = commonLines(sharedLines(old, fresh), sharedLines(fresh, old)) ?? [];
+  return hunksBetween(common, old, fresh).map((hunk) => moved(hunk, head, head));
+}
 
+/**
+ * Where lines repeat, several diffs are equally short. These are that of `diffLines`, and the extremes: searched for
+ * from the top and from the bottom, and from either text to the other.
+ */
+export function shortestDiffs(before: readonly string[], after: readonly string[]): Hunk[][] {
+  const [left, right] = [sharedLines(before, after), sharedLines(after, before)];
+  const diffs = [diffLines(before, after)];
+  for (const turn of [<T>(list: T[]): T[] => list, <T>(list: T[]): T[] => list.toReversed()]) {
+    const forth = commonLines(turn(left), turn(right));
+    const back = forth && commonLines(turn(right), turn(left))?.map(([fresh, old]): Pair => [old, fresh]);
+    if (!back) break;
+    diffs.push(...[forth, back].map((common) => hunksBetween(turn(common), before, after)));
+  }
+  return diffs;
+}
+
+/** `hunk` in texts that have this many more lines above it. */
+export function moved({ start, end, newStart, lines }: Hunk, old: number, fresh: number): Hunk {
+  return { start: start + old, end: end + old, newStart: newStart + fresh, lines };
+}
+
+/** For each of the old text's `length` lines, where it is in the new text. `undefined` for a line that is gone. */
+export function newPlaces(length: number, hunks: readonly Hunk[]): (number | undefined)[] {
+  const places: (number | undefined)[] = [];
+  let place = 0;
+  for (const { start, end, lines } of [...hunks, { start: length, end: length, lines: [] }]) {
+    while (places.length < end) places.push(places.length < start ? place++ : undefined);
+    place += lines.length;
+  }
+  return places;
+}
+
+/** A line that both texts have, by its index in each. */
+type Pair = readonly [number, number];
+
+function hunksBetween(common: readonly Pair[], old: readonly string[], fresh: readonly string[]): Hunk[] {
   const hunks: Hunk[] = [];
-  let [from, newFrom] = [0, 0];
-  for (const [to, newTo] of [...commonLines(old, fresh), [old.length, fresh.length] as const]) {
-    if (to > from || newTo > newFrom)
-      hunks.push({ start: head + from, end: head + to, newStart: head + newFrom, lines: fresh.slice(newFrom, newTo) });
-    [from, newFrom] = [to + 1, newTo + 1];
+  let [start, newStart] = [0, 0];
+  for (const [end, newEnd] of [...common, [old.length, fresh.length] as const]) {
+    if (end > start || newEnd > newStart) hunks.push({ start, end, newStart, lines: fresh.slice(newStart, newEnd) });
+    [start, newStart] = [end + 1, newEnd + 1];
   }
   return hunks;
 }
 
+interface Numbered {
+  line: string;
+  index: number;
+}
+
 /** Lines that only one side has are left out of the search, which makes a rewrite as cheap as a small edit. */
-function commonLines(old: string[], fresh: string[]): (readonly [number, number])[] {
-  const shared = (lines: string[], other: Set<string>): { line: string; index: number }[] =>
-    lines.map((line, index) => ({ line, index })).filter(({ line }) => other.has(line));
-  const [left, right] = [shared(old, new Set(fresh)), shared(fresh, new Set(old))];
+function sharedLines(lines: readonly string[], other: readonly string[]): Numbered[] {
+  const known = new Set(other);
+  return lines.map((line, index) => ({ line, index })).filter(({ line }) => known.has(line));
+}
+
+/** `undefined` past `MAX_EDIT_LENGTH`. */
+function commonLines(left: Numbered[], right: Numbered[]): Pair[] | undefined {
   const changes = diffArrays(
     left.map(({ line }) => line),
     right.map(({ line }) => line),
     { maxEditLength: MAX_EDIT_LENGTH },
   );
-  const pairs: (readonly [number, number])[] = [];
+  if (!changes) return undefined;
+  const pairs: Pair[] = [];
   let [l, r] = [0, 0];
-  for (const { added, removed, count } of changes ?? []) {
+  for (const { added, removed, count } of changes) {
     if (!added && !removed)
       for (let n = 0; n < count; n++) pairs.push([left[l + n]?.index ?? 0, right[r + n]?.index ?? 0]);
     if (!added) l += count;
