@@ -40,6 +40,7 @@ export async function store(release, place) {
   const conversations = {
     ...(await work(belay)),
     long: await long(belay),
+    masked: await masked(belay),
     trimmed: await trimmed(belay),
     odd: await odd(belay),
     granted: await granted(belay),
@@ -90,8 +91,10 @@ async function drive(release, place) {
         sent,
         log,
         append: (...events) => events.forEach((event) => log().append(event)),
-        async turn(task, replies, status) {
-          sent.push(...(await cli(['run', '--resume', id, '--mode', 'auto', ...flags, task], replies, status)));
+        async turn(task, replies, status, ...more) {
+          sent.push(
+            ...(await cli(['run', '--resume', id, '--mode', 'auto', ...flags, ...more, task], replies, status)),
+          );
         },
       };
     },
@@ -158,6 +161,22 @@ async function long({ conversation, configure, file, own, place }) {
   await c.turn(tooLong, [], 1);
   configure({});
   writeFiles(place.folder, { 'free.txt': PROJECT['free.txt'] });
+  return c;
+}
+
+/** A first request that is refused, then a shrink without a summary: it trims a call, masks results and renews the map. */
+async function masked({ conversation, configure, file }) {
+  configure({ 'belay.context.repoMapTokens': 200 });
+  const c = conversation('--context-window', '8000');
+  await c.turn('Add a discount.', [], 1, '--context-window', '1000');
+  c.append({ type: 'pinned', id: 'a', text: 'Prices are in cents.' });
+  await c.turn('Try this window.', [
+    call('write_file', { path: 'lib/discount.js', content: `export function discount() {}\n/*\n${prose(12)}*/\n` }),
+    ...Array(5).fill(read('data.csv')),
+    'Added.',
+  ]);
+  configure({});
+  fs.rmSync(file('lib/discount.js'));
   return c;
 }
 
