@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { WindowChat } from './chat';
 import type { Editor } from './editor';
 import { reportErrors, VIEW_ID } from './panel/view';
+import { stopAsUser } from './review/activate';
 import { switchTo } from './switch';
 import { startTour } from './tour';
 
@@ -11,7 +12,7 @@ export function activateChatCommands(editor: Editor, chat: WindowChat): void {
     'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
     'belay.newConversation': () => switchTo(chat),
     'belay.history': () => import('./history').then(({ showHistory }) => showHistory(editor.host, chat)),
-    'belay.stop': () => chat.stop(),
+    'belay.stop': () => stopAsUser(chat),
     'belay.tour': async () => {
       await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
       await startTour(editor, chat);

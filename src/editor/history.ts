@@ -11,6 +11,7 @@ import type { Log } from '../store/log';
 import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
 import type { WindowChat } from './chat';
 import { confirm } from './confirm';
+import { mayStop } from './review/activate';
 import { switchTo } from './switch';
 
 /** Of all conversations, or of those that a search finds. */
@@ -151,6 +152,7 @@ async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }
   const question = vscode.l10n.t('Delete “{0}”?', title);
   if (!(await confirm(question, vscode.l10n.t('Delete'), detail))) return;
   const shown = chat.conversation?.elsewhere || chat.log()?.id !== id ? undefined : chat.log();
+  if (shown && !(await mayStop(chat))) return;
   const progress = { location: vscode.ProgressLocation.Window, title: vscode.l10n.t('Deleting the conversation') };
   await vscode.window.withProgress(progress, async () => {
     if (shown) await chat.stop();

@@ -5,6 +5,7 @@ import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Editor } from './editor';
 import type { WindowChat } from './chat';
+import { mayStop } from './review/activate';
 import { SAMPLE_NAME, TOUR_TASK, tourModel } from './tour-recording';
 
 export async function startTour({ extension, host }: Editor, chat: WindowChat): Promise<void> {
@@ -12,7 +13,7 @@ export async function startTour({ extension, host }: Editor, chat: WindowChat): 
   if (!manifest.includes(`"name": "${SAMPLE_NAME}"`)) return offerSample(extension);
   if (!host.trusted())
     throw new Error(vscode.l10n.t('The tour edits a file and runs its tests, so it needs a trusted workspace.'));
-  await chat.play(tourModel, TOUR_TASK);
+  if (await mayStop(chat, { always: true })) await chat.play(tourModel, TOUR_TASK);
 }
 
 export async function offerSample(extension: vscode.ExtensionContext): Promise<void> {

@@ -1,16 +1,17 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Blobs } from '../protocol/journal';
-import { stateFile } from '../store/files';
+import { stateFile, type StateFile } from '../store/files';
 import type { Draft } from './draft';
 
-/** `left` and `right` name snapshots. */
+/** `left`, `right` and `typed` name snapshots. */
 const Stored = z.object({
   requestId: z.string(),
   drafts: z.array(
     z.object({
       left: z.string(),
       right: z.string(),
+      typed: z.string().optional(),
       verdict: z.enum(['accepted', 'rejected']).optional(),
       reasons: z.array(z.object({ hunk: z.number().optional(), text: z.string() })),
     }),
@@ -31,15 +32,29 @@ export function draftStore(folder: string, requestId: string, snapshots: Blobs):
       const stored = file.read();
       const text = (hash: string): string => snapshots.get(hash).toString();
       if (stored?.requestId !== requestId) return undefined;
-      return stored.drafts.map((draft) => ({ ...draft, left: text(draft.left), right: text(draft.right) }));
+      return stored.drafts.map((draft) => withTexts(draft, text));
     },
     write(drafts) {
-      const stored = drafts.map((draft) => ({
-        ...draft,
-        left: snapshots.put(draft.left),
-        right: snapshots.put(draft.right),
-      }));
-      file.write({ requestId, drafts: stored });
+      file.write({ requestId, drafts: drafts.map((draft) => withTexts(draft, (text) => snapshots.put(text))) });
     },
   };
+}
+
+function withTexts({ left, right, typed, ...rest }: Draft, convert: (text: string) => string): Draft {
+  return { ...rest, left: convert(left), right: convert(right), ...(typed !== undefined && { typed: convert(typed) }) };
+}
+
+/** What the user typed in one file of a review that has ended. `before` and `after` name snapshots. */
+const HandEdit = z.object({
+  path: z.string(),
+  name: z.string(),
+  before: z.string(),
+  after: z.string(),
+  at: z.number(),
+});
+export type HandEdit = z.infer<typeof HandEdit>;
+
+/** The hand edits of the conversation in `folder`, oldest first. */
+export function handEditFile(folder: string): StateFile<HandEdit[]> {
+  return stateFile(path.join(folder, 'hand-edits.json'), 1, z.array(HandEdit));
 }

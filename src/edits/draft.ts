@@ -18,6 +18,8 @@ export interface FileChange {
 export interface Draft {
   left: string;
   right: string;
+  /** The right side as it was after the user's last key. It outlasts a rejection, so that typing can be recovered. */
+  typed?: string;
   /** Set only by a decision. Typing the last difference away decides nothing. */
   verdict?: 'accepted' | 'rejected';
   /** `hunk` indexes the proposal's hunks. Without it, the reason is about the file. */
@@ -68,9 +70,27 @@ export function hasAccepted(file: FileChange, draft: Draft): boolean {
   return draft.verdict === 'accepted' || draft.left !== shown(file.before);
 }
 
+export function isUntouched(file: FileChange, draft: Draft): boolean {
+  return !draft.verdict && draft.left === shown(file.before) && draft.right === shown(file.after);
+}
+
+/**
+ * The file with only those changes in which the user typed, leaving out any that the `applied` text has.
+ * `undefined` when there are none.
+ */
+export function typedText(file: FileChange, { typed }: Draft, applied?: string): string | undefined {
+  if (typed === undefined) return undefined;
+  const before = shown(file.before).split('\n');
+  const changesIn = (text: string): Hunk[] => reviewHunks(before, text.split('\n'));
+  const keyOf = ({ start, end, lines }: Hunk): string => JSON.stringify([start, end, lines]);
+  const known = new Set([file.after, applied ?? file.before].flatMap((text) => changesIn(shown(text)).map(keyOf)));
+  const own = changesIn(typed).filter((hunk) => !known.has(keyOf(hunk)));
+  return own.length ? textOf(file, { ...newDraft(file), right: spliceLines(before, own).join('\n') }) : undefined;
+}
+
 /** Without a hunk, all that is open. That also reverses a file's rejection. */
 export function accept(file: FileChange, draft: Draft, hunk?: Hunk): Draft {
-  if (draft.verdict === 'rejected') return accept(file, newDraft(file));
+  if (draft.verdict === 'rejected') return accept(file, { ...newDraft(file), typed: draft.typed });
   const left = hunk ? spliceLines(draft.left.split('\n'), [hunk]).join('\n') : draft.right;
   return { ...draft, left, verdict: left === draft.right ? 'accepted' : undefined };
 }

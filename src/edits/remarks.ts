@@ -38,3 +38,18 @@ export function remarksOn(
   const others = reasons.filter(({ hunk }) => hunk === undefined || all[hunk]?.fate === 'edited');
   return others.length ? [...remarks, because(others)] : remarks;
 }
+
+/** For the model, of a proposal that is not applied at all: each reason given, and where. Empty when there are none. */
+export function reasonsOn(outcomes: readonly Pick<Outcome, 'file' | 'reasons'>[]): string {
+  const isGeneral = (text: string): boolean =>
+    outcomes.every(({ reasons }) => reasons.some((reason) => reason.text === text && reason.hunk === undefined));
+  const given = outcomes.flatMap(({ file: { name, before = '', after = '' }, reasons }) => {
+    const hunks = reasons.length ? fates(before, after, after) : [];
+    return reasons.map(({ hunk, text }) => {
+      const start = hunk === undefined || hunks.length < 2 ? undefined : hunks[hunk]?.hunk.start;
+      if (start !== undefined) return `${name}:${start + 1}: ${text}`;
+      return outcomes.length === 1 || isGeneral(text) ? text : `${name}: ${text}`;
+    });
+  });
+  return [...new Set(given)].join(' / ');
+}

@@ -11,6 +11,7 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pickProfile') }),
   z.object({ type: z.literal('openReview'), requestId: z.string() }),
   z.object({ type: z.literal('acceptReview'), requestId: z.string() }),
+  z.object({ type: z.literal('rejectReview'), requestId: z.string(), reason: z.string().optional() }),
   z.object({ type: z.literal('showChanges'), target }),
   z.object({ type: z.literal('undoChanges'), target }),
   z.object({ type: z.literal('redoChanges'), target }),

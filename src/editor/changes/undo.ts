@@ -8,6 +8,7 @@ import { restore, shortfalls, unheld, type Restored } from '../../undo/restore';
 import { rewind } from '../../undo/rewind';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
+import { stopAsUser } from '../review/activate';
 import { pickSteps } from './preview';
 
 /** A command may be running, and must not be taken for the author of these writes. */
@@ -110,8 +111,7 @@ export async function restoreTo(editor: Editor, journal: Journal, turn: number):
     ? vscode.l10n.t('This stops the running turn.')
     : vscode.l10n.t('What should go back?');
   const choice = await vscode.window.showQuickPick(choices, { title, placeHolder });
-  if (!choice || chat.log() !== journal) return;
-  await chat.stop();
+  if (!choice || chat.log() !== journal || !(await stopAsUser(chat))) return;
   if (choice.files) {
     const plan = await planUndo(host, changesOf(journal.events, { fromTurn: turn }));
     if (plan.calls.length && !(await carryOut(editor, journal, plan, title))) return;
@@ -120,7 +120,7 @@ export async function restoreTo(editor: Editor, journal: Journal, turn: number):
   }
   if (!choice.messages) return;
   // The preview can stay open for long, and the user may have begun another turn beside it.
-  if (chat.log() === journal) await chat.stop();
+  if (chat.log() === journal && !(await stopAsUser(chat))) return;
   const typed = rewind(journal, turn);
   if (typed !== undefined && chat.log() === journal) chat.draft(typed);
 }

@@ -13,6 +13,7 @@ import type { Log } from '../../store/log';
 import { hostText, hostTitle } from '../../wording/host-text';
 import type { WindowChat } from '../chat';
 import type { Editor, OpenStaged } from '../editor';
+import { stopAsUser } from '../review/activate';
 import { startTour } from '../tour';
 import { followLink } from './links';
 import { Mentions } from './mentions';
@@ -143,7 +144,7 @@ export class Panel implements Editor {
         this.feed.schedule();
         return;
       case 'stop':
-        return chat.stop();
+        return stopAsUser(chat);
       case 'continue':
         return chat.conversation?.continue();
       case 'answer':

@@ -10,6 +10,7 @@ import { rewind } from '../../undo/rewind';
 import { undoSince } from '../changes/undo';
 import type { WindowChat } from '../chat';
 import type { Editor } from '../editor';
+import { stopAsUser } from '../review/activate';
 
 /** Edit and resend. The message box holds an earlier message, and nothing is taken back until it is sent. */
 export class Resend {
@@ -61,12 +62,12 @@ export class Resend {
 
   /**
    * Sends what `compose` makes, in place of the message that is being edited if there is one. Attachments are read after
-   * the undo, and the conversation goes back last. False when the user backs out of the undo.
+   * the undo, and the conversation goes back last. False when the user backs out.
    */
   async send(compose: () => Promise<ContentPart[]>): Promise<boolean> {
     const { target, chat } = this;
     if (target) {
-      await chat.stop();
+      if (!(await stopAsUser(chat))) return false;
       if (target.undo && !(await undoSince(this.editor, target.log, target.turn))) return false;
     }
     const parts = await compose();

@@ -1,21 +1,46 @@
 // Keeps a review open for each edit that waits for approval.
 import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors';
-import type { Editor } from '../editor';
+import { confirm } from '../confirm';
+import type { Chat, Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
+import { rejectAll } from './ending';
+import { activateHandEdits } from './hand-edits';
 import { reviewRequest, type RequestReview } from './request';
 import type { Review } from './review';
 import { reviewsOf } from './reviews';
 import { watchTyping } from './tabs';
 
+/** Each chat's open reviews, by the id of their request. */
+const waiting = new WeakMap<Chat, Map<string, RequestReview>>();
+
+/**
+ * To be asked before the user's action stops the turn. False when they back out to keep a review that they have worked
+ * on. An action whose name does not say that it stops anything passes `always`, and any running turn is asked about.
+ */
+export async function mayStop(chat: Chat, { always = false } = {}): Promise<boolean> {
+  const worked = [...(waiting.get(chat)?.values() ?? [])].find((opened) => opened.hasWork());
+  if (worked) return worked.confirmStop();
+  return !always || !chat.running() || confirm(vscode.l10n.t('A turn is running.'), vscode.l10n.t('Stop It'));
+}
+
+/** Stops the turn for the user. False when they back out. */
+export async function stopAsUser(chat: Chat): Promise<boolean> {
+  if (!(await mayStop(chat))) return false;
+  await chat.stop();
+  return true;
+}
+
 export function activateReview(editor: Editor): void {
   const { chat } = editor;
   const open = new Map<string, RequestReview>();
+  waiting.set(chat, open);
   /** Requests whose diff has been put on screen once. A tab that the user closed stays closed. */
   const offered = new Set<string>();
   const typing = watchTyping();
   // Now, so that the tabs which the editor restores find their file system.
   reviewsOf(editor);
+  activateHandEdits(editor);
 
   function reviewOf(id: string): Review | undefined {
     const request = chat.pending().find((pending) => pending.id === id);
@@ -42,6 +67,10 @@ export function activateReview(editor: Editor): void {
 
   editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.show());
   editor.onAction('acceptReview', ({ requestId }) => reviewOf(requestId)?.accept());
+  editor.onAction('rejectReview', ({ requestId, reason }) => {
+    const review = reviewOf(requestId);
+    return review && rejectAll(review, reason);
+  });
   editor.extension.subscriptions.push(
     typing,
     chat.onDidChange(update),

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { reportErrors } from '../panel/view';
+import { rejectAll } from './ending';
 import type { FileDiff, Stop } from './file-diff';
 import type { Review, Target } from './review';
 import { reviewUriOf } from './tabs';
@@ -120,18 +121,4 @@ async function step({ review, diff }: Subject, direction: 1 | -1): Promise<void>
       : (stops.findLast(({ order }) => order < 0) ?? stops.at(-1));
   if (next?.diff === diff) diff.reveal(next.stop);
   else if (next) await review.show({}, next);
-}
-
-/** After some changes were accepted, "all" can mean two things, and the wrong guess would lose work or apply it. */
-async function rejectAll(review: Review): Promise<void> {
-  if (review.spec.wording === 'keep' || !review.hasAccepted()) return review.reject();
-  const [rest, everything] = [vscode.l10n.t('Reject the Rest'), vscode.l10n.t('Reject Everything')];
-  const detail = vscode.l10n.t('"{0}" applies the changes that you accepted. "{1}" applies nothing.', rest, everything);
-  const choice = await vscode.window.showWarningMessage(
-    vscode.l10n.t('You have accepted some of these changes.'),
-    { modal: true, detail },
-    rest,
-    everything,
-  );
-  if (choice) await (choice === rest ? review.reject() : review.rejectEverything());
 }

@@ -52,7 +52,7 @@ export class FileDiff {
       });
     const onEdit = (right: string): void => {
       // Typing in a file that was decided opens it again.
-      this.draft = { ...this.draft, right, verdict: undefined };
+      this.draft = { ...this.draft, right, typed: right, verdict: undefined };
       this.redraw();
       review.onEdit();
     };

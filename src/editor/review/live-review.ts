@@ -4,8 +4,9 @@ import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors';
 import { accept, newDraft, reject, textOf, type FileChange } from '../../edits/draft';
 import type { Revision } from '../../protocol/staging';
-import { reportErrors, withoutLinks } from '../panel/view';
+import { reportErrors } from '../panel/view';
 import type { FileDiff, Stop, Surface } from './file-diff';
+import { rescue } from './hand-edits';
 import { Review, type Notify, type Target } from './review';
 import { closeTabs, reviewTabs } from './tabs';
 
@@ -135,7 +136,9 @@ export class LiveReview<File extends FileChange> extends Review {
       try {
         await this.source.edit(file, { from, to });
       } catch (error) {
-        await rescue(file, to, error);
+        // The diff is about to show the stored text again.
+        const lost = vscode.l10n.t('Your edit to {0} was not staged. Your text is in the untitled editor.', file.name);
+        await rescue(to, `${messageOf(error)} ${lost}`);
       }
       this.stored.set(diff, to);
     }
@@ -174,12 +177,4 @@ export class LiveReview<File extends FileChange> extends Review {
     if (diff.file !== file || this.isTypedIn(diff)) await diff.renew(file, decided);
     return diff;
   }
-}
-
-/** The diff is about to show the stored text again, so the user's own is put where they can copy from it. */
-async function rescue({ name }: FileChange, content: string, error: unknown): Promise<void> {
-  const document = await vscode.workspace.openTextDocument({ content });
-  await vscode.window.showTextDocument(document, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true });
-  const lost = vscode.l10n.t('Your edit to {0} was not staged. Your text is in the untitled editor.', name);
-  void vscode.window.showWarningMessage(withoutLinks(`${messageOf(error)} ${lost}`));
 }

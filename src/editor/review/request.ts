@@ -2,16 +2,18 @@
 import * as vscode from 'vscode';
 import { messageOf, Refusal } from '../../common/errors';
 import { planWrites, storedText } from '../../edits/apply';
-import type { Draft, Outcome } from '../../edits/draft';
+import { isUntouched, type Draft, type Outcome } from '../../edits/draft';
 import { draftStore, type DraftStore } from '../../edits/draft-store';
-import { remarksOn } from '../../edits/remarks';
+import { reasonsOn, remarksOn } from '../../edits/remarks';
 import type { Answer, ApprovalRequest } from '../../protocol/approval';
 import type { FileReview, ProposedFile } from '../../protocol/edits';
 import { hostTitle } from '../../wording/host-text';
 import { confirm } from '../confirm';
 import type { Editor } from '../editor';
-import { withoutLinks } from '../panel/view';
+import { reportErrors, withoutLinks } from '../panel/view';
 import { showFile, showOnceWritten } from './documents';
+import { confirmDiscarding, rejectAll } from './ending';
+import { keepHandEdits, offerHandEdits } from './hand-edits';
 import type { Objection, Review } from './review';
 import { reviewsOf } from './reviews';
 import { reviewUriOf } from './tabs';
@@ -20,6 +22,10 @@ const SAVE_DELAY_MS = 300;
 
 export interface RequestReview {
   review: Review;
+  /** Whether stopping would discard anything that the user has decided or typed. */
+  hasWork(): boolean;
+  /** Asks whether to discard that. After a yes, the user's reasons are logged for the model. */
+  confirmStop(): Promise<boolean>;
   /** Stores at once what was decided and typed. */
   save(): void;
   close(): Promise<void>;
@@ -27,8 +33,11 @@ export interface RequestReview {
 
 export function reviewRequest(editor: Editor, request: ApprovalRequest, files: readonly ProposedFile[]): RequestReview {
   const { host, chat } = editor;
-  const store = draftStore(chat.ensureLog().folder, request.id, host.snapshots);
+  const log = chat.ensureLog();
+  const store = draftStore(log.folder, request.id, host.snapshots);
   const saver = delayedSaver(store);
+  /** Set once the user has ended the review, with what they applied. Closing the window only puts it aside. */
+  let ended: readonly Outcome[] | undefined;
   const review: Review = reviewsOf(editor).open({
     id: request.id,
     title: hostTitle(request.title),
@@ -40,18 +49,32 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
     })),
     drafts: earlierDrafts(store),
     onDrafts: saver.save,
-    object: (outcomes) => objectTo(editor, request, files, outcomes),
+    object: (outcomes) => objectTo(editor, review, files, outcomes),
     async finish(outcomes) {
       await giveWay(review, outcomes);
+      ended = outcomes;
       chat.answer(request.id, answerFrom(host, outcomes));
     },
   });
   return {
     review,
     save: saver.flush,
-    close() {
+    hasWork: () => review.diffs.some(({ file, draft }) => !isUntouched(file, draft)),
+    async confirmStop() {
+      if (!(await confirmDiscarding(review))) return false;
+      ended ??= [];
+      const reasons = reasonsOn(review.diffs.map(({ file, draft }) => ({ file, reasons: draft.reasons })));
+      if (reasons) {
+        const text = `The user stopped while reviewing "${request.title}". They had rejected changes in it for these reasons: ${reasons}`;
+        log.append({ type: 'notice', to: 'model', text: host.redactor.redact(text).text });
+      }
+      return true;
+    },
+    async close() {
       saver.flush();
-      return review.close();
+      await keepHandEdits(host, log.folder, review.diffs);
+      if (ended) void offerHandEdits(review.diffs, ended);
+      await review.close();
     },
   };
 }
@@ -109,12 +132,11 @@ function reviewsFrom({ snapshots, redactor }: Editor['host'], outcomes: readonly
 
 /** Whatever would stop the write is found first, while the proposal can still be kept. */
 async function objectTo(
-  editor: Editor,
-  request: ApprovalRequest,
+  { host }: Editor,
+  review: Review,
   files: readonly ProposedFile[],
   outcomes: Outcome[],
 ): Promise<Objection | undefined> {
-  const { host } = editor;
   const reviews = reviewsFrom(host, outcomes);
   const unsaved: string[] = [];
   for (const file of files) {
@@ -124,7 +146,7 @@ async function objectTo(
       if (writes[0]?.unsaved) unsaved.push(file.name);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      void reportObstacle(editor, request, error);
+      void reportErrors(() => reportObstacle(review, error));
       return { kind: 'reopen', path: file.path };
     }
   }
@@ -134,10 +156,7 @@ async function objectTo(
 function answerFrom(host: Editor['host'], outcomes: readonly Outcome[]): Answer {
   if (outcomes.some(({ verdict }) => verdict !== 'rejected'))
     return { kind: 'allow', scope: 'once', review: reviewsFrom(host, outcomes) };
-  const reasons = outcomes.flatMap(({ file, reasons: given }) =>
-    given.map(({ text }) => (outcomes.length > 1 ? `${file.name}: ${text}` : text)),
-  );
-  return { kind: 'reject', reason: reasons.join(' / ') || undefined };
+  return { kind: 'reject', reason: reasonsOn(outcomes) || undefined };
 }
 
 /** The diff gives way to its file, where the edit lands as one undo step and a language server checks it. */
@@ -155,10 +174,10 @@ export function confirmSaving(names: string[]): Promise<boolean> {
   return confirm(message, vscode.l10n.t('Accept and Save'));
 }
 
-async function reportObstacle({ chat }: Editor, request: ApprovalRequest, { message }: Refusal): Promise<void> {
+async function reportObstacle(review: Review, { message }: Refusal): Promise<void> {
   const choice = await vscode.window.showWarningMessage(
     withoutLinks(vscode.l10n.t('{0} The proposal is kept.', message)),
     vscode.l10n.t('Reject and Tell the Model'),
   );
-  if (choice) chat.answer(request.id, { kind: 'reject', reason: message });
+  if (choice) await rejectAll(review, message);
 }

@@ -4,7 +4,6 @@ import * as vscode from 'vscode';
 import { oneAtATime } from '../../common/async';
 import {
   accept,
-  hasAccepted,
   newDraft,
   outcomeOf,
   reject,
@@ -78,12 +77,8 @@ export class Review {
   }
 
   /** Rejects what was accepted too. */
-  rejectEverything(): Promise<void> {
-    return this.decide({}, ({ file, draft }) => reject(file, reopen(file, draft)), this.diffs);
-  }
-
-  hasAccepted(): boolean {
-    return this.diffs.some(({ file, draft }) => hasAccepted(file, draft));
+  rejectEverything(reason?: string): Promise<void> {
+    return this.decide({}, ({ file, draft }) => reject(file, reopen(file, draft), undefined, reason), this.diffs);
   }
 
   async close(): Promise<void> {

@@ -6,6 +6,7 @@ import { confirm } from '../confirm';
 import type { Editor } from '../editor';
 import { reportErrors, withoutLinks } from '../panel/view';
 import { documentAt } from '../review/documents';
+import { stopAsUser } from '../review/activate';
 import { confirmSaving } from '../review/request';
 import type { ShownFile } from './files';
 import { CHANGES_VIEW } from './view';
@@ -84,7 +85,7 @@ export class Decisions {
   async discard(): Promise<void> {
     const detail = vscode.l10n.t('This stops Belay and cannot be undone. Your own files stay as they are.');
     if (!(await confirm(vscode.l10n.t('Discard all staged work?'), vscode.l10n.t('Discard'), detail))) return;
-    if (this.editor.chat.log() === this.journal) await this.editor.chat.stop();
+    if (this.editor.chat.log() === this.journal && !(await stopAsUser(this.editor.chat))) return;
     await this.stage.discard();
   }
 

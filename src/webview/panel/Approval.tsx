@@ -15,6 +15,9 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   if (preview?.kind === 'form') return <Form title={hostTitle(request.title)} form={preview} answer={answer} />;
 
   const edit = preview?.kind === 'edit';
+  // The review answers for an edit, since it holds what the user has decided and typed so far.
+  const reject = (reason?: string): void =>
+    edit ? act({ type: 'rejectReview', requestId, reason }) : answer({ kind: 'reject', reason });
   const cancel = (): void => setWriting(undefined);
   return (
     <div class="approval" role="group" aria-label={t('Approval: {0}', hostTitle(request.title))}>
@@ -32,13 +35,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
         </div>
       ))}
       {writing === 'reason' && (
-        <Entry
-          label={t('Why not? The model is told.')}
-          verb={t('Reject')}
-          text=""
-          cancel={cancel}
-          submit={(reason) => answer({ kind: 'reject', reason })}
-        />
+        <Entry label={t('Why not? The model is told.')} verb={t('Reject')} text="" cancel={cancel} submit={reject} />
       )}
       {writing === 'command' && preview?.kind === 'command' && (
         <Entry
@@ -58,7 +55,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
             {!edit && (
               <Button look="primary" label={t('Allow once')} onClick={() => answer({ kind: 'allow', scope: 'once' })} />
             )}
-            <Button label={edit ? t('Reject all') : t('Reject')} onClick={() => answer({ kind: 'reject' })} />
+            <Button label={edit ? t('Reject all') : t('Reject')} onClick={() => reject()} />
             {edit && <Button label={t('Review')} icon="diff" onClick={() => act({ type: 'openReview', requestId })} />}
           </div>
           <div class="buttons">

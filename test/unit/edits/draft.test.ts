@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { accept, newDraft, openHunks, outcomeOf, reject, reopen } from '../../../src/edits/draft';
-import { draftStore } from '../../../src/edits/draft-store';
-import { remarksOn } from '../../../src/edits/remarks';
+import { accept, newDraft, openHunks, outcomeOf, reject, reopen, typedText } from '../../../src/edits/draft';
+import { draftStore, handEditFile } from '../../../src/edits/draft-store';
+import { reasonsOn, remarksOn } from '../../../src/edits/remarks';
 import { openBlobs } from '../../../src/store/blobs';
 import { tempFolder } from '../../support/folders';
 
@@ -63,6 +63,38 @@ describe('a file under review', () => {
   it('shows a rewritten block as one hunk, though it keeps a blank line', () => {
     const block = change('a\nb\n\nc\nd\n', 'A\nB\n\nC\nD\n');
     assert.equal(openHunks(block, newDraft(block)).length, 1);
+  });
+
+  it('keeps typing through a rejection, and misses it only where it is not applied', () => {
+    const typing = (text) => ({ ...newDraft(file), right: text, typed: text });
+    const rejected = reject(file, typing('A\n-\nB\n-\nmine'));
+    const mine = 'a\r\n-\r\nb\n-\r\nmine';
+    assert.equal(typedText(file, rejected), mine);
+    assert.equal(typedText(file, accept(file, rejected), file.after), mine);
+    assert.equal(typedText(file, rejected, 'A\r\n-\r\nb\n-\r\nmine'), undefined);
+    assert.equal(typedText(file, typing('a\n-\nB\n-\nC')), undefined, 'reverting a hunk is no hand edit');
+    assert.equal(typedText(change(undefined, 'new\n'), typing('new\nmine\n')), 'new\nmine\n');
+  });
+
+  it('places the reasons for a proposal that is rejected whole, and gives a general one once', () => {
+    const other = { ...change('x', 'y'), name: 'g' };
+    const first = reject(file, newDraft(file), openHunks(file, newDraft(file))[1], 'b is public');
+    const second = reject(other, newDraft(other), undefined, 'generated');
+    const outcomes = [
+      outcomeOf(file, reject(file, first, undefined, 'start over')),
+      outcomeOf(other, reject(other, second, undefined, 'start over')),
+    ];
+    assert.equal(reasonsOn(outcomes), 'f:3: b is public / start over / g: generated');
+  });
+
+  it('stores typing with its draft, and opens the first list of hand edits', () => {
+    const store = draftStore(tempFolder(), 'r1', openBlobs(tempFolder()));
+    const drafts = [{ ...newDraft(file), typed: 'mine' }];
+    store.write(drafts);
+    assert.deepEqual(store.read(), drafts);
+    assert.deepEqual(handEditFile(path.join(import.meta.dirname, 'fixtures/hand-edits-v1')).read(), [
+      { path: '/project/f', name: 'f', before: 'ab'.repeat(32), after: 'cd'.repeat(32), at: 1 },
+    ]);
   });
 
   it('opens the first stored format, for its own request only', () => {
