@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, useEditor } from '../support/editor';
 import { tempFolder } from '../support/folders';
 
 /** An empty stand-in for Microsoft's language pack: the display language is Chinese, but VS Code's own text is English. */
@@ -17,28 +17,28 @@ function inChinese() {
 
 describe('the editor in Simplified Chinese', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor;
-  before(async () => {
-    editor = await openEditor({ files: { 'a.txt': 'one\n' }, profileFiles: inChinese() });
-    await editor.resizePanel(280);
-  });
-  after(() => editor?.close());
+  const editor = useEditor({ files: { 'a.txt': 'one\n' }, profileFiles: inChinese() });
+  async function send(text) {
+    await editor.panel.getByLabel('消息', { exact: true }).fill(text);
+    await editor.button('发送').click();
+  }
 
   it('says that a model translated it', async () => {
+    await editor.resizePanel(280);
     await editor.panel.getByText('简体中文界面由模型翻译').waitFor();
     assert.equal(await editor.panel.locator('html').getAttribute('lang'), 'zh-cn');
     await editor.screenshot('chinese-welcome');
   });
 
   it('translates the panel, the review and the reasons, and nothing that the model reads', async () => {
+    await editor.resizePanel(280);
     const { panel, page, model, button } = editor;
     model.script.push(
       call('edit_file', { path: 'a.txt', old_text: 'one', new_text: 'two' }),
       call('run_command', { command: 'rm -rf build' }),
       'Done.',
     );
-    await panel.getByLabel('消息', { exact: true }).fill('Change it.');
-    await button('发送').click();
+    await send('Change it.');
     await page.getByText('更改 1/1').waitFor();
     await editor.screenshot('chinese-review');
     await button('全部接受').click();
@@ -53,6 +53,9 @@ describe('the editor in Simplified Chinese', function () {
   });
 
   it("translates the manifest's commands and the other pages", async () => {
+    editor.model.script.push(...[1, 2].map((limit) => call('read_file', { path: 'a.txt', limit })), 'Done.');
+    await send('Read it.');
+    await editor.panel.getByText('Done.').waitFor();
     await editor.command('Belay: 显示上下文报告');
     await editor.tab.getByRole('heading', { name: '第 3 步，共 3 步' }).waitFor();
     await editor.screenshot('chinese-context');

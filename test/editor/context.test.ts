@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { sourceFile } from '../support/simulation';
 
 const FILES = 14;
@@ -14,7 +14,9 @@ const files = {
 
 describe('the context report, in the installed extension', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor, tab;
+  const editor = useEditor({ files, settings: { 'belay.model.contextWindow': 16000, 'belay.defaultMode': 'auto' } });
+  let tab;
+  beforeEach(() => ({ tab } = editor));
   const button = (name) => tab.getByRole('button', { name, exact: true });
   const ask = async (query, answer) => {
     await tab.getByLabel('File name or phrase').fill(query);
@@ -22,21 +24,16 @@ describe('the context report, in the installed extension', function () {
   };
   const lastRequest = () => JSON.stringify(editor.model.requests.at(-1).messages);
 
-  before(async () => {
-    editor = await openEditor({ files, settings: { 'belay.model.contextWindow': 16000, 'belay.defaultMode': 'auto' } });
-    tab = editor.tab;
-  });
-  after(() => editor?.close());
-  afterEach(function () {
-    return this.currentTest.state === 'failed' && editor.screenshot('context-failed');
-  });
-
-  it('opens from the meter, with the layers, each shrink and every candidate', async () => {
+  async function reportOnAFullWindow() {
     const reads = Array.from({ length: FILES }, (_, n) => call('read_file', { path: `src/file${n}.js` }));
     editor.model.script.push(...reads, 'All read.');
     await editor.turn('Read every file. Never touch migrations/.');
     await editor.panel.getByTitle('Opens the report').click();
     await tab.getByRole('heading', { name: `Step ${FILES + 1} of ${FILES + 1}` }).waitFor();
+  }
+
+  it('opens from the meter, with the layers, each shrink and every candidate', async () => {
+    await reportOnAFullWindow();
     await tab.getByRole('img', { name: /of 16000 tokens are used/ }).waitFor();
     await tab.getByRole('row', { name: /AGENTS.md.*kept/ }).waitFor();
     await tab.getByRole('row', { name: /read_file src\/file0.js.*dropped/ }).waitFor();
@@ -53,6 +50,7 @@ describe('the context report, in the installed extension', function () {
   });
 
   it('answers whether the model had a file or a phrase', async () => {
+    await reportOnAFullWindow();
     await ask(`file${FILES - 1}.js`, 'Sent in full');
     await ask('src/unread.js', 'Never read');
     await ask('ledger 0 closes', /Dropped at step \d+, from read_file src\/file0.js\. The window was full/);
@@ -62,6 +60,8 @@ describe('the context report, in the installed extension', function () {
   });
 
   it('pins a dropped file from its row, and the next request has it', async () => {
+    await reportOnAFullWindow();
+    await ask('ledger 0 closes', /Dropped at step/);
     await button('Pin read_file src/file0.js').click();
     await button('Unpin src/file0.js').waitFor();
     editor.model.script.push('At noon.');
@@ -73,6 +73,7 @@ describe('the context report, in the installed extension', function () {
   });
 
   it('makes a pinned message a hard rule with one click, and an edit is then refused', async () => {
+    await reportOnAFullWindow();
     const message = editor.panel.getByText('Read every file. Never touch migrations/.');
     await message.hover();
     await editor.button('Pin this message').first().click();
@@ -88,6 +89,7 @@ describe('the context report, in the installed extension', function () {
   });
 
   it('pins a rule and a file from the palette, and opens the request', async () => {
+    await reportOnAFullWindow();
     await editor.command('Belay: Pin a Rule');
     await editor.enter('A rule that goes with every request', 'Answer in French.');
     await editor.command('Belay: Pin File to Belay');

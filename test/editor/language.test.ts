@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, firstInWindow, until, useEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const CART = `/** Adds up the prices. */
@@ -32,7 +32,11 @@ const at = (file, line, symbol, more) => ({ path: `src/${file}.ts`, line, symbol
 
 describe("the editor's own checks", function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor;
+  const editor = useEditor({
+    files,
+    extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
+    settings: { 'belay.permissions.deny': [{ path: 'private/' }], 'files.autoSave': 'off' },
+  });
   /** What the model reads of these calls. */
   async function results(...calls) {
     editor.model.script.push(calls, 'Done.');
@@ -40,50 +44,40 @@ describe("the editor's own checks", function () {
     return editor.model.results().slice(-calls.length);
   }
 
-  before(async () => {
-    editor = await openEditor({
-      files,
-      extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
-      settings: { 'belay.permissions.deny': [{ path: 'private/' }], 'files.autoSave': 'off' },
-    });
-  });
-  afterEach(async function () {
-    if (this.currentTest.state === 'failed')
-      await editor.screenshot(`language-failed-${this.currentTest.title.slice(0, 10)}`);
-  });
-  after(() => editor?.close());
-
-  it("answers from TypeScript's whole project, from the first question on, with no file open", async () => {
-    const found = await results(
-      call('find_references', at('cart', 2, 'total')),
-      call('find_definition', at('main', 4, 'total')),
-      call('get_hover', at('report', 2, 'total')),
-      call('find_symbols', { query: 'total' }),
-      call('get_diagnostics', { path: 'src/main.ts' }),
-      call('get_diagnostics', { path: 'app.ini' }),
-      call('find_references', { path: 'loose/one.js', line: 1, symbol: 'one' }),
-      call('find_definition', at('cart', 3, 'price', { occurrence: 3 })),
-    );
-    assert.deepEqual(found, [
-      [
+  it(
+    "answers from TypeScript's whole project, from the first question on, with no file open",
+    firstInWindow(async () => {
+      const found = await results(
+        call('find_references', at('cart', 2, 'total')),
+        call('find_definition', at('main', 4, 'total')),
+        call('get_hover', at('report', 2, 'total')),
+        call('find_symbols', { query: 'total' }),
+        call('get_diagnostics', { path: 'src/main.ts' }),
+        call('get_diagnostics', { path: 'app.ini' }),
+        call('find_references', { path: 'loose/one.js', line: 1, symbol: 'one' }),
+        call('find_definition', at('cart', 3, 'price', { occurrence: 3 })),
+      );
+      assert.deepEqual(found, [
+        [
+          'src/cart.ts:2: export function total(prices: number[]): number {',
+          "src/main.ts:1: import { total } from './cart';",
+          'src/main.ts:4: export const due: string = total([1, 2]);',
+          "src/report.ts:1: import { total } from './cart';",
+          'src/report.ts:2: export const line = `🛒 ${total([3])}`;',
+        ].join('\n'),
         'src/cart.ts:2: export function total(prices: number[]): number {',
-        "src/main.ts:1: import { total } from './cart';",
-        'src/main.ts:4: export const due: string = total([1, 2]);',
-        "src/report.ts:1: import { total } from './cart';",
-        'src/report.ts:2: export const line = `🛒 ${total([3])}`;',
-      ].join('\n'),
-      'src/cart.ts:2: export function total(prices: number[]): number {',
-      '```typescript\n(alias) total(prices: number[]): number\nimport total\n```\n\nAdds up the prices.',
-      'src/cart.ts:2: function total()',
-      "src/main.ts:4:14: error: Type 'number' is not assignable to type 'string'. [ts(2322)]",
-      'app.ini:2:1: warning: mind the gap',
-      "loose/one.js:1: export const one = 1;\nloose/two.js:1: import { one } from './one.js';",
-      'Error (no_match): "price" is only 2 times on line 3 of src/cart.ts, which is: return prices.reduce((sum, price) => sum + price, 0);',
-    ]);
-    const sent = editor.model.requests[0].tools.map((tool) => tool.function.name);
-    assert.deepEqual([sent.includes('find_tools'), sent.includes('find_references')], [true, false]);
-    await until(async () => (await editor.page.locator('.tab').count()) === 0);
-  });
+        '```typescript\n(alias) total(prices: number[]): number\nimport total\n```\n\nAdds up the prices.',
+        'src/cart.ts:2: function total()',
+        "src/main.ts:4:14: error: Type 'number' is not assignable to type 'string'. [ts(2322)]",
+        'app.ini:2:1: warning: mind the gap',
+        "loose/one.js:1: export const one = 1;\nloose/two.js:1: import { one } from './one.js';",
+        'Error (no_match): "price" is only 2 times on line 3 of src/cart.ts, which is: return prices.reduce((sum, price) => sum + price, 0);',
+      ]);
+      const sent = editor.model.requests[0].tools.map((tool) => tool.function.name);
+      assert.deepEqual([sent.includes('find_tools'), sent.includes('find_references')], [true, false]);
+      await until(async () => (await editor.page.locator('.tab').count()) === 0);
+    }),
+  );
 
   it('keeps denied files, other folders and secrets out of the answers', async () => {
     const found = await results(
@@ -150,8 +144,8 @@ describe("the editor's own checks", function () {
     const real = editor.read('src/cart.ts');
     const [, definition, renamed, staged] = await results(
       call('edit_file', { path: 'src/cart.ts', old_text: '/** Adds', new_text: '// Staged.\n/** Adds' }),
-      call('find_definition', at('main', 4, 'sumOf')),
-      call('rename_symbol', at('cart', 2, 'sumOf', { new_name: 'sum' })),
+      call('find_definition', at('main', 4, 'total')),
+      call('rename_symbol', at('cart', 2, 'total', { new_name: 'sum' })),
       call('read_file', { path: 'src/cart.ts' }),
     );
     assert.match(definition, /^src\/cart\.ts:2: .*\n\[Language servers see the user's real files/);

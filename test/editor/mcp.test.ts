@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, firstInWindow, until, useEditor } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { mcpJson, referenceServer, stub, toolNamed } from '../support/mcp';
 import { protectedServer } from '../support/protected-server';
@@ -8,29 +8,23 @@ import { skillIn, sumWithTheSkill } from '../support/skills';
 
 describe('MCP in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor, page, panel, model, remote;
-  before(async () => {
-    remote = await protectedServer();
-    editor = await openEditor({
-      target: copyOfSample(),
-      settings: { 'belay.profiles': { reader: { description: 'Only looks', maxRisk: 'read' } } },
-      extensions: [path.join(import.meta.dirname, 'fixtures/accounts')],
-    });
+  const editor = useEditor(() => ({
+    target: copyOfSample(),
+    settings: { 'belay.profiles': { reader: { description: 'Only looks', maxRisk: 'read' } } },
+    extensions: [path.join(import.meta.dirname, 'fixtures/accounts')],
+  }));
+  let page, panel, model, remote;
+  beforeEach(async () => {
     ({ page, panel, model } = editor);
+    remote = await protectedServer();
   });
-  after(async () => {
-    await editor?.close();
-    remote.close();
-  });
-  afterEach(function () {
-    const { state, title } = this.currentTest;
-    return state === 'failed' && editor.screenshot(`mcp-failed-${title.slice(0, 20)}`);
-  });
+  afterEach(() => remote?.close());
 
   const row = (text) => page.getByRole('tree', { name: 'MCP Servers' }).getByRole('treeitem').filter({ hasText: text });
   const dialog = () => page.locator('.monaco-dialog-box');
   const press = (within, name) => within.getByRole('button', { name, exact: true }).click();
   const offered = () => model.requests.at(-1).tools.map((tool) => tool.function.name);
+  const showServers = () => editor.command('Belay: Focus on MCP Servers View');
   async function act(server, button) {
     await row(server).hover();
     await press(row(server), button);
@@ -38,33 +32,40 @@ describe('MCP in the editor', function () {
   /** Makes `entry` the one server of `.mcp.json`, and allows it. */
   async function install(name, entry) {
     writeFiles(editor.folder, mcpJson({ [name]: entry }));
+    await allow(name);
+  }
+  async function allow(name) {
+    await showServers();
     await act(`${name}needs your consent`, 'Review and Start MCP Server');
     await press(dialog(), 'Start');
   }
 
-  it("starts the sample's server only after showing what it gets, and lists its tools", async () => {
-    // A toast hides itself after a while, and the centre keeps it.
-    await editor.command('Notifications: Show Notifications');
-    await press(page.locator('.notifications-center'), 'Review');
-    assert.match(await dialog().innerText(), /"project"[^]*example-server\.worker\.mjs[^]*ELECTRON_RUN_AS_NODE=1/);
-    await editor.screenshot('mcp-consent');
-    await press(dialog(), 'Start');
-    await editor.command('Notifications: Clear All Notifications');
-    await editor.command('Belay: Focus on MCP Servers View');
-    await row(/search_project_textread · ~\d+ tokens/).waitFor();
+  it(
+    "starts the sample's server only after showing what it gets, and lists its tools",
+    firstInWindow(async () => {
+      // A toast hides itself after a while, and the centre keeps it.
+      await editor.command('Notifications: Show Notifications');
+      await press(page.locator('.notifications-center'), 'Review');
+      assert.match(await dialog().innerText(), /"project"[^]*example-server\.worker\.mjs[^]*ELECTRON_RUN_AS_NODE=1/);
+      await editor.screenshot('mcp-consent');
+      await press(dialog(), 'Start');
+      await editor.command('Notifications: Clear All Notifications');
+      await showServers();
+      await row(/search_project_textread · ~\d+ tokens/).waitFor();
 
-    await row('read_project_file').getByRole('checkbox').click();
-    await row(/^projectrunning · 2 tools · ~\d\d tokens/).waitFor();
-    model.script.push(['I will search.', call('mcp__project__search_project_text', { query: 'export' })], 'Found.');
-    await editor.turn('Search.');
-    assert.match(model.results()[0], /^src\/cart\.js:\d+: export/m);
-    assert.ok(!offered().includes('mcp__project__read_project_file'));
-    await editor.screenshot('mcp-view');
-    await row(/^projectrunning/)
-      .getByRole('checkbox')
-      .click();
-    await row(/^projectoff/).waitFor();
-  });
+      await row('read_project_file').getByRole('checkbox').click();
+      await row(/^projectrunning · 2 tools · ~\d\d tokens/).waitFor();
+      model.script.push(['I will search.', call('mcp__project__search_project_text', { query: 'export' })], 'Found.');
+      await editor.turn('Search.');
+      assert.match(model.results()[0], /^src\/cart\.js:\d+: export/m);
+      assert.ok(!offered().includes('mcp__project__read_project_file'));
+      await editor.screenshot('mcp-view');
+      await row(/^projectrunning/)
+        .getByRole('checkbox')
+        .click();
+      await row(/^projectoff/).waitFor();
+    }),
+  );
 
   it('keeps an input secret, shows arguments and a changed definition, and draws a form', async () => {
     const tools = [toolNamed('create_note')];
@@ -119,6 +120,9 @@ describe('MCP in the editor', function () {
       ['read_file', 'edit_file', 'run_command'].filter((name) => offered().includes(name)),
       ['read_file'],
     );
+    await editor.command('Belay: Pick Profile');
+    await editor.pick('No profile');
+    await editor.button('Pick a profile').waitFor();
   });
 
   it("signs in with one of the editor's accounts", async () => {
@@ -131,6 +135,7 @@ describe('MCP in the editor', function () {
   });
 
   it('adds a remote server and signs in to it through the browser', async () => {
+    await showServers();
     writeFiles(editor.folder, mcpJson({ broken: {} }));
     await row('.mcp.json:1: server "broken"').waitFor();
     await editor.command('Belay: Add MCP Server');
@@ -148,6 +153,20 @@ describe('MCP in the editor', function () {
   });
 
   it('shows the audit trail, and filters it', async () => {
+    await allow('project');
+    await row('projectrunning').waitFor();
+    await install('notes', stub({ tools: [toolNamed('create_note')] }).entry);
+    await row('notesrunning').waitFor();
+    model.script.push(
+      ['I will search.', call('mcp__project__search_project_text', { query: 'export' })],
+      ...['Who?', 'How old?'].map((text) => call('mcp__notes__create_note', { text })),
+      'Made.',
+    );
+    const ended = editor.turn('Search, and make notes.');
+    for (const text of ['Who?', 'How old?'])
+      await panel.locator('.approval', { hasText: text }).getByRole('button').first().click();
+    await ended;
+
     await editor.command('Belay: Show Audit Trail');
     const { tab } = editor;
     await tab.getByText('3 of 3 calls').waitFor();
@@ -163,15 +182,8 @@ describe('MCP in the editor', function () {
   });
 
   describe('skills', () => {
-    before(async () => {
-      // A webview can take the focus back late, and that closes a quick pick.
-      await editor.command('View: Close All Editors');
-      await editor.page.locator('.tabs-container .tab').first().waitFor({ state: 'detached' });
-      await editor.command('Belay: Pick Profile');
-      await editor.pick('No profile');
-    });
-
     it("takes a plugin's skill and server without a reload, and marks a broken skill", async () => {
+      await showServers();
       writeFiles(editor.folder, {
         '.vscode/settings.json': '{"belay.plugins": ["kit"]}',
         'kit/plugin.json': JSON.stringify({ mcpServers: { desk: stub().entry } }),

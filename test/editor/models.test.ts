@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
-import { EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { tempFolder } from '../support/folders';
 import { sendChunk, startModel } from '../support/model-server';
 import { CONTRACT } from '../unit/models/contract';
@@ -24,28 +24,31 @@ const reject = (status, message, headers) => (_, response) =>
 describe('models in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
   const results = path.join(tempFolder(), 'contract.json');
-  let editor, other;
+  let other;
+  before(async () => (other = await startModel()));
+  after(() => other.close());
+  const editor = useEditor(() => ({
+    model: false,
+    files: { 'notes.txt': 'Thursday', '.vscode/settings.json': JSON.stringify({ 'belay.model.baseUrl': other.url }) },
+    extensions: [providerExtension()],
+    env: { CONTRACT_RESULTS: results },
+  }));
   const shows = (text) => editor.panel.getByText(text).first().waitFor();
 
-  before(async () => {
-    other = await startModel();
-    editor = await openEditor({
-      model: false,
-      files: { 'notes.txt': 'Thursday', '.vscode/settings.json': JSON.stringify({ 'belay.model.baseUrl': other.url }) },
-      extensions: [providerExtension()],
-      env: { CONTRACT_RESULTS: results },
-    });
-  });
-  afterEach(async function () {
-    if (this.currentTest.state === 'failed')
-      await editor.screenshot(`models-failed-${this.currentTest.title.slice(0, 12)}`);
-  });
-  after(async () => {
-    other.close();
-    await editor?.close();
-  });
+  /** Sets up the scripted model with the key, and has it answer once. */
+  async function connect(answer) {
+    await editor.button('Set up a model').click();
+    await editor.pick('Other OpenAI-compatible endpoint');
+    await editor.enter('Base URL of the endpoint', editor.model.url);
+    await editor.enter('API key for', KEY);
+    await editor.pick('scripted');
+    await editor.button('scripted').waitFor();
+    editor.model.script.push(answer);
+    await editor.turn('Are you there?');
+    assert.equal(editor.model.headers.at(-1).authorization, `Bearer ${KEY}`);
+  }
 
-  it('sets up an endpoint, and lets a wrong URL be corrected', async () => {
+  it('lets a wrong URL be corrected, then shows a rate limit counting down, a wrong key with its remedy, and Retry', async () => {
     await editor.button('Set up a model').click();
     await editor.page.getByPlaceholder('Choose a provider').waitFor();
     await editor.screenshot('models-providers');
@@ -65,9 +68,7 @@ describe('models in the editor', function () {
     await editor.button('scripted').waitFor();
     await editor.screenshot('models-connected');
     await editor.command('Notifications: Clear All Notifications');
-  });
 
-  it('shows a rate limit counting down, a wrong key with its remedy, and Retry', async () => {
     const thinks = (_, response) => {
       sendChunk(response, { reasoning_content: 'Weighing it up' });
       return { parts: ['First answer'], usage: { prompt_tokens: 1200, completion_tokens: 30 } };
@@ -90,6 +91,7 @@ describe('models in the editor', function () {
   });
 
   it('sends the key to no other URL, and keeps it in no file', async () => {
+    await connect('First answer');
     const file = ['Machine', 'User']
       .map((level) => path.join(editor.profile, level, 'settings.json'))
       .find((file) => fs.readFileSync(file, 'utf8').includes('baseUrl'));
@@ -113,7 +115,8 @@ describe('models in the editor', function () {
   });
 
   it("goes on with one of VS Code's own models, and switches back with its key", async () => {
-    await editor.button('moved').click();
+    await connect('Second answer');
+    await editor.button('scripted').click();
     await editor.pick('Set up a provider');
     await editor.pick('VS Code language models');
     await editor.pick('Fixture Reader');
@@ -133,6 +136,7 @@ describe('models in the editor', function () {
   });
 
   it('forgets a key', async () => {
+    await connect('First answer');
     await editor.command('Belay: Switch Model');
     await editor.pick('Forget the key');
     await until(async () => {

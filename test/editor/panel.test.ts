@@ -6,31 +6,27 @@ import axe from 'axe-core';
 import { workspaceHome } from '../../src/store/home';
 import { panelState } from '../../src/store/panel-state';
 import { contents } from '../support/checkpoints';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { sendChunk } from '../support/model-server';
 import { modelFlags, startBelay } from '../support/scenario';
 
 describe('the chat panel', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor, panel, model, box;
-  before(async () => {
+  const editor = useEditor(() => {
     const target = copyOfSample();
     fs.rmSync(path.join(target, '.vscode'), { recursive: true });
     writeFiles(target, { 'my notes.txt': 'first\nsecond\nthird\n', 'lint.ini': 'error=Broken here\n' });
-    editor = await openEditor({
+    return {
       target,
       settings: { 'belay.limits.steps': 5 },
       extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
-    });
+    };
+  });
+  let panel, model, box;
+  beforeEach(() => {
     ({ panel, model } = editor);
     box = panel.getByLabel('Message', { exact: true });
-  });
-  after(() => editor?.close());
-  afterEach(function () {
-    return (
-      this.currentTest.state === 'failed' && editor.screenshot(`panel-failed-${this.currentTest.title.slice(0, 20)}`)
-    );
   });
 
   const status = (text) => panel.getByRole('status').getByText(text).waitFor();
@@ -56,6 +52,21 @@ describe('the chat panel', function () {
     return until(() => held);
   }
 
+  /** A long message, and an answer with a file link, code and a wide table. */
+  async function richTurn() {
+    const code = "```js\n// Half\nexport function half(a) { return Math.round(a / 2) ?? 'none'; }\n```";
+    model.script.push(`It is in cart.js:10.\n\n${code}\n\n| ${'wide'.repeat(30)} |\n|-|\n| a |`);
+    await editor.turn('a long message\n'.repeat(40));
+  }
+  async function answered(text, answer) {
+    model.script.push(answer);
+    await editor.turn(text);
+  }
+  async function newConversation() {
+    await editor.command('Belay: New Conversation');
+    await panel.getByText('What should Belay work on?').waitFor();
+  }
+
   it('gives a tour whose recorded replies drive the real tools', async () => {
     await editor.button('Take the tour').click();
     await editor.button('Accept all').click();
@@ -65,8 +76,7 @@ describe('the chat panel', function () {
     assert.match(editor.read('src/cart.js'), /Math\.round/);
     assert.equal(model.requests.length, 0);
     await editor.screenshot('panel-tour');
-    await editor.command('Belay: New Conversation');
-    await panel.getByText('What should Belay work on?').waitFor();
+    await newConversation();
   });
 
   it('keeps text from the model and from tools as text', async () => {
@@ -101,6 +111,7 @@ describe('the chat panel', function () {
   });
 
   it("attaches a symbol and the editor's selection", async () => {
+    await editor.openFile('cart.js');
     await editor.page.locator('.editor-instance .view-line', { hasText: 'whole' }).click();
     await editor.page.keyboard.press('Shift+Home');
     await box.pressSequentially('@sel');
@@ -136,8 +147,6 @@ describe('the chat panel', function () {
   });
 
   it('is rebuilt in mid-answer with its draft, and Stop works from the palette without it', async () => {
-    await editor.command('Belay: New Conversation');
-    await panel.getByText('What should Belay work on?').waitFor();
     const response = await heldAnswer('think');
     sendChunk(response, { content: 'Before, ' });
     await box.fill('a draft');
@@ -154,15 +163,19 @@ describe('the chat panel', function () {
   });
 
   it('finds the file that an answer names without its folder', async () => {
-    // The next test checks these for contrast and for the keyboard.
-    const code = "```js\n// Half\nexport function half(a) { return Math.round(a / 2) ?? 'none'; }\n```";
-    model.script.push(`It is in cart.js:10.\n\n${code}\n\n| ${'wide'.repeat(30)} |\n|-|\n| a |`);
-    await editor.turn('a long message\n'.repeat(40));
+    await richTurn();
     await editor.button('cart.js:10').click();
     await editor.page.locator('.statusbar').getByText('Ln 10, Col 1').waitFor();
   });
 
   it('announces a request while hidden, keeps it through a reload, and never takes a message for a yes', async () => {
+    // These two turns are for the check of contrast and the keyboard below.
+    sendChunk(await heldAnswer('think'), { content: 'Cut short.' });
+    await panel.getByText('Cut short.').waitFor();
+    await editor.button('Stop').click();
+    await editor.button('Continue').waitFor();
+    await richTurn();
+
     let release;
     model.script.push(() => new Promise((resolve) => (release = resolve)), 'Made.');
     await editor.send('make a file');
@@ -226,6 +239,7 @@ describe('the chat panel', function () {
   });
 
   it('says when the conversation is running elsewhere, keeps the message, and shows what was added', async () => {
+    await answered('from the panel', 'Answered here.');
     let release;
     model.script.push(() => new Promise((resolve) => (release = resolve)));
     const other = startBelay(place(), ['run', ...modelFlags(model), '--resume', 'last', 'from a terminal']);
@@ -238,12 +252,19 @@ describe('the chat panel', function () {
   });
 
   it('opens an earlier conversation from the history', async () => {
+    await answered('Fix the failing test.', 'The tests pass.');
+    await newConversation();
+    await answered('think', 'Thought.');
     await editor.command('Belay: Show Conversations');
     await editor.pick('Fix the failing test.');
     await panel.getByText('The tests pass.').waitFor();
   });
 
   it('finds a conversation by an answer, and renames, exports and deletes it', async () => {
+    await answered('Fix the failing test.', 'The tests pass.');
+    await newConversation();
+    await answered('think', 'Answered there.');
+    await newConversation();
     const picker = editor.page.locator('.quick-input-widget');
     const rows = picker.locator('.monaco-list-row');
     async function press(title, name) {

@@ -1,19 +1,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const run = (command) => call('run_command', { command });
 
 describe('permissions in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor;
-  before(async () => (editor = await openEditor({ files: { 'notes.txt': 'private words' } })));
-  after(() => editor?.close());
-  afterEach(function () {
-    return this.currentTest.state === 'failed' && editor.screenshot('permissions-failed');
-  });
+  const editor = useEditor({ files: { 'notes.txt': 'private words' } });
   const exists = (name) => fs.existsSync(path.join(editor.folder, name));
   const ended = (turns) =>
     editor.panel
@@ -21,7 +16,7 @@ describe('permissions in the editor', function () {
       .nth(turns - 1)
       .waitFor({ state: 'attached' });
 
-  it('remembers an answer for the conversation, and another for the workspace', async () => {
+  it('remembers an answer for the conversation and another for the workspace, and asks again once they are revoked', async () => {
     editor.model.script.push(run('touch a'), run('mkdir b'), run('touch c && mkdir d'), 'Done.');
     await editor.send('make some files');
     await editor.panel.getByText('touch *').waitFor();
@@ -31,9 +26,7 @@ describe('permissions in the editor', function () {
     await editor.button('Always here').click();
     await ended(1);
     assert.deepEqual(['a', 'b', 'c', 'd'].map(exists), [true, true, true, true]);
-  });
 
-  it('lists them, and asks again once they are revoked', async () => {
     await editor.command('Belay: Manage Permissions');
     const list = editor.page.locator('.quick-input-widget');
     await list.getByText('Always in this workspace').waitFor();

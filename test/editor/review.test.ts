@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const STATS = `export function total(items) {
@@ -27,36 +27,31 @@ const patch = (...lines) => call('apply_patch', { patch: ['*** Begin Patch', ...
 
 describe('review', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor, page, bars;
-
-  before(async () => {
-    editor = await openEditor({
-      files: {
-        'src/stats.js': STATS,
-        'notes.txt': 'a\r\nmiddle\nb\r\n',
-        'app.ini': 'a=1\nerror=old\n',
-        'run.bat': SHIFT_JIS('x=1\r\n'),
-        'gone.txt': 'bye\n',
-        'old.txt': 'old\n',
-        'list.txt': 'one\ntwo\nthree\nfour\nfive\n',
-      },
-      extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
-      settings: {
-        'files.autoSave': 'off',
-        'files.trimTrailingWhitespace': true,
-        '[javascript]': { 'files.autoSave': 'afterDelay' },
-        '[bat]': { 'files.encoding': 'shiftjis' },
-        'files.autoSaveDelay': 100,
-      },
-    });
+  const editor = useEditor({
+    files: {
+      'src/stats.js': STATS,
+      'notes.txt': 'a\r\nmiddle\nb\r\n',
+      'saved.txt': 'still a\r\nmiddle\nB mine\r\n',
+      'app.ini': 'a=1\nerror=old\n',
+      'run.bat': SHIFT_JIS('x=1\r\n'),
+      'gone.txt': 'bye\n',
+      'old.txt': 'old\n',
+      'list.txt': 'one\ntwo\nthree\nfour\nfive\n',
+    },
+    extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
+    settings: {
+      'files.autoSave': 'off',
+      'files.trimTrailingWhitespace': true,
+      '[javascript]': { 'files.autoSave': 'afterDelay' },
+      '[bat]': { 'files.encoding': 'shiftjis' },
+      'files.autoSaveDelay': 100,
+    },
+  });
+  let page, bars;
+  beforeEach(() => {
     page = editor.page;
     bars = page.locator('.review-widget:visible');
   });
-  afterEach(async function () {
-    if (this.currentTest.state === 'failed')
-      await editor.screenshot(`review-failed-${this.currentTest.title.slice(0, 20)}`);
-  });
-  after(() => editor?.close());
 
   const labels = () => bars.locator('.filename').allTextContents();
   const barsAre = (...expected) => until(async () => (assert.deepEqual((await labels()).sort(), expected), true));
@@ -65,13 +60,6 @@ describe('review', function () {
   const reviewTab = () => page.locator('.tab', { hasText: '(Proposed' });
   const line = (text, side = '') => page.locator(`.editor-instance ${side} .view-line`, { hasText: text }).last();
   const exists = (name) => fs.existsSync(path.join(editor.folder, name));
-
-  async function openFile(name) {
-    await page.keyboard.press('Control+p');
-    await page.locator('.quick-input-box input').fill(name);
-    await editor.pick(name);
-    await page.locator('.tab.active', { hasText: name }).waitFor();
-  }
 
   async function typeAfter(locator, text) {
     await locator.click({ position: { x: 4, y: 4 } });
@@ -135,7 +123,7 @@ describe('review', function () {
   });
 
   it('leaves the focus with someone typing, keeps their unsaved text, and says so before saving it', async () => {
-    await openFile('notes.txt');
+    await editor.openFile('notes.txt');
     const { promise: typed, resolve } = deferred();
     const result = await propose(() => typed.then(() => edit('notes.txt', 'b mine', 'B mine')));
     await typeAfter(line(/^b$/), ' mine');
@@ -158,18 +146,19 @@ describe('review', function () {
   });
 
   it('runs no save action on a saved file, and tells the model what one did to an unsaved file', async () => {
-    let result = await propose(edit('notes.txt', 'middle', 'middle  '));
+    await editor.openFile('saved.txt');
+    let result = await propose(edit('saved.txt', 'middle', 'middle  '));
     await barsAre('Whitespace 1 of 1');
     await inTitle('Accept All');
     await result();
-    assert.equal(editor.read('notes.txt'), 'still a\r\nmiddle  \nB mine\r\n');
+    assert.equal(editor.read('saved.txt'), 'still a\r\nmiddle  \nB mine\r\n');
 
     await typeAfter(line('mine'), '!');
-    result = await propose(edit('notes.txt', 'still', 'yet'));
+    result = await propose(edit('saved.txt', 'still', 'yet'));
     await editor.button('Accept all').click();
     await page.getByRole('button', { name: 'Accept and Save' }).click();
-    assert.match(await result(), /save actions changed notes.txt further:\n[^]*-middle {2}\n\+middle\n/);
-    assert.equal(editor.read('notes.txt'), 'yet a\r\nmiddle\nB mine!\r\n');
+    assert.match(await result(), /save actions changed saved.txt further:\n[^]*-middle {2}\n\+middle\n/);
+    assert.equal(editor.read('saved.txt'), 'yet a\r\nmiddle\nB mine!\r\n');
   });
 
   it("keeps the editor's encoding, and keeps the review when a hand edit does not fit it", async () => {
@@ -187,7 +176,7 @@ describe('review', function () {
   });
 
   it('waits for diagnostics, and tells the model of the new errors and warnings only', async () => {
-    await openFile('app.ini');
+    await editor.openFile('app.ini');
     await page.locator('.squiggly-error').waitFor();
     const result = await propose(edit('app.ini', 'a=1', 'a=1\nerror=new\nhint=slight\nwarning=odd'));
     await barsAre('Change 1 of 1');
@@ -196,7 +185,7 @@ describe('review', function () {
   });
 
   it('decides file by file, survives a reload, and applies nothing on a conflict', async () => {
-    await openFile('old.txt');
+    await editor.openFile('old.txt');
     const result = await propose(
       patch(
         ...['*** Add File: lib/new.txt', '+first', '+second', '*** Delete File: gone.txt'],
@@ -251,13 +240,13 @@ describe('review', function () {
   });
 
   it('asks what Reject All means once a hunk is accepted', async () => {
-    const result = await propose(patch('*** Update File: list.txt', '-uno', '+1', ' two', '-three', '+3'));
+    const result = await propose(patch('*** Update File: list.txt', '-one', '+1', ' two', '-three', '+3'));
     await onBar('Change 1 of 2', 'Accept');
     await barsAre('Change 1 of 1');
     await inTitle('Reject All');
     await page.getByRole('button', { name: 'Reject Everything' }).click();
     assert.match(await result(), /rejected this call, and nothing was done/);
-    assert.match(editor.read('list.txt'), /^uno\ntwo\nthree/);
+    assert.match(editor.read('list.txt'), /^one\ntwo\nthree/);
   });
 });
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { contents } from '../support/checkpoints';
-import { EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { edit, run, write } from '../support/staging';
 
@@ -13,12 +13,11 @@ import { dollars } from '../src/format.js';
 test('writes cents as dollars', () => assert.equal(dollars(4500), '$45.00'));
 `;
 const NOTES = 'one\ntwo\nthree\nfour\nfive\n';
+const IGNORED_OUTPUT = run('mkdir reports && date > reports/ran.txt');
 
 describe('staged mode in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor, page, untouched, cart;
-
-  before(async () => {
+  const editor = useEditor(() => {
     const target = copyOfSample();
     writeFiles(target, { '.gitignore': 'reports/\n', 'notes.txt': NOTES });
     const git = (...words) =>
@@ -28,15 +27,13 @@ describe('staged mode in the editor', function () {
     git('commit', '-qm', 'Start');
     // The editor's own git would write to `.git`, and its JavaScript server is slow to start.
     const settings = { 'git.enabled': false, 'files.autoSave': 'off', 'files.associations': { '*.js': 'plaintext' } };
-    editor = await openEditor({ target, settings });
+    return { target, settings };
+  });
+  let page, untouched, cart;
+  beforeEach(() => {
     page = editor.page;
     [untouched, cart] = [tree(), editor.read('src/cart.js')];
   });
-  afterEach(async function () {
-    if (this.currentTest.state === 'failed')
-      await editor.screenshot(`staged-failed-${this.currentTest.title.slice(0, 12)}`);
-  });
-  after(() => editor?.close());
 
   const tree = () => contents(editor.folder, { git: true });
   const row = (name) => page.getByRole('treeitem', { name });
@@ -53,17 +50,28 @@ describe('staged mode in the editor', function () {
     await row(name).getByRole('button', { name: button, exact: true }).click();
   }
 
-  it('edits several files, runs the tests, fixes and reruns, while the tree and .git stay as they are', async () => {
+  async function chooseStaged() {
     await editor.resizePanel(420);
     await editor.panel.getByLabel('Mode').selectOption('staged');
     await page.getByText('Nothing is staged').waitFor();
+  }
+  async function stageFile(name, text) {
+    await chooseStaged();
+    editor.model.script.push(write(name, text), 'Done.');
+    await editor.turn('write it');
+    await editor.panel.getByText('1 file staged').waitFor();
+  }
+  /** Stages four files, with a run of the tests that fails and one that passes. */
+  async function stageTheFix(...alsoRun) {
+    await chooseStaged();
     editor.model.script.push(
       [
         edit('src/cart.js', 'cents - percent', 'Math.round(cents * (percent / 100))'),
         edit('src/cart.js', 'is in whole cents', 'is a number'),
         write('src/format.js', FORMAT),
         write('test/format.test.js', FORMAT_TEST),
-        run('sed -i "s/one/1/; s/five/5/" notes.txt && mkdir reports && date > reports/ran.txt'),
+        run('sed -i "s/one/1/; s/five/5/" notes.txt'),
+        ...alsoRun,
         run('npm test'),
       ],
       [
@@ -74,11 +82,15 @@ describe('staged mode in the editor', function () {
       'All three tests pass, with the fix in `src/cart.js:7`.',
     );
     await editor.turn('fix the discount, and format prices');
+    await editor.panel.getByText('4 files staged').waitFor();
+  }
+
+  it('edits several files, runs the tests, fixes and reruns, while the tree and .git stay as they are', async () => {
+    await stageTheFix(IGNORED_OUTPUT);
     const [failed, passed] = editor.model.results().filter((result) => /tests 3/.test(result));
     assert.match(failed, /fail 1/);
     assert.match(passed, /pass 3/);
 
-    await editor.panel.getByText('4 files staged').waitFor();
     await row('src/cart.js, +2 −2').waitFor();
     await row('src/format.js, +3 −0, new').waitFor();
     await editor.button('Review').click();
@@ -92,6 +104,7 @@ describe('staged mode in the editor', function () {
   });
 
   it('applies everything with the receipt still fresh, and stages it again on undo', async () => {
+    await stageTheFix(IGNORED_OUTPUT);
     await editor.button('Accept all').click();
     await becomes('src/format.js', FORMAT);
     await page.getByText('Nothing is staged').waitFor();
@@ -106,7 +119,10 @@ describe('staged mode in the editor', function () {
     assert.deepEqual(tree(), untouched);
   });
 
-  it('passes a rejection, a comment and a hand edit to an agent that goes on changing the same file', async () => {
+  it('takes a review from a rejection, through a conflict and a reload, to a rerun of the tests', async () => {
+    await stageTheFix();
+
+    // A rejection, a comment and a hand edit reach an agent that goes on changing the same file.
     let goOn;
     const reviewed = new Promise((resolve) => (goOn = resolve));
     editor.model.script.push(
@@ -132,9 +148,8 @@ describe('staged mode in the editor', function () {
     await line('by hand').waitFor();
     await editor.screenshot('staged-reviewing');
     assert.deepEqual(tree(), untouched);
-  });
 
-  it('shows a conflict with my own edit, has it all after a reload, and overwrites nothing', async () => {
+    // My own edit makes a conflict. A reload loses nothing, and Accept all overwrites nothing.
     writeFiles(editor.folder, { 'notes.txt': 'uno\ntwo\ntres\nfour\nfive\n' });
     await row('notes.txt, conflict').waitFor();
     await editor.reload();
@@ -153,9 +168,8 @@ describe('staged mode in the editor', function () {
     await row('notes.txt, conflict').click();
     await barsAre('Change 2 of 2', 'Conflict 1 of 2');
     await editor.screenshot('staged-conflict');
-  });
 
-  it('settles the conflict hunk by hunk, and offers to rerun the tests on what I accepted', async () => {
+    // The conflict is settled hunk by hunk, and the tests are rerun on what I accepted.
     await editor.command('Notifications: Clear All Notifications');
     await onBar('Conflict 1 of 2', 'Reject');
     await barsAre('Change 1 of 1');
@@ -167,9 +181,8 @@ describe('staged mode in the editor', function () {
     await editor.screenshot('staged-stale');
     await toast('npm test').getByRole('button', { name: 'Rerun' }).click();
     await editor.panel.getByText(/pass 2/).waitFor({ state: 'attached' });
-  });
 
-  it('sends my review without a message', async () => {
+    // The rest of my review is sent without a message.
     await editor.panel.getByPlaceholder('Describe a task').waitFor();
     editor.model.script.push(write('later.txt', 'later\n'), 'Done.');
     await editor.button('Send it now').click();
@@ -178,6 +191,7 @@ describe('staged mode in the editor', function () {
   });
 
   it('decides nothing on lines that changed while I gave my reason, and passes the reason on', async () => {
+    await stageFile('later.txt', 'later\n');
     await editor.panel.getByPlaceholder('Describe a task').waitFor();
     let goOn;
     const asked = new Promise((resolve) => (goOn = resolve));
@@ -193,14 +207,20 @@ describe('staged mode in the editor', function () {
     await toast('nothing was decided').waitFor();
     await editor.button('Send it now').waitFor();
     await editor.panel.getByText('1 file staged').waitFor();
+    editor.model.script.push('Done.');
+    await editor.turn('go on');
+    assert.match(sent(), /commented on later\.txt[^"]*Too late\./);
   });
 
   it('attaches the staged text, and keeps both my keys and the edit that arrives between them', async () => {
+    await stageFile('later.txt', 'sooner\n');
+    await row('later.txt').click();
     let goOn;
     const typing = new Promise((resolve) => (goOn = resolve));
     editor.model.script.push(() => typing.then(() => run('sed -i "1i above" later.txt')), 'Done.');
     let over = false;
-    const ended = editor.turn('see @later.txt').then(() => (over = true));
+    const ended = editor.turn('see @later.txt');
+    void Promise.allSettled([ended]).then(() => (over = true));
     await until(() => sent().includes('[With the staged changes:]\\n1\\tsooner'));
     await line('sooner').click();
     await page.keyboard.press('End');
@@ -216,11 +236,10 @@ describe('staged mode in the editor', function () {
   });
 
   it('asks before it accepts a file that grants power, and discards without a trace', async () => {
-    const accepted = tree();
+    await chooseStaged();
     const inDialog = (name) => page.locator('.monaco-dialog-box').getByRole('button', { name }).click();
     editor.model.script.push(run('echo "export A=1" > .envrc'), 'Done.');
     await editor.turn('set A');
-    assert.match(sent(), /commented on later\.txt[^"]*Too late\./);
     await editor.panel.getByText('1 file staged').waitFor();
     await editor.button('Accept all').click();
     await page.locator('.monaco-dialog-box').getByText('.envrc').waitFor();
@@ -228,6 +247,6 @@ describe('staged mode in the editor', function () {
     await editor.button('Discard').click();
     await inDialog('Discard');
     await page.getByText('Nothing is staged').waitFor();
-    assert.deepEqual(tree(), accepted);
+    assert.deepEqual(tree(), untouched);
   });
 });

@@ -1,21 +1,39 @@
 import assert from 'node:assert/strict';
 import axe from 'axe-core';
-import { call, EDITOR_TIMEOUT, openEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, useEditor } from '../support/editor';
 
 const CHART = `<svg xmlns="http://www.w3.org/2000/svg" width="360" height="140">
 ${[90, 50, 110].map((height, n) => `<rect x="${40 + n * 100}" y="${125 - height}" width="70" height="${height}" fill="teal"/>`).join('')}
 </svg>\n`;
 const goals = (...list) => call('set_goals', { goals: list });
+const PLAN = goals(
+  { id: 'all', title: 'Explain the refunds' },
+  { id: 'load', parent: 'all', title: 'Load the orders', status: 'done' },
+  { id: 'plot', parent: 'all', title: 'Plot refunds by month', status: 'active' },
+  { id: 'fx', title: 'Convert currencies', status: 'dropped' },
+);
+const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/card%20fee.py#L1) changed. <img src=x>';
+const rows = [
+  ['February', 50],
+  ['March', 110],
+];
+const blocks = [
+  { id: 's', type: 'section', heading: 'Findings' },
+  { id: 't', type: 'text', parent: 's', text },
+  { id: 'c', type: 'chart', parent: 's', path: 'charts/refunds.svg' },
+  { id: 'u', type: 'table', parent: 's', columns: ['Month', 'Refunds'], rows, caption: 'Counted by order' },
+  { id: 'k', type: 'code', parent: 's', path: 'src/card fee.py', from: 1, caption: 'The fee' },
+];
+const DRAFT = call('edit_report', { title: 'Refunds', blocks });
+const FINISH = [
+  goals({ id: 'all', status: 'done' }, { id: 'plot', status: 'done' }),
+  call('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] }),
+];
 
 describe('memory, goals and the report in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor;
   const files = { 'charts/refunds.svg': CHART, 'src/card fee.py': 'def fee(total): return total * 0.03\n' };
-  before(async () => (editor = await openEditor({ files })));
-  after(() => editor?.close());
-  afterEach(function () {
-    return this.currentTest.state === 'failed' && editor.screenshot('state-failed');
-  });
+  const editor = useEditor({ files });
   const ended = (turn) =>
     editor.panel
       .locator('.end')
@@ -34,12 +52,7 @@ describe('memory, goals and the report in the editor', function () {
     const { panel, tab, model } = editor;
     model.script.push(
       [
-        goals(
-          { id: 'all', title: 'Explain the refunds' },
-          { id: 'load', parent: 'all', title: 'Load the orders', status: 'done' },
-          { id: 'plot', parent: 'all', title: 'Plot refunds by month', status: 'active' },
-          { id: 'fx', title: 'Convert currencies', status: 'dropped' },
-        ),
+        PLAN,
         call('remember', { text: 'Refunds are negative amounts.' }),
         call('remember', { text: 'The fee is 3%.', kind: 'result', scope: 'workspace' }),
       ],
@@ -73,22 +86,12 @@ describe('memory, goals and the report in the editor', function () {
 
   it('previews the report as it grows, and saves it through a review', async () => {
     const { tab, model } = editor;
+    model.script.push(PLAN, 'Planned.');
+    await editor.turn('explain the refunds');
     await editor.command('Belay: Show Report');
     await tab.getByText('This conversation has no report.').waitFor();
-    const text = 'Refunds **rose** in March ([chart](#c)), after [the fee](src/card%20fee.py#L1) changed. <img src=x>';
-    const rows = [
-      ['February', 50],
-      ['March', 110],
-    ];
-    const blocks = [
-      { id: 's', type: 'section', heading: 'Findings' },
-      { id: 't', type: 'text', parent: 's', text },
-      { id: 'c', type: 'chart', parent: 's', path: 'charts/refunds.svg' },
-      { id: 'u', type: 'table', parent: 's', columns: ['Month', 'Refunds'], rows, caption: 'Counted by order' },
-      { id: 'k', type: 'code', parent: 's', path: 'src/card fee.py', from: 1, caption: 'The fee' },
-    ];
     const finalize = call('finalize_report', { path: 'reports/refunds.md' });
-    model.script.push([call('edit_report', { title: 'Refunds', blocks }), finalize], 'Not yet.');
+    model.script.push([DRAFT, finalize], 'Not yet.');
     await editor.turn('write it up');
     await tab.getByText('The figure c has no caption.').waitFor();
     assert.deepEqual(await tab.locator('img').evaluateAll((all) => all.map((img) => img.alt)), ['charts/refunds.svg']);
@@ -96,8 +99,7 @@ describe('memory, goals and the report in the editor', function () {
     await editor.screenshot('state-report');
     await accessible(tab);
 
-    const done = goals({ id: 'all', status: 'done' }, { id: 'plot', status: 'done' });
-    model.script.push([done, call('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] })], 'Ready.');
+    model.script.push(FINISH, 'Ready.');
     await editor.turn('finish it');
     await tab.getByText('The finish check passes.').waitFor();
     await tab.getByRole('button', { name: 'src/card fee.py:1' }).first().click();
@@ -108,13 +110,17 @@ describe('memory, goals and the report in the editor', function () {
     await editor.button('Accept all').waitFor();
     await editor.screenshot('state-review');
     await editor.button('Accept all').click();
-    await ended(5);
+    await ended(4);
     assert.match(editor.read('reports/refunds.md'), /^# Refunds\n[^]*!\[By month\]\(refunds-charts\/c\.svg\)/);
     assert.equal(editor.read('reports/refunds-charts/c.svg'), CHART);
   });
 
   it('brings back the report, its tab, the goals and a waiting request after a reload', async () => {
     const { panel, tab, model } = editor;
+    model.script.push([PLAN, DRAFT, ...FINISH], 'Ready.');
+    await editor.turn('explain the refunds');
+    await editor.command('Belay: Show Memory');
+    await tab.getByText('Nothing is recorded.').first().waitFor();
     model.script.push(call('remember', { text: 'Amounts are in euros.', scope: 'workspace' }), 'Noted.');
     await editor.send('remember the currency');
     await editor.button('Allow once').waitFor();
@@ -124,7 +130,7 @@ describe('memory, goals and the report in the editor', function () {
     await tab.getByRole('heading', { name: 'Findings' }).waitFor();
     await panel.getByText('Goals: 3 of 3 done').waitFor();
     await editor.button('Allow once').click();
-    await ended(6);
+    await ended(2);
     await editor.screenshot('state-reloaded');
     await editor.page.locator('.tab', { hasText: 'Belay Memory' }).click();
     await tab.getByText('Amounts are in euros.').waitFor();

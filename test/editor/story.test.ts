@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { copyOfSample } from '../support/folders';
 import { sendChunk } from '../support/model-server';
 
@@ -9,21 +9,13 @@ const KEY = 'key-typed-in-the-editor';
 
 describe('the main job, in the installed extension', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor;
-  before(
-    async () =>
-      (editor = await openEditor({
-        target: copyOfSample(),
-        model: false,
-        settings: { 'belay.context.repoMapTokens': 1000 },
-      })),
-  );
-  after(() => editor?.close());
-  afterEach(function () {
-    return this.currentTest.state === 'failed' && editor.screenshot('story-failed');
-  });
+  const editor = useEditor(() => ({
+    target: copyOfSample(),
+    model: false,
+    settings: { 'belay.context.repoMapTokens': 1000 },
+  }));
 
-  it('offers set-up and a tour, and takes an endpoint and a key', async () => {
+  it('goes from set-up to a reviewed and tested fix, resumes after a reload, and writes the key to no file', async () => {
     await editor.button('Take the tour').waitFor();
     await editor.resizePanel(400);
     await editor.screenshot('story-welcome');
@@ -33,9 +25,8 @@ describe('the main job, in the installed extension', function () {
     await editor.enter('API key for', KEY);
     await editor.pick('scripted');
     await editor.panel.getByText('What should Belay work on?').waitFor();
-  });
 
-  it('searches, reads, and shows its edit in the diff editor while the file stays as it is', async () => {
+    // It searches, reads, and shows its edit in the diff editor while the file stays as it is.
     const before = editor.read('src/cart.js');
     editor.model.script.push(
       ['I will look at how the discount is applied.', call('search_code', { pattern: 'applyDiscount' })],
@@ -58,9 +49,8 @@ describe('the main job, in the installed extension', function () {
     await editor.screenshot('story-review');
     assert.equal(editor.read('src/cart.js'), before);
     assert.equal(editor.model.headers[0].authorization, `Bearer ${KEY}`);
-  });
 
-  it('applies the accepted edit, runs the tests in a sandboxed terminal, and streams the answer', async () => {
+    // It applies the accepted edit, runs the tests in a sandboxed terminal, and streams the answer.
     let answer;
     editor.model.script.push(call('run_command', { command: 'npm test' }), (_, response) => void (answer = response));
     await editor.button('Accept all').click();
@@ -79,9 +69,8 @@ describe('the main job, in the installed extension', function () {
     answer.end('data: [DONE]\n\n');
     await editor.panel.getByText('This turn changed src/cart.js').waitFor();
     await editor.screenshot('story-done');
-  });
 
-  it('has the conversation after a reload, and goes on with it', async () => {
+    // It has the conversation after a reload, and goes on with it.
     await editor.reload();
     await editor.panel.getByText('and both tests pass.').waitFor();
     editor.model.script.push('I changed one line.');
@@ -92,9 +81,8 @@ describe('the main job, in the installed extension', function () {
       /fix the failing test.*both tests pass.*what did you change/,
     );
     assert.equal(editor.model.headers.at(-1).authorization, `Bearer ${KEY}`);
-  });
 
-  it('has written the key to no file', () => {
+    // It has written the key to no file.
     const files = [editor.home, editor.profile, editor.folder]
       .flatMap((folder) => fs.readdirSync(folder, { recursive: true, withFileTypes: true }))
       .filter((entry) => entry.isFile())

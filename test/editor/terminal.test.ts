@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { serve, sleeper } from '../support/commands';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 
 const run = (command, options = {}) => call('run_command', { command, ...options });
 
@@ -14,21 +14,14 @@ describe('the terminal', function () {
     `check:\n\t@${foreground.command}`,
     `build:\n\t@echo watching; ${server.command}\n`,
   ].join('\n');
-  let editor;
+  const editor = useEditor({ files: { Makefile } });
   const screen = (text) => editor.page.locator('.xterm-rows:visible', { hasText: text }).waitFor();
-  let turns;
-  beforeEach(async () => (turns = await editor.panel.locator('.end').count()));
-  const ended = () => editor.panel.locator('.end').nth(turns).waitFor({ state: 'attached' });
+  const ended = () => editor.panel.locator('.end').waitFor({ state: 'attached' });
   async function openTerminal(text) {
     await editor.button('Show in the terminal').last().click();
     await screen(text);
     await editor.page.locator('.xterm:visible').click();
   }
-
-  before(async () => {
-    editor = await openEditor({ files: { Makefile }, settings: { 'terminal.integrated.gpuAcceleration': 'off' } });
-  });
-  after(() => editor?.close());
 
   it('shows a running command, as its card does, and passes on what the user types', async () => {
     editor.model.script.push(run('make test'), 'Greeted.');

@@ -1,15 +1,19 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
 const run = (command) => call('run_command', { command });
 
 describe('undo in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor;
+  const editor = useEditor({
+    files: { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES, 'd.txt': LINES, '.git/description': '' },
+    settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' },
+  });
   let page;
+  beforeEach(() => ({ page } = editor));
   const exists = (name) => fs.existsSync(path.join(editor.folder, name));
   const becomes = (name, text) => until(() => (assert.equal(editor.read(name), text), true));
   const last = (name) => editor.button(name).last();
@@ -20,26 +24,12 @@ describe('undo in the editor', function () {
     await editor.turn(text);
   }
   async function typeAtEnd(name, text) {
-    await editor.command('Go to File...');
-    await picker().locator('input').first().fill(name);
-    await editor.pick(name);
+    await editor.openFile(name);
     await page.locator('.editor-instance .view-lines', { hasText: 'four' }).last().click();
     await page.keyboard.press('Control+End');
     await page.keyboard.insertText(text);
     await page.locator('.tab.dirty', { hasText: name }).waitFor();
   }
-
-  before(async () => {
-    const files = { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES, 'd.txt': LINES, '.git/description': '' };
-    editor = await openEditor({ files, settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' } });
-    page = editor.page;
-  });
-  after(() => editor?.close());
-  afterEach(function () {
-    return (
-      this.currentTest.state === 'failed' && editor.screenshot(`undo-failed-${this.currentTest.title.slice(0, 10)}`)
-    );
-  });
 
   it("keeps one hunk of a command's change and undoes the other", async () => {
     await turn('use digits', run('sed -i "s/one/1/; s/seven/7/" a.txt'));
@@ -107,10 +97,15 @@ describe('undo in the editor', function () {
     await ended;
     await editor.command('Belay: Undo Last Turn');
     await until(() => !exists('started'));
-    assert.equal(editor.read('b.txt'), `${LINES}before\nafter\nmine\n`);
+    assert.equal(editor.read('b.txt'), `${LINES}mine\n`);
   });
 
   it('restores files and conversation to a message, and leaves the file that I have edited since', async () => {
+    await turn('use digits', run('sed -i "s/one/1/" a.txt'));
+    await turn('add a file', run('echo new > new.txt; rm c.txt'));
+    await turn('edit b', call('edit_file', { path: 'b.txt', old_text: 'two', new_text: '2' }));
+    await last('Undo').click();
+    await becomes('b.txt', LINES);
     fs.appendFileSync(path.join(editor.folder, 'new.txt'), 'mine\n');
     const message = editor.panel.locator('.user', { hasText: 'add a file' });
     await message.hover();
@@ -140,6 +135,7 @@ describe('undo in the editor', function () {
       await editor.panel.getByText(replies.at(-1)).waitFor();
       return JSON.stringify(editor.model.requests.at(-1).messages);
     }
+    await turn('something else');
     await turn('first try', edit);
     await box.fill('a draft');
     const message = editor.panel.locator('.user', { hasText: 'first try' });

@@ -1,28 +1,24 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, lastInWindow, until, useEditor } from '../support/editor';
 import { tempFolder } from '../support/folders';
 
 describe('a remote workspace of several folders', function () {
   this.timeout(EDITOR_TIMEOUT);
   const folders = (...names) =>
     JSON.stringify({ folders: names.map((name) => ({ path: name })), settings: { 'belay.defaultMode': 'auto' } });
-  const parent = tempFolder({
-    'app/a.txt': 'needle a',
-    'lib/b.txt': 'needle b',
-    'all.code-workspace': folders('app', 'lib'),
-  });
   const edit = call('edit_file', { path: '../lib/b.txt', old_text: 'needle', new_text: 'thread' });
   const library = () => fs.readFileSync(path.join(parent, 'lib/b.txt'), 'utf8');
-  let editor;
-  before(async () => {
+  let parent;
+  const editor = useEditor(() => {
+    parent = tempFolder({
+      'app/a.txt': 'needle a',
+      'lib/b.txt': 'needle b',
+      'all.code-workspace': folders('app', 'lib'),
+    });
     const settings = { 'security.workspace.trust.startupPrompt': 'never' };
-    editor = await openEditor({ target: path.join(parent, 'all.code-workspace'), trust: true, settings });
-  });
-  after(() => editor?.close());
-  afterEach(function () {
-    return this.currentTest.state === 'failed' && editor.screenshot('workspaces-failed');
+    return { target: path.join(parent, 'all.code-workspace'), trust: true, settings };
   });
 
   it('is read-only until it is trusted', async () => {
@@ -39,41 +35,46 @@ describe('a remote workspace of several folders', function () {
     await editor.screenshot('workspaces-untrusted');
   });
 
-  it('once trusted, edits and runs commands in any folder, and asks although its own settings say auto', async () => {
-    await editor.button('Manage trust').click();
-    await editor.page
-      .locator('.workspace-trust-editor')
-      .getByRole('button', { name: /^Trust/ })
-      .first()
-      .click();
-    await editor.panel.getByText('This workspace is not trusted').waitFor({ state: 'detached' });
-    await editor.page.locator('.monaco-modal-editor-block .codicon-close, .tab.active .codicon-close').last().click();
-    editor.model.script.push(edit, call('run_command', { command: 'cat ../lib/b.txt' }), 'Edited.');
-    await editor.send('edit');
-    await editor.panel.getByRole('button', { name: 'Edit ../lib/b.txt', exact: true }).waitFor();
-    await editor.button('Accept all').click();
-    await editor.panel.getByText('Edited.').waitFor();
-    assert.equal(library(), 'thread b');
-    assert.match(editor.model.results().at(-1), /thread b/);
-  });
+  it(
+    'once trusted, works in any folder until that is removed, and asks although its own settings say auto',
+    lastInWindow(async () => {
+      await editor.button('Manage trust').click();
+      await editor.page
+        .locator('.workspace-trust-editor')
+        .getByRole('button', { name: /^Trust/ })
+        .first()
+        .click();
+      await editor.panel.getByText('This workspace is not trusted').waitFor({ state: 'detached' });
+      await editor.page.locator('.monaco-modal-editor-block .codicon-close, .tab.active .codicon-close').last().click();
+      editor.model.script.push(edit, call('run_command', { command: 'cat ../lib/b.txt' }), 'Edited.');
+      await editor.send('edit');
+      await editor.panel.getByRole('button', { name: 'Edit ../lib/b.txt', exact: true }).waitFor();
+      await editor.button('Accept all').click();
+      await editor.panel.getByText('Edited.').waitFor();
+      assert.equal(library(), 'thread b');
+      assert.match(editor.model.results().at(-1), /thread b/);
 
-  it('loses a folder that is removed, and keeps the conversation', async () => {
-    await editor.command('Workspaces: Remove Folder from Workspace...');
-    await editor.pick('lib');
-    await until(() => !fs.readFileSync(path.join(parent, 'all.code-workspace'), 'utf8').includes('lib'));
-    await until(async () => {
-      editor.model.script.splice(0, Infinity, call('read_file', { path: '../lib/b.txt' }), 'Tried.');
-      await editor.turn('read it');
-      return editor.model.results().at(-1).includes('outside_workspace');
-    });
-    await editor.panel.getByText('Edited.').waitFor();
-  });
+      // It loses a folder that is removed, and keeps the conversation.
+      await editor.command('Workspaces: Remove Folder from Workspace...');
+      await editor.pick('lib');
+      await until(() => !fs.readFileSync(path.join(parent, 'all.code-workspace'), 'utf8').includes('lib'));
+      await until(async () => {
+        editor.model.script.splice(0, Infinity, call('read_file', { path: '../lib/b.txt' }), 'Tried.');
+        await editor.turn('read it');
+        return editor.model.results().at(-1).includes('outside_workspace');
+      });
+      await editor.panel.getByText('Edited.').waitFor();
+    }),
+  );
 
-  it('once closed, asks for a folder, and can still set up a model', async () => {
-    await Promise.all([editor.page.waitForEvent('load'), editor.command('Workspaces: Close Workspace')]);
-    await editor.showPanel();
-    await editor.panel.getByText('Belay works in a folder').waitFor();
-    await editor.command('Belay: Set Up a Model');
-    await editor.page.locator('.quick-input-widget').getByText('Anthropic').first().waitFor();
-  });
+  it(
+    'once closed, asks for a folder, and can still set up a model',
+    lastInWindow(async () => {
+      await Promise.all([editor.page.waitForEvent('load'), editor.command('Workspaces: Close Workspace')]);
+      await editor.showPanel();
+      await editor.panel.getByText('Belay works in a folder').waitFor();
+      await editor.command('Belay: Set Up a Model');
+      await editor.page.locator('.quick-input-widget').getByText('Anthropic').first().waitFor();
+    }),
+  );
 });

@@ -1,7 +1,8 @@
 // Drives Belay in a real VS Code, as a user would.
+import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { REPOSITORY, tempFolder } from './folders';
+import { remember, REPOSITORY, tempFolder } from './folders';
 import { startModel } from './model-server';
 import { launch } from './vscode';
 import { until } from './wait';
@@ -35,6 +36,95 @@ const QUIET = {
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
 };
+
+/** Marks a test that needs a window in which no test has run, such as one about what Belay says at start-up. */
+export const firstInWindow = (test) => Object.assign(test, { firstInWindow: true });
+/** Marks a test that changes what no reset takes back, such as the workspace's trust. */
+export const lastInWindow = (test) => Object.assign(test, { lastInWindow: true });
+
+/**
+ * Call this in a `describe`, with `openEditor`'s options or a function that makes them for each window. Each test then
+ * finds the result as if it had just been opened. The window is reset between tests, and replaced after a failure, so
+ * read `page`, `panel` and `model` from it anew for each test. Set a test up in its own body: a hook that fails ends
+ * the whole group.
+ *
+ * A reset keeps the layout, settings that are not Belay's, the secret storage, the chosen profile and background jobs.
+ */
+export function useEditor(options = {}) {
+  const editor = {};
+  let reset;
+  async function close() {
+    if (!reset) return;
+    reset = undefined;
+    await editor.close();
+  }
+  beforeEach(async function () {
+    this.timeout(EDITOR_TIMEOUT);
+    if (this.currentTest.fn.firstInWindow) await close();
+    await reset?.().catch((error) => {
+      console.error(`The window could not be reset, and is replaced: ${error.message}`);
+      return close();
+    });
+    if (reset) return;
+    const [opened, resetIt] = await openResettable(typeof options === 'function' ? await options() : options);
+    Object.assign(editor, opened);
+    reset = resetIt;
+  });
+  afterEach(async function () {
+    this.timeout(EDITOR_TIMEOUT);
+    const { state, title, fn } = this.currentTest;
+    // The page may be what broke, and the test's own error says more than the screenshot's would.
+    if (state === 'failed')
+      await editor.screenshot(`failed-${title.replace(/\W+/g, '-').slice(0, 60)}`).catch(() => {});
+    if (state === 'failed' || fn.lastInWindow) await close();
+  });
+  after(close);
+  return editor;
+}
+
+async function openResettable({ files, target = tempFolder(files), env, extensions = [], ...options }) {
+  const address = path.join(tempFolder(), 'address');
+  const restoreFiles = remember(target.endsWith('.code-workspace') ? path.dirname(target) : target);
+  const editor = await openEditor({
+    ...options,
+    target,
+    env: { ...env, TIDY_ADDRESS: address },
+    extensions: [...extensions, path.join(REPOSITORY, 'test/editor/fixtures/tidy')],
+  });
+  async function ask(route, argument = {}) {
+    const url = await until(() => fs.readFileSync(address, 'utf8'));
+    const response = await fetch(url + route, {
+      method: 'POST',
+      body: JSON.stringify(argument),
+      signal: AbortSignal.timeout(50_000),
+    });
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+  const settings = await ask('/settings').catch(async (error) => {
+    await editor.close();
+    throw error;
+  });
+  const workspaces = path.join(editor.home, 'workspaces');
+
+  async function reset() {
+    await ask('/tidy');
+    restoreFiles();
+    // Belay reads these anew each time. Its other folders are caches and stores that a running window counts on.
+    for (const stored of entriesOf(workspaces).flatMap(entriesOf))
+      if (/(conversations|\.json)$/.test(stored)) fs.rmSync(stored, { recursive: true, maxRetries: 3 });
+    await ask('/restoreUserSettings', settings);
+    // The workspace's own settings come back with its files, once the editor has noticed.
+    await until(async () => (assert.deepEqual(await ask('/settings'), settings), true));
+    await editor.panel.locator('.welcome').waitFor();
+    for (const box of await editor.panel.locator('.composer textarea').all()) await box.fill('');
+    for (const list of ['script', 'requests', 'headers']) editor.model[list].length = 0;
+  }
+  return [editor, reset];
+}
+
+const entriesOf = (folder) =>
+  fs.existsSync(folder) ? fs.readdirSync(folder).map((name) => path.join(folder, name)) : [];
 
 /**
  * Opens a window on `files` (or on `target`, a folder or workspace file) with the Belay panel showing. `settings` are
@@ -99,10 +189,21 @@ export function drive(page) {
       await editor.button('Send').click();
     },
     /** Sends a message, and waits for its turn to end. */
-    async turn(text) {
-      const before = await panel.locator('.end').count();
-      await editor.send(text);
-      await panel.locator('.end').nth(before).waitFor({ state: 'attached' });
+    turn(text) {
+      const ends = panel.locator('.end');
+      const ended = ends.count().then(async (before) => {
+        await editor.send(text);
+        await ends.nth(before).waitFor({ state: 'attached' });
+      });
+      // A test that fails before it awaits this must not fail a later one with an unhandled rejection.
+      ended.catch(() => {});
+      return ended;
+    },
+    async openFile(name) {
+      await editor.command('Go to File...');
+      await quickInput.locator('input').first().fill(name);
+      await editor.pick(name);
+      await page.locator('.tab.active', { hasText: name }).waitFor();
     },
     /** Runs a command by its full title in the palette, such as `Belay: Stop`. */
     async command(title) {

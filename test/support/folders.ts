@@ -26,3 +26,26 @@ export function copyOfSample(folder = path.join(tempFolder(), 'belay-sample')) {
   fs.cpSync(path.join(REPOSITORY, 'media/sample'), folder, { recursive: true });
   return folder;
 }
+
+/** Returns a function that makes the folder as it is now, and touches only what differs. */
+export function remember(folder: string) {
+  const copy = tempFolder();
+  fs.cpSync(folder, copy, { recursive: true, verbatimSymlinks: true });
+  return () => mirror(copy, folder);
+}
+
+function mirror(from: string, to: string) {
+  for (const name of new Set([...fs.readdirSync(from), ...fs.readdirSync(to)])) {
+    const [source, target] = [from, to].map((folder) => path.join(folder, name));
+    const [wanted, found] = [source, target].map((file) => fs.lstatSync(file, { throwIfNoEntry: false }));
+    const alike = wanted?.mode === found?.mode;
+    if (alike && wanted.isDirectory()) mirror(source, target);
+    else if (alike && wanted.isFile()) {
+      const content = fs.readFileSync(source);
+      if (!content.equals(fs.readFileSync(target))) fs.writeFileSync(target, content);
+    } else {
+      fs.rmSync(target, { recursive: true, force: true });
+      if (wanted) fs.cpSync(source, target, { recursive: true, verbatimSymlinks: true });
+    }
+  }
+}

@@ -17,9 +17,6 @@ export const MCP_FIXTURES = path.join(REPOSITORY, 'test/scenario/fixtures/mcp');
 export const LOOPBACK_ONLY = ['--import', path.join(MCP_FIXTURES, 'loopback.mjs')];
 const GIT_SERVER_VERSION = '2026.10.19';
 
-// Each host asks the login shell for its variables, and a developer's own profile can take seconds.
-process.env.SHELL = '/bin/sh';
-
 const cleanups = [];
 afterEach(async () => {
   for (const cleanup of cleanups.splice(0)) await cleanup();
