@@ -1,24 +1,60 @@
-// Sets up, packages, and runs the tests: all of them, or the files and mocha options given.
+// Sets up and runs the tests: all of them, or the files and mocha options given. `--fast` leaves out the editor's and
+// the long ones, and builds without packaging.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
 import { ensureCodeServer } from './code-server.mjs';
 import { makePackage } from './package.mjs';
-import { installSystemPackages, ROOT, SANDBOX_PACKAGES } from './setup.mjs';
+import { installDependencies, installSystemPackages, ROOT, run, SANDBOX_PACKAGES } from './setup.mjs';
 
-/** All spend much of their time waiting, so they run side by side. */
-const LANES = [
-  ['test/editor/[a-q]*.test.ts'],
-  ['test/editor/[^a-q]*.test.ts'],
-  ['test/unit/**/*.test.ts', 'test/scenario/*.test.ts', 'test/released/*.test.ts'],
+/** These spend their time in other people's programs: compilers, MCP servers and the conformance suite. */
+const LONG = [
+  'test/unit/shell/toolchains.test.ts',
+  'test/scenario/mcp-real.test.ts',
+  'test/scenario/mcp-conformance.test.ts',
 ];
+const CORES = Math.min(os.availableParallelism(), 4);
 const TOTALS = /^(\d+) passed, (\d+) failed\n/m;
 
-function setUp() {
-  const editor = ensureCodeServer() ? { chromium: ['chromium', 'chromium-browser', 'google-chrome'] } : {};
+function setUp(fast) {
+  const editor = !fast && ensureCodeServer() ? { chromium: ['chromium', 'chromium-browser', 'google-chrome'] } : {};
   const tools = { git: ['git'], curl: ['curl'], make: ['make'], procps: ['ps'] };
   const line = installSystemPackages({ ...SANDBOX_PACKAGES, ...editor, ...tools });
   if (line) throw new Error(`The tests need packages that only root can install:\n  ${line}`);
-  return { ...process.env, BELAY_TEST_VSIX: makePackage() };
+  if (!fast) return { ...process.env, BELAY_TEST_VSIX: makePackage() };
+  installDependencies();
+  run(process.execPath, ['esbuild.mjs']);
+  return process.env;
+}
+
+function testsIn(...kinds) {
+  return fs
+    .readdirSync(path.join(ROOT, 'test'), { recursive: true })
+    .map((file) => `test/${file.replaceAll('\\', '/')}`)
+    .filter((file) => kinds.includes(file.split('/')[1]) && file.endsWith('.test.ts') && !file.includes('/fixtures/'));
+}
+
+/** Shares files out evenly, guessing their time from their size. A unit test's lines are the cheaper ones. */
+function deal(files, count) {
+  const size = (file) => fs.statSync(path.join(ROOT, file)).size / (file.startsWith('test/unit/') ? 4 : 1);
+  const lanes = Array.from({ length: Math.min(count, files.length) }, () => ({ files: [], size: 0 }));
+  for (const file of files.toSorted((a, b) => size(b) - size(a))) {
+    const lightest = lanes.reduce((best, lane) => (lane.size < best.size ? lane : best));
+    lightest.files.push(file);
+    lightest.size += size(file);
+  }
+  return lanes.map((lane) => lane.files.sort());
+}
+
+/**
+ * Each lane is one mocha process, and there are two for each core, since tests spend much of their time waiting.
+ * Mocha's own `--parallel` would run the clean-up hooks in test/support only for a worker's first file.
+ */
+function allLanes(fast) {
+  const plain = testsIn('unit', 'scenario', 'released').filter((file) => !(fast && LONG.includes(file)));
+  return fast ? deal(plain, 2 * CORES) : [...deal(testsIn('editor'), CORES), ...deal(plain, CORES)];
 }
 
 /** Only a `live` lane prints as it goes. A lane that ends without its totals counts as a failure. */
@@ -37,11 +73,12 @@ async function mocha(args, env, live) {
 }
 
 try {
-  const env = setUp();
-  const chosen = process.argv.slice(2);
+  const fast = process.argv.includes('--fast');
+  const chosen = process.argv.slice(2).filter((word) => word !== '--fast');
+  const env = setUp(fast);
   const lanes = chosen.length
-    ? [chosen.some((word) => word.includes('test/')) ? chosen : [...LANES.flat(), ...chosen]]
-    : LANES;
+    ? [chosen.some((word) => word.includes('test/')) ? chosen : [...allLanes(fast).flat(), ...chosen]]
+    : allLanes(fast);
   const results = await Promise.all(lanes.map((args, index) => mocha(args, env, index === 0)));
   const total = (key) => results.reduce((sum, result) => sum + result[key], 0);
   console.log(`${results.map(({ held }) => held).join('')}${total('passed')} passed, ${total('failed')} failed`);
