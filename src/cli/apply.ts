@@ -3,7 +3,8 @@ import { plural } from '../common/text';
 import type { Stage, StagedChanges, StagedPick } from '../protocol/staging';
 import { describeReceipt } from '../wording/receipts';
 import { EXIT, UsageError, type Command } from './command';
-import { nothingStaged, withStage } from './staged';
+import { withNamedConversation } from './host';
+import { nothingStaged } from './staged';
 import { plain } from './terminal';
 
 export const applyCommand: Command = {
@@ -11,7 +12,7 @@ export const applyCommand: Command = {
   summary: 'Applies the staged changes, or one file of them. With --discard, drops them.',
   own: { file: { type: 'string' }, discard: { type: 'boolean' } },
   run: (invocation) =>
-    withStage('apply', invocation, async (stage, log, host) => {
+    withNamedConversation('apply', invocation, async ({ stage, log, receipts }) => {
       const { own, environment } = invocation;
       const release = log.hold();
       try {
@@ -32,7 +33,7 @@ export const applyCommand: Command = {
           await stage.reject(picks);
           say(`Discarded the staged change to ${String(own.file)}.`);
         } else status = await apply(stage, log.id, picks);
-        for (const receipt of await host.receipts.judge(log)) say(describeReceipt(receipt));
+        for (const receipt of await receipts.judge()) say(describeReceipt(receipt));
         return status;
       } finally {
         release();

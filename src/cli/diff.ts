@@ -2,8 +2,9 @@ import { unifiedDiff } from '../edits/quote';
 import type { StagedContents, StagedFile } from '../protocol/staging';
 import { mergeOver } from '../versions/merge';
 import { EXIT, type Command } from './command';
+import { withNamedConversation } from './host';
 import { warn } from './printer';
-import { nothingStaged, withStage } from './staged';
+import { nothingStaged } from './staged';
 import { plain } from './terminal';
 
 /** How many files' texts are in memory at once. */
@@ -15,7 +16,7 @@ export const diffCommand: Command = {
   usage: 'diff [ID|last] [--json]',
   summary: 'Prints the staged changes as a patch, or with --json lists them.',
   run: (invocation) =>
-    withStage('diff', invocation, async (stage, log) => {
+    withNamedConversation('diff', invocation, async ({ stage, log }) => {
       const { files, outputs } = await stage.changes();
       if (invocation.options.json) {
         console.log(JSON.stringify({ conversation: log.id, files, outputs }));

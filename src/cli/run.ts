@@ -2,13 +2,12 @@ import { text as readAll } from 'node:stream/consumers';
 import { unlessAborted } from '../common/async';
 import { lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
+import { Conversation, withConversation } from '../conversation/conversation';
 import { defaultMode, preferenceProblems, turnLimits } from '../conversation/preferences';
-import { createRuntime } from '../conversation/runtime';
 import { profileProblem } from '../policy/profiles';
 import { Mode } from '../protocol/decision';
 import type { TurnOutcome } from '../protocol/events';
 import type { ContentPart } from '../protocol/messages';
-import { runTurn } from '../runtime/loop';
 import { createLog, openLog } from '../store/conversations';
 import { describeDamage } from '../store/log';
 import { describeOutcome } from '../wording/outcomes';
@@ -63,9 +62,8 @@ export const runCommand: Command = {
       if (inbox[0] && textOf(inbox[0]).trimStart().startsWith('/')) {
         inbox[0] = await (await import('./skills')).withSkill(host, inbox[0]);
       }
-      const runtime = createRuntime(host, log, {
+      const conversation = new Conversation(host, log, {
         model: () => Promise.resolve(model),
-        mode: () => mode,
         profile: () => options.profile,
         limits: () => limits,
         allow: options.allow,
@@ -78,10 +76,12 @@ export const runCommand: Command = {
         unsubscribe();
         setTimeout(() => void host.shell.status(), WARM_UP_MS).unref();
       });
-      const ended = await runTurn(runtime, { inbox, signal });
-      const stage = host.staging.of(log);
-      if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
-      return ended;
+      conversation.choices.mode = mode;
+      return withConversation(conversation, async ({ stage }) => {
+        const ended = await conversation.send(inbox[0], signal);
+        if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
+        return ended;
+      });
     });
     for (const problem of [describeDamage(log), describeOutcome(outcome)]) if (problem) warn(problem);
     if (outcome.kind !== 'completed') warn(`To go on, run again with --resume ${log.id}`);

@@ -3,30 +3,17 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { messageOf } from '../common/errors';
 import { plural } from '../common/text';
-import type { Host } from '../host/host';
 import type { Stage } from '../protocol/staging';
+import { stagingFolder } from '../staging/stage';
 import { listConversations } from '../store/conversations';
 import type { Log } from '../store/log';
 import type { Invocation } from './command';
-import { conversationOf, warnOfDamage } from './conversation';
-import { withHost } from './host';
 import { warn } from './printer';
-
-/** Runs `action` on the staged work of the conversation that the one operand names. */
-export function withStage(
-  name: string,
-  invocation: Invocation,
-  action: (stage: Stage, log: Log, host: Host) => Promise<number>,
-): Promise<number> {
-  const log = conversationOf(name, invocation);
-  warnOfDamage(log);
-  return withHost(invocation, (host) => action(host.staging.of(log), log, host));
-}
 
 /** Staged work stays with its conversation, where a later run would leave it forgotten. */
 export function nothingStaged({ environment }: Invocation, log: Log): string {
   const others = listConversations(environment)
-    .filter(({ id, folder }) => id !== log.id && existsSync(path.join(folder, 'staging', 'layer.json')))
+    .filter(({ id, folder }) => id !== log.id && existsSync(path.join(stagingFolder(folder), 'layer.json')))
     .map(({ id }) => id);
   return `Nothing is staged in conversation ${log.id}.${others.length ? ` These have staged work: ${others.join(', ')}` : ''}`;
 }

@@ -1,13 +1,13 @@
+import { lastEvent } from '../common/events';
 import { plural } from '../common/text';
-import { changesOf, lastChangedTurn, type CallChanges } from '../undo/history';
-import { recoverOpenCalls } from '../undo/open-calls';
-import { planRedo, planUndo, type Step } from '../undo/plan';
+import type { Conversation } from '../conversation/conversation';
+import { changesOf, lastChangedTurn, partlyUndoneTurn, type CallChanges } from '../undo/history';
+import { planRedo, planUndo, type Plan, type Restoration } from '../undo/plan';
 import { restore, shortfalls, unheld, type Restored } from '../undo/restore';
-import { openSnapshots } from '../versions/snapshots';
-import { diskWorkspace } from '../workspace/disk';
-import { EXIT, positiveInteger, type Command } from './command';
-import { conversationOf, warnOfDamage } from './conversation';
-import { printStaleReceipts } from './receipts';
+import type { Writer } from '../versions/writer';
+import { describeReceipt } from '../wording/receipts';
+import { EXIT, positiveInteger, type Command, type Invocation } from './command';
+import { withNamedConversation } from './host';
 import { plain } from './terminal';
 
 export const undoCommand: Command = {
@@ -19,50 +19,73 @@ export const undoCommand: Command = {
     force: { type: 'boolean' },
     redo: { type: 'boolean' },
   },
-  async run(invocation) {
-    const { own, environment } = invocation;
+  run(invocation) {
+    const { own } = invocation;
     const wanted = positiveInteger('turn', typeof own.turn === 'string' ? own.turn : undefined);
-    const log = conversationOf('undo', invocation);
-    warnOfDamage(log);
-    const release = own['dry-run'] ? undefined : log.hold();
-    try {
-      const files = { ...environment, workspace: diskWorkspace(environment), snapshots: openSnapshots(environment) };
-      if (release) recoverOpenCalls(files, log);
-      const verb = own.redo ? 'redo' : 'undo';
-      const turn = wanted ?? (own.redo ? lastUndone : lastChangedTurn)(changesOf(log.events));
-      const plan = await (own.redo ? planRedo : planUndo)(files, changesOf(log.events, { turn: turn ?? 0 }));
-      if (turn === undefined || !plan.calls.length) {
-        console.log(`Nothing to ${verb} in ${wanted ? `turn ${wanted} of ` : ''}conversation ${log.id}.`);
-        return EXIT.completed;
+    return withNamedConversation('undo', invocation, async (conversation, { writer }) => {
+      const release = own['dry-run'] ? undefined : conversation.log.hold();
+      try {
+        return await undo(conversation, writer, own, wanted);
+      } finally {
+        release?.();
       }
-      const picked = own.force ? (): boolean => true : unheld;
-      const held = plan.steps.filter((step) => !picked(step));
-      const { done, left }: Restored = release
-        ? await restore(files, log, plan, picked)
-        : {
-            done: plan.steps.filter(picked),
-            left: [...plan.blocked, ...held.map((step) => ({ ...step, reason: step.held?.reason ?? '' }))],
-          };
-      const did = release ? { undo: 'Undid', redo: 'Redid' }[verb] : `Would ${verb}`;
-      console.log(`${did} ${plural(done.length, 'file')} of turn ${turn}${done.length ? ':' : '.'}`);
-      for (const line of [...done.map(describe), ...shortfalls(plan, left)]) console.log(plain(line));
-      if (held.length) {
-        const again = `belay undo ${log.id} --turn ${turn}${own.redo ? ' --redo' : ''} --force`;
-        console.log(`To ${verb} ${held.length === 1 ? 'that file' : 'those files'} too: ${again}`);
-      }
-      if (release) await printStaleReceipts(invocation, log);
-      return left.some((file) => file.held?.kind !== 'uncertain') ? EXIT.failed : EXIT.completed;
-    } finally {
-      release?.();
-    }
+    });
   },
 };
+
+async function undo(
+  conversation: Conversation,
+  writer: Writer,
+  own: Invocation['own'],
+  wanted?: number,
+): Promise<number> {
+  const { log } = conversation;
+  const interrupted = own['dry-run'] ? [] : await conversation.recover();
+  for (const { message } of interrupted) say(message);
+  // Taking back an edit that was cut short is part of undoing its turn, so no earlier turn is undone in its place.
+  const cutShort = interrupted.some(({ conversation: folder, kind }) => folder === log.folder && kind === 'edit');
+  const planOf = (turn = 0): Promise<Plan> =>
+    (own.redo ? planRedo : planUndo)(writer.versions, changesOf(log.events, { turn }));
+  let turn = wanted ?? (cutShort && !own.redo ? lastEvent(log.events, 'turn_started')?.turn : undefined);
+  // `--force` straight after an undo that left files is about those files.
+  const unfinished = own.force && !own.redo ? partlyUndoneTurn(log.events) : undefined;
+  if (unfinished !== undefined && (await planOf(unfinished)).files.length) turn ??= unfinished;
+  turn ??= (own.redo ? lastUndone : lastChangedTurn)(changesOf(log.events));
+
+  const verb = own.redo ? 'redo' : 'undo';
+  const plan = await planOf(turn);
+  if (turn === undefined || !plan.calls.length) {
+    if (!cutShort) say(`Nothing to ${verb} in ${wanted ? `turn ${wanted} of ` : ''}conversation ${log.id}.`);
+    return EXIT.completed;
+  }
+  const picked = own.force ? (): boolean => true : unheld;
+  const held = plan.files.filter((file) => !picked(file));
+  const { done, left }: Restored = own['dry-run']
+    ? {
+        done: plan.files.filter(picked),
+        left: [...plan.blocked, ...held.map((file) => ({ ...file, reason: file.held?.reason ?? '' }))],
+      }
+    : await restore(writer, log, plan, picked);
+  const did = own['dry-run'] ? `Would ${verb}` : { undo: 'Undid', redo: 'Redid' }[verb];
+  say(`${did} ${plural(done.length, 'file')} of turn ${turn}${done.length ? ':' : '.'}`);
+  [...done.map(describe), ...shortfalls(plan, left)].forEach(say);
+  if (held.length) {
+    const again = `belay undo ${log.id} --turn ${turn}${own.redo ? ' --redo' : ''} --force`;
+    say(`To ${verb} ${held.length === 1 ? 'that file' : 'those files'} too: ${again}`);
+  }
+  if (!own['dry-run']) for (const receipt of await conversation.receipts.judge()) say(describeReceipt(receipt));
+  return left.some((file) => file.held?.kind !== 'uncertain') ? EXIT.failed : EXIT.completed;
+}
 
 function lastUndone(calls: readonly CallChanges[]): number | undefined {
   const at = (call: CallChanges): number => call.undoneBy.at(-1)?.seq ?? 0;
   return calls.filter(at).sort((a, b) => at(b) - at(a))[0]?.turn;
 }
 
-function describe({ name, after, merged }: Step): string {
+function describe({ name, after, merged }: Restoration): string {
   return `  ${after ? 'restored' : 'removed '} ${name}${merged ? ' (later edits kept)' : ''}`;
+}
+
+function say(line: string): void {
+  console.log(plain(line));
 }

@@ -25,3 +25,12 @@ export class Refusal extends Error {
 export function describeIssues(error: z.ZodError): string {
   return error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message)).join('; ');
 }
+
+export function isDiskFull(error: unknown): boolean {
+  return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');
+}
+
+/** An error's message as a phrase that follows a file's name. */
+export function reasonOf(error: unknown): string {
+  return isDiskFull(error) ? 'the disk is full' : messageOf(error).replace(/\.$/, '');
+}

@@ -4,6 +4,7 @@ import type { BuildInput, Built, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
 import type { Pin } from '../protocol/pins';
+import type { Workspace } from '../protocol/workspace';
 import { admit } from './admit';
 import { assemble, type Assembly, type Setting } from './assemble';
 import { budgetFor, Calibration, reserveFor, type Budget } from './budget';
@@ -19,6 +20,7 @@ import { counterFor, sum } from './tokens';
 import { listTools, type ToolList } from './tool-list';
 
 export interface ContextHost extends Environment, Files {
+  workspace: Workspace;
   repoMap: RepoMap;
 }
 

@@ -1,40 +1,80 @@
-import { messageOf } from '../common/errors';
+// The owner of all that belongs to one conversation. The editor and the command line are adapters over it.
+import { messageOf, StorageError } from '../common/errors';
 import { lastEvent } from '../common/events';
 import type { Host } from '../host/host';
-import type { Answer, ApprovalRequest } from '../protocol/approval';
+import type { Mode } from '../protocol/decision';
 import type { TurnOutcome } from '../protocol/events';
+import type { Journal } from '../protocol/journal';
 import type { ContentPart } from '../protocol/messages';
+import type { Model } from '../protocol/model';
 import { resumeTurn, runTurn } from '../runtime/loop';
 import { hasOpenTurn } from '../runtime/open-turn';
 import type { Runtime } from '../runtime/runtime';
+import { Jobs } from '../shell/jobs';
+import { openStage, type HostStage } from '../staging/stage';
 import type { Log } from '../store/log';
+import { CallCheckpoints } from '../undo/call-checkpoints';
+import type { Interrupted } from '../versions/writer';
+import { Choices, choicesFile } from './choices';
+import { ConversationFiles } from './files';
+import { defaultMode } from './preferences';
+import { Questions } from './questions';
+import { openReceipts, type Receipts } from './receipts';
 import { createRuntime, type Front } from './runtime';
 
-export interface Watcher {
-  changed: () => void;
-  /** Messages that were typed but never logged, handed back so that they are not lost. */
-  unsent: (messages: ContentPart[][]) => void;
-}
-
-/** A conversation that stays open between turns, with somebody there to answer: what the panel shows. */
 export class Conversation {
+  /** Messages that wait for the next step. */
   readonly inbox: ContentPart[][] = [];
+  readonly questions = new Questions(() => this.changed());
+  readonly choices: Choices;
+  readonly jobs: Jobs;
+  readonly stage: HostStage;
+  readonly files: ConversationFiles;
+  readonly checkpoints: CallCheckpoints;
+  readonly receipts: Receipts;
+  /** Answers in place of the front end's model until the user next begins a turn. */
+  standIn?: Model;
   /** Why the last turn could not be logged. */
   problem?: string;
   /** Another process is running a turn of this conversation. */
   elsewhere = false;
-  private readonly runtime: Runtime;
-  private readonly requests = new Map<string, { request: ApprovalRequest; resolve: (answer: Answer) => void }>();
-  private turn?: { stop: AbortController; ended: Promise<void> };
-  private closed = false;
+  private built?: Runtime;
+  private turn?: { stop: AbortController; ended: Promise<TurnOutcome> };
+  private closing?: Promise<void>;
+  private readonly listeners = new Set<() => void>();
 
+  /** Cheap: the tools and the context builder are made for the first turn. Without `front`, no turn can run. */
   constructor(
     private readonly host: Host,
     readonly log: Log,
-    front: Omit<Front, 'approver'>,
-    private readonly watcher: Watcher,
+    private readonly front: Front = {},
   ) {
-    this.runtime = createRuntime(host, log, { ...front, approver: (request, signal) => this.ask(request, signal) });
+    const { roots, home, writer, redactor, classifier, hidden, power, shell } = host;
+    this.choices = new Choices(choicesFile(log.folder), redactor);
+    this.jobs = new Jobs(shell, log);
+    const overlay = shell.overlay.bind(shell);
+    const decided = (): Promise<unknown> => this.receipts.judge();
+    this.stage = openStage({ roots, home, writer, redactor, hidden, power, overlay, decided }, log, host.overlayProbe);
+    this.files = new ConversationFiles(writer, this.stage, log, () => this.mode);
+    this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log);
+    const { checkpoints } = host;
+    this.receipts = openReceipts({ roots, checkpoints, classifier, redactor, journal: log, stage: this.stage });
+  }
+
+  /** The mode that the user has chosen. `files.mode` is the one in force. */
+  get mode(): Mode {
+    return this.host.trusted() ? (this.choices.mode ?? defaultMode(this.host.settings)) : 'read-only';
+  }
+
+  get runtime(): Runtime {
+    const { front, files, jobs, stage, checkpoints, receipts } = this;
+    return (this.built ??= createRuntime(this.host, {
+      journal: this.turnJournal(),
+      ...{ files, jobs, stage, receipts, front },
+      wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper],
+      approver: front.approver ?? this.questions.ask,
+      model: async () => this.standIn ?? front.model?.() ?? Promise.reject(new Error('No model is set up.')),
+    }));
   }
 
   get running(): boolean {
@@ -45,98 +85,146 @@ export class Conversation {
     return this.turn?.stop.signal.aborted ?? false;
   }
 
-  get pending(): ApprovalRequest[] {
-    return [...this.requests.values()].map(({ request }) => request);
+  /** Calls `listener` when `running`, `stopping`, the inbox, the questions or a problem changes. */
+  onChange(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   }
 
-  /** Starts a turn, or steers the one that is running. A message never answers a request. */
-  send(parts: ContentPart[]): void {
-    this.inbox.push(parts);
-    if (this.turn) this.watcher.changed();
-    else this.begin(runTurn);
-  }
-
-  /** Goes on after a limit, a failure or a stop. */
-  continue(): void {
-    if (!this.turn && lastEvent(this.log.events, 'user_message')) this.begin(runTurn);
+  /**
+   * Begins a turn, or steers the one that is running, and resolves when that turn ends. Without a message, it goes on
+   * after a limit, a failure or a stop. A message never answers a question. Aborting `signal` stops the turn.
+   */
+  send(parts?: ContentPart[], signal?: AbortSignal): Promise<TurnOutcome> {
+    if (parts) this.inbox.push(parts);
+    if (!this.turn) return this.begin(runTurn, signal);
+    this.changed();
+    return this.turn.ended;
   }
 
   /** Runs the commands of these receipts again. False while a turn is running. */
   rerun(commands: readonly string[]): boolean {
     if (this.turn) return false;
-    this.begin((runtime, input) => runTurn(runtime, { ...input, rerun: commands }));
+    void this.begin((runtime, input) => runTurn(runtime, { ...input, rerun: commands }));
     return true;
   }
 
   /** Reads what other processes have logged, and takes over a turn that its process left open. */
   sync(): void {
-    if (this.turn || this.closed) return;
+    if (this.turn || this.closing) return;
     const before = this.elsewhere;
     try {
       this.log.refresh();
       this.elsewhere = hasOpenTurn(this.log.events) && this.log.busy();
-      if (hasOpenTurn(this.log.events) && !this.elsewhere && !this.problem) this.begin(resumeTurn);
+      if (hasOpenTurn(this.log.events) && !this.elsewhere && !this.problem) void this.begin(resumeTurn);
     } catch (error) {
       this.problem = messageOf(error);
-      this.watcher.changed();
+      this.changed();
     }
-    if (this.elsewhere !== before) this.watcher.changed();
+    if (this.elsewhere !== before) this.changed();
   }
 
-  answer(requestId: string, answer: Answer): boolean {
-    const waiting = this.requests.get(requestId);
-    waiting?.resolve(answer);
-    return waiting !== undefined;
+  /**
+   * After a crash or a full disk: takes back half-made writes, logs what commands changed, and finishes an apply.
+   * Throws a `StorageError` while another process runs the conversation.
+   */
+  async recover(): Promise<Interrupted[]> {
+    const interrupted = await this.host.writer.recover(this.log);
+    await this.checkpoints.recover();
+    if (this.stage.applying()) await this.stage.changes();
+    return interrupted;
   }
 
-  /** Ends the request, the calls and the background jobs. */
+  /** Ends the request and the calls. Background jobs go on. */
+  async stopTurn(): Promise<void> {
+    this.turn?.stop.abort();
+    this.changed();
+    await this.turn?.ended;
+  }
+
+  /** Ends the turn and the background jobs, and resolves once what they changed is logged. */
   async stop(): Promise<void> {
-    this.turn?.stop.abort();
-    this.watcher.changed();
-    await Promise.all([this.turn?.ended, this.host.shell.stopAll()]);
+    await Promise.all([this.stopTurn(), this.jobs.stop('user')]);
+    await this.checkpoints.drain();
   }
 
-  /** Leaves a turn open in the log, so that a request that is waiting returns when the conversation does. */
-  close(): void {
-    this.closed = true;
+  /**
+   * Ends everything, and logs what the calls and jobs changed. A turn is left open in the log, as a crash would leave it,
+   * so that a question which is waiting returns when the conversation does.
+   */
+  close(): Promise<void> {
+    if (this.closing) return this.closing;
+    if (this.inbox.length) this.choices.giveBack(this.inbox.splice(0));
+    this.choices.store();
+    return (this.closing = this.drain());
+  }
+
+  private async drain(): Promise<void> {
+    // The turn must find `closing` set when it hears of the stop.
+    await Promise.resolve();
+    this.turn?.stop.abort();
+    await Promise.all([this.turn?.ended, this.jobs.stop('shutdown')]);
+    await Promise.allSettled([this.jobs.close(), this.stage.close(), this.checkpoints.drain(), this.receipts.drain()]);
     this.log.close();
-    this.turn?.stop.abort();
   }
 
-  private begin(run: typeof runTurn): void {
+  /** The log as a turn has it. It takes nothing more once the conversation is closing. */
+  private turnJournal(): Journal {
+    const { log } = this;
+    const { id, folder, roots, events, blobs } = log;
+    const open = (): Log => {
+      if (this.closing) throw new StorageError('The conversation has been closed.');
+      return log;
+    };
+    return {
+      ...{ id, folder, roots, events, blobs },
+      append: (event, options) => open().append(event, options),
+      hold: () => open().hold(),
+      subscribe: (listener) => log.subscribe(listener),
+    };
+  }
+
+  private begin(run: typeof runTurn, outer?: AbortSignal): Promise<TurnOutcome> {
     const stop = new AbortController();
+    const signal = outer ? AbortSignal.any([stop.signal, outer]) : stop.signal;
     this.problem = undefined;
-    // Deferred, so that the turn counts as running by the time its first event is heard.
-    const ended = Promise.resolve()
-      .then(() => run(this.runtime, { inbox: this.inbox, signal: stop.signal }))
+    // What keeps Belay from recovering also stops the turn, or its first command, which then says why.
+    const ended = this.recover()
+      .catch(() => undefined)
+      .then(() => run(this.runtime, { inbox: this.inbox, signal }))
       .then((outcome) => this.end(outcome));
     this.turn = { stop, ended };
-    this.watcher.changed();
+    this.changed();
+    return ended;
   }
 
-  private end(outcome: TurnOutcome): void {
+  private end(outcome: TurnOutcome): TurnOutcome {
     this.turn = undefined;
-    if (this.closed) return;
+    if (this.closing) return outcome;
     if (outcome.kind === 'failed' && lastEvent(this.log.events, 'turn_ended')?.outcome !== outcome) {
       this.elsewhere = this.log.busy();
       if (!this.elsewhere) this.problem = outcome.error.message;
     }
-    if (this.inbox.length) this.watcher.unsent(this.inbox.splice(0));
-    this.watcher.changed();
+    // A front end with no message box has the text where the user typed it.
+    const unsent = this.inbox.splice(0);
+    if (unsent.length && this.choices.onDrafted) this.choices.giveBack(unsent);
+    this.changed();
+    return outcome;
   }
 
-  private ask(request: ApprovalRequest, signal: AbortSignal): Promise<Answer> {
-    return new Promise((settle) => {
-      const resolve = (answer: Answer): void => {
-        signal.removeEventListener('abort', withdraw);
-        this.requests.delete(request.id);
-        settle(answer);
-        this.watcher.changed();
-      };
-      const withdraw = (): void => resolve({ kind: 'unattended' });
-      signal.addEventListener('abort', withdraw);
-      this.requests.set(request.id, { request, resolve });
-      this.watcher.changed();
-    });
+  private changed(): void {
+    for (const listener of this.listeners) listener();
+  }
+}
+
+/** Runs `action` with a conversation, and closes it afterwards. */
+export async function withConversation<T>(
+  conversation: Conversation,
+  action: (conversation: Conversation) => Promise<T>,
+): Promise<T> {
+  try {
+    return await action(conversation);
+  } finally {
+    await conversation.close();
   }
 }

@@ -1,4 +1,5 @@
-// A delegate is a turn in a conversation of its own, held to its parent's tools, policy and budget.
+// A delegate is a turn on a log of its own, held to its parent's tools, policy and budget. The call that runs it owns its
+// changes, receipts and jobs, so the user sees, stops and undoes them as the parent's.
 import * as z from 'zod';
 import { oneAtATime, type Queue } from '../common/async';
 import { defineTool } from '../common/define-tool';
@@ -6,6 +7,7 @@ import { Refusal } from '../common/errors';
 import { lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
 import { failure, success } from '../common/results';
+import { oneLine } from '../common/text';
 import type { Logged, TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { Exposure } from '../protocol/policy';
@@ -14,6 +16,7 @@ import type { CallScope, Running, Tool } from '../protocol/tool';
 import { spent } from '../runtime/budget';
 import { runTurn } from '../runtime/loop';
 import type { Limits, Runtime } from '../runtime/runtime';
+import type { Jobs } from '../shell/jobs';
 import { createDelegateLog } from '../store/conversations';
 import { describeOutcome } from '../wording/outcomes';
 
@@ -27,8 +30,13 @@ const Args = z.object({
 
 export interface Lineage {
   parent: () => Runtime;
-  /** A runtime like the parent's on another log, with these tools alone. */
-  spawn: (journal: Journal, tools: readonly string[]) => Runtime;
+  jobs: Pick<Jobs, 'running'>;
+  /** A runtime like the parent's on another log, with these tools alone, for the call `delegatedBy`. */
+  spawn: (
+    journal: Journal,
+    tools: readonly string[],
+    delegatedBy: string,
+  ) => Omit<Runtime, 'limits' | 'approver' | 'live'>;
 }
 
 interface Assignment extends z.infer<typeof Args> {
@@ -68,7 +76,7 @@ function checkSubset(names: readonly string[], exposures: readonly Exposure[]): 
   if (names.includes(ID)) throw new Refusal('not_permitted', 'A delegate cannot delegate.');
 }
 
-async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
+async function delegate({ parent: parentOf, jobs, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
   const { task, tools, call, running, inTurn } = assignment;
   const { journal, callId, signal } = call;
   const parent = parentOf();
@@ -79,7 +87,7 @@ async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assign
   log.subscribe(relay(call, running));
 
   const child: Runtime = {
-    ...spawn(log, tools),
+    ...spawn(log, tools, callId),
     policy: parent.policy,
     live: () => undefined,
     limits: () => share(parent, log),
@@ -88,17 +96,11 @@ async function delegate({ parent: parentOf, spawn }: Lineage, assignment: Assign
         withdrawn.throwIfAborted();
         return parent.approver({ ...request, callId, asker: name }, withdrawn);
       }),
-    checkpoints: {
-      ...parent.checkpoints,
-      // Its changes belong to the parent's call, where the user sees them and can undo them.
-      around: (inner, effects, action) => parent.checkpoints.around({ ...inner, journal, callId }, effects, action),
-    },
-    receipts: {
-      ...parent.receipts,
-      around: (inner, effects, action) => parent.receipts.around({ ...inner, journal, callId }, effects, action),
-    },
   };
-  return resultOf(await runTurn(child, { inbox: [[{ type: 'text', text: task }]], signal }), log.events);
+  const result = resultOf(await runTurn(child, { inbox: [[{ type: 'text', text: task }]], signal }), log.events);
+  const left = jobs.running().filter(({ label }) => label.callId === callId);
+  const lines = left.map(({ label }) => `It left job ${label.id} running: ${oneLine(label.command)}`);
+  return lines.length ? { ...result, parts: [...result.parts, { type: 'text', text: lines.join('\n') }] } : result;
 }
 
 /** Shows the delegate's calls on the parent's card, and spares the user a second review of an edit that they accepted. */

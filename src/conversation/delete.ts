@@ -7,6 +7,7 @@ import { removeTree } from '../store/files';
 import { claim } from '../store/lock';
 import { removeSnapshots } from '../versions/quota';
 import { openSnapshots, snapshotFolders } from '../versions/snapshots';
+import { openPlans } from '../versions/write-log';
 
 const HASH = /[0-9a-f]{64}/g;
 
@@ -38,6 +39,8 @@ async function namedOnlyBy(home: string, folder: string): Promise<Set<string>> {
   for (const other of [snapshotFolders(home).baselines, ...conversations.flat().map(({ at }) => at)]) {
     if (own.size && other !== folder) await eachHash(other, (hash) => own.delete(hash));
   }
+  // A write that a crash cut short needs its copies to be taken back.
+  for (const [hash] of JSON.stringify(openPlans(home)).matchAll(HASH)) own.delete(hash);
   return own;
 }
 

@@ -1,3 +1,4 @@
+// Builds what the loop runs on, for a conversation and for its delegates: tools, policy and context.
 import os from 'node:os';
 import { createContext, type ContextOptions } from '../context/context';
 import { pinsAsExtras } from '../context/pins';
@@ -5,113 +6,111 @@ import type { Host } from '../host/host';
 import { createActivation } from '../policy/activation';
 import { createPolicy } from '../policy/policy';
 import type { Journal } from '../protocol/journal';
-import type { Exposure } from '../protocol/policy';
+import type { Exposure, Policy } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
-import type { Runtime } from '../runtime/runtime';
-import { applyPatch } from '../tools/apply-patch';
-import { editFile } from '../tools/edit-file';
-import { languageTools } from '../tools/language/tools';
-import { readFile } from '../tools/read-file';
-import { commandTools } from '../tools/run-command';
-import { searchCode } from '../tools/search-code';
-import { writeFile } from '../tools/write-file';
+import type { Limits, Runtime } from '../runtime/runtime';
 import { delegateTool } from './delegate';
+import { turnLimits } from './preferences';
+import type { Receipts } from './receipts';
 import { skillSections, skillTools } from './skills';
-import { stagedHost } from './staged';
-import { stateSections, stateTools } from './state';
+import { stateSections } from './state';
+import { builtinTools, type ToolParts } from './tools';
 
 /** What a front end decides for a conversation. */
-export interface Front
-  extends Pick<Runtime, 'model' | 'approver' | 'limits' | 'live'>, Pick<Scope, 'mode' | 'profile'> {
+export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'> & Pick<Scope, 'profile'>> {
+  /** Without one, requests wait among the conversation's `questions`. */
+  approver?: Runtime['approver'];
   /** Globs of the tools whose calls need no approval. */
   allow?: readonly string[];
   /** Tools that only this front end has. */
   tools?: readonly Tool[];
+  /** Gives the policy that is used in place of the usual one. */
+  policy?: (usual: Policy, scope: Scope) => Policy;
 }
 
-export function createRuntime(shared: Host, journal: Journal, given: Front): Runtime {
-  const { host, mode, beforeStep } = stagedHost(shared, journal, given.mode);
-  const front = { ...given, mode, tools: [...stateTools(host, journal, given.limits), ...(given.tools ?? [])] };
+interface Parts extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'wrappers'> {
+  front: Front;
+  receipts: Receipts;
+}
+
+/** How a conversation and a delegate differ: their log, which of the tools they get, and whose pins bind them. */
+interface Role extends ContextOptions, Partial<Pick<Scope, 'guards' | 'delegatedBy'>> {
+  journal: Journal;
+  select: (tools: Tool[]) => Tool[];
+}
+
+export function createRuntime(host: Host, parts: Parts): Runtime {
+  const { journal, files, receipts, front } = parts;
+  const limits = front.limits ?? ((): Limits => turnLimits(host.settings));
+  const tools = builtinTools(host, { ...parts, limits });
   const delegate = delegateTool({
     parent: () => runtime,
-    spawn: (log, names) =>
-      assemble(host, log, front, {
+    jobs: parts.jobs,
+    spawn: (log, names, delegatedBy) =>
+      assemble(host, parts, tools, {
+        journal: log,
+        delegatedBy,
         guards: runtime.scope.guards,
         sections: () => Promise.resolve(pinsAsExtras(journal.events)),
-        select: (tools) =>
-          tools
+        select: (all) =>
+          all
             .filter(({ id }) => names.includes(id))
             .map((tool) => (tool.deferred ? { ...tool, deferred: false } : tool)),
       }),
   });
-  const runtime = assemble(host, journal, front, {
-    sections: () => Promise.resolve(stateSections(host, journal)),
-    select: (tools) => [...tools, delegate],
-  });
-  const { context } = runtime;
-  runtime.context = { ...context, build: (input) => beforeStep().then(() => context.build(input)) };
+  const runtime: Runtime = {
+    ...assemble(host, parts, tools, {
+      journal,
+      sections: () => Promise.resolve(stateSections(host, journal)),
+      select: (all) => [...all, delegate],
+    }),
+    limits,
+    approver: parts.approver,
+    live: front.live ?? (() => undefined),
+    beforeRequest: () => files.beforeRequest(),
+    beforeTurnEnds: () => receipts.judge(),
+  };
   return runtime;
-}
-
-/** How a conversation and a delegate differ: which of the tools they get, and whose pins bind them. */
-interface Role extends ContextOptions {
-  select: (tools: Tool[]) => Tool[];
-  guards?: Scope['guards'];
 }
 
 function assemble(
   host: Host,
-  journal: Journal,
-  { mode, profile, allow = [], tools = [], ...front }: Front,
-  role: Role,
-): Runtime {
-  const context = createContext(host, journal, {
+  { files, front, model, wrappers }: Parts,
+  tools: ReturnType<typeof builtinTools>,
+  { journal, delegatedBy, guards, sections, select }: Role,
+): Omit<Runtime, 'limits' | 'approver' | 'live'> {
+  const { roots, home, assets, settings, trusted, redactor, hidden, grants, pluginFiles, repoMap, mcp } = host;
+  const environment = { roots, home, assets, settings, trusted };
+  const context = createContext({ ...environment, workspace: files.workspace, redactor, hidden, repoMap }, journal, {
     sections: async (budget) => [
-      ...(await skillSections(host, budget, exposures)),
-      ...((await role.sections?.(budget)) ?? []),
+      ...(await skillSections(host.skills, budget, exposures)),
+      ...((await sections?.(budget)) ?? []),
     ],
   });
   const scope: Scope = {
     journal,
-    mode: () => (host.trusted() ? mode() : 'read-only'),
-    profile,
-    guards: role.guards ?? (() => context.guards()),
+    delegatedBy,
+    mode: files.mode,
+    profile: front.profile ?? (() => undefined),
+    guards: guards ?? (() => context.guards()),
   };
-  const policy = createPolicy({ ...host, allow: [...allow] }, scope);
-  const activation = createActivation({ ...host, policy }, scope);
-  const builtin = [...workspaceTools(host), ...context.tools, ...tools];
-  const skills = skillTools(host);
+  const usual = createPolicy({ ...environment, pluginFiles, grants, redactor, allow: front.allow }, scope);
+  const policy = front.policy?.(usual, scope) ?? usual;
+  const activation = createActivation({ settings, trusted, policy, mcp }, scope);
+  const builtin = [...tools.workspace, ...context.tools, ...tools.state, ...(front.tools ?? [])];
+  const skills = skillTools(host.skills, tools.loadSkill);
   const exposures = async (): Promise<Exposure[]> =>
-    activation.expose(role.select([...builtin, ...(await skills()), ...host.mcp.tools()]));
+    activation.expose(select([...builtin, ...(await skills()), ...mcp.tools()]));
   return {
-    ...front,
-    scope,
-    context,
-    policy,
-    redactor: host.redactor,
-    checkpoints: host.checkpoints,
-    receipts: host.receipts,
+    ...{ scope, model, context, policy, redactor, wrappers },
+    warnings: (effects) => host.checkpoints.warnings(effects),
     user: userName(),
     async exposures(wanted) {
-      if (wanted) await Promise.all(wanted.names.map((name) => host.mcp.awaited(name, wanted.signal)));
+      if (wanted) await Promise.all(wanted.names.map((name) => mcp.awaited(name, wanted.signal)));
       return exposures();
     },
   };
-}
-
-/** The tools over files and commands. */
-function workspaceTools(host: Host): Tool[] {
-  const { language } = host;
-  return [
-    readFile(host),
-    searchCode(host),
-    editFile(host),
-    writeFile(host),
-    applyPatch(host),
-    ...commandTools(host),
-    ...(language ? languageTools({ ...host, language }) : []),
-  ];
 }
 
 function userName(): string {

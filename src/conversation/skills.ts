@@ -1,21 +1,19 @@
 // How a conversation is offered skills: one tool, and a list in the request's first layer.
 import type { Budget } from '../context/budget';
 import type { Extra } from '../context/sections';
-import type { Host } from '../host/host';
 import type { Exposure } from '../protocol/policy';
 import type { Tool } from '../protocol/tool';
+import type { Skills } from '../skills/skills';
 import { LOAD_SKILL, skillList } from '../skills/text';
-import { loadSkill } from '../tools/load-skill';
 
 /** A fifth of what instruction files may take, at about four bytes a token. */
 const BYTES_PER_BUDGETED_TOKEN = 0.8;
 
 /** The tool's schema is deferred until the user has a skill of their own, and absent when there is no skill. */
-export function skillTools(host: Host): () => Promise<Tool[]> {
-  const tool = loadSkill(host);
+export function skillTools(skills: Skills, tool: Tool): () => Promise<Tool[]> {
   const deferred = { ...tool, deferred: true };
   return async () => {
-    const offered = (await host.skills.latest()).skills.filter(({ forModel }) => forModel);
+    const offered = (await skills.latest()).skills.filter(({ forModel }) => forModel);
     if (!offered.length) return [];
     return [offered.every(({ origin }) => origin === 'bundled') ? deferred : tool];
   };
@@ -23,11 +21,11 @@ export function skillTools(host: Host): () => Promise<Tool[]> {
 
 /** Nothing is listed for a model that cannot load it. */
 export async function skillSections(
-  host: Host,
+  skills: Skills,
   budget: Budget,
   exposures: () => Promise<readonly Exposure[]>,
 ): Promise<Extra[]> {
-  const offered = (await host.skills.scan()).skills.filter(({ forModel }) => forModel);
+  const offered = (await skills.scan()).skills.filter(({ forModel }) => forModel);
   if (!(await exposures()).some(({ tool, state }) => tool.id === LOAD_SKILL && state !== 'hidden')) return [];
   const text = skillList(offered, budget.instructions * BYTES_PER_BUDGETED_TOKEN);
   return [{ id: 'skills', source: 'List of skills', text }];

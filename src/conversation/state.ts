@@ -1,36 +1,19 @@
-// Connects memory, goals and the report to a conversation's runtime.
+// A conversation's memory, goals and report, as its model is told of them and as the user sees and edits them.
 import type { Extra } from '../context/sections';
 import type { Host } from '../host/host';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import type { StateSummary } from '../protocol/state-view';
-import type { Tool } from '../protocol/tool';
-import { spent } from '../runtime/budget';
-import type { Limits } from '../runtime/runtime';
+import type { ReportPage, StateSummary } from '../protocol/state-view';
 import { activeBranch, goalTree } from '../state/goals';
 import { conversationMemory, scopeOf, tryList, workspaceMemory } from '../state/memory';
 import { stateOf } from '../state/state';
-import { editReport } from '../tools/state/edit-report';
-import { finalizeReport } from '../tools/state/finalize-report';
-import { setGoals } from '../tools/state/goals';
-import { forget, remember } from '../tools/state/memory';
-import { observe, type ObserveParts } from '../tools/state/observe';
-
-/** They act on `journal`, whether its own model calls them or a delegate. */
-export function stateTools(host: Host, journal: Journal, limits: () => Limits): Tool[] {
-  const parts = { host, journal };
-  const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
-  return [
-    ...[remember, forget, setGoals, editReport, finalizeReport].map((make) => make(parts)),
-    observe({ ...parts, shell: host.shell, staging: host.staging, budget }),
-  ];
-}
+import type { ConversationFiles } from './files';
 
 /**
  * Names what is stored, since a new conversation or a summarised one cannot know. It has no contents and no counts,
  * so it rarely changes, and it is absent while nothing is stored.
  */
-export function stateSections(host: Host, journal: Journal): Extra[] {
+export function stateSections(host: Pick<Host, 'home' | 'roots'>, journal: Journal): Extra[] {
   const { memory, goals, report } = stateOf(journal.events);
   const stored = Object.entries({
     'workspace memory': tryList(workspaceMemory(host)).entries,
@@ -79,4 +62,14 @@ export async function reviseMemory(
   } finally {
     release?.();
   }
+}
+
+/** The conversation's report, over the files as its model sees them: with whatever is staged. */
+export async function reportPreview(
+  { roots, redactor, hidden, workspace: own }: Pick<Host, 'roots' | 'redactor' | 'hidden' | 'workspace'>,
+  conversation?: { log: Journal; files: ConversationFiles },
+): Promise<ReportPage> {
+  const { previewReport } = await import('../state/report/preview');
+  const workspace = (await conversation?.files.staged()) ?? own;
+  return previewReport({ roots, redactor, hidden, workspace }, stateOf(conversation?.log.events));
 }

@@ -1,16 +1,16 @@
 import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { messageOf } from '../common/errors';
-import { textOf, typedText } from '../common/messages';
-import { Conversation } from '../conversation/conversation';
-import { defaultMode, preferenceProblems, turnLimits } from '../conversation/preferences';
+import { Choices, type Drafted } from '../conversation/choices';
+import type { Conversation } from '../conversation/conversation';
+import { Conversations } from '../conversation/conversations';
+import { defaultMode, preferenceProblems } from '../conversation/preferences';
 import type { Host } from '../host/host';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { Mode } from '../protocol/decision';
 import type { Live, Logged } from '../protocol/events';
-import type { ContentPart, ImagePart } from '../protocol/messages';
+import type { ContentPart } from '../protocol/messages';
 import type { Model } from '../protocol/model';
-import { createLog, openLog } from '../store/conversations';
 import type { StateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 import { describeDamage, type Log } from '../store/log';
@@ -20,25 +20,22 @@ import type { Chat } from './editor';
 /** How often the draft is stored, and an idle conversation looks for what another window has logged. */
 const SYNC_MS = 1000;
 
-/** Which conversation the window shows, and the user's choices for it. */
-export class WindowChat implements Chat, vscode.Disposable {
+/** Which conversation the window shows. */
+export class WindowChat implements Chat {
   conversation?: Conversation;
-  /** Stands in for the user's model until they next send a message. */
-  recording?: Model;
-  /** The images that the message box holds. They are not stored. */
-  images: ImagePart[] = [];
+  readonly conversations: Conversations;
+  /** The mode and the draft for the next conversation, while none is shown. They are stored with the panel's state. */
+  private readonly blank: Choices;
   private saved: PanelState = {};
-  /** What the message box held before an earlier message was put in it. */
-  private aside?: ContentPart[];
-  private draftIsStored = true;
   private problem?: string;
+  private unsubscribe: (() => void)[] = [];
   private readonly file: StateFile<PanelState>;
   private readonly timer = setInterval(() => this.sync(), SYNC_MS);
 
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly logged = new vscode.EventEmitter<Logged>();
   private readonly streamed = new vscode.EventEmitter<Live>();
-  private readonly drafted = new vscode.EventEmitter<{ text: string; how: 'add' | 'replace' }>();
+  private readonly drafted = new vscode.EventEmitter<Drafted>();
   readonly onDidChange = this.changed.event;
   readonly onDidLog = this.logged.event;
   readonly onDidStream = this.streamed.event;
@@ -46,43 +43,52 @@ export class WindowChat implements Chat, vscode.Disposable {
 
   constructor(
     private readonly host: Host,
-    private readonly model: () => Promise<Model>,
+    model: () => Promise<Model>,
   ) {
     this.file = panelState(workspaceHome(host));
+    const live = (update: Live): void => this.streamed.fire(update);
+    this.conversations = new Conversations(host, { model, live, profile: () => this.profile() });
+    this.blank = new Choices({ read: () => this.saved, write: (choices) => this.save(choices) }, host.redactor);
+    this.blank.onDrafted = (drafted) => this.drafted.fire(drafted);
+  }
+
+  /** The mode and the message box. */
+  get choices(): Choices {
+    return this.conversation?.choices ?? this.blank;
   }
 
   /** Shows what the workspace's panel last showed. */
   restore(): void {
     try {
       this.saved = this.file.read() ?? {};
-      if (this.saved.conversation) this.show(openLog(this.host, this.saved.conversation));
+      this.blank.load();
+      if (this.saved.conversation) this.show(this.conversations.take(this.saved.conversation), this.blank.mode);
     } catch (error) {
       this.problem = messageOf(error);
     }
     this.changed.fire();
   }
 
-  /** Shows the conversation with this id, or an empty one. A turn that is running is stopped first. */
+  /** Shows the conversation with this id, or an empty one. A turn that is running is stopped first, but not the jobs. */
   async open(id?: string): Promise<void> {
-    const log = id === undefined ? undefined : openLog(this.host, id);
-    await this.stop();
-    this.recording = undefined;
-    this.problem = undefined;
-    this.save({ conversation: id, mode: undefined });
-    this.show(log);
+    await this.conversation?.stopTurn();
+    await this.conversations.settled();
+    this.show(id === undefined ? undefined : this.conversations.take(id));
   }
 
   send(parts: ContentPart[]): void {
-    if (!this.running()) this.recording = undefined;
-    this.ensureConversation().send(parts);
+    const conversation = this.ensureConversation();
+    if (!conversation.running) conversation.standIn = undefined;
+    void conversation.send(parts);
   }
 
   /** Runs a new conversation on recorded replies. Every edit in it waits for the user. */
   async play(recording: Model, text: string): Promise<void> {
     await this.open();
-    this.recording = recording;
-    this.save({ mode: 'review' });
-    this.ensureConversation().send([{ type: 'text', text }]);
+    this.blank.mode = 'review';
+    const conversation = this.ensureConversation();
+    conversation.standIn = recording;
+    void conversation.send([{ type: 'text', text }]);
   }
 
   log(): Log | undefined {
@@ -101,24 +107,20 @@ export class WindowChat implements Chat, vscode.Disposable {
     await this.conversation?.stop();
   }
 
-  rerun(commands: readonly string[]): boolean {
-    return this.conversation?.rerun(commands) ?? false;
-  }
-
   pending(): readonly ApprovalRequest[] {
-    return this.conversation?.pending ?? [];
+    return this.conversation?.questions.pending ?? [];
   }
 
   answer(requestId: string, answer: Answer): boolean {
-    return this.conversation?.answer(requestId, answer) ?? false;
+    return this.conversation?.questions.answer(requestId, answer) ?? false;
   }
 
   mode(): Mode {
-    return this.host.trusted() ? (this.saved.mode ?? defaultMode(this.host.settings)) : 'read-only';
+    return this.host.trusted() ? (this.choices.mode ?? defaultMode(this.host.settings)) : 'read-only';
   }
 
   setMode(mode: Mode): void {
-    this.save({ mode });
+    this.choices.setMode(mode);
     this.changed.fire();
   }
 
@@ -132,115 +134,79 @@ export class WindowChat implements Chat, vscode.Disposable {
   }
 
   draft(text: string): void {
-    this.keepTyped([this.typed(), text].filter(Boolean).join('\n'));
-    this.drafted.fire({ text, how: 'add' });
-  }
-
-  /** Returns messages that could not be sent to the message box. */
-  giveBack(messages: ContentPart[][]): void {
-    this.images = [...this.images, ...messages.flat().filter((part) => part.type === 'image')];
-    this.draft(messages.map(typedText).join('\n'));
-  }
-
-  /** Replaces what the message box holds with a message's text and images. */
-  fillBox(parts: readonly ContentPart[]): void {
-    this.images = parts.filter((part) => part.type === 'image');
-    this.keepTyped(typedText(parts));
-    this.drafted.fire({ text: this.typed(), how: 'replace' });
-  }
-
-  /** Like `fillBox`, but `returnBox` or a reload brings back what it held. */
-  lendBox(parts: readonly ContentPart[]): void {
-    this.aside ??= [{ type: 'text', text: this.typed() }, ...this.images];
-    this.fillBox(parts);
-  }
-
-  returnBox(): void {
-    if (this.aside) this.giveBack([this.aside]);
-    this.aside = undefined;
-  }
-
-  /** What the message box holds. */
-  typed(): string {
-    return this.saved.draft ?? '';
-  }
-
-  keepTyped(text: string): void {
-    this.saved.draft = text;
-    this.draftIsStored = false;
+    this.choices.add(text);
   }
 
   problems(): string[] {
     const log = this.log();
-    const own = [this.problem, this.conversation?.problem, log && describeDamage(log)];
+    const own = [this.problem, this.choices.problem, this.conversation?.problem, log && describeDamage(log)];
     return [...own.filter((problem) => problem !== undefined), ...preferenceProblems(this.host.settings)];
   }
 
-  dispose(): void {
+  close(): Promise<void> {
     clearInterval(this.timer);
-    const unsent = this.conversation?.inbox.map(typedText) ?? [];
-    this.conversation?.close();
-    if (unsent.length || !this.draftIsStored)
-      this.save({ draft: [...unsent, this.typed()].filter(Boolean).join('\n') });
+    for (const unsubscribe of this.unsubscribe) unsubscribe();
+    this.blank.store();
+    return this.conversations.close();
   }
 
   private sync(): void {
-    // Not left to `dispose`: a remote window's host can outlive a reload, and a crash runs nothing.
-    if (!this.draftIsStored) this.save({});
-    const log = this.log();
-    if (!log || existsSync(log.file)) {
-      this.conversation?.sync();
+    // Not left to `close`: a remote window's host can outlive a reload, and a crash runs nothing.
+    this.choices.store();
+    const { conversation } = this;
+    if (!conversation || existsSync(conversation.log.file)) {
+      conversation?.sync();
       return;
     }
-    this.save({ conversation: undefined });
+    const typed = conversation.choices.empty();
+    void conversation.close();
+    this.show(undefined);
+    this.blank.giveBack([typed]);
     this.problem = vscode.l10n.t(
       'The conversation that was shown here has been deleted. Send a message to begin another.',
     );
-    this.show(undefined);
+    this.changed.fire();
   }
 
   private ensureConversation(): Conversation {
-    if (this.conversation) return this.conversation;
-    const log = createLog(this.host);
+    const conversation = this.conversation ?? this.conversations.create();
+    if (!this.conversation) this.show(conversation, this.blank.mode);
+    return conversation;
+  }
+
+  /** What was typed while no conversation was shown goes along to `next`, and so does a `mode` that is given. */
+  private show(next: Conversation | undefined, mode?: Mode): void {
+    const old = this.conversation;
+    for (const unsubscribe of this.unsubscribe.splice(0)) unsubscribe();
+    if (old) {
+      old.choices.onDrafted = undefined;
+      old.choices.takeBack();
+      this.conversations.release(old);
+    }
+    this.conversation = next;
     this.problem = undefined;
-    this.save({ conversation: log.id });
-    return this.show(log) as Conversation;
-  }
-
-  private show(log: Log | undefined): Conversation | undefined {
-    this.conversation?.close();
-    log?.subscribe((event) => this.logged.fire(event));
-    this.conversation = log && this.converse(log);
+    if (next) {
+      const { choices } = next;
+      if (this.blank.typed() || this.blank.images.length) choices.giveBack([this.blank.empty()]);
+      choices.setMode(mode ?? choices.mode);
+      choices.onDrafted = this.blank.onDrafted;
+      this.unsubscribe = [
+        next.log.subscribe((event) => this.logged.fire(event)),
+        next.onChange(() => this.changed.fire()),
+      ];
+    }
+    this.saved.conversation = next?.log.id;
+    this.blank.setMode(undefined);
+    // A message box that has only gone along to a new conversation is left alone, since the user may be typing in it.
+    if (old || next?.log.events.length) this.drafted.fire({ text: this.choices.typed(), how: 'replace' });
     this.changed.fire();
-    this.conversation?.sync();
-    return this.conversation;
+    next?.sync();
   }
 
-  private converse(log: Log): Conversation {
-    return new Conversation(
-      this.host,
-      log,
-      {
-        model: () => (this.recording ? Promise.resolve(this.recording) : this.model()),
-        mode: () => this.mode(),
-        profile: () => this.profile(),
-        limits: () => turnLimits(this.host.settings),
-        live: (update) => this.streamed.fire(update),
-      },
-      {
-        changed: () => this.changed.fire(),
-        unsent: (messages) => this.giveBack(messages),
-      },
-    );
-  }
-
-  /** A secret that was pasted into the message box is not written to the disk. */
   private save(change: PanelState): void {
     this.saved = { ...this.saved, ...change };
-    this.draftIsStored = true;
-    const draft = [this.typed(), textOf(this.aside ?? [])].filter(Boolean).join('\n');
     try {
-      this.file.write({ ...this.saved, draft: this.host.redactor.redact(draft).text });
+      this.file.write(this.saved);
     } catch (error) {
       this.problem = messageOf(error);
     }

@@ -1,10 +1,11 @@
 import type * as vscode from 'vscode';
+import type { Conversation } from '../conversation/conversation';
 import type { Host } from '../host/host';
+import type { Action } from '../protocol/actions';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { ComposerSource } from '../protocol/composer';
 import type { Mode } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
-import type { Action } from '../protocol/actions';
 import type { StagedSummary } from '../protocol/panel';
 import type { Log } from '../store/log';
 
@@ -25,14 +26,14 @@ export interface Editor {
 /** The conversation in the panel. It lives in the extension host, whether or not the panel is open. */
 export interface Chat {
   /** `undefined` until the first message of a new conversation. */
+  readonly conversation?: Conversation;
+  /** That conversation's log. */
   log(): Log | undefined;
   /** The conversation's log, begun now if need be. */
   ensureLog(): Log;
   running(): boolean;
-  /** Ends the turn, and resolves once it has ended. */
+  /** Ends the turn and the background jobs, and resolves once they have ended. */
   stop(): Promise<void>;
-  /** Runs the commands of these receipts again. False while a turn is running. */
-  rerun(commands: readonly string[]): boolean;
   mode(): Mode;
   profile(): string | undefined;
   setProfile(name: string | undefined): void;

@@ -1,13 +1,12 @@
 // The list of a workspace's conversations: search, open, rename, export and delete.
 import { existsSync } from 'node:fs';
-import path from 'node:path';
 import * as vscode from 'vscode';
 import { messageOf } from '../common/errors';
 import { deleteConversation } from '../conversation/delete';
 import type { Host } from '../host/host';
+import { stagingFolder } from '../staging/stage';
 import { listConversations, openLog, type Listed } from '../store/conversations';
 import { exportMarkdown } from '../store/export';
-import type { Log } from '../store/log';
 import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
 import type { WindowChat } from './chat';
 import { confirm } from './confirm';
@@ -151,18 +150,27 @@ async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }
   );
   const question = vscode.l10n.t('Delete “{0}”?', title);
   if (!(await confirm(question, vscode.l10n.t('Delete'), detail))) return;
-  const shown = chat.conversation?.elsewhere || chat.log()?.id !== id ? undefined : chat.log();
-  if (shown && !(await mayStop(chat))) return;
+  if (chat.log()?.id === id && !(await mayStop(chat))) return;
   const progress = { location: vscode.ProgressLocation.Window, title: vscode.l10n.t('Deleting the conversation') };
   await vscode.window.withProgress(progress, async () => {
-    if (shown) await chat.stop();
-    if (existsSync(path.join(folder, 'staging'))) await discardStaged(host, shown ?? openLog(host, id));
-    if (shown) await chat.open();
+    await endConversation(chat, id, folder);
     await deleteConversation(host.home, folder);
   });
 }
 
-/** Ends the layer's sandbox, and settles an apply that was cut short. A running conversation keeps its layer. */
-async function discardStaged({ staging }: Host, log: Log): Promise<void> {
-  if (!log.busy()) await staging.of(log).discard();
+/** Ends its jobs and its layer's sandbox, and settles an apply that was cut short. One that runs elsewhere is left alone. */
+async function endConversation(chat: WindowChat, id: string, folder: string): Promise<void> {
+  const { conversations } = chat;
+  if (!conversations.has(id) && !existsSync(stagingFolder(folder))) return;
+  await conversations.settled();
+  const conversation = conversations.take(id);
+  try {
+    if (conversation.log.busy()) return;
+    await conversation.stop();
+    if (conversation.stage.exists()) await conversation.stage.discard();
+    if (chat.conversation === conversation) await chat.open();
+  } finally {
+    conversations.release(conversation);
+    await conversations.settled();
+  }
 }

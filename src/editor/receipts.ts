@@ -7,16 +7,15 @@ const QUIET_MS = 300;
 
 /** Keeps the verdict on the conversation's receipts up to date between turns, and handles Rerun. */
 export function activateReceipts(editor: Editor): void {
-  const { extension, chat, host } = editor;
+  const { extension, chat } = editor;
   let watcher: vscode.FileSystemWatcher | undefined;
   let timer: NodeJS.Timeout | undefined;
 
   async function judge(): Promise<void> {
     timer = undefined;
-    const log = chat.log();
     try {
       // A turn judges them itself, as it ends.
-      if (log && !chat.running()) await host.receipts.judge(log);
+      if (!chat.running()) await chat.conversation?.receipts.judge();
     } catch (error) {
       // Another window is running a turn of this conversation, or it has been closed.
       if (!(error instanceof StorageError)) throw error;
@@ -31,7 +30,7 @@ export function activateReceipts(editor: Editor): void {
     for (const listen of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete]) listen(schedule);
   }
 
-  editor.onAction('rerun', ({ commands }) => chat.rerun(commands));
+  editor.onAction('rerun', ({ commands }) => chat.conversation?.rerun(commands));
   extension.subscriptions.push(
     chat.onDidChange(schedule),
     chat.onDidLog(({ type }) => type !== 'receipts_judged' && schedule()),

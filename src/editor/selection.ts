@@ -1,9 +1,8 @@
 import * as vscode from 'vscode';
-import { withStagedFiles } from '../conversation/staged';
 import type { Host } from '../host/host';
 import type { ComposerSource } from '../protocol/composer';
 import { resolvePath } from '../workspace/paths';
-import { attachable, fileSource, mention, stateSource } from './attachments';
+import { attachable, fileSource, mention, stateSource, type Seen } from './attachments';
 import type { Editor } from './editor';
 import { reportErrors, VIEW_ID } from './panel/view';
 import { FIX, provideQuickFix } from './quick-fix';
@@ -12,7 +11,10 @@ import { symbolSource } from './symbols';
 /** The ways from the editor into the message box: `@`, "Add to Chat" and "Fix with Belay". None of them sends. */
 export function activateAttachments(editor: Editor): void {
   const { extension, host, chat } = editor;
-  const seen = (): Promise<Host> => withStagedFiles(host, chat.log());
+  const seen: Seen = async () => {
+    const workspace = await chat.conversation?.files.staged();
+    return workspace ? { ...host, workspace } : host;
+  };
   for (const source of [selectionSource, stateSource, fileSource, symbolSource])
     editor.addComposerSource(source(host, seen));
 

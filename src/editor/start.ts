@@ -1,5 +1,6 @@
 import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { openHost } from '../host/host';
 import { activateChanges } from './changes/activate';
 import { WindowChat } from './chat';
 import { activateChatCommands } from './commands';
@@ -18,11 +19,10 @@ import { activateReceipts } from './receipts';
 import { activateReview } from './review/activate';
 import { bufferWorkspace } from './review/buffers';
 import { activateAttachments } from './selection';
-import { activateState } from './state/activate';
 import { activateSkills } from './skills';
 import { activateStaged } from './staged/activate';
+import { activateState } from './state/activate';
 import { activateTerminal } from './terminal/activate';
-import { openHost } from '../host/host';
 
 let close = (): Promise<void> => Promise.resolve();
 
@@ -62,10 +62,10 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
   });
   const models = editorModels(extension, environment);
   const chat = new WindowChat(host, () => models.current());
-  close = () => {
+  close = async () => {
     close = () => Promise.resolve();
-    chat.dispose();
-    return host.close();
+    await chat.close();
+    await host.close();
   };
 
   const editor = new Panel(extension, host, chat, models, view);

@@ -21,6 +21,8 @@ export interface EditHost extends Pick<Environment, 'roots'> {
   workspace: Workspace;
   snapshots: Blobs;
   redactor: Redactor;
+  /** Makes all of the writes that `plan` gives, to the user's files or the staging layer, or throws and makes none. */
+  commit: (call: CallScope, plan: () => Promise<Planned[]>) => Promise<Planned[]>;
 }
 
 export interface Planned extends FileWrite {
@@ -39,7 +41,7 @@ export function storedText({ snapshots }: Pick<EditHost, 'snapshots'>, hash: str
 
 /** The writes that `reviews` call for. Throws a `Refusal` when one conflicts with its file as it is now. */
 export function planWrites(
-  host: EditHost,
+  host: Omit<EditHost, 'commit'>,
   files: readonly ProposedFile[],
   reviews: readonly FileReview[] = [],
 ): Promise<Planned[]> {
@@ -51,7 +53,11 @@ export function planWrites(
   );
 }
 
-async function planWrite(host: EditHost, file: ProposedFile, accepted: string | undefined): Promise<Planned> {
+async function planWrite(
+  host: Omit<EditHost, 'commit'>,
+  file: ProposedFile,
+  accepted: string | undefined,
+): Promise<Planned> {
   const { path, from } = file;
   const [base, wanted] = [storedText(host, file.before), storedText(host, accepted)];
   const conflict = (what: string): Refusal =>
@@ -76,16 +82,19 @@ async function planWrite(host: EditHost, file: ProposedFile, accepted: string | 
 
 export async function applyProposal(
   host: EditHost,
-  { journal, signal }: CallScope,
+  call: CallScope,
   files: readonly ProposedFile[],
   allowance: Allowance | undefined,
   notes: readonly string[],
 ): Promise<ToolResult> {
   const { workspace } = host;
-  const writes = await planWrites(host, files, allowance?.review);
-  signal.throwIfAborted();
-  const newProblems = workspace.watchProblems?.(writes.map(({ path }) => path));
-  await workspace.write(writes);
+  let newProblems = undefined as (() => Promise<Problem[]>) | undefined;
+  const writes = await host.commit(call, async () => {
+    const planned = await planWrites(host, files, allowance?.review);
+    call.signal.throwIfAborted();
+    newProblems = workspace.watchProblems?.(planned.map(({ path }) => path));
+    return planned;
+  });
 
   const lines: string[] = [];
   const facts: { path: string; hash?: string }[] = [];
@@ -98,7 +107,7 @@ export async function applyProposal(
     if (write.merged) lines.push(`${file.name} had changed since the call was made. Both changes were kept.`);
     if (write.unsaved && !allowance) {
       const text = `The edit to ${file.name} also ${write.after === undefined ? 'deleted' : 'saved'} your unsaved changes there.`;
-      journal.append({ type: 'notice', to: 'user', text });
+      call.journal.append({ type: 'notice', to: 'user', text });
     }
     const saved = await savedText(workspace, write);
     if (saved !== undefined && saved !== write.after) {

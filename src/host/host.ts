@@ -6,46 +6,50 @@ import { openGrants, type Grants } from '../policy/grants';
 import { deniedPaths, readDenial } from '../policy/path-rules';
 import { powerOf } from '../policy/protected';
 import { createRedactor } from '../policy/redactor';
-import type { Receipts } from '../protocol/checkpoints';
 import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { LanguageServers } from '../protocol/language';
 import type { Redactor } from '../protocol/policy';
-import type { Workspace } from '../protocol/workspace';
+import type { UserFiles } from '../protocol/workspace';
 import type { UserEnvironment } from '../shell/login-shell';
 import { openShell, type Shell } from '../shell/shell';
 import { openSkills, type Skills } from '../skills/skills';
-import { openStaging, type HostStaging } from '../staging/staging';
-import { openCheckpoints, type WorkspaceCheckpoints } from '../undo/checkpoints';
+import { overlayProbe, type OverlayProbe } from '../staging/stage';
+import { Checkpoints } from '../undo/checkpoints';
+import { FileVersions } from '../versions/file-versions';
 import { openSnapshots, type Snapshots } from '../versions/snapshots';
-import { openReceipts } from './receipts';
+import { Writer } from '../versions/writer';
 
 /** What the conversations of one window, or one run of the command line, share. */
 export interface Host extends Environment {
-  workspace: Workspace;
+  workspace: UserFiles;
   /** Why the user's rules keep this real path from the model, if they do. */
   hidden: (path: string) => string | undefined;
+  /** Why a change to this file needs the user's eyes, if it does. */
+  power: (path: string) => string | undefined;
   pluginFiles: Skills['pluginFiles'];
   snapshots: Snapshots;
+  /** The user's files, with their content in the snapshots. */
+  versions: FileVersions;
+  writer: Writer;
   redactor: Redactor;
   classifier: Classifier;
   grants: Grants;
   shell: Shell;
-  checkpoints: WorkspaceCheckpoints;
-  receipts: Receipts;
-  staging: HostStaging;
+  checkpoints: Checkpoints;
+  overlayProbe: OverlayProbe;
   repoMap: RepoMap;
   mcp: McpServers;
   skills: Skills;
   /** Only the editor has them. */
   language?: LanguageServers;
-  /** Ends every process and worker that the host started. */
+  /** Ends every process and worker that the host started. Its conversations are closed first. */
   close(): Promise<void>;
 }
 
 /** The parts that differ between front ends. */
 export interface HostParts {
-  workspace: Workspace;
+  workspace: UserFiles;
   mcpAccess: McpAccess;
   language?: LanguageServers;
   /** Real paths that commands may not read, beside those of the user's rules. */
@@ -58,51 +62,43 @@ export function openHost(
   environment: Environment,
   { workspace, mcpAccess, language, secluded = [], userEnvironment }: HostParts,
 ): Host {
-  const place = { ...environment, workspace, hidden: readDenial(environment) };
-  const skills = openSkills(place);
-  const base = { ...place, pluginFiles: skills.pluginFiles };
-  const snapshots = openSnapshots(base);
-  const redactor = createRedactor(base);
-  const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(base)), ...secluded];
-  const shell = openShell({ ...base, hiddenPaths, shownPaths: skills.outside, userEnvironment });
-  const checkpoints = openCheckpoints({ ...base, snapshots, shell });
-  const classifier = createClassifier(base);
-  const staging = openStaging({
-    ...base,
-    snapshots,
-    redactor,
-    power: (path) => powerOf(base, path),
-    overlay: (layers) => shell.overlay(layers),
-    decided: (journal) => receipts.judge(journal),
-  });
-  const receipts: Receipts = openReceipts({
-    ...base,
-    checkpoints,
-    classifier,
-    redactor,
-    shell,
-    staged: (journal) => staging.of(journal).hashes(),
-  });
-  const repoMap = openRepoMap({ ...base, redactor });
-  const mcp = openMcp({ ...base, shell, redactor, access: mcpAccess, plugins: skills.plugins });
+  const { roots, home } = environment;
+  const hidden = readDenial(environment);
+  const skills = openSkills({ ...environment, hidden });
+  const { pluginFiles } = skills;
+  const snapshots = openSnapshots(environment);
+  const versions = new FileVersions(roots, workspace, snapshots);
+  const checkpoints = new Checkpoints(environment, versions, snapshots);
+  const redactor = createRedactor({ ...environment, workspace });
+  const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(environment)), ...secluded];
+  const shell = openShell({ ...environment, pluginFiles, hiddenPaths, shownPaths: skills.outside, userEnvironment });
+  const probe = overlayProbe({ roots, home, overlay: (layers) => shell.overlay(layers) });
+  const repoMap = openRepoMap({ ...environment, workspace, hidden, redactor });
+  const mcp = openMcp({ ...environment, shell, redactor, access: mcpAccess, plugins: skills.plugins });
   return {
-    ...base,
-    snapshots,
-    redactor,
-    classifier,
-    grants: openGrants(base),
-    shell,
-    checkpoints,
-    receipts,
-    staging,
-    repoMap,
-    mcp,
-    skills,
-    language,
+    ...environment,
+    ...{
+      workspace,
+      hidden,
+      pluginFiles,
+      snapshots,
+      versions,
+      redactor,
+      shell,
+      checkpoints,
+      repoMap,
+      mcp,
+      skills,
+      language,
+    },
+    power: (path) => powerOf({ roots, home, pluginFiles }, path),
+    writer: new Writer(home, versions),
+    classifier: createClassifier(environment),
+    grants: openGrants(environment),
+    overlayProbe: probe,
     async close() {
-      await Promise.allSettled([mcp.close(), shell.close(), repoMap.close()]);
-      // Last, since they record what the jobs that have just been ended changed.
-      await Promise.all([staging.close(), checkpoints.close()]);
+      await Promise.allSettled([mcp.close(), shell.close(), repoMap.close(), probe.close()]);
+      await checkpoints.close();
     },
   };
 }

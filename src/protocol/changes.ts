@@ -30,6 +30,9 @@ export type Gap = z.infer<typeof Gap>;
 export const Remnant = z.object({ callId: z.string(), path: z.string(), remains: z.enum(['all', 'some', 'none']) });
 export type Remnant = z.infer<typeof Remnant>;
 
+/** The id of the writer's plan, when the writer made the changes. Once it is logged, a crash no longer takes them back. */
+const write = z.string().optional();
+
 export const changeEvents = [
   /** `files` is empty when a call changed only what the other fields list. */
   z.object({
@@ -40,6 +43,7 @@ export const changeEvents = [
     byproducts: z.array(ChangedFile).optional(),
     folders: z.array(ChangedFolder).optional(),
     uncovered: z.array(Gap).optional(),
+    write,
   }),
   /** The changes of `calls` were undone, or with `redo`, brought back, but for those to the paths in `left`. */
   z.object({
@@ -51,6 +55,7 @@ export const changeEvents = [
     left: z.array(z.string()).optional(),
     /** What single hunks or files did to the calls that had made them. */
     remnants: z.array(Remnant).optional(),
+    write,
   }),
   /** The user has decided, by Keep or Undo, on what these calls changed in these files. */
   z.object({ type: z.literal('changes_reviewed'), calls: z.array(z.string()), paths: z.array(z.string()) }),

@@ -5,6 +5,8 @@ import type { Guard } from './pins';
 /** The conversation that a call belongs to. The user can change each answer at any time. */
 export interface Scope {
   journal: Journal;
+  /** For a delegate, the call of its conversation that runs it. */
+  delegatedBy?: string;
   mode: () => Mode;
   profile: () => string | undefined;
   guards: () => readonly Guard[];

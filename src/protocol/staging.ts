@@ -1,5 +1,4 @@
 // Staged mode as a front end sees it. Paths are real and absolute; texts are as `Workspace.readText` gives them.
-import type { Journal } from './journal';
 
 /** One file that differs between the staging layer and the user's files. */
 export interface StagedFile {
@@ -113,9 +112,4 @@ export interface Stage {
   discard(): Promise<void>;
   /** Something may have changed in the layer. The user's own edits are noticed only by `changes`. */
   onChange(listener: () => void): () => void;
-}
-
-export interface Staging extends Pick<Stage, 'overlay'> {
-  /** Cheap, and the same for one conversation throughout. It needs no model and no turn. */
-  of(journal: Journal): Stage;
 }

@@ -5,8 +5,38 @@ import type { Scope } from './scope';
 
 export interface CallScope extends Scope {
   callId: string;
+  /** The call in the conversation's own log that this one's changes and jobs belong to: itself, or its delegate call. */
+  ownerCall: string;
   signal: AbortSignal;
 }
+
+export type JobEnding =
+  | { kind: 'exited'; code: number }
+  | { kind: 'stopped'; by: 'user' | 'model' | 'deadline' | 'shutdown' }
+  /** The command never ran. */
+  | { kind: 'unstarted'; cause: string };
+
+/** A command's processes, which may outlast the call that started them. */
+export interface JobHandle {
+  readonly alive: boolean;
+  /** The command itself has ended. What it started with `&` may run on. */
+  readonly ended: Promise<JobEnding>;
+  /** Nothing of it is running. */
+  readonly gone: Promise<void>;
+  stop(by: 'user'): Promise<void>;
+}
+
+/** A result with what the wrappers need to know beside it. Only the result is logged. */
+export interface CallOutcome extends ToolResult {
+  job?: JobHandle;
+}
+
+/** Work round each call that has been allowed. `next` runs the later wrappers, and then the call. */
+export type CallWrapper = (
+  call: CallScope,
+  effects: readonly Effect[],
+  next: () => Promise<CallOutcome>,
+) => Promise<CallOutcome>;
 
 /** What a call would do, as policy and the user see it. */
 export interface Intent {
@@ -26,10 +56,10 @@ export interface Running {
 }
 
 export interface PreparedCall extends Intent {
-  /** Runs once the call is allowed, before its checkpoint: what it changes is not the call's change. */
+  /** Runs once the call is allowed, before the wrappers: what it changes is not the call's change. */
   before?: () => Promise<void>;
   /** Ends promptly, with a truthful result, once the call's signal is aborted. */
-  run(running: Running): Promise<ToolResult>;
+  run(running: Running): Promise<CallOutcome>;
 }
 
 export interface Tool {

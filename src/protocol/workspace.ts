@@ -54,13 +54,19 @@ export interface Workspace {
   unsaved(): ReadonlyMap<string, string>;
   /** The encoding that the editor or `files.encoding` gives this file, under VS Code's name for it. */
   encoding(path: string): Promise<string | undefined>;
-  /** Throws the `Refusal` that `write` would, and changes nothing. */
+  /** Throws a `Refusal` unless all of these writes can be made. Changes nothing. */
   check(writes: readonly FileWrite[]): Promise<void>;
-  /** Makes all of the writes, saved, or throws a `Refusal` and makes none. A buffer's save actions may alter its text. */
-  write(writes: readonly FileWrite[]): Promise<void>;
   /** Notes the problems that there are now. The function gives those that have appeared since in these files. */
   watchProblems?(paths: readonly string[]): () => Promise<Problem[]>;
   /** These two are for files that are not those of the disk, and give `undefined` while they are. */
   standIns?(tops: readonly string[]): Promise<StandIns | undefined>;
   realPath?(path: string): string | undefined;
+}
+
+/** The user's own files, as opposed to a staging layer over them. Only the writer calls these two, in an editor. */
+export interface UserFiles extends Workspace {
+  /** Takes an unsaved buffer from the text `before` to `after`, and saves it. Save actions may alter the text further. */
+  saveBuffer?(path: string, before: string, after: string): Promise<void>;
+  /** These paths have changed on the disk. Resolves once the editor shows that. */
+  written?(paths: readonly string[]): Promise<void>;
 }

@@ -66,7 +66,7 @@ async function ask(
     reason: restored && decision.verdict === 'allow' ? restored.reason : decision.reason,
     preview: intent.preview,
     pattern: decision.pattern,
-    warnings: await runtime.checkpoints.gaps(intent.effects),
+    warnings: await runtime.warnings(intent.effects),
   });
   if (revises && sameRisk(revises, request)) return { decision, answer: ONCE, request };
 

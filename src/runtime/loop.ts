@@ -44,7 +44,7 @@ async function loop(runtime: Runtime, input: TurnInput, waiting?: Waiting): Prom
   const { journal } = runtime.scope;
   const outcome = await steps(runtime, input, waiting).catch(failed);
   closeOpenCalls(journal, 'the turn failed');
-  await runtime.receipts.judge(journal);
+  await runtime.beforeTurnEnds?.();
   journal.append({ type: 'turn_ended', outcome }, { durable: true });
   return outcome;
 }

@@ -5,7 +5,7 @@ import type { Allowance, ApprovalRequest } from '../protocol/approval';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
-import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
+import type { CallOutcome, CallScope, PreparedCall, Tool } from '../protocol/tool';
 import { parseArguments } from './arguments';
 import { authorize, type Ruling, type Subject } from './authorize';
 import { notStarted } from './open-turn';
@@ -28,7 +28,8 @@ export async function runCall(input: CallInput): Promise<Ended> {
   const { runtime, call, signal } = input;
   try {
     signal.throwIfAborted();
-    const subject = { ...input, exposure: permitted(input), scope: { ...runtime.scope, callId: call.id, signal } };
+    const scope = { ...runtime.scope, callId: call.id, ownerCall: runtime.scope.delegatedBy ?? call.id, signal };
+    const subject = { ...input, exposure: permitted(input), scope };
     return await prepareAndRun(subject, parseArguments(call.arguments), input.restored);
   } catch (error) {
     if (error instanceof StorageError) throw error;
@@ -103,28 +104,31 @@ async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowan
   const began = performance.now();
   // A question raised while running is withdrawn when the run ends.
   const over = new AbortController();
-  const checkpointed = (): Promise<ToolResult> =>
-    runtime.checkpoints.around(scope, prepared.effects, () =>
-      prepared.run({
-        allowance,
-        show: (text) => runtime.live({ type: 'output', callId, text }),
-        async escalate(intent) {
-          const signal = AbortSignal.any([scope.signal, over.signal]);
-          try {
-            return (await authorize({ ...subject, scope: { ...scope, signal } }, intent)).answer;
-          } catch (error) {
-            return {
-              kind: 'reject',
-              reason: signal.aborted ? 'The call ended before the user answered.' : messageOf(error),
-            };
-          }
-        },
-      }),
-    );
-  const result = await (prepared.before?.() ?? Promise.resolve())
-    .then(() => runtime.receipts.around(scope, prepared.effects, checkpointed))
+  const call = (): Promise<CallOutcome> =>
+    prepared.run({
+      allowance,
+      show: (text) => runtime.live({ type: 'output', callId, text }),
+      async escalate(intent) {
+        const signal = AbortSignal.any([scope.signal, over.signal]);
+        try {
+          return (await authorize({ ...subject, scope: { ...scope, signal } }, intent)).answer;
+        } catch (error) {
+          return {
+            kind: 'reject',
+            reason: signal.aborted ? 'The call ended before the user answered.' : messageOf(error),
+          };
+        }
+      },
+    });
+  const wrapped = runtime.wrappers.reduceRight<typeof call>(
+    (next, wrapper) => () => wrapper(scope, prepared.effects, next),
+    call,
+  );
+  const result: CallOutcome = await (prepared.before?.() ?? Promise.resolve())
+    .then(wrapped)
     .catch((error: unknown) => whileRunning(error, scope))
     .finally(() => over.abort());
+  delete result.job;
   return { result, ms: Math.round(performance.now() - began) };
 }
 

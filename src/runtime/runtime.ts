@@ -1,10 +1,11 @@
 import type { Approver } from '../protocol/approval';
-import type { Checkpoints, Receipts } from '../protocol/checkpoints';
 import type { Context } from '../protocol/context';
+import type { Effect } from '../protocol/effects';
 import type { Limit, Live } from '../protocol/events';
 import type { Model } from '../protocol/model';
 import type { Exposure, Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
+import type { CallWrapper } from '../protocol/tool';
 
 /** Per turn: steps, tokens, US dollars, and milliseconds not spent waiting for the user. */
 export type Limits = Record<Limit, number>;
@@ -19,8 +20,13 @@ export interface Runtime {
   context: Context;
   policy: Policy;
   redactor: Redactor;
-  checkpoints: Checkpoints;
-  receipts: Receipts;
+  /** Run round each call that has been allowed, the first outermost. */
+  wrappers: readonly CallWrapper[];
+  /** What the user should know before they allow these effects. */
+  warnings: (effects: readonly Effect[]) => Promise<string[]>;
+  /** Called before each request is built, and before the end of the turn is logged. */
+  beforeRequest?: () => Promise<void>;
+  beforeTurnEnds?: () => Promise<unknown>;
   approver: Approver;
   /** Who answers approvals, for the audit trail. */
   user: string;

@@ -40,6 +40,7 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
   let built: { request: ModelRequest; tokens: number } | undefined;
   for (let attempt = 1; !signal.aborted;) {
     if (!built) {
+      await runtime.beforeRequest?.();
       const exposures = offer.limit(await runtime.exposures());
       const result = await runtime.context.build({ step, model, ...space.now(), exposures, signal });
       if (signal.aborted as boolean) break;

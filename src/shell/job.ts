@@ -3,8 +3,9 @@ import { closeSync } from 'node:fs';
 import net from 'node:net';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
+import type { JobEnding, JobHandle } from '../protocol/tool';
 import type { Output } from './output';
-import { type Launch, type ProcessTree, spawnTree } from './process-tree';
+import { spawnTree, type Launch, type ProcessTree } from './process-tree';
 import type { Pass } from './sandbox/gate';
 import type { Confined } from './sandbox/sandbox';
 import type { Pipe } from './scratch';
@@ -12,12 +13,6 @@ import type { Pipe } from './scratch';
 /** How long a finished command's output may stay open before Belay looks for processes that it left running. */
 const LINGER_MS = 100;
 const WATCH_MS = 1_000;
-
-export type Ending =
-  | { kind: 'exited'; code: number }
-  | { kind: 'stopped'; by: 'user' | 'model' | 'deadline' | 'shutdown' }
-  /** The command never ran. */
-  | { kind: 'unstarted'; cause: string };
 
 export interface JobLabel {
   /** What the model calls the job. Unique in its conversation. */
@@ -38,14 +33,12 @@ export interface JobParts {
 }
 
 /** One command, from its launch until the last of its processes has gone. */
-export class Job {
+export class Job implements JobHandle {
   readonly output: Output;
   readonly pass: Pass | undefined;
-  /** The command itself has ended. What it started with `&` may run on. */
-  readonly ended: Promise<Ending>;
-  /** Nothing of it is running. */
+  readonly ended: Promise<JobEnding>;
   readonly gone: Promise<void>;
-  ending: Ending | undefined;
+  ending: JobEnding | undefined;
   alive = true;
   /** Facts from the sandbox that the model has not been told yet. */
   readonly notes: string[] = [];
@@ -57,7 +50,7 @@ export class Job {
 
   private readonly tree: ProcessTree;
   private readonly streams: net.Socket[];
-  private stopped: Ending | undefined;
+  private stopped: JobEnding | undefined;
   private interrupted = false;
   private readonly killed = new AbortController();
 
@@ -83,6 +76,7 @@ export class Job {
       if (pipe) closeSync(pipe.write);
     }
     const { child } = this.tree;
+    this.pass?.own(async () => (await this.tree.members()).map(({ pid }) => pid));
     child.stdin?.on('error', () => undefined);
     this.streams = pipe ? [this.readPipe(pipe)] : [child.stdout, child.stderr].map((each) => this.read(each));
     const closed = Promise.all(this.streams.map((stream) => new Promise((resolve) => stream.on('close', resolve))));
@@ -124,7 +118,7 @@ export class Job {
   }
 
   /** Resolves once the whole tree has ended. */
-  async stop(by: Extract<Ending, { kind: 'stopped' }>['by']): Promise<void> {
+  async stop(by: Extract<JobEnding, { kind: 'stopped' }>['by']): Promise<void> {
     if (!this.alive) return;
     this.stopped ??= { kind: 'stopped', by };
     await this.tree.end();
@@ -175,9 +169,9 @@ export class Job {
 }
 
 /** A death by signal counts as a shell reports it: 128 plus the signal's number. */
-async function exitOf(child: ChildProcess, confined: Confined | undefined): Promise<Ending> {
+async function exitOf(child: ChildProcess, confined: Confined | undefined): Promise<JobEnding> {
   const started = confined?.started?.(child);
-  const ending = await new Promise<Ending>((resolve) => {
+  const ending = await new Promise<JobEnding>((resolve) => {
     child.on('error', (error) => resolve({ kind: 'unstarted', cause: error.message }));
     child.on('exit', (code, signal) =>
       resolve({ kind: 'exited', code: code ?? 128 + constants.signals[signal ?? 'SIGKILL'] }),

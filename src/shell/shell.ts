@@ -15,9 +15,6 @@ import { openSandbox, type Sandbox } from './sandbox/sandbox';
 import { makeScratch, type Scratch } from './scratch';
 import { commandVariables, findProgram, searchPath, type Variables } from './variables';
 
-const MAX_JOBS = 16;
-const KEPT_OUTPUTS = 32;
-
 export interface ShellParts extends Environment, Surroundings {
   /** Real paths that the user's rules keep from being read. */
   hiddenPaths?: () => Promise<string[]>;
@@ -34,7 +31,7 @@ export interface Order extends JobLabel {
   input: boolean;
 }
 
-/** Owns every command's processes. Nothing is started until it is needed. */
+/** Starts commands for all conversations of a host, each of which owns its own as `Jobs`. Nothing is started until it is needed. */
 export interface Shell {
   /** Whether there is a sandbox, from a real launch. One that failed is tried again. Never rejects. */
   status(): Promise<Check>;
@@ -42,16 +39,16 @@ export interface Shell {
   environment(): Promise<Variables>;
   /** The `PATH` of commands, and why it may lack the profile's folders, as a sentence. */
   describePath(): Promise<string>;
+  /** The caller closes the job's output. */
   start(order: Order): Promise<Job>;
-  /** Those that run, and the latest that have ended, oldest first. */
-  jobs(): readonly Job[];
+  /** Of all conversations, oldest first. */
+  running(): Job[];
   /** A terminal listens here. Without one, nobody can type into a command. */
   onJob(listener: (job: Job) => void): () => void;
   /** Wraps a long-lived server in the sandbox. Throws a `Refusal` where there is none. */
   confine(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
   /** Mounts overlays for `Access.views`. Throws the cause, as a phrase, where there can be none. */
   overlay(layers: readonly OverlayLayer[]): Promise<Mounted>;
-  stopAll(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -60,7 +57,7 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
   const closing = new AbortController();
   const listeners = new Set<(job: Job) => void>();
   const starting = new Set<Promise<unknown>>();
-  let jobs: Job[] = [];
+  const running = new Set<Job>();
   let login: Promise<UserEnvironment> | undefined;
   let parts: { scratch: Scratch; sandbox: Sandbox } | undefined;
 
@@ -81,13 +78,9 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
 
   async function start({ access, input, ...label }: Order): Promise<Job> {
     const { scratch, sandbox } = open();
-    if (jobs.filter((job) => job.alive).length >= MAX_JOBS) {
-      const ids = jobs.filter((job) => job.alive).map((job) => job.label.id);
-      throw new Refusal('too_many_jobs', `${MAX_JOBS} jobs are running, which is the limit: ${ids.join(', ')}.`);
-    }
     const env = { ...commandVariables((await user()).variables), ...overrides() };
     const plain = { ...interpreter(label.command, env), cwd: environment.roots[0].path, env };
-    const confined = access && (await sandbox.command(plain, access, label.background));
+    const confined = access && (await sandbox.command(plain, access, label));
     let job: Job;
     try {
       job = new Job(label, {
@@ -103,16 +96,10 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
       throw error;
     }
     if (!access) void job.gone.then(() => sandbox.refresh());
-    const old = jobs.filter((each) => !each.alive).slice(0, 1 - KEPT_OUTPUTS);
-    for (const each of old) each.output.close();
-    jobs = [...jobs.filter((each) => !old.includes(each)), job];
+    running.add(job);
+    void job.gone.then(() => running.delete(job));
     for (const listener of listeners) listener(job);
     return job;
-  }
-
-  async function stopAll(by: 'user' | 'shutdown'): Promise<void> {
-    await Promise.allSettled(starting);
-    await Promise.all(jobs.map((job) => job.stop(by)));
   }
 
   return {
@@ -132,18 +119,17 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
       starting.add(started);
       return started.finally(() => starting.delete(started));
     },
-    jobs: () => jobs,
+    running: () => [...running].filter(({ alive }) => alive),
     onJob(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
     confine: async (launch, access) => open().sandbox.server(launch, access),
     overlay: async (layers) => open().sandbox.overlay(layers),
-    stopAll: () => stopAll('user'),
     async close() {
       closing.abort();
-      await stopAll('shutdown');
-      for (const job of jobs) job.output.close();
+      await Promise.allSettled(starting);
+      await Promise.all([...running].map((job) => job.stop('shutdown')));
       await parts?.sandbox.close();
       await parts?.scratch.remove();
     },

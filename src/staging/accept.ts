@@ -1,4 +1,4 @@
-// From what the user picked to the steps that write it, and back again.
+// From what the user picked to the changes that write it, and back again.
 import { Refusal } from '../common/errors';
 import type { StagedPick } from '../protocol/staging';
 import { planUndo } from '../undo/plan';
@@ -6,31 +6,31 @@ import { restore } from '../undo/restore';
 import { folderVersion, isFolder, type Version } from '../versions/version';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { apply, type Outcome } from './apply';
-import type { Core } from './core';
 import { removalsIn } from './hidden';
 import type { Entry, Output } from './layer';
 import { cautionOf, outputCaution, outputsAt, versionOf } from './listing';
 import { lastApply } from './needs';
+import type { LayerSync } from './sync';
 
 export const MOVED_ON = 'It has changed again since it was shown.';
 
 /** The entry at `target`, and where that is or was a folder, all that is staged in it. */
-export function stagedAt(core: Core, target: string): { entries: Entry[]; outputs: Output[] } {
-  const { entries, outputs } = core.layer;
+export function stagedAt(sync: LayerSync, target: string): { entries: Entry[]; outputs: Output[] } {
+  const { entries, outputs } = sync.layer;
   const own = entries.get(target);
-  if (!own) return { entries: [], outputs: outputsAt(core, target) };
+  if (!own) return { entries: [], outputs: outputsAt(sync, target) };
   if (!isFolder(own.base) === !isFolder(own.staged)) return { entries: [own], outputs: [] };
   const inside = ({ path }: { path: string }): boolean => isBelow(target, path);
   return { entries: [own, ...[...entries.values()].filter(inside)], outputs: [...outputs.values()].filter(inside) };
 }
 
-export async function acceptPicks(core: Core, picks: readonly StagedPick[] | undefined): Promise<Outcome> {
-  const { layer, conflicts, needs } = core;
+export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] | undefined): Promise<Outcome> {
+  const { layer, conflicts, needs } = sync;
   const left = new Map<string, string>();
   const [entries, outputs] = [new Set<Entry>(picks ? [] : layer.entries.values()), new Set<Output>()];
   const named = new Set(picks?.map(({ path }) => path));
   for (const { path, version } of picks ?? []) {
-    const [own, found] = [layer.entries.get(path), stagedAt(core, path)];
+    const [own, found] = [layer.entries.get(path), stagedAt(sync, path)];
     if (!own && !found.outputs.length) left.set(path, 'Nothing is staged there.');
     else if (own && version !== undefined && version !== versionOf(own)) left.set(path, MOVED_ON);
     else {
@@ -39,7 +39,7 @@ export async function acceptPicks(core: Core, picks: readonly StagedPick[] | und
     }
   }
   const obstacle = (entry: Entry): string | undefined =>
-    conflicts.get(entry.path) ?? (named.has(entry.path) ? undefined : cautionOf(core, entry));
+    conflicts.get(entry.path) ?? (named.has(entry.path) ? undefined : cautionOf(sync, entry));
   for (const entry of [...entries]) {
     const above = layer.above(entry.path);
     const needed = entry.staged ? above : [];
@@ -57,42 +57,44 @@ export async function acceptPicks(core: Core, picks: readonly StagedPick[] | und
     (entry) => entries.has(entry) || !(entry.base?.hash ?? entry.staged?.hash),
   );
   for (const output of isLast && (!picks || entries.size) ? layer.outputs.values() : []) {
-    const caution = named.has(output.path) ? undefined : outputCaution(core, output);
+    const caution = named.has(output.path) ? undefined : outputCaution(sync, output);
     if (caution) left.set(output.path, caution);
     else outputs.add(output);
   }
 
   const refused = [...left].map(([path, reason]) => ({ path, name: displayPath(needs.roots, path), reason }));
   if (!entries.size && !outputs.size) return { applied: [], left: refused };
-  const steps = [...entries].map(({ path, base, staged }) => ({ path, from: base, to: staged }));
-  const outcome = await apply(core, steps, await withRemovals(core, [...outputs]));
+  const changes = [...entries].map(({ path, base, staged }) => ({ path, from: base, to: staged }));
+  const outcome = await apply(sync, changes, await withRemovals(sync, [...outputs]));
   return { ...outcome, left: [...refused, ...outcome.left] };
 }
 
-async function withRemovals(core: Core, outputs: Output[]): Promise<(Output & { removals: string[] })[]> {
+async function withRemovals(sync: LayerSync, outputs: Output[]): Promise<(Output & { removals: string[] })[]> {
   const plain = outputs.map((output) => ({ ...output, removals: output.change === 'delete' ? [output.path] : [] }));
-  const merged = plain.filter(({ path, change, folder }) => change === 'write' && folder && core.originals.stat(path));
+  const merged = plain.filter(({ path, change, folder }) => change === 'write' && folder && sync.versions.stat(path));
   if (!merged.length) return plain;
-  await core.withViews((views) => {
-    for (const output of merged) output.removals = removalsIn(core, views, output.path);
+  await sync.withViews((views) => {
+    for (const output of merged) output.removals = removalsIn(sync, views, output.path);
   });
   return plain;
 }
 
 /** Undoes the latest apply as undo would, and stages what that took out of the user's files. */
-export async function undoApply(core: Core): Promise<Outcome> {
-  const { layer, needs } = core;
-  const journal = core.journal();
-  const call = lastApply(journal.events);
-  if (!call) throw new Refusal('nothing_to_undo', 'No staged changes have been applied, or they were undone already.');
-  const plan = await planUndo(needs, [call]);
-  const { done, left } = await restore(needs, journal, plan);
+export async function undoApply(sync: LayerSync): Promise<Outcome> {
+  const { layer, needs } = sync;
+  const { journal } = sync;
+  const { writer } = needs;
+  const calls = lastApply(journal.events);
+  if (!calls.length)
+    throw new Refusal('nothing_to_undo', 'No staged changes have been applied, or they were undone already.');
+  const plan = await planUndo(writer.versions, calls);
+  const { done, left } = await restore(writer, journal, plan);
   const copy = (hash: string | undefined, mode = 0): Version | undefined =>
-    hash === undefined ? undefined : { hash: layer.content.put(needs.snapshots.get(hash)), mode };
+    hash === undefined ? undefined : { hash: layer.content.put(writer.versions.store.get(hash)), mode };
   const files = done.filter(({ ignored }) => !ignored);
   const outputs = done.filter(({ ignored }) => ignored).flatMap(({ path }) => foldersAbove(path));
   const restage = (path: string, staged: Version | undefined): void => {
-    const base = core.originals.saved(path);
+    const base = sync.versions.saved(path);
     layer.set({ staged, ...layer.entries.get(path), path, base });
   };
   for (const { path, before, beforeMode } of files) if (before) restage(path, copy(before, beforeMode));

@@ -1,59 +1,66 @@
-// Writes staged changes to the user's files. The plan is stored first, so that a crash is followed by the rest of it.
+// Applies staged changes to the user's files: first the files, through the writer, and then the outputs of commands.
+// What the user asked for is stored first, so that an apply which a crash cuts short is made again.
 import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import * as z from 'zod';
-import { Refusal, StorageError } from '../common/errors';
+import { reasonOf, Refusal, StorageError } from '../common/errors';
 import { listNames } from '../common/text';
 import type { Journal } from '../protocol/journal';
 import type { Applied } from '../protocol/staging';
 import { stateFile, type StateFile } from '../store/files';
-import { changeOf } from '../undo/origin';
-import { record } from '../undo/record';
+import { changeEvent, differenceOf } from '../undo/record';
 import type { Difference } from '../undo/tree';
-import { reasonOf } from '../versions/files';
-import { isFolder, same, type Version } from '../versions/version';
+import { isTorn, type Write } from '../versions/put';
+import { Change, fromLogged, isFolder, same, type Version } from '../versions/version';
+import { newWriteId, recordWrites } from '../versions/write-log';
+import { ChangedMeanwhile, inSafeOrder } from '../versions/writes';
 import { displayPath, isBelow } from '../workspace/paths';
 import { Output } from './layer';
 import { APPLY_PREFIX, type StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
-import { inOrder, perform, rollBack, setFolderMode, Step } from './steps';
-import type { Mirror } from './upper';
+import type { LayerParts } from './upper';
 
-const Plan = z.object({
+const Request = z.object({
   callId: z.string(),
-  steps: z.array(Step),
+  steps: z.array(Change),
   outputs: z.array(Output.extend({ removals: z.array(z.string()) })),
 });
-type Plan = z.infer<typeof Plan>;
+type Request = z.infer<typeof Request>;
 
-interface Site extends Mirror {
+interface Applier extends LayerParts {
   needs: StagingNeeds;
-  journal: () => Journal;
+  journal: Journal;
 }
 
 export type Outcome = Omit<Applied, 'complete'>;
 
-function planFile({ layer }: Site): StateFile<Plan> {
-  return stateFile(layer.applyFile, 1, Plan);
+function requestFile({ layer }: Applier): StateFile<Request> {
+  return stateFile(layer.applyFile, 1, Request);
 }
 
 /** Throws a `Refusal` when a file cannot be written, after putting back those that were. */
-export function apply(site: Site, steps: Step[], outputs: Plan['outputs']): Promise<Outcome> {
-  site.layer.save();
-  planFile(site).write({ callId: APPLY_PREFIX + randomBytes(6).toString('hex'), steps, outputs });
-  return finishApply(site, { interrupted: false });
+export function apply(applier: Applier, steps: Change[], outputs: Request['outputs']): Promise<Outcome> {
+  const request = { callId: APPLY_PREFIX + randomBytes(6).toString('hex'), steps, outputs };
+  try {
+    applier.layer.save();
+    requestFile(applier).write(request);
+  } catch (error) {
+    throw error instanceof StorageError ? new StorageError(`${error.message} No file was changed.`) : error;
+  }
+  return new Apply(applier, request, false).run();
 }
 
 /** Finishes an apply that a crash cut short, if there is one. The user is told of a file that cannot be written. */
-export async function recoverApply(site: Site, notify: () => void): Promise<void> {
-  if (!site.layer.applying) return;
-  site.layer.load();
-  site.upper.load();
-  const journal = site.journal();
+export async function recoverApply(applier: Applier, notify: () => void): Promise<void> {
+  const { layer, upper, journal } = applier;
+  if (!layer.applying) return;
+  layer.load();
+  upper.load();
   const release = journal.hold();
   try {
-    await finishApply(site, { interrupted: true });
+    const request = requestFile(applier).read();
+    if (request) await new Apply(applier, request, true).run();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     journal.append({ type: 'notice', to: 'user', text: error.message });
@@ -63,114 +70,172 @@ export async function recoverApply(site: Site, notify: () => void): Promise<void
   }
 }
 
-async function finishApply(site: Site, { interrupted }: { interrupted: boolean }): Promise<Outcome> {
-  const { layer, needs } = site;
-  const plan = planFile(site).read();
-  if (!plan) return { applied: [], left: [] };
-  const name = (target: string): string => displayPath(needs.roots, target);
-  const forget = (): void => rmSync(layer.applyFile, { force: true });
-  const left: Outcome['left'] = [];
-  const leave = (target: string, reason: string): void => void left.push({ path: target, name: name(target), reason });
-  const done: Step[] = [];
+/** A failure of Belay's own storage must not hide that these files have changed. */
+export function afterWriting(names: readonly string[], error: unknown): unknown {
+  if (!names.length || !(error instanceof StorageError)) return error;
+  return new StorageError(`These were written: ${listNames(names)}. After that: ${error.message}`, { cause: error });
+}
 
-  const found: Difference = { files: [], folders: [], uncovered: [] };
-  const kept: string[] = [];
-  const move = (output: Plan['outputs'][number]): boolean => {
+class Apply {
+  private readonly left: Outcome['left'] = [];
+  /** The paths of the changes that were not made. */
+  private readonly open = new Set<string>();
+  private readonly moved: Output[] = [];
+  /** The user's files that are newer than an output, and so were kept. */
+  private readonly kept: string[] = [];
+
+  constructor(
+    private readonly applier: Applier,
+    private readonly request: Request,
+    private readonly interrupted: boolean,
+  ) {}
+
+  async run(): Promise<Outcome> {
+    const { layer, journal } = this.applier;
+    const { callId, steps, outputs } = this.request;
+    // Outputs are not taken back, so they go last, but for those in a folder that a file replaces.
+    const replaced = steps.filter(({ from, to }) => isFolder(from) && to?.hash);
+    const inTheWay = outputs.filter(({ path }) =>
+      replaced.some((step) => step.path === path || isBelow(step.path, path)),
+    );
+    const logged = journal.events.some((event) => event.type === 'files_changed' && event.callId === callId);
     try {
-      kept.push(...applyOutput(site, needs, output, found));
-      return true;
+      if (!logged) await this.write(inTheWay, steps);
     } catch (error) {
-      if (error instanceof StorageError) throw error;
-      leave(output.path, `Not all of it could be written: ${reasonOf(error)}.`);
-      return false;
+      rmSync(layer.applyFile, { force: true });
+      throw error instanceof Refusal ? new Refusal('write_failed', `${error.message} All is still staged.`) : error;
     }
-  };
-  // Outputs are not rolled back, so they go last, but for those in a folder that a file replaces.
-  const replaced = plan.steps.filter(({ from, to }) => isFolder(from) && to?.hash);
-  const isInTheWay = (output: Output): boolean =>
-    replaced.some((step) => step.path === output.path || isBelow(step.path, output.path));
-  const moved = plan.outputs.filter((output) => isInTheWay(output) && move(output));
-
-  const ordered = inOrder(plan.steps);
-  for (const step of ordered) {
     try {
-      const state = await perform(site, step, interrupted);
-      if (state === 'done') done.push(step);
-      if (state === 'moved') leave(step.path, 'It changed a moment ago.');
+      const later = logged ? outputs : outputs.filter((output) => !inTheWay.includes(output));
+      // A folder that held outputs is empty only once they have gone.
+      if (later.length)
+        await this.write(
+          later,
+          steps.filter(({ from, to }) => isFolder(from) && !to),
+        );
+      await this.finish();
     } catch (error) {
-      const stuck = await rollBack(site, interrupted ? ordered : [...done, step]);
-      forget();
-      const outcome = stuck.length
-        ? `These could not be put back: ${listNames(stuck.map(name))}.`
-        : 'No file was changed.';
+      throw afterWriting(this.applied(), error);
+    }
+    const applied = this.applied();
+    return { applied, left: this.left, ...(applied.length > 0 && { callId }) };
+  }
+
+  /** Moves the outputs, makes the changes, and logs both as one call's, which needs no second review. */
+  private async write(outputs: Request['outputs'], changes: readonly Change[]): Promise<void> {
+    const { needs, journal } = this.applier;
+    const { callId } = this.request;
+    const found: Difference = { files: [], folders: [], uncovered: [] };
+    const torn: Change[] = [];
+    const { failed } = await needs.writer.write(journal, {
+      kind: 'apply',
+      plan: async () => {
+        for (const output of outputs) this.move(output, found);
+        recordWrites(needs.home, newWriteId(), found.files.map(fromLogged));
+        const writes: Write[] = [];
+        for (const change of changes) writes.push(await this.writeOf(change, torn));
+        return inSafeOrder(writes);
+      },
+      goesOnAfter: (error) => error instanceof ChangedMeanwhile,
+      event: ({ changes: made }) => {
+        const planned = new Map(torn.map((change) => [change.path, change.from]));
+        const own = differenceOf(
+          made.map((each) => (planned.has(each.path) ? { ...each, from: planned.get(each.path) } : each)),
+        );
+        const paths = own.files.map(({ path }) => path);
+        if (paths.length) journal.append({ type: 'changes_reviewed', calls: [callId], paths });
+        const all = { ...found, files: [...own.files, ...found.files], folders: [...own.folders, ...found.folders] };
+        return changeEvent(needs.roots, callId, all, { build: true });
+      },
+    });
+    for (const { path } of changes) this.open.delete(path);
+    for (const [path, error] of failed) {
+      this.open.add(path);
+      if (error instanceof ChangedMeanwhile) this.leave(path, 'It changed a moment ago.');
+    }
+  }
+
+  /** Copies both sides to the snapshots, from which the writer and undo take them. */
+  private async writeOf(change: Change, torn: Change[]): Promise<Write> {
+    const { versions, needs } = this.applier;
+    const { path, from, to } = change;
+    const copy = (version: Version | undefined): void => {
+      if (versions.isStored(version)) needs.writer.versions.store.keep(versions.store.get(version.hash));
+    };
+    try {
+      [from, to].forEach(copy);
+    } catch (error) {
+      if (!(error instanceof StorageError) || error.cause) throw error;
       throw new Refusal(
         'write_failed',
-        `${name(step.path)} cannot be written: ${reasonOf(error)}. ${outcome} All is still staged.`,
+        `${this.nameOf(path)} cannot be written: ${reasonOf(error)}. No file was changed.`,
       );
+    }
+    const [now, saved] = [await versions.current(path), versions.saved(path)];
+    // Belay 0.1.0 wrote in place, and a crash could leave half of a file.
+    if (this.interrupted && !same(now, from) && isTorn(versions.store, change, now)) {
+      torn.push(change);
+      return { path, from: now, to };
+    }
+    return { ...change, unsaved: !same(now, saved) };
+  }
+
+  private move(output: Request['outputs'][number], found: Difference): void {
+    try {
+      this.kept.push(...applyOutput(this.applier, this.applier.needs.writer.versions, output, found));
+      this.moved.push(output);
+      if (this.interrupted) found.uncovered.push({ ...output, ignored: true, reason: 'its apply was interrupted' });
+    } catch (error) {
+      if (error instanceof StorageError) throw error;
+      this.leave(output.path, `Not all of it could be written: ${reasonOf(error)}.`);
     }
   }
 
-  moved.push(...plan.outputs.filter((output) => !isInTheWay(output) && move(output)));
-  if (interrupted)
-    for (const output of moved) found.uncovered.push({ ...output, ignored: true, reason: 'its apply was interrupted' });
-  // A folder that held outputs is empty only now.
-  for (const step of ordered.filter((each) => isFolder(each.from) && !each.to && !done.includes(each))) {
-    if ((await perform(site, step, interrupted).catch(() => undefined)) === 'done') done.push(step);
-  }
-  for (const { path: target, to } of done.toReversed()) if (to && isFolder(to)) setFolderMode(target, to.mode);
-  if (moved.length) await touchRejected(site);
-
-  const journal = site.journal();
-  if (!journal.events.some((event) => event.type === 'files_changed' && event.callId === plan.callId)) {
-    log(site, plan.callId, done, found);
+  /** Brings the layer up to date with what the user's files now hold. */
+  private async finish(): Promise<void> {
+    const { layer, journal } = this.applier;
+    if (this.moved.length) await this.touchRejected();
+    for (const { path, from, to } of this.completed()) {
+      const entry = layer.entries.get(path);
+      if (entry && same(entry.base, from)) layer.set({ ...entry, base: to });
+    }
+    for (const output of this.moved) layer.outputs.delete(output.path);
+    layer.save();
+    rmSync(layer.applyFile, { force: true });
+    const kept = listNames(this.kept.map((path) => this.nameOf(path)));
     const notices = [
-      interrupted && 'An apply of staged changes was interrupted. It has now been finished, and can be undone.',
-      kept.length > 0 && `You changed these after a command did, so yours were kept: ${listNames(kept.map(name))}.`,
+      this.interrupted && 'An apply of staged changes was interrupted. It has now been finished, and can be undone.',
+      kept && `You changed these after a command did, so yours were kept: ${kept}.`,
     ];
     for (const text of notices) if (text) journal.append({ type: 'notice', to: 'user', text });
   }
-  const finished = new Set(done);
-  const open = new Set(ordered.flatMap((step) => (finished.has(step) ? [] : step.path)));
-  const completed = plan.steps.filter((step) => !open.has(step.path));
-  for (const { path: target, from, to } of completed) {
-    const entry = layer.entries.get(target);
-    if (entry && same(entry.base, from)) layer.set({ ...entry, base: to });
-  }
-  for (const output of moved) layer.outputs.delete(output.path);
-  layer.save();
-  forget();
-  const written = completed.filter(({ from, to }) => from?.hash ?? to?.hash);
-  const applied = [...(written.length ? written : completed), ...moved].map((each) => name(each.path)).sort();
-  return { applied, left, ...(applied.length > 0 && { callId: plan.callId }) };
-}
 
-/** An output may have been built from a change that was then rejected. As after an undo, that file is now the newer. */
-async function touchRejected({ layer, upper, originals }: Site): Promise<void> {
-  const unsaved = originals.files.workspace.unsaved();
-  for (const target of upper.known.keys()) {
-    if (layer.entries.has(target) || unsaved.has(target) || !originals.stat(target)?.isFile()) continue;
-    await utimes(target, new Date(), new Date()).catch(() => undefined);
+  /** An output may have been built from a change that was then rejected. The user's file is made the newer of the two. */
+  private async touchRejected(): Promise<void> {
+    const { layer, upper, versions } = this.applier;
+    const unsaved = versions.workspace.unsaved();
+    for (const target of upper.known.keys()) {
+      if (layer.entries.has(target) || unsaved.has(target) || !versions.stat(target)?.isFile()) continue;
+      await utimes(target, new Date(), new Date()).catch(() => undefined);
+    }
   }
-}
 
-/** As a call's changes, which undo can take back, and which need no second review. */
-function log(
-  { needs, layer, originals, journal }: Site,
-  callId: string,
-  done: readonly Step[],
-  outputs: Difference,
-): void {
-  const snapshot = (version: Version | undefined): Partial<Version> =>
-    originals.isStored(version) ? { ...version, hash: needs.snapshots.keep(layer.content.get(version.hash)) } : {};
-  const files = done
-    .filter(({ from, to }) => from?.hash ?? to?.hash)
-    .map(({ path: target, from, to }) => changeOf(target, snapshot(from), snapshot(to)));
-  const folders = done.flatMap(({ path: target, from, to }): Difference['folders'] => {
-    const folder = from && to ? undefined : (from ?? to);
-    return folder && isFolder(folder) ? [{ path: target, change: to ? 'create' : 'delete', mode: folder.mode }] : [];
-  });
-  const all = { ...outputs, files: [...files, ...outputs.files], folders: [...folders, ...outputs.folders] };
-  record(needs, { journal: journal(), callId }, all, { build: true });
-  const paths = files.map((file) => file.path);
-  journal().append({ type: 'changes_reviewed', calls: [callId], paths }, { durable: true });
+  private completed(): Change[] {
+    return this.request.steps.filter(({ path }) => !this.open.has(path));
+  }
+
+  /** Folders are named only when no file was written. */
+  private applied(): string[] {
+    const completed = this.completed();
+    const files = completed.filter(({ from, to }) => from?.hash ?? to?.hash);
+    return [...(files.length ? files : completed), ...this.moved].map(({ path }) => this.nameOf(path)).sort();
+  }
+
+  private leave(path: string, reason: string): void {
+    if (!this.left.some((each) => each.path === path)) this.left.push({ path, name: this.nameOf(path), reason });
+  }
+
+  private nameOf(target: string): string {
+    return displayPath(this.applier.needs.roots, target);
+  }
 }

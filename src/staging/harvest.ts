@@ -3,25 +3,26 @@ import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf, StorageError } from '../common/errors';
 import type { OverlayView } from '../protocol/overlay';
+import { namesIn } from '../store/files';
+import { isCopied } from '../versions/file-versions';
 import { folderVersion, isFolder, same, type Version } from '../versions/version';
-import { stampOf, statOf } from '../workspace/file-state';
+import { settledStamp, stampOf, statOf } from '../workspace/file-state';
 import { foldersAbove } from '../workspace/paths';
 import { hiddenNames, removalsIn } from './hidden';
 import { IgnoreRules } from './ignored';
 import type { Output } from './layer';
-import { isCopied, RACY_MS } from './originals';
 import { isTracked } from './tracked';
-import { identityOf, isPlainFolder, isWhiteout, namesIn, readUpper, viewOf, type Mirror } from './upper';
+import { identityOf, isPlainFolder, isWhiteout, readUpper, viewOf, type LayerParts } from './upper';
 
 /** The lengths of deeper paths are past what the system takes. */
 const MAX_DEPTH = 200;
 
 /** Returns whether the layer changed. */
-export function harvest(mirror: Mirror, views: readonly OverlayView[]): boolean {
-  const { open } = mirror.upper;
+export function harvest(parts: LayerParts, views: readonly OverlayView[]): boolean {
+  const { open } = parts.upper;
   if (!open) return false;
   const readAt = Date.now() + 1;
-  const changed = new Harvest(mirror, views, { ...open }).run();
+  const changed = new Harvest(parts, views, { ...open }).run();
   open.readAt = readAt;
   return changed;
 }
@@ -36,18 +37,18 @@ class Harvest {
   private readonly rules: Record<'staged' | 'own', IgnoreRules>;
 
   constructor(
-    private readonly mirror: Mirror,
+    private readonly parts: LayerParts,
     private readonly views: readonly OverlayView[],
     private readonly times: { mountedAt: number; readAt: number },
   ) {
-    this.trail = mirror.upper.trail();
-    const { roots } = mirror.originals.files;
+    this.trail = parts.upper.trail();
+    const { roots } = parts.versions;
     const staged = new IgnoreRules(roots, (folder) => path.join(viewOf(views, folder).file, '.gitignore'));
     this.rules = { staged, own: new IgnoreRules(roots) };
   }
 
   run(): boolean {
-    const { layer, upper } = this.mirror;
+    const { layer, upper } = this.parts;
     for (const { root } of this.views) this.walk(root);
     for (const [target, { version }] of upper.known) {
       if (version && !this.present.has(target) && !this.shown(target)) this.observe(target, undefined);
@@ -62,9 +63,9 @@ class Harvest {
   }
 
   private walk(folder: string): void {
-    for (const name of namesIn(this.mirror.upper.fileOf(folder))) {
+    for (const name of namesIn(this.parts.upper.fileOf(folder))) {
       const target = path.join(folder, name);
-      const stats = statOf(this.mirror.upper.fileOf(target));
+      const stats = statOf(this.parts.upper.fileOf(target));
       if (!stats) continue;
       if (isWhiteout(stats)) this.vanish(target, this.times.readAt);
       else if (stats.isDirectory()) this.folder(target, stats);
@@ -73,11 +74,11 @@ class Harvest {
   }
 
   private folder(target: string, stats: Stats): void {
-    const { upper } = this.mirror;
+    const { upper } = this.parts;
     this.present.add(target);
     const closed = (stats.mode & 0o500) !== 0o500 || target.split(path.sep).length > MAX_DEPTH;
-    if (closed || this.isIgnored(target, true, this.mirror.originals.stat(target))) {
-      const removals = (): string[] => removalsIn(this.mirror, this.views, target);
+    if (closed || this.isIgnored(target, true, this.parts.versions.stat(target))) {
+      const removals = (): string[] => removalsIn(this.parts, this.views, target);
       const hides = !closed && foldersAbove(target).some((above) => this.anew.has(above)) ? removals() : [];
       if (closed || this.holdsOutput(target) || removals().length) this.output(target, 'write', true, hides);
       return;
@@ -87,7 +88,7 @@ class Harvest {
     this.observe(target, folderVersion(stats));
     this.walk(target);
     if (!this.anew.has(target)) return;
-    for (const name of hiddenNames(this.mirror, this.views, target))
+    for (const name of hiddenNames(this.parts, this.views, target))
       this.vanish(path.join(target, name), this.times.mountedAt);
   }
 
@@ -97,14 +98,14 @@ class Harvest {
     if (!folder && path.basename(target) === '.gitignore') return false;
     const rules = real ? this.rules.own : this.rules.staged;
     const ignored = rules.matches(target, folder) || (folder && rules.ignoresItself(target));
-    return ignored && !this.mirror.power(target) && !(real && isTracked(target));
+    return ignored && !this.parts.power(target) && !(real && isTracked(target));
   }
 
   /** In an ignored folder only the files that the layer put there are read. Returns whether it holds any other. */
   private holdsOutput(folder: string): boolean {
-    const { upper } = this.mirror;
+    const { upper } = this.parts;
     if (!this.trail.has(folder)) return true;
-    const [ours, theirs] = [statOf(upper.fileOf(folder)), this.mirror.originals.stat(folder)];
+    const [ours, theirs] = [statOf(upper.fileOf(folder)), this.parts.versions.stat(folder)];
     const expected = upper.known.get(folder)?.version ?? (theirs && folderVersion(theirs));
     const changed = ours !== undefined && !same(folderVersion(ours), expected);
     const others = namesIn(upper.fileOf(folder)).map((name) => {
@@ -118,20 +119,20 @@ class Harvest {
   }
 
   private file(target: string, stats: Stats): void {
-    const real = this.mirror.originals.stat(target);
+    const real = this.parts.versions.stat(target);
     if (real?.isDirectory()) this.vanishWithin(target);
     if (this.isOutput(target, real) || !this.take(target, stats)) {
       this.present.add(target);
-      this.mirror.upper.known.delete(target);
-      this.changed ||= this.mirror.layer.entries.has(target);
-      this.mirror.layer.entries.delete(target);
+      this.parts.upper.known.delete(target);
+      this.changed ||= this.parts.layer.entries.has(target);
+      this.parts.layer.entries.delete(target);
       this.output(target, 'write', false);
     }
   }
 
   /** An ignored text of the user's, such as `.env`, is no build's output. */
   private isOutput(target: string, real: Stats | undefined): boolean {
-    const { layer, upper, originals } = this.mirror;
+    const { layer, upper, versions } = this.parts;
     if (real && !real.isDirectory() && !isCopied(real)) return true;
     if (upper.known.has(target) || !this.isIgnored(target, false, real)) return false;
     if (!real || layer.outputs.has(target)) return true;
@@ -140,17 +141,17 @@ class Harvest {
     const { own } = this.rules;
     if (!own.isTop(folder) && (own.matches(folder, true) || own.ignoresItself(folder)) && isTracked(folder))
       return true;
-    const version = originals.saved(target, real);
-    return originals.isStored(version) && layer.content.get(version.hash).includes(0);
+    const version = versions.saved(target, real);
+    return versions.isStored(version) && layer.content.get(version.hash).includes(0);
   }
 
   /** False for a file that cannot be copied into the layer. */
   private take(target: string, stats: Stats): boolean {
-    const { layer, upper } = this.mirror;
+    const { layer, upper } = this.parts;
     const known = upper.known.get(target);
     if (!isCopied(stats)) return false;
     this.present.add(target);
-    if (known?.stamp === stampOf(stats) && (known.at ?? 0) - stats.ctimeMs > RACY_MS) return true;
+    if (known?.stamp === stampOf(stats) && settledStamp(stats, known.at ?? 0)) return true;
     try {
       const hash = layer.content.put(readUpper(upper.fileOf(target), stats));
       this.observe(target, { hash, mode: stats.mode }, stats);
@@ -163,9 +164,9 @@ class Harvest {
   }
 
   private vanish(target: string, since: number): void {
-    const { upper, originals } = this.mirror;
+    const { upper, versions } = this.parts;
     if (upper.known.has(target) && !upper.known.get(target)?.version) return;
-    const real = originals.stat(target);
+    const real = versions.stat(target);
     const folder = real?.isDirectory() ?? false;
     if (folder ? this.isIgnored(target, true, real) : real && this.isOutput(target, real)) {
       this.output(target, 'delete', folder);
@@ -180,10 +181,10 @@ class Harvest {
   }
 
   private observe(target: string, version: Version | undefined, stats?: Stats, since = this.times.readAt): void {
-    const { layer, upper, originals } = this.mirror;
+    const { layer, upper, versions } = this.parts;
     const known = upper.known.get(target);
-    const real = known ? undefined : originals.stat(target);
-    const prior = known ? known.version : real && originals.saved(target, real);
+    const real = known ? undefined : versions.stat(target);
+    const prior = known ? known.version : real && versions.saved(target, real);
     upper.note(target, version, stats);
     if (same(prior, version)) return;
     const entry = layer.entries.get(target);
@@ -201,7 +202,7 @@ class Harvest {
   }
 
   private output(target: string, change: Output['change'], folder: boolean, hides: string[] = []): void {
-    const since = this.mirror.layer.outputs.get(target)?.since ?? this.times.readAt;
+    const since = this.parts.layer.outputs.get(target)?.since ?? this.times.readAt;
     this.outputs.set(target, { path: target, change, folder, ...(hides.length > 0 && { hides }), since });
   }
 

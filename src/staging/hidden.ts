@@ -1,12 +1,13 @@
 // What of the user's files a mounted overlay hides. The mark on a folder made anew cannot be read, but its effect can.
 import path from 'node:path';
 import type { OverlayView } from '../protocol/overlay';
+import { namesIn } from '../store/files';
 import { statOf } from '../workspace/file-state';
-import { isWhiteout, namesIn, viewOf, type Mirror } from './upper';
+import { isWhiteout, viewOf, type LayerParts } from './upper';
 
 /** The names in the user's folder that a folder made anew in the overlay hides. Whiteouts are not among them. */
-export function hiddenNames({ upper, originals }: Mirror, views: readonly OverlayView[], folder: string): string[] {
-  if (!originals.stat(folder)?.isDirectory()) return [];
+export function hiddenNames({ upper, versions }: LayerParts, views: readonly OverlayView[], folder: string): string[] {
+  if (!versions.stat(folder)?.isDirectory()) return [];
   const own = new Set(namesIn(upper.fileOf(folder)));
   const hidden: string[] = [];
   for (const name of namesIn(folder).filter((each) => !own.has(each))) {
@@ -21,13 +22,13 @@ export function hiddenNames({ upper, originals }: Mirror, views: readonly Overla
 }
 
 /** What of the user's the overlay hides at or below `target`. Only a mounted overlay can tell. */
-export function removalsIn(mirror: Mirror, views: readonly OverlayView[], target: string): string[] {
-  const stats = statOf(mirror.upper.fileOf(target));
-  if (stats && isWhiteout(stats)) return mirror.upper.known.has(target) ? [] : [target];
-  if (!stats?.isDirectory() || !mirror.originals.stat(target)?.isDirectory()) return [];
+export function removalsIn(parts: LayerParts, views: readonly OverlayView[], target: string): string[] {
+  const stats = statOf(parts.upper.fileOf(target));
+  if (stats && isWhiteout(stats)) return parts.upper.known.has(target) ? [] : [target];
+  if (!stats?.isDirectory() || !parts.versions.stat(target)?.isDirectory()) return [];
   const within = (name: string): string => path.join(target, name);
   return [
-    ...hiddenNames(mirror, views, target).map(within),
-    ...namesIn(mirror.upper.fileOf(target)).flatMap((name) => removalsIn(mirror, views, within(name))),
+    ...hiddenNames(parts, views, target).map(within),
+    ...namesIn(parts.upper.fileOf(target)).flatMap((name) => removalsIn(parts, views, within(name))),
   ];
 }

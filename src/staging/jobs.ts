@@ -1,15 +1,15 @@
-import type { StagedJob } from './needs';
+import type { JobHandle } from '../protocol/tool';
 
 /** The commands that keep an overlay standing, each until it has gone and what it wrote has been taken in. */
-export class Jobs {
-  private readonly leaving = new Map<StagedJob, Promise<void>>();
+export class OverlayJobs {
+  private readonly leaving = new Map<JobHandle, Promise<void>>();
 
   get anyAlive(): boolean {
     return [...this.leaving.keys()].some((job) => job.alive);
   }
 
   /** Calls `leave` once the job has gone. A harvest that fails there is made again, and reported, at the next read. */
-  follow(job: StagedJob, leave: () => Promise<void>): void {
+  follow(job: JobHandle, leave: () => Promise<void>): void {
     const left = job.gone.then(leave).catch(() => undefined);
     this.leaving.set(
       job,

@@ -6,53 +6,53 @@ import { unifiedDiff } from '../edits/quote';
 import type { StagedChanges, StagedFile, StagedOutput } from '../protocol/staging';
 import { sha256 } from '../store/files';
 import { isSmallFolder } from '../undo/coverage';
-import { isFolder, type Version } from '../versions/version';
-import { isLink, statOf } from '../workspace/file-state';
+import { isCopied } from '../versions/file-versions';
+import { isFolder, isLink, type Version } from '../versions/version';
+import { statOf } from '../workspace/file-state';
 import { displayPath, foldersAbove } from '../workspace/paths';
-import type { Core } from './core';
 import { IgnoreRules } from './ignored';
 import type { Entry, Output } from './layer';
-import { isCopied } from './originals';
+import type { LayerSync } from './sync';
 import { isTracked } from './tracked';
 
 type Shape = Pick<StagedFile, 'kind' | 'added' | 'removed' | 'detail'>;
 
-const shapes = new WeakMap<Core, Map<string, Shape>>();
+const shapes = new WeakMap<LayerSync, Map<string, Shape>>();
 
 export function versionOf({ staged }: Entry): string {
   return sha256(`${staged?.hash} ${staged?.mode}`).slice(0, 16);
 }
 
-export function cautionOf(core: Core, { path: target, base, staged, unseen }: Entry): string | undefined {
-  const power = unseen && (base?.hash ?? staged?.hash) && core.power(target);
+export function cautionOf(sync: LayerSync, { path: target, base, staged, unseen }: Entry): string | undefined {
+  const power = unseen && (base?.hash ?? staged?.hash) && sync.power(target);
   return power ? `A command changed it, and ${power}.` : undefined;
 }
 
 /** Why an output lands only when it is picked by name. */
-export function outputCaution(core: Core, { path: target, change, folder }: Output): string | undefined {
-  const power = core.power(target);
+export function outputCaution(sync: LayerSync, { path: target, change, folder }: Output): string | undefined {
+  const power = sync.power(target);
   if (power) return `A command changed it, and ${power}.`;
-  const real = core.originals.stat(target);
+  const real = sync.versions.stat(target);
   if (!real) return undefined;
   if (folder) {
     const lost = change === 'delete' && !isSmallFolder(target);
     return lost ? 'A command deleted or moved this folder, which is too large for undo.' : undefined;
   }
-  const written = statOf(core.upper.fileOf(target));
+  const written = statOf(sync.upper.fileOf(target));
   const large = real.isFile() && (!isCopied(real) || (written?.isFile() && !isCopied(written)));
   // A build may write its own large files again.
-  if (!large || (change === 'write' && new IgnoreRules(core.needs.roots).matches(target, false) && !isTracked(target)))
+  if (!large || (change === 'write' && new IgnoreRules(sync.needs.roots).matches(target, false) && !isTracked(target)))
     return undefined;
   return `A command ${change === 'write' ? 'replaced' : 'deleted or moved'} this file, which is too large for review and undo.`;
 }
 
-export async function listChanges(core: Core): Promise<StagedChanges> {
-  const { layer, needs, conflicts } = core;
+export async function listChanges(sync: LayerSync): Promise<StagedChanges> {
+  const { layer, needs, conflicts } = sync;
   const nameOf = (target: string): string => displayPath(needs.roots, target);
   const entries = [...layer.entries.values()];
   const holding = new Set([...layer.entries.keys(), ...layer.outputs.keys()].flatMap(foldersAbove));
   const deleted = new Map(entries.filter(({ staged }) => !staged).map((entry) => [entry.base?.hash, entry.path]));
-  const [earlier, kept] = [shapes.get(core), new Map<string, Shape>()];
+  const [earlier, kept] = [shapes.get(sync), new Map<string, Shape>()];
   const files: StagedFile[] = [];
   for (const entry of entries) {
     const { path: target, base, staged } = entry;
@@ -60,12 +60,12 @@ export async function listChanges(core: Core): Promise<StagedChanges> {
     const conflict = conflicts.get(target);
     if (onlyFolder && !(base && staged) && holding.has(target) && !conflict) continue;
     const key = JSON.stringify([target, base, staged]);
-    const shape = earlier?.get(key) ?? (await shapeOf(core, entry));
+    const shape = earlier?.get(key) ?? (await shapeOf(sync, entry));
     kept.set(key, shape);
     const [had, has] = onlyFolder ? [base, staged] : [base?.hash, staged?.hash];
     const source =
       !had && staged?.hash && shape.added + Number(shape.kind !== 'text') ? deleted.get(staged.hash) : undefined;
-    const caution = cautionOf(core, entry);
+    const caution = cautionOf(sync, entry);
     files.push({
       path: target,
       name: nameOf(target),
@@ -77,20 +77,19 @@ export async function listChanges(core: Core): Promise<StagedChanges> {
       ...(caution && { caution }),
     });
   }
-  shapes.set(core, kept);
+  shapes.set(sync, kept);
   const byName = (a: { name: string }, b: { name: string }): number => (a.name < b.name ? -1 : 1);
-  return { files: files.sort(byName), outputs: listOutputs(core, nameOf).sort(byName) };
+  return { files: files.sort(byName), outputs: listOutputs(sync, nameOf).sort(byName) };
 }
 
-async function shapeOf({ originals, layer }: Core, { path: target, base, staged }: Entry): Promise<Shape> {
+async function shapeOf({ versions, layer }: LayerSync, { path: target, base, staged }: Entry): Promise<Shape> {
   const sides = [base, staged].filter((version) => version?.hash);
-  const [before, after] = await Promise.all([base, staged].map((version) => originals.decode(target, version)));
+  const [before, after] = await Promise.all([base, staged].map((version) => versions.decode(target, version)));
   const texts = [before, after].filter(Boolean).length;
-  const link =
-    originals.isStored(staged) && isLink(staged.mode) ? layer.content.get(staged.hash).toString() : undefined;
+  const link = versions.isStored(staged) && isLink(staged) ? layer.content.get(staged.hash).toString() : undefined;
   const kind = !sides.length
     ? 'folder'
-    : sides.some((side) => isLink(side?.mode))
+    : sides.some((side) => isLink(side))
       ? 'link'
       : texts === sides.length
         ? 'text'
@@ -111,19 +110,19 @@ async function shapeOf({ originals, layer }: Core, { path: target, base, staged 
 }
 
 function describeMode(base: Version | undefined, staged: Version | undefined): string | undefined {
-  if (!staged || isLink(staged.mode)) return undefined;
+  if (!staged || isLink(staged)) return undefined;
   const runs = (version: Version | undefined): boolean => !!version?.hash && !!(version.mode & constants.S_IXUSR);
-  if (!base || isLink(base.mode) || isFolder(base) !== isFolder(staged)) return runs(staged) ? 'executable' : undefined;
+  if (!base || isLink(base) || isFolder(base) !== isFolder(staged)) return runs(staged) ? 'executable' : undefined;
   if (runs(base) !== runs(staged)) return runs(staged) ? 'now executable' : 'no longer executable';
   return base.mode === staged.mode ? undefined : `mode ${(staged.mode & 0o7777).toString(8)}`;
 }
 
 /** Several files of one folder are listed as that folder. */
-function listOutputs(core: Core, nameOf: (path: string) => string): StagedOutput[] {
+function listOutputs(sync: LayerSync, nameOf: (path: string) => string): StagedOutput[] {
   const groups = new Map<string, Output[]>();
   const cautions = new Map<Output, string | undefined>();
-  for (const output of core.layer.outputs.values()) {
-    cautions.set(output, outputCaution(core, output));
+  for (const output of sync.layer.outputs.values()) {
+    cautions.set(output, outputCaution(sync, output));
     const key = output.folder || cautions.get(output) ? output.path : `${path.dirname(output.path)}\0${output.change}`;
     groups.set(key, [...(groups.get(key) ?? []), output]);
   }
@@ -141,10 +140,10 @@ function listOutputs(core: Core, nameOf: (path: string) => string): StagedOutput
 }
 
 /** The outputs that a listed path stands for. */
-export function outputsAt(core: Core, target: string): Output[] {
-  return [...core.layer.outputs.values()].filter(
+export function outputsAt(sync: LayerSync, target: string): Output[] {
+  return [...sync.layer.outputs.values()].filter(
     (output) =>
       output.path === target ||
-      (!output.folder && path.dirname(output.path) + path.sep === target && !outputCaution(core, output)),
+      (!output.folder && path.dirname(output.path) + path.sep === target && !outputCaution(sync, output)),
   );
 }

@@ -6,7 +6,7 @@ import type { StagingNeeds } from './needs';
 import type { Ownership } from './ownership';
 import { project } from './project';
 import { prune } from './prune';
-import type { Mirror } from './upper';
+import type { LayerParts } from './upper';
 
 /** Its methods are called one at a time. */
 export class Mount {
@@ -15,7 +15,7 @@ export class Mount {
   private standing?: { mounted: Mounted; users: number; release: () => void };
 
   constructor(
-    private readonly mirror: Mirror,
+    private readonly parts: LayerParts,
     private readonly mount: StagingNeeds['overlay'],
     private readonly ownership: Ownership,
     private readonly notify: () => void,
@@ -33,13 +33,13 @@ export class Mount {
       return this.standing.mounted.views;
     }
     await this.unmounted;
-    const { upper } = this.mirror;
+    const { upper } = this.parts;
     const release = this.ownership.hold();
     let mounted: Mounted | undefined;
     try {
-      prune(this.mirror);
+      prune(this.parts);
       mounted = await this.mount(upper.layers);
-      await project(this.mirror, mounted.views);
+      await project(this.parts, mounted.views);
       const now = Date.now() + 1;
       upper.open = { mountedAt: now, readAt: now };
       upper.save();
@@ -71,9 +71,9 @@ export class Mount {
 
   /** Stages what commands have written. */
   take(views = this.views): void {
-    const { layer, upper } = this.mirror;
+    const { layer, upper } = this.parts;
     try {
-      if (!views || !harvest(this.mirror, views)) return;
+      if (!views || !harvest(this.parts, views)) return;
       layer.save();
     } catch (error) {
       // Otherwise what was noted but not staged would be passed over the next time.
@@ -87,13 +87,13 @@ export class Mount {
   /** Shows commands what the layer has become. */
   async show(): Promise<void> {
     if (!this.views) return;
-    await project(this.mirror, this.views).catch(refuse);
-    this.mirror.upper.save();
+    await project(this.parts, this.views).catch(refuse);
+    this.parts.upper.save();
   }
 
   /** Takes in what the command wrote that ran when its host ended. */
   async recover(): Promise<void> {
-    const mounted = await this.mount(this.mirror.upper.layers).catch(refuse);
+    const mounted = await this.mount(this.parts.upper.layers).catch(refuse);
     try {
       this.takeLast(mounted.views);
     } finally {
@@ -103,8 +103,8 @@ export class Mount {
 
   private takeLast(views: readonly OverlayView[]): void {
     this.take(views);
-    this.mirror.upper.open = undefined;
-    this.mirror.upper.save();
+    this.parts.upper.open = undefined;
+    this.parts.upper.save();
   }
 }
 

@@ -1,20 +1,22 @@
-// Moves what commands built into the user's files. Each step can be made again after a crash.
+// Moves what commands built into the user's files. They can be too many and too large to copy, so each is
+// renamed into place and none is taken back. After a crash, the moves that are left are made.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../common/errors';
 import type { ChangedFolder } from '../protocol/changes';
+import { namesIn } from '../store/files';
 import { isSmallFolder, REASONS } from '../undo/coverage';
-import { changeOf } from '../undo/origin';
 import type { Difference } from '../undo/tree';
-import { requireReachable, savedVersionIfAny, type Files } from '../versions/files';
+import type { FileVersions } from '../versions/file-versions';
+import { toLogged, type Version } from '../versions/version';
 import { statOf } from '../workspace/file-state';
 import type { Output } from './layer';
-import { namesIn, type Mirror } from './upper';
+import type { LayerParts } from './upper';
 
-/** `files` holds undo's snapshots. Adds to `found` what undo needs, and returns the user's newer files that were kept. */
+/** `versions` keeps its content in undo's snapshots. Adds to `found` what undo needs, and returns the user's newer files that were kept. */
 export function applyOutput(
-  { upper }: Mirror,
-  files: Files,
+  { upper }: LayerParts,
+  versions: FileVersions,
   output: Output & { removals: string[] },
   found: Difference,
 ): string[] {
@@ -23,11 +25,13 @@ export function applyOutput(
   if (!covered) found.uncovered.push({ path: output.path, folder: true, ignored: true, reason: REASONS.largeFolder });
 
   function recorded(target: string, action: () => void): void {
-    const before = covered ? savedVersionIfAny(files, target) : undefined;
+    const copied = (version: Version | undefined): boolean => !version || versions.isStored(version);
+    const from = covered ? versions.saved(target) : undefined;
     action();
-    const after = before && savedVersionIfAny(files, target);
-    if (before && after) found.files.push({ ...changeOf(target, before, after), ignored: true });
-    else if (covered) found.uncovered.push({ path: target, folder: false, ignored: true, reason: REASONS.large });
+    if (!covered) return;
+    const to = versions.saved(target);
+    if (copied(from) && copied(to)) found.files.push({ ...toLogged({ path: target, from, to }), ignored: true });
+    else found.uncovered.push({ path: target, folder: false, ignored: true, reason: REASONS.large });
   }
   const noteFolder = (folder: ChangedFolder): void => {
     if (covered) found.folders.push(folder);
@@ -69,23 +73,15 @@ export function applyOutput(
 
   for (const target of output.removals) {
     // What lay in a folder that a link has replaced is gone already.
-    if (reachable(files, target)) clear(target);
+    if (!versions.whyUnreachable(target)) clear(target);
   }
   if (output.change === 'write') {
-    requireReachable(files, output.path);
+    const unreachable = versions.whyUnreachable(output.path);
+    if (unreachable) throw new Error(unreachable);
     fs.mkdirSync(path.dirname(output.path), { recursive: true });
     move(output.path);
   }
   return kept;
-}
-
-function reachable(files: Files, target: string): boolean {
-  try {
-    requireReachable(files, target);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function moveFile(source: string, target: string): void {

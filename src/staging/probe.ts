@@ -10,7 +10,7 @@ import type { StagingNeeds } from './needs';
 import { overlayLayers } from './upper';
 
 /** Mounts the workspace as a staged command would. */
-export async function probeOverlay(needs: StagingNeeds): Promise<OverlayStatus> {
+export async function probeOverlay(needs: Pick<StagingNeeds, 'roots' | 'home' | 'overlay'>): Promise<OverlayStatus> {
   const without = (cause: string): OverlayStatus => ({
     available: false,
     reason: `Commands cannot see staged files here (${cause}), so you review before a command runs.`,

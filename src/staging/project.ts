@@ -3,21 +3,21 @@ import fs, { constants } from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../common/errors';
 import type { OverlayView } from '../protocol/overlay';
-import { same, type Version } from '../versions/version';
-import { isLink, stampOf, statOf } from '../workspace/file-state';
+import { isLink, same, type Version } from '../versions/version';
+import { stampOf, statOf } from '../workspace/file-state';
 import { rootOf } from '../workspace/paths';
-import { exactly, isPlainFolder, viewOf, type Mirror } from './upper';
+import { exactly, isPlainFolder, viewOf, type LayerParts } from './upper';
 
 /** Writes what is staged, what is unsaved, and the user's version of whatever else the upper folder covers. */
-export async function project(mirror: Mirror, views: readonly OverlayView[]): Promise<void> {
-  const { layer, upper, originals } = mirror;
-  const { roots, workspace } = originals.files;
+export async function project(parts: LayerParts, views: readonly OverlayView[]): Promise<void> {
+  const { layer, upper, versions } = parts;
+  const { roots, workspace } = versions;
   const unsaved = workspace.unsaved();
   const wanted = new Map<string, Version | undefined>();
   for (const target of [...new Set([...layer.entries.keys(), ...upper.known.keys(), ...unsaved.keys()])].sort()) {
     const entry = layer.entries.get(target);
     if (!rootOf(roots, target) || (!entry && layer.outputs.has(target))) continue;
-    wanted.set(target, entry ? entry.staged : await originals.current(target, unsaved));
+    wanted.set(target, entry ? entry.staged : await versions.current(target, unsaved));
   }
 
   const inParent = (target: string, action: (file: string) => void): void => {
@@ -60,7 +60,7 @@ export async function project(mirror: Mirror, views: readonly OverlayView[]): Pr
   }
   for (const [target, version] of wanted) {
     const known = upper.known.get(target);
-    if (!version || (version.hash && !originals.isStored(version))) continue;
+    if (!version || (version.hash && !versions.isStored(version))) continue;
     const stats = statOf(upper.fileOf(target));
     if (stats && same(known?.version, version) && (stats.isDirectory() || known?.stamp === stampOf(stats))) continue;
     if (layer.entries.has(target)) makeParents(target);
@@ -72,11 +72,12 @@ export async function project(mirror: Mirror, views: readonly OverlayView[]): Pr
 }
 
 /** `content` is absent for a folder. A file is written in place where it can be, as watchers expect. */
-function put(file: string, { mode }: Version, content: Buffer | undefined): void {
+function put(file: string, version: Version, content: Buffer | undefined): void {
+  const { mode } = version;
   const stats = statOf(file);
-  const reused = content ? stats?.isFile() && !isLink(mode) && stats.mode & constants.S_IWUSR : stats?.isDirectory();
+  const reused = content ? stats?.isFile() && !isLink(version) && stats.mode & constants.S_IWUSR : stats?.isDirectory();
   if (!reused) removeThrough(file);
-  if (content && isLink(mode)) {
+  if (content && isLink(version)) {
     fs.symlinkSync(content, file);
     return;
   }

@@ -1,15 +1,15 @@
 // Tidies the upper folder before a mount. Changing it under a mounted overlay is undefined.
 import fs, { constants, type Stats } from 'node:fs';
 import path from 'node:path';
-import { removeTree } from '../store/files';
+import { namesIn, removeTree } from '../store/files';
 import { folderVersion, isFolder } from '../versions/version';
 import { statOf } from '../workspace/file-state';
 import { foldersAbove } from '../workspace/paths';
-import { identityOf, isWhiteout, namesIn, type Mirror } from './upper';
+import { identityOf, isWhiteout, type LayerParts } from './upper';
 
 /** Removes from the upper folder all that is no longer staged, so that the user's files show there. */
-export function prune({ layer, upper, originals }: Mirror): void {
-  const unsaved = originals.files.workspace.unsaved();
+export function prune({ layer, upper, versions }: LayerParts): void {
+  const unsaved = versions.workspace.unsaved();
   const kept = new Set<string>();
 
   function keeps(target: string, stats: Stats): boolean {
@@ -20,13 +20,13 @@ export function prune({ layer, upper, originals }: Mirror): void {
     if (entry && !stats.isDirectory()) return entry.staged !== undefined;
     // A rejected file is written anew, since the user's is older than what was built from it and would not be rebuilt.
     const built = (): boolean =>
-      layer.outputs.size > 0 && upper.known.has(target) && originals.isStored(originals.saved(target));
+      layer.outputs.size > 0 && upper.known.has(target) && versions.isStored(versions.saved(target));
     if (!stats.isDirectory()) return unsaved.has(target) || built();
     fs.chmodSync(file, stats.mode | 0o700);
     if (!tidy(target) && !isFolder(entry?.staged)) return false;
     const plain = upper.known.get(target)?.plain;
     if (!plain || plain !== identityOf(stats)) remake(file);
-    const wanted = entry?.staged ?? originals.saved(target);
+    const wanted = entry?.staged ?? versions.saved(target);
     const version = wanted && isFolder(wanted) ? wanted : folderVersion(stats);
     fs.chmodSync(file, version.mode & 0o777);
     upper.known.set(target, { version, plain: identityOf(fs.lstatSync(file)) });

@@ -9,33 +9,33 @@ import { isFile, isFolder, type Version } from '../versions/version';
 import { emptyText } from '../workspace/encoding';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { acceptPicks, MOVED_ON, stagedAt, undoApply } from './accept';
-import { apply, type Outcome } from './apply';
+import { afterWriting, apply, type Outcome } from './apply';
 import { allContentsOf, contentsOf, hashesOf } from './contents';
-import type { Core } from './core';
 import type { Entry } from './layer';
 import { listChanges, versionOf } from './listing';
 import { FEEDBACK } from './needs';
+import type { LayerSync } from './sync';
 
 const MAX_QUOTED_LINES = 80;
 const MAX_NAMES = 20;
 
 export type Review = Omit<Stage, 'pending' | 'overlay' | 'onChange' | 'undoable' | 'unread'>;
 
-export function reviewOf(core: Core): Review {
-  const { layer, originals, needs } = core;
+export function reviewOf(sync: LayerSync): Review {
+  const { layer, versions, needs } = sync;
   const nameOf = (target: string): string => displayPath(needs.roots, target);
   const refuse = (target: string, why: string): Refusal => new Refusal('not_staged', `${nameOf(target)}: ${why}`);
 
   /** Holds the log throughout, so that no decision is made that cannot be told. */
   async function decide<T>(action: (tell: (text: string) => void) => Promise<T>): Promise<T> {
-    const journal = core.journal();
+    const { journal } = sync;
     const release = journal.hold();
     try {
       await needs.redactor.refresh();
       const told: string[] = [];
       const result = await action((text) => told.push(text));
       for (const text of told) journal.append({ type: 'notice', to: 'model', text: needs.redactor.redact(text).text });
-      await needs.decided?.(journal);
+      await needs.decided();
       return result;
     } finally {
       release();
@@ -58,14 +58,10 @@ export function reviewOf(core: Core): Review {
   /** Stores `text` in the encoding and mode of the first of `like` that has content, which must be a text. */
   async function withText(target: string, text: string, ...like: (Version | undefined)[]): Promise<Version> {
     const model = like.find((version) => version?.hash);
-    const format = model ? await originals.decode(target, model) : await emptyText();
+    const format = model ? await versions.decode(target, model) : await emptyText();
     if (!format || !model || !isFile(model))
       throw refuse(target, 'It is no text, so it is accepted or rejected whole.');
-    const bytes =
-      format.encoding === 'unknown' && !/[^\0-\xff]/.test(text)
-        ? Buffer.from(text, 'latin1')
-        : format.encode(text, nameOf(target));
-    return { hash: layer.content.put(bytes), mode: model.mode };
+    return { hash: versions.keepText(text, format, nameOf(target)), mode: model.mode };
   }
 
   async function revised(
@@ -73,7 +69,7 @@ export function reviewOf(core: Core): Review {
     version: Version | undefined,
     { from, to }: Revision,
   ): Promise<{ was: string; text: string }> {
-    const was = (await originals.decode(target, version))?.text ?? '';
+    const was = (await versions.decode(target, version))?.text ?? '';
     const merge = mergeText(from, to, was);
     if (merge.kind === 'conflict') throw refuse(target, `Line ${merge.line} has changed again since it was shown.`);
     return { was, text: merge.text };
@@ -81,12 +77,12 @@ export function reviewOf(core: Core): Review {
 
   const revise = (target: string, revision: Revision, lead: string, reason?: string): Promise<void> =>
     decide((tell) =>
-      core.change(async () => {
-        const now = layer.entries.has(target) ? undefined : await originals.current(target);
+      sync.change(async () => {
+        const now = layer.entries.has(target) ? undefined : await versions.current(target);
         const entry = layer.entries.get(target) ?? { path: target, base: now, staged: now };
         const { was, text } = await revised(target, entry.staged, revision);
         if (text === was) return;
-        const restored = (await originals.decode(target, entry.base))?.text === text;
+        const restored = (await versions.decode(target, entry.base))?.text === text;
         const staged = await withText(target, text, entry.staged, entry.base);
         const gone = !entry.base && !text;
         layer.set({ ...entry, staged: gone ? undefined : restored ? { ...staged, hash: entry.base?.hash } : staged });
@@ -105,24 +101,32 @@ export function reviewOf(core: Core): Review {
     }
   }
 
-  const applying = (action: () => Promise<Outcome>, lead: (names: string) => string): Promise<Applied> =>
-    decide(async (tell) => {
-      const outcome = await core.changeAlone(async (stopped) => {
-        if (stopped)
-          tell(`${plural(stopped, 'background job')} had to be stopped, since the user's files were to change.`);
-        return action();
+  async function applying(action: () => Promise<Outcome>, lead: (names: string) => string): Promise<Applied> {
+    let written: string[] = [];
+    try {
+      return await decide(async (tell) => {
+        const outcome = await sync.changeAlone(async (stopped) => {
+          if (stopped)
+            tell(`${plural(stopped, 'background job')} had to be stopped, since the user's files were to change.`);
+          const made = await action();
+          written = made.applied;
+          return made;
+        });
+        const complete = !layer.pending;
+        const rest = complete ? 'Nothing is staged now.' : 'The rest is still staged.';
+        if (written.length) tell(`${lead(listNames(written, MAX_NAMES))} ${rest}`);
+        return { ...outcome, complete };
       });
-      const complete = !layer.pending;
-      const rest = complete ? 'Nothing is staged now.' : 'The rest is still staged.';
-      if (outcome.applied.length) tell(`${lead(listNames(outcome.applied, MAX_NAMES))} ${rest}`);
-      return { ...outcome, complete };
-    });
+    } catch (error) {
+      throw afterWriting(written, error);
+    }
+  }
 
   function drop(picks: readonly StagedPick[]): string[] {
     const chosen = picks.map(({ path, version }) => {
       const own = layer.entries.get(path);
       if (own && version !== undefined && version !== versionOf(own)) throw refuse(path, MOVED_ON);
-      return { path, ...stagedAt(core, path) };
+      return { path, ...stagedAt(sync, path) };
     });
     for (const { entries, outputs } of chosen) {
       for (const { path } of entries) layer.entries.delete(path);
@@ -133,41 +137,41 @@ export function reviewOf(core: Core): Review {
   }
 
   return {
-    changes: () => core.read(() => listChanges(core)),
-    hashes: () => core.read(() => hashesOf(core)),
-    contents: (target) => core.read(() => contentsOf(core, target)),
-    allContents: (targets) => core.read(() => allContentsOf(core, targets)),
+    changes: () => sync.read(() => listChanges(sync)),
+    hashes: () => sync.read(() => hashesOf(sync)),
+    contents: (target) => sync.read(() => contentsOf(sync, target)),
+    allContents: (targets) => sync.read(() => allContentsOf(sync, targets)),
     accept: (picks) =>
       applying(
-        () => acceptPicks(core, picks),
+        () => acceptPicks(sync, picks),
         (names) => `The user accepted the staged changes to ${names}.`,
       ),
     acceptPart: (target, revision) =>
       applying(
         async () => {
           const { staged } = entryAt(target);
-          const from = await originals.current(target);
+          const from = await versions.current(target);
           const { text } = await revised(target, from, revision);
-          const whole = (await originals.decode(target, staged))?.text === text || (!staged && !text);
+          const whole = (await versions.decode(target, staged))?.text === text || (!staged && !text);
           const to = whole ? staged : await withText(target, text, from, staged);
           const made = layer
             .above(target)
             .filter((folder) => folder.staged && !from)
             .map((folder) => ({ path: folder.path, from: folder.base, to: folder.staged }));
-          return apply(core, [...made, { path: target, from, to }], []);
+          return apply(sync, [...made, { path: target, from, to }], []);
         },
         (names) => `The user accepted some of the staged changes to ${names}.`,
       ),
     undoApply: () =>
       applying(
-        () => undoApply(core),
+        () => undoApply(sync),
         (names) => `The changes to ${names} are staged again.`,
       ),
     reject: (picks, reason) =>
       decide(async (tell) => {
         // An output's content is in the overlay, and can be removed only while that is not mounted.
-        const alone = await core.read(() => picks.some(({ path }) => stagedAt(core, path).outputs.length));
-        const names = await (alone ? core.changeAlone(() => drop(picks)) : core.change(() => drop(picks)));
+        const alone = await sync.read(() => picks.some(({ path }) => stagedAt(sync, path).outputs.length));
+        const names = await (alone ? sync.changeAlone(() => drop(picks)) : sync.change(() => drop(picks)));
         const lead = `rejected the staged changes to ${listNames(names, MAX_NAMES)}, which are gone.`;
         if (names.length) tell(`${FEEDBACK} ${lead}${because(reason)}`);
       }),
@@ -176,11 +180,11 @@ export function reviewOf(core: Core): Review {
     edit: (target, revision) => revise(target, revision, `edited ${nameOf(target)} by hand.`),
     comment: (target, text, line) =>
       decide((tell) =>
-        core.read(async () => {
+        sync.read(async () => {
           if (!text.trim()) throw new Refusal('invalid_arguments', 'The comment is empty.');
           const staged =
             line && !needs.hidden(target)
-              ? await originals.decode(target, layer.entries.get(target)?.staged)
+              ? await versions.decode(target, layer.entries.get(target)?.staged)
               : undefined;
           const shown = staged && linesOf(needs.redactor.redact(staged.text).text)[(line ?? 0) - 1]?.trim();
           const place = line ? `, line ${line}${shown ? ` (${firstLines([shown], 1)})` : ''}` : '';
@@ -189,14 +193,14 @@ export function reviewOf(core: Core): Review {
       ),
     resolve: (target, text) =>
       decide((tell) =>
-        core.change(async () => {
+        sync.change(async () => {
           const entry = entryAt(target);
-          const base = await originals.current(target);
+          const base = await versions.current(target);
           const staged = text === undefined ? entry.staged : await withText(target, text, entry.staged, base);
           if (isFolder(base) && !isFolder(staged))
             throw refuse(target, 'A folder is in its place. Move that, or reject the change.');
           layer.set({ path: target, base, staged, unseen: entry.unseen });
-          const was = (await originals.decode(target, entry.staged))?.text ?? '';
+          const was = (await versions.decode(target, entry.staged))?.text ?? '';
           const how =
             text === undefined || text === was
               ? 'The staged version stands.'
@@ -206,7 +210,7 @@ export function reviewOf(core: Core): Review {
       ),
     discard: () =>
       decide(async (tell) => {
-        const stopped = await core.erase();
+        const stopped = await sync.erase();
         const jobs = stopped ? ` ${plural(stopped, 'background job')} had to be stopped.` : '';
         tell(`The user discarded all staged changes. The files are as the user has them.${jobs}`);
       }),

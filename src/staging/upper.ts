@@ -1,25 +1,15 @@
 // The overlay's upper folders, and the record of what they held when they last agreed with the layer.
-import {
-  closeSync,
-  constants,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
-  type Stats,
-} from 'node:fs';
+import { closeSync, constants, openSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { codeOf } from '../common/errors';
 import type { OverlayLayer, OverlayView } from '../protocol/overlay';
 import type { Root } from '../protocol/workspace';
 import { sha256, stateFile, type StateFile } from '../store/files';
+import type { FileVersions } from '../versions/file-versions';
 import { Version } from '../versions/version';
 import { stampOf, statOf } from '../workspace/file-state';
 import { foldersAbove, isBelow, outermost } from '../workspace/paths';
 import type { Layer } from './layer';
-import type { Originals } from './originals';
 
 const Known = z.object({
   /** What commands saw at the path. */
@@ -36,11 +26,12 @@ export type Known = z.infer<typeof Known>;
 const Open = z.object({ mountedAt: z.number(), readAt: z.number() });
 const Stored = z.object({ open: Open.optional(), known: z.array(z.tuple([z.string(), Known])) });
 
-/** The three things that are kept in step. */
-export interface Mirror {
+/** The three things that are kept in step: the layer, the overlay's upper folders, and the user's files. */
+export interface LayerParts {
   layer: Layer;
   upper: Upper;
-  originals: Originals;
+  /** The user's files, with their content in the layer's store. */
+  versions: FileVersions;
   /** While the overlay is mounted. */
   readonly views?: readonly OverlayView[];
   /** Why a change to this file needs the user's eyes, if it does. */
@@ -149,14 +140,4 @@ export function exactly<T>(
 export function readUpper(file: string, stats: Stats): Buffer {
   if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
   return exactly(file, file, constants.O_NOFOLLOW, (_, fd) => readFileSync(fd));
-}
-
-/** A job may have removed the folder a moment ago. */
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
-    throw error;
-  }
 }

@@ -3,12 +3,13 @@ import { readlinkSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../common/errors';
 import type { StandIns } from '../protocol/workspace';
-import { isFile, isFolder, type Version } from '../versions/version';
-import { isLink, statOf } from '../workspace/file-state';
+import { namesIn } from '../store/files';
+import { isFile, isFolder, isLink, type Version } from '../versions/version';
+import { statOf } from '../workspace/file-state';
 import { foldersAbove, isInside } from '../workspace/paths';
 import { removalsIn } from './hidden';
 import { IgnoreRules } from './ignored';
-import { isWhiteout, namesIn, viewOf, type Mirror } from './upper';
+import { isWhiteout, viewOf, type LayerParts } from './upper';
 
 const MAX_LINKS = 40;
 const MAX_OUTPUT_FILES = 10_000;
@@ -20,7 +21,7 @@ export type Found =
   /** `file` is in the upper folder. */
   | { in: 'output'; file: string; stats: Stats };
 
-export function find({ layer, upper, views }: Mirror, target: string): Found {
+export function find({ layer, upper, views }: LayerParts, target: string): Found {
   const own = layer.entries.get(target);
   if (own) return own.staged ? { in: 'layer', version: own.staged } : { in: 'none' };
   let shows = true;
@@ -43,36 +44,36 @@ export function find({ layer, upper, views }: Mirror, target: string): Found {
   return shows ? { in: 'real' } : { in: 'none' };
 }
 
-export function inOutput({ layer }: Mirror, target: string): boolean {
+export function inOutput({ layer }: LayerParts, target: string): boolean {
   return layer.outputs.size > 0 && [target, ...foldersAbove(target)].some((each) => layer.outputs.has(each));
 }
 
 /** The names that may be in `folder` beside the user's. `find` tells which are. */
-export function stagedNames(mirror: Mirror, folder: string): string[] {
-  const { layer, upper } = mirror;
+export function stagedNames(parts: LayerParts, folder: string): string[] {
+  const { layer, upper } = parts;
   const paths = [...layer.entries.keys(), ...layer.outputs.keys()].filter((each) => path.dirname(each) === folder);
   return [
     ...paths.map((each) => path.basename(each)),
-    ...(inOutput(mirror, folder) ? namesIn(upper.fileOf(folder)) : []),
+    ...(inOutput(parts, folder) ? namesIn(upper.fileOf(folder)) : []),
   ];
 }
 
 /** Follows links as commands would. The part that does not exist stays as written. */
-export function stagedRealPath(mirror: Mirror, target: string, links = { followed: 0 }): string {
+export function stagedRealPath(parts: LayerParts, target: string, links = { followed: 0 }): string {
   if (path.dirname(target) === target) return target;
-  const candidate = path.join(stagedRealPath(mirror, path.dirname(target), links), path.basename(target));
-  const link = linkAt(mirror, candidate);
+  const candidate = path.join(stagedRealPath(parts, path.dirname(target), links), path.basename(target));
+  const link = linkAt(parts, candidate);
   if (link === undefined) return candidate;
   if (++links.followed > MAX_LINKS) throw new Refusal('invalid_path', `${target} is a loop of links.`);
-  return stagedRealPath(mirror, path.resolve(path.dirname(candidate), link), links);
+  return stagedRealPath(parts, path.resolve(path.dirname(candidate), link), links);
 }
 
-function linkAt(mirror: Mirror, target: string): string | undefined {
-  const found = find(mirror, target);
+function linkAt(parts: LayerParts, target: string): string | undefined {
+  const found = find(parts, target);
   if (found.in === 'none') return undefined;
   if (found.in === 'layer') {
-    const { hash, mode } = found.version;
-    return hash && isLink(mode) ? mirror.layer.content.get(hash).toString() : undefined;
+    const { hash } = found.version;
+    return hash && isLink(found.version) ? parts.layer.content.get(hash).toString() : undefined;
   }
   try {
     return readlinkSync(found.in === 'real' ? target : found.file);
@@ -82,12 +83,12 @@ function linkAt(mirror: Mirror, target: string): string | undefined {
 }
 
 /** Tells whether the staged ignore rules match a file or a folder above it, up to but not including `top`. */
-export function ignoreTest(mirror: Mirror): (file: string, top?: string) => boolean {
-  const rules = new IgnoreRules(mirror.originals.files.roots, (folder) => {
+export function ignoreTest(parts: LayerParts): (file: string, top?: string) => boolean {
+  const rules = new IgnoreRules(parts.versions.roots, (folder) => {
     const file = path.join(folder, '.gitignore');
-    const found = find(mirror, file);
+    const found = find(parts, file);
     if (found.in !== 'layer') return found.in === 'real' ? file : undefined;
-    return isFile(found.version) && found.version.hash ? mirror.layer.contentFile(found.version.hash) : undefined;
+    return isFile(found.version) && found.version.hash ? parts.layer.contentFile(found.version.hash) : undefined;
   });
   return (file, top) => {
     for (const step of [file, ...foldersAbove(file)]) {
@@ -99,28 +100,28 @@ export function ignoreTest(mirror: Mirror): (file: string, top?: string) => bool
 }
 
 /** For a walk of the disk from `tops`. An output is entered only by a walk that starts in it, as ignored folders are. */
-export async function standIns(mirror: Mirror, tops: readonly string[]): Promise<StandIns> {
-  const { layer, originals } = mirror;
-  const ignored = ignoreTest(mirror);
+export async function standIns(parts: LayerParts, tops: readonly string[]): Promise<StandIns> {
+  const { layer, versions } = parts;
+  const ignored = ignoreTest(parts);
   const files = new Map<string, string>();
-  const unsaved = originals.files.workspace.unsaved();
+  const unsaved = versions.workspace.unsaved();
   for (const target of new Set([...layer.entries.keys(), ...unsaved.keys()])) {
     if (!tops.some((top) => isInside(top, target) && !ignored(target, top))) continue;
-    const found = find(mirror, target);
+    const found = find(parts, target);
     const version =
-      found.in === 'real' ? await originals.current(target, unsaved) : found.in === 'layer' ? found.version : undefined;
-    if (isFile(version) && originals.isStored(version)) files.set(target, layer.contentFile(version.hash));
+      found.in === 'real' ? await versions.current(target, unsaved) : found.in === 'layer' ? found.version : undefined;
+    if (isFile(version) && versions.isStored(version)) files.set(target, layer.contentFile(version.hash));
   }
   const walk = (target: string): void => {
-    const found = find(mirror, target);
+    const found = find(parts, target);
     if (found.in === 'output' && found.stats.isFile()) files.set(target, found.file);
     if (found.in !== 'output' || !found.stats.isDirectory()) return;
     for (const name of namesIn(found.file)) if (files.size < MAX_OUTPUT_FILES) walk(path.join(target, name));
   };
   tops.forEach(walk);
-  const { views } = mirror;
-  const gone = new Set(tops.flatMap((top) => (views && inOutput(mirror, top) ? removalsIn(mirror, views, top) : [])));
+  const { views } = parts;
+  const gone = new Set(tops.flatMap((top) => (views && inOutput(parts, top) ? removalsIn(parts, views, top) : [])));
   const hidden = (file: string): boolean =>
     gone.size > 0 && [file, ...foldersAbove(file)].some((each) => gone.has(each));
-  return { files, covers: (file) => files.has(file) || hidden(file) || find(mirror, file).in !== 'real' };
+  return { files, covers: (file) => files.has(file) || hidden(file) || find(parts, file).in !== 'real' };
 }

@@ -8,20 +8,25 @@ import { isFile, isFolder, type Version } from '../versions/version';
 import { checkSize, encoder, kindOf } from '../workspace/disk';
 import { decodeText, emptyText, type Decoded } from '../workspace/encoding';
 import { displayPath, foldersAbove, realPath } from '../workspace/paths';
-import type { Core } from './core';
 import { rebaseEntry, stageFolders } from './rebase';
+import type { LayerSync } from './sync';
 import { readUpper } from './upper';
 import { find, inOutput, stagedNames, stagedRealPath, standIns } from './view';
 
 type Planned = { path: string; bytes?: Buffer; mode?: number }[];
 
-export function stagedWorkspace(core: Core): Required<Workspace> {
-  const { layer, upper, originals, needs } = core;
-  const real = needs.workspace;
+export interface StagedWorkspace extends Required<Workspace> {
+  /** Stages all of the writes, or throws a `Refusal` and stages none. */
+  write(writes: readonly FileWrite[]): Promise<void>;
+}
+
+export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
+  const { layer, upper, versions, needs } = sync;
+  const real = versions.workspace;
   const nameOf = (file: string): string => displayPath(needs.roots, file);
 
   async function kind(target: string): Promise<Entry['kind'] | undefined> {
-    const found = find(core, target);
+    const found = find(sync, target);
     if (found.in === 'real') return real.kind(target);
     if (found.in === 'layer') return isFolder(found.version) ? 'folder' : isFile(found.version) ? 'file' : 'link';
     return found.in === 'output' ? kindOf(found.stats) : undefined;
@@ -29,7 +34,7 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
 
   /** `undefined` where the user's own file shows. */
   async function load(target: string): Promise<(Decoded & { mode: number }) | undefined> {
-    const [name, found] = [nameOf(target), find(core, target)];
+    const [name, found] = [nameOf(target), find(sync, target)];
     if (found.in === 'real') return undefined;
     if (found.in === 'none') throw new Refusal('not_found', `${name} does not exist.`);
     const what = await kind(target);
@@ -46,20 +51,20 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
   async function original(target: string): Promise<Decoded & { mode: number }> {
     // Refuses a missing, binary or huge file in the words that other modes use.
     await real.readText(target);
-    const version = await originals.current(target);
-    const decoded = await originals.decode(target, version);
+    const version = await versions.current(target);
+    const decoded = await versions.decode(target, version);
     if (!version || !decoded) throw new Refusal('file_changed', `${nameOf(target)} changed while it was being edited.`);
     return { ...decoded, mode: version.mode };
   }
 
   async function list(folder: string): Promise<Entry[]> {
     if (!(await kind(folder))) throw new Refusal('not_found', `${nameOf(folder)} does not exist.`);
-    const own = originals.stat(folder)?.isDirectory() ? await real.list(folder) : [];
+    const own = versions.stat(folder)?.isDirectory() ? await real.list(folder) : [];
     const kinds = new Map(own.map((entry) => [entry.name, entry.kind]));
     const entries: Entry[] = [];
-    for (const name of new Set([...kinds.keys(), ...stagedNames(core, folder)])) {
+    for (const name of new Set([...kinds.keys(), ...stagedNames(sync, folder)])) {
       const target = path.join(folder, name);
-      const what = find(core, target).in === 'real' ? kinds.get(name) : await kind(target);
+      const what = find(sync, target).in === 'real' ? kinds.get(name) : await kind(target);
       if (what) entries.push({ name, kind: what });
     }
     return entries;
@@ -67,7 +72,7 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
 
   /** A change to a read-only file of the user's could never be applied. */
   async function checkWritable(target: string): Promise<void> {
-    if (find(core, target).in !== 'real') return;
+    if (find(sync, target).in !== 'real') return;
     await access(target, constants.W_OK).catch(() => {
       throw new Refusal('no_permission', `${nameOf(target)} is read-only.`);
     });
@@ -113,13 +118,13 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
     const folderMode = newFolderMode(layer.folder);
     for (const { path: target, bytes, mode = constants.S_IFREG | (folderMode & 0o666) } of planned) {
       const staged: Version | undefined = bytes && { hash: layer.content.put(bytes), mode };
-      const entry = layer.entries.get(target) ?? { path: target, base: await originals.current(target) };
+      const entry = layer.entries.get(target) ?? { path: target, base: await versions.current(target) };
       // From here on it is the layer's file, and no longer a part of an output.
-      const found = find(core, target);
+      const found = find(sync, target);
       if (found.in === 'output') upper.known.set(target, { version: { hash: 'output', mode: found.stats.mode } });
       layer.outputs.delete(target);
       layer.set({ ...entry, staged });
-      if (staged) stageFolders(layer, originals, target, folderMode);
+      if (staged) stageFolders(layer, versions, target, folderMode);
     }
   }
 
@@ -127,41 +132,41 @@ export function stagedWorkspace(core: Core): Required<Workspace> {
     (await Promise.all(writes.map(plan))).flat();
   const pathsOf = (writes: readonly FileWrite[]): string[] =>
     writes.flatMap((write) => [write.path, write.from ?? write.path]);
-  const needsMount = (paths: readonly string[]): boolean => paths.some((each) => inOutput(core, each));
+  const needsMount = (paths: readonly string[]): boolean => paths.some((each) => inOutput(sync, each));
   const seeing = <T>(paths: readonly string[], task: () => Promise<T>): Promise<T> =>
-    needsMount(paths) && !core.views ? core.withViews(task) : task();
+    needsMount(paths) && !sync.views ? sync.withViews(task) : task();
   const resolve = (target: string): string => {
-    const followed = stagedRealPath(core, target);
+    const followed = stagedRealPath(sync, target);
     // The system knows the case in which a name is stored.
-    return find(core, followed).in === 'real' ? realPath(followed) : followed;
+    return find(sync, followed).in === 'real' ? realPath(followed) : followed;
   };
 
   return {
-    kind: (target) => core.queue(() => seeing([target], () => kind(target))),
+    kind: (target) => sync.queue(() => seeing([target], () => kind(target))),
     realPath: resolve,
     encoding: (file) => real.encoding(file),
     // Commands see unsaved text too, and no edit saves it.
     unsaved: () => new Map(),
     // The editor's diagnostics are of the user's files.
     watchProblems: () => () => Promise.resolve([]),
-    standIns: (tops) => core.read(() => seeing(tops, () => standIns(core, tops))),
-    list: (folder) => core.queue(() => seeing([folder], () => list(folder))),
+    standIns: (tops) => sync.read(() => seeing(tops, () => standIns(sync, tops))),
+    list: (folder) => sync.queue(() => seeing([folder], () => list(folder))),
     readText: (target) =>
       // A job may have written the file, and must be shown a merge with the user's edits.
-      (core.views ? core.read.bind(core) : core.queue)(async () => {
+      (sync.views ? sync.read.bind(sync) : sync.queue)(async () => {
         const entry = layer.entries.get(target);
-        if (entry) await rebaseEntry(layer, originals, entry);
+        if (entry) await rebaseEntry(layer, versions, entry);
         return {
           text: ((await seeing([target], () => load(target))) ?? (await real.readText(target))).text,
           unsaved: false,
         };
       }),
     async check(writes) {
-      await core.queue(() => seeing(pathsOf(writes), () => planAll(writes)));
+      await sync.queue(() => seeing(pathsOf(writes), () => planAll(writes)));
     },
     write(writes) {
       const mounted = needsMount(pathsOf(writes));
-      return core.change(async () => stage(await planAll(writes)), { mounted });
+      return sync.change(async () => stage(await planAll(writes)), { mounted });
     },
   };
 }

@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import {
   chmodSync,
+  existsSync,
   lstatSync,
   mkdirSync,
   readdirSync,
@@ -12,7 +13,7 @@ import {
 } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { codeOf, describeIssues, messageOf, StorageError } from '../common/errors';
+import { codeOf, describeIssues, isDiskFull, messageOf, StorageError } from '../common/errors';
 
 export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
@@ -55,14 +56,13 @@ export function writePrivate(file: string, content: Uint8Array | string): void {
     writeFileSync(draft, content, { mode: 0o600 });
     renameSync(draft, file);
   } catch (error) {
-    if (codeOf(error) !== 'ENOTDIR') rmSync(draft, { force: true });
+    if (existsSync(draft)) rmSync(draft, { force: true });
     throw writeError(file, error);
   }
 }
 
 export function writeError(file: string, error: unknown): StorageError {
-  const full = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');
-  const cause = full ? 'the disk is full. Free some space, then go on' : messageOf(error);
+  const cause = isDiskFull(error) ? 'the disk is full. Free some space, then go on' : messageOf(error);
   return new StorageError(`Belay cannot write ${file}: ${cause}. What was saved before is intact.`, { cause: error });
 }
 
@@ -90,4 +90,23 @@ export function stateFile<T>(file: string, version: number, schema: z.ZodType<T>
     },
     write: (data) => writePrivate(file, JSON.stringify({ version, data }, null, 2)),
   };
+}
+
+/** Empty for a folder that is not there. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return [];
+    throw error;
+  }
+}
+
+/** For a file that can be done without: one that cannot be read counts as missing. */
+export function readCache<T>(file: StateFile<T>): T | undefined {
+  try {
+    return file.read();
+  } catch {
+    return undefined;
+  }
 }

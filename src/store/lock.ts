@@ -2,14 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { codeOf } from '../common/errors';
-import { sha256 } from './files';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, StorageError } from '../common/errors';
+import { makePrivateFolder, sha256, writeError } from './files';
 
 const HEARTBEAT_MS = 5_000;
 const STALE_MS = 20_000;
+const MAX_WAIT_MS = 60_000;
 
 /** Process ids mean something only within one machine and one PID namespace. */
 const here = sha256(os.hostname() + onLinux(() => readlinkSync('/proc/self/ns/pid'))).slice(0, 12);
+
+const CLAIM = 'writer.';
 
 export type Claim = { kind: 'held'; release: () => void } | { kind: 'taken'; pid: number };
 
@@ -18,22 +22,59 @@ export type Claim = { kind: 'held'; release: () => void } | { kind: 'taken'; pid
  * both win, and a dead process's claim is void at once. A claim is an empty file: it can be made on a full disk.
  */
 export function claim(folder: string): Claim {
-  const name = ['writer', here, process.pid, startOf(process.pid), randomBytes(4).toString('hex')].join('.');
-  const mine = path.join(folder, name);
+  const mine = path.join(folder, CLAIM + newMark());
   writeFileSync(mine, '', { mode: 0o600 });
   for (const other of claimsOn(folder)) {
     if (other.file === mine) continue;
     rmSync(other.live ? mine : other.file, { force: true });
     if (other.live) return { kind: 'taken', pid: other.pid };
   }
-  const heartbeat = setInterval(() => utimes(mine, new Date(), new Date(), () => undefined), HEARTBEAT_MS).unref();
+  const stopHeartbeat = keepFresh(mine);
   return {
     kind: 'held',
     release() {
-      clearInterval(heartbeat);
+      stopHeartbeat();
       rmSync(mine, { force: true });
     },
   };
+}
+
+/** Waits for `folder` to be free, claims it, and resolves to the release. Throws a `StorageError` after a minute. */
+export async function claimWhenFree(folder: string): Promise<() => void> {
+  const began = Date.now();
+  for (;;) {
+    let lock: Claim;
+    try {
+      makePrivateFolder(folder);
+      lock = claim(folder);
+    } catch (error) {
+      throw writeError(folder, error);
+    }
+    if (lock.kind === 'held') return lock.release;
+    if (Date.now() - began > MAX_WAIT_MS)
+      throw new StorageError(
+        `Another Belay (process ${lock.pid}) has been writing files for over a minute. Try again.`,
+      );
+    // Two that claim at the same moment both lose, so each waits for a different time.
+    await sleep(2 + Math.random() * 20);
+  }
+}
+
+/** A new name for a file that counts only while this process lives. Keep that file fresh. */
+export function newMark(): string {
+  return [here, process.pid, startOf(process.pid), randomBytes(4).toString('hex')].join('.');
+}
+
+/** Touches `file` until the result is called. Other machines cannot see this process, so they go by the file's time. */
+export function keepFresh(file: string, everyMs = HEARTBEAT_MS): () => void {
+  const heartbeat = setInterval(() => utimes(file, new Date(), new Date(), () => undefined), everyMs).unref();
+  return () => clearInterval(heartbeat);
+}
+
+/** Whether the process still lives that made `file`. `mark` is the file's name from its mark on. */
+export function isAlive(mark: string, file: string): boolean {
+  const [place, pid, start] = mark.split('.');
+  return place === here ? isRunning(Number(pid), start) : isFresh(file);
 }
 
 export function isClaimed(folder: string): boolean {
@@ -42,11 +83,10 @@ export function isClaimed(folder: string): boolean {
 
 function claimsOn(folder: string): { file: string; pid: number; live: boolean }[] {
   return readdirSync(folder)
-    .filter((name) => name.startsWith('writer.'))
+    .filter((name) => name.startsWith(CLAIM))
     .map((name) => {
-      const [, place, pid, start] = name.split('.');
-      const file = path.join(folder, name);
-      return { file, pid: Number(pid), live: place === here ? isRunning(Number(pid), start) : isFresh(file) };
+      const [mark, file] = [name.slice(CLAIM.length), path.join(folder, name)];
+      return { file, pid: Number(mark.split('.')[1]), live: isAlive(mark, file) };
     });
 }
 

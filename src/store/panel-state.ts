@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Mode } from '../protocol/decision';
 import { stateFile, type StateFile } from './files';
 
-/** What a reload brings back. */
+/** What a reload brings back. `mode` and `draft` pass to the conversation once there is one. */
 const PanelState = z.object({
   conversation: z.string().optional(),
   mode: Mode.optional(),

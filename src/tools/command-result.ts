@@ -24,7 +24,7 @@ interface Ran {
 }
 
 export async function commandResult(
-  host: { shell: Shell; redactor: Redactor },
+  host: { shell: Pick<Shell, 'describePath'>; redactor: Redactor },
   job: Job,
   { risk, access, seconds }: Ran,
 ): Promise<ToolResult> {

@@ -4,20 +4,20 @@ import { Refusal } from '../common/errors';
 import { success, withRedactions } from '../common/results';
 import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
-import type { CallScope, Tool } from '../protocol/tool';
+import type { Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
-import type { Shell } from '../shell/shell';
+import type { Jobs } from '../shell/jobs';
 import { joined, notesOf, page, stateOf, unread } from './command-result';
 
 const MAX_WAIT_S = 600;
 
 interface JobParts {
-  shell: Shell;
+  jobs: Jobs;
   redactor: Redactor;
 }
 
-export function readOutput({ shell, redactor }: JobParts): Tool {
+export function readOutput({ jobs, redactor }: JobParts): Tool {
   return defineTool({
     id: 'read_output',
     description: "Reads a background job's new output and state, or one page of a command's long output.",
@@ -29,7 +29,7 @@ export function readOutput({ shell, redactor }: JobParts): Tool {
       wait_s: z.number().min(0).max(MAX_WAIT_S).optional().describe('First waits up to this long for the job to end'),
     }),
     prepare({ job: id, offset, wait_s = 0 }, call) {
-      const job = findJob(shell, id, call);
+      const job = findJob(jobs, id);
       return Promise.resolve({
         title: `Read the output of job ${id}`,
         effects: [],
@@ -42,15 +42,15 @@ export function readOutput({ shell, redactor }: JobParts): Tool {
   });
 }
 
-export function stopJob({ shell, redactor }: JobParts): Tool {
+export function stopJob({ jobs, redactor }: JobParts): Tool {
   return defineTool({
     id: 'stop_job',
     description: 'Ends a background job, such as a server, with all its processes.',
     sideEffect: 'exec',
     deferred: true,
     args: z.object({ job: z.int() }),
-    prepare({ job: id }, call) {
-      const job = findJob(shell, id, call);
+    prepare({ job: id }) {
+      const job = findJob(jobs, id);
       return Promise.resolve({
         title: `Stop job ${id}`,
         effects: [],
@@ -60,11 +60,10 @@ export function stopJob({ shell, redactor }: JobParts): Tool {
   });
 }
 
-function findJob(shell: Shell, id: number, { journal }: CallScope): Job {
-  const own = shell.jobs().filter(({ label }) => label.conversation === journal.id);
-  const job = own.findLast(({ label }) => label.id === id);
+function findJob(jobs: Jobs, id: number): Job {
+  const job = jobs.all().find(({ label }) => label.id === id);
   if (job) return job;
-  const running = own.filter(({ alive }) => alive).map(({ label }) => label.id);
+  const running = jobs.running().map(({ label }) => label.id);
   const others = running.length > 0 ? `Running jobs: ${running.join(', ')}.` : 'No job is running.';
   throw new Refusal(
     'unknown_job',

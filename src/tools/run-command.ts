@@ -7,10 +7,10 @@ import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
-import type { ToolResult } from '../protocol/results';
-import type { CallScope, Running, Tool } from '../protocol/tool';
+import type { CallOutcome, CallScope, Running, Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
+import type { Jobs } from '../shell/jobs';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
 import { commandResult } from './command-result';
@@ -27,7 +27,8 @@ const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
 const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 
 export interface CommandParts extends Environment {
-  shell: Shell;
+  shell: Pick<Shell, 'status' | 'describePath'>;
+  jobs: Jobs;
   classifier: Classifier;
   redactor: Redactor;
   commandStaging?: CommandStaging;
@@ -124,14 +125,11 @@ interface Run {
   follow?: (job: Job) => void;
 }
 
-async function run(host: CommandParts, { args, risk, call, running, access, follow }: Run): Promise<ToolResult> {
+async function run(host: CommandParts, { args, risk, call, running, access, follow }: Run): Promise<CallOutcome> {
   const { command, background = false, timeout_s } = args;
-  const { journal, callId, signal } = call;
+  const { ownerCall: callId, signal } = call;
   signal.throwIfAborted();
-  const job = await host.shell.start({
-    // The log only grows, so a number from before a reload never names a new job.
-    id: journal.events.length,
-    conversation: journal.id,
+  const job = await host.jobs.start({
     callId,
     command,
     background,
@@ -148,7 +146,7 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
   const waited = await attend(job, { running, signal, until: job.ended, ms });
   if (waited === 'aborted') await job.stop('user');
   else if (waited === 'time' && !background) await job.stop('deadline');
-  return commandResult(host, job, { risk, access, seconds });
+  return { ...(await commandResult(host, job, { risk, access, seconds })), job };
 }
 
 function opening(command: string): string {

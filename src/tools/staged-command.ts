@@ -4,13 +4,13 @@ import { listNames, plural } from '../common/text';
 import type { CommandRisk } from '../protocol/command';
 import type { Effect } from '../protocol/effects';
 import type { OverlayView } from '../protocol/overlay';
-import type { StagedJob } from '../staging/needs';
-import type { HostStage } from '../staging/staging';
+import type { JobHandle } from '../protocol/tool';
+import type { HostStage } from '../staging/stage';
 
 /** The conversation's stage, while it is staged. */
 export type CommandStaging = () => HostStage | undefined;
 
-type Action<T> = (views?: readonly OverlayView[], follow?: (job: StagedJob) => void) => Promise<T>;
+type Action<T> = (views?: readonly OverlayView[], follow?: (job: JobHandle) => void) => Promise<T>;
 
 export interface Route {
   risk: CommandRisk;
@@ -32,7 +32,7 @@ export async function routeOf(
     throw new Refusal('staged_git', 'Git writes are refused in staged mode, where .git stays as it is. Nothing ran.');
   }
   if (sandboxed && (await stage.overlay()).available) {
-    const { core } = await stage.engine();
+    const { sync } = await stage.load();
     const passing = risk.class === 'read' && !background;
     // A remembered answer names the script in the user's files, and the staged one may be another.
     const parts = risk.parts.map((part) => (part.script && stage.pending() ? { ...part, opaque: true } : part));
@@ -40,7 +40,7 @@ export async function routeOf(
       risk: { ...risk, parts },
       overlay: true,
       effects: [],
-      run: (action) => (passing && !core.differs() ? action() : core.command(action)),
+      run: (action) => (passing && !sync.differs() ? action() : sync.command(action)),
     };
   }
 

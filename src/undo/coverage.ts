@@ -2,10 +2,11 @@
 import { lstatSync, readdirSync, readFileSync } from 'node:fs';
 import path from 'node:path';
 import ignore, { type Ignore } from 'ignore';
+import { MAX_COPIED_MB } from '../versions/file-versions';
 
 export const MB = 1024 * 1024;
 export const LIMITS = {
-  file: 16 * MB,
+  file: MAX_COPIED_MB * MB,
   ignoredFile: MB,
   ignoredFolder: { entries: 300, bytes: 20 * MB },
   entries: 250_000,

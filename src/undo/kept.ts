@@ -4,8 +4,8 @@ import path from 'node:path';
 import * as z from 'zod';
 import { newDraft, type Draft, type FileChange } from '../edits/draft';
 import { stateFile } from '../store/files';
-import type { Files } from '../versions/files';
 import { mergeText } from '../versions/merge';
+import type { ContentStore } from '../versions/snapshots';
 import type { CallChanges } from './history';
 
 /** `before` and `kept` name snapshots of a draft's left side, without and with the kept hunks. Newest first. */
@@ -20,7 +20,7 @@ export interface KeptHunks {
 }
 
 /** For a review of `calls`, in the conversation's `folder`. Throws a `StorageError`. */
-export function keptHunks({ snapshots }: Files, folder: string, calls: readonly CallChanges[]): KeptHunks {
+export function keptHunks(snapshots: ContentStore, folder: string, calls: readonly CallChanges[]): KeptHunks {
   const store = stateFile(path.join(folder, 'kept.json'), 1, Stored);
   let records = store.read() ?? [];
   const idsOf = (file: FileChange): string[] =>

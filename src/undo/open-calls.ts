@@ -1,74 +1,81 @@
-// While a command runs, a note in its conversation's folder says what the files were, so that a crash or a reload
-// does not cost the way back. The note is small: it names a full list that was written once, and what differs from it.
-import { readdirSync, rmSync } from 'node:fs';
+// While a command or a job runs, a note in its conversation's folder says what the files were, so that undo survives a
+// crash, a reload or a full disk. The note is small: it names a full list that was written once, and what differs from it.
+import { renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import type { Journal } from '../protocol/journal';
-import { stateFile, type StateFile } from '../store/files';
-import { savedVersionIfAny, type Files } from '../versions/files';
-import { Baseline, baselineFile, readCache } from '../versions/quota';
-import { stampOf, statOf } from '../workspace/file-state';
-import { changeOf } from './origin';
-import { record } from './record';
-import type { Difference } from './tree';
+import { namesIn, readCache, stateFile, type StateFile } from '../store/files';
+import { isAlive, keepFresh, newMark } from '../store/lock';
+import { Baseline } from '../versions/quota';
 
 const PREFIX = 'open-call.';
-const OpenCall = z.object({ callId: z.string(), list: z.string(), changed: Baseline, removed: z.array(z.string()) });
+const ENDED = '.ended.json';
+const HEARTBEAT_MS = 1000;
+/** How long after its note was last touched a command may have gone on, when Belay was killed. */
+const LAST_BREATH_MS = 5000;
 
-export function noteFile(file: string): StateFile<z.infer<typeof OpenCall>> {
-  return stateFile(file, 1, OpenCall);
+/** Version 1 has no `began`, and its lists have only files. */
+const About = z.object({
+  callId: z.string(),
+  began: z.number().optional(),
+  command: z.string().optional(),
+  job: z.boolean().optional(),
+});
+export type About = z.infer<typeof About>;
+
+const Stored = About.extend({ list: z.string(), changed: Baseline, removed: z.array(z.string()) });
+
+export function noteFile(file: string): StateFile<z.infer<typeof Stored>> {
+  return stateFile(file, 2, Stored);
 }
 
-export function notePath(journal: Journal, name: string): string {
-  return path.join(journal.folder, `${PREFIX}${name}.json`);
+/** The note of a call that runs in this process. The tracker writes its content. */
+export class OpenNote {
+  readonly file: string;
+  private readonly stopHeartbeat: () => void;
+
+  constructor(
+    conversation: string,
+    readonly about: About & { began: number },
+  ) {
+    this.file = path.join(conversation, `${PREFIX}${newMark()}.json`);
+    this.stopHeartbeat = keepFresh(this.file, HEARTBEAT_MS);
+  }
+
+  remove(): void {
+    this.stopHeartbeat();
+    rmSync(this.file, { force: true });
+  }
+
+  /** For a call whose changes could not be logged. Needs no room on the disk. */
+  leaveForLater(endedAt: number): void {
+    this.stopHeartbeat();
+    if (!statSync(this.file, { throwIfNoEntry: false })) return;
+    const ended = this.file.replace(/\.json$/, ENDED);
+    renameSync(this.file, ended);
+    utimesSync(ended, new Date(endedAt), new Date(endedAt));
+  }
 }
 
-/** Logs what calls that never ended may have changed. Throws a `StorageError` while another process runs them. */
-export function recoverOpenCalls(files: Files, journal: Journal, running: ReadonlySet<string> = new Set()): void {
-  const notes = readdirSync(journal.folder)
+export interface LeftNote {
+  file: string;
+  about: About;
+  /** Belay saw the call end. Otherwise it was killed first. */
+  ended: boolean;
+  /** The call changed nothing after this time. */
+  until: number;
+}
+
+/** The notes in a conversation's folder whose calls no longer run, oldest first. */
+export function leftNotes(conversation: string): LeftNote[] {
+  return namesIn(conversation)
     .filter((name) => name.startsWith(PREFIX) && name.endsWith('.json'))
-    .map((name) => path.join(journal.folder, name))
-    .filter((file) => !running.has(file));
-  if (!notes.length) return;
-  const release = journal.hold();
-  try {
-    for (const file of notes) {
-      const note = readCache(noteFile(file));
-      if (!note) continue;
-      const { callId } = note;
-      const list = readCache(baselineFile(note.list));
-      const before = new Map([...(list ?? []), ...note.changed].map((entry) => [entry[0], entry]));
-      for (const gone of note.removed) before.delete(gone);
-      const gaps = [{ name: list ? 'new files' : 'some changes', reason: 'Belay ended while the call ran' }];
-      if (!journal.events.some((event) => event.type === 'files_changed' && event.callId === callId)) {
-        record(
-          files,
-          { journal, callId },
-          { files: changesSince(files, [...before.values()]), folders: [], uncovered: [] },
-          { gaps },
-        );
-      }
-      rmSync(file, { force: true });
-    }
-  } finally {
-    release();
-  }
-}
-
-/** Anyone may have changed the files since the crash, so nothing here is certain. */
-function changesSince(files: Files, before: Baseline): Difference['files'] {
-  return before.flatMap(([target, stamp, hash, mode]) => {
-    const now = hasStamp(target, stamp) ? undefined : savedVersionIfAny(files, target);
-    if (!now || (now.hash === hash && now.mode === mode)) return [];
-    return { ...changeOf(target, { hash, mode }, now), uncertain: 'Belay ended while the call ran' };
-  });
-}
-
-function hasStamp(target: string, stamp: string): boolean {
-  try {
-    const stats = statOf(target);
-    return stats !== undefined && stampOf(stats) === stamp;
-  } catch {
-    return false;
-  }
+    .flatMap((name) => {
+      const [file, ended] = [path.join(conversation, name), name.endsWith(ENDED)];
+      const about = readCache(noteFile(file));
+      const touched = statSync(file, { throwIfNoEntry: false })?.mtimeMs;
+      if (!about || touched === undefined) return [];
+      if (!ended && about.began !== undefined && isAlive(name.slice(PREFIX.length), file)) return [];
+      return { file, about: About.parse(about), ended, until: touched + (ended ? 1 : LAST_BREATH_MS) };
+    })
+    .sort((a, b) => (a.about.began ?? 0) - (b.about.began ?? 0));
 }

@@ -1,110 +1,96 @@
-// Two scans show what changed while a call ran, not who changed it. This is what else is known.
-import path from 'node:path';
-import type { ChangedFile } from '../protocol/changes';
-import type { Effect } from '../protocol/effects';
+// Two scans show what changed while a command ran, not who changed it. This takes out what others are known to have
+// written, and marks what may be theirs.
 import type { Root } from '../protocol/workspace';
-import { statOf } from '../workspace/file-state';
-import { isInside, realPath, rootOf } from '../workspace/paths';
+import { fromLogged, sameContent, toLogged, type Change, type Version } from '../versions/version';
+import { isInside } from '../workspace/paths';
+import { mayHaveWritten } from './command-text';
+import type { Difference } from './tree';
 
-type Change = Omit<ChangedFile, 'name'>;
+type Found = Difference['files'][number];
 
-/** A file's content at one moment. Empty when there was no file. */
-export interface Version {
-  hash?: string;
-  mode?: number;
+export const DOUBTS = {
+  unnamed: 'the command does not name it, so another program may have changed it',
+  shared: 'another call was running at the same time',
+  job: 'it changed while a background job ran',
+  crash: 'Belay ended while the call ran',
+  saved: 'it was also saved in the editor while the call ran',
+  written: 'another run of Belay also changed it while the call ran',
+  folder: 'its folder was changed in the editor while the call ran',
+};
+
+/** A write by someone else while the command ran. */
+export interface ForeignWrite extends Change {
+  at: number;
+  by: 'editor' | 'belay';
+  /** What the path held before or after is not known, or it is a folder. */
+  vague?: boolean;
+  /** It was made while several commands ran, and may be any one's. */
+  shared?: boolean;
 }
 
-/** A write by someone else during the call. A side is absent when it is not known. */
-export interface ForeignWrite {
-  path: string;
-  from?: Version;
-  to?: Version;
+/** A call that can write anywhere. Only a command has a `command`, which runs in the first of `roots`. */
+export interface Suspect {
+  roots: readonly Root[];
+  command?: string;
 }
 
-export function changeOf(target: string, from: Version, to: Version): Change {
-  return {
-    path: target,
-    ...(from.hash && { before: from.hash, beforeMode: from.mode }),
-    ...(to.hash && { after: to.hash, afterMode: to.mode }),
+export interface Circumstances {
+  own: Suspect;
+  /** Calls that are still running, in any Belay process. */
+  others: readonly Suspect[];
+  /** Oldest first. */
+  writes: readonly ForeignWrite[];
+  /** When the last scan began. It may have missed a later write. */
+  scannedAt: number;
+  /** What a path holds now. */
+  now: (path: string) => Version | undefined;
+}
+
+export function attribute(found: readonly Found[], circumstances: Circumstances): Found[] {
+  const { own, others, writes } = circumstances;
+  const shared = new Set(writes.filter((write) => write.shared).map(({ path }) => path));
+  const vague = writes.filter((write) => write.vague);
+  const doubtAbout = (file: string): string | undefined => {
+    if (vague.some(({ path }) => isInside(path, file)))
+      return vague.some(({ path }) => path === file) ? DOUBTS.saved : DOUBTS.folder;
+    const mine = mayHaveWritten(own, file);
+    if (mine !== 'possibly') return mine === 'no' ? DOUBTS.unnamed : undefined;
+    return shared.has(file) || others.some((other) => mayHaveWritten(other, file) !== 'no') ? DOUBTS.shared : undefined;
   };
-}
-
-export function asForeign({ path: target, before, beforeMode, after, afterMode }: Change): ForeignWrite {
-  return { path: target, from: { hash: before, mode: beforeMode }, to: { hash: after, mode: afterMode } };
-}
-
-/** Leaves the call with what happened to each file before, between and after the writes of others. */
-export function withoutForeign(
-  changes: readonly Change[],
-  writes: readonly ForeignWrite[],
-  now: (path: string) => Version | undefined,
-): Change[] {
-  const byPath = new Map(changes.map((change) => [change.path, change]));
-  const foreign = new Map<string, ForeignWrite[]>();
-  for (const write of writes) foreign.set(write.path, [...(foreign.get(write.path) ?? []), write]);
-  for (const [target, theirs] of foreign) {
-    const whole = byPath.get(target);
-    const end = whole ? { hash: whole.after, mode: whole.afterMode } : now(target);
-    const start = whole ? { hash: whole.before, mode: whole.beforeMode } : end;
-    const starts = [start, ...theirs.map(({ to }) => to)];
-    const ends = [...theirs.map(({ from }) => from), end];
-    const own = starts.flatMap((from, index) => {
-      const to = ends[index];
-      if (!from || !to) return [undefined];
-      return from.hash === to.hash ? [] : [changeOf(target, from, to)];
-    });
-    if (!own.length) byPath.delete(target);
-    else if (own.length === 1 && own[0]) byPath.set(target, { ...own[0], ...(whole?.ignored && { ignored: true }) });
-    else if (whole) byPath.set(target, { ...whole, uncertain: 'it was also saved in the editor while the call ran' });
-  }
-  // What a folder holds goes with it when the user deletes or renames it.
-  const vague = writes.filter(({ from, to }) => !from || !to);
-  return [...byPath.values()].map((change) =>
-    !change.uncertain && vague.some((write) => isInside(write.path, change.path))
-      ? { ...change, uncertain: 'its folder was changed in the editor while the call ran' }
-      : change,
-  );
-}
-
-/** Programs that write only where their own text says. */
-const LITERAL = new Set('cat chmod cp date echo ln ls mkdir mv printf rm rmdir sed sleep tee touch true'.split(' '));
-
-/** True when the effects are plain file commands, and no part of this path stands in their text. */
-export function cannotHaveWritten(effects: readonly Effect[], roots: readonly Root[], target: string): boolean {
-  const root = rootOf(roots, target);
-  if (!root) return false;
-  const names = path.relative(root.path, target).split(path.sep);
-  return effects.every((effect) => {
-    if (effect.kind !== 'command') return false;
-    const { command } = effect;
-    const plain = command.replaceAll(/["'\\]/g, '');
-    const words = plain.split(/[\s;|&<>]+/);
-    // An operator inside quotes splits the text too, which only ever makes it look less plain than it is.
-    const programs = command.split(/[;|&\n]+/).flatMap((part) => /\S+/.exec(part) ?? []);
-    if (!programs.every((program) => LITERAL.has(program)) || /[*?[{($`~]/.test(command)) return false;
-    // A folder as an operand stands for whatever it holds.
-    if (words.some((word) => word.endsWith('/.') || (word && isInside(path.resolve(root.path, word), root.path))))
-      return false;
-    const text = `${command} ${plain}`.toLowerCase();
-    // The stem covers a backup such as `a.txt.bak`.
-    if (names.some((name) => mentions(text, name) || mentions(text, path.parse(name).name))) return false;
-    return !words.some((word) => word && leadsTo(path.resolve(roots[0]?.path ?? '', word), target));
+  return withoutForeign(found, circumstances).map((file) => {
+    const uncertain = file.uncertain ?? doubtAbout(file.path);
+    return uncertain ? { ...file, uncertain } : file;
   });
 }
 
-/** Through a symbolic or a hard link. */
-function leadsTo(named: string, target: string): boolean {
-  try {
-    const real = realPath(named);
-    const inode = statOf(real)?.ino;
-    return isInside(real, target) || (inode !== undefined && inode === statOf(target)?.ino);
-  } catch {
-    return false;
+/** Leaves the call with what happened to each file before, between and after the writes of others. */
+function withoutForeign(found: readonly Found[], { writes, scannedAt, now }: Circumstances): Found[] {
+  const byPath = new Map(found.map((file) => [file.path, file]));
+  const foreign = new Map<string, ForeignWrite[]>();
+  for (const write of writes.filter(({ vague, shared }) => !vague && !shared)) {
+    const earlier = foreign.get(write.path) ?? [];
+    const last = earlier.at(-1);
+    // The editor also reports the saves that Belay asks of it.
+    if (last && sameContent(last.from, write.from) && sameContent(last.to, write.to)) continue;
+    foreign.set(write.path, [...earlier, write]);
   }
-}
-
-/** As the end of a path: `src/a` names `a`, and not all of `src`. */
-function mentions(text: string, name: string): boolean {
-  const escaped = name.toLowerCase().replaceAll(/[^\p{L}\p{N}]/gu, '.');
-  return new RegExp(`(?<![\\w.-])${escaped}(?![\\w-]|/[\\w.])`, 'u').test(text);
+  for (const [path, all] of foreign) {
+    const whole = byPath.get(path);
+    const unchanged = whole ? undefined : now(path);
+    const { from: start, to: end } = whole ? fromLogged(whole) : { from: unchanged, to: unchanged };
+    // A scan takes time, so the first may have seen some of these writes already, and the last may have missed some.
+    const unseen = all.slice(all.findLastIndex(({ to }) => sameContent(to, start)) + 1);
+    const missed = unseen.findIndex(({ from, at }) => at >= scannedAt && sameContent(from, end));
+    const theirs = missed < 0 ? unseen : unseen.slice(0, missed);
+    if (!theirs.length) continue;
+    const ends = [...theirs.map(({ from }) => from), end];
+    const own = [start, ...theirs.map(({ to }) => to)]
+      .map((from, index) => toLogged({ path, from, to: ends[index] }))
+      .filter(({ before, after }) => before !== after);
+    if (!own[0]) byPath.delete(path);
+    else if (own.length === 1) byPath.set(path, { ...own[0], ...(whole?.ignored && { ignored: true }) });
+    else if (whole)
+      byPath.set(path, { ...whole, uncertain: theirs[0]?.by === 'editor' ? DOUBTS.saved : DOUBTS.written });
+  }
+  return [...byPath.values()];
 }

@@ -1,18 +1,19 @@
 import path from 'node:path';
 import type { Gap } from '../protocol/changes';
 import type { Environment } from '../protocol/environment';
-import type { CallScope } from '../protocol/tool';
+import type { Event } from '../protocol/events';
+import { isFolder, toLogged, type Change } from '../versions/version';
 import { displayPath } from '../workspace/paths';
 import { nameGap } from './gaps';
 import type { Difference } from './tree';
 
-/** Logs what a call changed, if anything. */
-export function record(
-  { roots }: Pick<Environment, 'roots'>,
-  { journal, callId }: Pick<CallScope, 'journal' | 'callId'>,
+/** The event for what a call changed, if anything. The ignored files of a `build` are undone with it, but not shown. */
+export function changeEvent(
+  roots: Environment['roots'],
+  callId: string,
   found: Difference,
   { gaps = [], build = false }: { gaps?: Gap[]; build?: boolean } = {},
-): void {
+): Extract<Event, { type: 'files_changed' }> | undefined {
   const all = found.files.map((file) => ({ ...file, name: displayPath(roots, file.path) }));
   const byproducts = all.filter((file) => build && file.ignored);
   const uncovered = [...found.uncovered.map((gap) => nameGap(roots, gap)), ...gaps];
@@ -20,13 +21,25 @@ export function record(
   const folders = found.folders.filter(
     (folder) => !roots.some((root) => folder.path === path.join(root.path, '.vscode')),
   );
-  if (!all.length && !folders.length && !uncovered.length) return;
-  journal.append({
+  if (!all.length && !folders.length && !uncovered.length) return undefined;
+  return {
     type: 'files_changed',
     callId,
     files: all.filter((file) => !(build && file.ignored)),
     ...(byproducts.length > 0 && { byproducts }),
     ...(folders.length > 0 && { folders }),
     ...(uncovered.length > 0 && { uncovered }),
-  });
+  };
+}
+
+/** The writer's changes, in the form in which a scan would have found them. */
+export function differenceOf(changes: readonly Change[]): Difference {
+  return {
+    files: changes.filter(({ from, to }) => from?.hash ?? to?.hash).map(toLogged),
+    folders: changes.flatMap(({ path: at, from, to }): Difference['folders'] => {
+      if (isFolder(from) === isFolder(to)) return [];
+      return [{ path: at, change: isFolder(to) ? 'create' : 'delete', mode: (isFolder(to) ? to : from)?.mode ?? 0 }];
+    }),
+    uncovered: [],
+  };
 }

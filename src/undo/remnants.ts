@@ -2,25 +2,27 @@
 // no one call, so this goes by the file's content.
 import type { ChangedFile, Remnant } from '../protocol/changes';
 import type { Logged } from '../protocol/events';
-import { mergeVersions, type Files } from '../versions/files';
+import { carry } from '../versions/carry';
+import type { FileVersions } from '../versions/file-versions';
+import { fromLogged, type Version } from '../versions/version';
 import { changesOf, type CallChanges } from './history';
 
-/** Only the calls that `steps` made a difference to. */
+/** Only the calls that the `restored` files made a difference to. */
 export async function remnantsAfter(
-  files: Files,
+  versions: FileVersions,
   events: readonly Logged[],
-  steps: readonly ChangedFile[],
+  restored: readonly ChangedFile[],
   redo: boolean,
 ): Promise<Remnant[]> {
   const calls = changesOf(events);
   const remnants: Remnant[] = [];
-  for (const { path, before, after } of steps) {
+  for (const { path, from, to } of restored.map(fromLogged)) {
     // A change whose lines are gone went with an earlier one that is undone, or lost only some of them.
     let overwritten: Remnant['remains'] = redo ? 'all' : 'some';
     for (const { callId, files: changes, standing } of calls) {
       const change = standing.has(path) && changes.find((file) => file.path === path);
       if (!change) continue;
-      const [was, is] = [await remainsIn(files, change, before), await remainsIn(files, change, after)];
+      const [was, is] = [await remainsIn(versions, change, from), await remainsIn(versions, change, to)];
       if (was === is) continue;
       remnants.push({ callId, path, remains: is ?? overwritten });
       if (is === 'none') overwritten = 'none';
@@ -30,28 +32,22 @@ export async function remnantsAfter(
 }
 
 /** The changes of these calls from which single hunks are missing. */
-export function withUndoneHunks(events: readonly Logged[], calls: readonly CallChanges[]): ChangedFile[] {
-  const remnants = events.flatMap((event) => (event.type === 'files_restored' && event.remnants) || []);
-  return calls.flatMap(({ callId, files }) =>
-    files.filter(({ path }) => {
-      const last = remnants.findLast((remnant) => remnant.callId === callId && remnant.path === path);
-      return last && last.remains !== 'all';
-    }),
-  );
+export function withUndoneHunks(calls: readonly CallChanges[]): ChangedFile[] {
+  return calls.flatMap(({ files, remnants }) => files.filter(({ path }) => (remnants.get(path) ?? 'all') !== 'all'));
 }
 
 /** `undefined` when something else has taken the place of the change's lines. */
 async function remainsIn(
-  files: Files,
-  { path, before, after }: ChangedFile,
-  now: string | undefined,
+  versions: FileVersions,
+  change: ChangedFile,
+  now: Version | undefined,
 ): Promise<Remnant['remains'] | undefined> {
-  if (now === after) return 'all';
-  if (now === before) return 'none';
-  if (!now || !before || !after || ![before, after, now].every((hash) => files.snapshots.has(hash))) return undefined;
-  const redone = await mergeVersions(files, path, [before, after, now]);
-  const undone = await mergeVersions(files, path, [after, before, now]);
-  if (redone === now) return 'all';
-  if (undone === now) return 'none';
-  return redone && undone ? 'some' : undefined;
+  const { path, from, to } = fromLogged(change);
+  if (now?.hash === to?.hash) return 'all';
+  if (now?.hash === from?.hash) return 'none';
+  const redone = await carry(versions, { path, from, to }, now);
+  const undone = await carry(versions, { path, from: to, to: from }, now);
+  if (typeof redone === 'object' && redone.hash === now?.hash) return 'all';
+  if (typeof undone === 'object' && undone.hash === now?.hash) return 'none';
+  return typeof redone === 'object' && typeof undone === 'object' ? 'some' : undefined;
 }

@@ -1,44 +1,63 @@
 // Carries out a plan and logs it, so that it can itself be undone.
-import { mkdirSync, rmdirSync } from 'node:fs';
-import path from 'node:path';
 import { t } from '@vscode/l10n';
+import { isDiskFull, reasonOf, StorageError } from '../common/errors';
 import { listNames } from '../common/text';
 import type { ChangedFile } from '../protocol/changes';
 import type { Journal } from '../protocol/journal';
 import { linesOf } from '../versions/endings';
-import { decode, reasonOf, replaceVersion, requireReachable, savedVersion, type Files } from '../versions/files';
+import type { FileVersions } from '../versions/file-versions';
 import { diffLines } from '../versions/hunks';
+import type { Write } from '../versions/put';
+import { folderVersion, fromLogged, isFolder, toLogged, type Change } from '../versions/version';
+import type { Writer } from '../versions/writer';
+import { inSafeOrder } from '../versions/writes';
 import { describeGaps } from './gaps';
-import type { Plan, Step } from './plan';
+import type { Plan, Restoration } from './plan';
 import { remnantsAfter } from './remnants';
 
 export interface Restored {
-  done: Step[];
+  done: Restoration[];
   /** What stays as it is. `held` is set where the user could still pick it. */
-  left: (Plan['blocked'][number] & Pick<Step, 'held' | 'ignored'>)[];
+  left: (Plan['blocked'][number] & Pick<Restoration, 'held' | 'ignored'>)[];
 }
 
-export const unheld = (step: Step): boolean => !step.held;
+export const unheld = (restoration: Restoration): boolean => !restoration.held;
 
-/** Throws a `StorageError`, before it changes anything, while another process is running the conversation. */
+/** Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged. */
 export async function restore(
-  files: Files,
+  writer: Writer,
   journal: Journal,
   plan: Plan,
-  picked: (step: Step) => boolean = unheld,
+  picked: (restoration: Restoration) => boolean = unheld,
 ): Promise<Restored> {
+  const { versions } = writer;
+  const { calls, redo } = plan;
+  const [done, left]: [Restoration[], Restored['left']] = [[], [...plan.blocked]];
   const release = journal.hold();
   try {
-    const { done, left } = await carryOut(files, plan, picked);
-    if (done.length || !left.length) {
-      const { calls, redo } = plan;
-      const event = { calls, redo, files: done.map(logged), left: left.map((file) => file.path) };
-      const remnants = calls.length ? undefined : await remnantsAfter(files, journal.events, done, redo);
-      journal.append({ type: 'files_restored', ...event, remnants }, { durable: true });
-    }
+    await writer.write(journal, {
+      kind: 'undo',
+      plan: () => inSafeOrder([...folderWrites(versions, plan), ...plan.files.filter(picked).map(writeOf)]),
+      goesOnAfter: (error) => !(error instanceof StorageError) || !isDiskFull(error.cause),
+      async event({ changes, failed }) {
+        for (const restoration of plan.files) {
+          const { path, name, held, ignored } = restoration;
+          if (!picked(restoration)) left.push({ path, name, held, ignored, reason: held?.reason ?? 'not picked' });
+          else if (failed.has(path)) left.push({ path, name, reason: reasonOf(failed.get(path)) });
+          else done.push(restoration);
+        }
+        if (!done.length && left.length) return undefined;
+        const written = new Map(changes.map((change) => [change.path, change]));
+        const files = done.map((restoration) => logged(restoration, written.get(restoration.path)));
+        const remnants = calls.length ? undefined : await remnantsAfter(versions, journal.events, done, redo);
+        return { type: 'files_restored', calls, redo, files, left: left.map(({ path }) => path), remnants };
+      },
+    });
     if (done.length) {
-      const named = plan.calls.length ? done : await Promise.all(done.map((step) => withLines(files, step)));
-      journal.append({ type: 'notice', to: 'model', text: tellModel(plan, named, left) });
+      const named = calls.length
+        ? done
+        : await Promise.all(done.map((restoration) => withLines(versions, restoration)));
+      tell(journal, tellModel(plan, named, left));
     }
     return { done, left };
   } finally {
@@ -46,68 +65,55 @@ export async function restore(
   }
 }
 
-/** Removals come first, since a file may take the place of a folder, and a folder that of a file. */
-async function carryOut(files: Files, plan: Plan, picked: (step: Step) => boolean): Promise<Restored> {
-  const result: Restored = { done: [], left: [...plan.blocked] };
-  const take = async (step: Step): Promise<void> => {
-    const { path, name, held, ignored } = step;
-    if (!picked(step)) {
-      result.left.push({ path, name, held, ignored, reason: held?.reason ?? 'not picked' });
-      return;
-    }
-    try {
-      const { before, after, afterMode, unsaved, linked } = step;
-      const now = savedVersion(files, path);
-      // A hard link may have brought this file along already. A buffer's text is checked as it is written.
-      if (!unsaved && now.hash !== before && now.hash !== after) throw new Error('it changed a moment ago');
-      const from = unsaved ? { ...now, hash: before } : now;
-      await replaceVersion(files, path, { from, to: { hash: after, mode: afterMode }, unsaved, unlink: linked });
-      result.done.push(step);
-    } catch (error) {
-      result.left.push({ path, name, reason: reasonOf(error) });
-    }
-  };
-  for (const step of plan.steps) if (!step.after) await take(step);
-  const folders = plan.folders.toSorted((a, b) => a.path.length - b.path.length);
-  for (const { path: folder } of folders.filter(({ change }) => change === 'delete').reverse()) {
-    changeFolder(files, folder, () => rmdirSync(folder));
-  }
-  for (const { path: folder, mode } of folders.filter(({ change }) => change === 'create')) {
-    changeFolder(files, folder, () => mkdirSync(folder, { recursive: true, mode: (mode & 0o777) | 0o700 }));
-  }
-  for (const step of plan.steps) if (step.after) await take(step);
-  return result;
+function writeOf(restoration: Restoration): Write {
+  return { ...fromLogged(restoration), unsaved: restoration.unsaved, unlink: restoration.linked };
 }
 
-function changeFolder(files: Files, folder: string, change: () => void): void {
+/** A folder that is not empty stays. Where one cannot be made, the files that belong in it say why. */
+function folderWrites(versions: FileVersions, { folders, files }: Plan): Write[] {
+  const vacated = new Set(files.filter(({ after }) => !after).map(({ path }) => path));
+  return folders.flatMap(({ path, change, mode }): Write[] => {
+    const stats = versions.stat(path);
+    if (change === 'delete') return stats?.isDirectory() ? [{ path, from: folderVersion(stats) }] : [];
+    return !stats || vacated.has(path) ? [{ path, to: folderVersion({ mode: mode | 0o700 }) }] : [];
+  });
+}
+
+/** Saving a buffer can change its text further, so the log has what was `written`. */
+function logged(restoration: Restoration, written: Change | undefined): ChangedFile {
+  const { from, to, path } = fromLogged(restoration);
+  const saved = restoration.unsaved && written && !isFolder(written.to) ? written.to : to;
+  return { ...toLogged({ path, from, to: saved }), name: restoration.name, ignored: restoration.ignored };
+}
+
+function tell(journal: Journal, text: string): void {
   try {
-    requireReachable(files, path.join(folder, '_'));
-    change();
-  } catch {
-    // A folder that is not empty stays. Where one cannot be made, the files that belong in it say why.
+    journal.append({ type: 'notice', to: 'model', text });
+  } catch (error) {
+    if (!(error instanceof StorageError)) throw error;
+    throw new StorageError(`The files were restored, but the model could not be told. ${error.message}`);
   }
-}
-
-function logged({ path, name, before, after, beforeMode, afterMode, ignored }: Step): ChangedFile {
-  return { path, name, before, after, beforeMode, afterMode, ignored };
 }
 
 /** For single hunks, where the name alone would say that the whole file went back. */
-async function withLines(files: Files, step: Step): Promise<Step> {
-  if (!step.before || !step.after) return step;
-  const [was, is] = await Promise.all([step.before, step.after].map((hash) => decode(files, step.path, hash)));
+async function withLines(versions: FileVersions, restoration: Restoration): Promise<Restoration> {
+  const { from, to } = fromLogged(restoration);
+  const [was, is] = await Promise.all([from, to].map((version) => versions.decode(restoration.path, version)));
   const lines = was && is ? diffLines(linesOf(was.text), linesOf(is.text)).map((hunk) => `${hunk.newStart + 1}`) : [];
-  if (!lines.length) return step;
-  return { ...step, name: `${step.name} (only at ${lines.length > 1 ? 'lines' : 'line'} ${listNames(lines, 20)})` };
+  if (!lines.length) return restoration;
+  return {
+    ...restoration,
+    name: `${restoration.name} (only at ${lines.length > 1 ? 'lines' : 'line'} ${listNames(lines, 20)})`,
+  };
 }
 
-function tellModel({ redo }: Plan, done: readonly Step[], left: Restored['left']): string {
+function tellModel({ redo }: Plan, done: readonly Restoration[], left: Restored['left']): string {
   const lead = redo
     ? 'The user brought back file changes that they had undone.'
     : 'The user undid earlier file changes.';
   const groups = [
-    ['Restored', done.filter((step) => step.after)],
-    ['Removed', done.filter((step) => !step.after)],
+    ['Restored', done.filter((restoration) => restoration.after)],
+    ['Removed', done.filter((restoration) => !restoration.after)],
     ['Left as they were', left],
   ] as const;
   const lists = groups.flatMap(([label, files]) => {

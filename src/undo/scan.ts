@@ -1,8 +1,11 @@
 // Reads the workspace into a tree, copying each content that the store lacks. It writes nothing in the workspace.
+import { createHash } from 'node:crypto';
 import { readdirSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf, StorageError } from '../common/errors';
-import { contentOf, stampOf, statOf } from '../workspace/file-state';
+import { namesIn } from '../store/files';
+import { isDraftName } from '../versions/put';
+import { contentOf, settledStamp, stampOf, statOf } from '../workspace/file-state';
 import { isIgnored, isSmallFolder, LIMITS, ownRules, REASONS, type Rules } from './coverage';
 import type { FolderNode, GapNode, TreeNode } from './tree';
 
@@ -68,7 +71,7 @@ function visit(
 
     if (folder) {
       if (scan.seen > LIMITS.entries) return gap(REASONS.crowded);
-      if (place.depth > LIMITS.depth) return gap(REASONS.deep);
+      if (place.depth > LIMITS.depth) return gap(REASONS.deep, deepStamp(scan, target));
       const outermost = ignored && !place.ignored;
       const knownLarge = old?.kind === 'gap' && old.reason === REASONS.largeFolder && old.stamp === stampOf(stats);
       if (outermost && (knownLarge || !isSmallFolder(target))) return gap(REASONS.largeFolder);
@@ -78,7 +81,7 @@ function visit(
     }
 
     if (stats.nlink > 1) scan.unwatchable(target);
-    const stamp = isSettled(stats) ? stampOf(stats) : '';
+    const stamp = settledStamp(stats);
     if (old?.kind === 'file' && stamp && old.stamp === stamp && scan.holds(old.hash)) {
       return old.ignored === ignored ? old : { ...old, ignored };
     }
@@ -95,6 +98,8 @@ function visit(
 }
 
 const GIT = `${path.sep}.git`;
+/** Leaves room for one more name below the longest path that the system takes. */
+const MAX_PATH_LENGTH = 3800;
 
 function visitFolder(
   scan: Scan,
@@ -115,7 +120,7 @@ function visitFolder(
     ignored: place.ignored,
   };
   const children = new Map(few && old?.children);
-  for (const name of names) {
+  for (const name of names.filter((each) => !isDraftName(each))) {
     const child = visit(scan, folder + path.sep + name, old?.children.get(name), few?.get(name) ?? 'all', inner);
     if (child) children.set(name, child);
     else children.delete(name);
@@ -127,7 +132,15 @@ function isListedGarbled(target: string): boolean {
   return target.includes('\uFFFD') && readdirSync(path.dirname(target)).includes(path.basename(target));
 }
 
-/** A second write within one tick of the file system's clock leaves the same times. Some clocks tick every 2 s. */
-function isSettled({ ctimeMs }: Stats): boolean {
-  return Date.now() - ctimeMs > (ctimeMs % 1000 === 0 ? 2100 : 30);
+/** A folder's own times show only what changed directly in it, so this sums up all that lies below. */
+function deepStamp(scan: Scan, top: string): string {
+  const sum = createHash('sha256');
+  const paths = [top];
+  for (const target of paths) {
+    const stats = statOf(target);
+    sum.update(`${target} ${stats && stampOf(stats)}\n`);
+    if (!stats?.isDirectory() || ++scan.seen > LIMITS.entries || target.length > MAX_PATH_LENGTH) continue;
+    for (const name of namesIn(target)) paths.push(target + path.sep + name);
+  }
+  return sum.digest('hex');
 }

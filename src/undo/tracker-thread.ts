@@ -12,7 +12,8 @@ export interface Setup {
 
 type Order =
   | { kind: 'begin'; survey: Survey; checkpoint?: number; note?: Note }
-  | { kind: 'end'; survey: Survey; checkpoint: number }
+  | { kind: 'end'; survey: Survey; checkpoint: number; next?: Note }
+  | { kind: 'since'; survey: Survey; note: string }
   | { kind: 'forget'; checkpoint: number; note?: Note }
   | { kind: 'gaps'; survey: Survey }
   | { kind: 'fingerprints'; survey: Survey; query: Query }
@@ -21,6 +22,7 @@ type Order =
 interface Answers {
   begin: undefined;
   end: Difference;
+  since: Difference | undefined;
   forget: boolean;
   gaps: Uncovered[];
   fingerprints: Fingerprints;

@@ -3,23 +3,15 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import path from 'node:path';
-import { sha256 } from '../store/files';
-import {
-  baselineFile,
-  readCache,
-  readUsage,
-  removalMark,
-  sizeOnDisk,
-  tidy,
-  type Baseline,
-  type Usage,
-} from '../versions/quota';
+import { readCache, sha256 } from '../store/files';
+import { baselineFile, readUsage, removalMark, sizeOnDisk, tidy, type Baseline, type Usage } from '../versions/quota';
 import { openSnapshots, snapshotFolders, type Snapshots } from '../versions/snapshots';
 import { MB } from './coverage';
 import { fingerprints, type Fingerprints, type Query } from './fingerprint';
-import { noteFile } from './open-calls';
+import { noteFile, type About } from './open-calls';
 import { scanRoot, type Scan } from './scan';
 import { compare, eachLeaf, uncovered, type Difference, type Forest, type Uncovered } from './tree';
+import { listOf, treeOf } from './tree-list';
 import { openWatch, suspectsUnder, type Watch } from './watch';
 
 /** Up to here, looking at every file is as quick as asking for events. */
@@ -36,7 +28,7 @@ export interface Survey {
 /** Where to note, for after a crash, the files as this call finds them. */
 export interface Note {
   file: string;
-  callId: string;
+  about: About;
 }
 
 /** Past this many changes, notes refer to a new list. */
@@ -72,14 +64,29 @@ export class Tracker {
     if (id !== undefined) this.begun.set(id, this.forest);
   }
 
-  async end(survey: Survey, id: number): Promise<Difference> {
+  /** With `next`, the tree as it is now is remembered under the same id. */
+  async end(survey: Survey, id: number, next?: Note): Promise<Difference> {
     const before = this.begun.get(id);
     if (!before) throw new Error('the record of the files before the call was lost');
     this.begun.delete(id);
     await this.refresh(survey);
-    const found = this.since(before);
-    for (const hash of found.files.flatMap((file) => [file.before, file.after])) if (hash) this.snapshots.touch(hash);
-    return found;
+    if (next) {
+      this.begun.set(id, this.forest);
+      this.writeNote(next);
+    }
+    return this.used(this.since(before));
+  }
+
+  /** What has changed since a note was written, by any process. `undefined` when its list is gone. */
+  async sinceNote(survey: Survey, file: string): Promise<Difference | undefined> {
+    const note = readCache(noteFile(file));
+    const list = note && readCache(baselineFile(note.list));
+    if (!list) return undefined;
+    await this.refresh(survey);
+    const removed = new Set(note.removed);
+    const entries = [...list.filter(([at]) => !removed.has(at)), ...note.changed];
+    const trees = survey.roots.map((root) => [root, treeOf(root, entries)] as const);
+    return this.used(this.since(new Map(trees.filter(([, tree]) => tree))));
   }
 
   forget(id: number, note?: Note): boolean {
@@ -118,33 +125,33 @@ export class Tracker {
     this.tidiedAt = Date.now();
   }
 
+  /** Puts the content that undo will need last in line for removal. */
+  private used(found: Difference): Difference {
+    for (const hash of found.files.flatMap((file) => [file.before, file.after])) if (hash) this.snapshots.touch(hash);
+    return found;
+  }
+
   private since(before: Forest): Difference {
     const found: Difference = { files: [], folders: [], uncovered: [] };
     for (const [root, old] of before) if (this.forest.has(root)) compare(root, old, this.forest.get(root), found);
     return found;
   }
 
-  private writeNote({ file, callId }: Note): void {
-    let { files } = this.since(this.listed?.forest ?? this.forest);
-    if (!this.listed || files.length > MAX_NOTED || !existsSync(this.listed.file)) {
+  private writeNote({ file, about }: Note): void {
+    let { files, folders, uncovered: gaps } = this.since(this.listed?.forest ?? this.forest);
+    if (!this.listed || files.length + folders.length + gaps.length > MAX_NOTED || !existsSync(this.listed.file)) {
       this.dropList();
       this.listed = {
         file: path.join(path.dirname(this.baseline), `${randomUUID()}.json`),
         forest: this.forest,
         notes: [],
       };
-      baselineFile(this.listed.file).write(this.list([this.forest]));
-      files = [];
+      baselineFile(this.listed.file).write(listOf(this.forest));
+      [files, folders, gaps] = [[], [], []];
     }
     this.listed.notes = [...this.listed.notes.filter((note) => existsSync(note)), file];
-    noteFile(file).write({
-      callId,
-      list: this.listed.file,
-      changed: files.flatMap(({ path: at, after, afterMode = 0 }): Baseline =>
-        after ? [[at, '', after, afterMode]] : [],
-      ),
-      removed: files.filter(({ after }) => !after).map(({ path: at }) => at),
-    });
+    const paths = [...new Set([...files, ...folders, ...gaps].map(({ path: at }) => at))];
+    noteFile(file).write({ ...about, list: this.listed.file, changed: listOf(this.forest, paths), removed: paths });
   }
 
   /** A list that a note still needs is left to expire. */
@@ -210,10 +217,6 @@ export class Tracker {
   }
 
   private list(forests: readonly Forest[]): Baseline {
-    const files: Baseline = [];
-    for (const [root, tree] of forests.flatMap((forest) => [...forest])) {
-      eachLeaf(root, tree, (at, node) => node.kind === 'file' && files.push([at, node.stamp, node.hash, node.mode]));
-    }
-    return files;
+    return forests.flatMap((forest) => listOf(forest)).filter(([, , hash]) => hash);
   }
 }

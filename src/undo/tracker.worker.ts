@@ -12,7 +12,9 @@ async function answer({ order }: Request): Promise<unknown> {
     case 'begin':
       return tracker.begin(order.survey, order.checkpoint, order.note);
     case 'end':
-      return tracker.end(order.survey, order.checkpoint);
+      return tracker.end(order.survey, order.checkpoint, order.next);
+    case 'since':
+      return tracker.sinceNote(order.survey, order.note);
     case 'forget':
       return tracker.forget(order.checkpoint, order.note);
     case 'gaps':

@@ -53,7 +53,7 @@ export function compare(
   found: Difference,
 ): void {
   if (before === after) return;
-  const gap = [before, after].find((node) => node?.kind === 'gap');
+  const gap = [after, before].find((node) => node?.kind === 'gap');
   if (gap) {
     // With one side unknown, a file that only came into view must not pass for one that was created.
     const same = before?.kind === 'gap' && after?.kind === 'gap' && before.stamp === after.stamp;

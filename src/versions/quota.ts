@@ -1,11 +1,12 @@
 // Holds the snapshot store to its quota by removing what was used longest ago.
 import { randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { blobFile } from '../store/blobs';
-import { stateFile, writePrivate, type StateFile } from '../store/files';
+import { namesIn, readCache, stateFile, writePrivate, type StateFile } from '../store/files';
 import { snapshotFolders } from './snapshots';
+import { openPlans } from './write-log';
 
 const HOUR = 60 * 60 * 1000;
 const DAY = 24 * HOUR;
@@ -16,25 +17,20 @@ const EXPIRES = 30 * DAY;
 const Usage = z.object({ bytes: z.number(), spared: z.number(), sweptAt: z.number() });
 export type Usage = z.infer<typeof Usage>;
 
-/** Path, stamp, snapshot and mode of each file that a workspace had: a cache, which saves reading them all again. */
+/**
+ * Path, stamp, snapshot and mode of each file that a workspace had. As a cache, it saves reading them all again.
+ * From version 2, the list behind a running call's note also has entries without a snapshot: folders, and with mode 0,
+ * whatever has no copy.
+ */
 export const Baseline = z.array(z.tuple([z.string(), z.string(), z.string(), z.number()]));
 export type Baseline = z.infer<typeof Baseline>;
 
 export function baselineFile(file: string): StateFile<Baseline> {
-  return stateFile(file, 1, Baseline);
+  return stateFile(file, 2, Baseline);
 }
 
 function usageFile(home: string): StateFile<Usage> {
   return stateFile(path.join(snapshotFolders(home).top, 'usage.json'), 1, Usage);
-}
-
-/** For a file that can be done without: one that cannot be read counts as missing. */
-export function readCache<T>(file: StateFile<T>): T | undefined {
-  try {
-    return file.read();
-  } catch {
-    return undefined;
-  }
 }
 
 export function readUsage(home: string): Usage {
@@ -82,6 +78,10 @@ export function sweep(home: string, quota: number, live: ReadonlySet<string>, no
   for (const { file, at } of filesIn(folders.baselines, now, EXPIRES).sort((a, b) => a.at - b.at)) {
     for (const [, , hash] of readCache(baselineFile(file)) ?? []) listed.set(hash, at);
   }
+  // A write that a crash cut short needs its content to be taken back.
+  for (const { from, to } of openPlans(home).flatMap(({ writes }) => writes)) {
+    for (const version of [from, to]) if (version?.hash) listed.set(version.hash, now);
+  }
   const pinned = new Map(filesIn(folders.pins, now, EXPIRES).map(({ file, at }) => [path.basename(file), at]));
   const stored = namesIn(folders.content).flatMap((prefix) =>
     filesIn(path.join(folders.content, prefix), now).map(({ file, at, size }) => {
@@ -127,14 +127,6 @@ export function removeSnapshots(home: string, hashes: Iterable<string>, since: n
   const usage = readUsage(home);
   const bytes = Math.max(0, usage.bytes - freed);
   usageFile(home).write({ ...usage, bytes, spared: Math.min(usage.spared, bytes) });
-}
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 /** Lists a folder, and on the way removes what is older than `maxAge` and the drafts that a crash left behind. */

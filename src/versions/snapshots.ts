@@ -5,9 +5,15 @@ import type { Blobs } from '../protocol/journal';
 import { blobFile, openBlobs } from '../store/blobs';
 import { sha256, writePrivate } from '../store/files';
 
-export interface Snapshots extends Blobs {
-  /** Like `put`, but for content that the quota may take as soon as it is the oldest. */
+/** Content by its SHA-256: the snapshots, or a staging layer's own store. */
+export interface ContentStore extends Pick<Blobs, 'get' | 'has'> {
   keep(content: Uint8Array): string;
+}
+
+/** What `keep` stores, the quota may take as soon as it is the oldest. */
+export interface Snapshots extends Blobs, ContentStore {
+  /** The size of each content that `keep` has added since the caller last emptied this. */
+  readonly added: number[];
   /** Marks content as used now, which puts it last in line for removal. False when it is gone. */
   touch(hash: string): boolean;
 }
@@ -36,12 +42,17 @@ export function openSnapshots({ home }: { home: string }): Snapshots {
       return false;
     }
   };
+  const added: number[] = [];
   return {
     ...blobs,
+    added,
     touch,
     keep(content) {
       const hash = sha256(content);
-      return touch(hash) ? hash : blobs.put(content);
+      if (touch(hash)) return hash;
+      blobs.put(content);
+      added.push(content.length);
+      return hash;
     },
     put(content) {
       const hash = blobs.put(content);

@@ -3,25 +3,18 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, Refusal } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import type { Entry, FileWrite, Workspace } from '../protocol/workspace';
+import type { Entry, FileWrite, UserFiles, Workspace } from '../protocol/workspace';
 import { decodeText, emptyText, type Decoded } from './encoding';
 import { encodingSetting } from './encoding-setting';
 import { displayPath, realPath } from './paths';
-import { allOrNone, create, move, overwrite, remove, type Step } from './steps';
 
 const MAX_MEGABYTES = 16;
 const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
 const SMALL_BYTES = 256 * 1024;
 
-export interface DiskFile extends Decoded {
-  bytes: Buffer;
-}
-
-/** The disk, with what a workspace over it needs to put its own steps among the disk's. */
-export interface Disk extends Workspace {
-  load(path: string): Promise<DiskFile>;
-  /** Checks one write, and changes nothing. */
-  plan(write: FileWrite): Promise<Step[]>;
+export interface Disk extends UserFiles {
+  /** The file as it is saved, with its encoding. */
+  load(path: string): Promise<Decoded>;
 }
 
 export function diskWorkspace(
@@ -40,7 +33,7 @@ export function diskWorkspace(
       isMissing(error) ? undefined : refuse(file)(error),
     );
 
-  async function load(file: string): Promise<DiskFile> {
+  async function load(file: string): Promise<Decoded> {
     const name = nameOf(file);
     const stats = await atOnce(() => statSync(file)).catch(refuse(file));
     if (!stats.isFile())
@@ -51,7 +44,7 @@ export function diskWorkspace(
     );
     const decoded = await decodeText(bytes, await encoding(file));
     if (!decoded) throw new Refusal('binary_file', `${name} is a binary file (${stats.size} bytes), not text.`);
-    return { ...decoded, bytes };
+    return decoded;
   }
 
   async function checkVacant(file: string): Promise<void> {
@@ -69,31 +62,26 @@ export function diskWorkspace(
     });
   }
 
-  async function plan({ path: target, from, before, after }: FileWrite): Promise<Step[]> {
+  async function check({ path: target, from, before, after }: FileWrite): Promise<void> {
     const source = from ?? target;
     // A review can wait for long, and policy judged the paths as they were then.
     const diverted = [source, target].find((file) => realPath(file) !== file);
     if (diverted) throw new Refusal('file_changed', `${nameOf(diverted)} now leads elsewhere, through a link.`);
     const encode = encoder(nameOf(source), nameOf(target));
     if (before === undefined || from !== undefined) await checkVacant(target);
-    if (before === undefined) return [create(target, encode(await emptyText(await encoding(target)), after ?? ''))];
+    if (before === undefined) return void encode(await emptyText(await encoding(target)), after ?? '');
 
     const file = await load(source);
     if (file.text !== before) throw new Refusal('file_changed', `${nameOf(source)} changed while it was being edited.`);
     if (after === undefined || from !== undefined) await checkWritable(path.dirname(source));
-    if (after === undefined) return [remove(source, file.bytes)];
-    const moves = from === undefined ? [] : [move(from, target)];
-    if (after === before) return moves;
+    if (after === undefined || after === before) return;
     await checkWritable(source);
-    return [...moves, overwrite(target, file.bytes, encode(file, after))];
+    encode(file, after);
   }
-
-  const planAll = async (writes: readonly FileWrite[]): Promise<Step[]> => (await Promise.all(writes.map(plan))).flat();
 
   return {
     kind,
     load,
-    plan,
     encoding,
     async list(folder) {
       const entries = await fs.readdir(folder, { withFileTypes: true }).catch(refuse(folder));
@@ -102,9 +90,8 @@ export function diskWorkspace(
     readText: async (file) => ({ text: (await load(file)).text, unsaved: false }),
     unsaved: () => new Map(),
     async check(writes) {
-      await planAll(writes);
+      await Promise.all(writes.map(check));
     },
-    write: async (writes) => allOrNone(await planAll(writes)),
   };
 }
 

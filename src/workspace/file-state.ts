@@ -1,10 +1,6 @@
 import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync, type Stats } from 'node:fs';
 import { codeOf } from '../common/errors';
 
-export function isLink(mode: number | undefined): boolean {
-  return ((mode ?? 0) & constants.S_IFMT) === constants.S_IFLNK;
-}
-
 /** `undefined` when nothing is there. A link is not followed. */
 export function statOf(target: string): Stats | undefined {
   try {
@@ -26,7 +22,15 @@ export function contentOf(target: string, stats: Stats): Buffer {
   }
 }
 
-/** Changes whenever the file does. */
+/** Changes when the file does, unless both writes fall within one tick of the clock. */
 export function stampOf({ size, mtimeMs, ctimeMs, ino, mode }: Stats): string {
   return `${size} ${mtimeMs} ${ctimeMs} ${ino} ${mode}`;
+}
+
+/**
+ * The stamp, or an empty string while the file is too new for its times to prove anything: a second write within one
+ * tick of the file system's clock leaves them as they are. Some clocks tick every 2 s, and show whole seconds.
+ */
+export function settledStamp(stats: Stats, now = Date.now()): string {
+  return now - stats.ctimeMs > (stats.ctimeMs % 1000 === 0 ? 2100 : 30) ? stampOf(stats) : '';
 }

@@ -36,7 +36,7 @@ async function measure(count) {
       [nameOf(run * 7)],
     );
     if (run % 5 === 0)
-      times.card.push(await timed(() => w.checkpoints.gaps([commandEffect('./wipe', { class: 'destructive' })])));
+      times.card.push(await timed(() => w.checkpoints.warnings([commandEffect('./wipe', { class: 'destructive' })])));
     times.status.push(await timed(() => execFileSync('git', ['status', '--porcelain'], { cwd: w.root })));
   }
   await w.checkpoints.close();

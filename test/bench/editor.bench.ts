@@ -4,8 +4,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
 import { cliModel } from '../../src/cli/model';
-import { turnLimits } from '../../src/conversation/preferences';
-import { createRuntime } from '../../src/conversation/runtime';
+import { Conversation } from '../../src/conversation/conversation';
 import { openHost } from '../../src/host/host';
 import { runTurn } from '../../src/runtime/loop';
 import { createLog } from '../../src/store/conversations';
@@ -89,10 +88,7 @@ async function record(events) {
   const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess: cliMcpAccess(invocation) });
   const log = createLog(environment);
   const adapter = await cliModel(invocation);
-  const runtime = createRuntime(host, log, {
-    ...{ model: async () => adapter, mode: () => 'review', profile: () => undefined, live() {} },
-    limits: () => turnLimits(environment.settings),
-  });
+  const { runtime } = new Conversation(host, log, { model: async () => adapter });
   const sizes = [];
   while (log.events.length < events) {
     scripted.script.push(call('read_file', { path: 'small.js' }), `${ANSWER} Answer ${sizes.length}.`);

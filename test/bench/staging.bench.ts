@@ -1,8 +1,7 @@
 // Entering staged mode on 50,000 files against 500, and a staged shell step against one in auto mode.
 import assert from 'node:assert/strict';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
-import { turnLimits } from '../../src/conversation/preferences';
-import { createRuntime } from '../../src/conversation/runtime';
+import { Conversation } from '../../src/conversation/conversation';
 import { openHost } from '../../src/host/host';
 import { runCalls } from '../../src/runtime/calls';
 import { createLog } from '../../src/store/conversations';
@@ -24,8 +23,8 @@ function conversation(environment, mode) {
   const mcpAccess = cliMcpAccess({ operands: [], options: {}, own: {}, environment, signal });
   const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess, userEnvironment });
   const log = createLog(environment);
-  const front = { mode: () => mode, profile: () => undefined, limits: () => turnLimits(host.settings), live() {} };
-  const runtime = createRuntime(host, log, front);
+  const { runtime, stage, choices } = new Conversation(host, log);
+  choices.mode = mode;
   async function step(name, args) {
     await runCalls(
       runtime,
@@ -34,7 +33,7 @@ function conversation(environment, mode) {
     );
     assert.equal(log.events.at(-1).result.error, undefined);
   }
-  return { host, stage: host.staging.of(log), step };
+  return { host, stage, step };
 }
 
 async function timed(action) {

@@ -136,25 +136,26 @@ describe('a request that was waiting when the window closed', () => {
   async function reopened(mode) {
     const first = await scenario({ files, replies: [[edit, call('read_file', { path: 'a.txt' })], 'Done.'] });
     const open = (log, current) => {
-      const front = { ...first.runtime, mode: () => current, profile: () => undefined };
-      return new Conversation(first.host, log, front, { changed() {}, unsent() {} });
+      const conversation = new Conversation(first.host, log, { model: first.runtime.model });
+      conversation.choices.mode = current;
+      return conversation;
     };
     const before = open(first.log, 'review');
     before.send([{ type: 'text', text: 'go' }]);
-    const request = await until(() => before.pending[0]);
+    const request = await until(() => before.questions.pending[0]);
     const after = open(new Log(first.log.folder), mode);
     after.sync();
     assert.deepEqual([after.elsewhere, after.running], [true, false]);
-    before.close();
+    await before.close();
     after.sync();
-    assert.equal((await until(() => after.pending[0])).id, request.id);
+    assert.equal((await until(() => after.questions.pending[0])).id, request.id);
     assert.equal(first.read('a.txt'), 'one\n');
     return { ...first, after, request };
   }
 
   it('is asked again, and its turn goes on', async () => {
     const { after, request, model, read } = await reopened('review');
-    after.answer(request.id, ALLOW);
+    after.questions.answer(request.id, ALLOW);
     await until(() => !after.running);
     assert.deepEqual([read('a.txt'), model.results()[1]], ['two\n', '1\ttwo']);
     assert.deepEqual(after.log.events.at(-1).outcome, { kind: 'completed' });
@@ -163,8 +164,8 @@ describe('a request that was waiting when the window closed', () => {
   it('is not answered by a looser mode, a chat message or an answer to another request', async () => {
     const { after, read } = await reopened('auto');
     after.send([{ type: 'text', text: 'yes' }]);
-    assert.equal(after.answer('another', ALLOW), false);
-    assert.equal(after.pending.length, 1);
+    assert.equal(after.questions.answer('another', ALLOW), false);
+    assert.equal(after.questions.pending.length, 1);
     await after.stop();
     assert.equal(read('a.txt'), 'one\n');
   });

@@ -1,9 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promiseHooks } from 'node:v8';
-import { editFile } from '../../src/tools/edit-file';
-import { allOrNone, create, move, overwrite, remove } from '../../src/workspace/steps';
 import { tempFolder, writeFiles } from '../support/folders';
 import { ALLOW, call, scenario } from '../support/scenario';
 
@@ -230,37 +227,6 @@ describe('edits on the disk', function () {
       ['no_match', 'already_exists', 'already_exists', 'write_failed'],
     );
   });
-
-  it('put every file back when a later write fails', async () => {
-    const folder = tempFolder({ a: 'long text', b: 'b', c: 'c' });
-    const at = (name) => path.join(folder, name);
-    fs.chmodSync(at('b'), 0o775);
-    const steps = [
-      overwrite(at('a'), Buffer.from('long text'), Buffer.from('x')),
-      remove(at('b'), Buffer.from('b')),
-      move(at('c'), at('deep/er/c')),
-      create(at('a'), Buffer.from('')),
-    ];
-    await assert.rejects(allOrNone(steps), /EEXIST.*No file was changed/);
-    assert.deepEqual(
-      fs.readdirSync(folder).map((name) => fs.readFileSync(at(name), 'utf8')),
-      ['long text', 'b', 'c'],
-    );
-    assert.equal(fs.statSync(at('b')).mode & 0o777, 0o775);
-  });
-
-  it('leave no file half written while other work runs', async () => {
-    const folder = tempFolder({ old: 'long text' });
-    const [old, made] = ['old', 'made'].map((name) => path.join(folder, name));
-    const seen = new Set();
-    const look = () => [old, made].filter(fs.existsSync).forEach((file) => seen.add(fs.readFileSync(file, 'utf8')));
-    // Looks whenever the writer yields.
-    const stop = promiseHooks.onBefore(look);
-    const steps = [overwrite(old, Buffer.from('long text'), Buffer.from('x')), create(made, Buffer.from('new'))];
-    look();
-    await allOrNone(steps).finally(stop);
-    assert.deepEqual([...seen], ['long text', 'x', 'new']);
-  });
 });
 
 describe('an edit whose file changes while it waits', function () {
@@ -300,16 +266,11 @@ describe('an edit whose file changes while it waits', function () {
   });
 
   it('is restored from the log without a write, and merged when it is accepted', async () => {
-    const {
-      host,
-      runtime,
-      asked,
-      folder,
-      read: text,
-    } = await run({ f: 'a\nb\n' }, [edit('a', 'A')], { mode: 'review' });
+    const { runtime, asked, folder, read: text } = await run({ f: 'a\nb\n' }, [edit('a', 'A')], { mode: 'review' });
     writeFiles(folder, { f: 'a\nb\nnewer a\n' });
-    const scope = { ...runtime.scope, callId: 'c', signal: new AbortController().signal };
-    const restored = await editFile(host).restore(asked[0].preview, scope);
+    const scope = { ...runtime.scope, callId: 'c', ownerCall: 'c', signal: new AbortController().signal };
+    const { tool } = (await runtime.exposures()).find((each) => each.tool.id === 'edit_file');
+    const restored = await tool.restore(asked[0].preview, scope);
     assert.equal(text('f'), 'a\nb\nnewer a\n');
     await restored.run({ allowance: ALLOW });
     assert.equal(text('f'), 'A\nb\nnewer a\n');

@@ -34,7 +34,7 @@ const summaries = (s) =>
   new Transcript(s.log.events).items
     .filter(({ kind }) => kind === 'end')
     .map(({ receipts = [] }) => receipts.map(describeReceipt));
-const staleNow = async (s) => (await s.host.receipts.judge(s.log)).map(({ command }) => command);
+const staleNow = async (s) => (await s.conversation.receipts.judge()).map(({ command }) => command);
 const rerun = (s, inbox = []) => runTurn(s.runtime, { inbox, signal: new AbortController().signal, rerun: [CHECK] });
 
 describe('verification receipts', () => {
@@ -144,7 +144,7 @@ describe('verification receipts', () => {
       ],
       { mode: 'staged', files: { ...files, 'a.txt': 'bad\n' } },
     );
-    const stage = s.host.staging.of(s.log);
+    const stage = s.conversation.stage;
     await s.send('go');
     assert.deepEqual(summaries(s), [[STALE, 'Passed: make -s build']]);
     await rerun(s);

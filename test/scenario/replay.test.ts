@@ -149,7 +149,7 @@ describe('belay replay', function () {
   it('keeps to my pins, and starts and stops background jobs as the recording did', async () => {
     const serve = sh(`node -e 'net.createServer().listen(47391, () => console.log("up"))'`, { background: true });
     const probe = `node -e 'net.connect(47391).on("connect", () => process.exit(0)).on("error", () => process.exit(7))'`;
-    const stop = () => call('stop_job', { job: run.host.shell.jobs()[0].label.id });
+    const stop = () => call('stop_job', { job: run.conversation.jobs.all()[0].label.id });
     const replies = [edit('a.txt', 'one', 'two'), serve, sh(`until ${probe}; do :; done`), stop, sh(probe), 'Done.'];
     const run = await scenario({ mode: 'auto', files: { 'a.txt': 'one\n' }, replies });
     run.log.append({ type: 'pinned', id: 'p', text: 'Leave a.txt', guarded: [path.join(run.folder, 'a.txt')] });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { Conversation } from '../../src/conversation/conversation';
 import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
 import { REPOSITORY, writeFiles } from '../support/folders';
@@ -24,7 +25,7 @@ describe('staged work after a crash', () => {
     const overlays = path.join(log.folder, 'staging/overlays');
     await until(() => fs.existsSync(path.join(overlays, fs.readdirSync(overlays)[0], 'upper/dist/x')));
     const { host } = await staged({ environment });
-    const stage = host.staging.of(log);
+    const { stage } = new Conversation(host, log);
     await assert.rejects(stage.accept(), /running in another window or terminal/);
     child.kill('SIGKILL');
     await ended;
@@ -65,7 +66,7 @@ describe('staged work after a crash', () => {
     const s = await staged({ files });
     const before = treeOf(s.folder);
     await s.act(edit('a.txt', 'one', 'ONE'), write('b/new.txt', 'x'), write('z.txt', 'lost'));
-    const { layer } = (await s.stage.engine()).core;
+    const { layer } = (await s.stage.load()).sync;
     fs.writeFileSync(layer.contentFile(layer.entries.get(s.at('z.txt')).staged.hash), 'damaged');
     await assert.rejects(s.stage.accept(), /^Error: z.txt cannot be written: .* is damaged. No file was changed/);
     assert.deepEqual([treeOf(s.folder), layer.entries.size], [before, 4]);

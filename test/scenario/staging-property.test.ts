@@ -72,7 +72,7 @@ describe('staged mode beside auto mode', () => {
       const [ours, auto] = await Promise.all(
         ['staged', 'auto'].map((mode) => staged({ files: FILES, mode, answer: () => ALLOW })),
       );
-      await ours.stage.engine();
+      await ours.stage.load();
       const before = treeOf(ours.folder);
       const calls = [...steps, ...LOOK];
       for (const [at, each] of calls.entries()) {

@@ -69,7 +69,7 @@ describe('staged mode', () => {
         .map((receipt) => receipt.stale);
     const { callId } = await s.stage.accept();
     assert.deepEqual([s.read('a.txt'), s.read('dist/out'), stale()], [LINES.replace('two', 'TWO'), 'built\n', [false]]);
-    await restore(s.host, s.log, await planUndo(s.host, changesOf(s.log.events, { callId })));
+    await restore(s.host.writer, s.log, await planUndo(s.host.versions, changesOf(s.log.events, { callId })));
     assert.deepEqual(treeOf(s.folder), before);
   });
 
@@ -213,7 +213,7 @@ describe('staged mode', () => {
     assert.deepEqual(await s.act(run('cat src/b.txt late')), ['saved\nlate\nExit code 0.']);
     assert.deepEqual((await s.stage.accept()).applied, ['copy']);
     assert.deepEqual(
-      s.host.shell.jobs().filter(({ alive }) => alive),
+      s.conversation.jobs.all().filter(({ alive }) => alive),
       [],
     );
   });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { reportPreview } from '../../src/conversation/report-preview';
+import { reportPreview } from '../../src/conversation/state';
 import { workspaceMemory } from '../../src/state/memory';
 import { stateOf } from '../../src/state/state';
 import { openLog } from '../../src/store/conversations';
@@ -226,7 +226,7 @@ describe('the report', () => {
     await run.calls(
       blocks({ id: 't', type: 'text', text: '[sales](data/sales.csv), [`sales.csv`](data/sales.csv#L1)' }),
     );
-    const [{ markdown }] = (await reportPreview(run.host, run.log)).blocks;
+    const [{ markdown }] = (await reportPreview(run.host, run.conversation)).blocks;
     assert.equal(markdown, 'sales (`data/sales.csv`), `data/sales.csv:1`');
   });
 
@@ -337,7 +337,7 @@ describe('the report', () => {
     );
     assert.match(results[4], /conversation: 0\.\nStaged.*: 3\.\ncreated c\.svg\ncreated d\.gif\ncreated report\.md\n/);
     assert.deepEqual(fs.readdirSync(run.folder), []);
-    const preview = await reportPreview(run.host, run.log);
+    const preview = await reportPreview(run.host, run.conversation);
     assert.deepEqual(
       [preview.faults, preview.blocks.map(({ figure }) => atob(figure.url.split(',')[1]))],
       [[], [SVG, 'GIF89a\0\x01']],
@@ -369,7 +369,7 @@ describe('observing the run', () => {
       'modified a.txt',
       'created c.txt',
       'Jobs running: 1.',
-      `job ${run.host.shell.jobs()[0].label.id}: sleep 60`,
+      `job ${run.conversation.jobs.all()[0].label.id}: sleep 60`,
     ]);
   });
 });

@@ -2,11 +2,15 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { createLog } from '../../src/store/conversations';
-import { openCheckpoints } from '../../src/undo/checkpoints';
+import { CallCheckpoints } from '../../src/undo/call-checkpoints';
+import { Checkpoints } from '../../src/undo/checkpoints';
 import { changesOf } from '../../src/undo/history';
 import { planRedo, planUndo } from '../../src/undo/plan';
 import { restore } from '../../src/undo/restore';
+import { writeEdits } from '../../src/undo/write-edits';
+import { FileVersions } from '../../src/versions/file-versions';
 import { openSnapshots } from '../../src/versions/snapshots';
+import { Writer } from '../../src/versions/writer';
 import { diskWorkspace } from '../../src/workspace/disk';
 import { testEnvironment } from './environment';
 
@@ -22,29 +26,32 @@ export function commandEffect(command, risk = {}) {
 /** Real checkpoints over a temporary workspace, with a log to which calls are made by hand. */
 export function checkpointed(options = {}, environment = testEnvironment(options)) {
   const root = environment.roots[0].path;
-  const files = { ...environment, workspace: diskWorkspace(environment), snapshots: openSnapshots(environment) };
-  const checkpoints = openCheckpoints(files);
+  const snapshots = openSnapshots(environment);
+  const versions = new FileVersions(environment.roots, diskWorkspace(environment), snapshots);
+  const writer = new Writer(environment.home, versions);
+  const checkpoints = new Checkpoints(environment, versions, snapshots);
   const log = createLog(environment);
+  const own = new CallCheckpoints(checkpoints, environment.roots, log);
   const at = (name) => path.join(root, name);
   const sh = (text) => execFileSync('bash', ['--norc', '-ec', text], { cwd: root, encoding: 'utf8', env: SHELL_ENV });
   let [calls, turns] = [0, 0];
   const nextTurn = () => log.append({ type: 'turn_started', turn: ++turns, mode: 'auto' });
   nextTurn();
 
+  const changeOf = (callId) => log.events.find((event) => event.type === 'files_changed' && event.callId === callId);
   /** Resolves to the call's `files_changed` event, if it has one. */
   async function call(effects, action, signal = new AbortController().signal) {
     const callId = `c${++calls}`;
-    await checkpoints.around({ journal: log, callId, signal }, effects, async () => action());
-    return log.events.find((event) => event.type === 'files_changed' && event.callId === callId);
+    await own.wrapper({ ownerCall: callId, signal }, effects, async () => (await action(), { parts: [] }));
+    return changeOf(callId);
   }
   const carryOut = (planner) => async (target, picked) =>
-    restore(files, log, await planner(files, changesOf(log.events, target)), picked);
+    restore(writer, log, await planner(versions, changesOf(log.events, target)), picked);
 
   return {
     environment,
     root,
-    files,
-    checkpoints,
+    ...{ snapshots, versions, writer, checkpoints, own },
     log,
     at,
     sh,
@@ -52,11 +59,12 @@ export function checkpointed(options = {}, environment = testEnvironment(options
     nextTurn,
     read: (name) => fs.readFileSync(at(name), 'utf8'),
     command: (text, risk) => call([commandEffect(text, risk)], () => sh(text)),
-    edit: (name, content) =>
-      call([{ kind: 'edit', path: at(name) }], () => {
-        fs.mkdirSync(path.dirname(at(name)), { recursive: true });
-        fs.writeFileSync(at(name), content);
-      }),
+    async edit(name, after) {
+      const [callId, file] = [`c${++calls}`, at(name)];
+      const before = fs.existsSync(file) ? (await versions.workspace.readText(file)).text : undefined;
+      await writeEdits(writer, log, callId, async () => [{ path: file, before, after }]);
+      return changeOf(callId);
+    },
     undo: carryOut(planUndo),
     redo: carryOut(planRedo),
   };

@@ -7,6 +7,7 @@ import http from 'node:http';
 import path from 'node:path';
 import { createClassifier } from '../../src/policy/classifier';
 import { createRedactor } from '../../src/policy/redactor';
+import { Jobs } from '../../src/shell/jobs';
 import { openShell } from '../../src/shell/shell';
 import { commandTools } from '../../src/tools/run-command';
 import { testEnvironment } from './environment';
@@ -27,15 +28,18 @@ export function commands({ files, settings, trusted, home = {}, env = {}, answer
   const hiddenPaths = async () => hidden.map((name) => path.join(folder, name));
   const inherited = { PATH: '/usr/bin:/bin', SHELL: '/bin/sh', HOME: userHome, ...env };
   const shell = openShell({ ...environment, hiddenPaths }, inherited);
-  opened.push(() => shell.close());
-  const redactor = createRedactor({ ...environment, workspace: { unsaved: () => new Map() } });
-  const tools = commandTools({ ...environment, shell, redactor, classifier: createClassifier(environment) });
   const journal = { id: 'conversation', events: [] };
+  const jobs = new Jobs(shell, journal);
+  opened.push(() => jobs.close().then(() => shell.close()));
+  const redactor = createRedactor({ ...environment, workspace: { unsaved: () => new Map() } });
+  const tools = commandTools({ ...environment, shell, jobs, redactor, classifier: createClassifier(environment) });
   const [guards, asked, shown] = [[], [], []];
 
   const prepare = (name, args, signal = new AbortController().signal) => {
     const callId = `call${journal.events.push({})}`;
-    return tools.find(({ id }) => id === name).prepare(args, { journal, callId, signal, guards: () => guards });
+    return tools
+      .find(({ id }) => id === name)
+      .prepare(args, { journal, callId, ownerCall: callId, signal, guards: () => guards });
   };
   async function use(name, args, signal) {
     const prepared = await prepare(name, args, signal);
@@ -50,7 +54,7 @@ export function commands({ files, settings, trusted, home = {}, env = {}, answer
   }
   const run = (command, options = {}, signal) => use('run_command', { command, ...options }, signal);
   return {
-    ...{ environment, folder, userHome, shell, guards, asked, shown, prepare, use, run },
+    ...{ environment, folder, userHome, shell, jobs, guards, asked, shown, prepare, use, run },
     /** Runs a command that must succeed, and returns its output. */
     async ok(command, options) {
       const { code, text } = await run(command, options);

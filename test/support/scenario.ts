@@ -5,10 +5,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
 import { cliModel } from '../../src/cli/model';
+import { Conversation } from '../../src/conversation/conversation';
 import { turnLimits } from '../../src/conversation/preferences';
-import { createRuntime } from '../../src/conversation/runtime';
 import { openHost } from '../../src/host/host';
-import { runTurn } from '../../src/runtime/loop';
 import { createLog } from '../../src/store/conversations';
 import { diskWorkspace } from '../../src/workspace/disk';
 import { testEnvironment } from './environment';
@@ -52,13 +51,11 @@ export async function scenario({
     language,
   });
   const log = createLog(environment);
-  const state = { mode, profile };
   const asked = [];
   const live = [];
   const adapter = await cliModel(invocation);
-  const runtime = createRuntime(host, log, {
+  const conversation = new Conversation(host, log, {
     model: async () => adapter,
-    mode: () => state.mode,
     profile: () => state.profile,
     limits: () => ({ ...turnLimits(environment.settings), ...limits }),
     allow: options.allow,
@@ -69,16 +66,17 @@ export async function scenario({
       return answer ? answer(request, withdrawn) : { kind: 'unattended' };
     },
   });
+  const state = Object.assign(conversation.choices, { mode, profile });
   opened.push(async () => {
-    log.close();
+    await conversation.close();
     model.close();
     await host.close();
   });
   const folder = environment.roots[0].path;
   return {
-    ...{ environment, host, runtime, log, model, state, asked, live, folder },
+    ...{ environment, host, conversation, runtime: conversation.runtime, log, model, state, asked, live, folder },
     /** Runs a turn. Without text, it goes on from the last one. */
-    send: (text, stop = signal) => runTurn(runtime, { inbox: text ? [[{ type: 'text', text }]] : [], signal: stop }),
+    send: (text, stop = signal) => conversation.send(text ? [{ type: 'text', text }] : undefined, stop),
     events: (type) => log.events.filter((event) => event.type === type),
     read: (name) => fs.readFileSync(path.join(folder, name), 'utf8'),
   };

@@ -30,7 +30,7 @@ export function treeOf(folder) {
 /** A conversation in staged mode. `act` runs one turn with these calls, one a step, and gives their results. */
 export async function staged(options = {}) {
   const made = await scenario({ mode: 'staged', ...options });
-  const stage = made.host.staging.of(made.log);
+  const stage = made.conversation.stage;
   return {
     ...made,
     stage,

@@ -1,15 +1,14 @@
 // One model's one try at one task.
 import { lstatSync, mkdirSync, renameSync } from 'node:fs';
 import path from 'node:path';
+import { Conversation, withConversation } from '../../conversation/conversation';
 import { turnLimits } from '../../conversation/preferences';
-import { createRuntime } from '../../conversation/runtime';
 import type { Host } from '../../host/host';
 import { createPolicy } from '../../policy/policy';
 import type { Logged, TurnOutcome } from '../../protocol/events';
 import type { Model } from '../../protocol/model';
 import type { Policy } from '../../protocol/policy';
-import { runTurn } from '../../runtime/loop';
-import type { Runtime } from '../../runtime/runtime';
+import type { Scope } from '../../protocol/scope';
 import { createLog, openLog } from '../../store/conversations';
 import { workspaceHome } from '../../store/home';
 import { describeOutcome } from '../../wording/outcomes';
@@ -51,19 +50,17 @@ export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskR
 
   const outcome = await withTrialHost(environment, trial, async (host) => {
     await host.mcp.settled(SERVER_WAIT_MS, signal);
-    const runtime = createRuntime(host, log, {
+    const conversation = new Conversation(host, log, {
       model: () => Promise.resolve(model),
-      mode: () => conditions.mode,
       profile: () => conditions.profile,
       limits: () => ({ ...turnLimits(host.settings), steps: conditions.maxSteps }),
       allow: conditions.allow,
       approver: ({ reason }) =>
         Promise.resolve(reason === ROUTINE ? { kind: 'allow', scope: 'once' } : { kind: 'reject' }),
-      live: () => undefined,
+      policy: (usual, scope) => markingRoutine(host, usual, scope),
     });
-    // In place, since delegates take their policy from this runtime.
-    runtime.policy = markingRoutine(host, runtime);
-    return runTurn(runtime, { inbox: [[{ type: 'text', text: task.prompt }]], signal });
+    conversation.choices.mode = conditions.mode;
+    return withConversation(conversation, () => conversation.send([{ type: 'text', text: task.prompt }], signal));
   });
   signal.throwIfAborted();
 
@@ -101,7 +98,7 @@ function shelve({ home, roots }: Trial, to: string): void {
 }
 
 /** Marks each question that auto mode would not ask. Those calls stay in the copy, so they are the ones to allow. */
-function markingRoutine(host: Host, { policy, scope }: Runtime): Policy {
+function markingRoutine(host: Host, policy: Policy, scope: Scope): Policy {
   const auto = createPolicy(host, { ...scope, mode: () => 'auto' });
   return {
     ...policy,

@@ -65,10 +65,11 @@ async function execute(shell: Shell, task: Task, readOnly: string[], signal: Abo
   const ending = await job.ended;
   clearTimeout(deadline);
   signal.removeEventListener('abort', stop);
-  signal.throwIfAborted();
-  if (ending.kind === 'unstarted') throw new Error(`The check of ${task.name} did not run: ${ending.cause}.`);
   const { total } = job.output;
   const output = stripVTControlCharacters(job.output.read(Math.max(0, total - 8 * KEPT_OUTPUT), total).toString());
+  job.output.close();
+  signal.throwIfAborted();
+  if (ending.kind === 'unstarted') throw new Error(`The check of ${task.name} did not run: ${ending.cause}.`);
   if (ending.kind === 'stopped') return { failure: 'ran out of time', output };
   return ending.code === 0 ? { output } : { failure: `exited with ${ending.code}`, output };
 }

@@ -7,7 +7,7 @@ import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
 import type { Root } from '../../protocol/workspace';
-import { isLink } from '../../workspace/file-state';
+import { isLink } from '../../versions/version';
 import { isInside, outermost, realPath } from '../../workspace/paths';
 import { copyTree } from '../copy-tree';
 
@@ -88,9 +88,9 @@ export class Copy {
       if (hash === undefined) return;
       mkdirSync(path.dirname(target), { recursive: true });
       const content = this.snapshots.get(hash);
-      if (isLink(mode)) symlinkSync(this.inward(content.toString()), target);
+      if (isLink({ mode: mode ?? 0 })) symlinkSync(this.inward(content.toString()), target);
       else writeFileSync(target, content, { flag: 'wx' });
-      if (mode !== undefined && !isLink(mode)) chmodSync(target, mode & 0o777);
+      if (mode !== undefined && !isLink({ mode })) chmodSync(target, mode & 0o777);
     } catch {
       if (hash !== undefined) this.lost.add(file.name);
     }

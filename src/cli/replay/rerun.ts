@@ -1,10 +1,8 @@
 // Takes a recording's calls through the real pipeline again. There is no model here: the log has its answers.
 import { callsOf } from '../../common/messages';
-import { turnLimits } from '../../conversation/preferences';
-import { createRuntime } from '../../conversation/runtime';
+import { Conversation } from '../../conversation/conversation';
 import type { Host } from '../../host/host';
 import type { Answer } from '../../protocol/approval';
-import type { Mode } from '../../protocol/decision';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
 import type { CallPart } from '../../protocol/messages';
@@ -12,6 +10,7 @@ import { parseArguments } from '../../runtime/arguments';
 import { runCalls } from '../../runtime/calls';
 import { notStarted } from '../../runtime/open-turn';
 import type { Runtime } from '../../runtime/runtime';
+import type { Jobs } from '../../shell/jobs';
 import { createLog } from '../../store/conversations';
 import { confined, reasonToSkip } from './confine';
 import type { Copy } from './copy';
@@ -47,15 +46,13 @@ export async function* rerun(
   const { events } = recording;
   const recorded = tracesOf(events);
   const log = createLog(host);
-  const now: { turn: number; mode: Mode; profile?: string } = { turn: 0, mode: 'read-only' };
-  const base = createRuntime(host, log, {
-    model: () => Promise.reject(new Error('A replay has no model.')),
-    mode: () => now.mode,
+  const now: { turn: number; profile?: string } = { turn: 0 };
+  const conversation = new Conversation(host, log, {
     profile: () => now.profile,
-    limits: () => turnLimits(host.settings),
     approver: ({ callId }) => Promise.resolve(copy.inward(nextAnswer(recorded(callId), recording, host))),
-    live: () => undefined,
   });
+  const { runtime: base, stage, jobs, choices } = conversation;
+  choices.mode = 'read-only';
   const runtime: Runtime = { ...base, exposures: async () => (await base.exposures()).map(confined) };
   const callIds = new Set<string>();
   const turnStarts = new Map<number, number>();
@@ -65,7 +62,7 @@ export async function* rerun(
     const reason = reasonToSkip(call.name, trace, call.name === 'run_command' && (await host.shell.status()).ok);
     if (reason) {
       copy.apply(trace.changes);
-      if (call.name === 'stop_job' && trace.started) await stopJob(host, events, call);
+      if (call.name === 'stop_job' && trace.started) await stopJob(jobs, events, call);
       const result = copy.inward(trace.result ?? notStarted('the recording ended'));
       log.append({ type: 'call_finished', callId: call.id, result, ms: 0 });
       return { status: 'recorded', reason };
@@ -77,30 +74,34 @@ export async function* rerun(
     return { status: difference && difference.aspect !== 'output' ? 'diverged' : 'same', difference };
   }
 
-  for (const [index, event] of events.entries()) {
-    if (CARRIED.includes(event.type)) {
-      const { seq } = log.append(copy.inward(event));
-      if (event.type !== 'turn_started') continue;
-      turnStarts.set(event.seq, seq);
-      Object.assign(now, { turn: event.turn, mode: event.mode, profile: event.profile });
-      // The user had settled all that was staged, or this turn would have been staged too.
-      const stage = host.staging.of(log);
-      if ((event.mode === 'review' || event.mode === 'auto') && stage.pending()) await stage.discard();
-      // What the user changed between turns shows in what this turn's changes started from.
-      const end = events.findIndex(({ type }, later) => later > index && type === 'turn_started');
-      copy.rewind(events.slice(index, end < 0 ? undefined : end).filter(({ type }) => type === 'files_changed'));
-    } else if (event.type === 'rewound') {
-      log.append({ type: 'rewound', toSeq: turnStarts.get(event.toSeq) ?? log.events.length + 1 });
-    } else if (event.type === 'files_restored' || (event.type === 'files_changed' && !callIds.has(event.callId))) {
-      copy.apply([event]);
-    } else if (event.type === 'assistant_message') {
-      log.append(event);
-      for (const call of callsOf(event.message)) {
-        callIds.add(call.id);
-        const title = recorded(call.id).decisions[0]?.title ?? call.name;
-        yield { turn: now.turn, step: event.step, callId: call.id, tool: call.name, title, ...(await take(call)) };
+  try {
+    for (const [index, event] of events.entries()) {
+      if (CARRIED.includes(event.type)) {
+        const { seq } = log.append(copy.inward(event));
+        if (event.type !== 'turn_started') continue;
+        turnStarts.set(event.seq, seq);
+        Object.assign(now, { turn: event.turn, profile: event.profile });
+        choices.mode = event.mode;
+        // The user had settled all that was staged, or this turn would have been staged too.
+        if ((event.mode === 'review' || event.mode === 'auto') && stage.pending()) await stage.discard();
+        // What the user changed between turns shows in what this turn's changes started from.
+        const end = events.findIndex(({ type }, later) => later > index && type === 'turn_started');
+        copy.rewind(events.slice(index, end < 0 ? undefined : end).filter(({ type }) => type === 'files_changed'));
+      } else if (event.type === 'rewound') {
+        log.append({ type: 'rewound', toSeq: turnStarts.get(event.toSeq) ?? log.events.length + 1 });
+      } else if (event.type === 'files_restored' || (event.type === 'files_changed' && !callIds.has(event.callId))) {
+        copy.apply([event]);
+      } else if (event.type === 'assistant_message') {
+        log.append(event);
+        for (const call of callsOf(event.message)) {
+          callIds.add(call.id);
+          const title = recorded(call.id).decisions[0]?.title ?? call.name;
+          yield { turn: now.turn, step: event.step, callId: call.id, tool: call.name, title, ...(await take(call)) };
+        }
       }
     }
+  } finally {
+    await conversation.close();
   }
 }
 
@@ -123,11 +124,11 @@ function movedArguments(call: CallPart, copy: Copy): string {
 }
 
 /** A job's number is the length of the log when it started, so the last call started by then is its own. */
-async function stopJob({ shell }: Host, events: readonly Logged[], call: CallPart): Promise<void> {
+async function stopJob(jobs: Jobs, events: readonly Logged[], call: CallPart): Promise<void> {
   const number = Number(parseArguments(call.arguments).job);
   const start = events.slice(0, number).findLast((event) => event.type === 'call_started');
-  await shell
-    .jobs()
+  await jobs
+    .all()
     .find(({ label }) => label.callId === start?.callId)
     ?.stop('model');
 }

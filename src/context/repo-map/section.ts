@@ -8,6 +8,7 @@ import type { Environment } from '../../protocol/environment';
 import type { Journal } from '../../protocol/journal';
 import type { Section } from '../../protocol/shaping';
 import type { Tool } from '../../protocol/tool';
+import type { Workspace } from '../../protocol/workspace';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { resultCap, type Budget } from '../budget';
 import { termsOf } from '../digest/outline';
@@ -24,7 +25,8 @@ const TOOL_WAIT_MS = { cold: 15_000, warm: 15_000 };
 
 const UNFINISHED = 'and the request did not wait.';
 
-type Host = Environment & { repoMap: RepoMap };
+/** `workspace` is the files as the conversation sees them. */
+type Host = Environment & { repoMap: RepoMap; workspace: Workspace };
 
 /** A repository may ask for a smaller map, not for a larger one. */
 export function mapTokens({ settings }: Pick<Environment, 'settings'>): number {
@@ -57,7 +59,7 @@ export async function mapSections(
   );
   let mapped;
   try {
-    mapped = await host.repoMap.map({ tokens, terms, touched, waitMs: REQUEST_WAIT_MS });
+    mapped = await host.repoMap.map({ tokens, terms, touched, waitMs: REQUEST_WAIT_MS, workspace: host.workspace });
   } catch (error) {
     return none(`The workspace's files could not be listed: ${messageOf(error)}`);
   }
@@ -100,6 +102,7 @@ export function repoMapTool(host: Host, journal: Journal): Tool {
         })),
         async run() {
           const mapped = await host.repoMap.map({
+            workspace: host.workspace,
             tokens: tokens - 20,
             terms: termsOf(query),
             touched: [],

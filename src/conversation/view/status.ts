@@ -17,7 +17,7 @@ export function progressOf(
   const activity = (): Status['activity'] => {
     if (conversation.elsewhere) return 'elsewhere';
     if (conversation.stopping) return 'stopping';
-    if (conversation.pending.length) return 'waiting';
+    if (conversation.questions.pending.length) return 'waiting';
     if (conversation.running) return phase?.type === 'assistant_message' ? 'running' : 'thinking';
     const ending = phase?.type === 'turn_ended' ? phase.outcome.kind : undefined;
     if (conversation.problem || ending === 'failed' || ending === 'stuck') return 'failed';

@@ -6,8 +6,9 @@ import type { ContentPart } from '../../protocol/messages';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
 import { Ledger } from '../../runtime/ledger';
 import { describeGaps } from '../../undo/gaps';
+import { ChangeHistory } from '../../undo/history';
 import { tallied } from '../../wording/tally';
-import { ChangeTally } from './changes';
+import { summariseChanges } from './changes';
 
 const EXCERPT = 2000;
 const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started']);
@@ -25,7 +26,7 @@ export class Transcript {
   private readonly indexes = new Map<Item, number>();
   private readonly calls = new Map<string, { item: CallItem; turn: Turn }>();
   private readonly ledger = new Ledger();
-  private readonly changes = new ChangeTally();
+  private readonly changes = new ChangeHistory();
   private turn: Turn = { turn: 0, calls: [] };
   private turnHasMessage = false;
   private recorded = false;
@@ -38,6 +39,7 @@ export class Transcript {
     const id = String(event.seq);
     if (!this.recorded) this.turn.tally = tallied(this.turn.tally, event);
     this.takeReceipts(event);
+    const changed = this.changes.take(event);
     switch (event.type) {
       case 'turn_started':
         this.turn = { turn: event.turn, calls: [] };
@@ -87,9 +89,9 @@ export class Transcript {
       case 'files_changed':
       case 'files_restored': {
         const gaps = event.type === 'files_changed' ? describeGaps(event.uncovered ?? []) : [];
-        for (const callId of this.changes.apply(event)) {
+        for (const callId of changed) {
           this.update(callId, ({ uncovered = [] }) => ({
-            changes: this.changes.of([callId]),
+            changes: summariseChanges(this.changes.of(callId)),
             uncovered: [...new Set([...uncovered, ...gaps])],
           }));
         }
@@ -195,7 +197,7 @@ export class Transcript {
   }
 
   private changesOf({ calls }: Turn): Changes | undefined {
-    return this.changes.of(calls.map(({ callId }) => callId));
+    return summariseChanges(calls.flatMap(({ callId }) => this.changes.of(callId)));
   }
 
   private touch(item: Item): void {

@@ -1,11 +1,11 @@
 import * as vscode from 'vscode';
 import { messageOf, StorageError } from '../../common/errors';
 import type { Journal } from '../../protocol/journal';
-import { changesOf, lastChangedTurn, overall, type Target } from '../../undo/history';
+import { changesOf, lastChangedTurn, overall, type ChangeRange } from '../../undo/history';
 import { shortfalls } from '../../undo/restore';
 import { unreviewed } from '../../undo/unreviewed';
 import type { Editor } from '../editor';
-import { withoutLinks } from '../panel/view';
+import { reportErrors, withoutLinks } from '../panel/view';
 import { editorUri, realPathOf } from '../review/documents';
 import { provideSnapshots, showDiffs } from './diffs';
 import { closeReview, markReviewed, MAX_REVIEWED, pathsOf, refreshReview, reviewChanges } from './keep';
@@ -24,7 +24,7 @@ export function activateChanges(editor: Editor): void {
     busy = true;
     try {
       log.refresh();
-      recover(editor);
+      await recover(editor);
       await task(log);
     } finally {
       busy = false;
@@ -65,7 +65,7 @@ export function activateChanges(editor: Editor): void {
   );
 }
 
-async function showChanges(editor: Editor, journal: Journal, target: Target): Promise<void> {
+async function showChanges(editor: Editor, journal: Journal, target: ChangeRange): Promise<void> {
   const calls = changesOf(journal.events, target);
   const files = overall(calls.flatMap((call) => call.files));
   const waiting = unreviewed(journal.events, target);
@@ -90,7 +90,7 @@ function showWaiting(editor: Editor): void {
     const known = paths.slice(0, MAX_REVIEWED).map((path) => editorUri(path).fsPath);
     void vscode.commands.executeCommand('setContext', 'belay.unreviewedPaths', known);
   };
-  let shown = chat.log();
+  let shown: Journal | undefined | null = null;
   update();
   extension.subscriptions.push(
     item,
@@ -110,16 +110,19 @@ function showWaiting(editor: Editor): void {
       if (shown === chat.log()) return;
       shown = chat.log();
       void closeReview(editor);
-      recover(editor);
+      void reportErrors(() => recover(editor));
       update();
     }),
   );
 }
 
-function recover({ chat, host }: Editor): void {
-  const log = chat.log();
+async function recover({ chat, host }: Editor): Promise<void> {
+  const { conversation } = chat;
   try {
-    if (log) host.checkpoints.recover(log);
+    for (const { message, conversation: folder } of await (conversation?.recover() ?? host.writer.recover())) {
+      // The conversation that is shown has the message among its own.
+      if (folder !== conversation?.log.folder) void vscode.window.showWarningMessage(withoutLinks(message));
+    }
   } catch (error) {
     // The call is still running in another window, which will log it.
     if (!(error instanceof StorageError)) throw error;

@@ -19,7 +19,7 @@ export function provideSnapshots({ extension, host }: Editor): void {
             change.name,
           );
         }
-        return (await compareSides(host, change))[side] ?? '';
+        return (await compareSides(host.versions, change))[side] ?? '';
       },
     }),
   );

@@ -5,6 +5,7 @@ import type { Journal } from '../../protocol/journal';
 import { sha256 } from '../../store/files';
 import { changesOf, overall, type CallChanges } from '../../undo/history';
 import { keptHunks, type KeptHunks } from '../../undo/kept';
+import { restore } from '../../undo/restore';
 import { compareNow, planDecision, unreviewed, type Comparison } from '../../undo/unreviewed';
 import { hostText } from '../../wording/host-text';
 import { confirm } from '../confirm';
@@ -13,7 +14,6 @@ import { withoutLinks } from '../panel/view';
 import type { Review } from '../review/review';
 import { reviewsOf } from '../review/reviews';
 import { reviewTabs } from '../review/tabs';
-import { restoreAsUser } from './undo';
 
 /** One review holds its files' texts in memory. Any others wait for the next. */
 export const MAX_REVIEWED = 200;
@@ -104,7 +104,7 @@ async function openReview(
 ): Promise<Showing | undefined> {
   const logged = journal.events.length;
   const changes = calls.flatMap((call) => call.files.filter((file) => paths.includes(file.path)));
-  const shown = new Map((await compareNow(editor.host, changes)).map((one) => [one.change.path, one]));
+  const shown = new Map((await compareNow(editor.host.versions, changes)).map((one) => [one.change.path, one]));
   if (!shown.size) {
     markReviewed(journal, calls, paths);
     return undefined;
@@ -140,7 +140,7 @@ async function openReview(
 
 function readKept({ host }: Editor, journal: Journal, calls: readonly CallChanges[]): KeptHunks | undefined {
   try {
-    return keptHunks(host, journal.folder, calls);
+    return keptHunks(host.snapshots, journal.folder, calls);
   } catch (error) {
     if (!(error instanceof StorageError)) throw error;
     void vscode.window.showWarningMessage(
@@ -158,20 +158,20 @@ async function undoPart(
   to?: string,
 ): Promise<void> {
   const { name } = shown.change;
-  const plan = await planDecision(editor.host, shown, from, to);
-  const [step] = plan.steps;
-  const obstacle = step?.held?.kind === 'conflict' ? step.held : plan.blocked[0];
+  const plan = await planDecision(editor.host.versions, shown, from, to);
+  const [restoration] = plan.files;
+  const obstacle = restoration?.held?.kind === 'conflict' ? restoration.held : plan.blocked[0];
   if (obstacle) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, hostText(obstacle.reason)));
-  if (!step) return;
+  if (!restoration) return;
   const warnings = [
-    step.held && vscode.l10n.t('This change may be yours: {0}.', hostText(step.held.reason)),
-    step.unsaved && vscode.l10n.t('This also saves your unsaved changes in the file.'),
+    restoration.held && vscode.l10n.t('This change may be yours: {0}.', hostText(restoration.held.reason)),
+    restoration.unsaved && vscode.l10n.t('This also saves your unsaved changes in the file.'),
   ].filter(Boolean);
   if (warnings.length) {
     const question = vscode.l10n.t('Undo this change to {0}?', name);
     if (!(await confirm(question, vscode.l10n.t('Undo'), warnings.join('\n'))))
       throw new Error(vscode.l10n.t('{0} was left as it is.', name));
   }
-  const { left } = await restoreAsUser(editor, journal, plan, () => true);
+  const { left } = await restore(editor.host.writer, journal, plan, () => true);
   if (left[0]) throw new Error(vscode.l10n.t('{0} was left as it is: {1}.', name, hostText(left[0].reason)));
 }

@@ -1,21 +1,27 @@
 // The list in which the user sees what an undo would do, and picks the files.
 import * as vscode from 'vscode';
 import { describeGaps } from '../../undo/gaps';
-import type { Plan, Step } from '../../undo/plan';
+import type { Plan, Restoration } from '../../undo/plan';
 import { hostText } from '../../wording/host-text';
 import { showDiffs } from './diffs';
 
 interface Row extends vscode.QuickPickItem {
-  step: Step;
+  restoration: Restoration;
 }
 
 /** `undefined` when the user backs out. */
-export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | undefined> {
+export async function pickFiles(title: string, plan: Plan): Promise<Set<Restoration> | undefined> {
   const picker = vscode.window.createQuickPick<Row>();
   const diff = { iconPath: new vscode.ThemeIcon('diff'), tooltip: vscode.l10n.t('Show What Would Change') };
-  const rows = plan.steps
+  const rows = plan.files
     .toSorted((a, b) => Number(Boolean(b.held)) - Number(Boolean(a.held)))
-    .map((step) => ({ step, label: step.name, description: effectOf(step), detail: warningOf(step), buttons: [diff] }));
+    .map((restoration) => ({
+      restoration,
+      label: restoration.name,
+      description: effectOf(restoration),
+      detail: warningOf(restoration),
+      buttons: [diff],
+    }));
   const missing = describeGaps([...plan.blocked, ...plan.uncovered]);
   Object.assign(picker, {
     title: missing.length ? vscode.l10n.t('{0}. Not covered: {1}', title, missing.join('; ')) : title,
@@ -25,13 +31,17 @@ export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | 
     ignoreFocusOut: true,
     items: rows,
   });
-  picker.selectedItems = rows.filter(({ step }) => !step.held);
+  picker.selectedItems = rows.filter(({ restoration }) => !restoration.held);
   picker.onDidTriggerItemButton(({ item }) =>
-    showDiffs(plan.redo ? vscode.l10n.t('now ↔ after redo') : vscode.l10n.t('now ↔ after undo'), [item.step], true),
+    showDiffs(
+      plan.redo ? vscode.l10n.t('now ↔ after redo') : vscode.l10n.t('now ↔ after undo'),
+      [item.restoration],
+      true,
+    ),
   );
   try {
     return await new Promise((resolve) => {
-      picker.onDidAccept(() => resolve(new Set(picker.selectedItems.map(({ step }) => step))));
+      picker.onDidAccept(() => resolve(new Set(picker.selectedItems.map(({ restoration }) => restoration))));
       picker.onDidHide(() => resolve(undefined));
       picker.show();
     });
@@ -40,13 +50,13 @@ export async function pickSteps(title: string, plan: Plan): Promise<Set<Step> | 
   }
 }
 
-function effectOf({ before, after, merged }: Step): string {
+function effectOf({ before, after, merged }: Restoration): string {
   if (!after) return vscode.l10n.t('delete');
   if (!before) return vscode.l10n.t('bring back');
   return merged ? vscode.l10n.t('restore, keeping later edits') : vscode.l10n.t('restore');
 }
 
-function warningOf({ held, unsaved }: Step): string | undefined {
+function warningOf({ held, unsaved }: Restoration): string | undefined {
   if (held?.kind === 'conflict')
     return `$(warning) ${vscode.l10n.t('Ticking this drops later work: {0}.', hostText(held.reason))}`;
   if (held) return `$(question) ${vscode.l10n.t('This change may be yours: {0}.', hostText(held.reason))}`;

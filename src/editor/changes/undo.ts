@@ -1,43 +1,28 @@
 import * as vscode from 'vscode';
 import { lastEvent } from '../../common/events';
 import type { Journal } from '../../protocol/journal';
-import { changesOf, reversed, type Target } from '../../undo/history';
-import { planChanges, planRedo, planUndo, type Plan, type Step } from '../../undo/plan';
+import { changesOf, reversed, type ChangeRange } from '../../undo/history';
+import { planChanges, planRedo, planUndo, type Plan } from '../../undo/plan';
 import { withUndoneHunks } from '../../undo/remnants';
-import { restore, shortfalls, unheld, type Restored } from '../../undo/restore';
+import { restore, shortfalls, unheld } from '../../undo/restore';
 import { rewind } from '../../undo/rewind';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 import { stopAsUser } from '../review/activate';
-import { pickSteps } from './preview';
-
-/** A command may be running, and must not be taken for the author of these writes. */
-export async function restoreAsUser(
-  { host }: Editor,
-  journal: Journal,
-  plan: Plan,
-  picked: (step: Step) => boolean,
-): Promise<Restored> {
-  const writes = plan.steps.filter(picked).map((step) => host.checkpoints.userWrites(step.path));
-  try {
-    return await restore(host, journal, plan, picked);
-  } finally {
-    for (const done of writes) done();
-  }
-}
+import { pickFiles } from './preview';
 
 /** Asks first when there is something to decide, or a `preview` title is given. False when the user backs out. */
 async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: string): Promise<boolean> {
   let picked = unheld;
-  if (plan.steps.some((step) => preview ?? step.held ?? step.unsaved)) {
-    const steps = await pickSteps(
+  if (plan.files.some((restoration) => preview ?? restoration.held ?? restoration.unsaved)) {
+    const restorations = await pickFiles(
       preview ?? (plan.redo ? vscode.l10n.t('Redo Changes') : vscode.l10n.t('Undo Changes')),
       plan,
     );
-    if (!steps) return false;
-    picked = (step) => steps.has(step);
+    if (!restorations) return false;
+    picked = (restoration) => restorations.has(restoration);
   }
-  const { done, left } = await restoreAsUser(editor, journal, plan, picked);
+  const { done, left } = await restore(editor.host.writer, journal, plan, picked);
   const summary = summaryOf(done.length, plan);
   const missing = shortfalls(plan, left);
   if (missing.length) void vscode.window.showWarningMessage(withoutLinks([summary, ...missing].join(' ')));
@@ -54,12 +39,12 @@ function summaryOf(files: number, { redo }: Plan): string {
     : vscode.l10n.t('Undid the changes to {0} files.', files);
 }
 
-export async function undoChanges(editor: Editor, journal: Journal, target: Target, redo = false): Promise<void> {
+export async function undoChanges(editor: Editor, journal: Journal, target: ChangeRange, redo = false): Promise<void> {
   const calls = changesOf(journal.events, target);
-  const plan = await (redo ? planRedo : planUndo)(editor.host, calls);
-  const hunks = redo ? withUndoneHunks(journal.events, calls) : [];
+  const plan = await (redo ? planRedo : planUndo)(editor.host.versions, calls);
+  const hunks = redo ? withUndoneHunks(calls) : [];
   if (plan.calls.length) await carryOut(editor, journal, plan);
-  else if (hunks.length) await carryOut(editor, journal, await planChanges(editor.host, hunks, true));
+  else if (hunks.length) await carryOut(editor, journal, await planChanges(editor.host.versions, hunks, true));
   else
     void vscode.window.showInformationMessage(
       redo ? vscode.l10n.t('There are no changes to redo.') : vscode.l10n.t('There are no changes to undo.'),
@@ -68,7 +53,7 @@ export async function undoChanges(editor: Editor, journal: Journal, target: Targ
 
 /** Undoes this turn and those after it, asking only about conflicts. False when the user backs out. */
 export async function undoSince(editor: Editor, journal: Journal, turn: number): Promise<boolean> {
-  const plan = await planUndo(editor.host, changesOf(journal.events, { fromTurn: turn }));
+  const plan = await planUndo(editor.host.versions, changesOf(journal.events, { fromTurn: turn }));
   return !plan.calls.length || carryOut(editor, journal, plan);
 }
 
@@ -80,7 +65,9 @@ export async function redoLast(editor: Editor, journal: Journal): Promise<void> 
     return;
   }
   const calls = changesOf(journal.events).filter((call) => call.undoneBy.includes(last));
-  const plan = calls.length ? planRedo(editor.host, calls) : planChanges(editor.host, last.files.map(reversed), true);
+  const plan = calls.length
+    ? planRedo(editor.host.versions, calls)
+    : planChanges(editor.host.versions, last.files.map(reversed), true);
   await carryOut(editor, journal, await plan);
 }
 
@@ -113,7 +100,7 @@ export async function restoreTo(editor: Editor, journal: Journal, turn: number):
   const choice = await vscode.window.showQuickPick(choices, { title, placeHolder });
   if (!choice || chat.log() !== journal || !(await stopAsUser(chat))) return;
   if (choice.files) {
-    const plan = await planUndo(host, changesOf(journal.events, { fromTurn: turn }));
+    const plan = await planUndo(host.versions, changesOf(journal.events, { fromTurn: turn }));
     if (plan.calls.length && !(await carryOut(editor, journal, plan, title))) return;
     if (!plan.calls.length && !choice.messages)
       void vscode.window.showInformationMessage(vscode.l10n.t('There are no changes to undo.'));

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { lastEvent } from '../../common/events';
 import { callsOf, textOf } from '../../common/messages';
 import { summariseState } from '../../conversation/state';
 import { Feed } from '../../conversation/view/feed';
@@ -87,7 +88,7 @@ export class Panel implements Editor {
       requests: [...chat.pending()],
       editing: this.resend.status(),
       model: this.models.label(),
-      touring: chat.running() && chat.recording !== undefined,
+      touring: chat.running() && chat.conversation?.standIn !== undefined,
       mode: chat.mode(),
       profile: chat.profile(),
       trusted: this.host.trusted(),
@@ -122,16 +123,16 @@ export class Panel implements Editor {
     switch (message.type) {
       case 'ready':
         this.feed.reset();
-        this.postDraft(chat.typed(), 'restore');
+        this.postDraft(chat.choices.typed(), 'restore');
         return this.checkSandbox();
       case 'earlier':
         this.feed.showEarlier();
         return;
       case 'typed':
-        chat.keepTyped(message.text);
+        chat.choices.keepTyped(message.text);
         return;
       case 'pasted':
-        chat.images = message.images;
+        chat.choices.images = message.images;
         return;
       case 'send':
         return this.send(message.text, message.images);
@@ -146,7 +147,8 @@ export class Panel implements Editor {
       case 'stop':
         return stopAsUser(chat);
       case 'continue':
-        return chat.conversation?.continue();
+        if (lastEvent(chat.log()?.events ?? [], 'user_message')) void chat.conversation?.send();
+        return;
       case 'answer':
         return chat.answer(message.requestId, message.answer);
       case 'setMode':
@@ -178,20 +180,20 @@ export class Panel implements Editor {
 
   /** A message that cannot be sent returns to the message box. */
   private async send(text: string, images: ImagePart[]): Promise<void> {
-    this.chat.keepTyped('');
-    this.chat.images = [];
+    this.chat.choices.keepTyped('');
+    this.chat.choices.images = [];
     const own = [{ type: 'text' as const, text }, ...images];
     let sent = false;
     try {
       sent = await this.resend.send(async () => [...own, ...(await this.mentions.attachments(text))]);
     } finally {
-      if (!sent) this.chat.giveBack([own]);
+      if (!sent) this.chat.choices.giveBack([own]);
     }
   }
 
   private postDraft(text: string, how: Extract<ToView, { type: 'draft' }>['how']): void {
     this.view.post({ type: 'draft', text, how });
-    this.view.post({ type: 'images', images: this.chat.images });
+    this.view.post({ type: 'images', images: this.chat.choices.images });
   }
 
   private postDetail(callId: string): void {

@@ -32,12 +32,12 @@ export class Resend {
     const message = events.find((event) => event.seq === seq);
     const start = events.findLast((event) => event.type === 'turn_started' && event.seq < seq);
     if (!log || message?.type !== 'user_message' || start?.type !== 'turn_started') return;
-    this.chat.lendBox(message.parts);
+    this.chat.choices.lend(message.parts);
     this.target = { log, seq, turn: start.turn, undo };
   }
 
   cancel(): void {
-    if (this.target) this.chat.fillBox([]);
+    if (this.target) this.chat.choices.fill([]);
     this.end();
   }
 
@@ -84,6 +84,6 @@ export class Resend {
 
   private end(): void {
     this.target = undefined;
-    this.chat.returnBox();
+    this.chat.choices.takeBack();
   }
 }

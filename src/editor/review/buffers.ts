@@ -1,17 +1,18 @@
 // The workspace as the editor has it: unsaved text counts, and an edit to an open file is one undo step there.
+import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { Refusal } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
-import type { FileWrite, TextFile, Workspace } from '../../protocol/workspace';
+import type { FileWrite, TextFile, UserFiles } from '../../protocol/workspace';
 import { endingsOf, withEndingsOf } from '../../versions/endings';
 import { diskWorkspace } from '../../workspace/disk';
 import { displayPath, rootOf } from '../../workspace/paths';
-import { allOrNone, overwrite, type Step } from '../../workspace/steps';
 import {
   closeFiles,
   documentAt,
   editorUri,
   fileDocuments,
+  realPathOf,
   replaceContent,
   showAwaited,
   shows,
@@ -19,7 +20,7 @@ import {
 } from './documents';
 import { watchProblems } from './problems';
 
-export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>): Workspace {
+export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>): UserFiles {
   const disk = diskWorkspace(environment, editorEncoding);
   const dirtyAt = (path: string): vscode.TextDocument | undefined => {
     const document = documentAt(path);
@@ -32,45 +33,50 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
     const text = dirtyAt(path)?.getText();
     if (text === undefined) return disk.readText(path);
     // A buffer has one kind of line ending, so those of a mixed file come from the disk.
-
     return { text: saved && isMixed(saved.text) ? withEndingsOf(saved.text, text) : text, unsaved: true };
   }
 
-  /** A saved file is written on the disk: exact bytes, no save actions, and the editor reloads it as one undo step. */
-  async function plan(write: FileWrite): Promise<Step[]> {
-    const source = write.from ?? write.path;
-    const document = dirtyAt(source);
-    if (!document || write.before === undefined) return disk.plan(write);
+  const changed = (path: string): Refusal =>
+    new Refusal('file_changed', `${displayPath(environment.roots, path)} changed while it was being edited.`);
 
-    const name = displayPath(environment.roots, source);
-    const changed = new Refusal('file_changed', `${name} changed while it was being edited.`);
-    const { version } = document;
-    const saved = await disk.load(source);
-    if ((await readText(source)).text !== write.before) throw changed;
+  /** Refuses a buffer that no longer has the text `before`, or that cannot be saved faithfully. Gives the saved text. */
+  async function checkBuffer(path: string, document: vscode.TextDocument, before: string): Promise<string> {
+    const saved = await disk.load(path);
+    if ((await readText(path)).text !== before) throw changed(path);
     const misread = !document.encoding.startsWith(saved.encoding) && /[^\0-\x7f]/.test(saved.text);
     if (misread || /\r(?!\n)/.test(saved.text)) {
-      const message = `${name} has unsaved changes, and bytes that the editor would damage by saving it.`;
+      const message = `${displayPath(environment.roots, path)} has unsaved changes, and bytes that the editor would damage by saving it.`;
       throw new Refusal('unfaithful_encoding', message);
     }
-    await disk.plan({ ...write, before: saved.text });
-    const { before, after } = write;
-    const throughBuffer: Step = async (onFailure) => {
-      if (document.version !== version || !(await replaceContent(document, after ?? before))) throw changed;
-      onFailure(() => replaceContent(document, before));
-      if (!(await document.save()) && document.isDirty) throw new Error(`The editor could not save ${name}`);
-      onFailure(async () => (await replaceContent(document, before)) && document.save());
-      // What is left is for the disk: the endings of a mixed file, a move, or the deletion.
-      const now = await disk.load(source);
-      if (after !== undefined && isMixed(after))
-        await overwrite(source, now.bytes, now.encode(withEndingsOf(after, now.text), name))(onFailure);
-      const { text } = await disk.load(source);
-      const rest = await disk.plan({ ...write, before: text, after: after === undefined ? undefined : text });
-      for (const step of rest) await step(onFailure);
-    };
-    return [throughBuffer];
+    return saved.text;
   }
 
-  const planAll = async (writes: readonly FileWrite[]): Promise<Step[]> => (await Promise.all(writes.map(plan))).flat();
+  async function check(write: FileWrite): Promise<void> {
+    const source = write.from ?? write.path;
+    const document = dirtyAt(source);
+    if (!document || write.before === undefined) return disk.check([write]);
+    await disk.check([{ ...write, before: await checkBuffer(source, document, write.before) }]);
+  }
+
+  async function saveBuffer(path: string, before: string, after: string): Promise<void> {
+    const document = documentAt(path);
+    if (!document) throw changed(path);
+    const { version } = document;
+    await checkBuffer(path, document, before);
+    if (document.version !== version || !(await replaceContent(document, after))) throw changed(path);
+    if ((await document.save()) || !document.isDirty) return;
+    await replaceContent(document, before);
+    throw new Error('the editor could not save it');
+  }
+
+  /** Until an editor shows the new text, typing there would clash with the disk, and its diagnostics are stale. */
+  async function reloaded(path: string): Promise<void> {
+    const visible = vscode.window.visibleTextEditors.find(
+      ({ document }) => realPathOf(document.uri) === path,
+    )?.document;
+    const saved = visible && !visible.isDirty && (await disk.readText(path).catch(() => undefined));
+    if (saved && !shows(visible, saved.text)) await untilShown(visible, saved.text);
+  }
 
   return {
     kind: (path) => disk.kind(path),
@@ -84,27 +90,19 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
           .filter(({ path, document }) => document.isDirty && rootOf(environment.roots, path))
           .map(({ path, document }) => [path, document.getText()]),
       ),
+    saveBuffer,
     async check(writes) {
-      await planAll(writes);
+      await Promise.all(writes.map(check));
     },
-    async write(writes) {
-      const saved = writes.filter(({ path }) => !dirtyAt(path));
-      await allOrNone(await planAll(writes));
-      await Promise.all([...saved.map(reloaded), showAwaited(writes.map(({ path }) => path))]);
-      await closeFiles(writes.flatMap(({ path, from, after }) => from ?? (after === undefined ? path : [])));
+    async written(paths) {
+      await Promise.all([...paths.map(reloaded), showAwaited(paths)]);
+      await closeFiles(paths.filter((path) => !existsSync(path)));
     },
   };
 }
 
 function isMixed(text: string): boolean {
   return new Set(endingsOf(text)).size > 1;
-}
-
-/** Until an editor shows the new text, typing there would clash with the disk, and its diagnostics are stale. */
-async function reloaded({ path, after }: FileWrite): Promise<void> {
-  const document = documentAt(path);
-  const visible = vscode.window.visibleTextEditors.some((editor) => editor.document === document);
-  if (document && visible && after !== undefined && !shows(document, after)) await untilShown(document, after);
 }
 
 async function editorEncoding(path: string): Promise<string | undefined> {

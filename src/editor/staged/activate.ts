@@ -16,7 +16,7 @@ export function activateStaged(editor: Editor): void {
     if (loading) return;
     const used =
       chat.mode() === 'staged' || log?.events.some((event) => event.type === 'turn_started' && event.mode === 'staged');
-    if (used || (log && host.staging.of(log).pending())) void reportErrors(load);
+    if (used || chat.conversation?.stage.pending()) void reportErrors(load);
   };
   editor.onAction('staged', async ({ verb }) => (await load())[verb]());
   extension.subscriptions.push(

@@ -1,6 +1,7 @@
 // One conversation's staged work in the editor: its list, and its review in the diff editor.
 import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors';
+import type { Conversation } from '../../conversation/conversation';
 import type { Journal } from '../../protocol/journal';
 import type { Stage, StagedChanges, StagedFile } from '../../protocol/staging';
 import type { Editor } from '../editor';
@@ -16,6 +17,7 @@ export class StagedConversation {
   changes: StagedChanges = { files: [], outputs: [] };
   /** Why the list may be out of date. */
   problem?: string;
+  readonly journal: Journal;
   readonly stage: Stage;
   readonly decisions: Decisions;
   private readonly review: LiveReview<ShownFile>;
@@ -24,11 +26,12 @@ export class StagedConversation {
 
   constructor(
     editor: Editor,
-    readonly journal: Journal,
+    conversation: Conversation,
     private readonly changed: () => void,
   ) {
-    this.stage = editor.host.staging.of(journal);
-    this.decisions = new Decisions(editor, journal, this.stage);
+    const { log: journal, stage } = conversation;
+    [this.journal, this.stage] = [journal, stage];
+    this.decisions = new Decisions(editor, conversation);
     const names = { id: `staged-${journal.id}`, title: vscode.l10n.t('Staged') };
     this.review = reviewsOf(editor).add((surface, notify) => new LiveReview(surface, notify, names, this.source()));
     this.unsubscribe = this.stage.onChange(() => this.refreshSoon());

@@ -1,6 +1,6 @@
 // What the user is asked before a decision on staged work, and told after it.
 import * as vscode from 'vscode';
-import type { Journal } from '../../protocol/journal';
+import type { Conversation } from '../../conversation/conversation';
 import type { Applied, Revision, Stage, StagedChanges, StagedFile, StagedPick } from '../../protocol/staging';
 import { confirm } from '../confirm';
 import type { Editor } from '../editor';
@@ -14,13 +14,15 @@ import { CHANGES_VIEW } from './view';
 const MAX_NAMED = 10;
 
 export class Decisions {
+  private readonly stage: Stage;
   private offered?: string;
 
   constructor(
     private readonly editor: Editor,
-    private readonly journal: Journal,
-    private readonly stage: Stage,
-  ) {}
+    private readonly conversation: Conversation,
+  ) {
+    this.stage = conversation.stage;
+  }
 
   /** Takes only what `listed` showed, so nothing that the agent has staged since. A conflict stays staged. */
   async acceptAll({ files }: StagedChanges): Promise<void> {
@@ -85,7 +87,7 @@ export class Decisions {
   async discard(): Promise<void> {
     const detail = vscode.l10n.t('This stops Belay and cannot be undone. Your own files stay as they are.');
     if (!(await confirm(vscode.l10n.t('Discard all staged work?'), vscode.l10n.t('Discard'), detail))) return;
-    if (this.editor.chat.log() === this.journal && !(await stopAsUser(this.editor.chat))) return;
+    if (this.editor.chat.conversation === this.conversation && !(await stopAsUser(this.editor.chat))) return;
     await this.stage.discard();
   }
 
@@ -103,8 +105,8 @@ export class Decisions {
 
   /** The offer waits until the review is over: a rerun before that would be stale again at the next decision. */
   private async offerRerun(): Promise<void> {
-    const { host, chat } = this.editor;
-    const stale = await host.receipts.judge(this.journal);
+    const { chat } = this.editor;
+    const stale = await this.conversation.receipts.judge();
     const key = stale.map(({ seq }) => seq).join();
     if (!stale.length || key === this.offered || this.stage.pending() || chat.running()) return;
     this.offered = key;
@@ -112,14 +114,14 @@ export class Decisions {
     const message = vscode.l10n.t('Your files differ from those that were checked. Rerun {0}?', named(commands));
     void reportErrors(async () => {
       const rerun = await vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Rerun'));
-      if (rerun && chat.log() === this.journal) chat.rerun(commands);
+      if (rerun && chat.log() === this.conversation.log) this.conversation.rerun(commands);
     });
   }
 
   private async offerUndo({ applied, callId }: Applied): Promise<void> {
     const message = vscode.l10n.t('Applied: {0}', named(applied));
     if (!(await vscode.window.showInformationMessage(withoutLinks(message), vscode.l10n.t('Undo')))) return;
-    const last = this.journal.events.findLast(({ type }) => type === 'files_changed');
+    const last = this.conversation.log.events.findLast(({ type }) => type === 'files_changed');
     if (last?.type === 'files_changed' && last.callId === callId && this.stage.undoable()) await this.undo();
     else throw new Error(vscode.l10n.t('Files have changed since. Use Undo Last Accept in the Changes view.'));
   }

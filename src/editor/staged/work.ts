@@ -105,13 +105,13 @@ export class StagedWork {
 
   private follow(): void {
     const { chat, host } = this.editor;
-    const [log, old] = [chat.log(), this.shown];
-    if (log !== old?.journal) {
+    const [{ conversation }, old] = [chat, this.shown];
+    if (conversation?.log !== old?.journal) {
       if (old) void reportErrors(() => leave(old));
-      this.shown = log && new StagedConversation(this.editor, log, () => this.draw());
+      this.shown = conversation && new StagedConversation(this.editor, conversation, () => this.draw());
     }
     if (chat.mode() === 'staged') {
-      void host.staging.overlay().then((overlay) => {
+      void host.overlayProbe.status().then((overlay) => {
         this.noOverlay = overlay.available ? undefined : overlay.reason;
         this.draw();
       });

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { oneAtATime } from '../../common/async';
-import { reportPreview } from '../../conversation/report-preview';
-import { reviseMemory } from '../../conversation/state';
+import { reportPreview, reviseMemory } from '../../conversation/state';
 import type { Logged } from '../../protocol/events';
 import { FromView } from '../../protocol/panel';
 import type { MemoryPage, ToStatePage } from '../../protocol/state-view';
@@ -95,7 +94,7 @@ export class StateTab implements vscode.Disposable {
     return this.inOrder(async () => {
       const { host, chat } = this.editor;
       this.log = chat.log();
-      this.post(this.page === 'memory' ? this.memory() : await reportPreview(host, this.log));
+      this.post(this.page === 'memory' ? this.memory() : await reportPreview(host, chat.conversation));
     });
   }
 

@@ -2,21 +2,21 @@ import * as vscode from 'vscode';
 import type { Job } from '../../shell/job';
 import type { Shell } from '../../shell/shell';
 import type { Editor } from '../editor';
-import { Mirror, printable } from './mirror';
+import { JobTerminal, printable } from './job-terminal';
 
 /** Commands follow each other in one terminal. Each that runs on gets its own. None takes the focus unasked. */
 export function activateTerminal(editor: Editor): void {
   const shell: Shell = editor.host.shell;
-  let shared: Mirror | undefined;
-  let mirrors: Mirror[] = [];
+  let shared: JobTerminal | undefined;
+  let mirrors: JobTerminal[] = [];
 
-  function open(name: string): Mirror {
-    const mirror = new Mirror(name);
+  function open(name: string): JobTerminal {
+    const mirror = new JobTerminal(name);
     mirrors = [...mirrors.filter(({ closed }) => !closed), mirror];
     return mirror;
   }
 
-  function mirror(job: Job): Mirror {
+  function mirror(job: Job): JobTerminal {
     // The terminals of jobs that have ended make room for the new one.
     for (const old of mirrors) {
       if (old !== shared && !old.job?.alive && old.terminal !== vscode.window.activeTerminal) old.terminal.dispose();
@@ -34,8 +34,7 @@ export function activateTerminal(editor: Editor): void {
   }
 
   editor.onAction('showTerminal', ({ callId }) => {
-    const conversation = editor.chat.log()?.id;
-    const job = shell.jobs().findLast(({ label }) => label.callId === callId && label.conversation === conversation);
+    const job = editor.chat.conversation?.jobs.all().findLast(({ label }) => label.callId === callId);
     if (!job)
       throw new Error(
         vscode.l10n.t("This command's terminal output is no longer kept. Its card shows what the model was given."),
@@ -54,7 +53,7 @@ function nameOf(job: Job, length: number): string {
 }
 
 async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {
-  const running = shell.jobs().filter(({ alive }) => alive);
+  const running = shell.running();
   if (running.length === 0)
     return void vscode.window.showInformationMessage(vscode.l10n.t('Belay has no command running.'));
   const items = running.flatMap((job) => [

@@ -6,7 +6,7 @@ import type { Variables } from '../variables';
 import type { Profile, Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
-export interface Site extends Surroundings {
+export interface SandboxSetup extends Surroundings {
   scratch: Scratch;
   variables: Variables;
   userHome: string;

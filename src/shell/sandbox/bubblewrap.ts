@@ -1,5 +1,5 @@
 // Linux. Each command gets mounts and a PID namespace of its own, inside the enclosure that all commands share.
-import { type ChildProcess, spawnSync } from 'node:child_process';
+import { spawnSync, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
@@ -7,8 +7,8 @@ import { makePrivateFolder } from '../../store/files';
 import { isInside } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import { findProgram, searchPath } from '../variables';
-import type { Backend, Site } from './backend';
-import { type Bridge, openBridge } from './bridge';
+import type { Backend, SandboxSetup } from './backend';
+import { openBridge, type Bridge } from './bridge';
 import { cachesOf, redirected } from './caches';
 import { openEnclosure } from './enclosure';
 import { existing, textOf } from './look';
@@ -23,9 +23,9 @@ const LOADER_VARIABLE = /^(LD_|GCONV_PATH$)/;
 const O_PATH = 0o10000000;
 const ISOLATION = ['--unshare-user', '--unshare-pid', '--unshare-ipc', '--cap-drop', 'ALL'];
 
-export async function openBubblewrap(site: Site): Promise<Backend> {
-  const { scratch, variables, userHome, storage } = site;
-  const roots = site.roots.map((root) => root.path);
+export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
+  const { scratch, variables, userHome, storage } = setup;
+  const roots = setup.roots.map((root) => root.path);
   // These run outside the sandbox, so they are never taken from a folder that a command can write to.
   const folders = existing([...searchPath(variables), ...SYSTEM_FOLDERS]).filter(
     (folder) => !roots.some((root) => root !== '/' && isInside(root, folder)),
@@ -42,7 +42,7 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
     bwrap,
     caches,
     layers: path.join(storage, 'layers'),
-    apart: existing([...roots, site.home]),
+    apart: existing([...roots, setup.home]),
   });
   const join = ['--target', String(enclosure.pid), '--user', '--net', '--preserve-credentials'];
   let bridge: Bridge | undefined;
@@ -104,7 +104,7 @@ export async function openBubblewrap(site: Site): Promise<Backend> {
       return mountOverlays(enclosure, { mount, umount }, layers);
     },
     proxyPort(proxy) {
-      const worker = [process.execPath, path.join(site.assets, 'bridge.worker.mjs')];
+      const worker = [process.execPath, path.join(setup.assets, 'bridge.worker.mjs')];
       // In the editor, `execPath` is Electron.
       const env = { ELECTRON_RUN_AS_NODE: '1' };
       bridge ??= openBridge({ file: nsenter, args: [...join, '--', ...worker], cwd: '/', env }, proxy);

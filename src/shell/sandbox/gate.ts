@@ -1,10 +1,13 @@
 // Decides each connection that leaves the sandbox, by asking through the call that is waiting on a command.
 import type { Answer } from '../../protocol/approval';
+import { hasConnection } from './connections';
 
 type Ask = (host: string) => Promise<Answer>;
 
 /** One command's standing at the gate. An answer holds until the command ends. */
 export interface Pass {
+  /** Tells the gate how to list the command's processes. */
+  own(pids: () => Promise<number[]>): void;
   /** While nobody attends, a connection waits. */
   attend(ask: Ask): () => void;
   /** Facts about refused and waiting connections. A refusal is told once. */
@@ -13,11 +16,14 @@ export interface Pass {
 }
 
 export interface Gate {
-  admit(host: string): Promise<boolean>;
-  join(): Pass;
+  /** `clientPort` is the port in the sandbox that the connection comes from. */
+  admit(host: string, clientPort: number | undefined): Promise<boolean>;
+  join(conversation: string): Pass;
 }
 
 interface Member {
+  conversation: string;
+  pids?: () => Promise<number[]>;
   ask?: Ask;
   wake: (() => void)[];
   answers: Map<string, Promise<boolean>>;
@@ -50,10 +56,21 @@ export function createGate(): Gate {
     return false;
   }
 
+  /** The commands of the conversation that made the connection. All commands share one network. */
+  async function suspects(clientPort: number | undefined): Promise<Member[]> {
+    const all = [...members];
+    if (all.every(({ conversation }) => conversation === all[0]?.conversation)) return all;
+    for (const { conversation, pids } of all) {
+      if (clientPort && (await hasConnection((await pids?.()) ?? [], clientPort)))
+        return all.filter((member) => member.conversation === conversation);
+    }
+    return [];
+  }
+
   return {
-    // Commands share one network, so a connection counts as that of the command being waited on, else the latest.
-    async admit(host) {
-      const all = [...members];
+    // Within a conversation, a connection counts as that of the command being waited on, else of the latest.
+    async admit(host, clientPort) {
+      const all = await suspects(clientPort);
       if (all.some(({ granted }) => granted.has(host))) return true;
       const member = all.findLast(({ ask }) => ask) ?? all.at(-1);
       if (!member) return false;
@@ -61,11 +78,19 @@ export function createGate(): Gate {
       if (!answers.has(host) && answers.size < MAX_HOSTS) answers.set(host, decide(member, host));
       return answers.get(host) ?? false;
     },
-    join() {
-      const member: Member = { wake: [], answers: new Map(), granted: new Set(), waiting: new Set(), refusals: [] };
+    join(conversation) {
+      const member: Member = {
+        conversation,
+        wake: [],
+        answers: new Map(),
+        granted: new Set(),
+        waiting: new Set(),
+        refusals: [],
+      };
       const wake = (): void => member.wake.splice(0).forEach((resolve) => resolve());
       members.add(member);
       return {
+        own: (pids) => void (member.pids = pids),
         attend(ask) {
           member.ask = ask;
           wake();

@@ -30,17 +30,18 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     sockets.add(socket);
     return socket.on('error', () => socket.destroy()).on('close', () => sockets.delete(socket));
   };
-  const admit = async (name: string, port: number): Promise<void> => {
+  const admit = async (client: net.Socket, name: string, port: number): Promise<void> => {
     const host = hostLabel(name, port);
-    if (!(await gate.admit(host))) throw new Denied(`Belay's sandbox refused the connection to ${host}.`);
+    if (!(await gate.admit(host, client.remotePort)))
+      throw new Denied(`Belay's sandbox refused the connection to ${host}.`);
   };
 
   /** The name is granted before it is looked up, since a look-up is itself a message to the outside. */
-  async function dial(name: string, port: number): Promise<net.Socket> {
+  async function dial(client: net.Socket, name: string, port: number): Promise<net.Socket> {
     const addresses = await lookup(name, { all: true });
     // A public name can point at this machine or at a cloud's metadata service. That is asked for what it is.
     for (const { address } of addresses)
-      if (within(loopback, address) || within(linkLocal, address)) await admit(address, port);
+      if (within(loopback, address) || within(linkLocal, address)) await admit(client, address, port);
     const socket = track(
       net.connect({ host: name, port, autoSelectFamily: true, lookup: (_, __, done) => done(null, addresses) }),
     );
@@ -48,11 +49,11 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     return socket;
   }
 
-  async function tunnel(target: string): Promise<Duplex> {
+  async function tunnel(client: net.Socket, target: string): Promise<Duplex> {
     const { name, port } = endpoint(new URL(`https://${target}`));
-    await admit(name, port);
+    await admit(client, name, port);
     const upstream = upstreamFor(variables, 'https', name);
-    if (!upstream) return dial(name, port);
+    if (!upstream) return dial(client, name, port);
     const request = viaUpstream(upstream, 'CONNECT', `${bracketed(name)}:${port}`, {}).end();
     const [response, socket, head] = (await once(request, 'connect')) as [http.IncomingMessage, Duplex, Buffer];
     track(socket).unshift(head);
@@ -65,12 +66,12 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     const url = new URL(request.url ?? '');
     if (url.protocol !== 'http:') throw new Error('Only http: addresses are forwarded; others need CONNECT.');
     const { name, port } = endpoint(url);
-    await admit(name, port);
+    await admit(request.socket, name, port);
     const { method = 'GET' } = request;
     const own = Object.entries(request.headers).filter(([header]) => !header.startsWith('proxy-'));
     const headers = { ...Object.fromEntries(own), host: url.host, connection: 'close' };
     const upstream = upstreamFor(variables, 'http', name);
-    const socket = upstream ? undefined : await dial(name, port);
+    const socket = upstream ? undefined : await dial(request.socket, name, port);
     const onward = upstream
       ? viaUpstream(upstream, method, url.href, headers)
       : http.request({ method, path: url.pathname + url.search, headers, createConnection: () => socket });
@@ -88,7 +89,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     });
   });
   server.on('connect', (request: http.IncomingMessage, socket: Duplex, head: Buffer) => {
-    tunnel(request.url ?? '').then(
+    tunnel(request.socket, request.url ?? '').then(
       (onward) => {
         socket.write('HTTP/1.1 200 OK\r\n\r\n');
         onward.write(head);
@@ -102,7 +103,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     accept: (socket) => void server.emit('connection', track(socket)),
     relay(socket, address, port) {
       track(socket).allowHalfOpen = true;
-      admit(address, port).then(
+      admit(socket, address, port).then(
         () => join(socket, track(net.connect({ host: address, port, allowHalfOpen: true }))),
         () => reset(socket),
       );

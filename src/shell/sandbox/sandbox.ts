@@ -7,16 +7,19 @@ import type { Check } from '../../protocol/doctor';
 import type { Environment } from '../../protocol/environment';
 import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import { workspaceHome } from '../../store/home';
+import { mountPostings } from '../../store/postings';
+import { rootOf } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
 import type { Variables } from '../variables';
-import type { Backend, Site } from './backend';
+import type { Backend, SandboxSetup } from './backend';
 import { openBubblewrap } from './bubblewrap';
 import { createGate, type Pass } from './gate';
+import { statOf } from './look';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
 import { probe, remedyFor } from './probe';
-import { profileOf, type Access, type Surroundings } from './profile';
+import { profileOf, type Access, type Profile, type Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
 /** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */
@@ -41,7 +44,7 @@ export interface Confined {
 export interface Sandbox {
   status(): Promise<Check>;
   /** These two throw a `Refusal` where there is no sandbox. */
-  command(launch: Launch, access: Access, background: boolean): Promise<Confined>;
+  command(launch: Launch, access: Access, label: { conversation: string; background: boolean }): Promise<Confined>;
   server(launch: Launch, access: { network: boolean; writable: boolean }): Promise<Launch>;
   /** Keeps the sandbox open until it is unmounted. Throws the cause, as a phrase, where there can be none. */
   overlay(layers: readonly OverlayLayer[]): Promise<Mounted>;
@@ -58,7 +61,7 @@ interface SandboxParts extends Environment, Surroundings {
 }
 
 interface Opened {
-  site: Site;
+  setup: SandboxSetup;
   backend: Backend;
   proxy?: Promise<Proxy>;
 }
@@ -68,6 +71,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
   let opened: Promise<Opened> | undefined;
   let checked: { check: Promise<Check>; failedAt?: number } | undefined;
   const placeholders: string[] = [];
+  const serverPostings: ReturnType<typeof postMounts>[] = [];
   let users = 0;
   /** How many of the users are overlays. */
   let overlays = 0;
@@ -76,9 +80,9 @@ export function openSandbox(parts: SandboxParts): Sandbox {
   async function open(): Promise<Opened> {
     const variables = await parts.variables();
     const storage = path.join(workspaceHome(parts), 'sandbox');
-    const site = { ...parts, variables, storage, userHome: variables.HOME || os.homedir() };
-    if (process.platform === 'linux') return { site, backend: await openBubblewrap(site) };
-    if (process.platform === 'darwin') return { site, backend: (await import('./seatbelt')).openSeatbelt(site) };
+    const setup = { ...parts, variables, storage, userHome: variables.HOME || os.homedir() };
+    if (process.platform === 'linux') return { setup, backend: await openBubblewrap(setup) };
+    if (process.platform === 'darwin') return { setup, backend: (await import('./seatbelt')).openSeatbelt(setup) };
     throw new Error('Belay has none for this system');
   }
 
@@ -117,8 +121,8 @@ export function openSandbox(parts: SandboxParts): Sandbox {
 
   function status(): Promise<Check> {
     if (checked && performance.now() - (checked.failedAt ?? Infinity) < RETRY_MS) return checked.check;
-    const check = using(async ({ site, backend }): Promise<Check> => {
-      await probe(backend, profileOf(site, site.userHome, READ_ONLY));
+    const check = using(async ({ setup, backend }): Promise<Check> => {
+      await probe(backend, profileOf(setup, setup.userHome, READ_ONLY));
       return { name: 'sandbox', ok: true, detail: `Commands run in ${backend.name}.` };
     }).catch((error: unknown): Check => {
       checked = { check, failedAt: performance.now() };
@@ -134,6 +138,12 @@ export function openSandbox(parts: SandboxParts): Sandbox {
     return check;
   }
 
+  /** Renaming a file takes away the mounts on it, so the writers of all Belay processes are told which have one. */
+  function postMounts({ readOnly, hidden }: Profile): (() => void) | undefined {
+    const files = [...readOnly, ...hidden].filter((file) => rootOf(parts.roots, file) && statOf(file)?.isFile());
+    return files.length ? mountPostings(parts.home).post(files).withdraw : undefined;
+  }
+
   async function required<T>(task: Parameters<typeof using<T>>[0]): Promise<T> {
     const check = await status();
     if (!check.ok) throw new Refusal('no_sandbox', `${check.detail} ${check.remedy}`);
@@ -145,23 +155,27 @@ export function openSandbox(parts: SandboxParts): Sandbox {
 
   return {
     status,
-    command: (launch, access, background) =>
+    command: (launch, access, { conversation, background }) =>
       required(async (sandbox, keep) => {
-        const { site, backend } = sandbox;
+        const { setup, backend } = sandbox;
         const online = access.workspace !== 'read-only';
         const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !PROXY_VARIABLES.test(name)));
         if (online) {
-          sandbox.proxy ??= import('./proxy').then(({ createProxy }) => createProxy(gate, site.variables));
+          sandbox.proxy ??= import('./proxy').then(({ createProxy }) => createProxy(gate, setup.variables));
           Object.assign(env, proxyVariables(await backend.proxyPort(await sandbox.proxy)));
         }
         const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
         const { views } = access;
         if (online && background && backend.mountsOnly && !views)
-          placeholders.push(...placeSettingsFolders(site.roots));
-        const plain = profileOf(site, site.userHome, access, hidden, shown);
+          placeholders.push(...placeSettingsFolders(setup.roots));
+        const plain = profileOf(setup, setup.userHome, access, hidden, shown);
         const profile = views ? profileInViews(plain, views) : plain;
         const held: number[] = [];
-        const letGo = (): void => held.splice(0).forEach((descriptor) => closeSync(descriptor));
+        const withdraw = postMounts(plain);
+        const letGo = (): void => {
+          withdraw?.();
+          for (const descriptor of held.splice(0)) closeSync(descriptor);
+        };
         let wrapped: Launch;
         try {
           wrapped = backend.command({ ...launch, env }, profile, users - overlays > 1 ? held : undefined);
@@ -171,7 +185,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         }
         const watched = watchLoose(backend.mountsOnly ? profile : { ...profile, loose: [] });
         const check = (): string[] => watched().map((note) => withRealNames(note, views ?? []));
-        const pass = online ? gate.join() : undefined;
+        const pass = online ? gate.join(conversation) : undefined;
         const release = keep();
         return {
           launch: wrapped,
@@ -189,10 +203,12 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         };
       }),
     server: (launch, { network, writable }) =>
-      required(async ({ site, backend }) => {
+      required(async ({ setup, backend }) => {
         const access: Access = { ...READ_ONLY, workspace: writable ? 'writable' : 'read-only' };
         const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
-        return backend.server(launch, profileOf(site, site.userHome, access, hidden, shown), network);
+        const profile = profileOf(setup, setup.userHome, access, hidden, shown);
+        serverPostings.push(postMounts(profile));
+        return backend.server(launch, profile, network);
       }),
     async overlay(layers) {
       if (!(await status()).ok) throw new Error('there is no sandbox');
@@ -212,7 +228,11 @@ export function openSandbox(parts: SandboxParts): Sandbox {
       });
     },
     refresh: () => void (users === 0 && shut()),
-    close: () => (checked?.check ?? Promise.resolve()).then(shut),
+    async close() {
+      await checked?.check;
+      await shut();
+      for (const withdraw of serverPostings.splice(0)) withdraw?.();
+    },
   };
 
   async function recheckUnless(started: Promise<boolean> | undefined): Promise<boolean> {

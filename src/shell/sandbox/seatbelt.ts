@@ -6,13 +6,13 @@ import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/
 import { makePrivateFolder } from '../../store/files';
 import { isInside } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
-import type { Backend, Site } from './backend';
+import type { Backend, SandboxSetup } from './backend';
 import { cachesOf, redirected } from './caches';
 import { existing } from './look';
 import type { Profile } from './profile';
 import { quote } from './quote';
 
-export function openSeatbelt({ scratch, variables, userHome, storage }: Site): Backend {
+export function openSeatbelt({ scratch, variables, userHome, storage }: SandboxSetup): Backend {
   makePrivateFolder(path.join(storage, 'caches'));
   const [caches = scratch.temp] = existing([path.join(storage, 'caches')]);
   const moved = redirected(cachesOf(variables, userHome), caches);

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
 import { oneLine, plural } from '../../common/text';
 import type { Limit, Logged } from '../../protocol/events';
-import type { Staging } from '../../protocol/staging';
+import type { Stage } from '../../protocol/staging';
 import type { MemoryEntry } from '../../protocol/state';
 import type { PreparedCall, Tool } from '../../protocol/tool';
-import type { Shell } from '../../shell/shell';
+import type { Jobs } from '../../shell/jobs';
 import { describeGoals } from '../../state/goals';
 import { tryList, workspaceMemory } from '../../state/memory';
 import { describeBlock, describeReport } from '../../state/report/describe';
@@ -19,8 +19,8 @@ const MAX_FILES = 200;
 const VERBS = { create: 'created', modify: 'modified', delete: 'deleted' };
 
 export interface ObserveParts extends StateParts {
-  shell: Shell;
-  staging: Staging;
+  jobs: Jobs;
+  stage: Stage;
   /** The turn's limits, and what it has used of them. Time is in milliseconds. */
   budget: () => Record<'limits' | 'used', Record<Limit, number>>;
 }
@@ -67,9 +67,9 @@ function describeMemory({ host, journal }: StateParts): string {
   return [...list('Conversation', stateOf(journal.events).memory), ...lasting].join('\n');
 }
 
-async function describeRun({ journal, shell, staging, budget }: ObserveParts): Promise<string> {
-  const staged = (await staging.of(journal).changes()).files.map(({ change, name }) => `${VERBS[change]} ${name}`);
-  const jobs = shell.jobs().filter(({ alive, label }) => alive && label.conversation === journal.id);
+async function describeRun({ journal, jobs: all, stage, budget }: ObserveParts): Promise<string> {
+  const staged = (await stage.changes()).files.map(({ change, name }) => `${VERBS[change]} ${name}`);
+  const jobs = all.running();
   const { limits, used } = budget();
   const left = (key: Limit, show: (amount: number) => string | number = Math.floor): string =>
     `${show(Math.max(0, limits[key] - used[key]))} of ${show(limits[key])}`;

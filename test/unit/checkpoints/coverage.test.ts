@@ -26,14 +26,14 @@ describe('checkpoints', () => {
   it('names on the card of a destructive command what undo would not cover, and lists it afterwards', async () => {
     open({ '.gitignore': '*.log\n', '.git/HEAD': 'x', 'small.log': 'x', ...many(301, (n) => `node_modules/${n}`) });
     w.sh('truncate -s 17M video.mp4; truncate -s 2M big.log');
-    assert.deepEqual((await w.checkpoints.gaps(destructive)).sort(), [
+    assert.deepEqual((await w.checkpoints.warnings(destructive)).sort(), [
       "Undo does not cover .git/ (git's own data: commits, branches, stashes and the index).",
       'Undo does not cover anything outside the workspace.',
       'Undo does not cover big.log (ignored and over 1 MB).',
       'Undo does not cover node_modules/ (ignored, with over 300 files or 20 MB).',
       'Undo does not cover video.mp4 (over 16 MB).',
     ]);
-    assert.deepEqual(await w.checkpoints.gaps([commandEffect('make')]), []);
+    assert.deepEqual(await w.checkpoints.warnings([commandEffect('make')]), []);
     const event = await w.command('rm -r *.log video.mp4 node_modules');
     assert.deepEqual(names(event.files), ['small.log']);
     assert.deepEqual(names(event.uncovered), ['big.log', 'node_modules/', 'video.mp4']);
@@ -55,7 +55,7 @@ describe('checkpoints', () => {
   it('passes over a pipe, and names a file whose name is not UTF-8', async () => {
     open({});
     w.sh("mkfifo pipe; touch $'caf\\xe9'");
-    assert.equal((await w.checkpoints.gaps(destructive))[0], 'Undo does not cover caf\uFFFD (cannot be read).');
+    assert.equal((await w.checkpoints.warnings(destructive))[0], 'Undo does not cover caf\uFFFD (cannot be read).');
   });
 
   it('records where a git command found the branch', async () => {
@@ -104,7 +104,7 @@ describe('checkpoints', () => {
 
   it('copies again what was removed from the store behind its back', async () => {
     open({ a: 'a' });
-    await w.checkpoints.gaps(destructive);
+    await w.checkpoints.warnings(destructive);
     await w.command('true');
     fs.rmSync(path.join(w.environment.home, 'snapshots/content'), { recursive: true });
     await w.command('rm a');
@@ -158,7 +158,7 @@ describe('checkpoints', () => {
   it('stops at the quota, with large files first, and says so', async () => {
     const big = Object.fromEntries(['x', 'y', 'z'].map((name) => [name, Buffer.alloc(MB, name)]));
     open({ ...big, 'zz.txt': 'work' }, { 'belay.undo.maxStorageMB': 2 });
-    const [gap] = await w.checkpoints.gaps(destructive);
+    const [gap] = await w.checkpoints.warnings(destructive);
     assert.equal(gap, 'Undo does not cover y, z (no room under belay.undo.maxStorageMB).');
     assert.deepEqual(names((await w.command('rm *')).files), ['x', 'zz.txt']);
   });

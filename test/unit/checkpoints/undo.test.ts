@@ -99,7 +99,7 @@ describe('undo', () => {
   })) {
     it(`keeps my later edit in ${what}`, async () => {
       open({ a: encode('café\ntwo\nthree\n') });
-      await w.edit('a', encode('tea\ntwo\nthree\n'));
+      await w.edit('a', (await w.versions.workspace.readText(w.at('a'))).text.replace('café', 'tea'));
       fs.writeFileSync(w.at('a'), encode('tea\ntwo\nüber\n'));
       assert.equal((await w.undo()).done[0].merged, true);
       assert.deepEqual(fs.readFileSync(w.at('a')), encode('café\ntwo\nüber\n'));
@@ -253,9 +253,13 @@ describe('undo', () => {
       open({ a: `\uFEFF${LINES}` });
       await w.command('sed -i "s/one/1/; s/five/5/" a');
       w.sh('sed -i s/three/mine/ a');
-      const [shown] = await compareNow(w.files, waiting());
+      const [shown] = await compareNow(w.versions, waiting());
       assert.deepEqual([shown.before, shown.after], ['one\ntwo\nmine\nfour\nfive\n', '1\ntwo\nmine\nfour\n5\n']);
-      await restore(w.files, w.log, await planDecision(w.files, shown, shown.after, shown.after.replace('5', 'five')));
+      await restore(
+        w.writer,
+        w.log,
+        await planDecision(w.versions, shown, shown.after, shown.after.replace('5', 'five')),
+      );
       assert.equal(w.read('a'), '\uFEFF1\ntwo\nmine\nfour\nfive\n');
       assert.match(w.log.events.at(-1).text, /Restored: a \(only at line 5\)\.$/);
       await w.undo();
@@ -264,9 +268,9 @@ describe('undo', () => {
     });
 
     async function review() {
-      const [{ change, before, after }] = await compareNow(w.files, waiting());
+      const [{ change, before, after }] = await compareNow(w.versions, waiting());
       const file = { path: change.path, name: change.name, before, after };
-      const kept = keptHunks(w.files, w.log.folder, unreviewed(w.log.events));
+      const kept = keptHunks(w.snapshots, w.log.folder, unreviewed(w.log.events));
       const draft = kept.draftOf(file);
       const hunks = openHunks(file, draft);
       const keep = (index) => kept.save(file, accept(file, draft, hunks[index]));
@@ -298,7 +302,7 @@ describe('undo', () => {
     it('opens the first format of kept hunks, and does without copies that are gone', async () => {
       open({ a: LINES });
       const { callId } = await w.command('sed -i "s/one/1/; s/five/5/" a');
-      const [before, kept] = [LINES, LINES.replace('one', '1')].map((text) => w.files.snapshots.put(text));
+      const [before, kept] = [LINES, LINES.replace('one', '1')].map((text) => w.snapshots.put(text));
       const data = [kept, '0'.repeat(64)].map((hash) => ({ path: w.at('a'), calls: [callId], before, kept: hash }));
       fs.writeFileSync(`${w.log.folder}/kept.json`, JSON.stringify({ version: 1, data }));
       assert.deepEqual((await review()).offered, ['5']);

@@ -9,7 +9,12 @@ import { patchText } from '../../../src/edits/patch';
 import { parsePatch } from '../../../src/edits/patch-parser';
 import { unifiedDiff } from '../../../src/edits/quote';
 import { replaceText } from '../../../src/edits/replace';
+import { createLog } from '../../../src/store/conversations';
+import { writeEdits } from '../../../src/undo/write-edits';
+import { FileVersions } from '../../../src/versions/file-versions';
 import { mergeText } from '../../../src/versions/merge';
+import { openSnapshots } from '../../../src/versions/snapshots';
+import { Writer } from '../../../src/versions/writer';
 import { diskWorkspace } from '../../../src/workspace/disk';
 import { testEnvironment } from '../../support/environment';
 
@@ -79,7 +84,12 @@ describe('the edit engine, on random input', () => {
 
         const workspace = diskWorkspace(environment, async () => format.encoding);
         const { text: before } = await workspace.readText(file);
-        await workspace.write([{ path: file, before, after: replaceText(before, old, fresh[parts[n].change]).text }]);
+        const after = replaceText(before, old, fresh[parts[n].change]).text;
+        const writer = new Writer(
+          environment.home,
+          new FileVersions(environment.roots, workspace, openSnapshots(environment)),
+        );
+        await writeEdits(writer, createLog(environment), 'c', async () => [{ path: file, before, after }]);
         assert.deepEqual(fs.readFileSync(file), bytes(build(parts, (_, at) => at === n, options)));
       },
     );

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { ChangeTally } from '../../../src/conversation/view/changes';
+import { summariseChanges } from '../../../src/conversation/view/changes';
 import { changesOf } from '../../../src/undo/history';
 import { planChanges } from '../../../src/undo/plan';
 import { withUndoneHunks } from '../../../src/undo/remnants';
@@ -14,14 +14,12 @@ describe('what a card says is left of its change', () => {
   afterEach(() => work.checkpoints.close());
 
   function remains(...callIds) {
-    const tally = new ChangeTally();
-    for (const event of work.log.events) if (event.type.startsWith('files_')) tally.apply(event);
-    return tally.of(callIds).remains;
+    return summariseChanges(callIds.flatMap((callId) => changesOf(work.log.events, { callId }))).remains;
   }
   async function undoHunk(to) {
-    const [before, after] = [work.read('a.txt'), lines(to)].map((text) => work.files.snapshots.keep(Buffer.from(text)));
+    const [before, after] = [work.read('a.txt'), lines(to)].map((text) => work.snapshots.keep(Buffer.from(text)));
     const change = { path: work.at('a.txt'), name: 'a.txt', before, after };
-    await restore(work.files, work.log, await planChanges(work.files, [change]));
+    await restore(work.writer, work.log, await planChanges(work.versions, [change]));
   }
 
   it('follows single hunks, call by call, and Redo brings them back', async () => {
@@ -34,8 +32,8 @@ describe('what a card says is left of its change', () => {
     await undoHunk('abcdefg');
     assert.equal(remains('c1', 'c2'), 'none');
 
-    const missing = withUndoneHunks(work.log.events, changesOf(work.log.events, { callId: 'c1' }));
-    await restore(work.files, work.log, await planChanges(work.files, missing, true));
+    const missing = withUndoneHunks(changesOf(work.log.events, { callId: 'c1' }));
+    await restore(work.writer, work.log, await planChanges(work.versions, missing, true));
     assert.equal(work.read('a.txt'), lines('AbcdefG'));
     assert.deepEqual([remains('c1'), remains('c2')], ['all', 'none']);
   });

@@ -6,6 +6,7 @@ import { deleteConversation } from '../../../src/conversation/delete';
 import { createLog, listConversations } from '../../../src/store/conversations';
 import { exportMarkdown } from '../../../src/store/export';
 import { findInConversation, followMessage, rename, titleOf } from '../../../src/store/titles';
+import { CallCheckpoints } from '../../../src/undo/call-checkpoints';
 import { rewind } from '../../../src/undo/rewind';
 import { checkpointed, contents } from '../../support/checkpoints';
 import { testEnvironment } from '../../support/environment';
@@ -116,10 +117,11 @@ describe('deleting a conversation', () => {
     await first.command('echo two > a.txt');
     await deleteConversation(first.environment.home, first.log.folder);
     const journal = createLog(first.environment);
-    const scope = { journal, callId: 'c', signal: new AbortController().signal };
-    await first.checkpoints.around(scope, [{ kind: 'mcp', risk: 'write' }], async () => first.sh('echo 3 > a.txt'));
+    const { wrapper } = new CallCheckpoints(first.checkpoints, first.environment.roots, journal);
+    const scope = { ownerCall: 'c', signal: new AbortController().signal };
+    await wrapper(scope, [{ kind: 'mcp', risk: 'write' }], async () => first.sh('echo 3 > a.txt'));
     const [{ before }] = journal.events.find(({ type }) => type === 'files_changed').files;
-    assert.equal(first.files.snapshots.get(before).toString(), 'two\n');
+    assert.equal(first.snapshots.get(before).toString(), 'two\n');
     await first.checkpoints.close();
   });
 

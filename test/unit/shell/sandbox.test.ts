@@ -86,14 +86,14 @@ describe('the sandbox', () => {
   });
 
   it('leaves alone the settings that the user makes while a job runs', async () => {
-    const { run, shell, has, folder } = commands();
+    const { run, jobs, has, folder } = commands();
     const start = () => run(`touch .vscode/theirs; ${sleeper().command} &`, { background: true });
     await start();
-    await shell.stopAll();
+    await jobs.stop('user');
     assert.deepEqual(fs.readdirSync(folder), []);
     await start();
     writeFiles(folder, { '.vscode/launch.json': '{}' });
-    await shell.stopAll();
+    await jobs.stop('user');
     assert.deepEqual([has('.vscode/launch.json'), has('.vscode/theirs')], [true, false]);
   });
 

@@ -45,7 +45,7 @@ for (const outside_sandbox of [false, true]) {
     });
 
     it('does not wait for what it left running, which becomes a job', async () => {
-      const { run, use, shell } = commands();
+      const { run, use, jobs } = commands();
       const [holding, detached] = [sleeper(), sleeper()];
       const { text, job } = await run(`${holding.command} & echo done`, where);
       assert.match(text, new RegExp(`^done\nExit code 0. Processes that it started run on as job ${job}`));
@@ -53,12 +53,12 @@ for (const outside_sandbox of [false, true]) {
       await until(() => holding.running() && detached.running());
       await use('stop_job', { job });
       assert.deepEqual([holding.running(), detached.running()], [0, 1]);
-      await shell.stopAll();
+      await jobs.stop('user');
       assert.equal(detached.running(), 0);
     });
 
     it('takes typed input and Ctrl+C from a terminal', async () => {
-      const { run, shell, shown } = commands();
+      const { run, shell, jobs, shown } = commands();
       shell.onJob((job) => job.type('Ada\n'));
       assert.equal((await run('read name; echo "hi $name"', where)).text, 'hi Ada\nExit code 0.');
       const sleep = sleeper();
@@ -68,7 +68,7 @@ for (const outside_sandbox of [false, true]) {
       ]) {
         const result = run(`${trap} ${sleep.command}`, where);
         await until(sleep.running);
-        shell.jobs().at(-1).interrupt();
+        jobs.all().at(-1).interrupt();
         assert.match((await result).text, expected);
       }
       assert.match(shown.join(''), /tidied/);

@@ -1,84 +1,79 @@
-// Each conversation's stage. Until something is staged, one costs a look at a file that is not there.
+// A conversation's stage. Until something is staged, it costs one look at a folder that is not there.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { StorageError } from '../common/errors';
 import { lastEvent } from '../common/events';
 import type { Journal } from '../protocol/journal';
-import type { OverlayStatus, Stage, Staging } from '../protocol/staging';
-import type { Engine } from './engine';
+import type { OverlayStatus, Stage } from '../protocol/staging';
 import { Layer } from './layer';
+import type { LoadedStage } from './load';
 import { FEEDBACK, lastApply, type StagingNeeds } from './needs';
 
 /** What failed may have been installed or allowed since. */
 const RETRY_MS = 30_000;
 
-/** A stage as the runtime uses it. */
+/** A stage as its conversation uses it. */
 export interface HostStage extends Stage {
   /** Whether anything is stored, a crashed command's writes included. */
   exists(): boolean;
-  engine(): Promise<Engine>;
-  /** Once `engine` has resolved. */
-  loaded(): Engine | undefined;
-}
-
-export interface HostStaging extends Staging {
-  of(journal: Journal): HostStage;
+  /** Whether an apply is running, or was cut short. */
+  applying(): boolean;
+  /** Loads the rest of staging. */
+  load(): Promise<LoadedStage>;
+  /** Once `load` has resolved. */
+  loaded(): LoadedStage | undefined;
   /** Takes in what the jobs that have just been ended wrote. */
   close(): Promise<void>;
 }
 
-export function openStaging(needs: StagingNeeds): HostStaging {
-  const stages = new Map<string, { stage: HostStage; log: { journal: Journal } }>();
+/** Whether commands can see staged files. All conversations of a host share the answer. */
+export interface OverlayProbe {
+  status(): Promise<OverlayStatus>;
+  /** Waits for a probe that is under way. */
+  close(): Promise<unknown>;
+}
+
+export function overlayProbe(needs: Pick<StagingNeeds, 'roots' | 'home' | 'overlay'>): OverlayProbe {
   let probed: { status: Promise<OverlayStatus>; failedAt?: number } | undefined;
-
-  function overlay(): Promise<OverlayStatus> {
-    if (probed && performance.now() - (probed.failedAt ?? Infinity) < RETRY_MS) return probed.status;
-    const status = import('./engine').then(async ({ probeOverlay }) => {
-      const found = await probeOverlay(needs);
-      if (!found.available) probed = { status, failedAt: performance.now() };
-      return found;
-    });
-    probed = { status };
-    return status;
-  }
-
   return {
-    overlay,
-    of(journal) {
-      // A delegate's conversation lies inside its parent's, and works on its stage.
-      const inside = path.basename(path.dirname(journal.folder)) === 'delegates';
-      const folder = inside ? path.resolve(journal.folder, '../..') : journal.folder;
-      const known = stages.get(folder);
-      if (known && !inside) known.log.journal = journal;
-      if (known) return known.stage;
-      const log = { journal };
-      const stage = openStage(needs, new Layer(path.join(folder, 'staging')), () => log.journal, overlay);
-      stages.set(folder, { stage, log });
-      return stage;
+    status() {
+      if (probed && performance.now() - (probed.failedAt ?? Infinity) < RETRY_MS) return probed.status;
+      const status = import('./load').then(async ({ probeOverlay }) => {
+        const found = await probeOverlay(needs);
+        if (!found.available) probed = { status, failedAt: performance.now() };
+        return found;
+      });
+      probed = { status };
+      return status;
     },
-    async close() {
-      await probed?.status;
-      await Promise.allSettled([...stages.values()].map(async ({ stage }) => stage.loaded()?.core.close()));
-    },
+    close: async () => probed?.status,
   };
 }
 
-function openStage(needs: StagingNeeds, layer: Layer, journal: () => Journal, overlay: Stage['overlay']): HostStage {
+/** The folder in which a conversation keeps its staged work. */
+export function stagingFolder(conversation: string): string {
+  return path.join(conversation, 'staging');
+}
+
+export function openStage(needs: StagingNeeds, journal: Journal, probe: OverlayProbe): HostStage {
+  const layer = new Layer(stagingFolder(journal.folder));
   const listeners = new Set<() => void>();
   const notify = (): void => listeners.forEach((listener) => listener());
-  let loaded: Engine | undefined;
-  const engine = async (): Promise<Engine> => {
-    const { openEngine } = await import('./engine');
-    return (loaded ??= openEngine(needs, layer, journal, notify));
+  let loaded: LoadedStage | undefined;
+  const load = async (): Promise<LoadedStage> => {
+    const { loadStage } = await import('./load');
+    return (loaded ??= loadStage(needs, layer, journal, notify));
   };
-  const review = async (): Promise<Engine['review']> => (await engine()).review;
+  const review = async (): Promise<LoadedStage['review']> => (await load()).review;
   const exists = (): boolean => existsSync(layer.folder);
 
   return {
-    overlay,
+    overlay: () => probe.status(),
     exists,
-    engine,
+    applying: () => layer.applying,
+    load,
     loaded: () => loaded,
+    close: async () => loaded?.sync.close(),
     pending() {
       if (!exists()) return false;
       try {
@@ -90,9 +85,9 @@ function openStage(needs: StagingNeeds, layer: Layer, journal: () => Journal, ov
         throw error;
       }
     },
-    undoable: () => lastApply(journal().events) !== undefined,
+    undoable: () => lastApply(journal.events).length > 0,
     unread() {
-      const { events } = journal();
+      const { events } = journal;
       const step = lastEvent(events, 'step_started')?.seq ?? 0;
       return events.filter((event) => event.seq > step && event.type === 'notice' && event.text.startsWith(FEEDBACK))
         .length;

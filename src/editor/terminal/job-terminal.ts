@@ -8,7 +8,7 @@ const FRAME_BYTES = 64 << 10;
 const MAX_BACKLOG = 256 << 10;
 
 /** A terminal that shows jobs which Belay owns, one after another, and passes the user's keys to the current one. */
-export class Mirror implements vscode.Pseudoterminal {
+export class JobTerminal implements vscode.Pseudoterminal {
   private readonly written = new vscode.EventEmitter<string>();
   readonly onDidWrite = this.written.event;
   readonly terminal: vscode.Terminal;

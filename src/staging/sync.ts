@@ -3,37 +3,39 @@ import { oneAtATime } from '../common/async';
 import { StorageError } from '../common/errors';
 import type { Journal } from '../protocol/journal';
 import type { OverlayView } from '../protocol/overlay';
+import type { JobHandle } from '../protocol/tool';
 import { removeTree } from '../store/files';
+import { FileVersions } from '../versions/file-versions';
 import { recoverApply } from './apply';
-import { Jobs } from './jobs';
+import { OverlayJobs } from './jobs';
 import type { Layer } from './layer';
 import { Mount } from './mount';
-import type { StagedJob, StagingNeeds } from './needs';
-import { Originals } from './originals';
+import type { StagingNeeds } from './needs';
 import { Ownership } from './ownership';
 import { rebase, type Conflicts } from './rebase';
-import { Upper, type Mirror } from './upper';
+import { Upper, type LayerParts } from './upper';
 
-export class Core implements Mirror {
+export class LayerSync implements LayerParts {
   readonly upper: Upper;
-  readonly originals: Originals;
-  readonly power: Mirror['power'];
+  readonly versions: FileVersions;
+  readonly power: LayerParts['power'];
   conflicts: Conflicts = new Map();
   readonly queue = oneAtATime();
   /** Held by a command until its call returns, and by whatever writes to the user's files. */
   private readonly tree = oneAtATime();
-  private readonly jobs = new Jobs();
+  private readonly jobs = new OverlayJobs();
   private readonly ownership: Ownership;
   private readonly mount: Mount;
 
   constructor(
     readonly needs: StagingNeeds,
     readonly layer: Layer,
-    readonly journal: () => Journal,
+    readonly journal: Journal,
     private readonly notify: () => void,
   ) {
+    const store = { ...layer.content, keep: (content: Uint8Array) => layer.content.put(content) };
     this.upper = new Upper(layer.folder, needs.roots);
-    this.originals = new Originals(needs, layer);
+    this.versions = new FileVersions(needs.roots, needs.writer.versions.workspace, store, new Map());
     this.power = needs.power;
     this.ownership = new Ownership(layer.folder);
     this.mount = new Mount(this, needs.overlay, this.ownership, notify);
@@ -73,10 +75,10 @@ export class Core implements Mirror {
   }
 
   /** Runs a command in the overlay. A job that is given to `follow` keeps the overlay until it has gone. */
-  command<T>(action: (views: readonly OverlayView[], follow: (job: StagedJob) => void) => Promise<T>): Promise<T> {
+  command<T>(action: (views: readonly OverlayView[], follow: (job: JobHandle) => void) => Promise<T>): Promise<T> {
     return this.tree(async () => {
       const views = await this.read(() => this.mount.enter());
-      const follow = (job: StagedJob): void => {
+      const follow = (job: JobHandle): void => {
         this.mount.share();
         this.jobs.follow(job, () => this.leave());
       };
@@ -91,7 +93,7 @@ export class Core implements Mirror {
   /** Whether a command would see anything but the files on disk. */
   differs(): boolean {
     this.layer.load();
-    return !this.layer.empty || this.views !== undefined || this.needs.workspace.unsaved().size > 0;
+    return !this.layer.empty || this.views !== undefined || this.versions.workspace.unsaved().size > 0;
   }
 
   /** Runs `task` with the overlay mounted. Only for a task that is already in the queue. */
@@ -148,7 +150,7 @@ export class Core implements Mirror {
     let result: T;
     try {
       result = await task();
-      this.conflicts = await rebase(this.layer, this.originals);
+      this.conflicts = await rebase(this.layer, this.versions);
       this.layer.save();
     } catch (error) {
       this.layer.load({ again: true });
@@ -162,7 +164,7 @@ export class Core implements Mirror {
     this.layer.load();
     if (this.views) this.mount.take();
     else await this.recover();
-    this.conflicts = await rebase(this.layer, this.originals);
+    this.conflicts = await rebase(this.layer, this.versions);
     await this.mount.show();
   }
 

@@ -2,7 +2,6 @@
 // alone, so an edit that is undone, or staged work that is applied whole, leaves it fresh.
 import { StorageError } from '../common/errors';
 import { masksExitCode } from '../policy/masked-exit';
-import type { Receipts } from '../protocol/checkpoints';
 import type { Classifier } from '../protocol/command';
 import type { Effect } from '../protocol/effects';
 import type { Environment } from '../protocol/environment';
@@ -10,23 +9,32 @@ import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { Redactor } from '../protocol/policy';
 import type { Receipt } from '../protocol/receipts';
-import type { CallScope } from '../protocol/tool';
+import type { Stage } from '../protocol/staging';
+import type { CallWrapper } from '../protocol/tool';
 import { Ledger } from '../runtime/ledger';
-import type { Shell } from '../shell/shell';
-import type { WorkspaceCheckpoints } from '../undo/checkpoints';
+import type { Checkpoints } from '../undo/checkpoints';
 import type { Content, Fingerprints } from '../undo/fingerprint';
 
+export interface Receipts {
+  /** Logs a receipt for each build command. */
+  wrapper: CallWrapper;
+  /** Compares the receipts with the files as they are, logs the verdict if it is new, and gives the stale ones. */
+  judge(): Promise<Receipt[]>;
+  /** Resolves once the background builds that have ended have their receipts. */
+  drain(): Promise<unknown>;
+}
+
 interface Needs extends Pick<Environment, 'roots'> {
-  checkpoints: Pick<WorkspaceCheckpoints, 'fingerprints'>;
+  journal: Journal;
+  checkpoints: Pick<Checkpoints, 'fingerprints'>;
   classifier: Classifier;
   redactor: Redactor;
-  shell: Pick<Shell, 'jobs'>;
-  /** What the conversation's commands see in place of the files on disk. */
-  staged?: (journal: Journal) => Promise<Content[]>;
+  /** Has what the conversation's commands see in place of the files on disk. */
+  stage: Pick<Stage, 'hashes'>;
 }
 
 interface Run {
-  call: CallScope;
+  callId: string;
   effect: Extract<Effect, { kind: 'command' }>;
   /** The length of the log, and the fingerprint of the disk, when it began. */
   from: number;
@@ -34,6 +42,9 @@ interface Run {
 }
 
 export function openReceipts(needs: Needs): Receipts {
+  const { journal, stage } = needs;
+  const awaited = new Set<Promise<void>>();
+
   /** Files that cannot be surveyed have no fingerprint, which makes a receipt stale. */
   async function survey(layers: (Content[] | Promise<Content[]>)[], probes: string[] = []): Promise<Fingerprints> {
     try {
@@ -45,17 +56,15 @@ export function openReceipts(needs: Needs): Receipts {
       return { values: [], ignored: [] };
     }
   }
-  const staged = async (journal: Journal): Promise<Content[]> => (await needs.staged?.(journal)) ?? [];
 
-  async function record({ call, effect, from, disk }: Run, exitCode: number | undefined): Promise<void> {
-    const { journal, callId } = call;
+  async function record({ callId, effect, from, disk }: Run, exitCode: number | undefined): Promise<void> {
     const own = journal.events
       .slice(from)
       .flatMap((event) => (event.type === 'files_changed' && event.callId === callId ? event.files : []))
       .filter(({ uncertain }) => !uncertain)
       .map(({ path, before }) => ({ path, hash: before }));
     const [{ values }, masked] = await Promise.all([
-      survey([staged(journal), [], own]),
+      survey([stage.hashes(), [], own]),
       masksExitCode(needs.classifier, effect.command, needs.roots[0].path),
     ]);
     const [files, base, withoutOwn] = values;
@@ -70,11 +79,11 @@ export function openReceipts(needs: Needs): Receipts {
     });
   }
 
-  async function judge(journal: Journal): Promise<Receipt[]> {
+  async function judge(): Promise<Receipt[]> {
     if (!journal.events.some(({ type }) => type === 'receipt')) return [];
     const receipts = Ledger.of(journal.events).latest();
     const edited = receipts.map(({ seq }) => editedSince(journal.events, seq));
-    const { values, ignored } = await survey([staged(journal), []], [...new Set(edited.flat())]);
+    const { values, ignored } = await survey([stage.hashes(), []], [...new Set(edited.flat())]);
     const [seen, disk] = values;
     // Staged work that is accepted in part leaves the user's files in a state that no command has seen.
     const holds = ({ files, base = files }: Receipt): boolean =>
@@ -83,7 +92,7 @@ export function openReceipts(needs: Needs): Receipts {
       (receipt, index) => !holds(receipt) || edited[index]?.some((path) => ignored.includes(path)),
     );
     const now = Ledger.of(journal.events).latest();
-    if (now.some(({ seq }, index) => seq !== receipts[index]?.seq)) return judge(journal);
+    if (now.some(({ seq }, index) => seq !== receipts[index]?.seq)) return judge();
     const seqs = stale.map(({ seq }) => seq);
     if (now.some((receipt) => receipt.stale !== seqs.includes(receipt.seq))) {
       journal.append({ type: 'receipts_judged', stale: seqs });
@@ -93,24 +102,25 @@ export function openReceipts(needs: Needs): Receipts {
 
   return {
     judge,
-    async around(call, effects, action) {
+    drain: () => Promise.all(awaited),
+    async wrapper({ ownerCall: callId }, effects, next) {
       const effect = effects.find((each) => each.kind === 'command');
-      if (effect?.risk.class !== 'build') return action();
-      const run = { call, effect, from: call.journal.events.length, disk: (await survey([[]])).values[0] };
-      const result = await action();
-      const { facts, error } = result;
+      if (effect?.risk.class !== 'build') return next();
+      const run = { callId, effect, from: journal.events.length, disk: (await survey([[]])).values[0] };
+      const result = await next();
+      const { facts, error, job } = result;
       if (facts?.kind !== 'command' || error === 'sandbox_failed' || error === 'not_started') return result;
       if (facts.exitCode !== undefined || error) await record(run, facts.exitCode);
-      else {
-        void needs.shell
-          .jobs()
-          .findLast(({ label }) => label.callId === call.callId && label.command === effect.command)
+      else if (job) {
+        const recorded = job.ended
           // A watcher or a server that is stopped has checked nothing.
-          ?.ended.then((ending) => (ending.kind === 'exited' ? record(run, ending.code) : undefined))
+          .then((ending) => (ending.kind === 'exited' ? record(run, ending.code) : undefined))
           .catch((failure: unknown) => {
-            // The conversation may have been closed since, and then there is nowhere to log it.
+            // Another process may be running the conversation by now.
             if (!(failure instanceof StorageError)) throw failure;
-          });
+          })
+          .finally(() => awaited.delete(recorded));
+        awaited.add(recorded);
       }
       return result;
     },

@@ -1,0 +1,110 @@
+// The files as one conversation sees and changes them: the user's own or, while it is staged, those of its layer.
+import { standing } from '../common/events';
+import type { EditHost } from '../edits/apply';
+import type { Mode } from '../protocol/decision';
+import type { Journal } from '../protocol/journal';
+import type { CallWrapper } from '../protocol/tool';
+import type { Workspace } from '../protocol/workspace';
+import type { HostStage } from '../staging/stage';
+import { writeEdits } from '../undo/write-edits';
+import type { Writer } from '../versions/writer';
+
+const REAL = 'MCP tools, language tools and commands outside the sandbox see the files without staged changes.';
+const LEAD = "Staged mode is on: changes go to a staging layer, and reach the user's files once the user accepts them.";
+const NOTICES = {
+  overlay: `${LEAD} Reading, searching and commands see the staged files at their usual paths. Git writes are refused. ${REAL}`,
+  plain: `${LEAD} Reading and searching see them. Commands here cannot, so a command first waits for the user to accept all that is staged. Git writes are refused. ${REAL}`,
+  off: "Staged mode is off: changes now go to the user's files.",
+};
+const HELD = 'Changes are still staged, so Belay stays in staged mode until you accept or discard them.';
+
+export class ConversationFiles {
+  /** What the tools read. It follows the mode from one call to the next. */
+  readonly workspace: Workspace;
+  private readonly own: Workspace;
+  /** Set while an edit runs: it ends up where it was allowed to, even if the user changes the mode meanwhile. */
+  private editIsStaged?: boolean;
+  /** The notice about staged mode that the model has last been given. */
+  private told?: string;
+  private held = false;
+
+  constructor(
+    private readonly writer: Writer,
+    private readonly stage: HostStage,
+    private readonly journal: Journal,
+    private readonly chosen: () => Mode,
+  ) {
+    this.own = writer.versions.workspace;
+    const now = async (): Promise<Workspace> => (this.staging() ? (await stage.load()).workspace : this.own);
+    const loaded = (): Workspace => this.staging()?.loaded()?.workspace ?? this.own;
+    this.workspace = {
+      encoding: (path) => this.own.encoding(path),
+      kind: async (path) => (await now()).kind(path),
+      list: async (folder) => (await now()).list(folder),
+      readText: async (path) => (await now()).readText(path),
+      check: async (writes) => (await now()).check(writes),
+      standIns: async (tops) => (await now()).standIns?.(tops),
+      unsaved: () => loaded().unsaved(),
+      realPath: (path) => loaded().realPath?.(path),
+      watchProblems: (paths) => loaded().watchProblems?.(paths) ?? (() => Promise.resolve([])),
+    };
+    // A rewind may take back what the model was told.
+    journal.subscribe(({ type }) => {
+      if (type === 'rewound') this.told = undefined;
+    });
+  }
+
+  /** The stage, while changes go there. */
+  readonly staging = (): HostStage | undefined =>
+    (this.editIsStaged ?? (this.chosen() === 'staged' || this.stage.pending())) ? this.stage : undefined;
+
+  /** The mode in force. While changes are staged, `review` and `auto` act as `staged`. */
+  readonly mode = (): Mode => (this.chosen() !== 'read-only' && this.staging() ? 'staged' : this.chosen());
+
+  readonly commit: EditHost['commit'] = async ({ ownerCall }, plan) => {
+    if (!this.staging()) return writeEdits(this.writer, this.journal, ownerCall, plan);
+    const writes = await plan();
+    await (await this.stage.load()).workspace.write(writes);
+    return writes;
+  };
+
+  readonly wrapper: CallWrapper = async (_call, effects, next) => {
+    if (!effects.some(({ kind }) => kind === 'edit')) return next();
+    this.editIsStaged = this.staging() !== undefined;
+    try {
+      return await next();
+    } finally {
+      this.editIsStaged = undefined;
+    }
+  };
+
+  /** For the user's eyes: the files with whatever is staged, brought up to date. `undefined` while nothing is. */
+  async staged(): Promise<Workspace | undefined> {
+    return this.stage.pending() ? this.refreshed() : undefined;
+  }
+
+  /** Brings the layer up to date, and tells the model when staging begins or ends. */
+  async beforeRequest(): Promise<void> {
+    const { journal, stage } = this;
+    if (this.chosen() === 'staged' || stage.exists()) await this.refreshed();
+    const known: string[] = Object.values(NOTICES);
+    this.told ??=
+      standing(journal.events)
+        .flatMap((event) => (event.type === 'notice' && known.includes(event.text) ? event.text : []))
+        .at(-1) ?? NOTICES.off;
+    // In read-only mode nothing is changed, staged or not.
+    if (this.chosen() === 'read-only') return;
+    const text = !this.staging() ? NOTICES.off : (await stage.overlay()).available ? NOTICES.overlay : NOTICES.plain;
+    if (text !== this.told) journal.append({ type: 'notice', to: 'model', text: (this.told = text) });
+    const held = this.mode() !== this.chosen();
+    if (held && !this.held) journal.append({ type: 'notice', to: 'user', text: HELD });
+    this.held = held;
+  }
+
+  /** Takes in what jobs have written and what the user has changed, and finishes an interrupted apply. */
+  private async refreshed(): Promise<Workspace> {
+    const { sync, workspace } = await this.stage.load();
+    await sync.read(() => undefined);
+    return workspace;
+  }
+}

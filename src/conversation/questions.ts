@@ -1,0 +1,33 @@
+import type { Answer, ApprovalRequest, Approver } from '../protocol/approval';
+
+/** The requests of one conversation that wait for the user. */
+export class Questions {
+  private readonly waiting = new Map<string, { request: ApprovalRequest; resolve: (answer: Answer) => void }>();
+
+  constructor(private readonly changed: () => void) {}
+
+  get pending(): ApprovalRequest[] {
+    return [...this.waiting.values()].map(({ request }) => request);
+  }
+
+  readonly ask: Approver = (request, signal) =>
+    new Promise((settle) => {
+      const resolve = (answer: Answer): void => {
+        signal.removeEventListener('abort', withdraw);
+        this.waiting.delete(request.id);
+        settle(answer);
+        this.changed();
+      };
+      const withdraw = (): void => resolve({ kind: 'unattended' });
+      signal.addEventListener('abort', withdraw);
+      this.waiting.set(request.id, { request, resolve });
+      this.changed();
+    });
+
+  /** False when that request is no longer waiting. */
+  answer(requestId: string, answer: Answer): boolean {
+    const waiting = this.waiting.get(requestId);
+    waiting?.resolve(answer);
+    return waiting !== undefined;
+  }
+}

@@ -1,0 +1,20 @@
+// All of staging that loads only once a conversation uses it.
+import type { Journal } from '../protocol/journal';
+import type { Layer } from './layer';
+import type { StagingNeeds } from './needs';
+import { reviewOf, type Review } from './review';
+import { LayerSync } from './sync';
+import { stagedWorkspace, type StagedWorkspace } from './workspace';
+
+export { probeOverlay } from './probe';
+
+export interface LoadedStage {
+  sync: LayerSync;
+  review: Review;
+  workspace: StagedWorkspace;
+}
+
+export function loadStage(needs: StagingNeeds, layer: Layer, journal: Journal, notify: () => void): LoadedStage {
+  const sync = new LayerSync(needs, layer, journal, notify);
+  return { sync, review: reviewOf(sync), workspace: stagedWorkspace(sync) };
+}

@@ -1,0 +1,140 @@
+// Carries out a list of writes, or takes it back. Only the writer uses this, and only while it holds its lock.
+import { codeOf } from '../common/errors';
+import { byPath, foldersAbove } from '../workspace/paths';
+import { carry } from './carry';
+import { endingsOf, withEndingsOf } from './endings';
+import type { FileVersions } from './file-versions';
+import { isTorn, put, removeDrafts, setMode, type Write } from './put';
+import { folderVersion, isFile, isFolder, same, sameContent, type Change, type Version } from './version';
+
+/** The path no longer holds what the write was planned against. */
+export class ChangedMeanwhile extends Error {
+  constructor() {
+    super('it changed a moment ago');
+  }
+}
+
+/** Removals come first and from the inside out, since a file may take a folder's place, and a folder a file's. */
+export function inSafeOrder(writes: readonly Write[]): Write[] {
+  const halves = writes.toSorted(byPath).flatMap((write): Write[] => {
+    const { path, from, to } = write;
+    const swaps = from && to && isFolder(from) !== isFolder(to);
+    return swaps
+      ? [
+          { ...write, to: undefined },
+          { path, to },
+        ]
+      : [write];
+  });
+  return [...halves.filter(({ to }) => !to).reverse(), ...halves.filter(({ to }) => to)];
+}
+
+/** Adds a write for each missing folder, before the first write that needs it. */
+export function withFolders(versions: FileVersions, writes: readonly Write[]): Write[] {
+  const exists = new Map<string, boolean>();
+  return writes.flatMap((write) => {
+    const missing: Write[] = [];
+    for (const path of write.to && !versions.whyUnreachable(write.path) ? foldersAbove(write.path) : []) {
+      if (exists.get(path) ?? versions.stat(path)) break;
+      missing.unshift({ path, to: folderVersion({ mode: 0o755 }), usualMode: true });
+    }
+    for (const { path, to } of [...missing, write]) exists.set(path, to !== undefined);
+    return [...missing, write];
+  });
+}
+
+export class Writes {
+  /** Every change that has been made to the disk, in order. */
+  readonly made: Change[] = [];
+  /** Grows just before anything is touched, which tells a write that failed its checks from one that failed halfway. */
+  attempts = 0;
+
+  /** A running sandbox has mounts on the `mounted` files, which a rename would take away. */
+  constructor(
+    private readonly versions: FileVersions,
+    private readonly mounted: ReadonlySet<string>,
+  ) {}
+
+  /** Checks what the path holds, and changes it. Resolves to what it holds then. Throws the cause as a phrase. */
+  async make(write: Write): Promise<Version | undefined> {
+    const { versions } = this;
+    const { path, from, to, unsaved } = write;
+    const unreachable = versions.whyUnreachable(path);
+    if (unreachable) throw new Error(unreachable);
+    const now = unsaved ? await versions.current(path) : versions.saved(path);
+    // A hard link may have brought this file along already.
+    if (!unsaved && (same(now, to) || (!from && isFolder(now) && isFolder(to)))) return now;
+    // The permissions of a folder that is removed do not matter.
+    if (!same(now, from) && !(isFolder(now) && isFolder(from))) throw new ChangedMeanwhile();
+    if (now?.hash && !versions.isStored(now)) throw new Error('it is too large or cannot be read');
+    this.attempts++;
+    return this.put(unsaved ? await this.throughBuffer(write) : write);
+  }
+
+  /** Folders get their exact permissions last, since those may forbid writing the files in them. */
+  setFolderModes(writes: readonly Write[]): void {
+    for (const { path, to, usualMode } of writes.toReversed()) {
+      if (to && isFolder(to) && !usualMode && this.versions.stat(path)?.isDirectory()) setMode(path, to);
+    }
+  }
+
+  /**
+   * Takes back whatever part of these writes was made. What the user has changed in a file since is kept.
+   * Resolves to the paths that could not be put back, each with its error.
+   */
+  async takeBack(writes: readonly Write[]): Promise<Map<string, unknown>> {
+    const stuck = new Map<string, unknown>();
+    const reversed = writes.toReversed().map((write) => ({ ...write, from: write.to, to: write.from }));
+    for (const write of writes.toReversed()) {
+      try {
+        if (!this.versions.whyUnreachable(write.path)) await this.takeBackOne(write);
+      } catch (error) {
+        // A folder that someone has put files in since simply stays.
+        if (codeOf(error) !== 'ENOTEMPTY') stuck.set(write.path, error);
+      }
+    }
+    this.setFolderModes(reversed);
+    return stuck;
+  }
+
+  private async takeBackOne(write: Write): Promise<void> {
+    const { versions } = this;
+    const { path, from, to, twin, unlink } = write;
+    removeDrafts(versions.store, write);
+    const now = versions.saved(path);
+    // One half of a swap between a file and a folder finds the other kind there when that half was never made.
+    if (!to && now && isFolder(now) !== isFolder(from)) return;
+    if (!from && (!now || isFolder(now) !== isFolder(to))) return;
+    const untouched = sameContent(now, from) || sameContent(now, to) || (from && isTorn(versions.store, write, now));
+    const back = untouched ? from : await carry(versions, { path, from: to, to: from }, now);
+    if (typeof back === 'string') throw new Error('it has been changed since');
+    if (!same(now, back)) this.put({ path, from: now, to: back, twin, unlink });
+  }
+
+  private put(write: Write): Version | undefined {
+    const { path, from, to } = write;
+    if (same(from, to)) return to;
+    put(this.versions.store, write, this.mounted.has(path));
+    const made = to && { ...to, ...(write.usualMode && { mode: this.versions.stat(path)?.mode ?? to.mode }) };
+    this.made.push({ path, from, to: made });
+    return made;
+  }
+
+  /** Has the editor change and save its buffer. Resolves to what is left to do on the disk. */
+  private async throughBuffer({ path, from, to }: Write): Promise<Write> {
+    const { versions } = this;
+    const [before, after] = await Promise.all([from, to].map((version) => versions.decode(path, version)));
+    if (!before || (to && !after) || !versions.workspace.saveBuffer) throw new Error('it has unsaved changes');
+    const old = versions.saved(path);
+    await versions.workspace.saveBuffer(path, before.text, (after ?? before).text);
+    // Save actions may have changed the text further.
+    const saved = versions.saved(path);
+    this.made.push({ path, from: old, to: saved });
+    const format = await versions.decode(path, saved);
+    if (!to || !after || !format || !isFile(saved)) return { path, from: saved, to };
+    // A buffer has one kind of line ending, so those of a mixed file are put back on the disk.
+    const mixed = new Set(endingsOf(after.text)).size > 1;
+    const hash = mixed ? versions.keepText(withEndingsOf(after.text, format.text), format, path) : saved?.hash;
+    return { path, from: saved, to: { ...to, hash } };
+  }
+}

@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promiseHooks } from 'node:v8';
+import { mountPostings } from '../../../src/store/postings';
+import { writeEdits } from '../../../src/undo/write-edits';
+import { openPlans, writesSince } from '../../../src/versions/write-log';
+import { checkpointed, contents } from '../../support/checkpoints';
+import { writeFiles } from '../../support/folders';
+
+describe('the writer', () => {
+  let w;
+  const open = (files) => (w = checkpointed({ files }));
+  afterEach(() => w.checkpoints.close());
+  const edits = (...writes) =>
+    writeEdits(w.writer, w.log, 'c', async () =>
+      writes.map((write) => ({ ...write, path: w.at(write.path), from: write.from && w.at(write.from) })),
+    );
+  const version = (text) => ({ hash: w.snapshots.keep(Buffer.from(text)), mode: 0o100644 });
+
+  it('puts every file back when a later write fails', async () => {
+    open({ a: 'long text', b: 'b', c: 'c' });
+    fs.chmodSync(w.at('b'), 0o775);
+    const [before, inode] = [contents(w.root), fs.statSync(w.at('c')).ino];
+    const writes = edits(
+      { path: 'a', before: 'long text', after: 'x' },
+      { path: 'b', before: 'b' },
+      { path: 'deep/er/c', from: 'c', before: 'c', after: 'C' },
+      { path: 'deep', after: 'a file where a folder has just been made' },
+    );
+    await assert.rejects(writes, /^Error: deep cannot be written: it changed a moment ago. No file was changed.$/);
+    assert.deepEqual([contents(w.root), fs.statSync(w.at('c')).ino], [before, inode]);
+    assert.deepEqual([openPlans(w.environment.home), w.log.events.length], [[], 1]);
+  });
+
+  it('puts every file back when the change cannot be logged', async () => {
+    open({ a: 'a' });
+    w.log.close();
+    const writes = edits({ path: 'a', before: 'a', after: 'b' }, { path: 'new/c', after: 'c' });
+    await assert.rejects(writes, /has been closed. No file was changed/);
+    assert.deepEqual(contents(w.root), ['a 100644 a']);
+  });
+
+  it('leaves no file half written, and no draft, while other work runs', async () => {
+    open({ old: 'long text' });
+    const seen = new Set();
+    const look = () => fs.readdirSync(w.root).forEach((name) => seen.add(`${name} ${w.read(name)}`));
+    // Looks whenever the writer yields.
+    const stop = promiseHooks.onBefore(look);
+    await edits({ path: 'old', before: 'long text', after: 'x' }, { path: 'made', after: 'new' }).finally(stop);
+    assert.deepEqual([...seen], ['old long text', 'old x', 'made new']);
+  });
+
+  it('keeps the file itself: its hard links, mode and attributes, also through a rename', async () => {
+    open({ a: 'one' });
+    const python = (code) => execFileSync('python3', ['-c', `import os; ${code}`], { cwd: w.root, encoding: 'utf8' });
+    w.sh('ln a twin; chmod 750 a');
+    python("os.setxattr('a', 'user.tag', b'kept')");
+    await edits({ path: 'a', before: 'one', after: 'two' });
+    await edits({ path: 'sub/b', from: 'a', before: 'two', after: 'three' });
+    assert.deepEqual(contents(w.root), ['sub 40755', 'sub/b 100750 three', 'twin 100750 three']);
+    assert.equal(python("print(os.getxattr('sub/b', 'user.tag').decode())"), 'kept\n');
+  });
+
+  it('checks what a file holds just before it writes', async () => {
+    open({ a: 'a', b: 'b' });
+    const plan = () => {
+      const writes = ['a', 'b'].map((name) => ({ path: w.at(name), from: version(name), to: version('new') }));
+      writeFiles(w.root, { b: 'B' });
+      return writes;
+    };
+    await assert.rejects(w.writer.write(w.log, { kind: 'edit', plan, event() {} }), { code: 'file_changed' });
+    assert.deepEqual([w.read('a'), w.read('b')], ['a', 'B']);
+  });
+
+  it('records what it wrote for the checkpoints of other runs', async () => {
+    open({ a: 'a' });
+    await edits({ path: 'a', before: 'a', after: 'b' });
+    const [{ path: file, from, to }] = writesSince(w.environment.home, 0);
+    assert.deepEqual([file, from, to], [w.at('a'), version('a'), version('b')]);
+    assert.deepEqual(writesSince(w.environment.home, Date.now() + 1), []);
+  });
+
+  it('does not rename a file that a running sandbox has a mount on', async () => {
+    open({ mounted: 'a', plain: 'a' });
+    const posting = mountPostings(w.environment.home).post([w.at('mounted')]);
+    const renamed = [];
+    const { renameSync } = fs;
+    fs.renameSync = (from, to) => (
+      path.dirname(to) === w.root && renamed.push(path.basename(to)),
+      renameSync(from, to)
+    );
+    try {
+      await edits(...['mounted', 'plain'].map((name) => ({ path: name, before: 'a', after: 'b' })));
+    } finally {
+      fs.renameSync = renameSync;
+      posting.withdraw();
+    }
+    assert.deepEqual([w.read('mounted'), new Set(renamed)], ['b', new Set(['plain'])]);
+  });
+});
