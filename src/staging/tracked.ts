@@ -32,7 +32,7 @@ export function isTracked(target: string): boolean {
 function git(top: string, ...args: string[]): string {
   try {
     // A file monitor is a program that the repository's configuration names.
-    return execFileSync('git', ['-C', top, '--no-optional-locks', '-c', 'sync.fsmonitor=false', ...args], {
+    return execFileSync('git', ['-C', top, '--no-optional-locks', '-c', 'core.fsmonitor=false', ...args], {
       cwd: path.parse(top).root,
       encoding: 'utf8',
       stdio: ['ignore', 'pipe', 'ignore'],

@@ -28,6 +28,16 @@ describe('what staged mode takes for an output', () => {
     assert.deepEqual(['out/gone.js', 'out/lib/kept.js', 'out/built.js'].map(read), ['b\n', 'A\n', 'A\n']);
   });
 
+  it("asks git what it tracks without starting the repository's file monitor", async () => {
+    const { act, listed, folder } = await staged({ files: { '.gitignore': '*.log\n', 'a.log': 'a\0' } });
+    const git = (...args) => execFileSync('git', args, { cwd: folder });
+    git('init', '-q');
+    git('add', '-f', 'a.log');
+    git('config', 'core.fsmonitor', `touch ${folder}/monitor-ran #`);
+    await act(run('echo b > a.log'));
+    assert.deepEqual([await listed(), fs.existsSync(`${folder}/monitor-ran`)], [['modify a.log'], false]);
+  });
+
   it('takes nothing of mine that undo cannot bring back, unless I pick it', async () => {
     const large = Buffer.alloc(17 * 1024 * 1024);
     const data = Object.fromEntries(Array.from({ length: 301 }, (_, index) => [`data/${index}`, 'x']));
