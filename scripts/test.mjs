@@ -9,8 +9,9 @@ import { ensureCodeServer } from './code-server.mjs';
 import { makePackage } from './package.mjs';
 import { installDependencies, installSystemPackages, ROOT, run, SANDBOX_PACKAGES } from './setup.mjs';
 
-/** These spend their time in other people's programs: compilers, MCP servers and the conformance suite. */
+/** These start a process for each of many kills, or spend their time in compilers and other people's MCP servers. */
 const LONG = [
+  'test/scenario/kill-at-write.test.ts',
   'test/unit/shell/toolchains.test.ts',
   'test/scenario/mcp-real.test.ts',
   'test/scenario/mcp-conformance.test.ts',

@@ -47,9 +47,10 @@ async function undo(
   const planOf = (turn = 0): Promise<Plan> =>
     (own.redo ? planRedo : planUndo)(writer.versions, changesOf(log.events, { turn }));
   let turn = wanted ?? (cutShort && !own.redo ? lastEvent(log.events, 'turn_started')?.turn : undefined);
-  // `--force` straight after an undo that left files is about those files.
-  const unfinished = own.force && !own.redo ? partlyUndoneTurn(log.events) : undefined;
-  if (unfinished !== undefined && (await planOf(unfinished)).files.length) turn ??= unfinished;
+  const picked = own.force ? (): boolean => true : unheld;
+  // Files that the last undo left come first, once they can be restored or `--force` picks them.
+  const unfinished = own.redo ? undefined : partlyUndoneTurn(log.events);
+  if (unfinished !== undefined && (await planOf(unfinished)).files.some(picked)) turn ??= unfinished;
   turn ??= (own.redo ? lastUndone : lastChangedTurn)(changesOf(log.events));
 
   const verb = own.redo ? 'redo' : 'undo';
@@ -58,7 +59,6 @@ async function undo(
     if (!cutShort) say(`Nothing to ${verb} in ${wanted ? `turn ${wanted} of ` : ''}conversation ${log.id}.`);
     return EXIT.completed;
   }
-  const picked = own.force ? (): boolean => true : unheld;
   const held = plan.files.filter((file) => !picked(file));
   const { done, left }: Restored = own['dry-run']
     ? {

@@ -127,9 +127,14 @@ function mayWriteAnywhere(effect: Effect): boolean {
 }
 
 /** A job can run for hours, so none of what changed in that time is certain, and what it builds is left out. */
-function ofJob({ files }: Difference): Difference {
+function ofJob({ files, folders }: Difference): Difference {
   const kept = files.filter(({ ignored, after }) => !ignored || !after);
-  return { ...NOTHING, files: kept.map((file) => ({ ...file, uncertain: DOUBTS.job })) };
+  const holding = new Set(kept.flatMap(({ path }) => foldersAbove(path)));
+  return {
+    files: kept.map((file) => ({ ...file, uncertain: DOUBTS.job })),
+    folders: folders.filter(({ path, change }) => change === 'create' && holding.has(path)),
+    uncovered: [],
+  };
 }
 
 /**

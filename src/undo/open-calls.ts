@@ -1,6 +1,6 @@
 // While a command or a job runs, a note in its conversation's folder says what the files were, so that undo survives a
 // crash, a reload or a full disk. The note is small: it names a full list that was written once, and what differs from it.
-import { renameSync, rmSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync, utimesSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { namesIn, readCache, stateFile, type StateFile } from '../store/files';
@@ -28,6 +28,15 @@ export function noteFile(file: string): StateFile<z.infer<typeof Stored>> {
   return stateFile(file, 2, Stored);
 }
 
+/** Also once it has been left for later, under another name. */
+export function noteExists(file: string): boolean {
+  return existsSync(file) || existsSync(endedName(file));
+}
+
+function endedName(file: string): string {
+  return file.replace(/\.json$/, ENDED);
+}
+
 /** The note of a call that runs in this process. The tracker writes its content. */
 export class OpenNote {
   readonly file: string;
@@ -49,8 +58,8 @@ export class OpenNote {
   /** For a call whose changes could not be logged. Needs no room on the disk. */
   leaveForLater(endedAt: number): void {
     this.stopHeartbeat();
-    if (!statSync(this.file, { throwIfNoEntry: false })) return;
-    const ended = this.file.replace(/\.json$/, ENDED);
+    if (!existsSync(this.file)) return;
+    const ended = endedName(this.file);
     renameSync(this.file, ended);
     utimesSync(ended, new Date(endedAt), new Date(endedAt));
   }

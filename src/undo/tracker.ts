@@ -8,7 +8,7 @@ import { baselineFile, readUsage, removalMark, sizeOnDisk, tidy, type Baseline, 
 import { openSnapshots, snapshotFolders, type Snapshots } from '../versions/snapshots';
 import { MB } from './coverage';
 import { fingerprints, type Fingerprints, type Query } from './fingerprint';
-import { noteFile, type About } from './open-calls';
+import { noteExists, noteFile, type About } from './open-calls';
 import { scanRoot, type Scan } from './scan';
 import { compare, eachLeaf, uncovered, type Difference, type Forest, type Uncovered } from './tree';
 import { listOf, treeOf } from './tree-list';
@@ -149,14 +149,14 @@ export class Tracker {
       baselineFile(this.listed.file).write(listOf(this.forest));
       [files, folders, gaps] = [[], [], []];
     }
-    this.listed.notes = [...this.listed.notes.filter((note) => existsSync(note)), file];
+    this.listed.notes = [...this.listed.notes.filter(noteExists), file];
     const paths = [...new Set([...files, ...folders, ...gaps].map(({ path: at }) => at))];
     noteFile(file).write({ ...about, list: this.listed.file, changed: listOf(this.forest, paths), removed: paths });
   }
 
   /** A list that a note still needs is left to expire. */
   private dropList(): void {
-    if (this.listed && !this.listed.notes.some((note) => existsSync(note))) rmSync(this.listed.file, { force: true });
+    if (this.listed && !this.listed.notes.some(noteExists)) rmSync(this.listed.file, { force: true });
     this.listed = undefined;
   }
 

@@ -72,7 +72,6 @@ export function diskWorkspace(
     if (before === undefined) return void encode(await emptyText(await encoding(target)), after ?? '');
 
     const file = await load(source);
-    if (file.text !== before) throw new Refusal('file_changed', `${nameOf(source)} changed while it was being edited.`);
     if (after === undefined || from !== undefined) await checkWritable(path.dirname(source));
     if (after === undefined || after === before) return;
     await checkWritable(source);

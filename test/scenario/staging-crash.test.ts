@@ -48,7 +48,7 @@ describe('staged work after a crash', () => {
     const whole = await prepare();
     const before = treeOf(whole.folder);
     await whole.stage.accept();
-    for (const at of [1, 5, 9]) {
+    for (const at of [1, 8, 16, 24]) {
       const s = await prepare();
       const { signal } = await belay(s.environment, ['apply'], { node: KILLER, env: { KILL_AT_WRITE: String(at) } });
       assert.deepEqual([at, signal, s.stage.pending()], [at, 'SIGKILL', true]);

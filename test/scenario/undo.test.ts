@@ -131,4 +131,60 @@ describe('belay undo', () => {
     await belay(s.environment, ['undo', '--force']);
     assert.equal(s.read('a.txt'), 'one\n');
   });
+
+  it('forces the files that the last undo left, and not the turn before', async () => {
+    const change = (name) => call('edit_file', { path: name, old_text: 'old', new_text: 'new' });
+    const replies = [change('c'), 'Done.', [change('a'), change('b')], 'Done.'];
+    const s = await scenario({ files: { a: 'old', b: 'old', c: 'old' }, mode: 'auto', replies });
+    await s.send('first');
+    await s.send('second');
+    writeFiles(s.folder, { b: 'mine' });
+    assert.equal((await belay(s.environment, ['undo'])).status, 1);
+    assert.equal((await belay(s.environment, ['undo', '--force'])).stdout, 'Undid 1 file of turn 2:\n  restored b\n');
+    assert.deepEqual(['a', 'b', 'c'].map(s.read), ['old', 'old', 'new']);
+    await belay(s.environment, ['undo', '--force']);
+    assert.equal(s.read('c'), 'old');
+  });
+
+  const delegate = call('delegate', { task: 'work', tools: ['edit_file', 'run_command'] });
+
+  it("covers a delegate's job, which its parent can stop", async () => {
+    const job = run('until [ -e .git/go ]; do sleep 0.05; done; rm a.txt; sleep 60', { background: true });
+    const stop = async ({ messages }) => {
+      writeFiles(s.folder, { '.git/go': '' });
+      await until(() => !fs.existsSync(path.join(s.folder, 'a.txt')));
+      return call('stop_job', { job: Number(/It left job (\d+) running/.exec(JSON.stringify(messages))[1]) });
+    };
+    const replies = [delegate, job, 'Started.', stop, 'Done.'];
+    const s = await scenario({ files: { 'a.txt': 'one\n', '.git/HEAD': '' }, replies, answer: () => ALLOW });
+    await s.send('go');
+    assert.deepEqual(s.conversation.jobs.running(), []);
+    await s.conversation.close();
+    await belay(s.environment, ['undo', '--force']);
+    assert.equal(s.read('a.txt'), 'one\n');
+  });
+
+  for (const [what, replies] of Object.entries({
+    "a delegate's command, after its edit": [delegate, edit('one', '1'), run('mkdir d; mv b d/c; sleep 60')],
+    'a background job': [
+      edit('one', '1'),
+      run('sleep 1.5; mkdir d; mv b d/c; sleep 60', { background: true }),
+      () => {},
+    ],
+  })) {
+    it(`covers what was changed, made and deleted when Belay is killed during ${what}`, async () => {
+      const environment = testEnvironment({ files: { 'a.txt': 'one\n', b: 'b', '.vscode/settings.json': '{}' } });
+      const folder = environment.roots[0].path;
+      const before = contents(folder);
+      const model = await startModel(replies);
+      const flags = [...modelFlags(model), '--mode', 'auto', '--allow', 'run_command'];
+      const { child, ended } = startBelay(environment, ['run', 'go', ...flags]);
+      await until(() => fs.existsSync(path.join(folder, 'd/c')) && !model.script.length);
+      child.kill('SIGKILL');
+      await ended;
+      model.close();
+      await belay(environment, ['undo', '--force']);
+      assert.deepEqual(contents(folder), before);
+    });
+  }
 });

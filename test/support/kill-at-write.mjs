@@ -1,14 +1,41 @@
-// Preloaded into the command line: ends it with SIGKILL after its change number KILL_AT_WRITE to the workspace.
+// Preloaded into the command line: ends it with SIGKILL at its change number KILL_AT_WRITE to the workspace, or to the
+// writer's own records. Bytes that go into an existing file count twice: once when half of them are written.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 
 let left = Number(process.env.KILL_AT_WRITE);
-const inWorkspace = (value) => typeof value === 'string' && value.startsWith(`${process.cwd()}/`);
-for (const name of ['writeFileSync', 'unlinkSync', 'renameSync', 'mkdirSync', 'rmdirSync', 'symlinkSync']) {
-  const original = fs[name];
-  fs[name] = (...args) => {
+const watched = [`${process.cwd()}/`, `${process.env.BELAY_HOME}/writes/`];
+const descriptors = new Set();
+const isWatched = (value) =>
+  descriptors.has(value) ||
+  (typeof value === 'string' && !value.includes('/writer.') && watched.some((folder) => value.startsWith(folder)));
+const count = () => --left === 0 && process.kill(process.pid, 'SIGKILL');
+
+const { openSync, writeSync } = fs;
+fs.openSync = (file, ...rest) => {
+  const descriptor = openSync(file, ...rest);
+  descriptors[isWatched(file) && typeof rest[0] === 'number' ? 'add' : 'delete'](descriptor);
+  return descriptor;
+};
+for (const verb of ['writeFile', 'ftruncate', 'unlink', 'rename', 'link', 'symlink', 'mkdir', 'rmdir', 'chmod']) {
+  const original = fs[`${verb}Sync`];
+  fs[`${verb}Sync`] = (...args) => {
+    const [target, content] = args;
+    if (verb === 'writeFile' && descriptors.has(target)) {
+      writeSync(target, content, 0, content.length >> 1, 0);
+      count();
+    }
     const result = original(...args);
-    if (args.slice(0, 2).some(inWorkspace) && --left === 0) process.kill(process.pid, 'SIGKILL');
+    // The event that makes the writes count is the last thing that the writer stores before it clears up.
+    const commits = verb === 'writeFile' && typeof target === 'number' && String(content).includes('"write":"');
+    const made = verb !== 'mkdir' || !args[1]?.recursive || result;
+    if (
+      made &&
+      (commits ||
+        isWatched(target) ||
+        (verb !== 'writeFile' && verb !== 'ftruncate' && verb !== 'chmod' && isWatched(content)))
+    )
+      count();
     return result;
   };
 }

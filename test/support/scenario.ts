@@ -19,12 +19,13 @@ export const ALLOW = { kind: 'allow', scope: 'once' };
 
 const opened = [];
 afterEach(async () => {
-  for (const close of opened.splice(0)) await close();
+  for (const close of opened.splice(0).reverse()) await close();
 });
 
 /**
  * A conversation in this process, closed after the test. `answer(request, signal)` plays the user, `options` are the
  * command line's, and `tools` are registered beside the built-in ones. Set `state.mode` to change it in mid-test.
+ * With `waits`, requests wait among the conversation's questions. With `host`, it shares another scenario's host.
  */
 export async function scenario({
   files,
@@ -39,21 +40,29 @@ export async function scenario({
   tools = [],
   language,
   environment,
+  host: shared,
+  waits = false,
 } = {}) {
   environment ??= testEnvironment({ files, settings, trusted });
   const model = await startModel(replies);
   const signal = new AbortController().signal;
   const flags = { 'base-url': model.url, model: 'scripted', 'context-window': '128000', ...options };
   const invocation = { operands: [], options: flags, own: {}, environment, signal };
-  const host = openHost(environment, {
-    workspace: diskWorkspace(environment),
-    mcpAccess: cliMcpAccess(invocation),
-    language,
-  });
+  const host =
+    shared ??
+    openHost(environment, {
+      workspace: diskWorkspace(environment),
+      mcpAccess: cliMcpAccess(invocation),
+      language,
+    });
   const log = createLog(environment);
   const asked = [];
   const live = [];
   const adapter = await cliModel(invocation);
+  async function approver(request, withdrawn) {
+    asked.push(request);
+    return answer ? answer(request, withdrawn) : { kind: 'unattended' };
+  }
   const conversation = new Conversation(host, log, {
     model: async () => adapter,
     profile: () => state.profile,
@@ -61,16 +70,13 @@ export async function scenario({
     allow: options.allow,
     tools,
     live: (update) => live.push(update),
-    async approver(request, withdrawn) {
-      asked.push(request);
-      return answer ? answer(request, withdrawn) : { kind: 'unattended' };
-    },
+    approver: waits ? undefined : approver,
   });
   const state = Object.assign(conversation.choices, { mode, profile });
   opened.push(async () => {
     await conversation.close();
     model.close();
-    await host.close();
+    if (!shared) await host.close();
   });
   const folder = environment.roots[0].path;
   return {

@@ -66,6 +66,14 @@ describe('checkpoints', () => {
     assert.deepEqual(event.uncovered, [{ name: 'git refs/heads/main', reason: `was ${was}, now ${now}` }]);
   });
 
+  it('names a change that lies deeper than checkpoints go, and only when there is one', async () => {
+    const deep = 'd/'.repeat(110);
+    open({ [`${deep}a`]: 'a', b: 'b' });
+    assert.equal((await w.command('echo x > b')).uncovered, undefined);
+    const { uncovered } = await w.command(`echo x > ${deep}a`);
+    assert.deepEqual(uncovered, [{ name: 'd/'.repeat(101), reason: 'more than 100 folders deep' }]);
+  });
+
   it('takes none for a sandboxed read, and one for an MCP tool that may write', async () => {
     open({ a: 'a' });
     await w.command('cat a', { class: 'read' });
