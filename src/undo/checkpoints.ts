@@ -115,7 +115,11 @@ export class Checkpoints {
   /** What the call of a note that was left behind has changed. `undefined` when the note's list of files is gone. */
   async since({ file, about, until }: LeftNote): Promise<Difference | undefined> {
     const found = await this.tracker.ask({ kind: 'since', survey: this.survey(true), note: file });
-    return found && this.attribute(found, about, { others: [], saves: [], scannedAt: until });
+    if (!found) return undefined;
+    // A file that is as it was then may have been through any number of hands since, and is not the call's.
+    const changed = new Set(found.files.map((each) => each.path));
+    const own = this.attribute(found, about, { others: [], saves: [], scannedAt: until });
+    return { ...own, files: own.files.filter((each) => changed.has(each.path)) };
   }
 
   /** Surveys the files as they are now. */

@@ -152,7 +152,8 @@ export class Writer {
       const message = `Belay ended while it was writing ${names}. ${state}`;
       found.push({ conversation, kind, message });
       // Staging begins an interrupted apply again, and says so itself.
-      if (kind !== 'apply' || stuck.size) tell(journal, message);
+      if (kind !== 'apply' || stuck.size) tell(journal, 'both', message);
+      if (open !== journal) tell(open, 'user', message);
     }
     return found;
   }
@@ -184,9 +185,9 @@ function logIn(folder: string): Log | undefined {
 }
 
 /** The files are put back even when their conversation cannot be told, because it is running elsewhere. */
-function tell(journal: Journal | undefined, text: string): void {
+function tell(journal: Journal | undefined, to: 'user' | 'both', text: string): void {
   try {
-    journal?.append({ type: 'notice', to: 'both', text });
+    journal?.append({ type: 'notice', to, text });
   } catch (error) {
     if (!(error instanceof StorageError)) throw error;
   }

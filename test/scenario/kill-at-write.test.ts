@@ -104,7 +104,7 @@ describe('after kill -9 at any write', function () {
     const { environment, folder, start } = await halfPatched();
     const { id } = openLog(environment, 'last');
     writeFiles(folder, { 'a.txt': '1\nthree\nmine\n' });
-    await runTurn(environment, []);
+    assert.match((await runTurn(environment, [])).stderr, /Belay ended while it was writing a.txt/);
     const kept = '100750 one\ntwo\nthree\nmine\n';
     assert.deepEqual(treeOf(folder), { ...start, 'a.txt': kept, 'twin.txt': kept });
     const { model } = await runTurn(environment, [], ['--resume', id]);

@@ -119,10 +119,11 @@ function showWaiting(editor: Editor): void {
 async function recover({ chat, host }: Editor): Promise<void> {
   const { conversation } = chat;
   try {
-    for (const { message, conversation: folder } of await (conversation?.recover() ?? host.writer.recover())) {
-      // The conversation that is shown has the message among its own.
-      if (folder !== conversation?.log.folder) void vscode.window.showWarningMessage(withoutLinks(message));
-    }
+    // A conversation shows the message among its own.
+    if (conversation) await conversation.recover();
+    else
+      for (const { message } of await host.writer.recover())
+        void vscode.window.showWarningMessage(withoutLinks(message));
   } catch (error) {
     // The call is still running in another window, which will log it.
     if (!(error instanceof StorageError)) throw error;
