@@ -1,38 +1,21 @@
 import assert from 'node:assert/strict';
-import { call, EDITOR_TIMEOUT, openEditor, until } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
+const NAME = 'list.txt';
 const BEFORE = 'one\n-\ntwo\n-\nthree\n';
 
 describe('ending a review early', function () {
   this.timeout(EDITOR_TIMEOUT);
-  let editor, page, dialog, name;
-  let count = 0;
-
-  before(async () => {
-    editor = await openEditor({
-      files: { 'package.json': '{ "name": "belay-sample" }' },
-      settings: { 'files.autoSave': 'off' },
-    });
+  const editor = useEditor({
+    files: { 'package.json': '{ "name": "belay-sample" }', [NAME]: BEFORE },
+    settings: { 'files.autoSave': 'off' },
+  });
+  let page, dialog;
+  beforeEach(() => {
     page = editor.page;
     dialog = page.locator('.monaco-dialog-box');
   });
-  beforeEach(async () => {
-    name = `list${++count}.txt`;
-    writeFiles(editor.folder, { [name]: BEFORE });
-    await editor.command('Belay: New Conversation');
-    await editor.panel.locator('.welcome').waitFor();
-    editor.model.script.push(call('edit_file', { path: name, old_text: BEFORE, new_text: BEFORE.toUpperCase() }));
-    await editor.send('Shout.');
-    await bar('Change 1 of 3').waitFor();
-  });
-  afterEach(async function () {
-    if (this.currentTest.state !== 'failed') return;
-    await editor.screenshot(`ending-review-failed-${count}`);
-    await editor.reload();
-    editor.model.script.length = 0;
-  });
-  after(() => editor?.close());
 
   const bar = (label) => page.locator('.review-widget:visible', { hasText: label });
   const line = (text) => page.locator(`.editor-instance .modified .view-line`, { hasText: text }).last();
@@ -40,14 +23,20 @@ describe('ending a review early', function () {
     await dialog.getByRole('button', { name: button }).click();
     await dialog.waitFor({ state: 'detached' });
   };
-  const toast = () => page.locator('.notification-toast', { hasText: `Your hand edits to ${name} were not applied` });
+  const toast = () => page.locator('.notification-toast', { hasText: `Your hand edits to ${NAME} were not applied` });
   const ended = () => editor.panel.locator('.end').waitFor({ state: 'attached' });
+
+  async function propose() {
+    editor.model.script.push(call('edit_file', { path: NAME, old_text: BEFORE, new_text: BEFORE.toUpperCase() }));
+    await editor.send('Shout.');
+    await bar('Change 1 of 3').waitFor();
+  }
 
   async function type() {
     await line('THREE').click({ position: { x: 4, y: 4 } });
     await page.keyboard.press('End');
     await page.keyboard.insertText('-mine');
-    await page.locator('.tab.dirty', { hasText: name }).waitFor();
+    await page.locator('.tab.dirty', { hasText: NAME }).waitFor();
   }
 
   /** Accepts the first change, rejects the second with a reason, and types in the third. */
@@ -61,15 +50,17 @@ describe('ending a review early', function () {
   }
 
   it('asks nothing when nothing would be lost', async () => {
+    await propose();
     await editor.button('Stop').click();
     await ended();
     assert.equal(await dialog.count(), 0);
   });
 
   it("asks on the card's rejection, gives the model every reason, and recovers the typing", async () => {
+    await propose();
     await work();
     await editor.button('Reject all').click();
-    await dialog.getByText(`You can recover what you typed in ${name}`).waitFor();
+    await dialog.getByText(`You can recover what you typed in ${NAME}`).waitFor();
     await editor.screenshot('ending-review-reject');
     await choose('Cancel');
 
@@ -79,17 +70,18 @@ describe('ending a review early', function () {
     await editor.button('Reject').click();
     await choose('Reject Everything');
     await ended();
-    assert.match(editor.model.results().at(-1), new RegExp(`${name}:3: Two stays quiet\\. / Start over\\.`));
-    assert.equal(editor.read(name), BEFORE);
+    assert.match(editor.model.results().at(-1), new RegExp(`${NAME}:3: Two stays quiet\\. / Start over\\.`));
+    assert.equal(editor.read(NAME), BEFORE);
 
     await toast().getByRole('button', { name: 'Recover' }).click();
-    await page.locator('.tab.active.dirty', { hasText: name }).waitFor();
+    await page.locator('.tab.active.dirty', { hasText: NAME }).waitFor();
     await editor.screenshot('ending-review-recover');
     await page.keyboard.press('Control+s');
-    await until(() => editor.read(name) === 'one\n-\ntwo\n-\nTHREE-mine\n');
+    await until(() => editor.read(NAME) === 'one\n-\ntwo\n-\nTHREE-mine\n');
   });
 
   it('asks on Reject All in the diff when there is only typing', async () => {
+    await propose();
     await type();
     editor.model.script.push('Done.');
     await page.keyboard.press('Shift+Alt+Backspace');
@@ -100,6 +92,7 @@ describe('ending a review early', function () {
   });
 
   it('asks once on every way to stop, tells the model the reasons, and keeps the typing past a reload', async () => {
+    await propose();
     await work();
     const onMessage = async (button) => {
       await editor.panel.getByText('Shout.').first().hover();
@@ -114,7 +107,7 @@ describe('ending a review early', function () {
     ];
     for (const way of ways) {
       await way();
-      await dialog.getByText(`Stop, and discard your review of “Edit ${name}”?`).waitFor();
+      await dialog.getByText(`Stop, and discard your review of “Edit ${NAME}”?`).waitFor();
       await choose('Cancel');
     }
     await until(async () => (await editor.panel.getByLabel('Message', { exact: true }).inputValue()) === 'Whisper.');
@@ -129,15 +122,15 @@ describe('ending a review early', function () {
     await ended();
     editor.model.script.push('Done.');
     await editor.turn('Go on.');
-    assert.match(JSON.stringify(editor.model.requests.at(-1)), new RegExp(`reasons: ${name}:3: Two stays quiet`));
-    assert.equal(editor.read(name), BEFORE);
+    assert.match(JSON.stringify(editor.model.requests.at(-1)), new RegExp(`reasons: ${NAME}:3: Two stays quiet`));
+    assert.equal(editor.read(NAME), BEFORE);
 
     await editor.command('Belay: New Conversation');
-    writeFiles(editor.folder, { [name]: BEFORE.replace('three', '3') });
+    writeFiles(editor.folder, { [NAME]: BEFORE.replace('three', '3') });
     await editor.reload();
     await editor.command('Belay Review: Recover Hand Edits...');
-    await editor.pick(name);
-    await page.locator('.notification-toast', { hasText: `${name} has changed at line 5 since` }).waitFor();
+    await editor.pick(NAME);
+    await page.locator('.notification-toast', { hasText: `${NAME} has changed at line 5 since` }).waitFor();
     await page.locator('.view-line', { hasText: 'THREE-mine' }).click();
     await editor.command('View: Revert and Close Editor');
   });

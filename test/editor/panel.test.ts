@@ -38,10 +38,8 @@ describe('the chat panel', function () {
       ...contents(path.join(workspaceHome(place()), 'conversations')),
     ].join('\n');
   async function hidePanel() {
-    await editor.page
-      .locator('.activitybar')
-      .getByRole('tab', { name: /^Explorer/ })
-      .click();
+    // The activity bar can ignore a click that comes soon after another.
+    await editor.command('File: Focus on Files Explorer');
     await editor.page.locator('iframe.webview').waitFor({ state: 'detached' });
   }
   /** Sends a message whose answer the test then writes itself. */
