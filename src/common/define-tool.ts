@@ -4,7 +4,7 @@ import { describeIssues, Refusal } from './errors';
 
 interface Definition<Args> extends Omit<Tool, 'schema' | 'source' | 'prepare'> {
   args: z.ZodType<Args>;
-  prepare: (args: Args, call: CallScope) => Promise<PreparedCall>;
+  prepare: (args: Args, call: CallScope) => PreparedCall | Promise<PreparedCall>;
 }
 
 /** A built-in tool, whose schema and validation come from one zod type. */

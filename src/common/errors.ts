@@ -12,6 +12,16 @@ export function codeOf(error: unknown): string | undefined {
 /** The log cannot be read or written. The message is for the user. Nothing may run that cannot be logged. */
 export class StorageError extends Error {}
 
+/** `undefined` when `action` throws a `StorageError`. */
+export function unlessStorageFails<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof StorageError) return undefined;
+    throw error;
+  }
+}
+
 /** An expected "no" from deep inside a tool. The pipeline turns it into a `failure` with the same code. */
 export class Refusal extends Error {
   constructor(
@@ -20,6 +30,11 @@ export class Refusal extends Error {
   ) {
     super(message);
   }
+}
+
+/** A refusal that also tells the model that its call had no effect. */
+export function unchanged(code: string, cause: string): Refusal {
+  return new Refusal(code, `${cause} Nothing was changed.`);
 }
 
 export function describeIssues(error: z.ZodError): string {

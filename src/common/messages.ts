@@ -1,5 +1,13 @@
-import type { AssistantMessage, CallPart, Message, Part } from '../protocol/messages';
+import type { AssistantMessage, CallPart, Part, TextPart, UserMessage } from '../protocol/messages';
 import type { ModelRequest, ToolSpec } from '../protocol/model';
+
+export function textPart(text: string): TextPart {
+  return { type: 'text', text };
+}
+
+export function userMessage(text: string): UserMessage {
+  return { role: 'user', parts: [textPart(text)] };
+}
 
 export function textOf(parts: readonly Part[]): string {
   return parts.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n');
@@ -16,6 +24,5 @@ export function callsOf(message: AssistantMessage): CallPart[] {
 
 /** The smallest request that shows whether a provider answers, and whether it takes these tools. */
 export function probe(tools: readonly ToolSpec[] = []): ModelRequest {
-  const messages: Message[] = [{ role: 'user', parts: [{ type: 'text', text: 'Say OK.' }] }];
-  return { system: '', messages, tools, maxOutputTokens: 16 };
+  return { system: '', messages: [userMessage('Say OK.')], tools, maxOutputTokens: 16 };
 }

@@ -1,3 +1,4 @@
+import type { Redactions } from '../protocol/decision';
 import type { Facts, ToolResult } from '../protocol/results';
 
 export function success(text: string, facts?: Facts): ToolResult {
@@ -9,7 +10,13 @@ export function failure(code: string, message: string, facts?: Facts): ToolResul
   return { ...success(`Error (${code}): ${message}`, facts), error: code };
 }
 
+/** Adds the counts in `more` to `total`, in place, and returns `total`. */
+export function addRedactions(total: Redactions, more: Redactions): Redactions {
+  for (const [rule, count] of Object.entries(more)) total[rule] = (total[rule] ?? 0) + count;
+  return total;
+}
+
 /** A result in which nothing was masked has no `redactions`. */
-export function withRedactions(result: ToolResult, redactions: Record<string, number>): ToolResult {
+export function withRedactions(result: ToolResult, redactions: Redactions): ToolResult {
   return Object.keys(redactions).length > 0 ? { ...result, redactions } : result;
 }

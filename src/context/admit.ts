@@ -1,4 +1,5 @@
 // Bounds each result as it enters the history. The original stays in the conversation's blobs, behind a handle.
+import { sum } from '../common/collections';
 import { textOf } from '../common/messages';
 import type { Journal } from '../protocol/journal';
 import type { CallPart, ContentPart, ImagePart } from '../protocol/messages';
@@ -8,7 +9,7 @@ import { DATA_FILE, digest, digestData, digestLog, HANDLE_TOKENS, withHandle, ty
 import { outline } from './digest/outline';
 import { leading, type Limit } from './digest/select';
 import { RECALL } from './recall';
-import { imageTokens, sum, type Counter } from './tokens';
+import { imageTokens, type Counter } from './tokens';
 
 /** A shorter test log stays whole: its digest would save little and could lose a line that a test printed. */
 const LOG_ABOVE = 1_000;

@@ -1,4 +1,5 @@
 // The builder proper: a pure function from a view to its request and the report's items, each made with the other.
+import { sum } from '../common/collections';
 import { textOf } from '../common/messages';
 import type { Message } from '../protocol/messages';
 import type { ModelRequest, ToolSpec } from '../protocol/model';
@@ -8,7 +9,7 @@ import type { Section } from '../protocol/shaping';
 import type { Root } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';
 import { firstLine, titleOf, type Entry } from './entry';
-import { FRAME, sum, type Counter } from './tokens';
+import { FRAME, type Counter } from './tokens';
 import { isLatestFailure, isRecent, isRequest, turnsOf, type Moment, type View } from './view';
 
 export interface ListedTool extends Omit<Exposure, 'tool'> {

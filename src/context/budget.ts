@@ -1,3 +1,4 @@
+import { lastEvent } from '../common/events';
 import type { Logged } from '../protocol/events';
 
 /** What a request may take, in tokens as we count them. */
@@ -37,6 +38,11 @@ export function budgetFor(window: number, reserve: number, scale: number): Budge
 /** The most that one result may take as it enters the history. */
 export function resultCap(window: number): number {
   return Math.floor(Math.max(200, Math.min(window * 0.2, 25_000)));
+}
+
+/** `resultCap` for the window of the latest request. */
+export function latestResultCap(events: readonly Logged[]): number {
+  return resultCap(lastEvent(events, 'context_built')?.window ?? Infinity);
 }
 
 /** How far a provider's count is from ours, as its latest credible usage showed. */

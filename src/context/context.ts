@@ -1,10 +1,11 @@
 // One conversation's context: gathers the builder's inputs, and logs its decisions before acting on them.
 import { breathe } from '../common/async';
+import { sum } from '../common/collections';
 import type { BuildInput, Built, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
 import type { Pin } from '../protocol/pins';
-import type { Workspace } from '../protocol/workspace';
+import type { VisibleFiles } from '../protocol/visible-files';
 import { admit } from './admit';
 import { assemble, type Assembly, type Setting } from './assemble';
 import { budgetFor, Calibration, reserveFor, type Budget } from './budget';
@@ -15,12 +16,10 @@ import type { RepoMap } from './repo-map/repo-map';
 import { isUnfinished, mapSections, repoMapTool } from './repo-map/section';
 import { Sections, type Extra } from './sections';
 import { shrink } from './shrink/shrink';
-import type { Files } from './sources';
-import { counterFor, sum } from './tokens';
+import { counterFor } from './tokens';
 import { listTools, type ToolList } from './tool-list';
 
-export interface ContextHost extends Environment, Files {
-  workspace: Workspace;
+export interface ContextHost extends Environment, VisibleFiles {
   repoMap: RepoMap;
 }
 

@@ -1,6 +1,7 @@
 // A message of the history, with where it came from and what has become of it.
+import { byIdentity } from '../common/collections';
 import { isRecord, parseJson, type Json } from '../common/json';
-import { callsOf } from '../common/messages';
+import { callsOf, userMessage } from '../common/messages';
 import { shorten } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
@@ -40,7 +41,7 @@ export interface Entry {
 /** `text` may quote a file or a command, which must not be able to close the tag. */
 export function hostMessage(text: string): UserMessage {
   const inner = text.toWellFormed().replace(/<(?=\/?belay>)/gi, '&lt;');
-  return { role: 'user', parts: [{ type: 'text', text: `<belay>\n${inner}\n</belay>` }] };
+  return userMessage(`<belay>\n${inner}\n</belay>`);
 }
 
 export function reduce(entry: Entry, { verdict, reason, parts }: Reduction, step: number): Entry {
@@ -93,21 +94,14 @@ export function isFailure({ result }: Entry): boolean {
   return result?.error !== undefined || (result?.facts?.kind === 'command' && Boolean(result.facts.exitCode));
 }
 
-const titles = new WeakMap<CallPart, string>();
-
 /** A call in a few words: its tool and what it was about. */
-export function titleOf(call: CallPart): string {
-  let title = titles.get(call);
-  if (title === undefined) {
-    const args = argumentsOf(call) ?? {};
-    const subject = [args.command, args.pattern, args.path, ...Object.values(args)].find(
-      (value) => typeof value === 'string',
-    );
-    title = `${call.name} ${firstLine(subject ?? '', 100)}`.trim();
-    titles.set(call, title);
-  }
-  return title;
-}
+export const titleOf = byIdentity((call: CallPart): string => {
+  const args = argumentsOf(call) ?? {};
+  const subject = [args.command, args.pattern, args.path, ...Object.values(args)].find(
+    (value) => typeof value === 'string',
+  );
+  return `${call.name} ${firstLine(subject ?? '', 100)}`.trim();
+});
 
 export function firstLine(text: string, length: number): string {
   const line = /\S.*/.exec(text.slice(0, 2_000))?.[0] ?? '';

@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
-import { lastEvent, standing } from '../common/events';
+import { standing } from '../common/events';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import { ContentPart, type Part } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
-import { resultCap } from './budget';
+import { latestResultCap } from './budget';
 import { leading } from './digest/select';
 import { fullText } from './entry';
 import { imageTokens, type Counter } from './tokens';
@@ -30,9 +30,9 @@ export function recallTool(journal: Journal, counter: Counter): Tool {
       const parts = partsAt(journal, seq);
       if (!parts)
         throw new Refusal('unknown_handle', `Nothing in this conversation has the handle ${handle.slice(0, 40)}.`);
-      const cap = resultCap(lastEvent(journal.events, 'context_built')?.window ?? Infinity);
+      const cap = latestResultCap(journal.events);
       const run = (): Promise<ToolResult> => Promise.resolve(page(parts, offset, cap, counter));
-      return Promise.resolve({ title: `Recall #${seq}`, effects: [], run });
+      return { title: `Recall #${seq}`, effects: [], run };
     },
   });
 }

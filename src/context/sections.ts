@@ -1,14 +1,16 @@
 // Keeps the logged sections equal to their sources. Files are read when a turn starts and after a batch, not at each
 // step.
 import { isDeepStrictEqual } from 'node:util';
+import { sum } from '../common/collections';
 import type { Journal } from '../protocol/journal';
 import type { Pin } from '../protocol/pins';
 import type { Section } from '../protocol/shaping';
+import type { VisibleFiles } from '../protocol/visible-files';
 import type { Budget } from './budget';
 import type { History } from './history';
-import { instructionsIn, pinSection, withParents, type Files } from './sources';
+import { instructionsIn, pinSection, withParents } from './sources';
 import { systemText } from './system-text';
-import { sum, type Counter } from './tokens';
+import type { Counter } from './tokens';
 
 /** More text for the first layer, such as a list of skills. `id` is stable and unique among them. */
 export type Extra = Pick<Section, 'id' | 'source' | 'text'> & Partial<Pick<Section, 'layer' | 'reason'>>;
@@ -25,7 +27,7 @@ export class Sections {
   private seen?: { history: History; turn: number; budget: number; folders: number; pins: Pin[] };
 
   constructor(
-    private readonly files: Files,
+    private readonly files: VisibleFiles,
     private readonly journal: Journal,
     private readonly counter: Counter,
     private readonly extras: (budget: Budget) => Promise<Extra[]>,

@@ -2,26 +2,17 @@
 // and the redactor.
 import path from 'node:path';
 import { messageOf } from '../common/errors';
-import type { Environment } from '../protocol/environment';
 import type { Pin } from '../protocol/pins';
-import type { Redactor } from '../protocol/policy';
 import type { Section } from '../protocol/shaping';
-import type { Workspace } from '../protocol/workspace';
+import type { VisibleFiles } from '../protocol/visible-files';
 import { displayPath, resolvePath, rootOf } from '../workspace/paths';
 import { outline } from './digest/outline';
 import { leading, type Limit } from './digest/select';
 import { firstLine } from './entry';
 
-export interface Files extends Pick<Environment, 'roots'> {
-  workspace: Pick<Workspace, 'kind' | 'readText'>;
-  redactor: Pick<Redactor, 'redact' | 'refresh'>;
-  /** Why the user's rules deny reading this path, if they do. */
-  hidden: (path: string) => string | undefined;
-}
-
 export type Loaded = { text: string; masked: boolean } | { problem: string };
 
-export async function loadFile(files: Files, file: string): Promise<Loaded> {
+export async function loadFile(files: VisibleFiles, file: string): Promise<Loaded> {
   try {
     const real = resolvePath(files.roots, file);
     const denial = files.hidden(file) ?? files.hidden(real);
@@ -36,7 +27,7 @@ export async function loadFile(files: Files, file: string): Promise<Loaded> {
 }
 
 /** `folders` and those between them and their root, outer ones first. */
-export function withParents({ roots }: Files, folders: Iterable<string>): string[] {
+export function withParents({ roots }: VisibleFiles, folders: Iterable<string>): string[] {
   const found = new Set(roots.map((root) => root.path));
   const add = (folder: string): void => {
     if (found.has(folder) || !rootOf(roots, folder)) return;
@@ -48,7 +39,7 @@ export function withParents({ roots }: Files, folders: Iterable<string>): string
 }
 
 /** A folder's `AGENTS.md`, else its `CLAUDE.md`. */
-export async function instructionsIn(files: Files, folder: string, limit: Limit): Promise<Section[]> {
+export async function instructionsIn(files: VisibleFiles, folder: string, limit: Limit): Promise<Section[]> {
   const candidates = ['AGENTS.md', 'CLAUDE.md'].map((name) => path.join(folder, name));
   const kinds = await Promise.all(candidates.map((file) => files.workspace.kind(file).catch(() => undefined)));
   const [file, shadowed] = candidates.filter((_, index) => kinds[index] === 'file' || kinds[index] === 'link');
@@ -67,7 +58,7 @@ export async function instructionsIn(files: Files, folder: string, limit: Limit)
   return [...sections, { ...describe(shadowed), text: '', verdict: 'dropped', reason: 'AGENTS.md takes its place.' }];
 }
 
-export async function pinSection(files: Files, pin: Pin, limit: Limit): Promise<Section> {
+export async function pinSection(files: VisibleFiles, pin: Pin, limit: Limit): Promise<Section> {
   const names = (pin.guarded ?? []).map((target) => displayPath(files.roots, target));
   const hard = names.length ? `\n(The host refuses any change to ${names.join(', ')}.)` : '';
   const reason = 'A pin is never pushed out.';

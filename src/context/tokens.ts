@@ -1,3 +1,4 @@
+import { cached, sum } from '../common/collections';
 import type { ImagePart, Part } from '../protocol/messages';
 import type { ToolSpec } from '../protocol/model';
 import { loadO200k } from './o200k';
@@ -24,20 +25,13 @@ const counters = new Map<string, Counter>();
 
 /** Loads nothing until the first count. */
 export function counterFor(assets: string): Counter {
-  const counter = counters.get(assets) ?? createCounter(assets);
-  counters.set(assets, counter);
-  return counter;
+  return cached(counters, assets, () => createCounter(assets));
 }
 
 function createCounter(assets: string): Counter {
   let count: ((text: string) => number) | undefined;
   const text = (value: string): number => (count ??= loadO200k(assets))(value);
   const known = new WeakMap<object, number>();
-  const remembered = (key: object, work: () => number): number => {
-    const tokens = known.get(key) ?? work();
-    known.set(key, tokens);
-    return tokens;
-  };
   const part = (item: Part): number => {
     if (item.type === 'image') return imageTokens(item);
     return item.type === 'call' ? 2 * FRAME + text(item.name) + text(item.arguments) : text(item.text);
@@ -50,14 +44,10 @@ function createCounter(assets: string): Counter {
       const samples = Array.from({ length: SAMPLES }, (_, n) => value.slice(n * stride, n * stride + SAMPLE_LENGTH));
       return Math.ceil((sum(samples, text) * value.length) / (SAMPLES * SAMPLE_LENGTH));
     },
-    message: ({ parts }) => remembered(parts, () => FRAME + sum(parts, part)),
-    section: (section) => remembered(section, () => (section.text ? text(section.text) + 1 : 0)),
-    tool: (tool) => remembered(tool, () => FRAME + text(JSON.stringify([tool.name, tool.description, tool.schema]))),
+    message: ({ parts }) => cached(known, parts, () => FRAME + sum(parts, part)),
+    section: (section) => cached(known, section, () => (section.text ? text(section.text) + 1 : 0)),
+    tool: (tool) => cached(known, tool, () => FRAME + text(JSON.stringify([tool.name, tool.description, tool.schema]))),
   };
-}
-
-export function sum<T>(items: readonly T[], value: (item: T) => number): number {
-  return items.reduce((total, item) => total + value(item), 0);
 }
 
 /** A token for each 750 pixels where a PNG's header gives the size; any other image counts as a large one. */

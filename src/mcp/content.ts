@@ -1,5 +1,6 @@
 // Turns what a server returns into message parts. A block that cannot be used becomes a line that says so.
 import { deeperThan, isRecord } from '../common/json';
+import { textPart } from '../common/messages';
 import type { ContentPart } from '../protocol/messages';
 
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
@@ -13,9 +14,9 @@ export function resultParts({ content, structuredContent }: Record<string, unkno
   const parts = blockParts([content ?? []].flat());
   if (structuredContent != null) {
     if (deeperThan(structuredContent, MAX_DEPTH)) parts.push(omitted(`data nested over ${MAX_DEPTH} levels deep`));
-    else if (!repeats(structuredContent, parts)) parts.push(text(JSON.stringify(structuredContent)));
+    else if (!repeats(structuredContent, parts)) parts.push(textPart(JSON.stringify(structuredContent)));
   }
-  return parts.length ? parts : [text('The result is empty.')];
+  return parts.length ? parts : [textPart('The result is empty.')];
 }
 
 export function blockParts(blocks: readonly unknown[]): ContentPart[] {
@@ -27,21 +28,21 @@ export function blockParts(blocks: readonly unknown[]): ContentPart[] {
 }
 
 function blockPart(block: unknown): ContentPart {
-  if (typeof block === 'string') return text(block);
+  if (typeof block === 'string') return textPart(block);
   if (!isRecord(block)) return omitted('a malformed block');
   const { type, resource, mimeType } = block;
-  if (type === 'text' && typeof block.text === 'string') return text(block.text);
+  if (type === 'text' && typeof block.text === 'string') return textPart(block.text);
   if (type === 'image' || type === 'audio') return binary(block.data, mimeType);
   if (type === 'resource_link') {
     const words = [block.uri, block.name, block.description].filter((word) => typeof word === 'string');
-    return text(`Resource link: ${words.join(' | ')}`);
+    return textPart(`Resource link: ${words.join(' | ')}`);
   }
   if (type !== 'resource' || !isRecord(resource)) return omitted('a block of an unknown kind');
   const readable = typeof resource.mimeType === 'string' && /^text\/|json$|xml$/.test(resource.mimeType);
   const decoded = readable && typeof resource.blob === 'string' && Buffer.from(resource.blob, 'base64').toString();
   const body = typeof resource.text === 'string' ? resource.text : decoded;
   if (body === false) return binary(resource.blob, resource.mimeType);
-  return text(`Resource ${typeof resource.uri === 'string' ? resource.uri : ''}\n${body}`);
+  return textPart(`Resource ${typeof resource.uri === 'string' ? resource.uri : ''}\n${body}`);
 }
 
 function binary(data: unknown, mimeType: unknown): ContentPart {
@@ -65,10 +66,6 @@ function repeats(structured: unknown, parts: readonly ContentPart[]): boolean {
   return bodies.length > 0 && values.every((leaf, index) => index % stride !== 0 || shown(leaf));
 }
 
-function text(body: string): ContentPart {
-  return { type: 'text', text: body };
-}
-
 function omitted(what: string): ContentPart {
-  return text(`[Left out: ${what}]`);
+  return textPart(`[Left out: ${what}]`);
 }

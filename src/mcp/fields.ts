@@ -1,6 +1,7 @@
 // Field rules: masks or drops named fields in whatever a server returns, be it JSON, JSON within text, or `name: value`.
 import { parseTree, type Node } from 'jsonc-parser';
 import { deeperThan } from '../common/json';
+import { addRedactions } from '../common/results';
 import { escapeRegExp } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { ServerRules } from './config/rules';
@@ -25,7 +26,7 @@ export function fieldFilter(
   const apply = (rule: FieldRule | undefined): FieldRule['action'] | undefined => {
     if (!rule) return undefined;
     hits++;
-    redactions[rule.label] = (redactions[rule.label] ?? 0) + 1;
+    addRedactions(redactions, { [rule.label]: 1 });
     return rule.action;
   };
 

@@ -1,3 +1,4 @@
+import { addRedactions } from '../common/results';
 import type { Redactions } from '../protocol/decision';
 import type { Redactor } from '../protocol/policy';
 import { printable } from './printable';
@@ -43,7 +44,7 @@ export class ServerLog {
       .reduce(
         (rest, secret) =>
           rest.replaceAll(secret, () => {
-            redactions['server-credential'] = (redactions['server-credential'] ?? 0) + 1;
+            addRedactions(redactions, { 'server-credential': 1 });
             return '[masked credential]';
           }),
         text,

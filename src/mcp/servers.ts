@@ -1,10 +1,10 @@
 // The servers of one workspace, kept in step with their configuration. Nothing is read or started until it is needed.
 import { unlessAborted } from '../common/async';
-import { StorageError } from '../common/errors';
+import { unlessStorageFails } from '../common/errors';
 import type { ComposerSource } from '../protocol/composer';
 import type { Tool } from '../protocol/tool';
 import { stampOf } from '../store/files';
-import { openChoices, type Choices } from './choices';
+import { openChoices, type Choices, type ServerChoices } from './choices';
 import { composerSources } from './composer';
 import { readRules } from './config/rules';
 import { configFiles, readConfiguration, type Problem, type ServerConfig } from './config/sources';
@@ -67,12 +67,10 @@ export class McpServers {
 
   /** Resolves once the servers that a call to this tool depends on, if they are still connecting, have settled. */
   async awaited(name: string, signal?: AbortSignal): Promise<void> {
-    if (name === 'find_tools')
-      return this.wait(
-        this.list().filter(({ arriving }) => arriving),
-        signal,
-        SEARCH_WAIT_MS,
-      );
+    if (name === 'find_tools') {
+      const unlisted = this.list().filter(({ arriving }) => arriving);
+      return this.wait(unlisted, signal, SEARCH_WAIT_MS);
+    }
     const owners = this.list().filter(({ config }) => name.startsWith(toolPrefix(config.name)));
     await this.wait(owners, signal);
   }
@@ -204,13 +202,8 @@ export class McpServers {
     clearTimeout(timer);
   }
 
-  private choicesOf(server: string): ReturnType<Choices['of']> | undefined {
-    try {
-      return this.choices.of(server);
-    } catch (error) {
-      if (error instanceof StorageError) return undefined;
-      throw error;
-    }
+  private choicesOf(server: string): ServerChoices | undefined {
+    return unlessStorageFails(() => this.choices.of(server));
   }
 
   private announce(): void {

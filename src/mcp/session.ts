@@ -1,5 +1,6 @@
 // One live connection: its lists, the requests under way, their time limits, and its health.
 import { setTimeout as delay } from 'node:timers/promises';
+import { within } from '../common/async';
 import { messageOf, Refusal } from '../common/errors';
 import type { FormPreview } from '../protocol/mcp';
 import { ServerRefusal, SignInNeeded, type FormAnswer, type Link, type ListName } from './link';
@@ -74,11 +75,9 @@ export class Session {
           caller.onProgress?.(text);
         },
       );
-      // A call that changes the list of tools has done so by the next step.
-      await Promise.race([
-        this.reading.get('tools'),
-        this.reading.has('tools') && delay(RELIST_WAIT_MS, 0, { ref: false }),
-      ]);
+      // If the call changed the list of tools, wait for the new list, so that the next request to the model has it.
+      const relisting = this.reading.get('tools');
+      if (relisting) await within(relisting, RELIST_WAIT_MS);
       return result;
     } finally {
       this.callers.delete(waiting);

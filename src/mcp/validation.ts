@@ -2,6 +2,7 @@
 import { runInNewContext } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
+import { byIdentity } from '../common/collections';
 import { Refusal } from '../common/errors';
 import { subschemas, type Schema } from './definitions';
 
@@ -19,13 +20,12 @@ const OPTIONS: Options = {
   code: { regExp: Object.assign(lenientPattern, { code: 'lenientPattern' }) },
 };
 
-const compiled = new WeakMap<Schema, ValidateFunction>();
+const validatorOf = byIdentity(compile);
 
 /** What is wrong with `value`, if anything. Throws a `Refusal` when the schema cannot judge it. */
 export function violations(schema: Schema, value: unknown): string | undefined {
   try {
-    const validate = compiled.get(schema) ?? compile(schema);
-    compiled.set(schema, validate);
+    const validate = validatorOf(schema);
     const valid: unknown = runInNewContext('check()', { check: () => validate(value) }, { timeout: TIME_LIMIT_MS });
     return valid ? undefined : (validate.errors ?? []).slice(0, MAX_ERRORS).map(describe).join('; ');
   } catch (error) {

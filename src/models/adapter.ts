@@ -1,8 +1,8 @@
 // What a wire protocol supplies. `http-model.ts` makes a `Model` of it.
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import type { ContentPart, Message, Opaque } from '../protocol/messages';
 import type { ModelRequest, Reply } from '../protocol/model';
+import { sha256 } from '../store/files';
 import type { Body } from './encoding';
 import type { Endpoint } from './endpoint';
 import type { Rejection } from './failure';
@@ -60,7 +60,7 @@ export function withoutImages(parts: readonly ContentPart[]): string {
 }
 
 export function digest(text: string, length: number): string {
-  return createHash('sha256').update(text).digest('hex').slice(0, length);
+  return sha256(text).slice(0, length);
 }
 
 /** A name that the model made up may break the rule for names, and would then spoil every later request. */

@@ -1,10 +1,11 @@
 // Anthropic Messages.
+import { byIdentity } from '../common/collections';
 import type { Json } from '../common/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName, type Adapter, type Target } from './adapter';
 import { anthropicDecoder, Seal } from './anthropic-decoder';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Body } from './encoding';
+import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
 
 type Quirk = 'budget' | 'no-thinking' | 'no-effort' | 'no-images' | 'no-cache';

@@ -1,4 +1,5 @@
 // OpenAI Chat Completions.
+import { byIdentity } from '../common/collections';
 import type { Json } from '../common/json';
 import { callsOf, textOf } from '../common/messages';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
@@ -15,7 +16,7 @@ import {
   type Target,
 } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, type Body } from './encoding';
+import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
 
 /** The ways in which servers differ. Those that a preset does not settle are learned from a rejection. */

@@ -1,4 +1,5 @@
 // From a provider's refusal to its class. Status and code come before text: the same words mean different things.
+import { sum } from '../common/collections';
 import type { ModelError, ToolSpec } from '../protocol/model';
 import type { Rejection } from './failure';
 
@@ -105,7 +106,7 @@ function waitOf({ headers, text }: Rejection): number | undefined {
   const wait = [
     milliseconds,
     /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - now,
-    spans.length ? spans.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNITS[unit] ?? 0), 0) : NaN,
+    spans.length ? sum(spans, ([, count, unit = '']) => Number(count) * (UNITS[unit] ?? 0)) : NaN,
   ].find(Number.isFinite);
   return wait === undefined ? undefined : Math.max(Math.ceil(wait), 0);
 }

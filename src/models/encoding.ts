@@ -61,13 +61,3 @@ function joinBlock(pieces: readonly Buffer[]): Buffer {
 function same(piece: Buffer, other: Buffer | undefined): boolean {
   return piece === other || (other !== undefined && piece.equals(other));
 }
-
-/** Computes once for each object, so that a step encodes only what is new. */
-export function byIdentity<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
-  const cache = new WeakMap<Key, Value>();
-  return (key) => {
-    let value = cache.get(key);
-    if (value === undefined) cache.set(key, (value = compute(key)));
-    return value;
-  };
-}

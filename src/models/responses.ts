@@ -1,4 +1,5 @@
 // OpenAI Responses, with nothing stored at the provider: reasoning travels encrypted in the history.
+import { byIdentity } from '../common/collections';
 import type { Json } from '../common/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
@@ -13,7 +14,7 @@ import {
   type Adapter,
   type Target,
 } from './adapter';
-import { argumentsOf, byIdentity, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
+import { argumentsOf, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';
 

@@ -1,7 +1,7 @@
 // Tool schemas as providers take them. A call is still validated against the tool's own schema.
+import { byIdentity } from '../common/collections';
 import { isRecord, type Json } from '../common/json';
 import type { ToolSpec } from '../protocol/model';
-import { byIdentity } from './encoding';
 
 const MAX_DEPTH = 12;
 /** References can multiply a small schema without end. */

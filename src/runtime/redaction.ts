@@ -1,4 +1,5 @@
 // The boundary: what comes from a file, a command, a server or the user passes here on its way to the log.
+import { addRedactions } from '../common/results';
 import type { Redactions } from '../protocol/decision';
 import type { ContentPart } from '../protocol/messages';
 import type { Redactor } from '../protocol/policy';
@@ -30,7 +31,7 @@ export function redactParts(
   const masked = parts.map((part) => {
     if (part.type !== 'text') return part;
     const { text, redactions } = redactor.redact(part.text);
-    for (const [rule, count] of Object.entries(redactions)) counts[rule] = (counts[rule] ?? 0) + count;
+    addRedactions(counts, redactions);
     return { ...part, text };
   });
   return { parts: masked, ...(Object.keys(counts).length > 0 && { redactions: counts }) };

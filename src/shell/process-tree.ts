@@ -51,7 +51,8 @@ export function spawnTree(
 function groupTree(child: ChildProcess, group: number): ProcessTree {
   const unwatch = watchGroup(group);
   let ending: Promise<void> | undefined;
-  const members = async (): Promise<ProcessRow[]> => (send(-group, 0) ? treeOf(await listProcesses(), [group]) : []);
+  const members = async (): Promise<ProcessRow[]> =>
+    sendSignal(-group, 0) ? treeOf(await listProcesses(), [group]) : [];
 
   async function end(graceMs: number): Promise<void> {
     // Listed before any signal: a child in a group of its own can be found only while its parent lives.
@@ -61,7 +62,7 @@ function groupTree(child: ChildProcess, group: number): ProcessTree {
       ['SIGTERM', graceMs],
       ['SIGKILL', KILL_WAIT_MS],
     ] as const) {
-      for (const each of groups) if (!send(-each, signal)) groups.delete(each);
+      for (const each of groups) if (!sendSignal(-each, signal)) groups.delete(each);
       const deadline = performance.now() + ms;
       while (left.length > 0 && performance.now() < deadline) {
         await delay(POLL_MS);
@@ -77,7 +78,7 @@ function groupTree(child: ChildProcess, group: number): ProcessTree {
     members,
     interrupt() {
       // bubblewrap would die of it, and then could not report how the command took it.
-      void members().then((rows) => rows.forEach(({ pid, name }) => name === 'bwrap' || send(pid, 'SIGINT')));
+      void members().then((rows) => rows.forEach(({ pid, name }) => name === 'bwrap' || sendSignal(pid, 'SIGINT')));
     },
     end: (graceMs = GRACE_MS) => (ending ??= end(graceMs)),
     forget() {
@@ -101,7 +102,8 @@ function windowsTree(child: ChildProcess): ProcessTree {
   return { child, members: () => Promise.resolve([]), interrupt: () => void end(), end, forget: () => undefined };
 }
 
-function send(pid: number, signal: NodeJS.Signals | 0): boolean {
+/** False when there is no such process, or it may not be signalled. A negative `pid` names a group. */
+export function sendSignal(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
   } catch {

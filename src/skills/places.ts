@@ -2,12 +2,10 @@
 import path from 'node:path';
 import type { Problem } from '../mcp/config/sources';
 import type { Environment } from '../protocol/environment';
+import type { VisibleFiles } from '../protocol/visible-files';
 import { realPath, rootOf } from '../workspace/paths';
 
-export interface Place extends Environment {
-  /** Why the user's rules keep this path from the model, if they do. */
-  hidden: (path: string) => string | undefined;
-}
+export type Place = Environment & Pick<VisibleFiles, 'hidden'>;
 
 export function problemAt(file: string, line: number | undefined, cause: string): Problem {
   return { file, line, text: `${file}${line === undefined ? '' : `:${line}`}: ${cause.replace(/\.$/, '')}.` };

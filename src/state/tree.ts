@@ -1,5 +1,5 @@
 // The tree that goals and report blocks share.
-import { Refusal } from '../common/errors';
+import { unchanged } from '../common/errors';
 import type { TreeChange, TreeNode } from '../protocol/state';
 
 export interface Placed<Node> {
@@ -84,8 +84,4 @@ export function planChange<Node extends TreeNode, Asked extends Patch>(
     if (depth > maxDepth) throw unchanged('too_large', `"${node.id}" would be more than ${maxDepth} levels deep.`);
   }
   return { set, removed, after };
-}
-
-export function unchanged(code: string, cause: string): Refusal {
-  return new Refusal(code, `${cause} Nothing was changed.`);
 }

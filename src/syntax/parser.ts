@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+import { cached } from '../common/collections';
 
 export type SyntaxNode = TreeSitter.Node;
 
@@ -19,9 +20,7 @@ const grammars = new Map<string, Promise<Grammar>>();
 
 /** `name` is as in `dist/wasm/tree-sitter-NAME.wasm`. Loaded once for each thread. */
 export function loadGrammar(assets: string, name: string): Promise<Grammar> {
-  const grammar = grammars.get(name) ?? load(path.join(assets, 'wasm'), name);
-  grammars.set(name, grammar);
-  return grammar;
+  return cached(grammars, name, () => load(path.join(assets, 'wasm'), name));
 }
 
 async function load(folder: string, name: string): Promise<Grammar> {

@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
-import { Refusal } from '../common/errors';
+import { unchanged } from '../common/errors';
 import type { EditHost } from '../edits/apply';
 import { patchText } from '../edits/patch';
 import { parsePatch, type FilePatch, type PatchHunk } from '../edits/patch-parser';
@@ -44,11 +44,10 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
     name ? resolvePath(host.roots, name, host.workspace) : undefined,
   );
   const path = from ?? to;
-  if (path === undefined) throw new Refusal('invalid_patch', 'A file in the patch has no name. Nothing was changed.');
+  if (path === undefined) throw unchanged('invalid_patch', 'A file in the patch has no name.');
   const name = displayPath(host.roots, path);
-  const refuse = (code: string, cause: string): Refusal => new Refusal(code, `${cause} Nothing was changed.`);
   if ([...writes.values()].some((write) => write.from !== undefined && [from, to].includes(write.from)))
-    throw refuse('invalid_patch', 'The patch names a file again after moving it away.');
+    throw unchanged('invalid_patch', 'The patch names a file again after moving it away.');
   const earlier = writes.get(path);
 
   // `diff -N` writes a new file as a change to an empty one.
@@ -56,14 +55,14 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
     part.hunks.length > 0 && part.hunks.every(({ at, lines }) => at === 0 && lines.every(({ mark }) => mark === '+'));
   const exists = earlier ? earlier.after !== undefined : (await host.workspace.kind(path)) !== undefined;
   if (from === undefined || (!exists && from === to && onlyAdds)) {
-    if (exists) throw refuse('already_exists', `The patch adds ${name}, which already exists.`);
+    if (exists) throw unchanged('already_exists', `The patch adds ${name}, which already exists.`);
     if (earlier?.before !== undefined) checkSeen(call.journal.events, path, name, earlier.before);
     writes.set(path, { ...earlier, path, after: revealed(host, addedText(part, name), earlier?.before ?? '', name) });
     return;
   }
   if (from !== to && (await isLink(host, part.from ?? '')))
-    throw refuse('is_link', `${part.from ?? name} is a symbolic link, which a patch does not delete or move.`);
-  if (!exists) throw refuse('not_found', `${name} does not exist.`);
+    throw unchanged('is_link', `${part.from ?? name} is a symbolic link, which a patch does not delete or move.`);
+  if (!exists) throw unchanged('not_found', `${name} does not exist.`);
 
   const text = earlier?.after ?? (await read(path));
   const write = earlier ?? { path, before: text };
@@ -76,7 +75,7 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
     return;
   }
   if (earlier || writes.has(to))
-    throw refuse('invalid_patch', `The patch moves ${name}, and names one of its paths twice.`);
+    throw unchanged('invalid_patch', `The patch moves ${name}, and names one of its paths twice.`);
   writes.set(to, { path: to, from, before: text, after: result.text });
 }
 
@@ -91,10 +90,7 @@ async function isLink({ roots, workspace }: EditHost, name: string): Promise<boo
 function addedText({ hunks }: FilePatch, name: string): string {
   const lines = hunks.flatMap((hunk) => hunk.lines);
   if (lines.some(({ mark, text }) => mark === '-' || (mark === ' ' && text)))
-    throw new Refusal(
-      'invalid_patch',
-      `The patch adds ${name}, and has lines for it without "+". Nothing was changed.`,
-    );
+    throw unchanged('invalid_patch', `The patch adds ${name}, and has lines for it without "+".`);
   const text = lines.map((line) => `${line.text}\n`).join('');
   return hunks.at(-1)?.unterminated?.new ? text.slice(0, -1) : text;
 }

@@ -1,5 +1,5 @@
 // What the model is told of a job: its output, how it ended, and what the sandbox did.
-import { failure, success, withRedactions } from '../common/results';
+import { addRedactions, failure, success, withRedactions } from '../common/results';
 import type { CommandRisk } from '../protocol/command';
 import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
@@ -89,8 +89,7 @@ export function unread(job: Job, redactor: Redactor): Excerpt {
   const head = headEnd > cursor ? excerpt(output, cursor, headEnd, redactor) : { text: '', redactions: {} };
   const tail = excerpt(output, tailStart, end, redactor);
   const mark = `[Bytes ${headEnd} to ${tailStart} of ${output.total} are left out. read_output pages through what was kept: job ${label.id}, offset ${headEnd}.]`;
-  const redactions = { ...head.redactions };
-  for (const [rule, count] of Object.entries(tail.redactions)) redactions[rule] = (redactions[rule] ?? 0) + count;
+  const redactions = addRedactions({ ...head.redactions }, tail.redactions);
   return { text: joined([head.text, mark, tail.text]), redactions };
 }
 

@@ -30,14 +30,14 @@ export function readOutput({ jobs, redactor }: JobParts): Tool {
     }),
     prepare({ job: id, offset, wait_s = 0 }, call) {
       const job = findJob(jobs, id);
-      return Promise.resolve({
+      return {
         title: `Read the output of job ${id}`,
         effects: [],
         async run(running) {
           if (job.alive) await attend(job, { running, signal: call.signal, until: job.gone, ms: wait_s * 1000 });
           return report(job, redactor, offset);
         },
-      });
+      };
     },
   });
 }
@@ -51,11 +51,11 @@ export function stopJob({ jobs, redactor }: JobParts): Tool {
     args: z.object({ job: z.int() }),
     prepare({ job: id }) {
       const job = findJob(jobs, id);
-      return Promise.resolve({
+      return {
         title: `Stop job ${id}`,
         effects: [],
         run: () => job.stop('model').then(() => report(job, redactor)),
-      });
+      };
     },
   });
 }

@@ -4,6 +4,7 @@ import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { textOf } from '../common/messages';
 import type { Tool } from '../protocol/tool';
+import type { VisibleFiles } from '../protocol/visible-files';
 import type { Skill } from '../skills/discover';
 import { missingFor, type Supplies } from '../skills/needs';
 import type { Skills } from '../skills/skills';
@@ -11,9 +12,7 @@ import { LOAD_SKILL, preamble, withFolders } from '../skills/text';
 import { isInside, realPath } from '../workspace/paths';
 import { readPath } from './read-file';
 
-type Needs = Parameters<typeof readPath>[0] & Supplies & { skills: Skills };
-
-export function loadSkill(host: Needs): Tool {
+export function loadSkill(host: VisibleFiles & Supplies & { skills: Skills }): Tool {
   return defineTool({
     id: LOAD_SKILL,
     description: "Returns a listed skill's instructions, or one of its files.",

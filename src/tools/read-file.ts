@@ -3,23 +3,15 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { failure, success, withRedactions } from '../common/results';
 import { displayLines } from '../common/text';
-import type { Environment } from '../protocol/environment';
-import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
-import type { Workspace } from '../protocol/workspace';
+import type { VisibleFiles } from '../protocol/visible-files';
 import { sha256 } from '../store/files';
 import { displayPath, resolvePath } from '../workspace/paths';
 
 const DEFAULT_LINES = 2000;
 const MAX_CHARACTERS = 100_000;
 const MAX_LINE = 20_000;
-
-type Needs = Pick<Environment, 'roots'> & {
-  workspace: Workspace;
-  redactor: Redactor;
-  hidden: (path: string) => string | undefined;
-};
 
 const Args = z.object({
   path: z.string(),
@@ -28,7 +20,7 @@ const Args = z.object({
 });
 export type Range = Omit<z.infer<typeof Args>, 'path'>;
 
-export function readFile(host: Needs): Tool {
+export function readFile(host: VisibleFiles): Tool {
   return defineTool({
     id: 'read_file',
     description:
@@ -38,16 +30,16 @@ export function readFile(host: Needs): Tool {
     args: Args,
     prepare({ path, ...range }) {
       const target = resolvePath(host.roots, path, host.workspace);
-      return Promise.resolve({
+      return {
         title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],
         run: () => readPath(host, target, range),
-      });
+      };
     },
   });
 }
 
-export async function readPath(host: Needs, target: string, range: Range): Promise<ToolResult> {
+export async function readPath(host: VisibleFiles, target: string, range: Range): Promise<ToolResult> {
   const name = displayPath(host.roots, target);
   const kind = await host.workspace.kind(target);
   if (kind === undefined) return failure('not_found', `${name} does not exist.`);
@@ -55,7 +47,7 @@ export async function readPath(host: Needs, target: string, range: Range): Promi
   return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
 }
 
-async function listFolder({ workspace, hidden }: Needs, folder: string, range: Range): Promise<ToolResult> {
+async function listFolder({ workspace, hidden }: VisibleFiles, folder: string, range: Range): Promise<ToolResult> {
   const marks = { file: '', folder: '/', link: ' (link)', other: '' };
   const names = (await workspace.list(folder))
     .filter(({ name }) => !hidden(join(folder, name)))
@@ -68,7 +60,7 @@ async function listFolder({ workspace, hidden }: Needs, folder: string, range: R
   return success([...shown, ...part].join('\n'));
 }
 
-async function readLines({ workspace, redactor }: Needs, path: string, range: Range): Promise<ToolResult> {
+async function readLines({ workspace, redactor }: VisibleFiles, path: string, range: Range): Promise<ToolResult> {
   const file = await workspace.readText(path);
   // The whole file is redacted before it is sliced: a range could cut a secret from what identifies it.
   await redactor.refresh();

@@ -5,10 +5,9 @@ import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { failure, success } from '../common/results';
 import type { Environment } from '../protocol/environment';
-import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
-import type { Workspace } from '../protocol/workspace';
+import type { VisibleFiles } from '../protocol/visible-files';
 import { displayPath, isInside, outermost, resolvePath, rootOf } from '../workspace/paths';
 import { listFiles, searchFiles, searchText, type Area, type Hit, type Search } from '../workspace/search';
 
@@ -16,13 +15,9 @@ const MAX_LINES = 200;
 const MAX_LISTED = 500;
 const LINE_WIDTH = 300;
 
-type Needs = Pick<Environment, 'roots' | 'assets'> & {
-  workspace: Workspace;
-  redactor: Redactor;
-  hidden: (path: string) => string | undefined;
-};
+type SearchHost = VisibleFiles & Pick<Environment, 'assets'>;
 
-export function searchCode(host: Needs): Tool {
+export function searchCode(host: SearchHost): Tool {
   return defineTool({
     id: 'search_code',
     description:
@@ -39,7 +34,7 @@ export function searchCode(host: Needs): Tool {
         ? [resolvePath(host.roots, within, host.workspace)]
         : outermost(host.roots.map((root) => root.path));
       const where = [glob, within].filter(Boolean).join(' in ');
-      return Promise.resolve({
+      return {
         title: pattern ? `Search for ${pattern}${where && ` in ${where}`}` : `List ${where || 'files'}`,
         effects: paths.map((folder) => ({ kind: 'read', path: folder })),
         async run() {
@@ -54,13 +49,13 @@ export function searchCode(host: Needs): Tool {
           const area = { paths, standIns, includes: (file: string) => wanted(file) && !host.hidden(file) };
           return pattern ? findLines(host, search, pattern, area) : findFiles(host, search, area);
         },
-      });
+      };
     },
   });
 }
 
 /** ripgrep's own `--glob` would override the ignore files. The glob may start at the workspace or at the searched path. */
-function globFilter({ roots }: Needs, paths: readonly string[], glob: string | undefined): Area['includes'] {
+function globFilter({ roots }: SearchHost, paths: readonly string[], glob: string | undefined): Area['includes'] {
   if (!glob) return () => true;
   const negated = glob.startsWith('!');
   const positive = glob.slice(Number(negated)).replace(/^\.\//, '');
@@ -72,13 +67,13 @@ function globFilter({ roots }: Needs, paths: readonly string[], glob: string | u
   };
 }
 
-async function findFiles({ roots }: Needs, search: Search, area: Area): Promise<ToolResult> {
+async function findFiles({ roots }: SearchHost, search: Search, area: Area): Promise<ToolResult> {
   const { files, whole } = await listFiles(search, area);
   const names = files.slice(0, MAX_LISTED).map((file) => displayPath(roots, file));
   return report(names, files.length > names.length || !whole, 'files');
 }
 
-async function findLines(host: Needs, search: Search, pattern: string, area: Area): Promise<ToolResult> {
+async function findLines(host: SearchHost, search: Search, pattern: string, area: Area): Promise<ToolResult> {
   const { hits, whole } = await searchFiles(search, pattern, area);
   for (const file of await unsavedIn(host, search, area)) hits.set(file, []);
   await host.redactor.refresh();
@@ -92,7 +87,7 @@ async function findLines(host: Needs, search: Search, pattern: string, area: Are
   return report(lines.slice(0, MAX_LINES), lines.length > MAX_LINES || !whole, 'matching lines');
 }
 
-async function unsavedIn({ workspace }: Needs, search: Search, area: Area): Promise<string[]> {
+async function unsavedIn({ workspace }: SearchHost, search: Search, area: Area): Promise<string[]> {
   const unsaved = workspace.unsaved();
   if (!unsaved.size) return [];
   return (await listFiles(search, { ...area, includes: (file) => unsaved.has(file) && area.includes(file) })).files;
@@ -103,7 +98,7 @@ async function unsavedIn({ workspace }: Needs, search: Search, area: Area): Prom
  * keeps a pattern from spelling out a secret by whether it matches.
  */
 async function asRead(
-  { workspace, redactor }: Needs,
+  { workspace, redactor }: SearchHost,
   search: Search,
   pattern: string,
   file: string,

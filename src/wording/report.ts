@@ -1,4 +1,5 @@
 import { t } from '@vscode/l10n';
+import { sum } from '../common/collections';
 import { Layer, type Changes, type Item } from '../protocol/report';
 
 export function layerName(layer: Layer): string {
@@ -15,7 +16,7 @@ export function layerName(layer: Layer): string {
 export function layerTotals(items: readonly Item[]): { layer: Layer; tokens: number }[] {
   return Layer.options.map((layer) => ({
     layer,
-    tokens: items.reduce((total, item) => total + (item.layer === layer ? item.tokens : 0), 0),
+    tokens: sum(items, (item) => (item.layer === layer ? item.tokens : 0)),
   }));
 }
 

@@ -1,5 +1,6 @@
 // Which source files matter to a task: those that it names, and those that they and many others depend on.
 import { breathe } from '../../common/async';
+import { byIdentity } from '../../common/collections';
 import { bareName, hashName, type FileFacts } from './facts';
 import { group, resolveImports, withoutExtension } from './imports';
 
@@ -38,17 +39,10 @@ function stemOf(name: string): string {
 }
 
 /** A file's symbols are the same array until it is parsed again, so an update derives only what changed. */
-const derived = new WeakMap<readonly string[], { hashes: number[]; text: string }>();
-
-function namesIn(symbols: readonly string[]): { hashes: number[]; text: string } {
-  let names = derived.get(symbols);
-  if (!names) {
-    const bare = symbols.map(bareName);
-    names = { hashes: bare.map(hashName), text: bare.join(' ').toLowerCase() };
-    derived.set(symbols, names);
-  }
-  return names;
-}
+const namesIn = byIdentity((symbols: readonly string[]) => {
+  const bare = symbols.map(bareName);
+  return { hashes: bare.map(hashName), text: bare.join(' ').toLowerCase() };
+});
 
 /** The best files first, worked out as they are taken. */
 export async function rank(sources: readonly Source[], focus: Focus): Promise<Iterable<Ranked>> {

@@ -1,3 +1,4 @@
+import { cached } from '../../common/collections';
 import type { Counter } from '../tokens';
 import type { Ranked, Source } from './graph';
 
@@ -90,14 +91,8 @@ export function foldersOf(names: readonly string[]): Folder {
     const parts = name.split('/');
     let folder = top;
     for (const part of parts.slice(0, -1)) {
-      const child = folder.folders.get(part) ?? {
-        path: `${folder.path}${part}/`,
-        files: [],
-        folders: new Map(),
-        count: 0,
-      };
-      folder.folders.set(part, child);
-      folder = child;
+      const path = `${folder.path}${part}/`;
+      folder = cached(folder.folders, part, () => ({ path, files: [], folders: new Map(), count: 0 }));
       folder.count++;
     }
     folder.files.push(parts.at(-1) ?? '');

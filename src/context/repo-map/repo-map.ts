@@ -3,11 +3,12 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { breathe, within } from '../../common/async';
 import type { Environment } from '../../protocol/environment';
+import type { VisibleFiles } from '../../protocol/visible-files';
 import type { StandIns, Workspace } from '../../protocol/workspace';
 import { languageOf } from '../../syntax/languages';
 import { displayPath, isInside } from '../../workspace/paths';
 import { listFiles } from '../../workspace/search';
-import { loadFile, type Files } from '../sources';
+import { loadFile } from '../sources';
 import { counterFor } from '../tokens';
 import { isTest, rank, type Focus } from './graph';
 import { entryFiles, filesToDigest, projectDigests, type Digested } from './project';
@@ -72,7 +73,7 @@ interface Scan {
   parsed: Promise<void>;
 }
 
-export function openRepoMap(host: Environment & Files): RepoMap {
+export function openRepoMap(host: Environment & VisibleFiles): RepoMap {
   const closing = new AbortController();
   const index = new SymbolIndex(host, closing.signal);
 

@@ -2,7 +2,6 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
 import { messageOf } from '../../common/errors';
-import { lastEvent } from '../../common/events';
 import { failure, success } from '../../common/results';
 import type { Environment } from '../../protocol/environment';
 import type { Journal } from '../../protocol/journal';
@@ -10,7 +9,7 @@ import type { Section } from '../../protocol/shaping';
 import type { Tool } from '../../protocol/tool';
 import type { Workspace } from '../../protocol/workspace';
 import { displayPath, resolvePath } from '../../workspace/paths';
-import { resultCap, type Budget } from '../budget';
+import { latestResultCap, type Budget } from '../budget';
 import { termsOf } from '../digest/outline';
 import type { History } from '../history';
 import { counterFor } from '../tokens';
@@ -91,15 +90,12 @@ export function repoMapTool(host: Host, journal: Journal): Tool {
     args: z.object({ query: z.string().optional(), path: z.string().optional() }),
     prepare({ query = '', path }) {
       const under = path === undefined ? undefined : resolvePath(host.roots, path);
+      const folders = under ? [under] : host.roots.map((root) => root.path);
       const name = under ? displayPath(host.roots, under) : 'the repository';
-      const window = lastEvent(journal.events, 'context_built')?.window ?? Infinity;
-      const tokens = Math.min(TOOL_TOKENS, resultCap(window));
-      return Promise.resolve({
+      const tokens = Math.min(TOOL_TOKENS, latestResultCap(journal.events));
+      return {
         title: `Map ${name}`,
-        effects: (under ? [under] : host.roots.map((root) => root.path)).map((target) => ({
-          kind: 'read' as const,
-          path: target,
-        })),
+        effects: folders.map((folder) => ({ kind: 'read', path: folder })),
         async run() {
           const mapped = await host.repoMap.map({
             workspace: host.workspace,
@@ -115,7 +111,7 @@ export function repoMapTool(host: Host, journal: Journal): Tool {
             mapped.full + (mapped.pending ? `\n[${mapped.pending} source files are not parsed yet.]` : ''),
           );
         },
-      });
+      };
     },
   });
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import type { Worker } from 'node:worker_threads';
 import * as z from 'zod';
-import { StorageError } from '../../common/errors';
+import { unlessStorageFails } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
 import { stateFile } from '../../store/files';
 import { workspaceHome } from '../../store/home';
@@ -31,7 +31,8 @@ export class SymbolIndex {
     private readonly environment: Pick<Environment, 'assets' | 'home' | 'roots'>,
     private readonly signal: AbortSignal,
   ) {
-    // One string for each file, which is much quicker to validate than its parts.
+    // The cache only saves time, so a failure to read or write it is ignored: the files are then parsed again.
+    // It holds one string for each file, which is much quicker to validate than its parts.
     this.cache = stateFile(path.join(workspaceHome(environment), 'repo-map.json'), 1, z.array(z.string()));
   }
 
@@ -101,15 +102,5 @@ export class SymbolIndex {
       [file, stamp, ...[symbols, imports, uses].map((items) => items.join('\n'))].join('\0'),
     );
     unlessStorageFails(() => this.cache.write(lines));
-  }
-}
-
-/** The cache only saves time: without it, the files are parsed again. */
-function unlessStorageFails<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (error instanceof StorageError) return undefined;
-    throw error;
   }
 }

@@ -1,4 +1,5 @@
 // Makes any step's request and report again, by running the builder over the log as it stood then.
+import { sum } from '../../common/collections';
 import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
@@ -6,7 +7,7 @@ import type { ModelRequest } from '../../protocol/model';
 import type { Changes, Item, Report, StepMark } from '../../protocol/report';
 import { assemble, entryItem, type Piece } from '../assemble';
 import { Follower } from '../history';
-import { counterFor, sum } from '../tokens';
+import { counterFor } from '../tokens';
 import { storedTools } from '../tool-list';
 
 export interface Explained {

@@ -1,13 +1,12 @@
 // A batch while it is planned: each change is made to a copy of the view, which is then measured as it would be sent.
-import { textOf, typedText } from '../../common/messages';
-import type { TextPart } from '../../protocol/messages';
+import { sum } from '../../common/collections';
+import { textOf, textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction, Section } from '../../protocol/shaping';
 import { assemble, type Setting } from '../assemble';
 import type { Budget } from '../budget';
 import { digest, HANDLE_TOKENS, withHandle } from '../digest/digest';
 import { outline } from '../digest/outline';
 import { fullText, type Entry } from '../entry';
-import { sum } from '../tokens';
 import { applyBatch, inOrder, isRequest, requestTerms, type Applied, type View } from '../view';
 import { foldView, type FoldLimits } from './fold';
 
@@ -113,8 +112,4 @@ export class Draft {
 export function afterBatch({ view, sections, step }: ShrinkInput, batch: Batch): Applied {
   const current = batch.map ? new Map(sections).set(batch.map.id, batch.map) : sections;
   return applyBatch(view, batch, inOrder(current.values()), step);
-}
-
-export function textPart(text: string): TextPart {
-  return { type: 'text', text };
 }

@@ -36,14 +36,9 @@ export function foldView(
   // One note that is larger than the budget would push out all the others, and itself.
   const fitted = folded.flatMap(noteOf).flatMap((note) => leading(note, { tokens: limits.notes - 1, counter }) || []);
   const notes = [...(earlier?.notes ?? []), ...fitted];
-  const decisions = new Set(newest(notes.filter(isDecision), limits.notes, counter));
-  const failed = new Set(
-    newest(
-      notes.filter((note) => !isDecision(note)),
-      limits.notes,
-      counter,
-    ),
-  );
+  // Decisions and failures each have the whole budget, so that many failures cannot push out a decision.
+  const groups = [notes.filter(isDecision), notes.filter((note) => !isDecision(note))];
+  const keptNotes = new Set(groups.flatMap((group) => newest(group, limits.notes, counter)));
   const fold: Fold = {
     from: view.tail[count]?.seq,
     carried: [...carried, ...users.filter((entry) => isRequest(entry, moment)).map(({ seq }) => seq)],
@@ -54,7 +49,7 @@ export function foldView(
       limits.summary - counter.text(prose),
       counter,
     ),
-    notes: notes.filter((note) => decisions.has(note) || failed.has(note)),
+    notes: notes.filter((note) => keptNotes.has(note)),
     failures: moment.failures
       .filter(({ id }) => !staying.has(id))
       .map((entry) => ({ seq: entry.seq, text: failureText(entry, limits.failure, counter) })),

@@ -1,11 +1,12 @@
 // The order of shrinking. It runs only when a request does not fit, and then frees much more than it must, so that
 // the requests that follow can extend one another.
-import { typedText } from '../../common/messages';
+import { sum } from '../../common/collections';
+import { textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction } from '../../protocol/shaping';
 import { holdsContents, isFailure, type Entry } from '../entry';
 import { isLatestFailure, isRecent, isRequest } from '../view';
 import { decisionIn } from './decisions';
-import { Draft, textPart, type ShrinkInput } from './draft';
+import { Draft, type ShrinkInput } from './draft';
 import type { FoldLimits } from './fold';
 import { withoutPastes } from './words';
 
@@ -142,8 +143,7 @@ function foldLimits(draft: Draft): FoldLimits {
   const { carried, summary } = draft.view;
   const older = draft.weigh(carried.filter((entry) => !isRequest(entry, moment)));
   const host = [summary?.message, summary?.notes].flatMap((message) => message ?? []);
-  const fixed =
-    draft.floor() - older - host.reduce((total, message) => total + draft.input.counter.message(message), 0);
+  const fixed = draft.floor() - older - sum(host, (message) => draft.input.counter.message(message));
   const room = budget.total - fixed - budget.summary;
   return { ...budget, words: room * 0.5, rules: room * 0.75 };
 }

@@ -1,5 +1,5 @@
 // The one part of shrinking that asks a model. Whatever goes wrong, the fold stands without it.
-import { textOf } from '../../common/messages';
+import { textOf, userMessage } from '../../common/messages';
 import type { Model, Reply } from '../../protocol/model';
 import type { Fold } from '../../protocol/shaping';
 import type { Budget } from '../budget';
@@ -53,7 +53,7 @@ async function ask({ model, fold, entries, budget, counter, signal }: Job, token
   const text = [...(fold.prose ? [`[summary so far]\n${fold.prose}`] : []), ...newest(lines, room, counter)].join('\n');
   const request = {
     system: `${SUMMARY_TEXT} At most ${Math.floor(tokens * 0.6)} words.`,
-    messages: [{ role: 'user' as const, parts: [{ type: 'text' as const, text: text.toWellFormed() }] }],
+    messages: [userMessage(text.toWellFormed())],
     tools: [],
     // Twice the summary, since a model's reasoning counts as output.
     maxOutputTokens: Math.min(model.maxOutputTokens, tokens * 2),

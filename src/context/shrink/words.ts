@@ -1,9 +1,10 @@
 // The user's own words outlast the history around them. Nothing is guessed about which of them are constraints
 // until they outgrow their budget.
+import { sum } from '../../common/collections';
 import { typedText } from '../../common/messages';
 import type { Reduction } from '../../protocol/shaping';
 import type { Entry } from '../entry';
-import { FRAME, sum, type Counter } from '../tokens';
+import { FRAME, type Counter } from '../tokens';
 
 /** A longer message is searched for pasted text. */
 const PASTE_ABOVE = 400;

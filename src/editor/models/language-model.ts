@@ -2,10 +2,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { unlessAborted } from '../../common/async';
+import { byIdentity } from '../../common/collections';
 import { codeOf, messageOf } from '../../common/errors';
 import { NO_IMAGE, safeName } from '../../models/adapter';
 import { classify } from '../../models/classify';
-import { argumentsOf, byIdentity } from '../../models/encoding';
+import { argumentsOf } from '../../models/encoding';
 import { Rejection, Verdict } from '../../models/failure';
 import { withLastWord } from '../../models/last-word';
 import { outputCap } from '../../models/open';

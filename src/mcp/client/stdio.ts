@@ -2,12 +2,12 @@
 import { once } from 'node:events';
 import { statSync, type Stats } from 'node:fs';
 import type { Readable } from 'node:stream';
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { JSONRPCMessageSchema, type JSONRPCMessage } from '@modelcontextprotocol/sdk/types.js';
+import { within } from '../../common/async';
 import { codeOf, messageOf } from '../../common/errors';
 import { isRecord, parseJson } from '../../common/json';
-import { spawnTree, type Launch, type ProcessTree } from '../../shell/process-tree';
+import { sendSignal, spawnTree, type Launch, type ProcessTree } from '../../shell/process-tree';
 import { SetupError } from '../config/variables';
 import { windowsLaunch } from '../windows';
 
@@ -59,7 +59,7 @@ export class StdioTransport implements Transport {
     });
     child.once('exit', (status, signal) => {
       // Its last output is still to be read, unless a process that it left behind holds the pipes.
-      void Promise.race([once(child, 'close'), delay(200)]).then(() => {
+      void within(once(child, 'close'), 200).then(() => {
         const words = this.lastWords.findLast((line) => /error/i.test(line)) ?? this.lastWords.at(-1);
         const how = signal ? `was ended by ${signal}` : `exited with status ${status ?? 0}`;
         this.end(words ? `${how} (${words.trim().slice(0, 300)})` : how);
@@ -85,7 +85,7 @@ export class StdioTransport implements Transport {
         await once(child, 'exit', { signal: AbortSignal.timeout(GRACE_MS) }).catch(() => undefined);
       }
       await this.tree.end(GRACE_MS);
-      for (const group of groups) if (group !== child.pid) killGroup(group);
+      for (const group of groups) if (group !== child.pid) sendSignal(-group, 'SIGKILL');
       child.stdout?.destroy();
       child.stderr?.destroy();
     }));
@@ -106,14 +106,6 @@ export class StdioTransport implements Transport {
         this.onmessage?.({ jsonrpc: '2.0', id: item.id, error });
       } else this.log(`Not a protocol message: ${line.slice(0, MAX_LOG_LINE_BYTES)}`);
     }
-  }
-}
-
-function killGroup(group: number): void {
-  try {
-    process.kill(-group, 'SIGKILL');
-  } catch {
-    // It has ended already.
   }
 }
 

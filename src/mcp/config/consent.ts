@@ -1,4 +1,5 @@
 // A plan as the user is shown it, when asked whether its server may start.
+import { sum } from '../../common/collections';
 import { printable } from '../printable';
 import type { LocalEntry } from './entry';
 import { CREDENTIAL, type Plan } from './plan';
@@ -49,7 +50,7 @@ export function describePlan({ config, sandbox, inputs, envFile }: Plan, rules: 
 
 /** Whether a dialog on a small screen shows all of `text`, wrapped, without scrolling. */
 export function fitsDialog(text: string): boolean {
-  const rows = text.split('\n').reduce((sum, line) => sum + Math.max(1, Math.ceil(line.length / DIALOG.columns)), 0);
+  const rows = sum(text.split('\n'), (line) => Math.max(1, Math.ceil(line.length / DIALOG.columns)));
   return rows <= DIALOG.rows;
 }
 

@@ -1,5 +1,6 @@
 // What a report's Markdown holds: headings, and links to blocks, files and lines.
 import { fromMarkdown } from 'mdast-util-from-markdown';
+import { byIdentity } from '../../common/collections';
 import type { Block } from '../../protocol/state';
 
 type Root = ReturnType<typeof fromMarkdown>;
@@ -42,14 +43,9 @@ function markdownOf(block: Block): string {
 
 /** Matching emphasis takes quadratic time, and nothing here depends on it. */
 const WITHOUT_EMPHASIS = { extensions: [{ disable: { null: ['attention'] } }] };
-const scans = new WeakMap<Block, Scan>();
 
 /** A stored block never changes, so it is parsed once. */
-export function scan(block: Block): Scan {
-  const found = scans.get(block) ?? parse(markdownOf(block));
-  scans.set(block, found);
-  return found;
-}
+export const scan = byIdentity((block: Block) => parse(markdownOf(block)));
 
 function parse(text: string): Scan {
   const { children } = fromMarkdown(`${text}\n\n.`, WITHOUT_EMPHASIS);

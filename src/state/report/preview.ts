@@ -3,17 +3,18 @@ import { readFile, stat } from 'node:fs/promises';
 import { Refusal } from '../../common/errors';
 import type { Block } from '../../protocol/state';
 import type { ReportPage, ShownBlock } from '../../protocol/state-view';
+import type { VisibleFiles } from '../../protocol/visible-files';
 import type { State } from '../state';
 import { outline } from '../tree';
 import { checkReport, citation } from './check';
 import { rewriteLinks, scan, type Link } from './markdown';
 import { codeBlock, numericColumns } from './render';
-import { describeLines, orRefusal, Sources, type SourceHost } from './sources';
+import { describeLines, orRefusal, Sources } from './sources';
 
 /** For all the images of one report. */
 const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
 
-export async function previewReport(host: SourceHost, state: State): Promise<ReportPage> {
+export async function previewReport(host: VisibleFiles, state: State): Promise<ReportPage> {
   await host.redactor.refresh();
   const sources = new Sources(host);
   let room = MAX_IMAGE_BYTES;

@@ -2,11 +2,12 @@
 import path from 'node:path';
 import { fenced } from '../../common/text';
 import type { Block, Report } from '../../protocol/state';
+import type { VisibleFiles } from '../../protocol/visible-files';
 import { isInside, resolvePath } from '../../workspace/paths';
 import { outline } from '../tree';
 import { citation } from './check';
 import { escaped, rewriteLinks, scan, type Lines, type Link } from './markdown';
-import { describeLines, type SourceHost, type Sources } from './sources';
+import { describeLines, type Sources } from './sources';
 
 export interface Rendered {
   path: string;
@@ -17,7 +18,7 @@ export interface Rendered {
 export async function renderReport(
   { title, blocks }: Report,
   file: string,
-  { roots, workspace }: SourceHost,
+  { roots, workspace }: VisibleFiles,
   sources: Sources,
 ): Promise<Rendered[]> {
   const folder = path.dirname(file);

@@ -1,10 +1,9 @@
 // The workspace's files as a report refers to them.
 import path from 'node:path';
+import { cached } from '../../common/collections';
 import { Refusal } from '../../common/errors';
 import { displayLines, plural } from '../../common/text';
-import type { Environment } from '../../protocol/environment';
-import type { Redactor } from '../../protocol/policy';
-import type { Workspace } from '../../protocol/workspace';
+import type { VisibleFiles } from '../../protocol/visible-files';
 import { sha256 } from '../../store/files';
 import { resolvePath } from '../../workspace/paths';
 import type { Lines } from './markdown';
@@ -17,12 +16,6 @@ const IMAGE_TYPES = new Map([
   ['.gif', 'image/gif'],
   ['.webp', 'image/webp'],
 ]);
-
-export interface SourceHost extends Pick<Environment, 'roots'> {
-  workspace: Workspace;
-  redactor: Redactor;
-  hidden: (path: string) => string | undefined;
-}
 
 export interface Image {
   path: string;
@@ -37,7 +30,7 @@ export class Sources {
   readonly touched = new Set<string>();
   private readonly texts = new Map<string, Promise<string[]>>();
 
-  constructor(private readonly host: SourceHost) {}
+  constructor(private readonly host: VisibleFiles) {}
 
   /** The real path of a file or folder that exists. */
   async find(name: string): Promise<string> {
@@ -53,9 +46,7 @@ export class Sources {
   /** The lines, redacted, and their hash. */
   async quote(name: string, { from, to }: Lines): Promise<{ text: string; hash: string }> {
     const real = await this.find(name);
-    const reading = this.texts.get(real) ?? this.readLines(real);
-    this.texts.set(real, reading);
-    const lines = await reading;
+    const lines = await cached(this.texts, real, () => this.readLines(real));
     if (from < 1 || to < from) throw unresolved('That is not a range of lines.');
     if (to > lines.length) throw unresolved(`The file has ${plural(lines.length, 'line')}.`);
     const text = lines.slice(from - 1, to).join('\n');

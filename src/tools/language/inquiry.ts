@@ -1,4 +1,5 @@
 // What stands between a language server and the model: confinement, path rules and redaction.
+import { cached } from '../../common/collections';
 import { Refusal } from '../../common/errors';
 import { displayLines, escapeRegExp, shorten } from '../../common/text';
 import type { EditHost } from '../../edits/apply';
@@ -7,6 +8,7 @@ import { PLACEHOLDER } from '../../policy/secrets/placeholders';
 import type { Logged } from '../../protocol/events';
 import type { Asking, LanguageServers, Position } from '../../protocol/language';
 import type { CallScope } from '../../protocol/tool';
+import type { VisibleFiles } from '../../protocol/visible-files';
 import { displayPath, rootOf } from '../../workspace/paths';
 import { searchFiles, type Hit } from '../../workspace/search';
 
@@ -19,11 +21,10 @@ const MAX_LOOSE_FILES = 100;
 
 export const REAL_FILES = "[Language servers see the user's real files, without the staged changes.]";
 
-export interface LanguageHost extends EditHost {
+export interface LanguageHost extends EditHost, VisibleFiles {
   home: string;
   assets: string;
   language: LanguageServers;
-  hidden: (path: string) => string | undefined;
 }
 
 /** A symbol as the model names it. `line` counts from 1. */
@@ -118,9 +119,7 @@ export class Inquiry {
   }
 
   private source(path: string): Promise<Source> {
-    const source = this.sources.get(path) ?? this.load(path);
-    this.sources.set(path, source);
-    return source;
+    return cached(this.sources, path, () => this.load(path));
   }
 
   private async load(path: string): Promise<Source> {

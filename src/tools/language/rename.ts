@@ -1,5 +1,5 @@
 // A server's rename becomes a proposal like any other edit: judged by policy, reviewed, checkpointed.
-import { Refusal } from '../../common/errors';
+import { Refusal, unchanged } from '../../common/errors';
 import { propose, type Read } from '../../edits/proposal';
 import type { FileEdits, TextEdit } from '../../protocol/language';
 import type { CallScope, PreparedCall } from '../../protocol/tool';
@@ -29,9 +29,7 @@ export async function proposeRename(
       await inquiry.askingEverywhere(target),
     );
     if (files.some(({ path }) => !inquiry.asking.readable(path))) {
-      const message =
-        "The rename reaches a file outside the workspace or denied by the user's rules. Nothing was changed.";
-      throw new Refusal('denied', message);
+      throw unchanged('denied', "The rename reaches a file outside the workspace or denied by the user's rules.");
     }
     const writes = await Promise.all(files.map((file) => writeOf(inquiry, read, file)));
     return { writes, notes: inquiry.staged ? [REAL_FILES, UNSEEN] : [] };
@@ -54,8 +52,7 @@ function applyEdits(text: string, edits: readonly TextEdit[]): string {
   const offset = ({ line, column }: TextEdit['start']): number => (starts[line] ?? text.length) + column;
   let [result, done] = ['', 0];
   for (const edit of edits.toSorted((a, b) => offset(a.start) - offset(b.start))) {
-    if (offset(edit.start) < done)
-      throw new Refusal('server_failed', "The language server's edits overlap. Nothing was changed.");
+    if (offset(edit.start) < done) throw unchanged('server_failed', "The language server's edits overlap.");
     result += text.slice(done, offset(edit.start)) + edit.text;
     done = offset(edit.end);
   }

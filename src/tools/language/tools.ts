@@ -20,15 +20,14 @@ type Query = (queries: typeof Queries, inquiry: Inquiry) => ReturnType<PreparedC
 export function languageTools(host: LanguageHost): Tool[] {
   const read = { sideEffect: 'read', deferred: true } as const;
   const resolve = (path?: string): string | undefined => (path ? resolvePath(host.roots, path) : undefined);
-  const prepared = (title: string, path: string | undefined, call: CallScope, query: Query): Promise<PreparedCall> =>
-    Promise.resolve({
-      title: path === undefined ? title : `${title} in ${displayPath(host.roots, path)}`,
-      effects: (path === undefined ? host.roots : [{ path }]).map((each) => ({ kind: 'read', path: each.path })),
-      async run() {
-        const [queries, { inquire }] = await Promise.all([import('./queries'), import('./inquiry')]);
-        return query(queries, await inquire(host, call));
-      },
-    });
+  const prepared = (title: string, path: string | undefined, call: CallScope, query: Query): PreparedCall => ({
+    title: path === undefined ? title : `${title} in ${displayPath(host.roots, path)}`,
+    effects: (path === undefined ? host.roots : [{ path }]).map((each) => ({ kind: 'read', path: each.path })),
+    async run() {
+      const [queries, { inquire }] = await Promise.all([import('./queries'), import('./inquiry')]);
+      return query(queries, await inquire(host, call));
+    },
+  });
   const atSymbol = (
     id: string,
     description: string,

@@ -1,12 +1,13 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
-import { Refusal } from '../../common/errors';
+import { Refusal, unchanged } from '../../common/errors';
 import { oneLine, plural } from '../../common/text';
 import { Block, EDIT_REPORT } from '../../protocol/state';
 import type { Tool } from '../../protocol/tool';
+import type { VisibleFiles } from '../../protocol/visible-files';
 import { orRefusal, Sources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
-import { planChange, unchanged } from '../../state/tree';
+import { planChange } from '../../state/tree';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { Id, instant, placement, RECORDS, type StateParts } from './parts';
 
@@ -77,7 +78,7 @@ export function editReport({ host, journal }: StateParts): Tool {
   });
 }
 
-function blockOf({ roots, redactor, workspace }: StateParts['host'], patch: BlockPatch, earlier?: Block): Block {
+function blockOf({ roots, redactor, workspace }: VisibleFiles, patch: BlockPatch, earlier?: Block): Block {
   const { id, type = earlier?.type, parent, before, ...fields } = patch;
   const invalid = (cause: string): Refusal => unchanged('invalid_arguments', `Block "${id}" ${cause}.`);
   if (!type) throw invalid('is new, and has no type');

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
+import { unchanged } from '../../common/errors';
 import { oneLine } from '../../common/text';
 import { GoalStatus, type Goal } from '../../protocol/state';
 import type { Tool } from '../../protocol/tool';
 import { summariseGoals } from '../../state/goals';
 import { stateOf } from '../../state/state';
-import { planChange, unchanged } from '../../state/tree';
+import { planChange } from '../../state/tree';
 import { Id, instant, placement, RECORDS, type StateParts } from './parts';
 
 const SHAPE = { noun: 'goal', maxNodes: 200, maxDepth: 6 };

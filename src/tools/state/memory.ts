@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
+import { unchanged } from '../../common/errors';
 import { oneLine } from '../../common/text';
 import { MemoryKind, MemoryScope, type MemoryEntry } from '../../protocol/state';
 import { MAX_MEMORY_LENGTH } from '../../protocol/state-view';
 import type { PreparedCall, Tool } from '../../protocol/tool';
 import { conversationMemory, scopeOf, workspaceMemory, type Memory } from '../../state/memory';
-import { unchanged } from '../../state/tree';
 import { Id, instant, RECORDS, type StateParts } from './parts';
 
 const MAX_ENTRIES = 100;
@@ -60,7 +60,7 @@ export function forget(parts: StateParts): Tool {
         memory.put(id);
         return `Deleted ${id}.`;
       });
-      return Promise.resolve(withConsent(scope, call, entry.text));
+      return withConsent(scope, call, entry.text);
     },
   });
 }

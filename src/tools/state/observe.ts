@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
+import { unchanged } from '../../common/errors';
 import { oneLine, plural } from '../../common/text';
 import type { Limit, Logged } from '../../protocol/events';
 import type { Stage } from '../../protocol/staging';
@@ -11,7 +12,6 @@ import { tryList, workspaceMemory } from '../../state/memory';
 import { describeBlock, describeReport } from '../../state/report/describe';
 import { Sources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
-import { unchanged } from '../../state/tree';
 import { overall } from '../../undo/history';
 import { Id, instant, readsOf, type StateParts } from './parts';
 

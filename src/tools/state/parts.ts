@@ -6,10 +6,11 @@ import type { Effect } from '../../protocol/effects';
 import type { Environment } from '../../protocol/environment';
 import type { Journal } from '../../protocol/journal';
 import type { PreparedCall } from '../../protocol/tool';
-import type { SourceHost, Sources } from '../../state/report/sources';
+import type { VisibleFiles } from '../../protocol/visible-files';
+import type { Sources } from '../../state/report/sources';
 
 export interface StateParts {
-  host: EditHost & SourceHost & Pick<Environment, 'home'>;
+  host: EditHost & VisibleFiles & Pick<Environment, 'home'>;
   /** The conversation's own log, also when a delegate makes the call. */
   journal: Journal;
 }
