@@ -32,8 +32,8 @@ const SLICE_MS = 10;
 let breathed = 0;
 
 /**
- * Awaited between the parts of a long computation, since every extension shares this thread. Lets other work run if none
- * has had its turn from here lately.
+ * Await this between the parts of a long computation, since every extension shares this thread. It yields to the event
+ * loop unless it did so in the last `SLICE_MS`.
  */
 export async function breathe(): Promise<void> {
   if (performance.now() - breathed < SLICE_MS) return;

@@ -5,7 +5,7 @@ export function success(text: string, facts?: Facts): ToolResult {
   return { parts: [{ type: 'text', text }], ...(facts && { facts }) };
 }
 
-/** The code leads the text, since not every wire protocol can mark a result as an error. */
+/** The text starts with the code, since not every wire protocol can mark a result as an error. */
 export function failure(code: string, message: string, facts?: Facts): ToolResult {
   return { ...success(`Error (${code}): ${message}`, facts), error: code };
 }

@@ -12,7 +12,7 @@ export function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }
 
-/** Lines as the model is shown them and counts them: any ending breaks one, and a final ending begins none. */
+/** Lines as the model is shown them. LF, CRLF and CR each end a line, and a final line ending adds no empty line. */
 export function displayLines(text: string): string[] {
   const lines = text.split(/\r\n?|\n/);
   return lines.at(-1) ? lines : lines.slice(0, -1);
@@ -22,7 +22,7 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
-/** A Markdown code block. Its fence is longer than any run of backticks in the text, which so cannot end it. */
+/** A Markdown code block. Its fence is longer than any run of backticks in the text, so the text cannot end it. */
 export function fenced(text: string, language = ''): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = '`'.repeat(longest + 1);

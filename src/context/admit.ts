@@ -67,7 +67,7 @@ function digestEarly(text: string, tokens: number, facts: Facts | undefined, lim
   return found && found.text.length < text.length * 0.8 ? found : undefined;
 }
 
-/** A read keeps its first lines whole, and its facts then name only those: they decide whether it may be overwritten. */
+/** A cut read keeps its first lines, and its facts list only those, since a file may be overwritten only once read. */
 function cutToFit(text: string, facts: Facts | undefined, limit: Limit): Shorter {
   if (facts?.kind !== 'read') {
     return (

@@ -1,4 +1,4 @@
-// The builder proper: a pure function from a view to its request and the report's items, each made with the other.
+// Turns a view into a request and the report's items. One pure function makes both, so that they cannot disagree.
 import { sum } from '../common/collections';
 import { textOf } from '../common/messages';
 import type { Message } from '../protocol/messages';
@@ -23,7 +23,7 @@ export interface Setting {
   roots: readonly [Root, ...Root[]];
 }
 
-/** An item, and what the request holds of it. */
+/** An item of the context report. `sent` is its content in the request, and is absent if it was left out. */
 export interface Piece {
   item: Item;
   sent?: ToolSpec | string | Message;

@@ -16,7 +16,7 @@ export interface Budget {
   failure: number;
 }
 
-/** The room held back for the answer. It may use more while the request leaves more. */
+/** The tokens held back for the answer. An answer may be longer when the request does not fill the rest. */
 export function reserveFor(window: number, maxOutputTokens: number): number {
   return Math.floor(Math.min(maxOutputTokens, window / 4, Math.max(1_024, window / 8)));
 }

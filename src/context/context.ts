@@ -24,7 +24,7 @@ export interface ContextHost extends Environment, VisibleFiles {
 }
 
 export interface ContextOptions {
-  /** Asked when a turn starts. */
+  /** More sections for the system text. Called whenever the sections are brought up to date, as when a turn starts. */
   sections?: (budget: Budget) => Promise<Extra[]>;
 }
 
@@ -40,7 +40,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
   let listed: ToolList | undefined;
   let mappedTurn: number | undefined;
 
-  /** Brings the log up to date with the workspace. A repo map that was not ready is tried again at each turn. */
+  /** Logs the instructions, pins and repo map where they have changed. An unfinished map is tried again each turn. */
   async function gather(budget: Budget): Promise<void> {
     const history = log.advance();
     const { turn } = history.moment();

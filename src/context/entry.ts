@@ -14,9 +14,9 @@ import type { Reduction, Section } from '../protocol/shaping';
 const CONTENT_ARGUMENTS = ['content', 'patch', 'old_text', 'new_text'];
 
 export interface Entry {
-  /** Its handle. */
+  /** The handle by which `recall` finds it, such as `#12`. */
   id: string;
-  /** Its event. A result that the log lacks has its reply's. */
+  /** The number of its event in the log. A result that the log lacks takes that of the reply with its call. */
   seq: number;
   turn: number;
   step: number;
@@ -30,7 +30,7 @@ export interface Entry {
   call?: CallPart;
   result?: ToolResult;
   digest?: Logged<'result_digested'>;
-  /** The note brings this section, which changed after the system text was last written. */
+  /** Set on a note that tells the model of a section that changed after the system text was last written. */
   section?: Section;
   /** Why `message` is not `original`, or is not sent at all, and since which step. */
   change?: { verdict: Verdict; reason: string; step: number };
@@ -78,7 +78,7 @@ function contentKeys(call: CallPart): string[] {
   return CONTENT_ARGUMENTS.filter((key) => typeof args[key] === 'string');
 }
 
-/** The keys go too: a model that imitates this call is refused by the schema, and writes no marker into a file. */
+/** Removes the keys with their values, so that a model that imitates the call is refused and writes no marker. */
 function withoutContents(message: AssistantMessage, handle: string): AssistantMessage {
   const parts = message.parts.map((part) => {
     const keys = part.type === 'call' ? contentKeys(part) : [];

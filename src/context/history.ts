@@ -12,7 +12,7 @@ import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, typ
 import { withoutReportBody } from './report-body';
 import { applyBatch, inOrder, type Moment, type View } from './view';
 
-/** A reply that wrote more characters than this never returns with them. Shorter ones stay until the next batch. */
+/** An edit call longer than this loses its file contents at once. A shorter one keeps them until the next shrink. */
 const LARGE_WRITE = 8_000;
 const LOST = failure('outcome_unknown', 'The log has no result for this call. It may have had some of its effects.');
 
@@ -215,7 +215,7 @@ export class History {
     return (tail[index] = withoutReportBody(reply, tail.slice(index + 1), this.step + 1));
   }
 
-  /** Done before the reply is first sent, so it costs no cache. */
+  /** This happens before the reply is first sent back to the model, so it does not break the provider's cache. */
   private forgetLargeWrite(reply: Entry): void {
     const { tail } = this.current;
     if (reply.message.role !== 'assistant') return;

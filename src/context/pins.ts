@@ -27,7 +27,7 @@ export function guardsOf(pins: Iterable<Pin>): Guard[] {
   return [...pins].flatMap(({ text, guarded = [] }) => guarded.map((path) => ({ path, pin: text })));
 }
 
-/** Another conversation's pins, for a delegate. A pinned file is only named: the delegate can read it. */
+/** A conversation's pins, for its delegate. For a pinned file, the delegate gets the name but not the content. */
 export function pinsAsExtras(events: readonly Logged[]): Extra[] {
   return pinsOf(events).map(({ id, text, file, guarded }) => ({
     id: `pin-${id}`,

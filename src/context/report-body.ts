@@ -1,4 +1,4 @@
-// The body of a report lives in the log's report events, so the calls that wrote it return without it.
+// A report's body is kept in the log's report events, so the history leaves it out of the calls that wrote it.
 import type { CallPart } from '../protocol/messages';
 import { EDIT_REPORT } from '../protocol/state';
 import { argumentsOf, isFailure, type Entry } from './entry';
@@ -19,7 +19,7 @@ export function withoutReportBody(reply: Entry, results: readonly Entry[], step:
   return { ...reply, message: { ...message, parts }, change, previous: reply };
 }
 
-/** The keys go too: a model that imitates this call is refused, and writes no marker into the report. */
+/** Removes the keys with their values, so that a model that imitates the call is refused and writes no marker. */
 function withoutBody(call: CallPart, handle: string): CallPart {
   const args = argumentsOf(call);
   const blocks = (Array.isArray(args?.blocks) ? args.blocks : []) as Record<string, unknown>[];

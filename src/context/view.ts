@@ -52,7 +52,7 @@ export function isLatestFailure(entry: Entry, moment: Moment): boolean {
 
 const RANKS = ['system', 'instructions', 'extra', 'pin', 'map'];
 
-/** What changes least comes first, so that most stays cached. */
+/** The sections that change least often come first, so that the provider can cache as much as possible. */
 export function inOrder(sections: Iterable<Section>): Section[] {
   const rank = ({ id }: Section): number => RANKS.indexOf(id.split(':')[0] ?? '');
   return [...sections].sort((a, b) => rank(a) - rank(b));
@@ -92,7 +92,7 @@ export function applyBatch(view: View, { reductions, fold }: Batch, head: readon
 
 function retire(entry: Entry, fold: Fold, step: number): Entry {
   const previous = entry.change?.step === step ? (entry.previous ?? entry) : entry;
-  // What was dropped before keeps that step and cause: they are why the model has not seen it since.
+  // An entry that was dropped earlier keeps that step and reason, since that is when the model lost it.
   if (previous.change?.verdict === 'dropped') return previous;
   const why = entry.kind === 'user' ? 'Your messages outgrew their budget, so this one' : 'The window was full, so it';
   const reason = `${why} went into the summary of ${turnsOf(fold)}.`;

@@ -1,6 +1,6 @@
 import { deeperThan, isRecord } from '../common/json';
 
-// What a server lists is checked tool by tool, so that a bad one costs only itself.
+// What a server lists is checked tool by tool, so that a bad one is left out and the others still work.
 
 const MAX_SCHEMA_LENGTH = 100_000;
 const MAX_SCHEMA_DEPTH = 48;
@@ -56,7 +56,7 @@ export function readDefinition(listed: unknown): Definition | { problem: string 
   };
 }
 
-/** What a grant is bound to, laid out so that a change reads well as a diff. */
+/** The text that the user's approval of a tool applies to, laid out so that a change reads well as a diff. */
 export function definitionText({ description, schema }: Definition): string {
   return `${description}\n\n${JSON.stringify(schema, null, 2)}\n`;
 }

@@ -1,4 +1,4 @@
-// Names that every provider accepts. An alias depends on its own name alone, so no other tool can shift it.
+// Names that every provider accepts. An alias depends only on its own name, so adding a tool never renames another.
 import { sha256 } from '../store/files';
 
 const MAX_LENGTH = 64;

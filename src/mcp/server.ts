@@ -29,11 +29,11 @@ export class Server {
   state: State = 'starting';
   detail = '';
   plan?: Plan;
-  /** As the latest start found it, readable or not. A change is a reason to start again. */
+  /** The entry's `envFile` as the latest start found it, readable or not. If it changes, the server is restarted. */
   envFile?: Stamped;
-  /** Starting, with its tools yet unknown. A try after a failure does not count. */
+  /** True while the server is starting and its tools are not known yet. False during a retry after a failure. */
   arriving = false;
-  /** Set while a remote server wants a sign-in, which a running one can for a wider scope. */
+  /** Set while a remote server wants a sign-in. A running server can want one too, for a wider scope. */
   challenge?: Challenge;
   /** Kept while the server restarts, so that requests to the model stay the same. */
   lists: Record<ListName, unknown[]> = { tools: [], prompts: [], resources: [] };
@@ -84,7 +84,7 @@ export class Server {
     }
   }
 
-  /** Waits for a start that is under way, and makes one at once that is due later. */
+  /** Waits until the server has started. If a retry is scheduled for later, it is made now. */
   async ready(signal: AbortSignal): Promise<Session> {
     if (this.retry) void this.begin();
     while (!this.session && this.state === 'starting' && !this.attempt.signal.aborted) {
@@ -203,7 +203,7 @@ export class Server {
     return { access: this.owner.access, onSecret: (secret) => this.log.learn(secret) };
   }
 
-  /** A state that only the user can end. */
+  /** Enters a state with no retry: the server stays down, and offers nothing, until the user acts. */
   private rest(state: State, detail: string): void {
     this.lists = { tools: [], prompts: [], resources: [] };
     this.enter(state, detail);

@@ -60,7 +60,7 @@ export class McpServers {
     return this.found;
   }
 
-  /** The names of the servers whose tools are still to come. */
+  /** The names of the servers that are starting and have not listed their tools yet. */
   arriving(): string[] {
     return this.list().flatMap(({ arriving, config }) => (arriving ? [config.name] : []));
   }
@@ -160,7 +160,10 @@ export class McpServers {
     await Promise.all([...servers.map((server) => server.stop()), ...this.leaving]);
   }
 
-  /** A command can write a plugin that lies in the workspace. Where nobody is asked again, that must start nothing. */
+  /**
+   * A command can edit a plugin that lies in the workspace. Where the user is not asked about each change, as on the
+   * command line, plugins' servers stay as they were first read, so that such an edit starts nothing.
+   */
   private withPluginsHeld(servers: ServerConfig[]): ServerConfig[] {
     if (this.owner.access.consent === 'ask') return servers;
     this.held ??= servers.filter(({ plugin }) => plugin);

@@ -36,7 +36,7 @@ export class Session {
     private readonly observer: Observer,
     private readonly timing: { pingEveryMs: number; pingTimeoutMs: number },
   ) {
-    // A server that is busy with a call may rightly be deaf. The call has its own time limit.
+    // No ping is sent during a call, since a busy server may not answer it. The call has its own time limit.
     this.heartbeat = setInterval(() => this.callers.size || this.probe(), timing.pingEveryMs).unref();
   }
 

@@ -21,7 +21,7 @@ export interface Adapter {
   decoder(): Decoder;
   /**
    * Learns from a rejection that this server lacks, or demands, some part of the protocol. True when the request would
-   * now be encoded differently, which is so only once for each lesson.
+   * now be encoded differently and is worth sending again. Each lesson is learned only once, so retries end.
    */
   adapt(rejection: Rejection, request: ModelRequest): boolean;
 }

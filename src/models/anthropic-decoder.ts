@@ -3,7 +3,7 @@ import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
 
-/** A reasoning part's opaque data: its block, but for the text. */
+/** A reasoning part's opaque data: its thinking block without the text. */
 export const Seal = z.discriminatedUnion('type', [
   z.object({ type: z.literal('thinking'), signature: z.string() }),
   z.object({ type: z.literal('redacted_thinking'), data: z.string() }),

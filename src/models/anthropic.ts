@@ -59,7 +59,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: Target
     return blocks.slice(0, blocks.findLastIndex(({ type }) => type === 'text' || type === 'tool_use') + 1);
   }
 
-  /** Breakpoints: the end of this request, and the end of the one before, which may be too far back to be found. */
+  /** Sets cache breakpoints at the end of this request and of the one before, as the provider looks back only so far. */
   function history(messages: readonly Message[]): Buffer[] {
     const answer = messages.findLastIndex(({ role }) => role === 'assistant');
     const turns: { role: keyof typeof OPENINGS; pieces: Buffer[] }[] = [];
@@ -88,7 +88,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: Target
     return budget_tokens >= MIN_BUDGET && mayThink(messages) ? { thinking: { type: 'enabled', budget_tokens } } : {};
   }
 
-  /** With a budget, a run of tool calls must have begun with thinking, which one by another model did not. */
+  /** Thinking with a budget is refused in a run of tool calls that began without any, as another model's run did. */
   function mayThink(messages: readonly Message[]): boolean {
     const start = messages.findLastIndex(({ role }, index) => role === 'user' && messages[index - 1]?.role !== 'tool');
     const first = messages.slice(start + 1).find((message) => message.role === 'assistant');

@@ -110,7 +110,7 @@ export function chatDecoder(origin: string): Decoder {
     over: () => false,
     reply(done) {
       for (const { type, delta } of sortText('', true)) said[type] += delta;
-      // `[DONE]` alone vouches for an answer only when nothing in it is seen to be unfinished.
+      // Without a finish reason, `[DONE]` ends the answer only if its calls are complete, or it is plain text.
       const whole = done && (calls.length ? calls.every((call) => isWhole(call.arguments)) : said.text !== '');
       if (!finish && !whole) return undefined;
       const parts: AssistantMessage['parts'] = [];

@@ -14,7 +14,7 @@ const OVERFLOW =
   /context_length_exceeded|exceed_context_size|request_too_large|maximum context length|exceeds? (the )?(available |model's )?(context|maximum number of tokens)|(prompt|input) is too long|(longer|greater) than the context length|context length of only|no user query found in messages|token limit|reduce the length/i;
 const SCHEMA =
   /invalid_function_parameters|invalid schema|input_schema|function_?declarations|json.?schema|tools(\.|\[)\d+\]?\.[\w.]*parameters|parse grammar|\bschema\b.*\b(tool|function)|\b(tool|function)\b.*\bschema\b/i;
-/** The server's own fault in appearance only: sending it again changes nothing. */
+/** These come with a 5xx status, but name a feature that the server lacks, so a retry would not help. */
 const UNSUPPORTED = /--jinja|--enable-auto-tool-choice|does not support tools|not_supported_error|mmproj/i;
 
 const WINDOW = [

@@ -34,7 +34,7 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
   let sdk: Sdk | undefined;
   let bases: readonly string[] = endpoint.bases;
 
-  /** Tries each meaning of the user's URL until one is served, and keeps to that one. */
+  /** Tries each base URL that the user's setting may stand for until one answers, and uses only that one afterwards. */
   async function reach(sdk: Sdk, body: Body, signal: AbortSignal): Promise<Response> {
     let first: unknown;
     for (const base of bases) {

@@ -12,7 +12,7 @@ const TEST_MS = 120_000;
 
 export interface Opened {
   model: Model;
-  /** Where the window came from. `unreachable` is an assumption too, but one that asking again may replace. */
+  /** Where the window came from. `unreachable`: it was assumed because the server was down, so ask again later. */
   windowFrom: 'user' | 'server' | 'assumed' | 'unreachable';
 }
 

@@ -1,4 +1,4 @@
-// Finds the skills. A broken one costs only itself.
+// Finds the skills. A broken one is reported, and the others still load.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
@@ -58,7 +58,7 @@ export async function discover(place: Place, read: (file: string) => Promise<Ski
         const earlier = skills.get(skill.name);
         if (disabled.has(skill.name)) continue;
         if (!earlier) skills.set(skill.name, skill);
-        // Replacing one of the user's or of Belay's is the point of the order; a copy is no conflict either.
+        // Only two different skills from the same origin conflict. A skill may override one from a later origin.
         else if (earlier.origin === skill.origin && earlier.body !== skill.body) {
           throw new SkillError(`not used, since ${earlier.file} is also named "${skill.name}"`);
         }

@@ -78,7 +78,7 @@ function readPlugin(folder: string, findings: Findings): Plugin | undefined {
   throw new Error('it has neither skills nor MCP servers, which are all that Belay takes from a plugin');
 }
 
-/** The manifest's paths add to the usual ones. One that cannot be read costs the whole plugin. */
+/** The manifest's paths add to the usual ones. If the manifest cannot be read, the plugin is not loaded. */
 function withManifest(plugin: Plugin, file: string, { problems, controls }: Findings): Plugin | undefined {
   const json = readJsonFile(file);
   if (json.kind !== 'parsed' || !isRecord(json.value)) {

@@ -48,7 +48,7 @@ export function workspaceMemory(environment: Pick<Environment, 'home' | 'roots'>
   };
 }
 
-/** A `StorageError` would end the turn, which only the log and the checkpoints are worth. */
+/** Turns a `StorageError` into a refusal. Only a failure to write the log or a checkpoint should end the turn. */
 function refusing<T>(action: () => T): T {
   try {
     return action();

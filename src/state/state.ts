@@ -33,7 +33,7 @@ function afterRewinds(events: readonly Logged[]): Logged[] {
 function take(state: State, event: Logged): State {
   switch (event.type) {
     case 'memory_changed':
-      // The user edits entries and adds none, so theirs must not bring back one that a rewind took.
+      // The user can only edit entries, not add them, so their edit must not restore an entry that a rewind removed.
       if (event.by === 'user' && !state.memory.some(({ id }) => id === event.id)) return state;
       return { ...state, memory: withEntry(state.memory, event.id, event.entry) };
     case 'goals_changed':

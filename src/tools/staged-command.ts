@@ -1,4 +1,4 @@
-// How a command runs while changes are staged: in the overlay, or else on the user's files once they hold all of it.
+// How a command runs while changes are staged: in the overlay, or else on the user's files after applying the changes.
 import { Refusal } from '../common/errors';
 import { listNames, plural } from '../common/text';
 import type { CommandRisk } from '../protocol/command';

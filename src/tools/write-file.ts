@@ -25,7 +25,7 @@ export function writeFile(host: EditHost): Tool {
 
         const before = await read(path);
         checkSeen(call.journal.events, path, name, before);
-        // Whether there is a BOM is the file's own matter, like its line endings.
+        // The file keeps its own BOM and line endings, whatever the model wrote.
         const content = revealed(host, args.content.replace(/^\uFEFF/, ''), before, name);
         return { writes: [{ path, before, after: withEndingsOf(before, content) }] };
       }),

@@ -40,7 +40,7 @@ function valuesIn(text: string, template: string): Record<string, string> | unde
   }
   if (at < text.length) return undefined;
   const values = found.map(([name, value]) => [name, /^\d/.test(name) ? value : hostText(value)] as const);
-  // Any sentence can begin with a quotation, so that template needs a phrase that is known.
+  // `"{0}" {does}.` fits any sentence that starts with a quotation, so it is used only if `does` has a translation.
   return values.some(([name, value]) => name === 'does' && text.includes(value))
     ? undefined
     : Object.fromEntries(values);

@@ -7,7 +7,7 @@ import { digestTestLog } from './test-log';
 /** A file whose shape and sample say more than an outline. */
 export const DATA_FILE = /\.(?:jsonl?|ndjson|[ct]sv)$/i;
 
-/** `kept` says what is left, as in "only … is left". */
+/** `kept` describes what `text` still holds, to complete the sentence "It kept only …". */
 export interface Digest {
   text: string;
   kept: string;

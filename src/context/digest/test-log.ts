@@ -41,7 +41,7 @@ const NOISE = /^\s*(?:duration_ms|failureType|generatedMessage|operator)\b|^\s*(
 
 const MAX_ACCOUNT = 80;
 const MAX_FRAMES = 3;
-/** So many failures are told whole before any later one is named. */
+/** The details of this many failures are kept before even the name of a later one is. */
 const FIRST_FAILURES = 3;
 
 /** Failing tests, assertions, file and line, the top of each stack and the totals. `undefined` for any other text. */

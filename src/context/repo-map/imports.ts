@@ -9,7 +9,7 @@ interface Importer {
   imports: readonly string[];
 }
 
-/** Holds until the file is parsed again, or the list of files changes. */
+/** Each file's resolved imports. They stay valid until the file is parsed again, or the list of files changes. */
 const resolved = new WeakMap<readonly string[], { layout: number; targets: number[] }>();
 
 /** For each source, the positions of the sources that it imports. */

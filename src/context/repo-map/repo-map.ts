@@ -18,7 +18,7 @@ import { SymbolIndex } from './symbol-index';
 const MAX_PARSED = 10_000;
 const MAX_BYTES = 400_000;
 const STAMPS_AT_ONCE = 200;
-/** When nobody waits for the worker, it starts after the request has gone. */
+/** When a request does not wait for parsing, the worker starts this much later, so as not to slow the request. */
 const HEAD_START_MS = 250;
 /** Never the project's own code, whether or not an ignore file says so. */
 const FOREIGN = /(?:^|\/)(?:node_modules|__pycache__|\.venv)\//;

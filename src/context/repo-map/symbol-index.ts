@@ -10,7 +10,7 @@ import { workspaceHome } from '../../store/home';
 import type { FileFacts } from './facts';
 
 const BATCH = 16;
-/** After this long without work the worker ends, and the index leaves memory for its cache. */
+/** After this long without work the worker ends, and the index is saved to its cache file and freed. */
 const IDLE_MS = 5_000;
 
 /** `stamp` is the size and time of the version that was parsed. */

@@ -112,7 +112,7 @@ function compare(before: Replayed & { step: number }, now: Replayed, scale: numb
     return sent !== other && JSON.stringify(sent) !== JSON.stringify(other);
   });
   const cached = now.sent.slice(0, differs < 0 ? before.sent.length : differs);
-  // Where something was put in front of it, the newcomer broke the prefix.
+  // If a new tool or section was inserted here, name it as the cause, rather than the item that it displaced.
   const newcomer = now.sent[differs] && !before.sent.some(({ item }) => item.id === now.sent[differs]?.item.id);
   const broke = (newcomer && !now.sent[differs]?.entry ? now : before).sent[differs];
   return {

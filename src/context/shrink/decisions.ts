@@ -1,4 +1,4 @@
-// What the user decided about a call is in its result, and outlasts the rest of that result.
+// Finds what the user decided about a call in its result, so that shrinking can keep it when it drops the rest.
 import { textOf } from '../../common/messages';
 import { cut } from '../digest/select';
 import type { Entry } from '../entry';

@@ -46,7 +46,7 @@ export class Draft {
     return sum(entries, ({ message }) => this.input.counter.message(message));
   }
 
-  /** What no shrinking of the tail can save. */
+  /** The tokens that would remain if the whole tail were dropped, except for the current request. */
   floor(): number {
     return this.tokens - this.weigh(this.view.tail.filter((entry) => !isRequest(entry, this.input.moment)));
   }

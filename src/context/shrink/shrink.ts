@@ -45,7 +45,7 @@ export async function shrink(
   return assembly;
 }
 
-/** Each loss of a sentence that reads like a rule is told. So is the first loss of any other: it may be one too. */
+/** Warns whenever a sentence that reads like a rule is lost, and once when other words are, which may be rules too. */
 function warningOf(journal: Journal, { view, retired }: Applied, step: number): string | undefined {
   const words = ({ message }: Entry): string => typedText(message.parts);
   const turns = (entries: readonly Entry[]): string => {

@@ -10,7 +10,7 @@ import { Draft, type ShrinkInput } from './draft';
 import type { FoldLimits } from './fold';
 import { withoutPastes } from './words';
 
-/** Shares of the room that the history can use. A batch aims for `TARGET`, and spares what matters more at `ENOUGH`. */
+/** Shares of the history's room. Each stage aims for `TARGET`. The harsher stages run only above `ENOUGH` or `TIGHT`. */
 const TARGET = 0.25;
 const ENOUGH = 0.5;
 const TIGHT = 0.9;
@@ -38,7 +38,7 @@ export function planShrink(input: ShrinkInput): Plan {
   if (input.maps && draft.tokens > input.budget.total * TIGHT) draft.setMap(input.maps.brief);
   if (draft.tokens > input.budget.total * TIGHT) shortenSurroundings(draft);
   if (draft.tokens > input.budget.total) keepEssentials(draft);
-  // What went after the map may have freed far more than it took.
+  // The stages that ran after the map was shortened may have freed enough room to put the full map back.
   if (input.maps && draft.batch().map !== input.maps.full) {
     const restored = draft.tokens + input.counter.section(input.maps.full);
     if (restored <= input.budget.total * ENOUGH) draft.setMap(input.maps.full);
@@ -94,7 +94,7 @@ function dropStale(draft: Draft): void {
   });
 }
 
-/** An earlier message that cannot fit, such as one that was refused, must not push all else out before it goes. */
+/** Shortens earlier messages that can never fit, such as a refused one, before they push everything else out. */
 function shortenUnsendable(draft: Draft): void {
   const { moment, budget, counter } = draft.input;
   const room = budget.total - draft.floor();

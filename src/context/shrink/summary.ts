@@ -1,4 +1,4 @@
-// The one part of shrinking that asks a model. Whatever goes wrong, the fold stands without it.
+// The one part of shrinking that asks a model. If that fails, the fold is used without a written summary.
 import { textOf, userMessage } from '../../common/messages';
 import type { Model, Reply } from '../../protocol/model';
 import type { Fold } from '../../protocol/shaping';
@@ -42,7 +42,7 @@ export async function summarise(job: Job): Promise<{ fold: Fold } & Pick<Reply, 
 
 async function ask({ model, fold, entries, budget, counter, signal }: Job, tokens: number): Promise<Reply | undefined> {
   const room = Math.min(MAX_TRANSCRIPT, budget.total * 0.8) - counter.text(fold.prose) - 200;
-  // No entry is told in under 20 tokens, so older ones than these cannot fit.
+  // Each entry takes at least 20 tokens in the transcript, so no more than these can fit.
   const told = entries.slice(-Math.ceil(room / 20));
   const each = { tokens: Math.max(60, Math.floor(room / Math.max(1, told.length))), counter };
   const lines = told.map((entry) => {

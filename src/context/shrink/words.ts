@@ -1,5 +1,5 @@
-// The user's own words outlast the history around them. Nothing is guessed about which of them are constraints
-// until they outgrow their budget.
+// The user's messages are kept when the history around them is folded. Only when they outgrow their budget does
+// Belay guess which sentences are rules, and keep just those.
 import { sum } from '../../common/collections';
 import { typedText } from '../../common/messages';
 import type { Reduction } from '../../protocol/shaping';
@@ -100,7 +100,7 @@ function prose(text: string): string {
 function isWritten(block: string): boolean {
   if (block.length > 5 * MAX_PARAGRAPH) return false;
   const lines = block.split('\n');
-  // A list of paths and figures is as thick with them.
+  // A list is the user's writing too, even when its paths and figures make it look like a log.
   if (lines.filter((line) => LIST_ITEM.test(line)).length > lines.length * 0.7) return true;
   return block.replace(/[^\d=(){}[\]<>;:_/\\|]/g, '').length < block.length * 0.04;
 }

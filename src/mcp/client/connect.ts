@@ -88,7 +88,7 @@ async function open(wire: Wire, events: LinkEvents, signal: AbortSignal): Promis
   };
 
   const request: Link['request'] = async (method, params, stop, onProgress) => {
-    // The SDK never lets go of a signal, and would cancel a request that has long been answered.
+    // The SDK never removes its abort listener, and would cancel a request that was answered long ago.
     const own = new AbortController();
     const abort = (): void => own.abort(stop.reason);
     stop.throwIfAborted();

@@ -76,7 +76,8 @@ export async function signIn(identity: Identity, challenge: Challenge, signal: A
   try {
     const redirect = await browser.reach(callback.url);
     const earlier = await load(identity);
-    // A registration names its redirect address. Without tokens the flow asks the user, as wider scopes need.
+    // A client registration is valid only for its redirect address. The old tokens are left out so that the flow
+    // asks the user again, which is needed to get wider scopes.
     const stored: Stored = { redirect, client: earlier?.redirect === redirect ? earlier.client : undefined };
     const provider = providerOf(identity, stored, callback.state, (url) => {
       requireSecure(url.href, 'The sign-in page');

@@ -78,7 +78,7 @@ export class StdioTransport implements Transport {
       this.onclose?.();
       if (!this.tree) return;
       const { child } = this.tree;
-      // Listed first: what the server started in a group of its own cannot be traced to it once it has left.
+      // List its processes first: once the server has exited, those in a group of their own cannot be traced to it.
       const groups = new Set((await this.tree.members().catch(() => [])).map(({ group }) => group));
       child.stdin?.end();
       if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {

@@ -33,7 +33,7 @@ export class EnvFileError extends SetupError {
 export interface Plan {
   config: ServerConfig;
   sandbox: ServerRules['sandbox'];
-  /** `key` is bound to the defining folder, so that no other workspace can name the value. */
+  /** `key` includes the folder that defines the server, so that no other workspace can read the stored value. */
   inputs: (Input & { key: string })[];
   envFile?: Stamped & { variables: Record<string, string> };
   /** Consent holds only while this is the same. */

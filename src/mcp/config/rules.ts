@@ -29,7 +29,7 @@ export interface ServerRules {
   mask: string[];
   drop: string[];
   timeoutMs: number;
-  /** No server runs under rules that cannot be read: they may be the ones that confine it. */
+  /** While there are any, the server does not start: a rule that cannot be read may be one that confines it. */
   problems: string[];
 }
 

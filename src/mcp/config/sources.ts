@@ -1,4 +1,4 @@
-// Finds every server that the user or the workspace defines. A bad entry or file costs only itself.
+// Finds every server that the user or the workspace defines. A bad entry or file is reported, and the rest still load.
 import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';

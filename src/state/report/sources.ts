@@ -26,7 +26,7 @@ export interface Image {
 
 /** Each method throws a `Refusal` that says why the reference does not resolve. A file is read once. */
 export class Sources {
-  /** The real paths that were looked at. Nothing learnt of them may be told until policy allows reading them. */
+  /** The real paths that were looked at. The model learns nothing about them until policy allows reading them. */
   readonly touched = new Set<string>();
   private readonly texts = new Map<string, Promise<string[]>>();
 

@@ -13,7 +13,7 @@ import { displayPath, rootOf } from '../../workspace/paths';
 import { searchFiles, type Hit } from '../../workspace/search';
 
 const MAX_CHANGED = 20;
-/** A server cuts a long literal short. A start of this length is still the secret. */
+/** A server may shorten a long literal, so the first this many characters of a secret are masked as the secret. */
 const MIN_PREFIX = 12;
 const LINE_WIDTH = 200;
 const JAVASCRIPT = /\.[cm]?jsx?$/;
@@ -111,7 +111,7 @@ export class Inquiry {
     return `${this.name(path)}:${line + 1}: ${clip(source?.shown[line] ?? '')}`.trimEnd();
   }
 
-  /** A server quotes a value without the words around it that mark it as a secret in these files. */
+  /** Masks the secrets of `paths` in `text`: a server quotes a value without the context that the redactor needs. */
   async mask(text: string, paths: readonly string[]): Promise<string> {
     const sources = await Promise.all(paths.map((path) => this.source(path).catch(() => undefined)));
     const secrets = sources.flatMap((source) => source?.secrets ?? []).sort(([a], [b]) => b.length - a.length);

@@ -1,4 +1,4 @@
-// A server's rename becomes a proposal like any other edit: judged by policy, reviewed, checkpointed.
+// A language server's rename becomes a proposal like any other edit: judged by policy, reviewed, checkpointed.
 import { Refusal, unchanged } from '../../common/errors';
 import { propose, type Read } from '../../edits/proposal';
 import type { FileEdits, TextEdit } from '../../protocol/language';

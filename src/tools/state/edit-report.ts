@@ -105,7 +105,7 @@ function blockOf({ roots, redactor, workspace }: VisibleFiles, patch: BlockPatch
     throw invalid(`is a ${type}, and lacks ${parsed.error.issues.map((issue) => issue.path.join('.')).join(', ')}`);
   }
   const block = parsed.data;
-  // The body leaves the history, so a field that was dropped in silence would be lost.
+  // The history does not keep this call's text, so a field that the block cannot hold is refused rather than lost.
   const stray = given.filter((key) => !(key in block));
   if (stray.length) throw invalid(`is a ${type}, which has no ${stray.join(', ')}`);
   if (block.type === 'table') {

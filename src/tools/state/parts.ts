@@ -15,7 +15,7 @@ export interface StateParts {
   journal: Journal;
 }
 
-/** For a tool that changes only Belay's own records: it is there in read-only mode, and its calls keep their order. */
+/** For a tool that changes only Belay's own records: it is offered in read-only mode, and its calls run in order. */
 export const RECORDS = { sideEffect: 'read', ordered: true, deferred: true } as const;
 
 export const Id = z.string().regex(/^[\w-]{1,64}$/, 'An id is 1 to 64 letters, digits, - or _');
