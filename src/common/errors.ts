@@ -9,6 +9,15 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
 }
 
+/** What `action` returns, or `undefined` if it throws. For failures whose cause does not matter. */
+export function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The log cannot be read or written. The message is for the user. Nothing may run that cannot be logged. */
 export class StorageError extends Error {}
 

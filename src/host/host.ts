@@ -1,6 +1,6 @@
 import { openRepoMap, type RepoMap } from '../context/repo-map/repo-map';
 import type { McpAccess } from '../mcp/access';
-import { openMcp, type McpServers } from '../mcp/servers';
+import { McpServers } from '../mcp/servers';
 import { createClassifier } from '../policy/classifier';
 import { openGrants, type Grants } from '../policy/grants';
 import { deniedPaths, readDenial } from '../policy/path-rules';
@@ -74,7 +74,7 @@ export function openHost(
   const shell = openShell({ ...environment, pluginFiles, hiddenPaths, shownPaths: skills.outside, userEnvironment });
   const probe = overlayProbe({ roots, home, overlay: (layers) => shell.overlay(layers) });
   const repoMap = openRepoMap({ ...environment, workspace, hidden, redactor });
-  const mcp = openMcp({ ...environment, shell, redactor, access: mcpAccess, plugins: skills.plugins });
+  const mcp = new McpServers({ ...environment, shell, redactor, access: mcpAccess, plugins: skills.plugins });
   return {
     ...environment,
     ...{

@@ -1,6 +1,6 @@
 // Field rules: masks or drops named fields in whatever a server returns, be it JSON, JSON within text, or `name: value`.
 import { parseTree, type Node } from 'jsonc-parser';
-import { deeperThan } from '../common/json';
+import { deeperThan, parseJson } from '../common/json';
 import { addRedactions } from '../common/results';
 import { escapeRegExp } from '../common/text';
 import type { Redactions } from '../protocol/decision';
@@ -128,9 +128,6 @@ function* jsonSpans(text: string): Generator<{ start: number; end: number; tree:
 }
 
 function treeOf(source: string): Node | undefined {
-  try {
-    return source.includes('"') && !deeperThan(JSON.parse(source), MAX_DEPTH) ? parseTree(source) : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = source.includes('"') ? parseJson(source) : undefined;
+  return value === undefined || deeperThan(value, MAX_DEPTH) ? undefined : parseTree(source);
 }

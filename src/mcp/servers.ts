@@ -18,10 +18,6 @@ const POLL_MS = 1000;
 /** How long a tool search waits for servers that are still starting. */
 const SEARCH_WAIT_MS = 15_000;
 
-export function openMcp(needs: Needs, timing: Partial<typeof TIMING> = {}): McpServers {
-  return new McpServers(needs, { ...TIMING, ...timing });
-}
-
 export class McpServers {
   readonly sources: ComposerSource[] = composerSources(() => this.list());
 
@@ -35,9 +31,9 @@ export class McpServers {
   private unwatch?: () => void;
   private closed = false;
 
-  constructor(needs: Needs, timing: typeof TIMING) {
+  constructor(needs: Needs, timing: Partial<typeof TIMING> = {}) {
     this.choices = openChoices(needs);
-    this.owner = { ...needs, choices: this.choices, timing, changed: () => this.announce() };
+    this.owner = { ...needs, choices: this.choices, timing: { ...TIMING, ...timing }, changed: () => this.announce() };
   }
 
   /** The first call starts the servers, in the background. */

@@ -3,7 +3,7 @@ import { runInNewContext } from 'node:vm';
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { byIdentity } from '../common/collections';
-import { Refusal } from '../common/errors';
+import { attempt, Refusal } from '../common/errors';
 import { subschemas, type Schema } from './definitions';
 
 /** A server's `pattern` could otherwise hold the host for ever. */
@@ -39,11 +39,7 @@ export function violations(schema: Schema, value: unknown): string | undefined {
 function compile(schema: Schema): ValidateFunction {
   const [Named, Other] = /draft-0[4-7]/.test(String(schema.$schema)) ? [Ajv, Ajv2020] : [Ajv2020, Ajv];
   const modern = modernised(schema);
-  try {
-    return new Named(OPTIONS).compile(modern);
-  } catch {
-    return new Other(OPTIONS).compile(modern);
-  }
+  return attempt(() => new Named(OPTIONS).compile(modern)) ?? new Other(OPTIONS).compile(modern);
 }
 
 /** Rewrites the keywords of draft 4 and OpenAPI on which Ajv throws. */
@@ -65,14 +61,7 @@ function modernised(schema: Schema): Schema {
 
 /** A pattern in another language's syntax is left for the server to check. */
 function lenientPattern(pattern: string): RegExp {
-  for (const flags of ['u', '']) {
-    try {
-      return new RegExp(pattern, flags);
-    } catch {
-      continue;
-    }
-  }
-  return /(?:)/;
+  return attempt(() => new RegExp(pattern, 'u')) ?? attempt(() => new RegExp(pattern)) ?? /(?:)/;
 }
 
 function describe({ instancePath, message, params }: ErrorObject): string {

@@ -3,10 +3,10 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf } from '../common/errors';
-import type { Problem } from '../mcp/config/sources';
+import { problemAt, type Problem } from '../mcp/config/sources';
 import { statOf } from '../shell/sandbox/look';
 import { expandHome, isInside, rootOf } from '../workspace/paths';
-import { admitted, problemAt, type Place } from './places';
+import { admitted, type Place } from './places';
 import { readPlugins, type Plugin } from './plugins';
 import { SkillError, type SkillFile } from './skill-file';
 

@@ -1,15 +1,10 @@
-// Where skills and plugins may lie, and how a fault in one is reported.
+// Where skills and plugins may lie.
 import path from 'node:path';
-import type { Problem } from '../mcp/config/sources';
 import type { Environment } from '../protocol/environment';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { realPath, rootOf } from '../workspace/paths';
 
 export type Place = Environment & Pick<VisibleFiles, 'hidden'>;
-
-export function problemAt(file: string, line: number | undefined, cause: string): Problem {
-  return { file, line, text: `${file}${line === undefined ? '' : `:${line}`}: ${cause.replace(/\.$/, '')}.` };
-}
 
 /**
  * The real path of `written`. Throws for one that the user's rules deny, and for a link out of the workspace: a

@@ -5,11 +5,11 @@ import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
 import { messageOf } from '../common/errors';
 import { isRecord } from '../common/json';
-import type { Plugin as ServerBundle, Problem } from '../mcp/config/sources';
+import { problemAt, type Plugin as ServerBundle, type Problem } from '../mcp/config/sources';
 import { attempt, statOf } from '../shell/sandbox/look';
 import { readJsonFile } from '../store/json-file';
 import { expandHome, isInside, realPath, rootOf } from '../workspace/paths';
-import { admitted, problemAt, type Place } from './places';
+import { admitted, type Place } from './places';
 
 const MAX_PLUGINS = 50;
 const MAX_PATHS = 100;

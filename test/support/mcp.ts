@@ -7,7 +7,7 @@ import { CACHE } from '../../scripts/code-server.mjs';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
 import { textOf } from '../../src/common/messages';
 import { openHost } from '../../src/host/host';
-import { openMcp } from '../../src/mcp/servers';
+import { McpServers } from '../../src/mcp/servers';
 import { diskWorkspace } from '../../src/workspace/disk';
 import { testEnvironment } from './environment';
 import { REPOSITORY, tempFolder } from './folders';
@@ -98,7 +98,7 @@ export function hostServers({ servers, files, settings, trusted, environment, ac
   environment ??= testEnvironment({ files: { ...(servers && mcpJson(servers)), ...files }, settings, trusted });
   const mcpAccess = { ...cliMcpAccess({ options: { 'trust-workspace': true } }), ...access };
   const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
-  const mcp = openMcp({ ...host, access: mcpAccess, plugins: host.skills.plugins }, timing);
+  const mcp = new McpServers({ ...host, access: mcpAccess, plugins: host.skills.plugins }, timing);
   afterTest(() => Promise.all([mcp.close(), host.close()]));
   const shown = [];
   return {

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { breathe, within } from '../../common/async';
+import { attempt } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
 import type { VisibleFiles } from '../../protocol/visible-files';
 import type { StandIns, Workspace } from '../../protocol/workspace';
@@ -205,10 +206,7 @@ async function stampsOf(files: readonly string[]): Promise<Map<string, Stamp | u
 }
 
 function stampOf(file: string): Stamp | undefined {
-  try {
-    const { size, mtimeMs } = statSync(file);
-    return size > MAX_BYTES ? undefined : { modified: mtimeMs, stamp: `${size} ${mtimeMs}` };
-  } catch {
-    return undefined;
-  }
+  const stats = attempt(() => statSync(file));
+  if (!stats || stats.size > MAX_BYTES) return undefined;
+  return { modified: stats.mtimeMs, stamp: `${stats.size} ${stats.mtimeMs}` };
 }

@@ -1,7 +1,7 @@
 // "Did the model have this?", for a file's name or a phrase.
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { StorageError } from '../../common/errors';
+import { attempt, StorageError } from '../../common/errors';
 import { escapeRegExp } from '../../common/text';
 import type { Journal } from '../../protocol/journal';
 import type { Finding, Item } from '../../protocol/report';
@@ -86,12 +86,9 @@ function findFiles({ pieces, roots }: Explained, query: string): Finding | undef
 /** A folder counts only with its slash: "test" and "docs" are ordinary words too. */
 function isOnDisk({ roots }: Explained, name: string): boolean {
   return roots.some((root) => {
-    try {
-      const target = resolve(root.path, name);
-      return isInside(root.path, target) && (statSync(target).isFile() || name.endsWith('/'));
-    } catch {
-      return false;
-    }
+    const target = resolve(root.path, name);
+    const stats = isInside(root.path, target) && attempt(() => statSync(target));
+    return stats && (stats.isFile() || name.endsWith('/'));
   });
 }
 

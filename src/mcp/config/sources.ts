@@ -74,6 +74,10 @@ export function describePlace({ file, line }: Place): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
+export function problemAt(file: string, line: number | undefined, cause: string): Problem {
+  return { file, line, text: `${describePlace({ file, line })}: ${cause.replace(/\.$/, '')}.` };
+}
+
 /** Of two servers with one name the first counts: the user's, then the workspace's settings and files, then plugins. */
 export function readConfiguration(sources: Sources): {
   servers: ServerConfig[];
@@ -125,7 +129,7 @@ function fromSettings(entries: Record<string, unknown>, file: string, root?: Roo
 function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
   const json = readJsonFile(file);
   const report = (cause: string, line = 1): Written[] => {
-    problems.push({ file, line, text: `${file}:${line}: ${cause}.` });
+    problems.push(problemAt(file, line, cause));
     return [];
   };
   if (json.kind === 'invalid') problems.push({ file, line: json.line, text: json.problem });

@@ -1,6 +1,7 @@
 // What a report's Markdown holds: headings, and links to blocks, files and lines.
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { byIdentity } from '../../common/collections';
+import { attempt } from '../../common/errors';
 import type { Block } from '../../protocol/state';
 
 type Root = ReturnType<typeof fromMarkdown>;
@@ -106,11 +107,7 @@ function targetOf(url: string, image: boolean): Target {
 }
 
 function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+  return attempt(() => decodeURIComponent(text)) ?? text;
 }
 
 /** In document order. Without recursion, since quotes and lists can nest as deep as the text is long. */
