@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import path from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
 import { preferenceProblems, turnLimits } from '../conversation/preferences';
 import { profileProblem } from '../policy/profiles';
 import type { Model } from '../protocol/model';
+import { isFolder } from '../store/look';
 import { fileSettings } from '../store/settings';
 import { isInside, realPath } from '../workspace/paths';
 import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from './command';
@@ -80,7 +81,7 @@ function outFolder(given: string, tasks: Task[]): string {
   const folder = realPath(path.resolve(given));
   const holder = tasks.find((task) => isInside(task.folder, folder));
   if (holder) throw new UsageError(`--out ${given} is inside the task ${holder.name}.`);
-  if (existsSync(folder) && (!statSync(folder).isDirectory() || readdirSync(folder).length > 0)) {
+  if (existsSync(folder) && (!isFolder(folder) || readdirSync(folder).length > 0)) {
     throw new UsageError(`--out ${given} exists, and is not an empty folder.`);
   }
   return folder;

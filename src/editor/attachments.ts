@@ -1,5 +1,6 @@
 // What `@` can attach to a message. Files come through `read_file`, so its bounds and the user's rules apply.
 import * as vscode from 'vscode';
+import { attempt } from '../common/errors';
 import { textOf } from '../common/messages';
 import type { Host } from '../host/host';
 import type { ComposerSource } from '../protocol/composer';
@@ -99,12 +100,8 @@ export function mentioned({ roots, workspace }: Host, written: string): string {
 
 /** The real path of a document that may be attached. The editor's own path can lead through a link. */
 export function attachable(host: Host, uri: vscode.Uri): string | undefined {
-  try {
-    const file = uri.scheme === 'file' ? resolvePath(host.roots, uri.fsPath) : undefined;
-    return file !== undefined && !host.hidden(file) ? file : undefined;
-  } catch {
-    return undefined;
-  }
+  const file = uri.scheme === 'file' ? attempt(() => resolvePath(host.roots, uri.fsPath)) : undefined;
+  return file !== undefined && !host.hidden(file) ? file : undefined;
 }
 
 function parse(host: Host, name: string): { file: string; range: Range } {

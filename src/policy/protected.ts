@@ -1,8 +1,9 @@
 // Files whose content is power: something outside the sandbox runs or obeys it.
-import { lstatSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { attempt } from '../common/errors';
 import type { Environment } from '../protocol/environment';
+import { tryLstat } from '../store/look';
 import { isInside, realPath, rootOf } from '../workspace/paths';
 
 export interface Place extends Pick<Environment, 'home' | 'roots'> {
@@ -57,17 +58,9 @@ export function holdsCredentials(target: string): boolean {
 
 /** Far cheaper than resolving a name that is missing, as most of these are. */
 function isLink(file: string): boolean {
-  try {
-    return lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
-  } catch {
-    return false;
-  }
+  return tryLstat(file)?.isSymbolicLink() ?? false;
 }
 
 function leadsTo(link: string, target: string): boolean {
-  try {
-    return isInside(realPath(link), target);
-  } catch {
-    return false;
-  }
+  return attempt(() => isInside(realPath(link), target)) ?? false;
 }

@@ -1,4 +1,5 @@
 // Tells from the log when the model keeps failing in the same way. Whatever the user says or continues starts afresh.
+import { attempt } from '../common/errors';
 import { callsOf, textOf } from '../common/messages';
 import type { Logged } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
@@ -97,11 +98,8 @@ function mayHaveChanged({ call, result }: Made): boolean {
 
 /** The same for arguments that differ only in spacing and order. */
 function meaningOf(call: CallPart): string {
-  try {
-    return JSON.stringify(Object.entries(parseArguments(call.arguments)).sort(([a], [b]) => (a < b ? -1 : 1)));
-  } catch {
-    return call.arguments;
-  }
+  const args = attempt(() => parseArguments(call.arguments));
+  return args ? JSON.stringify(Object.entries(args).sort(([a], [b]) => (a < b ? -1 : 1))) : call.arguments;
 }
 
 /** Newest first. */

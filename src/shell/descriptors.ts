@@ -2,6 +2,7 @@
 // where they would be a way out of the sandbox.
 import type { IOType } from 'node:child_process';
 import { openSync, readdirSync, readFileSync } from 'node:fs';
+import { attempt } from '../common/errors';
 
 export type Stdio = (IOType | 'ipc' | number)[];
 
@@ -25,12 +26,9 @@ function findInherited(): number[] {
   return readdirSync('/proc/self/fdinfo')
     .map(Number)
     .filter((descriptor) => {
-      try {
-        const [, flags = '0'] =
-          /^flags:\s*(\d+)/m.exec(readFileSync(`/proc/self/fdinfo/${descriptor}`, 'latin1')) ?? [];
-        return descriptor > 2 && (parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
-      } catch {
-        return false;
-      }
+      const info = attempt(() => readFileSync(`/proc/self/fdinfo/${descriptor}`, 'latin1'));
+      if (descriptor <= 2 || info === undefined) return false;
+      const [, flags = '0'] = /^flags:\s*(\d+)/m.exec(info) ?? [];
+      return (parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
     });
 }

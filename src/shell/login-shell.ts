@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import os from 'node:os';
 import path from 'node:path';
+import { attempt } from '../common/errors';
 import { spawnTree } from './process-tree';
 import { searchPath, type Variables } from './variables';
 
@@ -23,7 +24,7 @@ export async function userEnvironment(
   timeoutMs = TIMEOUT_MS,
 ): Promise<UserEnvironment> {
   if (process.platform === 'win32') return { variables: inherited };
-  const shell = inherited.SHELL || accountShell();
+  const shell = inherited.SHELL || (attempt(() => os.userInfo().shell) ?? '/bin/sh');
   const login = await askShell(shell, inherited, signal, timeoutMs);
   if (typeof login === 'string') return { variables: inherited, problem: `The login shell ${shell} ${login}.` };
   const folders = searchPath(login);
@@ -31,14 +32,6 @@ export async function userEnvironment(
   const complete = folders.every((folder) => searchPath(inherited).includes(folder));
   const PATH = [...new Set(complete ? searchPath(inherited) : [...added, ...folders])].join(path.delimiter);
   return { variables: { ...login, ...inherited, PATH } };
-}
-
-function accountShell(): string {
-  try {
-    return os.userInfo().shell ?? '/bin/sh';
-  } catch {
-    return '/bin/sh';
-  }
 }
 
 /** The variables, or what went wrong. Marks set them apart from whatever the profile prints. */

@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { attempt } from '../common/errors';
 
 export interface ProcessRow {
   pid: number;
@@ -29,13 +30,9 @@ function fromProc(): string[] {
   return readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap((pid) => {
-      try {
-        // A name may hold anything, so it is made one word before the line is split.
-        const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
-        return stat.replace(/\((.*)\)/s, (_, name: string) => `(${name.replace(/\W/g, '_')})`);
-      } catch {
-        return [];
-      }
+      const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+      // A name may hold anything, so it is made one word before the line is split.
+      return stat?.replace(/\((.*)\)/s, (_, name: string) => `(${name.replace(/\W/g, '_')})`) ?? [];
     });
 }
 

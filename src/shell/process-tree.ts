@@ -1,6 +1,7 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { attempt } from '../common/errors';
 import { type Stdio, withoutInherited } from './descriptors';
 import { listProcesses, type ProcessRow, treeOf } from './process-table';
 import { watchGroup } from './watchdog';
@@ -104,9 +105,5 @@ function windowsTree(child: ChildProcess): ProcessTree {
 
 /** False when there is no such process, or it may not be signalled. A negative `pid` names a group. */
 export function sendSignal(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
+  return attempt(() => process.kill(pid, signal)) ?? false;
 }

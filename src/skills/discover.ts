@@ -4,7 +4,7 @@ import path from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf } from '../common/errors';
 import { problemAt, type Problem } from '../mcp/config/sources';
-import { statOf } from '../shell/sandbox/look';
+import { tryStat } from '../store/look';
 import { expandHome, isInside, rootOf } from '../workspace/paths';
 import { admitted, type Place } from './places';
 import { readPlugins, type Plugin } from './plugins';
@@ -108,14 +108,14 @@ function skillFilesIn(top: string, problems: Problem[]): string[] {
       const own = file === undefined ? [] : [path.join(folder, file)];
       if (depth === MAX_DEPTH || (file && depth > 0)) return own;
       const inner = names.filter((name) => name !== '.git' && name !== 'node_modules');
-      const folders = inner.map((name) => path.join(folder, name)).filter((entry) => statOf(entry)?.isDirectory());
+      const folders = inner.map((name) => path.join(folder, name)).filter((entry) => tryStat(entry)?.isDirectory());
       return [...own, ...folders.flatMap((entry) => visit(entry, file ? MAX_DEPTH : depth + 1))];
     } catch (error) {
       if (codeOf(error) !== 'ENOENT') problems.push(problemAt(folder, undefined, messageOf(error)));
       return [];
     }
   };
-  const files = statOf(top)?.isDirectory() ? visit(top, 0) : [];
+  const files = tryStat(top)?.isDirectory() ? visit(top, 0) : [];
   if (visited > MAX_FOLDERS)
     problems.push(problemAt(top, undefined, `only its first ${MAX_FOLDERS} folders are searched`));
   return files;

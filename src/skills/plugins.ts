@@ -3,11 +3,11 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
-import { messageOf } from '../common/errors';
+import { attempt, messageOf } from '../common/errors';
 import { isRecord } from '../common/json';
 import { problemAt, type Plugin as ServerBundle, type Problem } from '../mcp/config/sources';
-import { attempt, statOf } from '../shell/sandbox/look';
 import { readJsonFile } from '../store/json-file';
+import { tryStat } from '../store/look';
 import { expandHome, isInside, realPath, rootOf } from '../workspace/paths';
 import { admitted, type Place } from './places';
 
@@ -53,7 +53,7 @@ export function readPlugins(place: Place): Enabled {
       const inWorkspace = rootOf(roots, folder) !== undefined;
       if (!own && !inWorkspace) throw new Error('only user settings can enable a plugin outside the workspace');
       if (plugins.has(folder) || (inWorkspace && !trusted())) continue;
-      if (!statOf(folder)?.isDirectory()) throw new Error('there is no such folder');
+      if (!tryStat(folder)?.isDirectory()) throw new Error('there is no such folder');
       const plugin = readPlugin(folder, { problems, controls });
       if (plugin) plugins.set(folder, plugin);
     } catch (error) {
@@ -107,7 +107,7 @@ function withManifest(plugin: Plugin, file: string, { problems, controls }: Find
           .replaceAll('\\', '/');
         const named = path.resolve(plugin.folder, relative);
         const target = realPath(named);
-        if (key === 'mcpServers' && !statOf(named)?.isDirectory()) controls.push(named);
+        if (key === 'mcpServers' && !tryStat(named)?.isDirectory()) controls.push(named);
         if (!isInside(plugin.folder, target)) return report(key, `names ${written}, which is outside the plugin`);
         return existsSync(target) ? [target] : report(key, `names ${written}, which does not exist`);
       });

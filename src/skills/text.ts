@@ -1,8 +1,8 @@
 // What the model is told about skills.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../common/errors';
 import { shorten } from '../common/text';
-import { attempt } from '../shell/sandbox/look';
 import type { Skill } from './discover';
 import type { Place } from './places';
 

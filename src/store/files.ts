@@ -8,12 +8,12 @@ import {
   readFileSync,
   renameSync,
   rmSync,
-  statSync,
   writeFileSync,
 } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
-import { codeOf, describeIssues, isDiskFull, messageOf, StorageError } from '../common/errors';
+import { attempt, codeOf, describeIssues, isDiskFull, messageOf, StorageError } from '../common/errors';
+import { tryStat } from './look';
 
 export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
@@ -21,12 +21,8 @@ export function sha256(content: Uint8Array | string): string {
 
 /** Differs whenever the file has been written, replaced or removed. */
 export function stampOf(file: string): string {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '';
-  } catch {
-    return '';
-  }
+  const stats = tryStat(file);
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '';
 }
 
 export function makePrivateFolder(folder: string): void {
@@ -104,9 +100,5 @@ export function namesIn(folder: string): string[] {
 
 /** For a file that can be done without: one that cannot be read counts as missing. */
 export function readCache<T>(file: StateFile<T>): T | undefined {
-  try {
-    return file.read();
-  } catch {
-    return undefined;
-  }
+  return attempt(() => file.read());
 }

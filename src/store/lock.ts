@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync, 
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { codeOf, StorageError } from '../common/errors';
+import { attempt, codeOf, StorageError } from '../common/errors';
 import { makePrivateFolder, sha256, writeError } from './files';
 
 const HEARTBEAT_MS = 5_000;
@@ -112,10 +112,7 @@ function startOf(pid: number): string {
   });
 }
 
+/** Empty on a system without /proc. */
 function onLinux(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
+  return attempt(read) ?? '';
 }

@@ -1,6 +1,6 @@
 // The lines of `events.jsonl`: a header, then one record for each event, each chained to the one before by a hash.
 import * as z from 'zod';
-import { StorageError } from '../common/errors';
+import { attempt, StorageError } from '../common/errors';
 import { parseJson } from '../common/json';
 import { Event, type Logged } from '../protocol/events';
 import type { Blobs } from '../protocol/journal';
@@ -75,9 +75,5 @@ export function decodeRecord(line: string, previous: string, blobs: Blobs): Deco
 }
 
 function readBlob(blobs: Blobs, hash: string): unknown {
-  try {
-    return parseJson(blobs.get(hash).toString());
-  } catch {
-    return undefined;
-  }
+  return attempt(() => parseJson(blobs.get(hash).toString()));
 }

@@ -33,7 +33,7 @@ export interface Setup extends Bench {
   onEvent: (event: Logged) => void;
 }
 
-export async function attempt(setup: Setup, task: Task): Promise<{ result: TaskResult; outcome: TurnOutcome }> {
+export async function attemptTask(setup: Setup, task: Task): Promise<{ result: TaskResult; outcome: TurnOutcome }> {
   const { environment, conditions, folder, secluded, signal } = setup;
   // The model is told this path. A task's name there would be a hint, and would defeat the provider's prompt cache.
   const workspace = path.join(folder, 'project');

@@ -1,10 +1,10 @@
 // The record of a run. `--json` prints it and `--compare` reads it, so fields are only ever added.
-import { existsSync, statSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { describeIssues } from '../../common/errors';
 import { Mode } from '../../protocol/decision';
 import { readJsonFile } from '../../store/json-file';
+import { isFolder } from '../../store/look';
 import { UsageError } from '../command';
 import { addFigures, Figures } from './figures';
 import { wilson } from './statistics';
@@ -83,7 +83,7 @@ export function reportOf({ tasks, ...run }: Run): string {
 
 /** Takes a report, or the `--out` folder that holds one. Throws a `UsageError`. */
 export function readReport(given: string): Run {
-  const file = existsSync(given) && statSync(given).isDirectory() ? path.join(given, REPORT_FILE) : given;
+  const file = isFolder(given) ? path.join(given, REPORT_FILE) : given;
   const json = readJsonFile(file);
   if (json.kind !== 'parsed') throw new UsageError(json.kind === 'invalid' ? json.problem : `${file} does not exist.`);
   const head = z.object({ format: z.literal(FORMAT.format), version: z.number() }).safeParse(json.value).data;

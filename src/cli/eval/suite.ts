@@ -4,7 +4,7 @@ import path from 'node:path';
 import { messageOf } from '../../common/errors';
 import type { Logged } from '../../protocol/events';
 import { plain } from '../terminal';
-import { attempt, type Setup } from './attempt';
+import { attemptTask, type Setup } from './attempt';
 import { flawOf, type Bench } from './check';
 import { verdictOf } from './render';
 import { REPORT_FILE, reportOf, type Run } from './report';
@@ -17,7 +17,7 @@ export async function runSuite(setup: Omit<Setup, 'onEvent'>, tasks: Task[]): Pr
   try {
     for (const [index, task] of tasks.entries()) {
       progress(`[${index + 1}/${tasks.length}] ${task.name}`);
-      const { result, outcome } = await attempt({ ...setup, onEvent: showEvent }, task);
+      const { result, outcome } = await attemptTask({ ...setup, onEvent: showEvent }, task);
       // The remaining tasks would all fail in the same way.
       if (outcome.kind === 'failed') {
         const silent = result.verdict === 'error' && ![...run.tasks, result].some(({ steps }) => steps > 0);

@@ -1,12 +1,13 @@
 // A task is a folder: `task.json`, `workspace/`, and optionally `check/` and `solution/`.
 import { createHash } from 'node:crypto';
-import { createReadStream, existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { createReadStream, existsSync, readdirSync, realpathSync } from 'node:fs';
 import { lstat, readlink } from 'node:fs/promises';
 import path from 'node:path';
 import * as z from 'zod';
 import { describeIssues } from '../../common/errors';
 import { sha256 } from '../../store/files';
 import { readJsonFile } from '../../store/json-file';
+import { isFolder } from '../../store/look';
 import { UsageError } from '../command';
 import { listTree } from '../copy-tree';
 
@@ -93,8 +94,4 @@ export async function fingerprint(target: string): Promise<string> {
     }
   }
   return hash.digest('hex');
-}
-
-function isFolder(folder: string): boolean {
-  return existsSync(folder) && statSync(folder).isDirectory();
 }

@@ -1,4 +1,5 @@
 // Takes a recording's calls through the real pipeline again. There is no model here: the log has its answers.
+import { attempt } from '../../common/errors';
 import { callsOf } from '../../common/messages';
 import { Conversation } from '../../conversation/conversation';
 import type { Host } from '../../host/host';
@@ -116,11 +117,7 @@ function nextAnswer(trace: Trace, { snapshots }: Recording, host: Host): Answer 
 
 /** Arguments that cannot be parsed stay as the model wrote them, and fail again. */
 function movedArguments(call: CallPart, copy: Copy): string {
-  try {
-    return JSON.stringify(copy.inward(parseArguments(call.arguments)));
-  } catch {
-    return call.arguments;
-  }
+  return attempt(() => JSON.stringify(copy.inward(parseArguments(call.arguments)))) ?? call.arguments;
 }
 
 /** A job's number is the length of the log when it started, so the last call started by then is its own. */

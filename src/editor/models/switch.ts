@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { attempt } from '../../common/errors';
 import { OTHER, presetOf, VSCODE } from '../../models/presets';
 import type { Choice } from '../../models/settings';
 import { recentChoices, sameChoice, saveChoice } from './choices';
@@ -28,7 +29,8 @@ export async function switchModel(extension: vscode.ExtensionContext, models: Ed
     { label: `$(list-selection) ${vscode.l10n.t('Another model from {0}…', placeOf(current))}`, run: another },
     { label: `$(add) ${vscode.l10n.t('Set up a provider…')}`, run: () => setUpModel(extension, models) },
   ];
-  const stored = storedKeyName(current);
+  // There is no key where the settings name no valid endpoint.
+  const stored = attempt(() => keyName(current));
   if (stored && (await extension.secrets.get(stored))) {
     items.push({
       label: `$(trash) ${vscode.l10n.t('Forget the key for {0}', placeOf(current))}`,
@@ -41,15 +43,6 @@ export async function switchModel(extension: vscode.ExtensionContext, models: Ed
       placeHolder: vscode.l10n.t('Switch to a model'),
     })
   )?.run?.();
-}
-
-/** `undefined` where there is no endpoint, or the settings name none that is valid. */
-function storedKeyName(choice: Choice): string | undefined {
-  try {
-    return keyName(choice);
-  } catch {
-    return undefined;
-  }
 }
 
 function placeOf({ provider, baseUrl }: Choice): string {

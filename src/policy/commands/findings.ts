@@ -1,7 +1,9 @@
 // The findings that come from the shell itself rather than from a program: redirections, variables and scripts.
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
+import { attempt } from '../../common/errors';
 import type { CommandClass, CommandPart } from '../../protocol/command';
 import { sha256 } from '../../store/files';
+import { tryStat } from '../../store/look';
 import type { ShellStep, Word } from '../../syntax/shell';
 import { isDisk, isSink, locate } from './targets';
 
@@ -65,13 +67,9 @@ export function opaque(words: string[], reason: string, kind: CommandClass = 'un
 /** `undefined` when the file cannot be found or read now. */
 export function scriptHash(file: string, cwd: string | undefined): string | undefined {
   const target = locate(file, cwd);
-  try {
-    if (target === undefined) return undefined;
-    const stats = statSync(target);
-    return stats.isFile() && stats.size <= MAX_SCRIPT_BYTES ? sha256(readFileSync(target)) : undefined;
-  } catch {
-    return undefined;
-  }
+  if (target === undefined) return undefined;
+  const stats = tryStat(target);
+  return stats?.isFile() && stats.size <= MAX_SCRIPT_BYTES ? attempt(() => sha256(readFileSync(target))) : undefined;
 }
 
 export function quote(text: string): string {

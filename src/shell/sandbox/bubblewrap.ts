@@ -4,6 +4,7 @@ import { closeSync, openSync, readlinkSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { makePrivateFolder } from '../../store/files';
+import { existing, tryReadText } from '../../store/look';
 import { isInside } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import { findProgram, searchPath } from '../variables';
@@ -11,7 +12,6 @@ import type { Backend, SandboxSetup } from './backend';
 import { openBridge, type Bridge } from './bridge';
 import { cachesOf, redirected } from './caches';
 import { openEnclosure } from './enclosure';
-import { existing, textOf } from './look';
 import { mountArguments } from './mounts';
 import { inView, mountOverlays } from './overlay';
 import type { Profile } from './profile';
@@ -148,7 +148,7 @@ function publicNpmSettings(userHome: string, scratch: string): Map<string, strin
   if (file === undefined) return new Map();
   const copy = path.join(scratch, 'npmrc');
   const secret = /^[^=]*(_auth|password|token|key|otp)[^=]*=|:\/\/[^/]*@/i;
-  const settings = textOf(file).match(/^[ \t]*[\w@:./-]+(\[\])?[ \t]*=[^#;\r\n]*/gm) ?? [];
+  const settings = tryReadText(file).match(/^[ \t]*[\w@:./-]+(\[\])?[ \t]*=[^#;\r\n]*/gm) ?? [];
   writeFileSync(copy, settings.flatMap((line) => (secret.test(line) ? [] : `${line}\n`)).join(''));
   return new Map([[file, copy]]);
 }

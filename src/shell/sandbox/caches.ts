@@ -1,7 +1,7 @@
 // Builds need to write to their caches, but what a command puts there must never reach the user's own builds.
 import path from 'node:path';
+import { existing, tryReadText } from '../../store/look';
 import type { Variables } from '../variables';
-import { existing, textOf } from './look';
 
 export interface Cache {
   name: string;
@@ -58,7 +58,7 @@ function goSettings(env: Variables, home: string): Variables {
     process.platform === 'darwin'
       ? path.join(home, 'Library/Application Support')
       : env.XDG_CONFIG_HOME || path.join(home, '.config');
-  const lines = textOf(env.GOENV || path.join(folder, 'go/env')).matchAll(/^(GO\w+)=(.*)$/gm);
+  const lines = tryReadText(env.GOENV || path.join(folder, 'go/env')).matchAll(/^(GO\w+)=(.*)$/gm);
   return Object.fromEntries(Array.from(lines, ([, name = '', value = '']) => [name, value]));
 }
 

@@ -4,10 +4,10 @@ import path from 'node:path';
 import { oneAtATime } from '../../common/async';
 import { makePrivateFolder, sha256 } from '../../store/files';
 import { claim } from '../../store/lock';
+import { existing } from '../../store/look';
 import { isInside, outermost } from '../../workspace/paths';
 import { spawnTree, type Launch, type ProcessTree } from '../process-tree';
 import type { Cache } from './caches';
-import { existing } from './look';
 
 const LAUNCH_MS = 10_000;
 /** They hold in the enclosure's user namespace alone. A command gets a namespace of its own, and none of them. */

@@ -1,7 +1,7 @@
 // Where a workspace's repositories are, and which of their files make git run a program.
 import path from 'node:path';
+import { existing, tryLstat, tryListFolder, tryStat, tryReadText } from '../../store/look';
 import { isInside } from '../../workspace/paths';
-import { existing, linkStatOf, namesIn, statOf, textOf } from './look';
 
 const MAX_NESTED = 200;
 /** The keys that `git init`, `git clone` and `git remote add` write, and a name to commit under. */
@@ -20,10 +20,10 @@ export interface Repository {
 /** The repository that holds `root`, those directly below it, where the editor looks for them, and its submodules. */
 export function repositories(root: string, home: string): Repository[] {
   let top = root;
-  while (!linkStatOf(path.join(top, '.git')) && top !== path.dirname(top)) top = path.dirname(top);
+  while (!tryLstat(path.join(top, '.git')) && top !== path.dirname(top)) top = path.dirname(top);
   const own = repositoryAt(top, home);
-  const submodules = values(textOf(path.join(root, '.gitmodules')), 'path');
-  const nested = [...new Set([...submodules, ...namesIn(root, 'folders')].slice(0, MAX_NESTED))]
+  const submodules = values(tryReadText(path.join(root, '.gitmodules')), 'path');
+  const nested = [...new Set([...submodules, ...tryListFolder(root, 'folders')].slice(0, MAX_NESTED))]
     .map((name) => path.join(root, name))
     .filter((folder) => folder !== root && isInside(root, folder))
     .flatMap((folder) => repositoryAt(folder, home) ?? []);
@@ -35,34 +35,34 @@ export function repositories(root: string, home: string): Repository[] {
 
 /** What must not stay of a repository that a command made: all but a folder with plain settings and no hooks. */
 export function unvetted(entry: string): string[] {
-  if (!linkStatOf(entry)?.isDirectory()) return [entry];
+  if (!tryLstat(entry)?.isDirectory()) return [entry];
   const [config, hooks] = [path.join(entry, 'config'), path.join(entry, 'hooks')];
   const plain = (line: string): boolean =>
     /^\s*(\[[^\]]*\]\s*|[#;].*)?$/.test(line) || PLAIN_KEYS.test(/^\s*(\w+)\s*=/.exec(line)?.[1] ?? '');
-  const text = textOf(config);
+  const text = tryReadText(config);
   return [
     ...(text && text.split('\n').every(plain) ? [] : [config]),
-    ...(namesIn(hooks).every((name) => name.endsWith('.sample')) ? [] : [hooks]),
+    ...(tryListFolder(hooks).every((name) => name.endsWith('.sample')) ? [] : [hooks]),
     path.join(entry, 'commondir'),
   ];
 }
 
 function repositoryAt(tree: string, home: string): Repository | undefined {
   const entry = path.join(tree, '.git');
-  const stats = statOf(entry);
+  const stats = tryStat(entry);
   if (!stats) return undefined;
-  const own = stats.isDirectory() ? entry : path.resolve(tree, /^gitdir: (.*)/.exec(textOf(entry))?.[1] ?? '.git');
-  const common = path.resolve(own, textOf(path.join(own, 'commondir')).trim());
-  const stores = existing([common, own]).filter((store) => store === entry || statOf(path.join(store, 'HEAD')));
-  const worktrees = namesIn(path.join(common, 'worktrees')).map((name) => path.join(common, 'worktrees', name));
-  const config = textOf(path.join(common, 'config'));
+  const own = stats.isDirectory() ? entry : path.resolve(tree, /^gitdir: (.*)/.exec(tryReadText(entry))?.[1] ?? '.git');
+  const common = path.resolve(own, tryReadText(path.join(own, 'commondir')).trim());
+  const stores = existing([common, own]).filter((store) => store === entry || tryStat(path.join(store, 'HEAD')));
+  const worktrees = tryListFolder(path.join(common, 'worktrees')).map((name) => path.join(common, 'worktrees', name));
+  const config = tryReadText(path.join(common, 'config'));
   const resolve = (base: string, value: string): string => path.resolve(base, value.replace(/^~(?=\/)/, home));
   const controls = [
     ...[...stores, ...worktrees, ...moduleStores(path.join(common, 'modules'))].flatMap((store) =>
       ['hooks', 'config', 'config.worktree', 'commondir'].map((name) => path.join(store, name)),
     ),
     // Husky points git at `.husky/_`, whose hooks run the scripts beside it.
-    ...values(`${config}\n${textOf(path.join(home, '.gitconfig'))}`, 'hooksPath').map((value) =>
+    ...values(`${config}\n${tryReadText(path.join(home, '.gitconfig'))}`, 'hooksPath').map((value) =>
       resolve(tree, value.replace(/\/_\/?$/, '')),
     ),
     ...values(config, 'path').map((value) => resolve(common, value)),
@@ -71,9 +71,9 @@ function repositoryAt(tree: string, home: string): Repository | undefined {
 }
 
 function moduleStores(folder: string, depth = 0): string[] {
-  return (depth > 8 ? [] : namesIn(folder, 'folders')).flatMap((name) => {
+  return (depth > 8 ? [] : tryListFolder(folder, 'folders')).flatMap((name) => {
     const store = path.join(folder, name);
-    if (!statOf(path.join(store, 'HEAD'))) return moduleStores(store, depth + 1);
+    if (!tryStat(path.join(store, 'HEAD'))) return moduleStores(store, depth + 1);
     return [store, ...moduleStores(path.join(store, 'modules'), depth + 1)];
   });
 }

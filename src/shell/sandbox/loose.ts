@@ -2,22 +2,22 @@
 // does not exist is checked when the command ends, and whatever has taken it is renamed. Nothing is deleted.
 import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
-import { messageOf } from '../../common/errors';
+import { attempt, messageOf } from '../../common/errors';
 import type { Root } from '../../protocol/workspace';
+import { tryLstat } from '../../store/look';
 import { unvetted } from './git';
-import { attempt, linkStatOf } from './look';
 import type { Profile } from './profile';
 
 /** Returns the check, which says what it did. */
 export function watchLoose({ loose, newRepositories }: Profile): () => string[] {
   const links = new Map(loose.map((file) => [file, linkAt(file)]));
   return () => {
-    const made = newRepositories.filter((entry) => linkStatOf(entry)).flatMap(unvetted);
+    const made = newRepositories.filter((entry) => tryLstat(entry)).flatMap(unvetted);
     return [...loose, ...made].flatMap((file) => {
       const link = links.get(file);
-      if (link === undefined ? !linkStatOf(file) : linkAt(file) === link) return [];
+      if (link === undefined ? !tryLstat(file) : linkAt(file) === link) return [];
       try {
-        const notes = linkStatOf(file)
+        const notes = tryLstat(file)
           ? [`${file} is protected: what appeared there was renamed to ${setAside(file)}.`]
           : [];
         if (link === undefined) return notes;
@@ -35,7 +35,7 @@ export function watchLoose({ loose, newRepositories }: Profile): () => string[] 
  * an empty folder to mount on, which git does not show. Returns those that were made.
  */
 export function placeSettingsFolders(roots: readonly Root[]): string[] {
-  const missing = roots.map((root) => path.join(root.path, '.vscode')).filter((folder) => !linkStatOf(folder));
+  const missing = roots.map((root) => path.join(root.path, '.vscode')).filter((folder) => !tryLstat(folder));
   for (const folder of missing) attempt(() => mkdirSync(folder));
   return missing;
 }
@@ -45,12 +45,12 @@ export function removeIfEmpty(folders: readonly string[]): void {
 }
 
 function linkAt(file: string): string | undefined {
-  return linkStatOf(file)?.isSymbolicLink() ? readlinkSync(file) : undefined;
+  return tryLstat(file)?.isSymbolicLink() ? readlinkSync(file) : undefined;
 }
 
 function setAside(file: string): string {
   let name = `${file}.blocked`;
-  for (let count = 2; linkStatOf(name); count++) name = `${file}.blocked-${count}`;
+  for (let count = 2; tryLstat(name); count++) name = `${file}.blocked-${count}`;
   renameSync(file, name);
   return name;
 }

@@ -1,8 +1,8 @@
 // A profile as bubblewrap's arguments.
 import { readFileSync } from 'node:fs';
 
+import { existing, isFolder, tryStat } from '../../store/look';
 import { foldersAbove, isInside, outermost } from '../../workspace/paths';
-import { existing, statOf } from './look';
 import type { Profile } from './profile';
 
 /** Where the machine's services keep their sockets: Docker, D-Bus, key agents, and WSL's way to run Windows programs. */
@@ -44,7 +44,7 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
     return under(emptied, file) && !emptied.includes(file) && !file.startsWith('/run/belay') ? [file] : [];
   });
   const bundles = profile.shown.filter((folder) => under(['/tmp', ...emptied, ...profile.hidden], folder));
-  const shown = [...new Set([...outermost(revealed).filter((file) => statOf(file)), ...roots, ...bundles])];
+  const shown = [...new Set([...outermost(revealed).filter((file) => tryStat(file)), ...roots, ...bundles])];
   const visible = (file: string): boolean => under(shown, file) || !under(['/tmp', '/dev', ...emptied], file);
   const masked = outermost([...profile.hidden, layout.scratch, ...hostSockets()].filter(visible), [
     ...roots,
@@ -65,9 +65,7 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
     ...open.map((folder) => bind('--bind', folder)),
     ...readOnly.map((file) => bind('--ro-bind', file)),
     ...masked.map((at): Mount =>
-      statOf(at)?.isDirectory()
-        ? { kind: '--tmpfs', at }
-        : { kind: '--ro-bind', at, from: layout.copies.get(at) ?? layout.empty },
+      isFolder(at) ? { kind: '--tmpfs', at } : { kind: '--ro-bind', at, from: layout.copies.get(at) ?? layout.empty },
     ),
   ];
   mounts.sort((a, b) => a.at.length - b.at.length);
@@ -89,5 +87,5 @@ export function mountArguments(profile: Profile, layout: Layout): string[] {
 function hostSockets(): string[] {
   const table = readFileSync('/proc/net/unix', 'utf8');
   const paths = new Set(Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), ([, file = '']) => file));
-  return existing([...paths].filter((file) => statOf(file)?.isSocket()));
+  return existing([...paths].filter((file) => tryStat(file)?.isSocket()));
 }

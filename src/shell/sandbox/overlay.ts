@@ -3,11 +3,12 @@
 import { randomBytes } from 'node:crypto';
 import { closeSync, constants, openSync, realpathSync, rmSync, statSync, symlinkSync, chmodSync } from 'node:fs';
 import path from 'node:path';
+import { attempt } from '../../common/errors';
 import type { Mounted, OverlayLayer, OverlayView } from '../../protocol/overlay';
 import { makePrivateFolder, removeTree } from '../../store/files';
+import { tryLstat, tryListFolder } from '../../store/look';
 import { foldersAbove, isInside } from '../../workspace/paths';
 import type { Enclosure } from './enclosure';
-import { attempt, linkStatOf, namesIn } from './look';
 import type { Profile } from './profile';
 import { quote } from './quote';
 
@@ -55,7 +56,7 @@ export async function mountOverlays(
 }
 
 function arrange({ root, folder }: OverlayLayer, work: string): string {
-  for (const name of namesIn(folder)) if (name.startsWith('work-')) removeTree(path.join(folder, name));
+  for (const name of tryListFolder(folder)) if (name.startsWith('work-')) removeTree(path.join(folder, name));
   for (const name of ['upper', 'view', work]) makePrivateFolder(path.join(folder, name));
   chmodSync(path.join(folder, 'upper'), statSync(root).mode & 0o7777);
   rmSync(path.join(folder, 'lower'), { force: true });
@@ -76,7 +77,7 @@ export function profileInViews(profile: Profile, views: readonly OverlayView[]):
     const steps = [file, ...foldersAbove(file)].filter(
       (step) => view && step !== view.root && isInside(view.root, step),
     );
-    return steps.every((step) => linkStatOf(inView(views, step, 'here'))?.isSymbolicLink() === false);
+    return steps.every((step) => tryLstat(inView(views, step, 'here'))?.isSymbolicLink() === false);
   };
   const inside = (file: string): boolean => views.some(({ root }) => isInside(root, file));
   const names = [...profile.readOnly, ...profile.loose];
@@ -88,7 +89,7 @@ export function profileInViews(profile: Profile, views: readonly OverlayView[]):
     readOnly,
     hidden: profile.hidden.filter(mountable),
     loose: here(names.filter((file) => !readOnly.includes(file))),
-    newRepositories: here(profile.newRepositories).filter((entry) => !linkStatOf(entry)),
+    newRepositories: here(profile.newRepositories).filter((entry) => !tryLstat(entry)),
   };
 }
 

@@ -1,6 +1,6 @@
+import { tryReadText } from '../../store/look';
 import { spawnTree } from '../process-tree';
 import type { Backend } from './backend';
-import { textOf } from './look';
 import type { Profile } from './profile';
 
 const PROBE_MS = 10_000;
@@ -30,7 +30,7 @@ export function remedyFor(cause: string): string {
   if (process.platform !== 'linux') return 'Start the editor or the terminal outside any other sandbox.';
   if (cause.endsWith('is not installed'))
     return 'Install the bubblewrap and util-linux packages, for example with `sudo apt install bubblewrap util-linux`.';
-  if (textOf('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1') {
+  if (tryReadText('/proc/sys/kernel/apparmor_restrict_unprivileged_userns').trim() === '1') {
     return 'AppArmor keeps bubblewrap from making user namespaces. Give /usr/bin/bwrap a profile with `userns,`, as docs/security.md shows.';
   }
   return 'bubblewrap needs unprivileged user namespaces. Allow them in the kernel (user.max_user_namespaces above 0) and, in a container, in its seccomp and AppArmor options.';

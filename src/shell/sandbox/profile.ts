@@ -3,9 +3,9 @@ import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
 import type { OverlayView } from '../../protocol/overlay';
 import type { Guard } from '../../protocol/pins';
+import { existing, isFolder, tryLstat, tryListFolder } from '../../store/look';
 import { foldersAbove, isInside, outermost } from '../../workspace/paths';
 import { repositories } from './git';
-import { existing, linkStatOf, namesIn, statOf } from './look';
 
 /** In each workspace folder: files that make the editor, or Belay, start a program. */
 const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];
@@ -91,7 +91,7 @@ export function profileOf(
     ...roots.flatMap((root) => [...PROTECTED, ...workspaceFiles(root)].map((name) => path.join(root, name))),
     ...(environment.pluginFiles?.() ?? []),
     ...STARTUP.map((name) => path.join(userHome, name)),
-    ...found.flatMap(({ entry, controls }) => [...controls, ...(statOf(entry)?.isDirectory() ? [] : [entry])]),
+    ...found.flatMap(({ entry, controls }) => [...controls, ...(isFolder(entry) ? [] : [entry])]),
     ...(access.git ? [] : stores),
     ...guards,
     // Belay runs these outside the sandbox.
@@ -99,19 +99,19 @@ export function profileOf(
   ];
   const readOnly = outermost(existing(names).filter(inWritable));
   // A link on the way to a protected name decides which file has that name.
-  const links = [...new Set(names.flatMap(foldersAbove))].filter((folder) => linkStatOf(folder)?.isSymbolicLink());
+  const links = [...new Set(names.flatMap(foldersAbove))].filter((folder) => tryLstat(folder)?.isSymbolicLink());
   const loose = [...new Set([...links, ...names, ...found.map(({ entry }) => entry)])].filter(
     (file) =>
       inWritable(file) &&
       !readOnly.some((folder) => isInside(folder, file)) &&
-      (linkStatOf(file)?.isSymbolicLink() ?? true),
+      (tryLstat(file)?.isSymbolicLink() ?? true),
   );
-  const newRepositories = roots.map((root) => path.join(root, '.git')).filter((entry) => !linkStatOf(entry));
+  const newRepositories = roots.map((root) => path.join(root, '.git')).filter((entry) => !tryLstat(entry));
   return { roots, hidden, shown, writable, readOnly, loose, newRepositories };
 }
 
 function workspaceFiles(root: string): string[] {
-  return namesIn(root).filter((name) => name.endsWith('.code-workspace'));
+  return tryListFolder(root).filter((name) => name.endsWith('.code-workspace'));
 }
 
 /** For the approval card, and for the model after a denial. */

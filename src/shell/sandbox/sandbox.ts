@@ -7,6 +7,7 @@ import type { Check } from '../../protocol/doctor';
 import type { Environment } from '../../protocol/environment';
 import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import { workspaceHome } from '../../store/home';
+import { tryStat } from '../../store/look';
 import { mountPostings } from '../../store/postings';
 import { rootOf } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
@@ -15,7 +16,6 @@ import type { Variables } from '../variables';
 import type { Backend, SandboxSetup } from './backend';
 import { openBubblewrap } from './bubblewrap';
 import { createGate, type Pass } from './gate';
-import { statOf } from './look';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
 import { probe, remedyFor } from './probe';
@@ -140,7 +140,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
 
   /** Renaming a file takes away the mounts on it, so the writers of all Belay processes are told which have one. */
   function postMounts({ readOnly, hidden }: Profile): (() => void) | undefined {
-    const files = [...readOnly, ...hidden].filter((file) => rootOf(parts.roots, file) && statOf(file)?.isFile());
+    const files = [...readOnly, ...hidden].filter((file) => rootOf(parts.roots, file) && tryStat(file)?.isFile());
     return files.length ? mountPostings(parts.home).post(files).withdraw : undefined;
   }
 

@@ -4,11 +4,11 @@ import net from 'node:net';
 import path from 'node:path';
 import { wrapCommandWithSandboxMacOS } from '@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js';
 import { makePrivateFolder } from '../../store/files';
+import { existing } from '../../store/look';
 import { isInside } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import type { Backend, SandboxSetup } from './backend';
 import { cachesOf, redirected } from './caches';
-import { existing } from './look';
 import type { Profile } from './profile';
 import { quote } from './quote';
 

@@ -1,5 +1,6 @@
 // Finds the places in files that a model's Markdown names, and makes buttons of them.
 import type { StateCore, Token } from 'markdown-it';
+import { attempt } from '../../common/errors';
 
 interface Location {
   path: string;
@@ -17,12 +18,8 @@ const IN_TEXT = /(?<![\w./\\:@\])-])([\w./@-]+\.[A-Za-z]\w*:[1-9]\d*(?:[:-]\d+)?
 
 /** A link's target, which may be percent-encoded. */
 export function locationOfLink(href: string): Location | undefined {
-  try {
-    const location = split(decodeURIComponent(href));
-    return isPath(location.path.replaceAll(' ', '_')) ? location : undefined;
-  } catch {
-    return undefined;
-  }
+  const location = attempt(() => split(decodeURIComponent(href)));
+  return location && isPath(location.path.replaceAll(' ', '_')) ? location : undefined;
 }
 
 /** Code such as `console.log` is no path: one has a folder or a line, or is among the known `files`. */
