@@ -1,5 +1,5 @@
 import { Conversation, withConversation } from '../conversation/conversation';
-import { openHost, type Host } from '../host/host';
+import { openHost, type Host, type HostParts } from '../host/host';
 import { openLog } from '../store/conversations';
 import { diskWorkspace } from '../workspace/disk';
 import type { Invocation } from './command';
@@ -7,9 +7,13 @@ import { conversationOf, warnOfDamage } from './conversation';
 import { cliMcpAccess } from './mcp-access';
 
 /** Runs `action` with a host, and leaves none of its processes behind. */
-export async function withHost<T>(invocation: Invocation, action: (host: Host) => Promise<T>): Promise<T> {
-  const { environment } = invocation;
-  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess: cliMcpAccess(invocation) });
+export async function withHost<T>(
+  { environment, options }: Pick<Invocation, 'environment' | 'options'>,
+  action: (host: Host) => Promise<T>,
+  parts: Pick<HostParts, 'secluded' | 'userEnvironment'> = {},
+): Promise<T> {
+  const mcpAccess = cliMcpAccess({ options });
+  const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess, ...parts });
   try {
     return await action(host);
   } finally {

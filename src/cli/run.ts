@@ -41,14 +41,14 @@ export const runCommand: Command = {
     limits.steps = positiveInteger('max-steps', options['max-steps']) ?? limits.steps;
     const unusable = options.profile === undefined ? undefined : profileProblem(environment.settings, options.profile);
     if (unusable) throw new UsageError(unusable);
-    const inbox = await taskOf(invocation);
+    const task = await taskOf(invocation);
     const model = await cliModel(invocation);
     const problems = preferenceProblems(environment.settings);
     problems.forEach(warn);
 
     const log = options.resume === undefined ? createLog(environment) : openLog(environment, options.resume);
     if (log.id.includes('.')) throw new UsageError(`${log.id} is a delegate's conversation, which cannot be resumed.`);
-    if (!inbox.length && !lastEvent(log.events, 'user_message')) throw new UsageError('A TASK is needed.');
+    if (!task && !lastEvent(log.events, 'user_message')) throw new UsageError('A TASK is needed.');
     const printer = options.json ? jsonPrinter(log.id) : textPrinter(log.events);
     log.subscribe(printer.event);
 
@@ -59,9 +59,8 @@ export const runCommand: Command = {
         .filter((notice) => !problems.includes(notice))
         .forEach(warn);
       for (const { text } of (await host.skills.latest()).problems) if (!problems.includes(text)) warn(text);
-      if (inbox[0] && textOf(inbox[0]).trimStart().startsWith('/')) {
-        inbox[0] = await (await import('./skills')).withSkill(host, inbox[0]);
-      }
+      const namesSkill = task && textOf(task).trimStart().startsWith('/');
+      const message = namesSkill ? await (await import('./skills')).withSkill(host, task) : task;
       const conversation = new Conversation(host, log, {
         model: () => Promise.resolve(model),
         profile: () => options.profile,
@@ -78,7 +77,7 @@ export const runCommand: Command = {
       });
       conversation.choices.mode = mode;
       return withConversation(conversation, async ({ stage }) => {
-        const ended = await conversation.send(inbox[0], signal);
+        const ended = await conversation.send(message, signal);
         if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
         return ended;
       });
@@ -96,10 +95,10 @@ function modeOf({ options, environment }: Invocation): Mode {
   return mode;
 }
 
-async function taskOf({ operands, options, signal }: Invocation): Promise<ContentPart[][]> {
+async function taskOf({ operands, options, signal }: Invocation): Promise<ContentPart[] | undefined> {
   const written = operands.join(' ');
   const text = written === '-' ? await unlessAborted(readAll(process.stdin), signal) : written;
-  if (text.trim()) return [[{ type: 'text', text }]];
+  if (text.trim()) return [{ type: 'text', text }];
   if (options.resume === undefined) throw new UsageError('A TASK is needed, as in: belay run "fix the failing test"');
-  return [];
+  return undefined;
 }

@@ -1,10 +1,9 @@
-import { openHost, type Host } from '../host/host';
+import type { Host } from '../host/host';
 import type { Environment } from '../protocol/environment';
 import { userEnvironment, type UserEnvironment } from '../shell/login-shell';
 import type { Variables } from '../shell/variables';
 import { fileSettings } from '../store/settings';
-import { diskWorkspace } from '../workspace/disk';
-import { cliMcpAccess } from './mcp-access';
+import { withHost } from './host';
 
 export interface Trial extends Pick<Environment, 'roots' | 'home'> {
   /** What commands may not read, beside the user's own Belay home. */
@@ -21,23 +20,18 @@ function sharedLogin(): Promise<UserEnvironment> {
 }
 
 /** Runs `action` with a host on a copy of a workspace. The user's settings hold; their records and grants stay apart. */
-export async function withTrialHost<T>(
+export function withTrialHost<T>(
   user: Environment,
   { roots, home, secluded = [], servers = false }: Trial,
   action: (host: Host) => Promise<T>,
 ): Promise<T> {
   const environment = { ...user, roots, home, settings: fileSettings(user.home, roots) };
-  const mcpAccess = cliMcpAccess({ options: { 'trust-workspace': servers } });
-  const host = openHost(environment, {
-    workspace: diskWorkspace(environment),
-    mcpAccess,
-    secluded: [user.home, ...secluded],
-    userEnvironment: sharedLogin,
-  });
-  try {
-    if (!servers) await host.mcp.close();
-    return await action(host);
-  } finally {
-    await host.close();
-  }
+  return withHost(
+    { environment, options: { 'trust-workspace': servers } },
+    async (host) => {
+      if (!servers) await host.mcp.close();
+      return action(host);
+    },
+    { secluded: [user.home, ...secluded], userEnvironment: sharedLogin },
+  );
 }

@@ -15,13 +15,13 @@ import type { StateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 import { describeDamage, type Log } from '../store/log';
 import { panelState, type PanelState } from '../store/panel-state';
-import type { Chat } from './editor';
 
 /** How often the draft is stored, and an idle conversation looks for what another window has logged. */
 const SYNC_MS = 1000;
 
-/** Which conversation the window shows. */
-export class WindowChat implements Chat {
+/** The conversation that the panel shows. It lives in the extension host, whether or not the panel is open. */
+export class Chat {
+  /** `undefined` until the first message of a new conversation. */
   conversation?: Conversation;
   readonly conversations: Conversations;
   /** The mode and the draft for the next conversation, while none is shown. They are stored with the panel's state. */
@@ -36,6 +36,7 @@ export class WindowChat implements Chat {
   private readonly logged = new vscode.EventEmitter<Logged>();
   private readonly streamed = new vscode.EventEmitter<Live>();
   private readonly drafted = new vscode.EventEmitter<Drafted>();
+  /** Fires when another conversation is shown, or `running`, `pending`, the mode or the profile changes. */
   readonly onDidChange = this.changed.event;
   readonly onDidLog = this.logged.event;
   readonly onDidStream = this.streamed.event;
@@ -95,6 +96,7 @@ export class WindowChat implements Chat {
     return this.conversation?.log;
   }
 
+  /** The conversation's log, begun now if need be. */
   ensureLog(): Log {
     return this.ensureConversation().log;
   }
@@ -103,14 +105,17 @@ export class WindowChat implements Chat {
     return this.conversation?.running ?? false;
   }
 
+  /** Ends the turn and the background jobs, and resolves once they have ended. */
   async stop(): Promise<void> {
     await this.conversation?.stop();
   }
 
+  /** The requests that wait for the user. One that was waiting at a reload returns with the same id. */
   pending(): readonly ApprovalRequest[] {
     return this.conversation?.questions.pending ?? [];
   }
 
+  /** False when that request is no longer waiting. */
   answer(requestId: string, answer: Answer): boolean {
     return this.conversation?.questions.answer(requestId, answer) ?? false;
   }
@@ -133,6 +138,7 @@ export class WindowChat implements Chat {
     this.changed.fire();
   }
 
+  /** Puts text in the message box. */
   draft(text: string): void {
     this.choices.add(text);
   }

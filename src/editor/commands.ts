@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import type { WindowChat } from './chat';
 import type { Editor } from './editor';
 import { reportErrors, VIEW_ID } from './panel/view';
 import { stopAsUser } from './review/activate';
@@ -7,7 +6,8 @@ import { switchTo } from './switch';
 import { startTour } from './tour';
 
 /** The chat's own commands. They work whether or not the panel is open. */
-export function activateChatCommands(editor: Editor, chat: WindowChat): void {
+export function activateChatCommands(editor: Editor): void {
+  const { chat } = editor;
   const commands: Record<string, () => unknown> = {
     'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
     'belay.newConversation': () => switchTo(chat),
@@ -15,7 +15,7 @@ export function activateChatCommands(editor: Editor, chat: WindowChat): void {
     'belay.stop': () => stopAsUser(chat),
     'belay.tour': async () => {
       await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
-      await startTour(editor, chat);
+      await startTour(editor);
     },
   };
   for (const [id, run] of Object.entries(commands)) {

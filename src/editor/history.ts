@@ -8,7 +8,7 @@ import { stagingFolder } from '../staging/stage';
 import { listConversations, openLog, type Listed } from '../store/conversations';
 import { exportMarkdown } from '../store/export';
 import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
-import type { WindowChat } from './chat';
+import type { Chat } from './chat';
 import { confirm } from './confirm';
 import { mayStop } from './review/activate';
 import { switchTo } from './switch';
@@ -27,7 +27,7 @@ interface Titled extends Listed {
 
 type Verb = 'open' | 'rename' | 'export' | 'delete';
 
-export async function showHistory(host: Host, chat: WindowChat): Promise<void> {
+export async function showHistory(host: Host, chat: Chat): Promise<void> {
   if (!listConversations(host).length) {
     void vscode.window.showInformationMessage(
       vscode.l10n.t('This workspace has no conversations yet. Send a message to begin one.'),
@@ -48,7 +48,7 @@ export async function showHistory(host: Host, chat: WindowChat): Promise<void> {
 
 async function pick(
   host: Host,
-  chat: WindowChat,
+  chat: Chat,
   query: string,
 ): Promise<{ verb: Verb; conversation: Titled; query: string } | undefined> {
   const verbs = new Map<vscode.QuickInputButton, Verb>([
@@ -144,7 +144,7 @@ async function exportToTab(host: Host, { id, title }: Titled): Promise<void> {
   await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'markdown', content }));
 }
 
-async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }: Titled): Promise<void> {
+async function confirmDelete(host: Host, chat: Chat, { id, folder, title }: Titled): Promise<void> {
   const detail = vscode.l10n.t(
     'Its messages, audit trail, staged changes and saved copies of files are erased for good. Your files stay as they are, and its changes to them can no longer be undone.',
   );
@@ -159,7 +159,7 @@ async function confirmDelete(host: Host, chat: WindowChat, { id, folder, title }
 }
 
 /** Ends its jobs and its layer's sandbox, and settles an apply that was cut short. One that runs elsewhere is left alone. */
-async function endConversation(chat: WindowChat, id: string, folder: string): Promise<void> {
+async function endConversation(chat: Chat, id: string, folder: string): Promise<void> {
   const { conversations } = chat;
   if (!conversations.has(id) && !existsSync(stagingFolder(folder))) return;
   await conversations.settled();

@@ -6,7 +6,7 @@ import { VIEW_ID, type PanelView } from './panel/view';
 import { commandIds } from './standby';
 import { offerSample } from './tour';
 
-/** In a window with no folder, a model can be set up and the tour taken. All else says what is needed. */
+/** In a window with no folder, a model can be set up and the tour taken. Other commands ask for a folder. */
 export function activateWithoutFolder(extension: vscode.ExtensionContext, view: PanelView): void {
   const openFolder = (): unknown => vscode.commands.executeCommand('vscode.openFolder');
   view.receive = ({ type }) => {
@@ -16,18 +16,14 @@ export function activateWithoutFolder(extension: vscode.ExtensionContext, view: 
     return undefined;
   };
   const explain = async (): Promise<void> => {
-    if (
-      await vscode.window.showInformationMessage(
-        vscode.l10n.t('Belay works in a folder. Open one first.'),
-        vscode.l10n.t('Open Folder'),
-      )
-    )
-      openFolder();
+    const chosen = await vscode.window.showInformationMessage(
+      vscode.l10n.t('Belay works in a folder. Open one first.'),
+      vscode.l10n.t('Open Folder'),
+    );
+    if (chosen) openFolder();
   };
-  const { setUpModel, pickModel } = modelFlows(
-    extension,
-    editorModels(extension, { settings: editorSettings(extension, []) }),
-  );
+  const models = editorModels(extension, { settings: editorSettings(extension, []) });
+  const { setUpModel, pickModel } = modelFlows(extension, models);
   const working: Record<string, () => unknown> = {
     'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
     'belay.setUpModel': setUpModel,

@@ -2,7 +2,7 @@ import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { openHost } from '../host/host';
 import { activateChanges } from './changes/activate';
-import { WindowChat } from './chat';
+import { Chat } from './chat';
 import { activateChatCommands } from './commands';
 import { activateContext } from './context/activate';
 import { editorEnvironment } from './environment';
@@ -61,7 +61,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
     mcpAccess: editorMcpAccess(extension),
   });
   const models = editorModels(extension, environment);
-  const chat = new WindowChat(host, () => models.current());
+  const chat = new Chat(host, () => models.current());
   close = async () => {
     close = () => Promise.resolve();
     await chat.close();
@@ -69,7 +69,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView): void {
   };
 
   const editor = new Panel(extension, host, chat, models, view);
-  activateChatCommands(editor, chat);
+  activateChatCommands(editor);
   activateAttachments(editor);
   activateModels(editor, models);
   activateReview(editor);

@@ -4,11 +4,10 @@ import os from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { Editor } from './editor';
-import type { WindowChat } from './chat';
 import { mayStop } from './review/activate';
 import { SAMPLE_NAME, TOUR_TASK, tourModel } from './tour-recording';
 
-export async function startTour({ extension, host }: Editor, chat: WindowChat): Promise<void> {
+export async function startTour({ extension, host, chat }: Editor): Promise<void> {
   const manifest = await readFile(path.join(host.roots[0].path, 'package.json'), 'utf8').catch(() => '');
   if (!manifest.includes(`"name": "${SAMPLE_NAME}"`)) return offerSample(extension);
   if (!host.trusted())
@@ -21,11 +20,8 @@ export async function offerSample(extension: vscode.ExtensionContext): Promise<v
   const detail = vscode.l10n.t(
     'The tour runs on a copy of a small sample project, in a new window. Start it from the Belay panel there.',
   );
-  if (
-    (await vscode.window.showInformationMessage(vscode.l10n.t('Take the tour?'), { modal: true, detail }, open)) !==
-    open
-  )
-    return;
+  const question = vscode.l10n.t('Take the tour?');
+  if (!(await vscode.window.showInformationMessage(question, { modal: true, detail }, open))) return;
   const copy = path.join(await mkdtemp(path.join(os.tmpdir(), 'belay-')), SAMPLE_NAME);
   await cp(extension.asAbsolutePath('media/sample'), copy, { recursive: true });
   await vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(copy), { forceNewWindow: true });

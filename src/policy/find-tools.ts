@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { success } from '../common/results';
+import { listNames } from '../common/text';
 import type { Tool } from '../protocol/tool';
 import { searchTools, topicsOf } from './tool-search';
 
@@ -11,7 +12,7 @@ const MAX_ARRIVING_LENGTH = 210;
 
 /**
  * Searches `deferred`. `displacedBy` names the loaded tools that would make way for these.
- * `arriving` are the servers whose tools are still to come.
+ * `arriving` are the MCP servers that are still starting, and so have not listed their tools.
  */
 export function findTools(
   deferred: readonly Tool[],
@@ -19,7 +20,7 @@ export function findTools(
   arriving: readonly string[] = [],
 ): Tool {
   const pending = arriving.length
-    ? ` MCP servers still starting: ${listNames([...arriving].sort(), MAX_ARRIVING_LENGTH)}.`
+    ? ` MCP servers still starting: ${namesWithin([...arriving].sort(), MAX_ARRIVING_LENGTH)}.`
     : '';
   return defineTool({
     id: 'find_tools',
@@ -71,14 +72,14 @@ function describeServers(servers: [string, Tool[]][]): string {
       .join(', ');
     if (Buffer.byteLength(text) <= MAX_CATALOGUE_LENGTH) return text;
   }
-  return listNames(
+  return namesWithin(
     servers.map(([name]) => name),
     MAX_CATALOGUE_LENGTH,
   );
 }
 
-function listNames(names: readonly string[], maxBytes: number): string {
+function namesWithin(names: readonly string[], maxBytes: number): string {
   let length = 0;
-  const shown = names.filter((name) => (length += Buffer.byteLength(name) + 2) <= maxBytes);
-  return shown.join(', ') + (shown.length < names.length ? ` and ${names.length - shown.length} more` : '');
+  const fitting = names.filter((name) => (length += Buffer.byteLength(name) + 2) <= maxBytes);
+  return listNames(names, fitting.length);
 }

@@ -1,4 +1,5 @@
 // Ranks tools for a query: BM25 over name, description and parameters, with stems and near-synonyms.
+import { isRecord } from '../common/json';
 import type { Tool } from '../protocol/tool';
 import { stem, synonymsOf, termsOf } from './tool-vocabulary';
 
@@ -77,9 +78,9 @@ function ownName({ id }: Tool): string {
 }
 
 function parameterText(schema: unknown): string[] {
-  if (typeof schema !== 'object' || schema === null) return [];
-  const { description, properties, items, enum: values } = schema as Record<string, unknown>;
-  const members = typeof properties === 'object' && properties !== null ? Object.entries(properties) : [];
+  if (!isRecord(schema)) return [];
+  const { description, properties, items, enum: values } = schema;
+  const members = isRecord(properties) ? Object.entries(properties) : [];
   return [
     ...[description, values].flat().filter((text) => typeof text === 'string'),
     ...members.flatMap(([name, member]) => [name, ...parameterText(member)]),

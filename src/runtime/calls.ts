@@ -3,8 +3,7 @@ import { lastEvent } from '../common/events';
 import type { ApprovalRequest } from '../protocol/approval';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
-import type { ToolResult } from '../protocol/results';
-import { onlyReads, runCall } from './pipeline';
+import { onlyReads, runCall, type EndedCall } from './pipeline';
 import { redactData, redactParts } from './redaction';
 import type { Runtime } from './runtime';
 
@@ -28,14 +27,7 @@ export async function runCalls(
     next += batch.length;
     const runs = batch.map((call) => ({
       call,
-      ended: runCall({
-        runtime,
-        call,
-        exposures,
-        signal,
-        inTurn,
-        restored: call.id === restored?.callId ? restored : undefined,
-      }),
+      ended: runCall({ runtime, call, exposures, signal, inTurn, restored }),
     }));
     // Handles every rejection now; the loop below throws the first, and only once nothing is still running.
     const settled = Promise.allSettled(runs.map(({ ended }) => ended));
@@ -52,11 +44,7 @@ function batchSize(calls: readonly CallPart[], exposures: readonly Exposure[]): 
   return barrier < 0 ? calls.length : Math.max(barrier, 1);
 }
 
-async function logResult(
-  runtime: Runtime,
-  call: CallPart,
-  { result, ms }: { result: ToolResult; ms: number },
-): Promise<void> {
+async function logResult(runtime: Runtime, call: CallPart, { result, ms }: EndedCall): Promise<void> {
   const { redactor, context, scope } = runtime;
   await breathe();
   await redactor.refresh();

@@ -14,23 +14,25 @@ export interface CallInput extends Pick<Subject, 'runtime' | 'inTurn'> {
   call: CallPart;
   exposures: readonly Exposure[];
   signal: AbortSignal;
+  /** The request that was waiting when the host ended. It counts only for the call that it names. */
   restored?: ApprovalRequest;
 }
 
-interface Ended {
+export interface EndedCall {
   result: ToolResult;
   /** Time spent running, without the wait for the user before it. */
   ms: number;
 }
 
 /** Whatever goes wrong becomes the call's result. Only a log that cannot be written is thrown. */
-export async function runCall(input: CallInput): Promise<Ended> {
+export async function runCall(input: CallInput): Promise<EndedCall> {
   const { runtime, call, signal } = input;
   try {
     signal.throwIfAborted();
     const scope = { ...runtime.scope, callId: call.id, ownerCall: runtime.scope.delegatedBy ?? call.id, signal };
     const subject = { ...input, exposure: permitted(input), scope };
-    return await prepareAndRun(subject, parseArguments(call.arguments), input.restored);
+    const restored = input.restored?.callId === call.id ? input.restored : undefined;
+    return await prepareAndRun(subject, parseArguments(call.arguments), restored);
   } catch (error) {
     if (error instanceof StorageError) throw error;
     return { result: signal.aborted ? notStarted('the user stopped the turn') : observe(error), ms: 0 };
@@ -64,7 +66,7 @@ async function prepareAndRun(
   subject: Subject,
   args: Record<string, unknown>,
   restored?: ApprovalRequest,
-): Promise<Ended> {
+): Promise<EndedCall> {
   const { exposure, scope } = subject;
   const { tool } = exposure;
   let prepared = await (restored?.preview && tool.restore
@@ -94,7 +96,7 @@ function revised(command: string, result: ToolResult): ToolResult {
   return { ...result, parts: [{ type: 'text', text: `The user changed the command to: ${command}` }, ...result.parts] };
 }
 
-async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowance): Promise<Ended> {
+async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowance): Promise<EndedCall> {
   const { runtime, scope, exposure } = subject;
   const { callId } = scope;
   scope.journal.append(

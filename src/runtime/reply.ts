@@ -10,12 +10,10 @@ import type { ToolResult } from '../protocol/results';
 const USABLE_ID = /^[\w-]{1,64}$/;
 const MAX_CALLS = 128;
 
-export function logReply(
-  journal: Journal,
-  step: number,
-  reply: Reply,
-  cap: number,
-): { kind: 'continue'; calls: CallPart[] } | TurnOutcome {
+/** `continue` has the calls to run, which may be none: the model then gets another step. */
+export type StepOutcome = { kind: 'continue'; calls: CallPart[] } | TurnOutcome;
+
+export function logReply(journal: Journal, step: number, reply: Reply, cap: number): StepOutcome {
   const message = withUniqueIds(reply.message, step, usedIds(journal));
   journal.append({ type: 'assistant_message', step, ...reply, message });
   const calls = callsOf(message);

@@ -2,19 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessAborted } from '../common/async';
 import { describeIssues, messageOf } from '../common/errors';
-import type { TurnOutcome } from '../protocol/events';
-import type { CallPart } from '../protocol/messages';
 import { Reply, type Model, type ModelError, type ModelRequest } from '../protocol/model';
 import { backoff } from './backoff';
 import { noteOnce } from './notices';
 import { toolOffer } from './offer';
-import { logReply } from './reply';
+import { logReply, type StepOutcome } from './reply';
 import { room } from './room';
 import type { Runtime } from './runtime';
 import { stuckReason } from './stuck';
-
-/** `continue` has the calls to run, which may be none: the model then gets another step. */
-export type StepOutcome = { kind: 'continue'; calls: CallPart[] } | TurnOutcome;
 
 /** Makes one model request and logs the reply. A logged call that is not returned has been given its result. */
 export async function takeStep(runtime: Runtime, step: number, signal: AbortSignal): Promise<StepOutcome> {

@@ -11,7 +11,10 @@ const MAX_MALFORMED = 2;
 const MAX_CUTS = 3;
 /** Bounds the cost of a step. A longer cycle ends at the turn's limits. */
 const STEPS_SEEN = 20;
-/** Tools that change nothing, and whose results carry no facts that say so. */
+/**
+ * Tools that change nothing, and whose results carry no facts that say so. A `read` side effect is not enough: a retry
+ * may well go differently after waiting for a job, or after a delegate has run.
+ */
 const LOOK_UPS = [
   'find_tools',
   'recall',

@@ -101,8 +101,7 @@ async function pin(editor: Editor, typed: string, file?: string): Promise<void> 
   if (!existing) log.append({ type: 'pinned', ...made }, { durable: true });
 
   const paths = made.guarded ? [] : pathsIn(made, host.roots).map((path) => displayPath(host.roots, path));
-  // A notification renders links, and the text may be a file's.
-  const label = firstLine(text, 80).replaceAll('](', '] (');
+
   const first = paths.slice(0, 3).join(', ');
   const offer = paths.length
     ? [
@@ -112,7 +111,7 @@ async function pin(editor: Editor, typed: string, file?: string): Promise<void> 
       ]
     : [];
   void vscode.window
-    .showInformationMessage(withoutLinks(vscode.l10n.t('Pinned: {0}', label)), ...offer)
+    .showInformationMessage(withoutLinks(vscode.l10n.t('Pinned: {0}', firstLine(text, 80))), ...offer)
     .then((chosen) => {
       if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id);
     });

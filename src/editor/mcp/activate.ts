@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
-import { messageOf } from '../../common/errors';
 import { printable } from '../../mcp/printable';
 import type { Server } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 import { auditTabs } from '../audit/panel';
 import type { Editor } from '../editor';
-import { withoutLinks } from '../panel/view';
+import { reportErrors } from '../panel/view';
 import { markProblems } from '../problem-marks';
 import { addServer } from './add';
 import { announcer } from './announce';
@@ -93,13 +92,9 @@ export function activateMcp(editor: Editor): void {
   mcp.list();
 }
 
-/** As `reportErrors`, for errors that may quote a server's control characters. */
-async function reporting(action: () => unknown): Promise<void> {
-  try {
-    await action();
-  } catch (error) {
-    void vscode.window.showErrorMessage(withoutLinks(printable(messageOf(error))));
-  }
+/** An error may quote a server's control characters. */
+function reporting(action: () => unknown): Promise<void> {
+  return reportErrors(action, printable);
 }
 
 function flip(mcp: McpServers, row: Row, on: boolean): void {

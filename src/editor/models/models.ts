@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { oneAtATime } from '../../common/async';
 import { openModel } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { readModelSettings, SetupError, type ModelSettings } from '../../models/settings';
@@ -10,7 +11,7 @@ import { openEditorModel } from './language-model';
 export interface EditorModels {
   /** The same model until its settings or key change. Rejects with a message for the user. */
   current(): Promise<Model>;
-  /** Keys and settings are written one at a time. `current` waits for all of `writes`, so no step meets half of them. */
+  /** Keys and settings are written one at a time. `current` waits for all of `writes`, so it never sees only some. */
   change(writes: () => Promise<void>): Promise<void>;
   /** `undefined` until a model is set up. */
   label(): string | undefined;
@@ -25,7 +26,7 @@ export function editorModels(
   const changed = new vscode.EventEmitter<void>();
   const read = (): ReturnType<typeof readModelSettings> => readModelSettings(environment.settings);
   let opening: Promise<Model> | undefined;
-  let changes: Promise<unknown> = Promise.resolve();
+  const inOrder = oneAtATime();
   let replaced = new AbortController();
   const forget = (): void => {
     opening = undefined;
@@ -57,17 +58,13 @@ export function editorModels(
 
   return {
     async current() {
-      await changes;
+      await inOrder(() => Promise.resolve());
       return (opening ??= open().catch((error: unknown) => {
         opening = undefined;
         throw error;
       }));
     },
-    change(writes) {
-      const written = changes.then(writes);
-      changes = written.catch(() => undefined);
-      return written;
-    },
+    change: inOrder,
     label: () => nameOf(read().values),
     settings: () => read().values,
     onDidChange: changed.event,

@@ -12,19 +12,15 @@ import type { ImagePart } from '../../protocol/messages';
 import type { FromView, StagedSummary, Status, ToView } from '../../protocol/panel';
 import type { Log } from '../../store/log';
 import { hostText, hostTitle } from '../../wording/host-text';
-import type { WindowChat } from '../chat';
+import type { Chat } from '../chat';
 import type { Editor, OpenStaged } from '../editor';
+import type { EditorModels } from '../models/models';
 import { stopAsUser } from '../review/activate';
 import { startTour } from '../tour';
 import { followLink } from './links';
 import { Mentions } from './mentions';
 import { Resend } from './resend';
 import { VIEW_ID, withoutLinks, type PanelView } from './view';
-
-interface ModelChoice {
-  label(): string | undefined;
-  onDidChange: vscode.Event<void>;
-}
 
 /** Connects the chat to its view. The editor's other parts reach the panel through this. */
 export class Panel implements Editor {
@@ -41,8 +37,8 @@ export class Panel implements Editor {
   constructor(
     readonly extension: vscode.ExtensionContext,
     readonly host: Host,
-    readonly chat: WindowChat,
-    private readonly models: ModelChoice,
+    readonly chat: Chat,
+    private readonly models: EditorModels,
     private readonly view: PanelView,
   ) {
     this.feed = new Feed(
@@ -106,7 +102,7 @@ export class Panel implements Editor {
     else this.feed.show((this.shown = chat.log())?.events ?? []);
     view.setWaiting(chat.pending().length);
     const [request] = chat.pending();
-    // An edit announces itself by its diff.
+    // An edit needs no notification, since its diff opens in the editor.
     if (request && request.id !== this.announced && !view.visible && request.preview?.kind !== 'edit') {
       void vscode.window
         .showInformationMessage(
@@ -155,7 +151,7 @@ export class Panel implements Editor {
         chat.setMode(message.mode);
         return;
       case 'tour':
-        return startTour(this, chat);
+        return startTour(this);
       case 'detail':
         this.postDetail(message.callId);
         return;

@@ -8,7 +8,7 @@ import { followMessage } from '../../store/titles';
 import { changesOf } from '../../undo/history';
 import { rewind } from '../../undo/rewind';
 import { undoSince } from '../changes/undo';
-import type { WindowChat } from '../chat';
+import type { Chat } from '../chat';
 import type { Editor } from '../editor';
 import { stopAsUser } from '../review/activate';
 
@@ -18,7 +18,7 @@ export class Resend {
 
   constructor(
     private readonly editor: Editor,
-    private readonly chat: WindowChat,
+    private readonly chat: Chat,
   ) {}
 
   /** `seq` is a message that began a turn. For the one that is being edited, only `undo` changes. */

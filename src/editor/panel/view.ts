@@ -53,11 +53,12 @@ export class PanelView implements vscode.WebviewViewProvider {
   }
 }
 
-export async function reportErrors(action: () => unknown): Promise<void> {
+/** Shows the user what `action` throws, after passing the message through `clean`. */
+export async function reportErrors(action: () => unknown, clean = (text: string): string => text): Promise<void> {
   try {
     await action();
   } catch (error) {
-    void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+    void vscode.window.showErrorMessage(withoutLinks(clean(messageOf(error))));
   }
 }
 

@@ -1,12 +1,11 @@
 // The list of remembered approvals, and a warning when a rule cannot be read.
 import * as vscode from 'vscode';
-import { messageOf } from '../../common/errors';
 import { conversationGrants, describeGrant } from '../../policy/grants';
 import { readRules } from '../../policy/rules';
 import { readPatterns } from '../../policy/secrets/user-patterns';
 import type { Grant } from '../../protocol/decision';
 import type { Editor } from '../editor';
-import { withoutLinks } from '../panel/view';
+import { reportErrors, withoutLinks } from '../panel/view';
 
 interface Row extends vscode.QuickPickItem {
   revoke?: () => void;
@@ -53,12 +52,10 @@ function showGrants(editor: Editor): void {
   };
   const choose = (row: Row | undefined): void => {
     if (row === rules) return void openSettings();
-    try {
+    void reportErrors(() => {
       row?.revoke?.();
       fill(items());
-    } catch (error) {
-      void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
-    }
+    });
   };
   list.title = vscode.l10n.t('Remembered Approvals');
   list.onDidAccept(() => choose(list.activeItems[0]));
@@ -81,12 +78,7 @@ function rows({ host, chat }: Editor): Row[] {
   ];
   const log = chat.log();
   const revokeHere = (grant: Grant): void => {
-    const release = log?.hold();
-    try {
-      log?.append({ type: 'revoked', pattern: describeGrant(host.roots, grant), grant }, { durable: true });
-    } finally {
-      release?.();
-    }
+    log?.append({ type: 'revoked', pattern: describeGrant(host.roots, grant), grant }, { durable: true });
   };
   return [
     ...section(vscode.l10n.t('This conversation'), log ? conversationGrants(log)() : [], revokeHere),

@@ -1,8 +1,9 @@
 // Keeps a review open for each edit that waits for approval.
 import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors';
+import type { Chat } from '../chat';
 import { confirm } from '../confirm';
-import type { Chat, Editor } from '../editor';
+import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
 import { rejectAll } from './ending';
 import { activateHandEdits } from './hand-edits';

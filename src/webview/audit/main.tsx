@@ -4,6 +4,7 @@ import type { AuditEntry, AuditTrail, AuditUpdate } from '../../protocol/audit';
 import { describeChain, describeEntry } from '../../wording/audit';
 import { hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
+import { Icon } from '../panel/controls';
 import { postMessage } from '../post';
 
 const PAGE = 200;
@@ -40,7 +41,7 @@ function Trail({ trail: { conversation, chain, entries } }: { trail: AuditTrail 
   return (
     <>
       <p class={chain.intact ? 'chain' : 'chain bad'} role="status">
-        <span class={`codicon codicon-${chain.intact ? 'verified' : 'error'}`} aria-hidden="true" />
+        <Icon name={chain.intact ? 'verified' : 'error'} />
         <span>
           {t('Conversation {0}.', conversation)} {describeChain(chain)}
         </span>
@@ -89,7 +90,7 @@ function Call({ entry }: { entry: AuditEntry }): JSX.Element {
   return (
     <details class="call" onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <span class={`codicon codicon-chevron-${open ? 'down' : 'right'}`} aria-hidden="true" />
+        <Icon name={`chevron-${open ? 'down' : 'right'}`} />
         <time class="muted">{new Date(entry.time).toLocaleTimeString()}</time>
         <code>{entry.tool}</code>
         <span class="title muted">{hostTitle(entry.title ?? '')}</span>

@@ -5,6 +5,7 @@ import type { Detail } from '../../protocol/report-view';
 import { hostText, hostTitle } from '../../wording/host-text';
 import { figure, layerName } from '../../wording/report';
 import { t } from '../l10n';
+import { Icon } from '../panel/controls';
 import { post } from './host';
 
 /** The rows of one layer that are drawn at first, and then with each click. */
@@ -135,7 +136,7 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
       <tr>
         <td>
           <button class="toggle" aria-expanded={open} onClick={toggle}>
-            <span class={`codicon codicon-chevron-${open ? 'down' : 'right'}`} aria-hidden="true" />
+            <Icon name={`chevron-${open ? 'down' : 'right'}`} />
             <span>
               {hostTitle(source)} {news && <span class="chip">{news}</span>}
             </span>
@@ -155,7 +156,7 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
               aria-label={t('Pin {0}', hostTitle(source))}
               onClick={() => post({ type: 'pinItem', id })}
             >
-              <span class="codicon codicon-pin" aria-hidden="true" />
+              <Icon name="pin" />
             </button>
           )}
         </td>

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { ShownPin } from '../../protocol/report-view';
 import { t } from '../l10n';
+import { Icon } from '../panel/controls';
 import { post } from './host';
 
 export function Pins({ pins }: { pins: ShownPin[] }): JSX.Element {
@@ -20,7 +21,7 @@ export function Pins({ pins }: { pins: ShownPin[] }): JSX.Element {
       </div>
       {pins.map(({ id, label, paths, hard }) => (
         <div key={id} class="line pin">
-          <span class={`codicon codicon-${hard ? 'lock' : 'pinned'}`} aria-hidden="true" />
+          <Icon name={hard ? 'lock' : 'pinned'} />
           <span class="grow">{label}</span>
           {hard && <span class="chip">{t('Read-only: {0}', paths.join(', '))}</span>}
           {paths.length > 0 && (
@@ -38,7 +39,7 @@ export function Pins({ pins }: { pins: ShownPin[] }): JSX.Element {
             aria-label={t('Unpin {0}', label)}
             onClick={() => post({ type: 'unpin', id })}
           >
-            <span class="codicon codicon-close" aria-hidden="true" />
+            <Icon name="close" />
           </button>
         </div>
       ))}

@@ -5,6 +5,7 @@ import type { Detail, ReportState, ToReport } from '../../protocol/report-view';
 import { hostText } from '../../wording/host-text';
 import { describeChanges, figure } from '../../wording/report';
 import { t } from '../l10n';
+import { Button, Icon } from '../panel/controls';
 import { LayerBar, StepChart } from './Charts';
 import { Items } from './Items';
 import { Pins } from './Pins';
@@ -59,7 +60,7 @@ function App(): JSX.Element | null {
       <div role="status">
         {finding && (
           <p class={`answer ${finding.status}`}>
-            <span class={`codicon codicon-${ICONS[finding.status]}`} aria-hidden="true" /> {hostText(finding.answer)}
+            <Icon name={ICONS[finding.status]} /> {hostText(finding.answer)}
           </p>
         )}
       </div>
@@ -78,15 +79,13 @@ function Header({ state: { steps, following, pins }, report }: { state: ReportSt
   const index = steps.findIndex(({ step }) => step === report.step);
   const last = steps.at(-1)?.step ?? report.step;
   const go = (label: string, icon: string, to?: { step: number }): JSX.Element => (
-    <button
-      class="icon"
-      title={label}
-      aria-label={label}
+    <Button
+      look="icon"
+      icon={icon}
+      label={label}
       disabled={!to}
       onClick={() => post({ type: 'step', step: to?.step })}
-    >
-      <span class={`codicon codicon-${icon}`} aria-hidden="true" />
-    </button>
+    />
   );
   return (
     <header>
