@@ -5,7 +5,7 @@ import { messageOf } from '../common/errors';
 import { deleteConversation } from '../conversation/delete';
 import type { Host } from '../host/host';
 import { stagingFolder } from '../staging/stage';
-import { listConversations, openLog, type Listed } from '../store/conversations';
+import { listConversations, openLog, type ListedConversation } from '../store/conversations';
 import { exportMarkdown } from '../store/export';
 import { findInConversation, MAX_TITLE, rename, titleOf } from '../store/titles';
 import type { Chat } from './chat';
@@ -21,7 +21,7 @@ interface Row extends vscode.QuickPickItem {
   conversation?: Titled;
 }
 
-interface Titled extends Listed {
+interface Titled extends ListedConversation {
   title: string;
 }
 

@@ -3,7 +3,7 @@ import { messageOf } from '../common/errors';
 import type { Classifier, CommandRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Dialect } from '../syntax/shell';
-import type { Finding } from './commands/findings';
+import type { PartFinding } from './commands/findings';
 import { isStricter } from './risk';
 
 /** Linux passes no longer argument to a shell. */
@@ -29,8 +29,8 @@ export function createClassifier(
   };
 }
 
-function riskOf(findings: readonly Finding[]): CommandRisk {
-  const strictest = findings.reduce<Finding | undefined>((a, b) => (!a || outranks(b, a) ? b : a), undefined);
+function riskOf(findings: readonly PartFinding[]): CommandRisk {
+  const strictest = findings.reduce<PartFinding | undefined>((a, b) => (!a || outranks(b, a) ? b : a), undefined);
   return {
     class: strictest?.class ?? 'read',
     reason: strictest?.reason ?? 'The command runs no program.',
@@ -46,12 +46,12 @@ function riskOf(findings: readonly Finding[]): CommandRisk {
 }
 
 /** Among equals, the first that is more than a `cd` gives the reason. */
-function outranks(later: Finding, earlier: Finding): boolean {
+function outranks(later: PartFinding, earlier: PartFinding): boolean {
   return isStricter(later.class, earlier.class) || (later.class === earlier.class && earlier.words[0] === 'cd');
 }
 
 /** A script's hash says nothing when the same command may write the script first. */
-function isRewritten(finding: Finding, findings: readonly Finding[]): boolean {
+function isRewritten(finding: PartFinding, findings: readonly PartFinding[]): boolean {
   const file = finding.script && path.basename(finding.words[(finding.stem ?? 0) - 1] ?? '');
   if (!file) return false;
   const writers = findings.filter((other) => other.class === 'write' && other.words[0] !== 'chmod');

@@ -9,9 +9,9 @@ import { covers, describeGrant, isSameSubject } from './grants';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import { pathMatcher } from './path-rules';
 import { allowsCommand, restrictsCommand } from './command-rules';
-import { ruleDecision, type Verdict } from './rules';
+import { ruleDecision, type PolicyVerdict } from './rules';
 
-const MODES: Record<CommandClass, Record<Exclude<Mode, 'staged'>, Verdict>> = {
+const MODES: Record<CommandClass, Record<Exclude<Mode, 'staged'>, PolicyVerdict>> = {
   read: { 'read-only': 'allow', review: 'allow', auto: 'allow' },
   build: { 'read-only': 'deny', review: 'allow', auto: 'allow' },
   write: { 'read-only': 'deny', review: 'ask', auto: 'allow' },

@@ -1,10 +1,10 @@
 import type { Decision, Grant, Mode } from '../protocol/decision';
 import type { Guard } from '../protocol/pins';
-import type { Place } from './protected';
+import type { Locations } from './protected';
 import type { Rule } from './rules';
 
 /** Everything that one decision depends on. */
-export interface Situation extends Place {
+export interface Situation extends Locations {
   mode: Mode;
   guards: readonly Guard[];
   /** Deny rules, then ask rules, then allow rules. */

@@ -10,13 +10,13 @@ import type { Tool } from '../protocol/tool';
 import { conversationGrants, describeGrant, type Grants } from './grants';
 import { judgeEffect } from './judge-effect';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
-import type { Place } from './protected';
+import type { Locations } from './protected';
 import { matchesStars, readRules, ruleDecision, type Rule } from './rules';
 import { readPatterns } from './secrets/user-patterns';
 
 const MAX_PATTERN_LENGTH = 300;
 
-interface Parts extends Place, Pick<Environment, 'settings' | 'trusted'> {
+interface Parts extends Locations, Pick<Environment, 'settings' | 'trusted'> {
   grants: Grants;
   redactor: Pick<Redactor, 'redact'>;
   /** The `--allow` globs. */

@@ -5,7 +5,7 @@ import type { Settings } from '../protocol/environment';
 import { Risk } from '../protocol/mcp';
 import type { Tool } from '../protocol/tool';
 
-const Profile = z.strictObject({
+const ToolProfile = z.strictObject({
   description: z.string().optional(),
   /** Globs over tool names. One that starts with `!` excludes. */
   tools: z
@@ -18,14 +18,14 @@ const Profile = z.strictObject({
     .optional(),
   maxRisk: Risk.optional(),
 });
-export type Profile = z.infer<typeof Profile>;
+export type ToolProfile = z.infer<typeof ToolProfile>;
 
-const Profiles = z.record(z.string(), Profile);
+const Profiles = z.record(z.string(), ToolProfile);
 
 /** A name can be defined at several levels. All of them apply, so a repository can only narrow the user's profile. */
-export function readProfiles(settings: Settings): { profiles: Map<string, Profile[]>; problems: string[] } {
+export function readProfiles(settings: Settings): { profiles: Map<string, ToolProfile[]>; problems: string[] } {
   const { user, workspace, problems } = settings.read('profiles', Profiles);
-  const profiles = new Map<string, Profile[]>();
+  const profiles = new Map<string, ToolProfile[]>();
   for (const level of [user ?? {}, ...workspace.map(({ value }) => value)]) {
     for (const [name, profile] of Object.entries(level)) profiles.set(name, [...(profiles.get(name) ?? []), profile]);
   }

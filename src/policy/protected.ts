@@ -6,7 +6,7 @@ import type { Environment } from '../protocol/environment';
 import { tryLstat } from '../store/look';
 import { isInside, realPath, rootOf } from '../workspace/paths';
 
-export interface Place extends Pick<Environment, 'home' | 'roots'> {
+export interface Locations extends Pick<Environment, 'home' | 'roots'> {
   /** The files that name plugins' MCP servers, or could. */
   pluginFiles?: () => readonly string[];
 }
@@ -25,17 +25,17 @@ const POWERFUL = [
 const CREDENTIALS = ['.ssh', '.aws', '.azure', '.gnupg', '.kube', '.docker', '.config/gcloud', '.config/gh', '.netrc'];
 
 /** Why an edit to `target` always needs the user, if it does. */
-export function powerOf(place: Place, target: string): string | undefined {
-  if (isBelays(place, target)) return 'Belay keeps its own settings and records there';
+export function powerOf(locations: Locations, target: string): string | undefined {
+  if (isBelays(locations, target)) return 'Belay keeps its own settings and records there';
   if (holdsCredentials(target)) return 'it holds credentials';
-  const root = rootOf(place.roots, target)?.path ?? path.parse(target).root;
+  const root = rootOf(locations.roots, target)?.path ?? path.parse(target).root;
   const segments = segmentsOf(root, target);
   if (segments.at(-1)?.endsWith('.code-workspace')) return 'the editor takes settings and tasks from there';
   const isNamed = (name: string): boolean =>
     segments.includes(name) || (isLink(path.join(root, name)) && leadsTo(path.join(root, name), target));
   const why = POWERFUL.find(({ names }) => names.some(isNamed))?.why;
   const inPlugin = (file: string): boolean => segmentsOf(root, file).join('/') === segments.join('/');
-  return why ?? (place.pluginFiles?.().some(inPlugin) ? NAMES_SERVERS : undefined);
+  return why ?? (locations.pluginFiles?.().some(inPlugin) ? NAMES_SERVERS : undefined);
 }
 
 /** macOS ignores case. Windows also ignores trailing dots and spaces, and reads `NAME:stream` as NAME. */
@@ -47,7 +47,7 @@ function segmentsOf(root: string, file: string): string[] {
 }
 
 /** Belay's home can lie in the workspace, as when the user's home folder is opened. */
-export function isBelays({ home, roots }: Place, target: string): boolean {
+export function isBelays({ home, roots }: Locations, target: string): boolean {
   const root = rootOf(roots, target);
   return root !== undefined && leadsTo(home, target) && (root.path === realPath(home) || !leadsTo(home, root.path));
 }

@@ -31,10 +31,10 @@ const Rules = z
   )
   .max(1000, 'more than 1,000 rules');
 
-export type Verdict = Decision['verdict'];
+export type PolicyVerdict = Decision['verdict'];
 
 export interface Rule {
-  verdict: Verdict;
+  verdict: PolicyVerdict;
   subject: (typeof SUBJECTS)[number];
   pattern: string;
   reason?: string;
@@ -49,7 +49,7 @@ export interface RuleList {
 }
 
 /** A workspace's allow rules are left out: a repository can only tighten. */
-export function readRules(settings: Settings, verdict: Verdict): RuleList {
+export function readRules(settings: Settings, verdict: PolicyVerdict): RuleList {
   const { user = [], workspace, problems } = settings.read(`permissions.${verdict}`, Rules);
   const levels = [{ root: undefined, value: user }, ...(verdict === 'allow' ? [] : workspace)];
   const rules = levels.flatMap(({ root, value }) =>

@@ -1,7 +1,7 @@
 // Turns a range of output into text for the model, so that no cut lets a part of a secret through.
 import type { Redactions } from '../protocol/decision';
 import type { Redactor } from '../protocol/policy';
-import type { Output } from './output';
+import type { JobOutput } from './output';
 
 /** How far a secret may reach across a cut and still be recognised. An 8,192-bit private key is under half of it. */
 const MARGIN = 16 << 10;
@@ -24,27 +24,27 @@ export function plainText(bytes: Buffer): string {
 }
 
 /** The stretch that holds `offset`, or else the next one. Each stops short of a gap, where a secret may be cut. */
-export function readable(output: Output, offset: number): { from: number; to: number } {
+export function readable(output: JobOutput, offset: number): { from: number; to: number } {
   const { gap, total } = output;
   if (!gap) return { from: 0, to: total };
   return offset < gap.from - MARGIN ? { from: 0, to: gap.from - MARGIN } : { from: gap.to + MARGIN, to: total };
 }
 
 /** `offset`, moved back to the start of its line if that is near and after `floor`. */
-export function lineStart(output: Output, offset: number, floor: number): number {
+export function lineStart(output: JobOutput, offset: number, floor: number): number {
   const from = Math.max(floor, offset - LINE_SEARCH);
   const found = output.read(from, offset).lastIndexOf('\n');
   return found < 0 ? offset : from + found + 1;
 }
 
 /** The end of what a running command has written, less a last word that may be the first half of a secret. */
-export function settledEnd(output: Output): number {
+export function settledEnd(output: JobOutput): number {
   const end = output.read(Math.max(0, output.total - MARGIN), output.total).toString('latin1');
   return output.total - end.length + Math.max(end.lastIndexOf('\n'), end.lastIndexOf(' '), end.lastIndexOf('\r')) + 1;
 }
 
 /** Redacts the range together with a margin on each side, and only then takes the margins off. */
-export function excerpt(output: Output, from: number, to: number, redactor: Redactor): Excerpt {
+export function excerpt(output: JobOutput, from: number, to: number, redactor: Redactor): Excerpt {
   const start = Math.max(0, from - MARGIN);
   const bytes = output.read(start, Math.min(output.total, to + MARGIN));
   const mask = (part: Buffer): Excerpt => redactor.redact(plainText(part));

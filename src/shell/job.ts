@@ -4,7 +4,7 @@ import net from 'node:net';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
 import type { JobEnding, JobHandle } from '../protocol/tool';
-import type { Output } from './output';
+import type { JobOutput } from './output';
 import { spawnTree, type Launch, type ProcessTree } from './process-tree';
 import type { Pass } from './sandbox/gate';
 import type { Confined } from './sandbox/sandbox';
@@ -25,7 +25,7 @@ export interface JobLabel {
 
 export interface JobParts {
   launch: Launch;
-  output: Output;
+  output: JobOutput;
   pipe?: Pipe;
   confined?: Confined;
   /** Otherwise the input is empty. */
@@ -34,7 +34,7 @@ export interface JobParts {
 
 /** One command, from its launch until the last of its processes has gone. */
 export class Job implements JobHandle {
-  readonly output: Output;
+  readonly output: JobOutput;
   readonly pass: Pass | undefined;
   readonly ended: Promise<JobEnding>;
   readonly gone: Promise<void>;

@@ -10,7 +10,7 @@ export const TAIL_BYTES = 1 << 20;
  * A command's output, in bounded space: the end in memory and, when that is not all, the start in a file. The file
  * has no name, so nothing else can open it and a crash leaves nothing behind.
  */
-export class Output {
+export class JobOutput {
   total = 0;
   private head = 0;
   private file: number | undefined;

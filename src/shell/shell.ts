@@ -8,7 +8,7 @@ import type { Mounted, OverlayLayer } from '../protocol/overlay';
 import { workspaceHome } from '../store/home';
 import { Job, type JobLabel } from './job';
 import { userEnvironment, type UserEnvironment } from './login-shell';
-import { Output } from './output';
+import { JobOutput } from './output';
 import type { Launch } from './process-tree';
 import type { Access, Surroundings } from './sandbox/profile';
 import { openSandbox, type Sandbox } from './sandbox/sandbox';
@@ -87,7 +87,7 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
         launch: confined?.launch ?? plain,
         confined,
         pipe: await scratch.pipe(),
-        output: new Output(workspaceHome(environment)),
+        output: new JobOutput(workspaceHome(environment)),
         // Watchers and development servers quit when their input ends.
         input: label.background || (input && listeners.size > 0),
       });

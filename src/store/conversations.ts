@@ -12,7 +12,7 @@ import { LOG_VERSION, type Header } from './records';
 
 type Place = Pick<Environment, 'home' | 'roots'>;
 
-export interface Listed {
+export interface ListedConversation {
   id: string;
   folder: string;
   updatedAt: number;
@@ -47,7 +47,7 @@ function begin(folder: string, roots: readonly string[]): Log {
 }
 
 /** Most recently used first. */
-export function listConversations(place: Place): Listed[] {
+export function listConversations(place: Place): ListedConversation[] {
   const parent = path.join(workspaceHome(place), 'conversations');
   if (!existsSync(parent)) return [];
   return readdirSync(parent, { withFileTypes: true })

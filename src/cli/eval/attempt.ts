@@ -25,7 +25,7 @@ const OWN_FAILURES = ['overflow', 'refusal'];
 const ROUTINE = 'Review mode asks about this, and auto mode would not.';
 const SERVER_WAIT_MS = 30_000;
 
-export interface Setup extends Bench {
+export interface EvalSetup extends Bench {
   model: Model;
   conditions: Conditions;
   /** Takes each task's workspace, and the home that holds their conversations. */
@@ -33,7 +33,7 @@ export interface Setup extends Bench {
   onEvent: (event: Logged) => void;
 }
 
-export async function attemptTask(setup: Setup, task: Task): Promise<{ result: TaskResult; outcome: TurnOutcome }> {
+export async function attemptTask(setup: EvalSetup, task: Task): Promise<{ result: TaskResult; outcome: TurnOutcome }> {
   const { environment, conditions, folder, secluded, signal } = setup;
   // The model is told this path. A task's name there would be a hint, and would defeat the provider's prompt cache.
   const workspace = path.join(folder, 'project');

@@ -1,10 +1,10 @@
-import { summarise, type Conditions, type Run, type Summary, type TaskResult } from './report';
+import { summarise, type Conditions, type Run, type RunSummary, type TaskResult } from './report';
 import { signTest } from './statistics';
 
-export interface Comparison {
+export interface RunComparison {
   /** Over the tasks that both runs took in the same revision. */
-  before: { conditions: Conditions; summary: Summary };
-  after: { conditions: Conditions; summary: Summary };
+  before: { conditions: Conditions; summary: RunSummary };
+  after: { conditions: Conditions; summary: RunSummary };
   gained: string[];
   lost: string[];
   pValue: number;
@@ -12,7 +12,7 @@ export interface Comparison {
   leftOut: string[];
 }
 
-export function compare(before: Run, after: Run): Comparison {
+export function compare(before: Run, after: Run): RunComparison {
   const shared = (run: Run, other: Run): TaskResult[] => {
     const revisions = new Map(other.tasks.map(({ name, revision }) => [name, revision]));
     return run.tasks.filter(({ name, revision }) => revisions.get(name) === revision);

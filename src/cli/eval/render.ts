@@ -1,5 +1,5 @@
-import type { Comparison } from './compare';
-import { summarise, type Conditions, type Run, type Summary, type TaskResult } from './report';
+import type { RunComparison } from './compare';
+import { summarise, type Conditions, type Run, type RunSummary, type TaskResult } from './report';
 
 type Row = string[];
 
@@ -14,7 +14,7 @@ export function renderRun({ conditions, tasks, notRun }: Run): string {
   return paragraphs(table([head, ...rows]), table(totals), listed('Not run', notRun));
 }
 
-export function renderComparison({ before, after, gained, lost, pValue, leftOut }: Comparison): string {
+export function renderComparison({ before, after, gained, lost, pValue, leftOut }: RunComparison): string {
   const [left = [], right = []] = [before, after].map((run) => [
     ...conditionRows(run.conditions),
     ...summaryRows(run.summary),
@@ -44,7 +44,7 @@ function conditionRows(conditions: Conditions): Row[] {
   ];
 }
 
-function summaryRows(summary: Summary): Row[] {
+function summaryRows(summary: RunSummary): Row[] {
   const { solved, tasks, solveRate, solveRateInterval, inputTokens, outputTokens, costUsd } = summary;
   const rate = `${percent(solveRate)}; 95% interval ${solveRateInterval.map(percent).join(' to ')}`;
   return [

@@ -48,7 +48,7 @@ const Run = z.object({
 });
 export type Run = z.infer<typeof Run>;
 
-export interface Summary extends Figures {
+export interface RunSummary extends Figures {
   tasks: number;
   solved: number;
   errors: number;
@@ -59,7 +59,7 @@ export interface Summary extends Figures {
   cacheShare: number | null;
 }
 
-export function summarise(results: readonly TaskResult[]): Summary {
+export function summarise(results: readonly TaskResult[]): RunSummary {
   const count = (holds: (result: TaskResult) => boolean): number => results.filter(holds).length;
   const solved = count(({ verdict }) => verdict === 'solved');
   const figures = addFigures(results);

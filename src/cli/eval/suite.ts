@@ -4,14 +4,17 @@ import path from 'node:path';
 import { messageOf } from '../../common/errors';
 import type { Logged } from '../../protocol/events';
 import { plain } from '../terminal';
-import { attemptTask, type Setup } from './attempt';
+import { attemptTask, type EvalSetup } from './attempt';
 import { flawOf, type Bench } from './check';
 import { verdictOf } from './render';
 import { REPORT_FILE, reportOf, type Run } from './report';
 import type { Task } from './task';
 
 /** `problem` is why the run ended early. What had been finished by then is in `run`. */
-export async function runSuite(setup: Omit<Setup, 'onEvent'>, tasks: Task[]): Promise<{ run: Run; problem?: string }> {
+export async function runSuite(
+  setup: Omit<EvalSetup, 'onEvent'>,
+  tasks: Task[],
+): Promise<{ run: Run; problem?: string }> {
   const notRun = tasks.map(({ name }) => name);
   const run: Run = { startedAt: new Date().toISOString(), conditions: setup.conditions, tasks: [], notRun };
   try {

@@ -15,7 +15,7 @@ import type { Jobs } from '../../shell/jobs';
 import { createLog } from '../../store/conversations';
 import { confined, reasonToSkip } from './confine';
 import type { Copy } from './copy';
-import { differenceOf, tracesOf, type Difference, type Trace } from './trace';
+import { differenceOf, tracesOf, type CallDifference, type Trace } from './trace';
 
 /** Beside the calls, what tools and policy read from a log. */
 const CARRIED: Logged['type'][] = ['turn_started', 'user_message', 'step_started', 'pinned', 'unpinned', 'turn_ended'];
@@ -29,7 +29,7 @@ export interface Replayed {
   /** `recorded`: not run again, for `reason`. A command that differs only in what it printed is the `same`. */
   status: 'same' | 'diverged' | 'recorded';
   reason?: string;
-  difference?: Difference;
+  difference?: CallDifference;
 }
 
 export interface Recording {

@@ -17,7 +17,7 @@ export interface Trace {
   result?: ToolResult;
 }
 
-export interface Difference {
+export interface CallDifference {
   aspect: 'decision' | 'error' | 'exit code' | 'files' | 'result' | 'output';
   recorded: string;
   replayed: string;
@@ -41,8 +41,8 @@ export function tracesOf(events: readonly Logged[]): (callId: string) => Trace {
 }
 
 /** The first way in which they differ, from the cause towards its effects. */
-export function differenceOf(recorded: Trace, replayed: Trace): Difference | undefined {
-  const differ = (aspect: Difference['aspect'], show: (trace: Trace) => string): Difference | undefined =>
+export function differenceOf(recorded: Trace, replayed: Trace): CallDifference | undefined {
+  const differ = (aspect: CallDifference['aspect'], show: (trace: Trace) => string): CallDifference | undefined =>
     show(recorded) === show(replayed) ? undefined : { aspect, recorded: show(recorded), replayed: show(replayed) };
   const kind = recorded.result?.facts?.kind;
   // An edit's text has the editor's diagnostics and the user's remarks, and a refusal's depends on who was there.
@@ -56,7 +56,7 @@ export function differenceOf(recorded: Trace, replayed: Trace): Difference | und
   );
 }
 
-function decisionDifference(recorded: Trace, replayed: Trace): Difference | undefined {
+function decisionDifference(recorded: Trace, replayed: Trace): CallDifference | undefined {
   const [then, now] = [recorded, replayed].map(({ decisions }) => decisions[0]?.decision);
   if (!then || !now || then.verdict === now.verdict) return undefined;
   if (REMEMBERED.includes(then.rule) && now.verdict === 'ask') return undefined;
@@ -76,7 +76,7 @@ function exitCodeOf({ result }: Trace): string {
 }
 
 /** Ignored files are left out: caches and build output differ from run to run. */
-function filesDifference(recorded: Trace, replayed: Trace): Difference | undefined {
+function filesDifference(recorded: Trace, replayed: Trace): CallDifference | undefined {
   const filesOf = ({ changes }: Trace): Trace['changes'][number]['files'] => changes.flatMap(({ files }) => files);
   const command = recorded.result?.facts?.kind === 'command';
   const certain = [recorded, replayed].flatMap(filesOf).filter((file) => !file.uncertain && !(command && file.ignored));
@@ -89,7 +89,11 @@ function filesDifference(recorded: Trace, replayed: Trace): Difference | undefin
   return { aspect: 'files', recorded: stateOf(recorded, name), replayed: stateOf(replayed, name) };
 }
 
-function textDifference(aspect: Difference['aspect'], recorded: Trace, replayed: Trace): Difference | undefined {
+function textDifference(
+  aspect: CallDifference['aspect'],
+  recorded: Trace,
+  replayed: Trace,
+): CallDifference | undefined {
   const [then = [], now = []] = [recorded, replayed].map(({ result }) => textOf(result?.parts ?? []).split('\n'));
   const steady = (line: string | undefined): string | undefined =>
     line

@@ -11,7 +11,7 @@ import { announcer } from './announce';
 import { serverLogs } from './logs';
 import { pickProfile } from './profile';
 import { consentTexts, enterInputs, review, signIn } from './prompts';
-import { openPlace, serversTree, type Row } from './view';
+import { openPlace, serversTree, type McpRow } from './view';
 
 const REDRAW_MS = 150;
 
@@ -44,8 +44,8 @@ export function activateMcp(editor: Editor): void {
 
   const logs = serverLogs(mcp);
   const consents = consentTexts();
-  const command = (id: string, run: (row?: Row) => unknown): vscode.Disposable =>
-    vscode.commands.registerCommand(`belay.${id}`, (row?: Row) => reporting(() => run(row)));
+  const command = (id: string, run: (row?: McpRow) => unknown): vscode.Disposable =>
+    vscode.commands.registerCommand(`belay.${id}`, (row?: McpRow) => reporting(() => run(row)));
   const onServer = (
     id: string,
     run: (server: Server) => unknown,
@@ -97,7 +97,7 @@ function reporting(action: () => unknown): Promise<void> {
   return reportErrors(action, printable);
 }
 
-function flip(mcp: McpServers, row: Row, on: boolean): void {
+function flip(mcp: McpServers, row: McpRow, on: boolean): void {
   if (row.kind === 'server') mcp.switchServer(row.server, on);
   const tool = row.kind === 'tool' && mcp.tools().find(({ id }) => id === row.tool.id);
   if (tool) mcp.switchTool(tool, on);

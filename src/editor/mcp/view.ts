@@ -7,7 +7,7 @@ import { reportOf, type ToolReport } from '../../mcp/report';
 import type { Server, State } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 
-export type Row =
+export type McpRow =
   | { kind: 'server'; server: Server }
   | { kind: 'tool'; server: Server; tool: ToolReport }
   | { kind: 'remark'; text: string; command?: vscode.Command };
@@ -23,14 +23,14 @@ const STATES: Record<State, { label: string; icon: string; colour?: string; comm
 };
 const RISK_ICONS = { read: 'eye', write: 'edit', exec: 'terminal' };
 
-export interface ServersTree extends vscode.TreeDataProvider<Row> {
+export interface ServersTree extends vscode.TreeDataProvider<McpRow> {
   redraw(): void;
   dispose(): void;
 }
 
 export function serversTree(mcp: McpServers): ServersTree {
-  const changed = new vscode.EventEmitter<Row[] | undefined>();
-  let drawn: { servers: (Row & { kind: 'server' })[]; problems: string } | undefined;
+  const changed = new vscode.EventEmitter<McpRow[] | undefined>();
+  let drawn: { servers: (McpRow & { kind: 'server' })[]; problems: string } | undefined;
   return {
     onDidChangeTreeData: changed.event,
     dispose: () => changed.dispose(),
@@ -66,13 +66,13 @@ export function openPlace({ file, line = 1 }: Partial<Problem>): vscode.Command 
   return { title: vscode.l10n.t('Open'), command: 'vscode.open', arguments: [vscode.Uri.file(file), { selection }] };
 }
 
-function problemRow(problem: Problem): Row {
+function problemRow(problem: Problem): McpRow {
   const { file, text } = problem;
   const short = file ? text.replace(file, () => vscode.workspace.asRelativePath(file)) : text;
   return { kind: 'remark', text: short, command: openPlace(problem) };
 }
 
-function rowsUnder(mcp: McpServers, row: Row & { kind: 'server' }): Row[] {
+function rowsUnder(mcp: McpServers, row: McpRow & { kind: 'server' }): McpRow[] {
   const { server } = row;
   const { state, detail, tools, problems } = reportOf(mcp, server);
   const next = STATES[server.challenge ? 'needs-sign-in' : state].command;
@@ -80,8 +80,8 @@ function rowsUnder(mcp: McpServers, row: Row & { kind: 'server' }): Row[] {
   const explained = detail && mcp.switchedOn(server) && (state !== 'running' || server.challenge);
   return [
     ...(explained ? [{ kind: 'remark', text: detail, command } as const] : []),
-    ...tools.map((tool): Row => ({ kind: 'tool', server, tool })),
-    ...problems.map((text): Row => ({ kind: 'remark', text })),
+    ...tools.map((tool): McpRow => ({ kind: 'tool', server, tool })),
+    ...problems.map((text): McpRow => ({ kind: 'remark', text })),
   ];
 }
 

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Job } from '../../shell/job';
 import type { Shell } from '../../shell/shell';
 import type { Editor } from '../editor';
-import { JobTerminal, printable } from './job-terminal';
+import { JobTerminal, withoutControls } from './job-terminal';
 
 /** Commands follow each other in one terminal. Each that runs on gets its own. None takes the focus unasked. */
 export function activateTerminal(editor: Editor): void {
@@ -49,7 +49,7 @@ export function activateTerminal(editor: Editor): void {
 }
 
 function nameOf(job: Job, length: number): string {
-  return printable(job.label.command).replace(/\s+/g, ' ').slice(0, length);
+  return withoutControls(job.label.command).replace(/\s+/g, ' ').slice(0, length);
 }
 
 async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {

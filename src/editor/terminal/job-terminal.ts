@@ -33,7 +33,7 @@ export class JobTerminal implements vscode.Pseudoterminal {
     this.detach?.();
     this.job = job;
     this.line = new LineInput();
-    this.say(`\x1b[1m$ ${printable(job.label.command)}`);
+    this.say(`\x1b[1m$ ${withoutControls(job.label.command)}`);
     const next = follow(job, 0, FRAME_BYTES);
     const draw = (): void => this.write(colourOnly(next().toString()));
     const frames = setInterval(draw, FRAME_MS);
@@ -42,7 +42,7 @@ export class JobTerminal implements vscode.Pseudoterminal {
       this.detach = undefined;
       clearInterval(frames);
       draw();
-      for (const note of job.notes) this.say(`\x1b[33m${printable(note)}`);
+      for (const note of job.notes) this.say(`\x1b[33m${withoutControls(note)}`);
       this.say(`\x1b[2m${farewell(job)}\n`);
     };
     this.detach = detach;
@@ -99,7 +99,7 @@ function farewell({ ending, alive }: Job): string {
   return ending?.by === 'deadline' ? vscode.l10n.t('Stopped at its time limit.') : vscode.l10n.t('Stopped.');
 }
 
-export function printable(text: string): string {
+export function withoutControls(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, '\ufffd');
 }
 

@@ -12,9 +12,9 @@ import {
   quote,
   redirectFinding,
   scriptFinding,
-  type Finding,
+  type PartFinding,
 } from './findings';
-import { launchOf, type Launch } from './launchers';
+import { launchOf, type NestedLaunch } from './launchers';
 import { asksForVersion, canonical, gitSettings, tableFinding, unlisted } from './program';
 import { locate } from './targets';
 
@@ -35,7 +35,7 @@ const PACKAGED = new Map([
 const TEST_SCRIPT = /(?:^|\/)(?:(?:bin|script)\/(?:test|doctest|rspec)|runtests\.py)$/;
 const ACTIVATION = /(?:^|\/)(?:bin\/activate|\.cargo\/env|nvm\.sh|conda\.sh)$/;
 
-export interface Place {
+export interface CommandPlace {
   assets: string;
   dialect: Dialect;
   /** Follows each `cd`. */
@@ -43,7 +43,7 @@ export interface Place {
   nesting: number;
 }
 
-export async function examine(text: string, place: Place): Promise<Finding[]> {
+export async function examine(text: string, place: CommandPlace): Promise<PartFinding[]> {
   if (FORK_BOMB.test(text)) return [{ words: [text], class: 'forbidden', reason: 'The command is a fork bomb.' }];
   const { steps, understood } = await parseShell(place.assets, place.dialect, text);
   const findings = await examineSteps(steps, place);
@@ -53,11 +53,11 @@ export async function examine(text: string, place: Place): Promise<Finding[]> {
 /** A guess may mistake prose for a command, so it can make the user be asked, but cannot forbid. */
 async function guess(
   text: string,
-  place: Place,
+  place: CommandPlace,
   reason = 'Belay cannot parse all of the command.',
-): Promise<Finding[]> {
+): Promise<PartFinding[]> {
   const guessed = await examineSteps(roughScript(text).steps, { ...place });
-  const capped = guessed.map((finding): Finding => ({
+  const capped = guessed.map((finding): PartFinding => ({
     ...finding,
     class: finding.class === 'forbidden' ? 'destructive' : finding.class,
     opaque: true,
@@ -65,10 +65,10 @@ async function guess(
   return [opaque([], reason), ...capped];
 }
 
-async function examineSteps(steps: readonly ShellStep[], place: Place): Promise<Finding[]> {
+async function examineSteps(steps: readonly ShellStep[], place: CommandPlace): Promise<PartFinding[]> {
   if (steps.length > MAX_STEPS)
     return [opaque([], 'The command has over 2,000 parts, too many to judge.', 'destructive')];
-  const findings: (Finding | undefined)[] = [];
+  const findings: (PartFinding | undefined)[] = [];
   for (const step of steps) {
     if (step.kind === 'run') findings.push(...(await examineWords(step.words, place, step.input)));
     else findings.push(step.kind === 'assign' ? assignmentFinding(step.name, step.value) : redirectFinding(step));
@@ -76,7 +76,7 @@ async function examineSteps(steps: readonly ShellStep[], place: Place): Promise<
   return findings.filter((finding) => finding !== undefined);
 }
 
-async function examineWords(words: readonly Word[], place: Place, input?: Word): Promise<Finding[]> {
+async function examineWords(words: readonly Word[], place: CommandPlace, input?: Word): Promise<PartFinding[]> {
   const [name, ...args] = words;
   if (!name) return [];
   const texts = words.map(({ text }) => text);
@@ -109,7 +109,7 @@ async function examineWords(words: readonly Word[], place: Place, input?: Word):
   ];
 }
 
-async function examineCall(call: Call, words: string[], place: Place): Promise<Finding[]> {
+async function examineCall(call: Call, words: string[], place: CommandPlace): Promise<PartFinding[]> {
   if (asksForVersion(call))
     return [{ words, class: 'read', reason: `${quote(words.join(' '))} only prints information.` }];
   const launch = launchOf(call);
@@ -121,10 +121,10 @@ async function examineCall(call: Call, words: string[], place: Place): Promise<F
   return launch.kind === 'runner' ? inner : [...inner, launcher];
 }
 
-async function follow(launch: Launch, call: Call, words: string[], place: Place): Promise<Finding[]> {
+async function follow(launch: NestedLaunch, call: Call, words: string[], place: CommandPlace): Promise<PartFinding[]> {
   switch (launch.kind) {
     case 'wrapper': {
-      const findings: Finding[] = [];
+      const findings: PartFinding[] = [];
       for (const command of launch.commands) findings.push(...(await examineWords(command, place, call.input)));
       return launch.each ? findings.map(forEachItem) : findings;
     }
@@ -135,11 +135,11 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
       }));
       const findings = await examineWords(named, place, call.input);
       const offset = words.length - launch.words.length;
-      return findings.flatMap((finding): Finding[] => {
+      return findings.flatMap((finding): PartFinding[] => {
         if (finding.words.length !== launch.words.length) return [finding];
         // `npx cat` is whichever package has that name.
         const own = finding.class === 'read' && !/^(?:pip|json\.tool)$/.test(finding.words[0] ?? '');
-        const outer: Finding = {
+        const outer: PartFinding = {
           ...finding,
           class: own ? 'build' : finding.class,
           words,
@@ -197,7 +197,7 @@ async function follow(launch: Launch, call: Call, words: string[], place: Place)
 }
 
 /** `xargs rm` and `find -exec rm` delete as widely as `rm -r`. */
-function forEachItem(finding: Finding): Finding {
+function forEachItem(finding: PartFinding): PartFinding {
   const deletes = /^(?:rm|unlink|kill)$/.test(programName(finding.words[0] ?? '')) && finding.class === 'write';
   if (deletes)
     return opaque(

@@ -9,7 +9,7 @@ import { isDisk, isSink, locate } from './targets';
 
 const MAX_SCRIPT_BYTES = 8 * 1024 * 1024;
 
-export interface Finding extends CommandPart {
+export interface PartFinding extends CommandPart {
   reason: string;
   writesGit?: boolean;
   /** No row of the table knows the program. */
@@ -27,7 +27,7 @@ export function isInstalled(folder: string): boolean {
   return INSTALLED.test(folder) && !folder.includes('..');
 }
 
-export function assignmentFinding(name: string, value: string): Finding | undefined {
+export function assignmentFinding(name: string, value: string): PartFinding | undefined {
   if (!POWERFUL.test(name)) return undefined;
   const harmless =
     name === 'PATH'
@@ -37,7 +37,7 @@ export function assignmentFinding(name: string, value: string): Finding | undefi
   return { words: [`${name}=${value}`], class: 'unknown', reason: `Setting ${name} changes which programs run.` };
 }
 
-export function redirectFinding({ target, writes }: Extract<ShellStep, { kind: 'redirect' }>): Finding | undefined {
+export function redirectFinding({ target, writes }: Extract<ShellStep, { kind: 'redirect' }>): PartFinding | undefined {
   const { text, dynamic } = target;
   const words = ['>', text];
   if (/^\/dev\/(?:tcp|udp)\//.test(text)) return { words, class: 'network', reason: `${quote(text)} is a connection.` };
@@ -47,7 +47,7 @@ export function redirectFinding({ target, writes }: Extract<ShellStep, { kind: '
   return { words, class: 'write', opaque: dynamic, reason: `The command writes to ${quote(text)}.` };
 }
 
-export function scriptFinding(words: string[], file: Word, stem: number, cwd: string | undefined): Finding {
+export function scriptFinding(words: string[], file: Word, stem: number, cwd: string | undefined): PartFinding {
   const script = scriptHash(file.text, cwd);
   return {
     words,
@@ -60,7 +60,7 @@ export function scriptFinding(words: string[], file: Word, stem: number, cwd: st
 }
 
 /** A part whose words do not say what it will do. */
-export function opaque(words: string[], reason: string, kind: CommandClass = 'unknown'): Finding {
+export function opaque(words: string[], reason: string, kind: CommandClass = 'unknown'): PartFinding {
   return { words, class: kind, reason, opaque: true };
 }
 

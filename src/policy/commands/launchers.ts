@@ -2,7 +2,7 @@
 import type { Dialect, Word } from '../../syntax/shell';
 import { hasExactly, type Call } from './call';
 
-export type Launch =
+export type NestedLaunch =
   /** The command's own words decide. With `each`, it is run for items that the text does not show. */
   | { kind: 'wrapper'; commands: Word[][]; each?: boolean }
   /** A tool of the project, such as `npx tsc`. With `fetches`, one that is missing is downloaded. */
@@ -41,7 +41,7 @@ const RUNNER_VALUED =
 const SHELL = /^(?:sh|bash|zsh|dash|ksh|ash|fish)$/;
 const INTERPRETER = /^(?:python|node|tsx|ts-node|ruby|perl|php|lua|rscript|julia|osascript|source|\.)$/;
 
-export function launchOf(call: Call): Launch | undefined {
+export function launchOf(call: Call): NestedLaunch | undefined {
   const { program, args } = call;
   if (program === 'command' && /^-[vV]$/.test(args[0]?.text ?? '')) return { kind: 'wrapper', commands: [] };
   const wrapper = WRAPPERS.get(program);
@@ -80,7 +80,7 @@ export function launchOf(call: Call): Launch | undefined {
   return INTERPRETER.test(program) ? interpreter(call) : undefined;
 }
 
-function executed({ program, args }: Call): Launch | undefined {
+function executed({ program, args }: Call): NestedLaunch | undefined {
   const starts = program === 'find' ? /^-(?:exec|ok)(?:dir)?$/ : /^-[a-zA-Z]*[xX]$|^--exec(?:-batch)?$/;
   const commands: Word[][] = [];
   let open: Word[] | undefined;
@@ -92,7 +92,7 @@ function executed({ program, args }: Call): Launch | undefined {
   return commands.length > 0 ? { kind: 'wrapper', commands, each: true } : undefined;
 }
 
-function shell(call: Call): Launch | undefined {
+function shell(call: Call): NestedLaunch | undefined {
   const [first, ...rest] = afterOptions(call.args, '-o -O -eo -euo -euxo');
   const own = call.args.slice(0, call.args.length - rest.length).map(({ text }) => text);
   const dialect = call.program === 'fish' ? undefined : 'bash';
@@ -102,7 +102,7 @@ function shell(call: Call): Launch | undefined {
   return call.input ? { kind: 'shell', code: call.input, dialect } : { kind: 'code' };
 }
 
-function powerShell(args: readonly Word[]): Launch {
+function powerShell(args: readonly Word[]): NestedLaunch {
   const at = args.findIndex(({ text }) => /^-(?:c|com\w*|f|file|e|ec|enc\w*)$/i.test(text));
   const option = args[at]?.text.charAt(1).toLowerCase();
   const rest = at < 0 ? afterOptions(args, '-ExecutionPolicy') : args.slice(at + 1);
@@ -114,7 +114,7 @@ function powerShell(args: readonly Word[]): Launch {
   return { kind: 'shell', code, dialect: 'powershell' };
 }
 
-function interpreter(call: Call): Launch | undefined {
+function interpreter(call: Call): NestedLaunch | undefined {
   const { program, args } = call;
   const words = afterOptions(args, '-W -X -r --require --import --loader -I');
   const own = { ...call, options: args.slice(0, args.length - words.length).map(({ text }) => text) };

@@ -3,7 +3,7 @@ import path from 'node:path';
 import type { Dialect } from '../../syntax/shell';
 import { programName } from '../command-rules';
 import { valuesOf, type Call } from './call';
-import { opaque, quote, scriptHash, type Finding } from './findings';
+import { opaque, quote, scriptHash, type PartFinding } from './findings';
 import { lookUp } from './lookup';
 import { ALIASES } from './table/powershell';
 
@@ -31,7 +31,7 @@ export function asksForVersion({ program, args }: Call): boolean {
   );
 }
 
-export function tableFinding(call: Call, words: string[]): Finding | undefined {
+export function tableFinding(call: Call, words: string[]): PartFinding | undefined {
   const match = lookUp(call);
   if (!match) return undefined;
   const { rule, depth, dependsOnArguments } = match;
@@ -51,14 +51,14 @@ export function tableFinding(call: Call, words: string[]): Finding | undefined {
   };
 }
 
-export function unlisted(call: Call, words: string[]): Finding {
+export function unlisted(call: Call, words: string[]): PartFinding {
   const stem = /^[a-z][\w:-]*$/.test(words[1] ?? '') ? 2 : 1;
   const subject = quote([call.program, ...words.slice(1, stem)].join(' '));
   return { words, class: 'unknown', reason: `Belay has no rule for ${subject}.`, stem, unlisted: true };
 }
 
 /** Many of git's settings name a program to run. */
-export function gitSettings(call: Call): Finding[] {
+export function gitSettings(call: Call): PartFinding[] {
   if (call.program !== 'git') return [];
   const leading = {
     ...call,

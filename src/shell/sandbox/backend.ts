@@ -3,7 +3,7 @@ import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
 import type { Variables } from '../variables';
-import type { Profile, Surroundings } from './profile';
+import type { SandboxProfile, Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
 export interface SandboxSetup extends Surroundings {
@@ -21,9 +21,9 @@ export interface Backend {
   mountsOnly: boolean;
   alive(): boolean;
   /** `held` is given while other commands run, and collects descriptors that the child must get from its fifth on. */
-  command(launch: Launch, profile: Profile, held?: number[]): Launch;
+  command(launch: Launch, profile: SandboxProfile, held?: number[]): Launch;
   /** Outlasts the backend, and has either the machine's network or none. */
-  server(launch: Launch, profile: Profile, network: boolean): Launch;
+  server(launch: Launch, profile: SandboxProfile, network: boolean): Launch;
   /** Whether a command got as far as running, from the child's fourth descriptor. Implies a PID namespace. */
   started?: (child: ChildProcess) => Promise<boolean>;
   /** Throws with the system's own words. */

@@ -14,7 +14,7 @@ import { cachesOf, redirected } from './caches';
 import { openEnclosure } from './enclosure';
 import { mountArguments } from './mounts';
 import { inView, mountOverlays } from './overlay';
-import type { Profile } from './profile';
+import type { SandboxProfile } from './profile';
 
 const SYSTEM_FOLDERS = ['/usr/bin', '/bin', '/usr/local/bin'];
 const PRIVATE_CACHES = '/run/belay/caches';
@@ -50,7 +50,7 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
 
   const wrap = (
     launch: Launch,
-    profile: Profile,
+    profile: SandboxProfile,
     kind: 'command' | 'server',
     flags: string[],
     held?: number[],

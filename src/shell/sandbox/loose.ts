@@ -6,10 +6,10 @@ import { attempt, messageOf } from '../../common/errors';
 import type { Root } from '../../protocol/workspace';
 import { tryLstat } from '../../store/look';
 import { unvetted } from './git';
-import type { Profile } from './profile';
+import type { SandboxProfile } from './profile';
 
 /** Returns the check, which says what it did. */
-export function watchLoose({ loose, newRepositories }: Profile): () => string[] {
+export function watchLoose({ loose, newRepositories }: SandboxProfile): () => string[] {
   const links = new Map(loose.map((file) => [file, linkAt(file)]));
   return () => {
     const made = newRepositories.filter((entry) => tryLstat(entry)).flatMap(unvetted);

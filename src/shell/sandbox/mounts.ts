@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 
 import { existing, isFolder, tryStat } from '../../store/look';
 import { foldersAbove, isInside, outermost } from '../../workspace/paths';
-import type { Profile } from './profile';
+import type { SandboxProfile } from './profile';
 
 /** Where the machine's services keep their sockets: Docker, D-Bus, key agents, and WSL's way to run Windows programs. */
 const SERVICE_FOLDERS = ['/run', '/var/run', '/mnt/wsl', '/mnt/wslg'];
@@ -32,7 +32,7 @@ interface Mount {
   from?: string;
 }
 
-export function mountArguments(profile: Profile, layout: Layout): string[] {
+export function mountArguments(profile: SandboxProfile, layout: Layout): string[] {
   const { roots, writable, readOnly } = profile;
   const emptied = existing(SERVICE_FOLDERS);
   const bind = (kind: Mount['kind'], at: string): Mount => ({ kind, at, from: at });

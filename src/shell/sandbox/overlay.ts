@@ -9,8 +9,8 @@ import { makePrivateFolder, removeTree } from '../../store/files';
 import { tryLstat, tryListFolder } from '../../store/look';
 import { foldersAbove, isInside } from '../../workspace/paths';
 import type { Enclosure } from './enclosure';
-import type { Profile } from './profile';
-import { quote } from './quote';
+import type { SandboxProfile } from './profile';
+import { shellQuote } from './quote';
 
 /** No mtab, no canonical paths, no helper programs. */
 const PLAIN = '-n -c -i';
@@ -27,7 +27,9 @@ export async function mountOverlays(
   const places = layers.map((layer) => ({ root: layer.root, folder: arrange(layer, work) }));
   const inEach = (program: string, words: string): Promise<PromiseSettledResult<void>[]> =>
     Promise.allSettled(
-      places.map(({ folder }) => enclosure.run(`cd ${quote(folder)} && ${quote(program)} ${PLAIN} ${words} view`)),
+      places.map(({ folder }) =>
+        enclosure.run(`cd ${shellQuote(folder)} && ${shellQuote(program)} ${PLAIN} ${words} view`),
+      ),
     );
   const orThrow = (results: PromiseSettledResult<void>[]): void => {
     for (const result of results) if (result.status === 'rejected') throw result.reason;
@@ -71,7 +73,7 @@ export function inView(views: readonly OverlayView[], file: string, side: 'sourc
 }
 
 /** A profile is made from the user's files, and a protected one may have been made or removed in the overlay alone. */
-export function profileInViews(profile: Profile, views: readonly OverlayView[]): Profile {
+export function profileInViews(profile: SandboxProfile, views: readonly OverlayView[]): SandboxProfile {
   const mountable = (file: string): boolean => {
     const view = views.find(({ root }) => isInside(root, file));
     const steps = [file, ...foldersAbove(file)].filter(

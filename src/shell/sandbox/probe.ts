@@ -1,13 +1,13 @@
 import { tryReadText } from '../../store/look';
 import { spawnTree } from '../process-tree';
 import type { Backend } from './backend';
-import type { Profile } from './profile';
+import type { SandboxProfile } from './profile';
 
 const PROBE_MS = 10_000;
 const MARK = 'belay-sandbox-works';
 
 /** Launches a command as every other is launched. Throws with the sandbox's own words unless it ran. */
-export async function probe(backend: Backend, profile: Profile): Promise<void> {
+export async function probeSandbox(backend: Backend, profile: SandboxProfile): Promise<void> {
   const echo = { file: '/bin/sh', args: ['-c', `echo ${MARK}`], cwd: '/', env: { PATH: '/usr/bin:/bin' } };
   const tree = spawnTree(backend.command(echo, profile), ['ignore', 'pipe', 'pipe', 'pipe']);
   const { child } = tree;

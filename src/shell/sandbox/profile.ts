@@ -44,7 +44,7 @@ export interface Access {
 }
 
 /** Paths are real and exist, unless said otherwise. `hidden` beats `readOnly`, which beats `writable`. */
-export interface Profile {
+export interface SandboxProfile {
   roots: string[];
   writable: string[];
   readOnly: string[];
@@ -70,7 +70,7 @@ export function profileOf(
   access: Access,
   denied: readonly string[] = [],
   bundles: readonly string[] = [],
-): Profile {
+): SandboxProfile {
   const roots = existing(environment.roots.map((root) => root.path));
   const hidden = existing([environment.home, ...CREDENTIALS.map((name) => path.join(userHome, name)), ...denied]);
   // A folder that has become a link since it was found may lead anywhere.

@@ -1,4 +1,4 @@
 /** One word of a POSIX shell's command line, whatever it holds. */
-export function quote(word: string): string {
+export function shellQuote(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }

@@ -18,8 +18,8 @@ import { openBubblewrap } from './bubblewrap';
 import { createGate, type Pass } from './gate';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
-import { probe, remedyFor } from './probe';
-import { profileOf, type Access, type Profile, type Surroundings } from './profile';
+import { probeSandbox, remedyFor } from './probe';
+import { profileOf, type Access, type SandboxProfile, type Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
 /** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */
@@ -122,7 +122,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
   function status(): Promise<Check> {
     if (checked && performance.now() - (checked.failedAt ?? Infinity) < RETRY_MS) return checked.check;
     const check = using(async ({ setup, backend }): Promise<Check> => {
-      await probe(backend, profileOf(setup, setup.userHome, READ_ONLY));
+      await probeSandbox(backend, profileOf(setup, setup.userHome, READ_ONLY));
       return { name: 'sandbox', ok: true, detail: `Commands run in ${backend.name}.` };
     }).catch((error: unknown): Check => {
       checked = { check, failedAt: performance.now() };
@@ -139,7 +139,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
   }
 
   /** Renaming a file takes away the mounts on it, so the writers of all Belay processes are told which have one. */
-  function postMounts({ readOnly, hidden }: Profile): (() => void) | undefined {
+  function postMounts({ readOnly, hidden }: SandboxProfile): (() => void) | undefined {
     const files = [...readOnly, ...hidden].filter((file) => rootOf(parts.roots, file) && tryStat(file)?.isFile());
     return files.length ? mountPostings(parts.home).post(files).withdraw : undefined;
   }

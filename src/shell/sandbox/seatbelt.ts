@@ -9,8 +9,8 @@ import { isInside } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import type { Backend, SandboxSetup } from './backend';
 import { cachesOf, redirected } from './caches';
-import type { Profile } from './profile';
-import { quote } from './quote';
+import type { SandboxProfile } from './profile';
+import { shellQuote } from './quote';
 
 export function openSeatbelt({ scratch, variables, userHome, storage }: SandboxSetup): Backend {
   makePrivateFolder(path.join(storage, 'caches'));
@@ -19,13 +19,13 @@ export function openSeatbelt({ scratch, variables, userHome, storage }: SandboxS
   let entrance: Promise<net.Server> | undefined;
   let closeProxy: (() => void) | undefined;
 
-  function wrap(launch: Launch, profile: Profile, network: boolean): Launch {
+  function wrap(launch: Launch, profile: SandboxProfile, network: boolean): Launch {
     // Here an exception beats every denial, so none is made for a folder that holds something hidden.
     const shown = profile.shown.filter((folder) => !profile.hidden.some((file) => isInside(folder, file)));
     // `env` sets TMPDIR last, since the library sets one of its own.
     const words = ['/usr/bin/env', `TMPDIR=${scratch.temp}`, launch.file, ...launch.args];
     const script = wrapCommandWithSandboxMacOS({
-      command: `exec ${words.map(quote).join(' ')}`,
+      command: `exec ${words.map(shellQuote).join(' ')}`,
       binShell: '/bin/sh',
       needsNetworkRestriction: !network,
       // Seatbelt has no loopback of its own, so this is what lets commands reach each other's servers and the proxy.

@@ -6,7 +6,7 @@ import { hostText, hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Approval } from './Approval';
 import { Diff, Output } from './Output';
-import { Button, Icon, listFiles, visible } from './controls';
+import { Button, Icon, describeFiles, visible } from './controls';
 import { act, post, useMessages } from './host';
 
 const STATES = {
@@ -105,7 +105,7 @@ export function ChangeList({
   changes: Changes;
   target: { callId: string } | { turn: number };
 }): JSX.Element {
-  const names = listFiles(files);
+  const names = describeFiles(files);
   return (
     <div class="changes">
       <span class="muted" title={names}>

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Editing } from '../../protocol/panel';
 import { t } from '../l10n';
-import { Button, listFiles } from './controls';
+import { Button, describeFiles } from './controls';
 import { post } from './host';
 
 interface Props {
@@ -29,7 +29,7 @@ export function EditBanner({ editing, busy, staged }: Props): JSX.Element {
       {files.length > 0 && (
         <label>
           <input type="checkbox" checked={undo} onChange={() => post({ type: 'edit', seq, undo: !undo })} />
-          <span>{t('Undo the changes made since, to {0}', listFiles(files))}</span>
+          <span>{t('Undo the changes made since, to {0}', describeFiles(files))}</span>
         </label>
       )}
     </div>

@@ -44,7 +44,7 @@ export function submits(event: KeyboardEvent): boolean {
   return event.key === 'Enter' && !event.shiftKey && !composing(event);
 }
 
-export function listFiles(files: readonly string[]): string {
+export function describeFiles(files: readonly string[]): string {
   const listed = files.slice(0, LISTED_FILES).join(', ');
   return files.length > LISTED_FILES ? t('{0} and {1} more', listed, files.length - LISTED_FILES) : listed;
 }

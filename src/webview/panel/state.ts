@@ -1,10 +1,10 @@
 import type { Item, Status, Stream, ToView } from '../../protocol/panel';
 
 /** The view's copy of what the host last told it. */
-export type State =
+export type ViewState =
   { kind: 'loading' | 'noFolder' } | { kind: 'chat'; items: Item[]; earlier: number; stream: Stream; status: Status };
 
-export function reduce(state: State, message: ToView): State {
+export function reduce(state: ViewState, message: ToView): ViewState {
   if (message.type === 'noFolder') return { kind: 'noFolder' };
   if (message.type === 'reset') return { kind: 'chat', ...message };
   if (message.type !== 'patch' || state.kind !== 'chat') return state;

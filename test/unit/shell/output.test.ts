@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { createRedactor } from '../../../src/policy/redactor';
 import { excerpt, settledEnd } from '../../../src/shell/excerpt';
-import { HEAD_BYTES, Output, TAIL_BYTES } from '../../../src/shell/output';
+import { HEAD_BYTES, JobOutput, TAIL_BYTES } from '../../../src/shell/output';
 import { commands } from '../../support/commands';
 import { testEnvironment } from '../../support/environment';
 import { tempFolder } from '../../support/folders';
@@ -17,7 +17,7 @@ const PEM =
 const leaks = (text) => [...BODY.slice(3)].some((_, at) => text.includes(BODY.slice(at, at + 4)));
 
 function outputOf(...chunks) {
-  const output = new Output(tempFolder());
+  const output = new JobOutput(tempFolder());
   for (const chunk of chunks) output.append(Buffer.from(chunk));
   return output;
 }
@@ -39,7 +39,7 @@ describe('kept output', () => {
   });
 
   it('keeps the end when the disk takes nothing', () => {
-    const output = new Output(`${tempFolder({ file: '' })}/file/below`);
+    const output = new JobOutput(`${tempFolder({ file: '' })}/file/below`);
     output.append(Buffer.alloc(TAIL_BYTES + 5, 'x'));
     assert.deepEqual([output.gap, output.read(5, 7).toString()], [{ from: 0, to: 5 }, 'xx']);
   });
