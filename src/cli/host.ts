@@ -21,7 +21,7 @@ export async function withHost<T>(
   }
 }
 
-/** Runs `action` on the conversation that the command's one operand names. A delegate's files are its parent's. */
+/** Runs `action` on the conversation that the command's one operand names. A delegate's id stands for its parent. */
 export function withNamedConversation<T>(
   command: string,
   invocation: Invocation,

@@ -158,7 +158,7 @@ async function confirmDelete(host: Host, chat: Chat, { id, folder, title }: Titl
   });
 }
 
-/** Ends its jobs and its layer's sandbox, and settles an apply that was cut short. One that runs elsewhere is left alone. */
+/** Stops the conversation's jobs and discards its staged work, unless another window or terminal is running it. */
 async function endConversation(chat: Chat, id: string, folder: string): Promise<void> {
   const { conversations } = chat;
   if (!conversations.has(id) && !existsSync(stagingFolder(folder))) return;

@@ -14,7 +14,10 @@ const SCHEMA_BUDGET = 4500;
 const MAX_LOADED = 40;
 
 export interface Activation {
-  /** The same tools in any order give the same result. It includes `find_tools` when anything is deferred or still to come. */
+  /**
+   * The same tools in any order give the same result. It includes `find_tools` when a tool is deferred or a server is
+   * starting.
+   */
   expose(tools: readonly Tool[]): Exposure[];
 }
 

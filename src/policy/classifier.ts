@@ -15,7 +15,7 @@ export function createClassifier(
 ): Classifier {
   return {
     async classify(command, cwd) {
-      // What was never looked at could hold anything, so it must not run unasked in auto mode, as `unknown` does.
+      // A command that was not examined could do anything. It counts as destructive, since auto mode allows `unknown`.
       const unseen = (reason: string): CommandRisk =>
         riskOf([{ words: [], class: 'destructive', opaque: true, reason }]);
       if (command.length > MAX_LENGTH) return unseen('The command is over 131,072 characters, too long to judge.');
@@ -45,7 +45,7 @@ function riskOf(findings: readonly PartFinding[]): CommandRisk {
   };
 }
 
-/** Among equals, the first that is more than a `cd` gives the reason. */
+/** Of parts with the same class, the first one that is not a `cd` gives the reason. */
 function outranks(later: PartFinding, earlier: PartFinding): boolean {
   return isStricter(later.class, earlier.class) || (later.class === earlier.class && earlier.words[0] === 'cd');
 }

@@ -49,7 +49,7 @@ function commandRule({ rules }: Situation, { words }: CommandPart): Judgement | 
   return rule && ruleDecision(rule);
 }
 
-/** What path rules and pins say about the files that a part names. The sandbox holds those that it does not name. */
+/** What path rules and pins say about the files that a part names. The sandbox protects all other files. */
 function pathLimits({ roots, rules, guards }: Situation, part: CommandPart): Judgement[] {
   const writes = part.class !== 'read' && part.class !== 'build';
   const limits = rules.filter(

@@ -64,7 +64,7 @@ export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode'
     return { ...judgement, reason, grants: judgement.grants && judged.flatMap((other) => other?.grants ?? []) };
   }
 
-  /** Nothing is offered that is too long to read, or that would put a secret on the disk. */
+  /** What the user can choose to remember. `undefined` if it is too long to read, or would put a secret on the disk. */
   function patternOf(offers: readonly Grant[] = []): string | undefined {
     const pattern = [...new Set(offers.map((grant) => describeGrant(roots, grant)))].join(', ');
     const fit = pattern !== '' && pattern.length <= MAX_PATTERN_LENGTH && redactor.redact(pattern).text === pattern;
@@ -94,7 +94,10 @@ function toolRule(rules: readonly Rule[], tool: Tool): Judgement | undefined {
   return rule && ruleDecision(rule);
 }
 
-/** A list that cannot be read might have held anything, so each fails in its strict direction. */
+/**
+ * An unreadable deny list denies every call, an unreadable ask list asks about each, and unreadable allow rules are
+ * dropped.
+ */
 function readAll(settings: Settings): { rules: Rule[]; unreadable?: Judgement; notes: Set<string> } {
   const denied = readRules(settings, 'deny');
   const asked = readRules(settings, 'ask');

@@ -1,4 +1,4 @@
-// Files whose content is power: something outside the sandbox runs or obeys it.
+// Files that need approval for every change, because something outside the sandbox runs or obeys them.
 import os from 'node:os';
 import path from 'node:path';
 import { attempt } from '../common/errors';

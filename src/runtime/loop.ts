@@ -69,7 +69,7 @@ async function steps(runtime: Runtime, { inbox, signal, rerun }: TurnInput, wait
   }
 }
 
-/** A message leaves the inbox only once it is logged, so the caller still has one that could not be. */
+/** A message leaves the inbox only once it is logged, so a failed write does not lose it. */
 async function logMessages({ redactor, scope }: Runtime, inbox: ContentPart[][]): Promise<void> {
   while (inbox[0]) {
     await redactor.refresh();

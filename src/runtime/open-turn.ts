@@ -36,7 +36,7 @@ export function closeOpenTurn(journal: Journal): void {
   journal.append({ type: 'turn_ended', outcome: { kind: 'interrupted', crashed: true } });
 }
 
-/** Gives each call that has no result the one that is known to be true. */
+/** Logs a result for each call that has none: either that it never started, or that its outcome is unknown. */
 export function closeOpenCalls(journal: Journal, cause: string): void {
   for (const { call, started } of openCalls(journal.events)) {
     const result = started

@@ -1,4 +1,4 @@
-// How large a request may be, as overflows teach it.
+// Learns how large a request may be from the provider's overflow errors.
 import type { Model, ModelError } from '../protocol/model';
 
 interface Size {
@@ -11,13 +11,16 @@ const MIN_OUTPUT = 256;
 
 const learned = new WeakMap<Model, Size>();
 
-/** One step's view. What the provider states is learned at once; what is only guessed, once a request has fitted. */
+/**
+ * The size limit during one step. A limit that the provider states is remembered at once, and a guess only by `keep`.
+ */
 export interface Room {
   now(): Size;
   /** After an overflow of a request of `tokens` and an output cap of `cap`. False when it is time to give up. */
   shrink(error: ModelError, tokens: number, cap: number): boolean;
-  /** After a guess that left no room for the request itself: gives up output instead. False if that was tried. */
+  /** When the guessed window is too small for any request, halves the output cap instead. False if it cannot. */
   relent(): boolean;
+  /** Remembers the present size for later steps, once a request of that size has been accepted. */
   keep(): void;
 }
 

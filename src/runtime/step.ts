@@ -11,7 +11,7 @@ import { room } from './room';
 import type { Runtime } from './runtime';
 import { stuckReason } from './stuck';
 
-/** Makes one model request and logs the reply. A logged call that is not returned has been given its result. */
+/** Makes one model request and logs the reply. Calls that must not run get their result here, and are not returned. */
 export async function takeStep(runtime: Runtime, step: number, signal: AbortSignal): Promise<StepOutcome> {
   const { journal } = runtime.scope;
   const stuck = stuckReason(journal.events);

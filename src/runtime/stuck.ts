@@ -1,4 +1,4 @@
-// Tells from the log when the model keeps failing in the same way. Whatever the user says or continues starts afresh.
+// Tells from the log when the model keeps failing in the same way. Each user message or turn resets the count.
 import { attempt } from '../common/errors';
 import { callsOf, textOf } from '../common/messages';
 import type { Logged } from '../protocol/events';
@@ -71,14 +71,14 @@ export function stuckReason(events: readonly Logged[]): string | undefined {
   return undefined;
 }
 
-/** A command that exits with a failure is no error of its tool. One that prints something new may be getting somewhere. */
+/** A non-zero exit counts as a failure too. Its output is kept, since new output may mean progress. */
 function failureOf(result: ToolResult | undefined): Failure | undefined {
   if (result?.error) return { label: result.error };
   if (result?.facts?.kind !== 'command' || !result.facts.exitCode) return undefined;
   return { label: `exit code ${result.facts.exitCode}`, output: textOf(result.parts).replace(TIMES, '') };
 }
 
-/** In how many steps, since anything happened that could make it end differently. Looking at files is no such thing. */
+/** How many steps had this failure since the last call that may have changed something. Reads change nothing. */
 function timesFailed(steps: readonly Taken[], failed: CallPart, { label, output }: Failure): number {
   const wanted = meaningOf(failed);
   const isSame = ({ call, result }: Made): boolean => {

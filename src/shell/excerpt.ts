@@ -23,7 +23,7 @@ export function plainText(bytes: Buffer): string {
     .replace(/\r+\n?/g, '\n');
 }
 
-/** The stretch that holds `offset`, or else the next one. Each stops short of a gap, where a secret may be cut. */
+/** The kept range that holds `offset`, or else the next one. It keeps clear of the gap, whose edge may cut a secret. */
 export function readable(output: JobOutput, offset: number): { from: number; to: number } {
   const { gap, total } = output;
   if (!gap) return { from: 0, to: total };

@@ -110,7 +110,7 @@ export class Job implements JobHandle {
     this.tree.child.stdin?.end();
   }
 
-  /** The first time, as Ctrl+C. A command that ignores that is ended by the second. */
+  /** The first call acts as Ctrl+C. The second stops a command that has ignored it. */
   interrupt(): void {
     if (this.interrupted) void this.stop('user');
     else this.tree.interrupt();

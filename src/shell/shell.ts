@@ -31,7 +31,7 @@ export interface Order extends JobLabel {
   input: boolean;
 }
 
-/** Starts commands for all conversations of a host, each of which owns its own as `Jobs`. Nothing is started until it is needed. */
+/** Starts the commands of all of a host's conversations. Each conversation tracks its own in a `Jobs`. */
 export interface Shell {
   /** Whether there is a sandbox, from a real launch. One that failed is tried again. Never rejects. */
   status(): Promise<Check>;
@@ -136,7 +136,7 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
   };
 }
 
-/** The language that the classifier read, whatever the user's own shell is. */
+/** Always bash or PowerShell, whatever the user's own shell is, since the classifier judged the command as that. */
 function interpreter(command: string, env: Variables): Pick<Launch, 'file' | 'args'> {
   if (process.platform === 'win32') {
     const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8\n${command}\nif (-not $?) { exit $(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }) }`;

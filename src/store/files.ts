@@ -29,7 +29,7 @@ export function makePrivateFolder(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
 }
 
-/** Also what is in folders without permissions, as an overlay and some builds leave them. */
+/** Also removes folders that have no permissions, which overlays and some builds leave behind. */
 export function removeTree(target: string): void {
   const open = (folder: string): void => {
     if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;

@@ -71,7 +71,7 @@ export function keepFresh(file: string, everyMs = HEARTBEAT_MS): () => void {
   return () => clearInterval(heartbeat);
 }
 
-/** Whether the process still lives that made `file`. `mark` is the file's name from its mark on. */
+/** Whether the process that made `file` is still running. `mark` is the part of its name that `newMark` gave. */
 export function isAlive(mark: string, file: string): boolean {
   const [place, pid, start] = mark.split('.');
   return place === here ? isRunning(Number(pid), start) : isFresh(file);

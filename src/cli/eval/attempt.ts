@@ -97,7 +97,7 @@ function shelve({ home, roots }: Trial, to: string): void {
   renameSync(workspaceHome({ home, roots }), workspaceHome({ home, roots: [{ ...roots[0], path: to }] }));
 }
 
-/** Marks each question that auto mode would not ask. Those calls stay in the copy, so they are the ones to allow. */
+/** Marks the questions that auto mode would not ask. The approver allows those, since they affect only the copy. */
 function markingRoutine(host: Host, policy: Policy, scope: Scope): Policy {
   const auto = createPolicy(host, { ...scope, mode: () => 'auto' });
   return {

@@ -13,7 +13,7 @@ import { fingerprint, type Task } from './task';
 const KEPT_OUTPUT = 1500;
 
 export interface Checked {
-  /** Absent for a pass. Reads on from "The check". */
+  /** Absent for a pass. Completes the sentence "The check …". */
   failure?: string;
   /** The end of what it printed. */
   output: string;
@@ -38,7 +38,7 @@ export function runCheck({ environment, secluded, signal }: Bench, task: Task, w
       return { failure: 'could not copy the workspace', output: messageOf(error) };
     }
     const own = task.checkFiles ? (await readdir(task.checkFiles)).map((name) => path.join(copy, name)) : [];
-    // Whole, so that no file can be slipped into a folder of the check's.
+    // Removed first, so that a file which the agent added to one of the check's folders does not stay.
     for (const entry of own) removeTree(entry);
     if (task.checkFiles) await copyTree(task.checkFiles, copy, { signal });
     const trial = { roots: [{ name: task.name, path: copy }], home: path.join(scratch, 'home'), secluded } as const;

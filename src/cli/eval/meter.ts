@@ -17,12 +17,12 @@ export function meter(model: Model, secrets: readonly string[]): Meter {
       if (text.includes(JSON.stringify(secret).slice(1, -1))) sent.add(index);
     }
   };
-  const { provider, name, window, maxOutputTokens, maxTools } = model;
+
   return {
     replies,
     sent,
     model: {
-      ...{ provider, name, window, maxOutputTokens, maxTools },
+      ...model,
       async *stream(request, signal) {
         if (secrets.length) inspect(request);
         for await (const event of model.stream(request, signal)) {

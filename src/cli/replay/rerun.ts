@@ -17,7 +17,7 @@ import { confined, reasonToSkip } from './confine';
 import type { Copy } from './copy';
 import { differenceOf, tracesOf, type CallDifference, type Trace } from './trace';
 
-/** Beside the calls, what tools and policy read from a log. */
+/** The events that are copied to the replay's log, because tools and policy read them. */
 const CARRIED: Logged['type'][] = ['turn_started', 'user_message', 'step_started', 'pinned', 'unpinned', 'turn_ended'];
 
 export interface Replayed {
@@ -34,7 +34,7 @@ export interface Replayed {
 
 export interface Recording {
   events: readonly Logged[];
-  /** The user's own, which hold what a review made of an edit. */
+  /** The user's own store, which has the content of edits that they changed in review. */
   snapshots: Blobs;
 }
 
@@ -106,7 +106,7 @@ export async function* rerun(
   }
 }
 
-/** The user's answers, in their order. Where they were not asked then, what ran is allowed again. */
+/** The user's recorded answers, in order. A call that ran without a question is allowed again. */
 function nextAnswer(trace: Trace, { snapshots }: Recording, host: Host): Answer {
   const answer = trace.answers.shift() ?? (trace.started ? { kind: 'allow', scope: 'once' } : { kind: 'unattended' });
   if (answer.kind !== 'allow') return answer;

@@ -117,7 +117,7 @@ async function pin(editor: Editor, typed: string, file?: string): Promise<void> 
     });
 }
 
-/** A command, so that VS Code shows what goes wrong. */
+/** Makes a pin a hard rule. It is a command so that VS Code shows any error that it throws. */
 export const HARDEN = '_belay.hardenPin';
 
 export function harden({ chat, host }: Editor, id: string, hard: boolean): void {

@@ -34,7 +34,7 @@ export function serversTree(mcp: McpServers): ServersTree {
   return {
     onDidChangeTreeData: changed.event,
     dispose: () => changed.dispose(),
-    // While the whole tree is being redrawn, VS Code loses a click on any row. Rows that are redrawn by name keep theirs.
+    // VS Code loses clicks while it redraws the whole tree, so only the server rows are redrawn where that is enough.
     redraw() {
       const servers = mcp.list();
       const same =

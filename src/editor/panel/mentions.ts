@@ -21,7 +21,7 @@ export class Mentions {
     this.sources.push({ source });
   }
 
-  /** Calls `offer` again as slow sources answer. Theirs go last, so that nothing moves under the user's Enter. */
+  /** Calls `offer` again as slow sources answer. Late suggestions go last, so that the selected one never moves. */
   async suggest(query: string, offer: (suggestions: Suggestion[], complete: boolean) => void): Promise<void> {
     const wanted = query.slice(1).toLowerCase();
     const arrived: Suggestion[][] = [];

@@ -81,7 +81,7 @@ async function examineWords(words: readonly Word[], place: CommandPlace, input?:
   if (!name) return [];
   const texts = words.map(({ text }) => text);
   if (place.nesting > MAX_NESTING) return [opaque(texts, 'The command is nested too deeply to judge.', 'destructive')];
-  // As `env` and `time` take them.
+  // `env` and `time` accept assignments such as `CI=1` before the command.
   const [, variable, value = ''] = /^(\w+)=([^]*)$/.exec(name.text) ?? [];
   if (variable) return [assignmentFinding(variable, value) ?? [], await examineWords(args, place, input)].flat();
 
@@ -102,7 +102,7 @@ async function examineWords(words: readonly Word[], place: CommandPlace, input?:
     return [{ words: texts, class: 'build', reason: `${quote(name.text)} is the project's test runner.` }];
   }
   if (FRAMEWORK.test(name.text) && findings.every((finding) => finding.class === 'build')) return findings;
-  // Whatever it is called, it is the project's own program.
+  // A path in the project can hold any program, so the table may raise its class but not lower it.
   return [
     scriptFinding(texts, name, 1, place.cwd),
     ...findings.filter((finding) => isStricter(finding.class, 'unknown')),
@@ -161,7 +161,7 @@ async function follow(launch: NestedLaunch, call: Call, words: string[], place: 
       const unseen = code.dynamic
         ? [opaque(words, `What ${quote(call.program)} runs is known only when it runs.`)]
         : [];
-      // Quoting through two shells is where a delete loses its aim.
+      // A second shell removes quotes again, so a destructive command may hit other files than its words name.
       return [
         ...unseen,
         ...findings.map((finding) => (finding.class === 'destructive' ? { ...finding, opaque: true } : finding)),

@@ -59,7 +59,7 @@ export function scriptFinding(words: string[], file: Word, stem: number, cwd: st
   };
 }
 
-/** A part whose words do not say what it will do. */
+/** A finding for a part whose effect cannot be told from its words. */
 export function opaque(words: string[], reason: string, kind: CommandClass = 'unknown'): PartFinding {
   return { words, class: kind, reason, opaque: true };
 }

@@ -20,11 +20,14 @@ export interface Backend {
   /** It can protect only paths that exist. */
   mountsOnly: boolean;
   alive(): boolean;
-  /** `held` is given while other commands run, and collects descriptors that the child must get from its fifth on. */
+  /**
+   * `held` is given while other commands run. It collects open files, which the child must get as descriptors 4, 5 and
+   * so on.
+   */
   command(launch: Launch, profile: SandboxProfile, held?: number[]): Launch;
-  /** Outlasts the backend, and has either the machine's network or none. */
+  /** Wraps a server, which keeps running after `close`. It has either the machine's network or none. */
   server(launch: Launch, profile: SandboxProfile, network: boolean): Launch;
-  /** Whether a command got as far as running, from the child's fourth descriptor. Implies a PID namespace. */
+  /** Whether a command got as far as running, read from the child's descriptor 3. Implies a PID namespace. */
   started?: (child: ChildProcess) => Promise<boolean>;
   /** Throws with the system's own words. */
   overlay?: (layers: readonly OverlayLayer[]) => Promise<Mounted>;

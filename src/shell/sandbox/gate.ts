@@ -4,11 +4,11 @@ import { hasConnection } from './connections';
 
 type Ask = (host: string) => Promise<Answer>;
 
-/** One command's standing at the gate. An answer holds until the command ends. */
+/** One command's registration with the gate. The user's answer about a host holds until the command ends. */
 export interface Pass {
   /** Tells the gate how to list the command's processes. */
   own(pids: () => Promise<number[]>): void;
-  /** While nobody attends, a connection waits. */
+  /** Sends questions about hosts to `ask` until the result is called. Without one, a connection waits. */
   attend(ask: Ask): () => void;
   /** Facts about refused and waiting connections. A refusal is told once. */
   report(): string[];

@@ -33,7 +33,7 @@ export function repositories(root: string, home: string): Repository[] {
   return [...(own ? [own] : []), ...nested.map((each) => ({ ...each, stores: each.stores.filter(reachable) }))];
 }
 
-/** What must not stay of a repository that a command made: all but a folder with plain settings and no hooks. */
+/** The parts of a repository made by a command that could make git run a program, and so must be set aside. */
 export function unvetted(entry: string): string[] {
   if (!tryLstat(entry)?.isDirectory()) return [entry];
   const [config, hooks] = [path.join(entry, 'config'), path.join(entry, 'hooks')];

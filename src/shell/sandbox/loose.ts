@@ -1,4 +1,5 @@
-// A mount needs something to stand on, and a placeholder file would show in `git status`. So a protected name that
+// Only a path that exists can be mounted over, and a placeholder file would show in `git status`. So a protected name
+// that
 // does not exist is checked when the command ends, and whatever has taken it is renamed. Nothing is deleted.
 import { mkdirSync, readlinkSync, renameSync, rmdirSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
@@ -8,7 +9,7 @@ import { tryLstat } from '../../store/look';
 import { unvetted } from './git';
 import type { SandboxProfile } from './profile';
 
-/** Returns the check, which says what it did. */
+/** Returns a function that renames whatever has taken a protected name, and returns a note on each. */
 export function watchLoose({ loose, newRepositories }: SandboxProfile): () => string[] {
   const links = new Map(loose.map((file) => [file, linkAt(file)]));
   return () => {

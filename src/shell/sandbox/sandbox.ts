@@ -31,11 +31,11 @@ const PROXY_VARIABLES = /^((https?|all|no|ftp)_proxy|npm_config_(https_)?proxy|S
 /** One command in the sandbox. */
 export interface Confined {
   launch: Launch;
-  /** For the child, from its fifth descriptor on. */
+  /** Open files that the child must get as descriptors 4, 5 and so on. */
   held: readonly number[];
   pass?: Pass;
   started?: (child: ChildProcess) => Promise<boolean>;
-  /** Sets aside what has taken a protected name. Returns facts for the model. */
+  /** Renames whatever the command has put at a protected name. Returns notes for the model. */
   check(): string[];
   /** A last `check`, once the command's last process has ended. */
   finish(): string[];
