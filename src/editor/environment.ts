@@ -1,5 +1,6 @@
 import { existsSync, realpathSync } from 'node:fs';
 import * as vscode from 'vscode';
+import { cached } from '../common/collections';
 import type { Environment, Settings } from '../protocol/environment';
 import type { Root } from '../protocol/workspace';
 import { belayHome } from '../store/home';
@@ -38,8 +39,7 @@ export function editorSettings(extension: vscode.ExtensionContext, folders: read
   );
   return {
     read(key, schema) {
-      const levels = cache.get(key) ?? levelsOf(key, folders);
-      cache.set(key, levels);
+      const levels = cached(cache, key, () => levelsOf(key, folders));
       return validateLevels(key, schema, levels);
     },
     onChange(listener) {

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { cached } from '../common/collections';
 import { defineTool } from '../common/define-tool';
 import { success } from '../common/results';
 import { listNames } from '../common/text';
@@ -27,23 +28,22 @@ export function findTools(
     description: `Finds more tools by name or purpose and loads their schemas. ${catalogue(deferred)}${pending && `${pending} A search waits for them.`}`,
     sideEffect: 'read',
     args: z.object({ query: z.string() }),
-    prepare: ({ query }, { journal }) =>
-      Promise.resolve({
-        title: `Find tools for "${query.slice(0, 80)}"`,
-        effects: [],
-        run() {
-          const found = searchTools(deferred, query.slice(0, 2000), MAX_FOUND);
-          if (!found.length)
-            return Promise.resolve(success(`None of the ${deferred.length} deferred tools matches.${pending}`));
-          const tools = found.map(({ id }) => id);
-          const displaced = displacedBy(tools);
-          journal.append({ type: 'tools_loaded', tools });
-          const lines = ['Loaded, best match first:', ...found.map((tool) => `${tool.id}: ${summary(tool)}`)];
-          if (displaced.length) lines.push(`Deferred again to make room, and still callable: ${displaced.join(', ')}`);
-          if (pending) lines.push(pending.trim());
-          return Promise.resolve(success(lines.join('\n')));
-        },
-      }),
+    prepare: ({ query }, { journal }) => ({
+      title: `Find tools for "${query.slice(0, 80)}"`,
+      effects: [],
+      run() {
+        const found = searchTools(deferred, query.slice(0, 2000), MAX_FOUND);
+        if (!found.length)
+          return Promise.resolve(success(`None of the ${deferred.length} deferred tools matches.${pending}`));
+        const tools = found.map(({ id }) => id);
+        const displaced = displacedBy(tools);
+        journal.append({ type: 'tools_loaded', tools });
+        const lines = ['Loaded, best match first:', ...found.map((tool) => `${tool.id}: ${summary(tool)}`)];
+        if (displaced.length) lines.push(`Deferred again to make room, and still callable: ${displaced.join(', ')}`);
+        if (pending) lines.push(pending.trim());
+        return Promise.resolve(success(lines.join('\n')));
+      },
+    }),
   });
 }
 
@@ -56,8 +56,7 @@ function catalogue(tools: readonly Tool[]): string {
   const servers = new Map<string, Tool[]>();
   for (const tool of tools) {
     if (tool.source.kind === 'builtin') builtin.push(tool.id);
-    else if (servers.has(tool.source.server)) servers.get(tool.source.server)?.push(tool);
-    else servers.set(tool.source.server, [tool]);
+    else cached(servers, tool.source.server, (): Tool[] => []).push(tool);
   }
   const lines = builtin.length ? [`Built in: ${builtin.join(', ')}.`] : [];
   if (servers.size) lines.push(`MCP servers: ${describeServers([...servers])}.`);

@@ -1,4 +1,5 @@
 // Ranks tools for a query: BM25 over name, description and parameters, with stems and near-synonyms.
+import { byIdentity } from '../common/collections';
 import { isRecord } from '../common/json';
 import type { Tool } from '../protocol/tool';
 import { stem, synonymsOf, termsOf } from './tool-vocabulary';
@@ -11,7 +12,6 @@ const PREFIX_WEIGHT = 0.5;
 
 /** How much each term says of a tool. */
 type Weights = Map<string, number>;
-const indexed = new WeakMap<Tool, Weights>();
 
 /** Best first. Tools that the query names exactly are the whole answer. */
 export function searchTools(tools: readonly Tool[], query: string, limit: number): Tool[] {
@@ -55,9 +55,7 @@ function saturate(weight: number): number {
   return weight / (weight + SATURATION);
 }
 
-function weightsOf(tool: Tool): Weights {
-  const known = indexed.get(tool);
-  if (known) return known;
+const weightsOf = byIdentity((tool: Tool): Weights => {
   const weights: Weights = new Map();
   const add = (text: string, weight: number, usualLength: number): void => {
     const terms = termsOf(text.slice(0, MAX_FIELD_LENGTH));
@@ -68,9 +66,8 @@ function weightsOf(tool: Tool): Weights {
   add(tool.description, 1, 20);
   add(parameterText(tool.schema).join(' '), 0.4, 20);
   if (tool.source.kind === 'mcp') add(tool.source.server, 1, 1);
-  indexed.set(tool, weights);
   return weights;
-}
+});
 
 /** Without the server's prefix. */
 function ownName({ id }: Tool): string {

@@ -1,4 +1,5 @@
 // Which tools a model is offered, and in what form, given what its provider takes.
+import { cached } from '../common/collections';
 import { probe } from '../common/messages';
 import type { Journal } from '../protocol/journal';
 import type { Model, ModelError, ModelRequest, ToolSpec } from '../protocol/model';
@@ -30,8 +31,7 @@ export interface ToolOffer {
 }
 
 export function toolOffer(model: Model, journal: Journal): ToolOffer {
-  const refusals = learned.get(model) ?? { plain: new Set(), allPlain: false, disabled: new Map<string, string>() };
-  learned.set(model, refusals);
+  const refusals = cached(learned, model, (): Refusals => ({ plain: new Set(), allPlain: false, disabled: new Map() }));
   let disabledNow = 0;
 
   function hideIfRefused(exposure: Exposure): Exposure {

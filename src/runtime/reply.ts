@@ -1,4 +1,5 @@
 // Logs a reply, and decides from how it ended whether its calls may run.
+import { cached } from '../common/collections';
 import { callsOf, textOf } from '../common/messages';
 import { failure } from '../common/results';
 import type { TurnOutcome } from '../protocol/events';
@@ -49,8 +50,7 @@ export function logReply(journal: Journal, step: number, reply: Reply, cap: numb
 const indexes = new WeakMap<Journal, { ids: Set<string>; read: number }>();
 
 function usedIds(journal: Journal): Set<string> {
-  const index = indexes.get(journal) ?? { ids: new Set<string>(), read: 0 };
-  indexes.set(journal, index);
+  const index = cached(indexes, journal, () => ({ ids: new Set<string>(), read: 0 }));
   for (const event of journal.events.slice(index.read)) {
     if (event.type === 'assistant_message') for (const { id } of callsOf(event.message)) index.ids.add(id);
   }

@@ -1,4 +1,5 @@
 // What a log says of each call, and how two such accounts differ.
+import { cached } from '../../common/collections';
 import { textOf } from '../../common/messages';
 import { shorten } from '../../common/text';
 import type { Answer } from '../../protocol/approval';
@@ -25,11 +26,8 @@ export interface CallDifference {
 
 export function tracesOf(events: readonly Logged[]): (callId: string) => Trace {
   const traces = new Map<string, Trace>();
-  const of = (callId: string): Trace => {
-    const trace = traces.get(callId) ?? { decisions: [], answers: [], started: false, changes: [] };
-    traces.set(callId, trace);
-    return trace;
-  };
+  const of = (callId: string): Trace =>
+    cached(traces, callId, () => ({ decisions: [], answers: [], started: false, changes: [] }));
   for (const event of events) {
     if (event.type === 'call_decided') of(event.callId).decisions.push(event);
     else if (event.type === 'approval_answered') of(event.callId).answers.push(event.answer);

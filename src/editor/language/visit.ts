@@ -1,6 +1,7 @@
 // A server answers from the editor's documents. A visit brings those up to date, and takes away the tabs that it opened.
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
+import { cached } from '../../common/collections';
 import { Refusal } from '../../common/errors';
 import type { Asking } from '../../protocol/language';
 import { editorUri, fileDocuments, shows, untilShown } from '../review/documents';
@@ -51,8 +52,7 @@ export class Visit {
 
   /** Asks again while there is no answer and the language's server may still be starting. */
   async patiently<Item>({ languageId }: vscode.TextDocument, ask: () => Thenable<Item[] | undefined>): Promise<Item[]> {
-    const since = firstOpened.get(languageId) ?? Date.now();
-    firstOpened.set(languageId, since);
+    const since = cached(firstOpened, languageId, Date.now);
     for (;;) {
       const items = (await ask()) ?? [];
       if (items.length || languageId === 'plaintext' || Date.now() - since > STARTUP_MS) return items;
