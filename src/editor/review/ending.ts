@@ -14,9 +14,9 @@ export async function rejectAll(review: Review, reason?: string): Promise<void> 
   let choice: string | undefined = everything;
   if (review.diffs.some(({ file, draft }) => hasAccepted(file, draft))) {
     const both = vscode.l10n.t('"{0}" applies the changes that you accepted. "{1}" applies nothing.', rest, everything);
-    const options = { modal: true, detail: `${both} ${recovery}`.trim() };
+    const detail = `${both} ${recovery}`.trim();
     const question = vscode.l10n.t('You have accepted some of these changes.');
-    choice = await vscode.window.showWarningMessage(question, options, rest, everything);
+    choice = await vscode.window.showWarningMessage(question, { modal: true, detail }, rest, everything);
   } else if (recovery && !(await confirm(vscode.l10n.t('Reject your hand edits too?'), everything, recovery))) return;
   if (choice) await (choice === rest ? review.reject({}, reason) : review.rejectEverything(reason));
 }
