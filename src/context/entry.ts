@@ -1,6 +1,6 @@
 // A message of the history, with where it came from and what has become of it.
 import { byIdentity } from '../common/collections';
-import { isRecord, parseJson, type Json } from '../common/json';
+import { argumentsIn, type Json } from '../common/json';
 import { callsOf, userMessage } from '../common/messages';
 import { shorten } from '../common/text';
 import type { Redactions } from '../protocol/decision';
@@ -51,7 +51,7 @@ export function reduce(entry: Entry, { verdict, reason, parts }: Reduction, step
   return { ...entry, message: wellFormed(reduced), change: { verdict, reason, step }, previous: entry };
 }
 
-/** The same message unless a provider would refuse it: half a surrogate pair, or arguments that are no JSON object. */
+/** The same message unless a provider would refuse it: half a surrogate pair, or arguments that cannot be read. */
 export function wellFormed<M extends Message>(message: M): M {
   const parts = message.parts.map((part) => {
     if (part.type === 'call') {
@@ -64,8 +64,7 @@ export function wellFormed<M extends Message>(message: M): M {
 }
 
 export function argumentsOf(call: CallPart): Json | undefined {
-  const args = parseJson(call.arguments);
-  return isRecord(args) ? args : undefined;
+  return argumentsIn(call.arguments);
 }
 
 export function holdsContents(message: Message): boolean {

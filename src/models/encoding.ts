@@ -1,5 +1,5 @@
 // Request bodies, put together from pieces that are each encoded once.
-import { deeperThan, isRecord, parseJson, type Json } from '../common/json';
+import { argumentsIn, type Json } from '../common/json';
 
 /** Half of a surrogate pair, as a cut leaves it, makes some providers refuse the request; it becomes U+FFFD. */
 export function stringify(value: unknown): string {
@@ -10,8 +10,8 @@ export function stringify(value: unknown): string {
 
 /** A call's arguments for the history. Servers refuse broken JSON there, and the call's result says what was wrong. */
 export function argumentsOf(text: string): { text: string; value: Json } {
-  const value = parseJson(text);
-  return isRecord(value) && !deeperThan(value, 64) ? { text, value } : { text: '{}', value: {} };
+  const value = argumentsIn(text);
+  return value ? { text, value } : { text: '{}', value: {} };
 }
 
 /** The values as the inside of a JSON array. */

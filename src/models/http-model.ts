@@ -1,5 +1,5 @@
 // One request over any wire protocol: the URL's candidates, stalls, cut streams, and errors as values.
-import { deeperThan, isRecord, parseJson } from '../common/json';
+import { isRecord, parseJson } from '../common/json';
 import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model';
 import type { Adapter, Decoder, Delta, Target } from './adapter';
 import { anthropicAdapter } from './anthropic';
@@ -13,8 +13,6 @@ import type { Wire } from './presets';
 import { responsesAdapter } from './responses';
 import { post, type Sdk } from './sdk';
 import { startWatchdog, type Patience } from './watchdog';
-
-const MAX_DEPTH = 100;
 
 const ADAPTERS: Record<Wire, (target: Target) => Adapter> = {
   chat: chatAdapter,
@@ -131,6 +129,5 @@ function read(decoder: Decoder, event: string | null, data: string): Delta[] {
   const failed = isRecord(frame) && (frame.error || frame.type === 'error' || frame.object === 'error');
   if (event === 'error' || failed) throw new Rejection(frame ?? data);
   if (frame === undefined) throw new Verdict('transient', 'The server sent an event that is not JSON.');
-  if (deeperThan(frame, MAX_DEPTH)) throw new Verdict('request', `The answer nests over ${MAX_DEPTH} levels deep.`);
   return decoder.read(frame);
 }

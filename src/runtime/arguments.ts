@@ -1,9 +1,8 @@
 import * as z from 'zod';
 import { messageOf, Refusal } from '../common/errors';
-import { deeperThan } from '../common/json';
+import { deeperThan, MAX_ARGUMENT_DEPTH } from '../common/json';
 
 const MAX_LENGTH = 8_000_000;
-const MAX_DEPTH = 64;
 const Arguments = z.record(z.string(), z.unknown());
 
 /** The object that a call's argument text stands for. Empty text is no arguments; broken text is never repaired. */
@@ -18,7 +17,7 @@ export function parseArguments(text: string): Record<string, unknown> {
   }
   const args = Arguments.safeParse(json).data;
   if (!args) throw new Refusal('invalid_arguments', 'The arguments are not a JSON object.');
-  if (deeperThan(args, MAX_DEPTH))
-    throw new Refusal('invalid_arguments', `The arguments nest over ${MAX_DEPTH} levels deep.`);
+  if (deeperThan(args, MAX_ARGUMENT_DEPTH))
+    throw new Refusal('invalid_arguments', `The arguments nest over ${MAX_ARGUMENT_DEPTH} levels deep.`);
   return args;
 }

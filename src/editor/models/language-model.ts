@@ -1,6 +1,7 @@
 // VS Code's own language models, such as Copilot's. The stable API has no system role, images, reasoning or usage.
 import * as vscode from 'vscode';
 import * as z from 'zod';
+import { shallow } from '../../common/json';
 import { unlessAborted } from '../../common/async';
 import { byIdentity } from '../../common/collections';
 import { codeOf, messageOf } from '../../common/errors';
@@ -78,7 +79,7 @@ async function* stream(
           type: 'call',
           id: callId,
           name,
-          arguments: typeof input === 'string' ? input : JSON.stringify(input),
+          arguments: typeof input === 'string' ? input : JSON.stringify(shallow(input)),
         });
       } else if (part instanceof vscode.LanguageModelTextPart && part.value) {
         const delta = z.string().parse(part.value);

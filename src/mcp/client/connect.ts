@@ -14,6 +14,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { unlessAborted } from '../../common/async';
 import { messageOf } from '../../common/errors';
+import { shallow } from '../../common/json';
 import type { Target } from '../config/target';
 import { SetupError } from '../config/variables';
 import { ServerRefusal, SessionGone, SignInNeeded, type Link, type LinkEvents, type ListName } from '../link';
@@ -68,6 +69,8 @@ export async function connect(
 async function open(wire: Wire, events: LinkEvents, signal: AbortSignal): Promise<Link> {
   signal.throwIfAborted();
   const client = clientOf(events);
+  // The SDK calls this handler before its own.
+  wire.onmessage = (message) => void shallow(message);
   try {
     await unlessAborted(client.connect(wire, { timeout: NO_TIMEOUT }), signal);
   } catch (error) {

@@ -63,8 +63,7 @@ for (const [name, wire] of Object.entries(WIRES)) {
         frames.map((frame) => [frame, ...whole(wire, OK)]),
         { provider },
       );
-      for (const frame of frames)
-        assert.match((await ask(model)).error.message, /not JSON|wrong shape|nests over/, frame);
+      for (const frame of frames) assert.match((await ask(model)).error.message, /not JSON|wrong shape/, frame);
     });
 
     it('reads a stream that comes a byte at a time, with CRLF and comments', async () => {
