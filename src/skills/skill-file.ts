@@ -12,7 +12,7 @@ const MAX_NEEDS = 50;
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.:-]{0,63}$/u;
 const FENCE = /^---+\s*$/;
 /** `key: text` on one line, where the text opens no other YAML construct. */
-const PLAIN_FIELD = /^([\w-]+):[ \t]+([^\s"'[{>|&*!#].*)$/;
+const PLAIN_FIELD = /^( *[\w-]+):[ \t]+([^\s"'[{>|&*!#].*)$/;
 
 export interface SkillFile {
   name: string;
@@ -99,27 +99,11 @@ function withPlainSpaces(line: string): string {
 
 async function fieldsOf(lines: readonly string[]): Promise<Json> {
   if (lines.join('\n').length > MAX_FRONT_MATTER) throw new SkillError('its front matter is larger than 16 KB');
-  const plain = plainFields(lines);
-  if (plain) return plain;
   const { parseYaml } = await import('./yaml');
   const strict = parseYaml(lines.map(quoteHint));
   const parsed = 'fields' in strict ? strict : parseYaml(lines.map(quoteHint).map(quoteColons));
   if ('fields' in parsed) return parsed.fields;
   throw new SkillError(`its front matter ${parsed.cause}`, parsed.line);
-}
-
-/** Most front matter is one plain field a line, and then the first request need not wait for a YAML parser to load. */
-function plainFields(lines: readonly string[]): Json | undefined {
-  const [fields, metadata]: [Json, Json] = [{}, {}];
-  for (const line of lines.map((text) => text.trimEnd()).filter(Boolean)) {
-    const inner = line.startsWith('  ') && Object.keys(fields).at(-1) === 'metadata';
-    const [, key, value] =
-      line === 'metadata:' ? [line, 'metadata', metadata] : (PLAIN_FIELD.exec(inner ? line.slice(2) : line) ?? []);
-    const target = inner ? metadata : fields;
-    if (key === undefined || key in target || /\s#/.test(line)) return undefined;
-    target[key] = value;
-  }
-  return fields;
 }
 
 /** `argument-hint: [file] [format]` is the usual way to write it, and is no YAML. */
@@ -130,11 +114,15 @@ function quoteHint(line: string): string {
   );
 }
 
-/** Other hosts take `description: Use when: …`. */
+/** Other hosts take `description: Use when: …`, and text that starts with a sign that YAML reserves. */
 function quoteColons(line: string, index: number, lines: readonly string[]): string {
   const [, key, text] = PLAIN_FIELD.exec(line) ?? [];
-  if (key === undefined || text === undefined || /^\s+\S/.test(lines[index + 1] ?? '')) return line;
-  return /:(\s|$)|^[`@%]/.test(text) ? `${key}: ${JSON.stringify(text)}` : line;
+  // An indented line is a field only under `metadata`, and a deeper line after a field goes on with its text.
+  const parent = lines.slice(0, index + 1).findLast((above) => /^\S/.test(above));
+  const isField = parent === line || parent?.trimEnd() === 'metadata:';
+  const goesOn = (lines[index + 1] ?? '').search(/\S/) > line.search(/\S/);
+  if (key === undefined || text === undefined || !isField || goesOn) return line;
+  return /:(\s|$)|^([`@%,\]}]|[-?](\s|$))/.test(text) ? `${key}: ${JSON.stringify(text.trimEnd())}` : line;
 }
 
 function wordsOf(value: unknown): string[] {

@@ -1,4 +1,4 @@
-// Front matter that needs a real YAML parser. Every scalar is read as text.
+// Front matter. Every scalar is read as text.
 import { LineCounter, parseDocument } from 'yaml';
 import { messageOf } from '../common/errors';
 import { isRecord, type Json } from '../common/json';

@@ -49,6 +49,11 @@ describe('a SKILL.md', () => {
     assert.deepEqual([skill.name, skill.description, skill.argumentHint], ['404', 'Use when: asked', '[a] [b]']);
   });
 
+  it('may have an unquoted colon under metadata, and a description that starts with a dash', async () => {
+    const skill = await read('---\ndescription: - fast\nmetadata:\n  note: see: this\n  programs: jq\n---\n');
+    assert.deepEqual([skill.description, skill.programs], ['- fast', ['jq']]);
+  });
+
   it('names the MCP tools and programs that it needs', async () => {
     const more =
       'allowed-tools: Bash(git:*), mcp__a__*\nmetadata:\n  mcp-tools: mcp__b__c mcp__a\n  programs: [jq, git]';
