@@ -4,7 +4,7 @@ import { oneAtATime, unlessAborted } from '../../common/async';
 import { messageOf, Refusal } from '../../common/errors';
 import type { Asking, Diagnostic, FileEdits, LanguageServers, Position } from '../../protocol/language';
 import { realPathOf } from '../review/documents';
-import { settled } from '../review/problems';
+import { listedDiagnostics, settled } from '../review/problems';
 import { projectLoaded, typeScriptDiagnostics } from './typescript';
 import { Visit } from './visit';
 
@@ -98,26 +98,13 @@ async function provided<Item>(visit: Visit, provider: string, at: Position, expe
 }
 
 async function diagnostics(visit: Visit, path: string | undefined): Promise<Diagnostic[]> {
-  if (path === undefined) return listed();
+  if (path === undefined) return listedDiagnostics();
   const { document } = await visit.open(path);
   await visit.show(document);
   const [own] = await Promise.all([typeScriptDiagnostics(visit, document, path), settled([path])]);
-  const inFile = (): Diagnostic[] => listed().filter((diagnostic) => diagnostic.path === path);
+  const inFile = (): Diagnostic[] => listedDiagnostics().filter((diagnostic) => diagnostic.path === path);
   if (!own) return visit.patiently(document, () => Promise.resolve(inFile()));
   return [...own, ...inFile().filter(({ source }) => !source.startsWith('ts('))];
-}
-
-function listed(): Diagnostic[] {
-  return vscode.languages.getDiagnostics().flatMap(([uri, all]) =>
-    all
-      .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
-      .map(({ range, severity, message, source = '', code }) => ({
-        ...placeOf(uri, range),
-        severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
-        message,
-        source: code === undefined ? source : `${source}(${typeof code === 'object' ? code.value : code})`,
-      })),
-  );
 }
 
 /** A server's copy of a closed file can be old, so it is asked again until every file that it edits is open. */

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import type { Diagnostic } from '../../protocol/language';
 import type { Problem } from '../../protocol/workspace';
 import { realPathOf } from './documents';
 
@@ -24,16 +25,29 @@ function identity({ path, severity, message }: Problem): string {
 }
 
 function currentProblems(paths: readonly string[]): Problem[] {
-  return vscode.languages.getDiagnostics().flatMap(([uri, diagnostics]) => {
-    const path = diagnostics.length ? realPathOf(uri) : undefined;
-    if (path === undefined || !paths.includes(path)) return [];
-    return diagnostics
+  return listedDiagnostics()
+    .filter(({ path }) => paths.includes(path))
+    .map(({ path, line, severity, message }) => ({
+      path,
+      line: line + 1,
+      severity,
+      message: message.replace(/\s+/g, ' '),
+    }));
+}
+
+/** The editor's errors and warnings. One that is in no file has the path `/`. */
+export function listedDiagnostics(): Diagnostic[] {
+  return vscode.languages.getDiagnostics().flatMap(([uri, all]) => {
+    const path = (all.length ? realPathOf(uri) : undefined) ?? '/';
+    return all
       .filter(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning)
-      .map(({ range, severity, message }) => ({
+      .map(({ range, severity, message, source = '', code }) => ({
         path,
-        line: range.start.line + 1,
+        line: range.start.line,
+        column: range.start.character,
         severity: severity === vscode.DiagnosticSeverity.Error ? 'error' : 'warning',
-        message: message.replace(/\s+/g, ' '),
+        message,
+        source: code === undefined ? source : `${source}(${typeof code === 'object' ? code.value : code})`,
       }));
   });
 }
