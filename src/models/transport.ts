@@ -2,8 +2,8 @@
 // set. VS Code also applies its proxy settings and the system's certificates to this module.
 import http from 'node:http';
 import https from 'node:https';
-import { getProxyForUrl } from 'proxy-from-env';
 import { codeOf } from '../common/errors';
+import { proxyFor } from '../common/proxy';
 import type { Body } from './encoding';
 import { isLoopback } from './endpoint';
 import { Verdict } from './failure';
@@ -77,7 +77,7 @@ const agents = new Map<string, http.Agent>();
 
 /** By `HTTPS_PROXY`, `HTTP_PROXY`, `ALL_PROXY` and `NO_PROXY`. This machine is always reached directly. */
 async function proxyAgent(url: URL): Promise<http.Agent | undefined> {
-  const proxy = isLoopback(url) ? '' : getProxyForUrl(url.href);
+  const proxy = isLoopback(url) ? '' : proxyFor(url, process.env);
   if (!proxy) return undefined;
   if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) {
     throw new Verdict('request', 'The proxy that the environment names is not an http or https URL.');

@@ -6,6 +6,7 @@ import https from 'node:https';
 import net from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
 import { messageOf } from '../../common/errors';
+import { proxyFor } from '../../common/proxy';
 import type { Variables } from '../variables';
 import type { Gate } from './gate';
 
@@ -52,7 +53,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
   async function tunnel(client: net.Socket, target: string): Promise<Duplex> {
     const { name, port } = endpoint(new URL(`https://${target}`));
     await admit(client, name, port);
-    const upstream = upstreamFor(variables, 'https', name);
+    const upstream = upstreamFor(variables, new URL(`https://${target}`));
     if (!upstream) return dial(client, name, port);
     const request = viaUpstream(upstream, 'CONNECT', `${bracketed(name)}:${port}`, {}).end();
     const [response, socket, head] = (await once(request, 'connect')) as [http.IncomingMessage, Duplex, Buffer];
@@ -70,7 +71,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     const { method = 'GET' } = request;
     const own = Object.entries(request.headers).filter(([header]) => !header.startsWith('proxy-'));
     const headers = { ...Object.fromEntries(own), host: url.host, connection: 'close' };
-    const upstream = upstreamFor(variables, 'http', name);
+    const upstream = upstreamFor(variables, url);
     const socket = upstream ? undefined : await dial(request.socket, name, port);
     const onward = upstream
       ? viaUpstream(upstream, method, url.href, headers)
@@ -142,15 +143,10 @@ function join(a: Duplex, b: Duplex): void {
   });
 }
 
-function upstreamFor(variables: Variables, scheme: 'http' | 'https', name: string): URL | undefined {
-  const read = (key: string): string => variables[key] ?? variables[key.toUpperCase()] ?? '';
-  const address = read(`${scheme}_proxy`);
-  const direct = read('no_proxy')
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, '').toLowerCase())
-    .some((entry) => entry === '*' || name === entry || name.endsWith(`.${entry}`));
-  if (!address || direct || name === 'localhost' || within(loopback, name)) return undefined;
-  return new URL(address.includes('://') ? address : `http://${address}`);
+function upstreamFor(variables: Variables, url: URL): URL | undefined {
+  const { name } = endpoint(url);
+  const address = name === 'localhost' || within(loopback, name) ? '' : proxyFor(url, variables);
+  return /^https?:/i.test(address) ? new URL(address) : undefined;
 }
 
 function viaUpstream(proxy: URL, method: string, path: string, headers: http.OutgoingHttpHeaders): http.ClientRequest {
