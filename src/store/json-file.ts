@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { getNodeValue, parseTree, printParseErrorCode, visit, type Node, type ParseError } from 'jsonc-parser';
 import { codeOf, messageOf } from '../common/errors';
+import { decodeFile } from './decode';
 
 const MAX_BYTES = 2 * 1024 * 1024;
 const MAX_DEPTH = 64;
@@ -14,41 +15,34 @@ export type JsonFile =
 
 /** Reads JSON as people write it: comments, trailing commas, a BOM, UTF-16. */
 export function readJsonFile(file: string): JsonFile {
-  const invalid = (cause: string, line?: number): JsonFile => ({
-    kind: 'invalid',
-    line,
-    problem: `${file}${line === undefined ? '' : `:${line}`}: ${cause}.`,
-  });
+  const invalid = (cause: string): JsonFile => invalidFile(file, cause);
   let text: string;
   try {
     const stats = statSync(file, { throwIfNoEntry: false });
     if (!stats) return { kind: 'missing' };
     if (!stats.isFile()) return invalid('not a file');
     if (stats.size > MAX_BYTES) return invalid('larger than 2 MB');
-    text = decodeConfig(readFileSync(file));
+    text = decodeFile(readFileSync(file));
   } catch (error) {
     return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR' ? { kind: 'missing' } : invalid(messageOf(error));
   }
-  if (isTooDeep(text)) return invalid(`nested more than ${MAX_DEPTH} levels deep`);
+  return parseJsonFile(file, text);
+}
+
+export function parseJsonFile(file: string, text: string): Exclude<JsonFile, { kind: 'missing' }> {
+  if (isTooDeep(text)) return invalidFile(file, `nested more than ${MAX_DEPTH} levels deep`);
   const lineOf = ({ offset }: { offset: number }): number => text.slice(0, offset).split(/\r\n?|\n/).length;
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   if (errors[0]) {
     const cause = printParseErrorCode(errors[0].error).replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
-    return invalid(`not valid JSON (${cause.toLowerCase()})`, lineOf(errors[0]));
+    return invalidFile(file, `not valid JSON (${cause.toLowerCase()})`, lineOf(errors[0]));
   }
   return { kind: 'parsed', value: tree ? getNodeValue(tree) : {}, tree, lineOf };
 }
 
-/** A configuration file starts with an ASCII character, so a zero among the first two bytes tells UTF-16 even without a BOM. */
-export function decodeConfig(bytes: Buffer): string {
-  if (bytes[0] === 0xff || bytes[1] === 0) return new TextDecoder('utf-16le').decode(bytes);
-  if (bytes[0] === 0xfe || bytes[0] === 0) return new TextDecoder('utf-16be').decode(bytes);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    return new TextDecoder('windows-1252').decode(bytes);
-  }
+function invalidFile(file: string, cause: string, line?: number): Extract<JsonFile, { kind: 'invalid' }> {
+  return { kind: 'invalid', line, problem: `${file}${line === undefined ? '' : `:${line}`}: ${cause}.` };
 }
 
 /** The parser recurses, so depth is checked first, and the visit is left as soon as the limit is passed. */

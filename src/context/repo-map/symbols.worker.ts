@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
+import { decodeFile } from '../../store/decode';
 import { languageOf } from '../../syntax/languages';
 import { readSymbols } from '../../syntax/symbols';
 import { usesIn, type FileFacts } from './facts';
@@ -9,13 +10,12 @@ const NONE: FileFacts = { symbols: [], imports: [], uses: [] };
 /** A file that is gone, binary or minified has no facts. */
 async function read([file, content]: [string, string]): Promise<FileFacts> {
   const language = languageOf(file);
-  let bytes;
+  let text;
   try {
-    bytes = readFileSync(content);
+    text = decodeFile(readFileSync(content));
   } catch {
     return NONE;
   }
-  const text = new TextDecoder({ 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] ?? 0] ?? 'utf-8').decode(bytes);
   if (!language || text.includes('\0') || (text.length > 10_000 && !text.slice(0, 10_000).includes('\n'))) return NONE;
   return { ...(await readSymbols(workerData as string, language, text)), uses: usesIn(text) };
 }

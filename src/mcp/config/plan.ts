@@ -5,7 +5,7 @@ import { parse } from 'dotenv';
 import { codeOf, messageOf } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
 import { sha256, stampOf } from '../../store/files';
-import { decodeConfig } from '../../store/json-file';
+import { decodeFile } from '../../store/decode';
 import { expandHome } from '../../workspace/paths';
 import type { Input } from '../access';
 import type { ServerRules } from './rules';
@@ -71,5 +71,5 @@ function readEnvFile(file: string): NonNullable<Plan['envFile']> {
     throw new EnvFileError(`Belay cannot read the envFile ${file}: ${cause}.`, read);
   }
   // Node's own parser takes a line of spaces for the start of the next name.
-  return { ...read, variables: parse(decodeConfig(bytes)) };
+  return { ...read, variables: parse(decodeFile(bytes)) };
 }

@@ -3,6 +3,7 @@ import { readFileSync, statSync, type Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import type { Root } from '../../protocol/workspace';
+import { decodeFile } from '../../store/decode';
 import { isEnvFile } from './env-file';
 
 const MAX_DEPTH = 6;
@@ -69,11 +70,8 @@ async function findFiles(top: readonly string[], depth: number): Promise<string[
 
 /** Bytes that are not UTF-8 reach the model in two ways: decoded by the editor, and garbled by a command. */
 function decodings(bytes: Buffer): string[] {
-  const decode = (encoding: string): string => new TextDecoder(encoding).decode(bytes);
-  if (bytes[0] === 0xff || bytes[1] === 0) return [decode('utf-16le')];
-  if (bytes[0] === 0xfe || bytes[0] === 0) return [decode('utf-16be')];
-  const text = decode('utf-8');
-  return text.includes('\uFFFD') ? [text, decode('windows-1252')] : [text];
+  const [text, garbled] = [decodeFile(bytes), new TextDecoder().decode(bytes)];
+  return garbled === text || (garbled.includes('\0') && !text.includes('\0')) ? [text] : [garbled, text];
 }
 
 /** A file that is gone or closed to us cannot reach the model either. */
