@@ -1,7 +1,10 @@
 import * as vscode from 'vscode';
+import { messageOf } from '../../common/errors';
 import { readTyped } from '../../mcp/config/typed';
 import { serverAlias } from '../../mcp/names';
 import type { McpServers } from '../../mcp/servers';
+import { withoutLinks } from '../panel/view';
+import { addToSetting } from '../settings-file';
 
 const TITLE = vscode.l10n.t('Add an MCP server');
 
@@ -46,9 +49,9 @@ export async function addServer(mcp: McpServers): Promise<void> {
     placeHolder: vscode.l10n.t('Where to use it'),
   });
   if (!place) return;
-  const settings = vscode.workspace.getConfiguration('belay', place.folder);
-  const levels = settings.inspect<Record<string, unknown>>('mcpServers');
-  const present = place.folder ? levels?.workspaceFolderValue : levels?.globalValue;
-  const target = place.folder ? vscode.ConfigurationTarget.WorkspaceFolder : vscode.ConfigurationTarget.Global;
-  await settings.update('mcpServers', { ...present, [name.trim()]: typed.value }, target);
+  try {
+    await addToSetting(place.folder, 'belay.mcpServers', name.trim(), typed.value);
+  } catch (error) {
+    void vscode.window.showErrorMessage(withoutLinks(vscode.l10n.t('The server was not added: {0}', messageOf(error))));
+  }
 }
