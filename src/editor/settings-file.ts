@@ -47,13 +47,13 @@ async function userSettings(): Promise<vscode.Uri> {
     vscode.window.tabGroups.all
       .flatMap((group) => group.tabs)
       .filter(({ input }) => input instanceof vscode.TabInputText && USER_SETTINGS.test(input.uri.path));
-  const before = tabs().length;
+  const columns = tabs().map(({ group }) => group.viewColumn);
   await vscode.commands.executeCommand('workbench.action.openSettingsJson');
   for (const began = Date.now(); Date.now() - began < OPEN_MS; await delay(50)) {
     const document = vscode.window.activeTextEditor?.document;
     if (!document || !USER_SETTINGS.test(document.uri.path)) continue;
-    if (tabs().length > before && !document.isDirty)
-      await vscode.window.tabGroups.close(tabs().filter((tab) => tab.isActive && tab.group.isActive));
+    const opened = tabs().filter(({ group }) => !columns.includes(group.viewColumn));
+    if (!document.isDirty) await vscode.window.tabGroups.close(opened);
     return document.uri;
   }
   throw new Error(vscode.l10n.t('Your user settings did not open.'));
