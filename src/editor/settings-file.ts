@@ -49,7 +49,8 @@ async function userSettings(): Promise<vscode.Uri> {
       .filter(({ input }) => input instanceof vscode.TabInputText && USER_SETTINGS.test(input.uri.path));
   const columns = tabs().map(({ group }) => group.viewColumn);
   await vscode.commands.executeCommand('workbench.action.openSettingsJson');
-  for (const began = Date.now(); Date.now() - began < OPEN_MS; await delay(50)) {
+  for (const began = Date.now(); Date.now() - began < OPEN_MS;) {
+    await delay(50);
     const document = vscode.window.activeTextEditor?.document;
     if (!document || !USER_SETTINGS.test(document.uri.path)) continue;
     const opened = tabs().filter(({ group }) => !columns.includes(group.viewColumn));

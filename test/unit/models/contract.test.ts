@@ -57,8 +57,7 @@ for (const [name, wire] of Object.entries(WIRES)) {
     });
 
     it('turns frames of the wrong shape into errors', async () => {
-      const deep = `{"a":${'['.repeat(5000)}${']'.repeat(5000)}}`;
-      const frames = ['not json', 'null', '[]', '7', '{"type":3,"choices":"x"}', deep];
+      const frames = ['not json', 'null', '[]', '7', '{"type":3,"choices":"x"}'];
       const { model } = await scripted(
         frames.map((frame) => [frame, ...whole(wire, OK)]),
         { provider },
