@@ -43,7 +43,8 @@ export const applyCommand: Command = {
 
 function pick({ files, outputs }: StagedChanges, root: string, name: string): StagedPick {
   // The path that stands for a folder's ignored files ends in a separator.
-  const found = [...files, ...outputs].find((entry) => path.resolve(entry.path) === path.resolve(root, name));
+  const named = [...files, ...files.flatMap(({ from }) => from ?? []), ...outputs];
+  const found = named.find((entry) => path.resolve(entry.path) === path.resolve(root, name));
   if (!found) throw new UsageError(`No change to "${name}" is staged. belay diff lists those that are.`);
   return { path: found.path };
 }

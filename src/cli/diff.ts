@@ -10,14 +10,15 @@ import { plain } from './terminal';
 /** How many files' texts are in memory at once. */
 const BATCH = 500;
 
-const DONE = { create: 'new', modify: 'changed', delete: 'deleted' };
+const DONE = { create: 'new', modify: 'changed', delete: 'deleted', rename: 'renamed' };
 
 export const diffCommand: Command = {
   usage: 'diff [ID|last] [--json]',
   summary: 'Prints the staged changes as a patch, or with --json lists them.',
   run: (invocation) =>
     withNamedConversation('diff', invocation, async ({ stage, log }) => {
-      const { files, outputs } = await stage.changes();
+      // Programs that read the JSON find every path that goes or comes as a `delete` or a `create`.
+      const { files, outputs } = await stage.changes({ splitRenames: invocation.options.json });
       if (invocation.options.json) {
         console.log(JSON.stringify({ conversation: log.id, files, outputs }));
         return EXIT.completed;
@@ -28,6 +29,12 @@ export const diffCommand: Command = {
         const text = `${lines.join('\n')}\n`;
         process.stdout.write(process.stdout.isTTY ? plain(text) : text);
       };
+      // A patch cannot rename onto a file that exists, so there the old name is printed as a deletion.
+      const movedOver = new Set(files.flatMap(({ from, change }) => (change === 'modify' && from ? from.path : [])));
+      if (movedOver.size)
+        files.push(...(await stage.changes({ splitRenames: true })).files.filter(({ path }) => movedOver.has(path)));
+      // A rename without hunks must not be followed by a plain patch, which `patch` would take for its hunks.
+      files.sort((a, b) => Number(a.change === 'rename') - Number(b.change === 'rename'));
       for (let start = 0; start < files.length; start += BATCH) {
         const batch = files.slice(start, start + BATCH);
         const texts = await stage.allContents(batch.filter(({ kind }) => kind === 'text').map(({ path }) => path));
@@ -41,12 +48,12 @@ export const diffCommand: Command = {
 
 /** What no hunk can say goes on a line of its own, which `git apply` and `patch` pass over. */
 function patchOf(file: StagedFile, { base = '', staged, current }: StagedContents): string[] {
-  const { name, kind, change, detail, conflict, caution } = file;
+  const { name, from, kind, change, detail, conflict, caution } = file;
   const after =
     conflict && staged !== undefined && current !== undefined ? mergeOver(base, staged, current).text : staged;
   const { lines } = unifiedDiff(current ?? '', after ?? '', 3, (text) => text.split('\n'));
   const what = {
-    text: change === 'modify' ? 'file' : 'empty file',
+    text: change === 'modify' || change === 'rename' ? 'file' : 'empty file',
     binary: 'binary file',
     link: 'link',
     folder: 'folder',
@@ -57,10 +64,19 @@ function patchOf(file: StagedFile, { base = '', staged, current }: StagedContent
     conflict && `CONFLICT. ${conflict}`,
     caution,
   ];
-  const side = (prefix: string, text?: string): string => (text === undefined ? '/dev/null' : header(prefix + name));
+  const oldName = (change === 'rename' && from?.name) || name;
+  // A tab ends a name that has a space and no quotes.
+  const side = (label: string, text?: string): string =>
+    text === undefined ? '/dev/null' : quoted(label) + (label.includes(' ') && quoted(label) === label ? '\t' : '');
+  const rename = [
+    `diff --git ${quoted(`a/${oldName}`)} ${quoted(`b/${name}`)}`,
+    `rename from ${quoted(oldName)}`,
+    `rename to ${quoted(name)}`,
+  ];
   return [
     ...remarks.flatMap((text) => (text ? [remark(name, text)] : [])),
-    ...(lines.length ? [`--- ${side('a/', current)}`, `+++ ${side('b/', after)}`, ...lines] : []),
+    ...(change === 'rename' ? rename : []),
+    ...(lines.length ? [`--- ${side(`a/${oldName}`, current)}`, `+++ ${side(`b/${name}`, after)}`, ...lines] : []),
   ];
 }
 
@@ -68,10 +84,10 @@ function remark(name: string, text: string): string {
   return `# ${plain(`${name}: ${text}`).replaceAll('\n', ' ')}`;
 }
 
-/** Quoted as git does it. A tab ends a name that has a space. */
-function header(name: string): string {
+/** Quotes a name as git does, if it needs that. */
+function quoted(name: string): string {
   const escape = (character: string): string =>
     [...Buffer.from(character)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
   const escaped = name.replace(/[\p{Cc}"\\]/gu, escape);
-  return escaped !== name ? `"${escaped}"` : name.includes(' ') ? `${name}\t` : name;
+  return escaped !== name ? `"${escaped}"` : name;
 }

@@ -1,10 +1,10 @@
+import { Refusal } from '../common/errors';
 import { lastEvent } from '../common/events';
 import { plural } from '../common/text';
 import type { Conversation } from '../conversation/conversation';
-import { changesOf, lastChangedTurn, partlyUndoneTurn, type CallChanges } from '../undo/history';
-import { planRedo, planUndo, type Plan, type Restoration } from '../undo/plan';
-import { restore, shortfalls, unheld, type Restored } from '../undo/restore';
-import type { Writer } from '../versions/writer';
+import { lastChangedTurn, partlyUndoneTurn, type CallChanges } from '../undo/history';
+import { hasWork, type Plan, type Restoration } from '../undo/plan';
+import { isStagedAgain, shortfalls, unheld, type Restored } from '../undo/restore';
 import { describeReceipt } from '../wording/receipts';
 import { EXIT, positiveInteger, type Command, type Invocation } from './command';
 import { withNamedConversation } from './host';
@@ -22,10 +22,10 @@ export const undoCommand: Command = {
   run(invocation) {
     const { own } = invocation;
     const wanted = positiveInteger('turn', typeof own.turn === 'string' ? own.turn : undefined);
-    return withNamedConversation('undo', invocation, async (conversation, { writer }) => {
+    return withNamedConversation('undo', invocation, async (conversation) => {
       const release = own['dry-run'] ? undefined : conversation.log.hold();
       try {
-        return await undo(conversation, writer, own, wanted);
+        return await undo(conversation, own, wanted);
       } finally {
         release?.();
       }
@@ -33,42 +33,45 @@ export const undoCommand: Command = {
   },
 };
 
-async function undo(
-  conversation: Conversation,
-  writer: Writer,
-  own: Invocation['own'],
-  wanted?: number,
-): Promise<number> {
+async function undo(conversation: Conversation, own: Invocation['own'], wanted?: number): Promise<number> {
   const { log } = conversation;
+  // Planning would finish that apply first, and a dry run writes no file.
+  if (own['dry-run'] && conversation.stage.applying())
+    throw new Refusal('staged_pending', `An apply of staged changes is unfinished. To finish it: belay diff ${log.id}`);
   const interrupted = own['dry-run'] ? [] : await conversation.recover();
   for (const { message } of interrupted) say(message);
   // Taking back an edit that was cut short is part of undoing its turn, so no earlier turn is undone in its place.
   const cutShort = interrupted.some(({ conversation: folder, kind }) => folder === log.folder && kind === 'edit');
-  const planOf = (turn = 0): Promise<Plan> =>
-    (own.redo ? planRedo : planUndo)(writer.versions, changesOf(log.events, { turn }));
+  const planOf = (turn = 0): Promise<Plan> => conversation.undo.plan({ turn }, own.redo === true);
   let turn = wanted ?? (cutShort && !own.redo ? lastEvent(log.events, 'turn_started')?.turn : undefined);
   const picked = own.force ? (): boolean => true : unheld;
   // Files that the last undo left come first, once they can be restored or `--force` picks them.
   const unfinished = own.redo ? undefined : partlyUndoneTurn(log.events);
   if (unfinished !== undefined && (await planOf(unfinished)).files.some(picked)) turn ??= unfinished;
-  turn ??= (own.redo ? lastUndone : lastChangedTurn)(changesOf(log.events));
+  turn ??= (own.redo ? lastUndone : lastChangedTurn)(await conversation.undo.changes());
 
   const verb = own.redo ? 'redo' : 'undo';
   const plan = await planOf(turn);
-  if (turn === undefined || !plan.calls.length) {
+  if (turn === undefined || !hasWork(plan)) {
     if (!cutShort) say(`Nothing to ${verb} in ${wanted ? `turn ${wanted} of ` : ''}conversation ${log.id}.`);
     return EXIT.completed;
   }
   const held = plan.files.filter((file) => !picked(file));
-  const { done, left }: Restored = own['dry-run']
+  const {
+    done,
+    left,
+    outputs = [],
+  }: Restored = own['dry-run']
     ? {
         done: plan.files.filter(picked),
         left: [...plan.blocked, ...held.map((file) => ({ ...file, reason: file.held?.reason ?? '' }))],
+        outputs: plan.layer?.outputs,
       }
-    : await restore(writer, log, plan, picked);
+    : await conversation.undo.carryOut(plan, picked);
   const did = own['dry-run'] ? `Would ${verb}` : { undo: 'Undid', redo: 'Redid' }[verb];
-  say(`${did} ${plural(done.length, 'file')} of turn ${turn}${done.length ? ':' : '.'}`);
-  [...done.map(describe), ...shortfalls(plan, left)].forEach(say);
+  say(`${did} ${plural(done.length, 'file')} of turn ${turn}${done.length + outputs.length ? ':' : '.'}`);
+  const built = outputs.map((name) => `  removed  what was built in ${name} (staged only)`);
+  [...done.map(describe), ...built, ...shortfalls(plan, left)].forEach(say);
   if (held.length) {
     const again = `belay undo ${log.id} --turn ${turn}${own.redo ? ' --redo' : ''} --force`;
     say(`To ${verb} ${held.length === 1 ? 'that file' : 'those files'} too: ${again}`);
@@ -82,8 +85,14 @@ function lastUndone(calls: readonly CallChanges[]): number | undefined {
   return calls.filter(at).sort((a, b) => at(b) - at(a))[0]?.turn;
 }
 
-function describe({ name, after, merged }: Restoration): string {
-  return `  ${after ? 'restored' : 'removed '} ${name}${merged ? ' (later edits kept)' : ''}`;
+function describe(restoration: Restoration): string {
+  const { name, after, merged, onlyStaged } = restoration;
+  const notes = [
+    onlyStaged && 'staged only',
+    merged && 'later edits kept',
+    isStagedAgain(restoration) && 'other work on it is staged',
+  ].filter(Boolean);
+  return `  ${after ? 'restored' : 'removed '} ${name}${notes.length ? ` (${notes.join(', ')})` : ''}`;
 }
 
 function say(line: string): void {

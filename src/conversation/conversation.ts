@@ -21,6 +21,7 @@ import { defaultMode } from './preferences';
 import { Questions } from './questions';
 import { openReceipts, type Receipts } from './receipts';
 import { createRuntime, type Front } from './runtime';
+import { ConversationUndo } from './undo';
 
 export class Conversation {
   /** Messages that wait for the next step. */
@@ -30,6 +31,7 @@ export class Conversation {
   readonly jobs: Jobs;
   readonly stage: HostStage;
   readonly files: ConversationFiles;
+  readonly undo: ConversationUndo;
   readonly checkpoints: CallCheckpoints;
   readonly receipts: Receipts;
   /** Answers in place of the front end's model until the user next begins a turn. */
@@ -56,6 +58,7 @@ export class Conversation {
     const decided = (): Promise<unknown> => this.receipts.judge();
     this.stage = openStage({ roots, home, writer, redactor, hidden, power, overlay, decided }, log, host.overlayProbe);
     this.files = new ConversationFiles(writer, this.stage, log, () => this.mode);
+    this.undo = new ConversationUndo(writer, this.stage, log);
     this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log);
     const { checkpoints } = host;
     this.receipts = openReceipts({ roots, checkpoints, classifier, redactor, journal: log, stage: this.stage });

@@ -64,7 +64,7 @@ export class ConversationFiles {
   readonly commit: EditHost['commit'] = async ({ ownerCall }, plan) => {
     if (!this.staging()) return writeEdits(this.writer, this.journal, ownerCall, plan);
     const writes = await plan();
-    await (await this.stage.load()).workspace.write(writes);
+    await (await this.stage.load()).workspace.write(ownerCall, writes);
     return writes;
   };
 

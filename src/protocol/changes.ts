@@ -52,6 +52,8 @@ export const changeEvents = [
     calls: z.array(z.string()),
     redo: z.boolean(),
     files: z.array(ChangedFile),
+    /** What it changed in the files as staged mode shows them. `files` has only the user's own. */
+    staged: z.array(ChangedFile).optional(),
     left: z.array(z.string()).optional(),
     /** What single hunks or files did to the calls that had made them. */
     remnants: z.array(Remnant).optional(),

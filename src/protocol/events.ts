@@ -10,6 +10,7 @@ import { pinEvents } from './pins';
 import { receiptEvents } from './receipts';
 import { ToolResult } from './results';
 import { shapingEvents } from './shaping';
+import { stagingEvents } from './staging';
 import { stateEvents } from './state';
 
 export const Limit = z.enum(['steps', 'tokens', 'cost', 'time']);
@@ -68,7 +69,13 @@ export const Event = z.discriminatedUnion('type', [
   /** Exactly one for each call. Those of one step are logged in the order asked. */
   z.object({ type: z.literal('call_finished'), callId, result: ToolResult, ms: z.number() }),
   /** A fact from the host. One for the model reaches it after the results of any calls that are under way. */
-  z.object({ type: z.literal('notice'), to: z.enum(['user', 'model', 'both']), text: z.string() }),
+  z.object({
+    type: z.literal('notice'),
+    to: z.enum(['user', 'model', 'both']),
+    text: z.string(),
+    /** For the user's comment on a staged file: that file's path. */
+    about: z.string().optional(),
+  }),
   z.object({ type: z.literal('turn_ended'), outcome: TurnOutcome }),
   /** The messages from the `turn_started` at `toSeq` up to here are no longer part of the conversation. */
   z.object({ type: z.literal('rewound'), toSeq: z.number() }),
@@ -88,6 +95,7 @@ export const Event = z.discriminatedUnion('type', [
   ...modelEvents,
   ...policyEvents,
   ...changeEvents,
+  ...stagingEvents,
   ...pinEvents,
   ...shapingEvents,
   ...mcpEvents,

@@ -1,11 +1,41 @@
 // Staged mode as a front end sees it. Paths are real and absolute; texts are as `Workspace.readText` gives them.
+import * as z from 'zod';
+import { ChangedFile, ChangedFolder } from './changes';
 
-/** One file that differs between the staging layer and the user's files. */
+/** An apply is logged as the changes of a call whose id starts with this. */
+export const APPLY_PREFIX = 'staged-apply-';
+
+/** Starts each notice that tells the model of a rejection, a comment or a hand edit. */
+export const FEEDBACK = 'In review, the user';
+
+/** Starts the notice that tells the model that the layer has been removed. */
+export const DISCARDED = 'The user discarded all staged changes.';
+
+export const stagingEvents = [
+  /** What a call, or a job that it started, changed in the layer. The content is in the snapshots. */
+  z.object({
+    type: z.literal('files_staged'),
+    callId: z.string(),
+    /** `unseen` and `movedFrom` are those of the layer's entry, which gets them back when it is staged again. */
+    files: z.array(ChangedFile.extend({ unseen: z.boolean().optional(), movedFrom: z.string().optional() })),
+    folders: z.array(ChangedFolder),
+    /** The paths of the outputs that it was the first to write or delete. */
+    outputs: z.array(z.string()),
+  }),
+  /** The user rejected all that was staged at these paths, or without `paths`, discarded the layer. */
+  z.object({ type: z.literal('staged_rejected'), paths: z.array(z.string()).optional() }),
+] as const;
+
+/**
+ * One file that differs between the staging layer and the user's files. A renamed file is listed under its new name.
+ */
 export interface StagedFile {
   path: string;
   /** The path as shown to people. */
   name: string;
-  change: 'create' | 'modify' | 'delete';
+  change: 'create' | 'modify' | 'delete' | 'rename';
+  /** Where a renamed file is among the user's files. */
+  from?: { path: string; name: string };
   /** Only `text` has lines and contents. A `folder` is listed when it is made or removed with no file in it. */
   kind: 'text' | 'binary' | 'link' | 'folder';
   added: number;
@@ -44,7 +74,9 @@ export interface StagedContents {
   current?: string;
 }
 
-/** A file or an output. With `version`, a file that has changed since is left alone. */
+/**
+ * A file, by either name if it is renamed, or an output. With `version`, a file that has changed since is left alone.
+ */
 export interface StagedPick {
   path: string;
   version?: string;
@@ -79,8 +111,11 @@ export interface Stage {
   pending(): boolean;
   /** Whether commands can see staged files, from a real mount. Never rejects. */
   overlay(): Promise<OverlayStatus>;
-  /** First takes in what jobs have written and what the user has edited, and finishes an interrupted apply. */
-  changes(): Promise<StagedChanges>;
+  /**
+   * First takes in what jobs have written and what the user has edited, and finishes an interrupted apply. With
+   * `splitRenames`, a rename is listed as a deletion and a new file.
+   */
+  changes(options?: { splitRenames?: boolean }): Promise<StagedChanges>;
   /** The SHA-256 of the bytes that are staged for each file, or of a link's target. Absent for a deletion. */
   hashes(): Promise<{ path: string; hash?: string }[]>;
   contents(path: string): Promise<StagedContents>;
@@ -91,10 +126,13 @@ export interface Stage {
    * It waits for a running command, and stops the conversation's background jobs.
    */
   accept(picks?: readonly StagedPick[]): Promise<Applied>;
-  /** Accepts some hunks: `from` is the current text, and `to` that text with them. The rest stays staged. */
+  /**
+   * Accepts some hunks: `from` is the current text, and `to` that text with them. The rest stays staged. A renamed file
+   * gets its new name with the first hunk.
+   */
   acceptPart(path: string, revision: Revision): Promise<Applied>;
   reject(picks: readonly StagedPick[], reason?: string): Promise<void>;
-  /** Rejects some hunks: `from` is the staged text, and `to` that text without them. */
+  /** Rejects some hunks: `from` is the staged text, and `to` that text without them. A rename stays. */
   rejectPart(path: string, revision: Revision, reason?: string): Promise<void>;
   /** The user's own edit of the staged text. */
   edit(path: string, revision: Revision): Promise<void>;

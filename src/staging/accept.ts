@@ -1,43 +1,63 @@
-// From what the user picked to the changes that write it, and back again.
+// Turns what the user picked into the changes that an apply writes.
 import { Refusal } from '../common/errors';
 import type { StagedPick } from '../protocol/staging';
-import { planUndo } from '../undo/plan';
-import { restore } from '../undo/restore';
-import { folderVersion, isFolder, type Version } from '../versions/version';
+import { isFolder, same, type Change } from '../versions/version';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { apply, type Outcome } from './apply';
 import { removalsIn } from './hidden';
-import type { Entry, Output } from './layer';
+import type { Entry, Layer, Output } from './layer';
 import { cautionOf, outputCaution, outputsAt, versionOf } from './listing';
-import { lastApply } from './needs';
+import { renamesOf, sourceOf } from './renames';
 import type { LayerSync } from './sync';
 
 export const MOVED_ON = 'It has changed again since it was shown.';
 
-/** The entry at `target`, and where that is or was a folder, all that is staged in it. */
-export function stagedAt(sync: LayerSync, target: string): { entries: Entry[]; outputs: Output[] } {
-  const { entries, outputs } = sync.layer;
-  const own = entries.get(target);
-  if (!own) return { entries: [], outputs: outputsAt(sync, target) };
-  if (!isFolder(own.base) === !isFolder(own.staged)) return { entries: [own], outputs: [] };
-  const inside = ({ path }: { path: string }): boolean => isBelow(target, path);
-  return { entries: [own, ...[...entries.values()].filter(inside)], outputs: [...outputs.values()].filter(inside) };
+export interface Picked {
+  /** The path under which it is listed. */
+  path: string;
+  entries: Entry[];
+  outputs: Output[];
+  /** It is no longer at the version that was picked. */
+  movedOn: boolean;
 }
 
+/** What each pick stands for: both names of a renamed file, and all that is staged in a folder that comes or goes. */
+export function resolvePicks(sync: LayerSync, picks: readonly StagedPick[]): Picked[] {
+  const { layer } = sync;
+  const renames = renamesOf(layer);
+  return picks.map(({ path, version }) => {
+    const own = renames.get(path) ?? layer.entries.get(path);
+    if (!own) return { path, entries: [], outputs: outputsAt(sync, path), movedOn: false };
+    const source = sourceOf(layer, own);
+    const inside = <T extends { path: string }>(all: Map<string, T>): T[] =>
+      isFolder(own.base) === isFolder(own.staged) ? [] : [...all.values()].filter((each) => isBelow(path, each.path));
+    return {
+      path: own.path,
+      entries: [own, ...(source ? [source] : inside(layer.entries))],
+      outputs: inside(layer.outputs),
+      movedOn: version !== undefined && version !== versionOf(layer, own),
+    };
+  });
+}
+
+/** Without `picks`, it takes all that has no conflict and no caution. */
 export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] | undefined): Promise<Outcome> {
   const { layer, conflicts, needs } = sync;
   const left = new Map<string, string>();
-  const [entries, outputs] = [new Set<Entry>(picks ? [] : layer.entries.values()), new Set<Output>()];
-  const named = new Set(picks?.map(({ path }) => path));
-  for (const { path, version } of picks ?? []) {
-    const [own, found] = [layer.entries.get(path), stagedAt(sync, path)];
-    if (!own && !found.outputs.length) left.set(path, 'Nothing is staged there.');
-    else if (own && version !== undefined && version !== versionOf(own)) left.set(path, MOVED_ON);
+  const [entries, outputs] = [new Set<Entry>(picks ? [] : withoutParents(layer)), new Set<Output>()];
+  const picked = resolvePicks(sync, picks ?? []);
+  const named = new Set(picked.map(({ path }) => path));
+  for (const found of picked) {
+    if (!found.entries.length && !found.outputs.length) left.set(found.path, 'Nothing is staged there.');
+    else if (found.movedOn) left.set(found.path, MOVED_ON);
     else {
       for (const entry of found.entries) entries.add(entry);
       for (const output of found.outputs) outputs.add(output);
     }
   }
+  // A rename's old name goes exactly when its new name is written.
+  const renames = renamesOf(layer);
+  for (const entry of entries) if (renames.has(entry.path)) entries.delete(entry);
   const obstacle = (entry: Entry): string | undefined =>
     conflicts.get(entry.path) ?? (named.has(entry.path) ? undefined : cautionOf(sync, entry));
   for (const entry of [...entries]) {
@@ -45,14 +65,21 @@ export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] 
     const needed = entry.staged ? above : [];
     const reason = [entry, ...needed].map(obstacle).find(Boolean);
     if (reason) left.set(entry.path, reason);
-    else for (const folder of [...needed, ...above.filter(({ staged }) => !staged)]) entries.add(folder);
+    else
+      for (const each of [...needed, ...above.filter(({ staged }) => !staged), ...leftBehind(sync, entry)])
+        entries.add(each);
   }
+  for (const entry of entries) if (left.has(entry.path)) entries.delete(entry);
   for (const entry of entries) {
     const blocked =
-      isFolder(entry.base) && entry.staged?.hash && [...left.keys()].some((each) => isBelow(entry.path, each));
-    if (blocked) left.set(entry.path, 'A folder with files that stay is in its place.');
-    if (left.has(entry.path)) entries.delete(entry);
+      isFolder(entry.base) &&
+      entry.staged?.hash &&
+      [...layer.entries.values()].some((each) => !entries.has(each) && isBelow(entry.path, each.path));
+    if (!blocked) continue;
+    left.set(entry.path, 'A folder with files that stay is in its place.');
+    entries.delete(entry);
   }
+  // Outputs may be built from any staged file, so they are written with the last one.
   const isLast = [...layer.entries.values()].every(
     (entry) => entries.has(entry) || !(entry.base?.hash ?? entry.staged?.hash),
   );
@@ -64,11 +91,41 @@ export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] 
 
   const refused = [...left].map(([path, reason]) => ({ path, name: displayPath(needs.roots, path), reason }));
   if (!entries.size && !outputs.size) return { applied: [], left: refused };
-  const changes = [...entries].map(({ path, base, staged }) => ({ path, from: base, to: staged }));
+  const changes = [...entries].map((entry) => ({ ...changeOf(entry), movedFrom: sourceOf(layer, entry)?.path }));
   const outcome = await apply(sync, changes, await withRemovals(sync, [...outputs]));
   return { ...outcome, left: [...refused, ...outcome.left] };
 }
 
+/** Accepts a file with other content than is staged for it. The rest of its change stays staged. */
+export async function acceptAs(sync: LayerSync, entry: Entry, to: Change['to']): Promise<Outcome> {
+  const { layer, versions } = sync;
+  const from = await versions.current(entry.path);
+  // A file that is moved over another keeps its old name until all of its lines are accepted.
+  const source = entry.base && !same(to, entry.staged) ? undefined : sourceOf(layer, entry);
+  if (source && sync.conflicts.has(source.path))
+    throw new Refusal('not_staged', 'A rename that is in conflict is accepted or rejected whole.');
+  const folders = from ? [] : layer.above(entry.path).filter(({ staged }) => staged);
+  const others = [...folders, ...(source ? leftBehind(sync, entry) : [])].map(changeOf);
+  return apply(sync, [...others, { path: entry.path, from, to, movedFrom: source?.path }], []);
+}
+
+/** All entries but for the new folders that hold others. Those are made only once something in them is accepted. */
+function withoutParents({ entries, outputs }: Layer): Entry[] {
+  const [ofEntries, ofOutputs] = [entries, outputs].map((all) => new Set([...all.keys()].flatMap(foldersAbove)));
+  return [...entries.values()].filter(({ path, base }) => !!base || !ofEntries?.has(path) || ofOutputs?.has(path));
+}
+
+/** The deletions that go with a renamed file: its old name, and the folders that were deleted around that. */
+function leftBehind({ layer }: LayerSync, entry: Entry): Entry[] {
+  const source = sourceOf(layer, entry);
+  return source ? [source, ...layer.above(source.path).filter(({ staged }) => !staged)] : [];
+}
+
+function changeOf({ path, base, staged }: Entry): Change {
+  return { path, from: base, to: staged };
+}
+
+/** Adds to each output the paths of the user's that it deletes. */
 async function withRemovals(sync: LayerSync, outputs: Output[]): Promise<(Output & { removals: string[] })[]> {
   const plain = outputs.map((output) => ({ ...output, removals: output.change === 'delete' ? [output.path] : [] }));
   const merged = plain.filter(({ path, change, folder }) => change === 'write' && folder && sync.versions.stat(path));
@@ -77,35 +134,4 @@ async function withRemovals(sync: LayerSync, outputs: Output[]): Promise<(Output
     for (const output of merged) output.removals = removalsIn(sync, views, output.path);
   });
   return plain;
-}
-
-/** Undoes the latest apply as undo would, and stages what that took out of the user's files. */
-export async function undoApply(sync: LayerSync): Promise<Outcome> {
-  const { layer, needs } = sync;
-  const { journal } = sync;
-  const { writer } = needs;
-  const calls = lastApply(journal.events);
-  if (!calls.length)
-    throw new Refusal('nothing_to_undo', 'No staged changes have been applied, or they were undone already.');
-  const plan = await planUndo(writer.versions, calls);
-  const { done, left } = await restore(writer, journal, plan);
-  const copy = (hash: string | undefined, mode = 0): Version | undefined =>
-    hash === undefined ? undefined : { hash: layer.content.put(writer.versions.store.get(hash)), mode };
-  const files = done.filter(({ ignored }) => !ignored);
-  const outputs = done.filter(({ ignored }) => ignored).flatMap(({ path }) => foldersAbove(path));
-  const restage = (path: string, staged: Version | undefined): void => {
-    const base = sync.versions.saved(path);
-    layer.set({ staged, ...layer.entries.get(path), path, base });
-  };
-  for (const { path, before, beforeMode } of files) if (before) restage(path, copy(before, beforeMode));
-  for (const { path, change, mode } of plan.folders.filter((folder) => !outputs.includes(folder.path))) {
-    if (change === 'delete') restage(path, folderVersion({ mode }));
-  }
-  for (const { path, before } of files) if (!before) restage(path, undefined);
-  for (const { path, change } of plan.folders)
-    if (change === 'create' && !outputs.includes(path)) restage(path, undefined);
-  return {
-    applied: files.map(({ name }) => name),
-    left: left.map(({ path, name, reason }) => ({ path, name, reason: `It stays as it is: ${reason}.` })),
-  };
 }

@@ -7,23 +7,29 @@ import * as z from 'zod';
 import { reasonOf, Refusal, StorageError } from '../common/errors';
 import { listNames } from '../common/text';
 import type { Journal } from '../protocol/journal';
-import type { Applied } from '../protocol/staging';
+import { APPLY_PREFIX, type Applied } from '../protocol/staging';
 import { stateFile, type StateFile } from '../store/files';
 import { changeEvent, differenceOf } from '../undo/record';
 import type { Difference } from '../undo/tree';
+import type { FileVersions } from '../versions/file-versions';
 import { isTorn, type Write } from '../versions/put';
-import { Change, fromLogged, isFolder, same, type Version } from '../versions/version';
+import { Change, fromLogged, isFile, isFolder, same } from '../versions/version';
 import { newWriteId, recordWrites } from '../versions/write-log';
 import { ChangedMeanwhile, inSafeOrder } from '../versions/writes';
-import { displayPath, isBelow } from '../workspace/paths';
+import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
+import { copyContent } from './log-work';
 import { Output } from './layer';
-import { APPLY_PREFIX, type StagingNeeds } from './needs';
+import type { StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
 import type { LayerParts } from './upper';
 
+/** With `movedFrom`, another step deletes the file's old name. */
+const Step = Change.extend({ movedFrom: z.string().optional() });
+type Step = z.infer<typeof Step>;
+
 const Request = z.object({
   callId: z.string(),
-  steps: z.array(Change),
+  steps: z.array(Step),
   outputs: z.array(Output.extend({ removals: z.array(z.string()) })),
 });
 type Request = z.infer<typeof Request>;
@@ -40,7 +46,7 @@ function requestFile({ layer }: Applier): StateFile<Request> {
 }
 
 /** Throws a `Refusal` when a file cannot be written, after putting back those that were. */
-export function apply(applier: Applier, steps: Change[], outputs: Request['outputs']): Promise<Outcome> {
+export function apply(applier: Applier, steps: Step[], outputs: Request['outputs']): Promise<Outcome> {
   const request = { callId: APPLY_PREFIX + randomBytes(6).toString('hex'), steps, outputs };
   try {
     applier.layer.save();
@@ -74,6 +80,26 @@ export async function recoverApply(applier: Applier, notify: () => void): Promis
 export function afterWriting(names: readonly string[], error: unknown): unknown {
   if (!names.length || !(error instanceof StorageError)) return error;
   return new StorageError(`These were written: ${listNames(names)}. After that: ${error.message}`, { cause: error });
+}
+
+/**
+ * Puts the writes in order. A renamed file is first linked to its new name, so that it stays the same file for its
+ * other hard links. Then its old name is removed, and then it gets its edit. Where something is in the way, it is
+ * written anew.
+ */
+function withRenames(versions: FileVersions, writes: readonly Write[], steps: readonly Step[]): Write[] {
+  const rest = new Map(writes.map((write) => [write.path, write]));
+  const first: Write[] = [];
+  for (const { path, movedFrom = '' } of steps) {
+    const [target, source] = [rest.get(path), rest.get(movedFrom)];
+    if (!target || !source || !isFile(target.to) || !isFile(source.from) || versions.stat(path)) continue;
+    const folders = foldersAbove(path).flatMap((folder) => rest.get(folder) ?? []);
+    if (folders.some(({ from }) => from?.hash)) continue;
+    first.push(...folders.filter(({ from }) => !from), { path, to: source.from, twin: movedFrom });
+    for (const folder of folders) if (!folder.from) rest.delete(folder.path);
+    rest.set(movedFrom, { ...source, twin: path }).set(path, { ...target, from: source.from });
+  }
+  return [...inSafeOrder(first), ...inSafeOrder([...rest.values()])];
 }
 
 class Apply {
@@ -122,7 +148,7 @@ class Apply {
   }
 
   /** Moves the outputs, makes the changes, and logs both as one call's, which needs no second review. */
-  private async write(outputs: Request['outputs'], changes: readonly Change[]): Promise<void> {
+  private async write(outputs: Request['outputs'], changes: readonly Step[]): Promise<void> {
     const { needs, journal } = this.applier;
     const { callId } = this.request;
     const found: Difference = { files: [], folders: [], uncovered: [] };
@@ -134,7 +160,7 @@ class Apply {
         recordWrites(needs.home, newWriteId(), found.files.map(fromLogged));
         const writes: Write[] = [];
         for (const change of changes) writes.push(await this.writeOf(change, torn));
-        return inSafeOrder(writes);
+        return withRenames(needs.writer.versions, writes, changes);
       },
       goesOnAfter: (error) => error instanceof ChangedMeanwhile,
       event: ({ changes: made }) => {
@@ -159,11 +185,8 @@ class Apply {
   private async writeOf(change: Change, torn: Change[]): Promise<Write> {
     const { versions, needs } = this.applier;
     const { path, from, to } = change;
-    const copy = (version: Version | undefined): void => {
-      if (versions.isStored(version)) needs.writer.versions.store.keep(versions.store.get(version.hash));
-    };
     try {
-      [from, to].forEach(copy);
+      copyContent(versions, needs.writer.versions, from, to);
     } catch (error) {
       if (!(error instanceof StorageError) || error.cause) throw error;
       throw new Refusal(
@@ -177,7 +200,7 @@ class Apply {
       torn.push(change);
       return { path, from: now, to };
     }
-    return { ...change, unsaved: !same(now, saved) };
+    return { path, from, to, unsaved: !same(now, saved) };
   }
 
   private move(output: Request['outputs'][number], found: Difference): void {
@@ -210,7 +233,9 @@ class Apply {
     for (const text of notices) if (text) journal.append({ type: 'notice', to: 'user', text });
   }
 
-  /** An output may have been built from a change that was then rejected. The user's file is made the newer of the two. */
+  /**
+   * An output may have been built from a change that was then rejected. The user's file is made the newer of the two.
+   */
   private async touchRejected(): Promise<void> {
     const { layer, upper, versions } = this.applier;
     const unsaved = versions.workspace.unsaved();
@@ -220,15 +245,19 @@ class Apply {
     }
   }
 
-  private completed(): Change[] {
+  private completed(): Step[] {
     return this.request.steps.filter(({ path }) => !this.open.has(path));
   }
 
   /** Folders are named only when no file was written. */
   private applied(): string[] {
     const completed = this.completed();
-    const files = completed.filter(({ from, to }) => from?.hash ?? to?.hash);
-    return [...(files.length ? files : completed), ...this.moved].map(({ path }) => this.nameOf(path)).sort();
+    const oldNames = new Set(completed.map(({ movedFrom }) => movedFrom));
+    const files = completed.filter(({ path, from, to }) => (from?.hash ?? to?.hash) && !oldNames.has(path));
+    const named: Pick<Step, 'path' | 'movedFrom'>[] = [...(files.length ? files : completed), ...this.moved];
+    return named
+      .map(({ path, movedFrom }) => (movedFrom ? `${this.nameOf(movedFrom)} → ` : '') + this.nameOf(path))
+      .sort();
   }
 
   private leave(path: string, reason: string): void {

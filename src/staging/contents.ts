@@ -1,12 +1,25 @@
 // What is staged for each file: its texts for a diff, and its hash for a receipt.
 import type { StagedContents } from '../protocol/staging';
+import type { Entry } from './layer';
+import { sourceOf } from './renames';
 import type { LayerParts } from './upper';
-import { ignoreTest } from './view';
+import { ignoreTest } from './lookup';
 
-export async function contentsOf({ layer, versions }: LayerParts, target: string): Promise<StagedContents> {
-  const now = await versions.current(target);
-  const { base, staged } = layer.entries.get(target) ?? { base: now, staged: now };
-  const texts = await Promise.all([base, staged, now].map((version) => versions.decode(target, version)));
+/**
+ * The entry whose file the diff of `entry` starts from: that of a rename's old name, unless the new one is in use too.
+ */
+export function diffedAgainst({ layer, versions }: LayerParts, entry: Entry): Entry {
+  const source = sourceOf(layer, entry);
+  return source && !entry.base && !versions.stat(entry.path) ? source : entry;
+}
+
+export async function contentsOf(parts: LayerParts, target: string): Promise<StagedContents> {
+  const { layer, versions } = parts;
+  const entry = layer.entries.get(target);
+  const left = entry && diffedAgainst(parts, entry);
+  const now = await versions.current(left?.path ?? target);
+  const sides = entry ? [left?.base, entry.staged, now] : [now, now, now];
+  const texts = await Promise.all(sides.map((version) => versions.decode(left?.path ?? target, version)));
   return { base: texts[0]?.text, staged: texts[1]?.text, current: texts[2]?.text };
 }
 

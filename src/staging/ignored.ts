@@ -5,7 +5,7 @@ import { isIgnored, ownRules, readRules, type Rules } from '../undo/coverage';
 import { statOf } from '../workspace/file-state';
 import { rootOf } from '../workspace/paths';
 
-/** Compiling a large ignore file takes longer than the rest of a harvest. */
+/** Compiling a large ignore file takes longer than all the rest of reading the overlay. */
 const compiled = new Map<string, Rules[number]>();
 const MAX_COMPILED = 1000;
 
@@ -27,7 +27,7 @@ export class IgnoreRules {
     return isIgnored(this.rulesIn(path.dirname(target)), target, folder);
   }
 
-  /** As caches and virtual environments do. */
+  /** Whether the folder's own `.gitignore` is just `*`, as in caches and virtual environments. */
   ignoresItself(folder: string): boolean {
     return this.textIn(folder).replace(/^#.*/gm, '').trim() === '*';
   }

@@ -10,8 +10,10 @@ import { isCopied } from '../versions/file-versions';
 import { isFolder, isLink, type Version } from '../versions/version';
 import { statOf } from '../workspace/file-state';
 import { displayPath, foldersAbove } from '../workspace/paths';
+import { diffedAgainst } from './contents';
 import { IgnoreRules } from './ignored';
-import type { Entry, Output } from './layer';
+import type { Entry, Layer, Output } from './layer';
+import { renamesOf, sourceOf } from './renames';
 import type { LayerSync } from './sync';
 import { isTracked } from './tracked';
 
@@ -19,13 +21,17 @@ type Shape = Pick<StagedFile, 'kind' | 'added' | 'removed' | 'detail'>;
 
 const shapes = new WeakMap<LayerSync, Map<string, Shape>>();
 
-export function versionOf({ staged }: Entry): string {
-  return sha256(`${staged?.hash} ${staged?.mode}`).slice(0, 16);
+/** Changes whenever the staged content does, and when the file turns out to be a renamed one. */
+export function versionOf(layer: Layer, entry: Entry): string {
+  return sha256(`${entry.staged?.hash} ${entry.staged?.mode} ${sourceOf(layer, entry)?.path}`).slice(0, 16);
 }
 
-export function cautionOf(sync: LayerSync, { path: target, base, staged, unseen }: Entry): string | undefined {
+/** Why a file is accepted only when it is picked by name. For a renamed file, the old name counts too. */
+export function cautionOf(sync: LayerSync, entry: Entry): string | undefined {
+  const { path: target, base, staged, unseen } = entry;
   const power = unseen && (base?.hash ?? staged?.hash) && sync.power(target);
-  return power ? `A command changed it, and ${power}.` : undefined;
+  const source = sourceOf(sync.layer, entry);
+  return power ? `A command changed it, and ${power}.` : source && cautionOf(sync, source);
 }
 
 /** Why an output lands only when it is picked by name. */
@@ -46,12 +52,12 @@ export function outputCaution(sync: LayerSync, { path: target, change, folder }:
   return `A command ${change === 'write' ? 'replaced' : 'deleted or moved'} this file, which is too large for review and undo.`;
 }
 
-export async function listChanges(sync: LayerSync): Promise<StagedChanges> {
+export async function listChanges(sync: LayerSync, { splitRenames = false } = {}): Promise<StagedChanges> {
   const { layer, needs, conflicts } = sync;
   const nameOf = (target: string): string => displayPath(needs.roots, target);
   const entries = [...layer.entries.values()];
   const holding = new Set([...layer.entries.keys(), ...layer.outputs.keys()].flatMap(foldersAbove));
-  const deleted = new Map(entries.filter(({ staged }) => !staged).map((entry) => [entry.base?.hash, entry.path]));
+  const renames = renamesOf(layer);
   const [earlier, kept] = [shapes.get(sync), new Map<string, Shape>()];
   const files: StagedFile[] = [];
   for (const entry of entries) {
@@ -59,20 +65,22 @@ export async function listChanges(sync: LayerSync): Promise<StagedChanges> {
     const onlyFolder = !base?.hash && !staged?.hash;
     const conflict = conflicts.get(target);
     if (onlyFolder && !(base && staged) && holding.has(target) && !conflict) continue;
-    const key = JSON.stringify([target, base, staged]);
-    const shape = earlier?.get(key) ?? (await shapeOf(sync, entry));
+    if (renames.has(target) && !splitRenames) continue;
+    const diffed = { ...entry, base: splitRenames ? base : diffedAgainst(sync, entry).base };
+    const key = JSON.stringify([target, diffed.base, staged]);
+    const shape = earlier?.get(key) ?? (await shapeOf(sync, diffed));
     kept.set(key, shape);
     const [had, has] = onlyFolder ? [base, staged] : [base?.hash, staged?.hash];
-    const source =
-      !had && staged?.hash && shape.added + Number(shape.kind !== 'text') ? deleted.get(staged.hash) : undefined;
+    const source = sourceOf(layer, entry);
+    const from = source && { path: source.path, name: nameOf(source.path) };
     const caution = cautionOf(sync, entry);
     files.push({
       path: target,
       name: nameOf(target),
-      change: !had ? 'create' : has ? 'modify' : 'delete',
-      version: versionOf(entry),
+      change: from && !had && !splitRenames ? 'rename' : !had ? 'create' : has ? 'modify' : 'delete',
+      version: versionOf(layer, entry),
       ...shape,
-      ...(source && { detail: `moved from ${nameOf(source)}` }),
+      ...(from && { from, detail: [`moved from ${from.name}`, shape.detail].filter(Boolean).join(', ') }),
       ...(conflict && { conflict }),
       ...(caution && { caution }),
     });

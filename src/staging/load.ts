@@ -1,4 +1,4 @@
-// All of staging that loads only once a conversation uses it.
+// The entry to the rest of staging, which is loaded only when a conversation first uses it.
 import type { Journal } from '../protocol/journal';
 import type { Layer } from './layer';
 import type { StagingNeeds } from './needs';

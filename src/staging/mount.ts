@@ -1,82 +1,92 @@
-// The overlay's lifetime. It stands only while something uses it, so that no layer changes under it otherwise.
+// Mounts the overlay while something uses it, and no longer: Linux does not define what an overlay shows if the folders
+// under it change while it is mounted.
 import { messageOf, Refusal, StorageError } from '../common/errors';
 import type { Mounted, OverlayView } from '../protocol/overlay';
-import { harvest } from './harvest';
+import { readOverlay } from './read-overlay';
 import type { StagingNeeds } from './needs';
-import type { Ownership } from './ownership';
-import { project } from './project';
-import { prune } from './prune';
+import type { LayerLock } from './layer-lock';
+import { writeOverlay } from './write-overlay';
+import { pruneUpper } from './prune-upper';
 import type { LayerParts } from './upper';
 
-/** Its methods are called one at a time. */
+/** The caller must wait for one method to finish before it calls the next. */
 export class Mount {
-  /** Settles once the last overlay has been taken down, which no command waits for. */
+  /** Settles once the previous overlay is unmounted. A command returns without waiting for that. */
   unmounted: Promise<void> = Promise.resolve();
-  private standing?: { mounted: Mounted; users: number; release: () => void };
+  private current?: { mounted: Mounted; users: number; release: () => void };
 
   constructor(
     private readonly parts: LayerParts,
     private readonly mount: StagingNeeds['overlay'],
-    private readonly ownership: Ownership,
+    private readonly lock: LayerLock,
     private readonly notify: () => void,
   ) {}
 
   get views(): readonly OverlayView[] | undefined {
-    return this.standing?.mounted.views;
+    return this.current?.mounted.views;
   }
 
-  /** Each call is matched by a `leave`. */
-  async enter(): Promise<readonly OverlayView[]> {
-    if (this.standing) {
-      await this.standing.mounted.renew().catch(refuse);
+  /** Mounts the overlay, or joins the one that is mounted. Each call must be matched by a `leave`. */
+  async enter(callId?: string): Promise<readonly OverlayView[]> {
+    if (this.current) {
+      await this.current.mounted.renew().catch(refuse);
+      this.writeAs(callId);
       this.share();
-      return this.standing.mounted.views;
+      return this.current.mounted.views;
     }
     await this.unmounted;
     const { upper } = this.parts;
-    const release = this.ownership.hold();
+    const release = this.lock.hold();
     let mounted: Mounted | undefined;
     try {
-      prune(this.parts);
+      pruneUpper(this.parts);
       mounted = await this.mount(upper.layers);
-      await project(this.parts, mounted.views);
+      await writeOverlay(this.parts, mounted.views);
       const now = Date.now() + 1;
-      upper.open = { mountedAt: now, readAt: now };
+      upper.open = { mountedAt: now, readAt: now, callId };
       upper.save();
     } catch (error) {
       await mounted?.unmount();
       release();
       return refuse(error);
     }
-    this.standing = { mounted, users: 1, release };
+    this.current = { mounted, users: 1, release };
     return mounted.views;
   }
 
-  /** Adds a user to an overlay that stands. */
-  share(): void {
-    if (this.standing) this.standing.users++;
+  /** What is written to the overlay from now on counts as this call's work. */
+  writeAs(callId: string | undefined): void {
+    const { upper } = this.parts;
+    if (!upper.open || callId === undefined || callId === upper.open.callId) return;
+    upper.open.callId = callId;
+    upper.save();
   }
 
-  /** The last to leave takes in what was written. */
+  /** Counts one more user of the mounted overlay. */
+  share(): void {
+    if (this.current) this.current.users++;
+  }
+
+  /** When the last user leaves, what was written is staged and the overlay is unmounted. */
   leave(): void {
-    const { standing } = this;
-    if (!standing || --standing.users > 0) return;
+    const { current } = this;
+    if (!current || --current.users > 0) return;
     try {
-      this.takeLast(standing.mounted.views);
+      this.stageLastWrites(current.mounted.views);
     } finally {
-      this.standing = undefined;
-      this.unmounted = standing.mounted.unmount().finally(standing.release);
+      this.current = undefined;
+      this.unmounted = current.mounted.unmount().finally(current.release);
     }
   }
 
   /** Stages what commands have written. */
-  take(views = this.views): void {
+  stageWrites(views = this.views): void {
     const { layer, upper } = this.parts;
     try {
-      if (!views || !harvest(this.parts, views)) return;
+      if (!views || !readOverlay(this.parts, views)) return;
       layer.save();
     } catch (error) {
-      // Otherwise what was noted but not staged would be passed over the next time.
+      // Forget the half-finished read, or the next one would skip the files that it marked as seen.
       layer.load({ again: true });
       upper.load();
       throw error;
@@ -85,24 +95,24 @@ export class Mount {
   }
 
   /** Shows commands what the layer has become. */
-  async show(): Promise<void> {
+  async showLayer(): Promise<void> {
     if (!this.views) return;
-    await project(this.parts, this.views).catch(refuse);
+    await writeOverlay(this.parts, this.views).catch(refuse);
     this.parts.upper.save();
   }
 
-  /** Takes in what the command wrote that ran when its host ended. */
+  /** Stages what a command had written when Belay crashed during it. */
   async recover(): Promise<void> {
     const mounted = await this.mount(this.parts.upper.layers).catch(refuse);
     try {
-      this.takeLast(mounted.views);
+      this.stageLastWrites(mounted.views);
     } finally {
       await mounted.unmount();
     }
   }
 
-  private takeLast(views: readonly OverlayView[]): void {
-    this.take(views);
+  private stageLastWrites(views: readonly OverlayView[]): void {
+    this.stageWrites(views);
     this.parts.upper.open = undefined;
     this.parts.upper.save();
   }

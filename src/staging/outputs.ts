@@ -1,10 +1,11 @@
-// Moves what commands built into the user's files. They can be too many and too large to copy, so each is
-// renamed into place and none is taken back. After a crash, the moves that are left are made.
+// Moves what commands built into the user's files, or drops it when their turn is undone. Outputs can be too many and
+// too large to copy, so each is renamed into place and a failed apply does not take it back. After a crash, the
+// remaining moves are made.
 import fs, { type Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../common/errors';
 import type { ChangedFolder } from '../protocol/changes';
-import { namesIn } from '../store/files';
+import { namesIn, removeTree } from '../store/files';
 import { isSmallFolder, REASONS } from '../undo/coverage';
 import type { Difference } from '../undo/tree';
 import type { FileVersions } from '../versions/file-versions';
@@ -13,7 +14,10 @@ import { statOf } from '../workspace/file-state';
 import type { Output } from './layer';
 import type { LayerParts } from './upper';
 
-/** `versions` keeps its content in undo's snapshots. Adds to `found` what undo needs, and returns the user's newer files that were kept. */
+/**
+ * `versions` keeps its content in undo's snapshots. Adds to `found` what undo needs, and returns the user's newer files
+ * that were kept.
+ */
 export function applyOutput(
   { upper }: LayerParts,
   versions: FileVersions,
@@ -36,10 +40,9 @@ export function applyOutput(
   const noteFolder = (folder: ChangedFolder): void => {
     if (covered) found.folders.push(folder);
   };
-  const isNewer = (stats: Stats): boolean =>
-    stats.ctimeMs > output.since && Math.max(stats.mtimeMs, stats.birthtimeMs) > output.since;
+  const isNewer = (stats: Stats): boolean => isWrittenAfter(stats, output.since);
 
-  /** False when something of the user's stays. */
+  /** Removes a file or a tree, but for what the user has changed since. False if anything stays. */
   function clear(target: string): boolean {
     const stats = statOf(target);
     if (!stats) return true;
@@ -82,6 +85,35 @@ export function applyOutput(
     move(output.path);
   }
   return kept;
+}
+
+/** Whether commands have written to or deleted any part of `output` from `time` on. */
+export function writtenSince(parts: LayerParts, output: Output, time: number): boolean {
+  return time < Infinity && (output.since >= time || !partsWrittenSince(parts, output.path, time).next().done);
+}
+
+/** Takes those parts out of the output, so that the user's own files show there again. No overlay may be mounted. */
+export function removeWrittenSince(parts: LayerParts, output: Output, time: number): void {
+  if (!writtenSince(parts, output, time)) return;
+  const written = output.since >= time ? [output.path] : [...partsWrittenSince(parts, output.path, time)];
+  // An output that has left the layer is removed from the upper folder before the next mount.
+  if (written.includes(output.path)) parts.layer.outputs.delete(output.path);
+  else for (const target of written) removeTree(parts.upper.fileOf(target));
+}
+
+/** A folder counts only if it was made since. Files that the layer put into an output are not part of it. */
+function* partsWrittenSince(parts: LayerParts, target: string, time: number): Generator<string> {
+  const { upper } = parts;
+  const stats = statOf(upper.fileOf(target));
+  if (!stats) return;
+  if (stats.isDirectory() && stats.birthtimeMs <= time) {
+    for (const name of namesIn(upper.fileOf(target))) yield* partsWrittenSince(parts, path.join(target, name), time);
+  } else if (isWrittenAfter(stats, time) && !upper.known.has(target)) yield target;
+}
+
+/** A rename or a `chmod` changes only the ctime, and a program can set the mtime to the future. Neither is a write. */
+function isWrittenAfter({ ctimeMs, mtimeMs, birthtimeMs }: Stats, time: number): boolean {
+  return ctimeMs > time && Math.max(mtimeMs, birthtimeMs) > time;
 }
 
 function moveFile(source: string, target: string): void {

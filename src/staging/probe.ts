@@ -9,7 +9,7 @@ import { realPath, rootOf } from '../workspace/paths';
 import type { StagingNeeds } from './needs';
 import { overlayLayers } from './upper';
 
-/** Mounts the workspace as a staged command would. */
+/** Finds out whether overlays work here, by mounting the workspace as a staged command would. */
 export async function probeOverlay(needs: Pick<StagingNeeds, 'roots' | 'home' | 'overlay'>): Promise<OverlayStatus> {
   const without = (cause: string): OverlayStatus => ({
     available: false,

@@ -6,6 +6,7 @@ import type { FileVersions } from '../versions/file-versions';
 import { folderVersion, isFolder, same, type Version } from '../versions/version';
 import { byPath, foldersAbove, rootOf } from '../workspace/paths';
 import type { Entry, Layer } from './layer';
+import { findRenames, renamesOf, sourceOf } from './renames';
 
 /** Why each path cannot be merged, as a sentence. */
 export type Conflicts = ReadonlyMap<string, string>;
@@ -21,6 +22,8 @@ const CONFLICTS: Record<Conflict, string> = {
 export async function rebase(layer: Layer, versions: FileVersions): Promise<Conflicts> {
   const conflicts = new Map<string, string>();
   const unsaved = versions.workspace.unsaved();
+  findRenames(layer);
+  for (const entry of [...layer.entries.values()]) await followRename(layer, versions, entry, unsaved);
   // Innermost first: a folder goes only if all that is in it does.
   for (const entry of [...layer.entries.values()].sort(byPath).reverse()) {
     const conflict = await rebaseEntry(layer, versions, entry, unsaved);
@@ -30,7 +33,31 @@ export async function rebase(layer: Layer, versions: FileVersions): Promise<Conf
     const obstacle = staged && stageFolders(layer, versions, target);
     if (obstacle) conflicts.set(target, `${path.basename(obstacle)} is no longer a folder.`);
   }
+  // A rename is decided as one, so it is in conflict if either of its names is.
+  for (const [source, { path: target }] of renamesOf(layer)) {
+    const conflict = conflicts.get(target) ?? (conflicts.has(source) && CONFLICTS.overlap);
+    if (conflict) conflicts.set(source, conflict).set(target, conflict);
+  }
   return conflicts;
+}
+
+/**
+ * Carries what the user has changed in a renamed file since to its new name. If that fails, the old name has a
+ * conflict.
+ */
+async function followRename(
+  layer: Layer,
+  versions: FileVersions,
+  entry: Entry,
+  unsaved: ReadonlyMap<string, string>,
+): Promise<void> {
+  const source = sourceOf(layer, entry);
+  const now = source && !source.raced ? await versions.current(source.path, unsaved) : undefined;
+  if (!source || !versions.isStored(now) || same(now, source.base)) return;
+  const staged = await carry(versions, { path: source.path, from: source.base, to: entry.staged }, now);
+  if (typeof staged === 'string') return;
+  layer.set({ ...source, base: now, earlierBase: source.earlierBase ?? source.base });
+  layer.set({ ...entry, staged });
 }
 
 /** Returns the conflict, if there is one. */

@@ -2,39 +2,52 @@
 import { Refusal } from '../common/errors';
 import { listNames, plural } from '../common/text';
 import { firstLines, unifiedDiff } from '../edits/quote';
-import type { Applied, Revision, Stage, StagedPick } from '../protocol/staging';
+import { DISCARDED, FEEDBACK, type Applied, type Revision, type Stage, type StagedPick } from '../protocol/staging';
+import { changesOf, lastApply, type ChangeRange } from '../undo/history';
+import type { Plan, Restoration } from '../undo/plan';
+import { unheld, type Restored } from '../undo/restore';
 import { linesOf } from '../versions/endings';
 import { mergeText } from '../versions/merge';
 import { isFile, isFolder, type Version } from '../versions/version';
 import { emptyText } from '../workspace/encoding';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
-import { acceptPicks, MOVED_ON, stagedAt, undoApply } from './accept';
-import { afterWriting, apply, type Outcome } from './apply';
-import { allContentsOf, contentsOf, hashesOf } from './contents';
+import { acceptAs, acceptPicks, MOVED_ON, resolvePicks } from './accept';
+import { afterWriting, type Outcome } from './apply';
+import { allContentsOf, contentsOf, diffedAgainst, hashesOf } from './contents';
 import type { Entry } from './layer';
-import { listChanges, versionOf } from './listing';
-import { FEEDBACK } from './needs';
+import { listChanges } from './listing';
+import { sourceOf } from './renames';
 import type { LayerSync } from './sync';
+import { planWithLayer, restoreWithLayer, startOf, touchesLayer } from './undo';
 
 const MAX_QUOTED_LINES = 80;
 const MAX_NAMES = 20;
 
-export type Review = Omit<Stage, 'pending' | 'overlay' | 'onChange' | 'undoable' | 'unread'>;
+export interface Review extends Omit<Stage, 'pending' | 'overlay' | 'onChange' | 'undoable' | 'unread'> {
+  /** Plans an undo or redo for the user's files and the layer together. It stops the jobs if the layer could change. */
+  planUndo(range: ChangeRange, redo: boolean): Promise<Plan>;
+  restore(plan: Plan, picked: (restoration: Restoration) => boolean): Promise<Restored>;
+}
+
+/** Queues a notice for the model. `about` is the path of the file that a comment is on. */
+type Tell = (text: string, about?: string) => void;
 
 export function reviewOf(sync: LayerSync): Review {
-  const { layer, versions, needs } = sync;
+  const { layer, versions, needs, journal } = sync;
   const nameOf = (target: string): string => displayPath(needs.roots, target);
   const refuse = (target: string, why: string): Refusal => new Refusal('not_staged', `${nameOf(target)}: ${why}`);
 
-  /** Holds the log throughout, so that no decision is made that cannot be told. */
-  async function decide<T>(action: (tell: (text: string) => void) => Promise<T>): Promise<T> {
-    const { journal } = sync;
+  /**
+   * Runs a decision, and then logs what it has to tell. The log is held throughout, so that telling cannot be refused.
+   */
+  async function decide<T>(action: (tell: Tell) => Promise<T>): Promise<T> {
     const release = journal.hold();
     try {
       await needs.redactor.refresh();
-      const told: string[] = [];
-      const result = await action((text) => told.push(text));
-      for (const text of told) journal.append({ type: 'notice', to: 'model', text: needs.redactor.redact(text).text });
+      const told: Parameters<Tell>[] = [];
+      const result = await action((...notice) => told.push(notice));
+      for (const [text, about] of told)
+        journal.append({ type: 'notice', to: 'model', text: needs.redactor.redact(text).text, about });
       await needs.decided();
       return result;
     } finally {
@@ -42,7 +55,17 @@ export function reviewOf(sync: LayerSync): Review {
     }
   }
 
-  /** Whole texts are masked first: a secret that is cut is not recognised. */
+  /** Runs `task` with no command or job running, as anything must that writes the user's files or the outputs. */
+  function alone<T>(tell: Tell, task: () => Promise<T> | T, options?: { rejects: boolean }): Promise<T> {
+    return sync.changeAlone((stopped) => {
+      if (stopped) tell(`${plural(stopped, 'background job')} had to be stopped, since files were to change.`);
+      return task();
+    }, options);
+  }
+
+  /**
+   * A diff for the model. Both texts are masked whole, since a secret that a hunk cuts in two would not be recognised.
+   */
   function quoted(target: string, before: string, after: string): string {
     if (needs.hidden(target)) return '';
     const masked = (text: string): string => needs.redactor.redact(text).text;
@@ -64,6 +87,7 @@ export function reviewOf(sync: LayerSync): Review {
     return { hash: versions.keepText(text, format, nameOf(target)), mode: model.mode };
   }
 
+  /** Merges a revision into the text of `version`, which may have changed since the user was shown it. */
   async function revised(
     target: string,
     version: Version | undefined,
@@ -77,21 +101,27 @@ export function reviewOf(sync: LayerSync): Review {
 
   const revise = (target: string, revision: Revision, lead: string, reason?: string): Promise<void> =>
     decide((tell) =>
-      sync.change(async () => {
-        const now = layer.entries.has(target) ? undefined : await versions.current(target);
-        const entry = layer.entries.get(target) ?? { path: target, base: now, staged: now };
-        const { was, text } = await revised(target, entry.staged, revision);
-        if (text === was) return;
-        const restored = (await versions.decode(target, entry.base))?.text === text;
-        const staged = await withText(target, text, entry.staged, entry.base);
-        const gone = !entry.base && !text;
-        layer.set({ ...entry, staged: gone ? undefined : restored ? { ...staged, hash: entry.base?.hash } : staged });
-        if (gone) dropEmptyFolders(target);
-        tell(`${FEEDBACK} ${lead}${because(reason)} The staged text changed as follows:${quoted(target, was, text)}`);
-      }),
+      sync.change(
+        async () => {
+          const now = layer.entries.has(target) ? undefined : await versions.current(target);
+          const entry = layer.entries.get(target) ?? { path: target, base: now, staged: now };
+          const { was, text } = await revised(target, entry.staged, revision);
+          if (text === was) return;
+          const [{ base }, source] = [diffedAgainst(sync, entry), sourceOf(layer, entry)];
+          const restored = (await versions.decode(target, base))?.text === text;
+          const staged = await withText(target, text, entry.staged, base);
+          const gone = !base && !text;
+          layer.set({ ...entry, staged: gone ? undefined : restored ? { ...staged, hash: base?.hash } : staged });
+          if (gone) dropEmptyFolders(target);
+          // A file that was moved over this one must not be lost along with the last of its lines.
+          if (source && restored && entry.base) layer.entries.delete(source.path);
+          tell(`${FEEDBACK} ${lead}${because(reason)} The staged text changed as follows:${quoted(target, was, text)}`);
+        },
+        { rejects: true },
+      ),
     );
 
-  /** The folders that were staged only to hold `target`. */
+  /** Drops the folders that were staged only to hold `target`. */
   function dropEmptyFolders(target: string): void {
     for (const folder of foldersAbove(target)) {
       const entry = layer.entries.get(folder);
@@ -101,13 +131,12 @@ export function reviewOf(sync: LayerSync): Review {
     }
   }
 
+  /** Runs a decision that writes the user's files. `lead` words the notice for the model. */
   async function applying(action: () => Promise<Outcome>, lead: (names: string) => string): Promise<Applied> {
     let written: string[] = [];
     try {
       return await decide(async (tell) => {
-        const outcome = await sync.changeAlone(async (stopped) => {
-          if (stopped)
-            tell(`${plural(stopped, 'background job')} had to be stopped, since the user's files were to change.`);
+        const outcome = await alone(tell, async () => {
           const made = await action();
           written = made.applied;
           return made;
@@ -122,22 +151,37 @@ export function reviewOf(sync: LayerSync): Review {
     }
   }
 
+  /** Takes the picks out of the layer, and returns their names. */
   function drop(picks: readonly StagedPick[]): string[] {
-    const chosen = picks.map(({ path, version }) => {
-      const own = layer.entries.get(path);
-      if (own && version !== undefined && version !== versionOf(own)) throw refuse(path, MOVED_ON);
-      return { path, ...stagedAt(sync, path) };
+    const chosen = resolvePicks(sync, picks).filter(({ entries, outputs }) => entries.length + outputs.length);
+    const stale = chosen.find(({ movedOn }) => movedOn);
+    if (stale) throw refuse(stale.path, MOVED_ON);
+    const names = chosen.map(({ path, entries }) => {
+      const source = sourceOf(layer, entries[0]);
+      return source ? `${nameOf(source.path)} (with its rename to ${nameOf(path)})` : nameOf(path);
     });
     for (const { entries, outputs } of chosen) {
       for (const { path } of entries) layer.entries.delete(path);
       for (const { path } of outputs) layer.outputs.delete(path);
     }
     for (const { path } of chosen) dropEmptyFolders(path);
-    return chosen.filter(({ entries, outputs }) => entries.length + outputs.length).map(({ path }) => nameOf(path));
+    return names;
+  }
+
+  /** An undo of the apply alone leaves the staged files as they are, so its work is staged again. */
+  async function undoApply(): Promise<Outcome> {
+    const calls = lastApply(journal.events).map((call) => ({ ...call, kind: 'apply' as const }));
+    if (!calls.length)
+      throw new Refusal('nothing_to_undo', 'No staged changes have been applied, or they were undone already.');
+    const { done, left } = await restoreWithLayer(sync, await planWithLayer(sync, calls), unheld);
+    return {
+      applied: done.filter(({ staged }) => staged).map(({ name }) => name),
+      left: left.map(({ path, name, reason }) => ({ path, name, reason: `It stays as it is: ${reason}.` })),
+    };
   }
 
   return {
-    changes: () => sync.read(() => listChanges(sync)),
+    changes: (options) => sync.read(() => listChanges(sync, options)),
     hashes: () => sync.read(() => hashesOf(sync)),
     contents: (target) => sync.read(() => contentsOf(sync, target)),
     allContents: (targets) => sync.read(() => allContentsOf(sync, targets)),
@@ -149,29 +193,34 @@ export function reviewOf(sync: LayerSync): Review {
     acceptPart: (target, revision) =>
       applying(
         async () => {
-          const { staged } = entryAt(target);
-          const from = await versions.current(target);
+          const entry = entryAt(target);
+          const { staged } = entry;
+          const from = await versions.current(diffedAgainst(sync, entry).path);
           const { text } = await revised(target, from, revision);
           const whole = (await versions.decode(target, staged))?.text === text || (!staged && !text);
-          const to = whole ? staged : await withText(target, text, from, staged);
-          const made = layer
-            .above(target)
-            .filter((folder) => folder.staged && !from)
-            .map((folder) => ({ path: folder.path, from: folder.base, to: folder.staged }));
-          return apply(sync, [...made, { path: target, from, to }], []);
+          return acceptAs(sync, entry, whole ? staged : await withText(target, text, from, staged));
         },
         (names) => `The user accepted some of the staged changes to ${names}.`,
       ),
-    undoApply: () =>
-      applying(
-        () => undoApply(sync),
-        (names) => `The changes to ${names} are staged again.`,
-      ),
+    undoApply: () => applying(undoApply, (names) => `The changes to ${names} are staged again.`),
+    async planUndo(range, redo) {
+      if (sync.views && touchesLayer(sync, range)) await decide((tell) => alone(tell, () => undefined));
+      const since = redo ? Infinity : startOf(journal.events, range);
+      return sync.read(() => planWithLayer(sync, changesOf(journal.events, range), { redo, since }));
+    },
+    restore: (plan, picked) =>
+      decide(async (tell) => {
+        const restored = await alone(tell, () => restoreWithLayer(sync, plan, picked));
+        const outputs = listNames(restored.outputs ?? [], MAX_NAMES);
+        if (outputs) tell(`What the undone commands wrote to these ignored paths is gone: ${outputs}.`);
+        return restored;
+      }),
     reject: (picks, reason) =>
       decide(async (tell) => {
         // An output's content is in the overlay, and can be removed only while that is not mounted.
-        const alone = await sync.read(() => picks.some(({ path }) => stagedAt(sync, path).outputs.length));
-        const names = await (alone ? sync.changeAlone(() => drop(picks)) : sync.change(() => drop(picks)));
+        const hasOutputs = await sync.read(() => resolvePicks(sync, picks).some(({ outputs }) => outputs.length));
+        const [task, options] = [(): string[] => drop(picks), { rejects: true }];
+        const names = await (hasOutputs ? alone(tell, task, options) : sync.change(task, options));
         const lead = `rejected the staged changes to ${listNames(names, MAX_NAMES)}, which are gone.`;
         if (names.length) tell(`${FEEDBACK} ${lead}${because(reason)}`);
       }),
@@ -188,7 +237,7 @@ export function reviewOf(sync: LayerSync): Review {
               : undefined;
           const shown = staged && linesOf(needs.redactor.redact(staged.text).text)[(line ?? 0) - 1]?.trim();
           const place = line ? `, line ${line}${shown ? ` (${firstLines([shown], 1)})` : ''}` : '';
-          tell(`${FEEDBACK} commented on ${nameOf(target)}${place}: ${text}`);
+          tell(`${FEEDBACK} commented on ${nameOf(target)}${place}: ${text}`, target);
         }),
       ),
     resolve: (target, text) =>
@@ -199,7 +248,10 @@ export function reviewOf(sync: LayerSync): Review {
           const staged = text === undefined ? entry.staged : await withText(target, text, entry.staged, base);
           if (isFolder(base) && !isFolder(staged))
             throw refuse(target, 'A folder is in its place. Move that, or reject the change.');
-          layer.set({ path: target, base, staged, unseen: entry.unseen });
+          const source = sourceOf(layer, entry);
+          if (source)
+            layer.set({ path: source.path, base: await versions.current(source.path), unseen: source.unseen });
+          layer.set({ path: target, base, staged, unseen: entry.unseen, movedFrom: entry.movedFrom });
           const was = (await versions.decode(target, entry.staged))?.text ?? '';
           const how =
             text === undefined || text === was
@@ -211,8 +263,9 @@ export function reviewOf(sync: LayerSync): Review {
     discard: () =>
       decide(async (tell) => {
         const stopped = await sync.erase();
+        journal.append({ type: 'staged_rejected' });
         const jobs = stopped ? ` ${plural(stopped, 'background job')} had to be stopped.` : '';
-        tell(`The user discarded all staged changes. The files are as the user has them.${jobs}`);
+        tell(`${DISCARDED} The files are as the user has them.${jobs}`);
       }),
   };
 }

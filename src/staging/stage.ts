@@ -1,15 +1,16 @@
-// A conversation's stage. Until something is staged, it costs one look at a folder that is not there.
+// A conversation's stage. Until something is staged, it only checks whether the layer's folder exists.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { StorageError } from '../common/errors';
-import { lastEvent } from '../common/events';
+import { lastEvent, standing } from '../common/events';
 import type { Journal } from '../protocol/journal';
-import type { OverlayStatus, Stage } from '../protocol/staging';
+import { FEEDBACK, type OverlayStatus, type Stage } from '../protocol/staging';
+import { lastApply } from '../undo/history';
 import { Layer } from './layer';
 import type { LoadedStage } from './load';
-import { FEEDBACK, lastApply, type StagingNeeds } from './needs';
+import type { StagingNeeds } from './needs';
 
-/** What failed may have been installed or allowed since. */
+/** A failed probe is tried again after this long, since the user may have installed or allowed what was missing. */
 const RETRY_MS = 30_000;
 
 /** A stage as its conversation uses it. */
@@ -22,7 +23,7 @@ export interface HostStage extends Stage {
   load(): Promise<LoadedStage>;
   /** Once `load` has resolved. */
   loaded(): LoadedStage | undefined;
-  /** Takes in what the jobs that have just been ended wrote. */
+  /** Stages what the conversation's jobs wrote. Call it once they have been stopped. */
   close(): Promise<void>;
 }
 
@@ -80,19 +81,19 @@ export function openStage(needs: StagingNeeds, journal: Journal, probe: OverlayP
         layer.load();
         return layer.pending || layer.applying;
       } catch (error) {
-        // What cannot be read may hold anything.
+        // A damaged layer may hold work, so it counts as pending.
         if (error instanceof StorageError) return true;
         throw error;
       }
     },
     undoable: () => lastApply(journal.events).length > 0,
     unread() {
-      const { events } = journal;
+      const events = standing(journal.events);
       const step = lastEvent(events, 'step_started')?.seq ?? 0;
       return events.filter((event) => event.seq > step && event.type === 'notice' && event.text.startsWith(FEEDBACK))
         .length;
     },
-    changes: async () => (exists() ? (await review()).changes() : { files: [], outputs: [] }),
+    changes: async (options) => (exists() ? (await review()).changes(options) : { files: [], outputs: [] }),
     hashes: async () => (exists() ? (await review()).hashes() : []),
     allContents: async (...args) => (await review()).allContents(...args),
     contents: async (...args) => (await review()).contents(...args),

@@ -1,4 +1,8 @@
-// Keeps one conversation's layer, its overlay and the user's files in step, one task at a time.
+// Keeps three things in step, one task at a time:
+// - the user's files;
+// - the layer, which records how the staged files differ from them;
+// - the overlay, a mount through which commands see the staged files. What they write lands in its "upper" folder.
+// Reviewable changes are copied from there into the layer. Ignored and huge files stay there, and are called outputs.
 import { oneAtATime } from '../common/async';
 import { StorageError } from '../common/errors';
 import type { Journal } from '../protocol/journal';
@@ -7,13 +11,21 @@ import type { JobHandle } from '../protocol/tool';
 import { removeTree } from '../store/files';
 import { FileVersions } from '../versions/file-versions';
 import { recoverApply } from './apply';
+import { logWork } from './log-work';
 import { OverlayJobs } from './jobs';
 import type { Layer } from './layer';
 import { Mount } from './mount';
 import type { StagingNeeds } from './needs';
-import { Ownership } from './ownership';
+import { LayerLock } from './layer-lock';
 import { rebase, type Conflicts } from './rebase';
 import { Upper, type LayerParts } from './upper';
+
+interface ChangeOptions {
+  /** The task runs with the overlay mounted. */
+  mounted?: boolean;
+  /** Whatever the task takes out of the layer is logged as rejected. */
+  rejects?: boolean;
+}
 
 export class LayerSync implements LayerParts {
   readonly upper: Upper;
@@ -21,10 +33,12 @@ export class LayerSync implements LayerParts {
   readonly power: LayerParts['power'];
   conflicts: Conflicts = new Map();
   readonly queue = oneAtATime();
-  /** Held by a command until its call returns, and by whatever writes to the user's files. */
-  private readonly tree = oneAtATime();
+  /** Commands and writes to the user's files take turns here, since those files must not change under an overlay. */
+  private readonly exclusive = oneAtATime();
   private readonly jobs = new OverlayJobs();
-  private readonly ownership: Ownership;
+  /** The call whose command is running in the overlay. */
+  private running?: string;
+  private readonly lock: LayerLock;
   private readonly mount: Mount;
 
   constructor(
@@ -37,26 +51,32 @@ export class LayerSync implements LayerParts {
     this.upper = new Upper(layer.folder, needs.roots);
     this.versions = new FileVersions(needs.roots, needs.writer.versions.workspace, store, new Map());
     this.power = needs.power;
-    this.ownership = new Ownership(layer.folder);
-    this.mount = new Mount(this, needs.overlay, this.ownership, notify);
+    this.lock = new LayerLock(layer.folder);
+    this.mount = new Mount(this, needs.overlay, this.lock, notify);
   }
 
   get views(): readonly OverlayView[] | undefined {
     return this.mount.views;
   }
 
-  /** Runs `task` on the layer as it is now. */
+  /** Brings the layer up to date with the overlay and the user's files, and then runs `task`. */
   read<T>(task: () => Promise<T> | T): Promise<T> {
     return this.queue(() => this.refresh().then(task));
   }
 
-  /** Stores all that `task` does to the layer, or none of it. With `mounted`, the overlay takes it in at once. */
-  change<T>(task: () => Promise<T> | T, { mounted = false } = {}): Promise<T> {
+  /** Stores all that `task` does to the layer, or none of it. */
+  change<T>(task: () => Promise<T> | T, { mounted = false, rejects = false }: ChangeOptions = {}): Promise<T> {
     return this.queue(async () => {
-      const release = this.ownership.hold();
+      const release = this.lock.hold();
       try {
         await this.refresh();
-        return await (mounted ? this.withViews(() => this.commit(task)) : this.commit(task));
+        this.tryLogWork();
+        const before = rejects ? [...this.layer.entries.keys(), ...this.layer.outputs.keys()] : [];
+        const result = await (mounted ? this.withViews(() => this.commit(task)) : this.commit(task));
+        const paths = before.filter((path) => !this.layer.entries.has(path) && !this.layer.outputs.has(path));
+        if (paths.length) this.journal.append({ type: 'staged_rejected', paths });
+        this.tryLogWork();
+        return result;
       } finally {
         release();
         await this.tidy();
@@ -65,29 +85,46 @@ export class LayerSync implements LayerParts {
     });
   }
 
-  /** A `change` with no overlay standing: it waits for the command that runs, and stops the jobs. */
-  changeAlone<T>(task: (stopped: number) => Promise<T> | T): Promise<T> {
-    return this.tree(async () => {
+  /**
+   * A `change` with no overlay mounted: it waits for the running command, and stops the jobs. `task` gets their number.
+   */
+  changeAlone<T>(task: (stopped: number) => Promise<T> | T, options?: ChangeOptions): Promise<T> {
+    return this.exclusive(async () => {
       const stopped = await this.jobs.stop();
       await this.mount.unmounted;
-      return this.change(() => task(stopped));
+      return this.change(() => task(stopped), options);
     });
   }
 
-  /** Runs a command in the overlay. A job that is given to `follow` keeps the overlay until it has gone. */
-  command<T>(action: (views: readonly OverlayView[], follow: (job: JobHandle) => void) => Promise<T>): Promise<T> {
-    return this.tree(async () => {
-      const views = await this.read(() => this.mount.enter());
+  /** Runs a call's command in the overlay. A job that is given to `follow` keeps the overlay until it has gone. */
+  command<T>(
+    callId: string,
+    action: (views: readonly OverlayView[], follow: (job: JobHandle) => void) => Promise<T>,
+  ): Promise<T> {
+    return this.exclusive(async () => {
+      const views = await this.read(async () => {
+        const entered = await this.mount.enter(callId);
+        this.running = callId;
+        return entered;
+      });
       const follow = (job: JobHandle): void => {
         this.mount.share();
-        this.jobs.follow(job, () => this.leave());
+        this.jobs.follow(job, callId, () => this.leave());
       };
       try {
         return await action(views, follow);
       } finally {
+        this.running = undefined;
         await this.leave();
       }
     });
+  }
+
+  /**
+   * Logs what jobs have staged so far, which otherwise waits for the next edit or decision. Throws a `StorageError`.
+   */
+  logChanges(): Promise<void> {
+    return this.read(() => this.logWork());
   }
 
   /** Whether a command would see anything but the files on disk. */
@@ -110,11 +147,11 @@ export class LayerSync implements LayerParts {
   /** Removes the layer, even a damaged one. Returns how many jobs were stopped. */
   async erase(): Promise<number> {
     const stopped = await this.jobs.stop();
-    return this.tree(async () => {
+    return this.exclusive(async () => {
       const more = await this.jobs.stop();
       await this.queue(async () => {
         await this.mount.unmounted;
-        const release = this.ownership.hold();
+        const release = this.lock.hold();
         try {
           await recoverApply(this, this.notify).catch((error: unknown) => {
             if (!(error instanceof StorageError)) throw error;
@@ -140,10 +177,33 @@ export class LayerSync implements LayerParts {
   private leave(): Promise<void> {
     return this.queue(() => {
       this.mount.leave();
-      // A command that ends with its call leaves twice in a row, and the second time takes in what it wrote.
-      if (this.jobs.anyAlive) this.mount.take();
+      // While a job keeps the overlay mounted, nobody is the last to leave, so the command's writes are staged here.
+      const job = this.jobs.newestCall;
+      if (job) this.mount.stageWrites();
+      // The overlay cannot tell who wrote a file. It counts as the running command's, or else the newest job's.
+      this.mount.writeAs(this.running ?? job);
+      this.tryLogWork();
       return Promise.resolve();
     });
+  }
+
+  private logWork(): void {
+    if (!this.layer.unlogged.length) return;
+    const release = this.lock.hold();
+    try {
+      logWork(this);
+    } finally {
+      release();
+    }
+  }
+
+  /** If the log cannot be written now, the work stays noted in the layer, and is logged at the next occasion. */
+  private tryLogWork(): void {
+    try {
+      this.logWork();
+    } catch (error) {
+      if (!(error instanceof StorageError)) throw error;
+    }
   }
 
   private async commit<T>(task: () => Promise<T> | T): Promise<T> {
@@ -156,25 +216,28 @@ export class LayerSync implements LayerParts {
       this.layer.load({ again: true });
       throw error;
     }
-    await this.mount.show();
+    await this.mount.showLayer();
     return result;
   }
 
   private async refresh(): Promise<void> {
     this.layer.load();
-    if (this.views) this.mount.take();
-    else await this.recover();
+    if (this.views) this.mount.stageWrites();
+    else {
+      await this.recover();
+      this.tryLogWork();
+    }
     this.conflicts = await rebase(this.layer, this.versions);
-    await this.mount.show();
+    await this.mount.showLayer();
   }
 
-  /** After a crash: takes in what the last command wrote, and finishes an apply. */
+  /** After a crash: stages what the last command wrote, and finishes an apply. */
   private async recover(): Promise<void> {
     this.upper.load();
     const interrupted = this.upper.open ?? this.layer.applying;
-    if (!interrupted || this.ownership.elsewhere) return;
+    if (!interrupted || this.lock.elsewhere) return;
     await this.mount.unmounted;
-    const release = this.ownership.hold();
+    const release = this.lock.hold();
     try {
       await recoverApply(this, this.notify);
       if (this.upper.open) await this.mount.recover();
@@ -183,11 +246,11 @@ export class LayerSync implements LayerParts {
     }
   }
 
-  /** With nothing staged, nothing is kept. */
+  /** Removes the layer's folder once nothing is staged and no other process is using it. */
   private async tidy(): Promise<void> {
     if (this.views || !this.layer.empty) return;
     await this.mount.unmounted;
     const unfinished = this.upper.open ?? (this.layer.stored || this.layer.applying);
-    if (!unfinished && !this.ownership.elsewhere) removeTree(this.layer.folder);
+    if (!unfinished && !this.lock.elsewhere) removeTree(this.layer.folder);
   }
 }

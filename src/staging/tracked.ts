@@ -31,7 +31,7 @@ export function isTracked(target: string): boolean {
 
 function git(top: string, ...args: string[]): string {
   try {
-    // A file monitor is a program that the repository's configuration names.
+    // The repository's configuration can name any program as its file monitor, and this runs outside the sandbox.
     return execFileSync('git', ['-C', top, '--no-optional-locks', '-c', 'core.fsmonitor=false', ...args], {
       cwd: path.parse(top).root,
       encoding: 'utf8',

@@ -17,16 +17,16 @@ const Known = z.object({
   /** Of a file: its stamp in the upper folder, and when that was taken. */
   stamp: z.string().optional(),
   at: z.number().optional(),
-  /** Of a folder that is known to hide nothing of the user's: its identity. */
+  /** Of a folder that is known to hide none of the user's files: its `identityOf`. */
   plain: z.string().optional(),
 });
 export type Known = z.infer<typeof Known>;
 
-/** Set while commands may be writing: when the overlay was mounted, and when it was last read. */
-const Open = z.object({ mountedAt: z.number(), readAt: z.number() });
+/** Set while commands may be writing: when the overlay was mounted, when it was last read, and whose the writes are. */
+const Open = z.object({ mountedAt: z.number(), readAt: z.number(), callId: z.string().optional() });
 const Stored = z.object({ open: Open.optional(), known: z.array(z.tuple([z.string(), Known])) });
 
-/** The three things that are kept in step: the layer, the overlay's upper folders, and the user's files. */
+/** The layer, the overlay's upper folders and the user's files, as `LayerSync` holds them. */
 export interface LayerParts {
   layer: Layer;
   upper: Upper;
@@ -39,6 +39,9 @@ export interface LayerParts {
 }
 
 export class Upper {
+  /**
+   * By path, what commands saw when the overlay was last read or written. A difference from this is a command's write.
+   */
   known = new Map<string, Known>();
   open?: z.infer<typeof Open>;
   readonly layers: OverlayLayer[];
@@ -81,7 +84,7 @@ export class Upper {
   }
 
   /** The known paths, and the folders that lead to them. */
-  trail(): Set<string> {
+  knownPaths(): Set<string> {
     return new Set([...this.known.keys()].flatMap((target) => [target, ...foldersAbove(target)]));
   }
 }
@@ -94,6 +97,7 @@ export function overlayLayers(folder: string, roots: readonly Root[]): OverlayLa
   }));
 }
 
+/** Where this process finds `target` as commands see it. */
 export function viewOf(views: readonly OverlayView[], target: string): { view: OverlayView; file: string } {
   const view = views.find(({ root }) => root === target || isBelow(root, target));
   if (!view) throw new Error(`${target} is not in the workspace`);
@@ -111,16 +115,16 @@ export function isWhiteout(stats: Stats): boolean {
   return stats.isCharacterDevice() && stats.rdev === 0;
 }
 
-/** Tells a folder from a later one that got its inode. */
+/** Differs between a folder and a later one that reuses its inode. */
 export function identityOf({ ino, birthtimeMs }: Stats): string | undefined {
   return birthtimeMs ? `${ino} ${birthtimeMs}` : undefined;
 }
 
 /**
- * Runs `action` on a descriptor's path, unless a link leads `file` away from `expected`. A job can swap a folder for
- * a link at any moment, and this process can reach what the job cannot.
+ * Opens `file` and runs `action` on it, unless a link has led to something other than `expected`. A job can swap a
+ * folder for a link at any moment, and this process can reach files that the sandbox keeps from the job.
  */
-export function exactly<T>(
+export function withVerifiedPath<T>(
   file: string,
   expected: string,
   flags: number,
@@ -139,5 +143,5 @@ export function exactly<T>(
 /** A file's bytes or a link's target, in an upper folder. */
 export function readUpper(file: string, stats: Stats): Buffer {
   if (stats.isSymbolicLink()) return readlinkSync(file, 'buffer');
-  return exactly(file, file, constants.O_NOFOLLOW, (_, fd) => readFileSync(fd));
+  return withVerifiedPath(file, file, constants.O_NOFOLLOW, (_, fd) => readFileSync(fd));
 }

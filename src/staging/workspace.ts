@@ -1,23 +1,25 @@
 // The `Workspace` of staged mode: reads see the layer, and writes go to it alone.
 import { constants, mkdirSync, rmdirSync, statSync } from 'node:fs';
-import { access } from 'node:fs/promises';
 import path from 'node:path';
 import { Refusal } from '../common/errors';
 import type { Entry, FileWrite, Workspace } from '../protocol/workspace';
 import { isFile, isFolder, type Version } from '../versions/version';
-import { checkSize, encoder, kindOf } from '../workspace/disk';
-import { decodeText, emptyText, type Decoded } from '../workspace/encoding';
-import { displayPath, foldersAbove, realPath } from '../workspace/paths';
+import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile } from '../workspace/check-write';
+import { kindOf } from '../workspace/disk';
+import type { Decoded } from '../workspace/encoding';
+import { displayPath, realPath } from '../workspace/paths';
 import { rebaseEntry, stageFolders } from './rebase';
+import { sourceOf } from './renames';
 import type { LayerSync } from './sync';
 import { readUpper } from './upper';
-import { find, inOutput, stagedNames, stagedRealPath, standIns } from './view';
+import { find, inOutput, stagedNames, stagedRealPath, standIns } from './lookup';
 
-type Planned = { path: string; bytes?: Buffer; mode?: number }[];
+/** One path's new content, which is absent for a deletion. A new file has no mode yet. */
+type Planned = { path: string; bytes?: Buffer; mode?: number; movedFrom?: string }[];
 
 export interface StagedWorkspace extends Required<Workspace> {
-  /** Stages all of the writes, or throws a `Refusal` and stages none. */
-  write(writes: readonly FileWrite[]): Promise<void>;
+  /** Stages all of a call's writes, or throws a `Refusal` and stages none. */
+  write(callId: string, writes: readonly FileWrite[]): Promise<void>;
 }
 
 export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
@@ -32,29 +34,19 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
     return found.in === 'output' ? kindOf(found.stats) : undefined;
   }
 
-  /** `undefined` where the user's own file shows. */
-  async function load(target: string): Promise<(Decoded & { mode: number }) | undefined> {
+  /** The file as staged mode shows it, with the user's unsaved text. Throws a `Refusal` unless it is a text. */
+  async function load(target: string): Promise<Decoded & { bytes: Buffer; mode: number }> {
     const [name, found] = [nameOf(target), find(sync, target)];
-    if (found.in === 'real') return undefined;
-    if (found.in === 'none') throw new Refusal('not_found', `${name} does not exist.`);
-    const what = await kind(target);
-    if (what !== 'file')
-      throw new Refusal('not_a_file', `${name} is ${what === 'folder' ? 'a folder' : 'not a regular file'}.`);
+    // The user's own file is refused in the words that the other modes use.
+    if (found.in === 'real') await real.readText(target);
+    const version =
+      found.in === 'real' ? await versions.current(target) : found.in === 'layer' ? found.version : undefined;
+    const { mode } = (found.in === 'output' ? found.stats : version) ?? {};
+    if (mode === undefined) throw new Refusal('not_found', `${name} does not exist.`);
+    if (!isFile({ mode })) throw notAFile(name, isFolder({ mode }));
     if (found.in === 'output') checkSize(name, found.stats.size);
-    const bytes =
-      found.in === 'output' ? readUpper(found.file, found.stats) : layer.content.get(found.version.hash ?? '');
-    const decoded = await decodeText(bytes, await real.encoding(target));
-    if (!decoded) throw new Refusal('binary_file', `${name} is a binary file (${bytes.length} bytes), not text.`);
-    return { ...decoded, mode: (found.in === 'output' ? found.stats : found.version).mode };
-  }
-
-  async function original(target: string): Promise<Decoded & { mode: number }> {
-    // Refuses a missing, binary or huge file in the words that other modes use.
-    await real.readText(target);
-    const version = await versions.current(target);
-    const decoded = await versions.decode(target, version);
-    if (!version || !decoded) throw new Refusal('file_changed', `${nameOf(target)} changed while it was being edited.`);
-    return { ...decoded, mode: version.mode };
+    const bytes = found.in === 'output' ? readUpper(found.file, found.stats) : layer.content.get(version?.hash ?? '');
+    return { ...(await decodeOrRefuse(name, bytes, await real.encoding(target))), bytes, mode };
   }
 
   async function list(folder: string): Promise<Entry[]> {
@@ -70,62 +62,47 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
     return entries;
   }
 
-  /** A change to a read-only file of the user's could never be applied. */
-  async function checkWritable(target: string): Promise<void> {
-    if (find(sync, target).in !== 'real') return;
-    await access(target, constants.W_OK).catch(() => {
-      throw new Refusal('no_permission', `${nameOf(target)} is read-only.`);
-    });
+  /** A change to a read-only file of the user's could never be applied, so it is not staged either. */
+  async function isWritable(target: string): Promise<boolean> {
+    const found = find(sync, target);
+    if (found.in === 'real' || found.in === 'none') return isWritableOnDisk(target);
+    const { mode } = found.in === 'output' ? found.stats : found.version;
+    return isFolder({ mode }) || (mode & constants.S_IWUSR) !== 0 || process.getuid?.() === 0;
   }
 
-  async function checkVacant(target: string): Promise<void> {
-    if (await kind(target)) throw new Refusal('already_exists', `${nameOf(target)} already exists.`);
-    for (const folder of foldersAbove(target)) {
-      const what = await kind(folder);
-      if (what === 'folder') return checkWritable(folder);
-      if (what)
-        throw new Refusal('not_a_folder', `${nameOf(target)} cannot be made: ${nameOf(folder)} is not a folder.`);
+  async function plan(write: FileWrite): Promise<Planned> {
+    const { path: target, from, before, after } = write;
+    for (const name of [from ?? target, target].map(nameOf)) {
+      if (name.toLowerCase().split(/[\\/]/).includes('.git'))
+        throw new Refusal('staged_git', `${name} is git's own data, which staged mode leaves as it is.`);
     }
+    const encoding = real.encoding.bind(real);
+    const bytes = await checkWrite({ kind, encoding, nameOf, realPath: resolve, load, isWritable }, write);
+    if (before === undefined) return [{ path: target, bytes }];
+    const file = await load(from ?? target);
+    if (file.text !== before)
+      throw new Refusal('file_changed', `${nameOf(from ?? target)} changed while it was being edited.`);
+    if (after === undefined) return [{ path: target }];
+    const written = { path: target, bytes: bytes ?? file.bytes, mode: file.mode };
+    if (from === undefined) return [written];
+    // A file that is renamed twice keeps its first name as the old one.
+    return [{ path: from }, { ...written, movedFrom: sourceOf(layer, layer.entries.get(from))?.path ?? from }];
   }
 
-  async function plan({ path: target, from, before, after }: FileWrite): Promise<Planned> {
-    const source = from ?? target;
-    for (const file of [source, target]) {
-      if (resolve(file) !== file)
-        throw new Refusal('file_changed', `${nameOf(file)} now leads elsewhere, through a link.`);
-      if (nameOf(file).toLowerCase().split(/[\\/]/).includes('.git'))
-        throw new Refusal('staged_git', `${nameOf(file)} is git's own data, which staged mode leaves as it is.`);
-    }
-    const encode = encoder(nameOf(source), nameOf(target));
-    if (before === undefined || from !== undefined) await checkVacant(target);
-    if (before === undefined)
-      return [{ path: target, bytes: encode(await emptyText(await real.encoding(target)), after ?? '') }];
-
-    const file = (await load(source)) ?? (await original(source));
-    if (file.text !== before) throw new Refusal('file_changed', `${nameOf(source)} changed while it was being edited.`);
-    if (after === undefined || from !== undefined) await checkWritable(path.dirname(source));
-    if (after === undefined) return [{ path: source }];
-    if (after !== before) await checkWritable(source);
-    if (after !== before && !(file.mode & constants.S_IWUSR) && process.getuid?.() !== 0)
-      throw new Refusal('no_permission', `${nameOf(source)} is read-only.`);
-    return [
-      ...(from === undefined ? [] : [{ path: from }]),
-      { path: target, bytes: encode(file, after), mode: file.mode },
-    ];
-  }
-
-  async function stage(planned: Planned): Promise<void> {
+  async function stage(callId: string, planned: Planned): Promise<void> {
+    const tracked = layer.track(callId);
     const folderMode = newFolderMode(layer.folder);
-    for (const { path: target, bytes, mode = constants.S_IFREG | (folderMode & 0o666) } of planned) {
+    for (const { path: target, bytes, movedFrom, mode = constants.S_IFREG | (folderMode & 0o666) } of planned) {
       const staged: Version | undefined = bytes && { hash: layer.content.put(bytes), mode };
       const entry = layer.entries.get(target) ?? { path: target, base: await versions.current(target) };
       // From here on it is the layer's file, and no longer a part of an output.
       const found = find(sync, target);
       if (found.in === 'output') upper.known.set(target, { version: { hash: 'output', mode: found.stats.mode } });
       layer.outputs.delete(target);
-      layer.set({ ...entry, staged });
+      layer.set({ ...entry, staged, ...(movedFrom && { movedFrom }) });
       if (staged) stageFolders(layer, versions, target, folderMode);
     }
+    tracked();
   }
 
   const planAll = async (writes: readonly FileWrite[]): Promise<Planned> =>
@@ -133,40 +110,39 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
   const pathsOf = (writes: readonly FileWrite[]): string[] =>
     writes.flatMap((write) => [write.path, write.from ?? write.path]);
   const needsMount = (paths: readonly string[]): boolean => paths.some((each) => inOutput(sync, each));
-  const seeing = <T>(paths: readonly string[], task: () => Promise<T>): Promise<T> =>
+  const withOutputsShown = <T>(paths: readonly string[], task: () => Promise<T>): Promise<T> =>
     needsMount(paths) && !sync.views ? sync.withViews(task) : task();
   const resolve = (target: string): string => {
     const followed = stagedRealPath(sync, target);
-    // The system knows the case in which a name is stored.
+    // For the user's own files, the system also corrects upper and lower case.
     return find(sync, followed).in === 'real' ? realPath(followed) : followed;
   };
 
   return {
-    kind: (target) => sync.queue(() => seeing([target], () => kind(target))),
+    kind: (target) => sync.queue(() => withOutputsShown([target], () => kind(target))),
     realPath: resolve,
     encoding: (file) => real.encoding(file),
-    // Commands see unsaved text too, and no edit saves it.
+    // A staged edit saves no buffer, and commands see unsaved text too, so there is nothing to warn of.
     unsaved: () => new Map(),
-    // The editor's diagnostics are of the user's files.
+    // The editor's diagnostics describe the user's files, and say nothing about staged ones.
     watchProblems: () => () => Promise.resolve([]),
-    standIns: (tops) => sync.read(() => seeing(tops, () => standIns(sync, tops))),
-    list: (folder) => sync.queue(() => seeing([folder], () => list(folder))),
+    standIns: (tops) => sync.read(() => withOutputsShown(tops, () => standIns(sync, tops))),
+    list: (folder) => sync.queue(() => withOutputsShown([folder], () => list(folder))),
     readText: (target) =>
-      // A job may have written the file, and must be shown a merge with the user's edits.
+      // While a job runs, its writes are staged first. Otherwise only this file needs to be brought up to date.
       (sync.views ? sync.read.bind(sync) : sync.queue)(async () => {
         const entry = layer.entries.get(target);
         if (entry) await rebaseEntry(layer, versions, entry);
-        return {
-          text: ((await seeing([target], () => load(target))) ?? (await real.readText(target))).text,
-          unsaved: false,
-        };
+        const read = async (): Promise<{ text: string }> =>
+          find(sync, target).in === 'real' ? real.readText(target) : load(target);
+        return { text: (await withOutputsShown([target], read)).text, unsaved: false };
       }),
     async check(writes) {
-      await sync.queue(() => seeing(pathsOf(writes), () => planAll(writes)));
+      await sync.queue(() => withOutputsShown(pathsOf(writes), () => planAll(writes)));
     },
-    write(writes) {
+    write(callId, writes) {
       const mounted = needsMount(pathsOf(writes));
-      return sync.change(async () => stage(await planAll(writes)), { mounted });
+      return sync.change(async () => stage(callId, await planAll(writes)), { mounted });
     },
   };
 }

@@ -64,7 +64,7 @@ function runCommand(host: CommandParts): Tool {
       ]);
       const sandboxed = status.ok && !args.outside_sandbox;
       const order = { risk: raiseRisk(classified, args.risk), sandboxed, background: args.background ?? false };
-      const route = await routeOf(host.commandStaging?.(), order);
+      const route = await routeOf(host.commandStaging?.(), call.ownerCall, order);
       const { risk, applies } = route;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
       const access = (views: Access['views']): Access => ({

@@ -24,6 +24,7 @@ export interface Route {
 
 export async function routeOf(
   stage: HostStage | undefined,
+  callId: string,
   { risk, sandboxed, background }: { risk: CommandRisk; sandboxed: boolean; background: boolean },
 ): Promise<Route> {
   const direct: Route = { risk, overlay: false, effects: [], run: (action) => action() };
@@ -40,7 +41,7 @@ export async function routeOf(
       risk: { ...risk, parts },
       overlay: true,
       effects: [],
-      run: (action) => (passing && !sync.differs() ? action() : sync.command(action)),
+      run: (action) => (passing && !sync.differs() ? action() : sync.command(callId, action)),
     };
   }
 

@@ -2,13 +2,22 @@
 // so every event counts here.
 import type { ChangedFile, ChangedFolder, Gap, Remnant } from '../protocol/changes';
 import type { Logged } from '../protocol/events';
+import { APPLY_PREFIX } from '../protocol/staging';
 
 export interface CallChanges {
   callId: string;
   turn: number;
+  /**
+   * A `staged` call changed the staging layer alone. An `apply` moved the work of such calls into the user's files, so
+   * undoing it stages that work again. A `direct` call changed the user's files, and so does an apply whose work the
+   * log does not have, because Belay 0.1.0 staged it.
+   */
+  kind: 'direct' | 'staged' | 'apply';
   files: ChangedFile[];
   folders: ChangedFolder[];
   uncovered: Gap[];
+  /** The paths of the ignored outputs that a `staged` call began. */
+  outputs: string[];
   /** The undos of this call that no redo has taken back. */
   undoneBy: Logged<'files_restored'>[];
   /** The paths whose change has not been undone. */
@@ -19,8 +28,10 @@ export interface CallChanges {
   shown: ChangedFile[];
 }
 
-/** Which changes are meant: those of one call, of one turn, or of every turn from one on. */
-export type ChangeRange = { callId: string } | { turn: number } | { fromTurn: number };
+/**
+ * Which changes are meant: those of one call, of one turn, of every turn from one on, or those that one undo took back.
+ */
+export type ChangeRange = { callId: string } | { turn: number } | { fromTurn: number } | { undoSeq: number };
 
 /** Follows a log one event at a time. A call has an entry for each time that it changed files. */
 export class ChangeHistory {
@@ -29,6 +40,7 @@ export class ChangeHistory {
   private readonly byCall = new Map<string, CallChanges[]>();
   private readonly turns = new Map<string, number>();
   private turn = 0;
+  private hasStaged = false;
 
   of(callId: string): readonly CallChanges[] {
     return this.byCall.get(callId) ?? [];
@@ -38,26 +50,48 @@ export class ChangeHistory {
   take(event: Logged): string[] {
     if (event.type === 'turn_started') this.turn = event.turn;
     else if (event.type === 'call_started') this.turns.set(event.callId, this.turn);
-    else if (event.type === 'files_changed') return [this.add(event)];
+    else if (event.type === 'files_changed' || event.type === 'files_staged') return [this.add(event)];
+    else if (event.type === 'staged_rejected') return this.reject(event);
     else if (event.type === 'files_restored') return this.restore(event);
     return [];
   }
 
-  private add({
-    callId,
-    files: shown,
-    byproducts = [],
-    folders = [],
-    uncovered = [],
-  }: Logged<'files_changed'>): string {
+  private add(event: Logged<'files_changed' | 'files_staged'>): string {
+    const { callId, files: shown, folders = [] } = event;
+    const staged = event.type === 'files_staged';
+    const { byproducts = [], uncovered = [] } = staged ? {} : event;
     const files = [...shown, ...byproducts];
+    this.hasStaged ||= staged;
+    const kind = staged ? 'staged' : this.hasStaged && callId.startsWith(APPLY_PREFIX) ? 'apply' : 'direct';
+    const outputs = staged ? event.outputs : [];
     // A job's changes are logged when it ends, and belong to the turn that started it.
     const turn = this.turns.get(callId) ?? this.turn;
     const state = { undoneBy: [], standing: pathsOf(files), remnants: new Map() };
-    const call: CallChanges = { callId, turn, files, shown, folders, uncovered, ...state };
+    const call: CallChanges = { callId, turn, kind, files, shown, folders, uncovered, outputs, ...state };
     this.calls.push(call);
     this.byCall.set(callId, [...this.of(callId), call]);
     return callId;
+  }
+
+  /** What the user has rejected is no longer a call's change, unless some of it had been accepted before. */
+  private reject({ paths }: Logged<'staged_rejected'>): string[] {
+    const rejected = paths && new Set(paths);
+    const accepted = new Set<string>();
+    const stays = (path: string): boolean => accepted.has(path) || rejected?.has(path) === false;
+    const concerned: string[] = [];
+    for (const call of this.calls.toReversed()) {
+      const folders = call.undoneBy.length ? [] : call.folders.map(({ path }) => path);
+      if (call.kind === 'apply') for (const path of [...call.standing, ...folders]) accepted.add(path);
+      if (call.kind !== 'staged' || [...call.standing, ...folders, ...call.outputs].every(stays)) continue;
+      call.files = call.shown = call.files.filter(({ path }) => stays(path) || !call.standing.has(path));
+      call.standing = new Set([...call.standing].filter(stays));
+      call.folders = call.folders.filter(({ path }) => stays(path));
+      call.outputs = call.outputs.filter(stays);
+      if (!call.files.length && !call.folders.length && !call.outputs.length)
+        this.calls.splice(this.calls.indexOf(call), 1);
+      concerned.push(call.callId);
+    }
+    return concerned;
   }
 
   private restore(event: Logged<'files_restored'>): string[] {
@@ -82,6 +116,7 @@ export function changesOf(events: readonly Logged[], range: ChangeRange = { from
   for (const event of events) history.take(event);
   return history.calls.filter((call) => {
     if ('callId' in range) return call.callId === range.callId;
+    if ('undoSeq' in range) return call.undoneBy.some(({ seq }) => seq === range.undoSeq);
     return 'turn' in range ? call.turn === range.turn : call.turn >= range.fromTurn;
   });
 }
@@ -91,9 +126,16 @@ export function lastChangedTurn(calls: readonly CallChanges[]): number | undefin
   return calls.toSorted((a, b) => a.turn - b.turn).findLast((call) => !call.undoneBy.length)?.turn;
 }
 
+/** The changes of the latest apply of staged work that has not been undone. Empty when there is none. */
+export function lastApply(events: readonly Logged[]): CallChanges[] {
+  const calls = changesOf(events);
+  const last = calls.findLast(({ callId, undoneBy }) => callId.startsWith(APPLY_PREFIX) && !undoneBy.length);
+  return calls.filter(({ callId }) => callId === last?.callId);
+}
+
 /** The turn in which the latest undo left files as they were, unless files have changed again since. */
 export function partlyUndoneTurn(events: readonly Logged[]): number | undefined {
-  const last = events.findLast(({ type }) => type === 'files_changed' || type === 'files_restored');
+  const last = events.findLast(({ type }) => ['files_changed', 'files_staged', 'files_restored'].includes(type));
   return changesOf(events).findLast((call) => call.standing.size && call.undoneBy.at(-1) === last && last)?.turn;
 }
 

@@ -3,7 +3,7 @@ import { reasonOf } from '../common/errors';
 import type { ChangedFile, ChangedFolder, Gap } from '../protocol/changes';
 import { carry, type Conflict } from '../versions/carry';
 import { isCopied, type FileVersions } from '../versions/file-versions';
-import { fromLogged, isFolder, same, toLogged, type Version } from '../versions/version';
+import { fromLogged, isFolder, same, toLogged, type Change, type Version } from '../versions/version';
 import { REASONS } from './coverage';
 import { chains, reversed, type CallChanges } from './history';
 
@@ -23,6 +23,10 @@ export interface Restoration extends ChangedFile {
   unsaved?: boolean;
   /** Why the file is restored only when the user picks it. Picking a conflict drops the later edits. */
   held?: { kind: 'conflict' | 'uncertain'; reason: string };
+  /** What becomes of the file as staged mode shows it. Absent where that simply follows the user's file. */
+  staged?: Change;
+  /** The user's own file is not written, and `before` and `after` are staged versions. */
+  onlyStaged?: boolean;
 }
 
 export interface Plan {
@@ -33,39 +37,62 @@ export interface Plan {
   /** Files that cannot be put back, whatever the user picks. */
   blocked: (Gap & { path: string })[];
   uncovered: Gap[];
+  /** Set when the staging layer changes too. */
+  layer?: {
+    /** What each folder is to be in the staged files. */
+    folders: Pick<Change, 'path' | 'to'>[];
+    /** The names of the ignored outputs that lose what commands wrote from the time `since` on. */
+    outputs: string[];
+    since: number;
+  };
 }
 
-export function planUndo(versions: FileVersions, calls: readonly CallChanges[]): Promise<Plan> {
+/** Which versions a plan is for: the user's own files, or the files as staged mode shows them. */
+export type Side = 'own' | 'staged';
+
+function changesSide({ kind }: CallChanges, side: Side): boolean {
+  return kind !== (side === 'own' ? 'staged' : 'apply');
+}
+
+export function hasWork({ calls, layer }: Plan): boolean {
+  return calls.length > 0 || !!layer?.outputs.length;
+}
+
+export function planUndo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<Plan> {
   const open = calls.filter((call) => call.standing.size || !call.undoneBy.length).toReversed();
+  const here = open.filter((call) => changesSide(call, side));
   return plan(
     versions,
-    open.flatMap((call) => call.files.filter(({ path }) => call.standing.has(path)).map(reversed)),
+    here.flatMap((call) => call.files.filter(({ path }) => call.standing.has(path)).map(reversed)),
     {
       redo: false,
       calls: open.map((call) => call.callId),
-      folders: open.flatMap((call) =>
-        call.folders.map((folder) => ({ ...folder, change: folder.change === 'create' ? 'delete' : 'create' })),
+      folders: here.flatMap((call) =>
+        call.folders
+          .toReversed()
+          .map((folder) => ({ ...folder, change: folder.change === 'create' ? 'delete' : 'create' })),
       ),
-      uncovered: open.flatMap((call) => call.uncovered),
+      uncovered: here.flatMap((call) => call.uncovered),
     },
   );
 }
 
 /** Takes back the undos themselves where it can, since they also hold whatever the user chose to overwrite. */
-export function planRedo(versions: FileVersions, calls: readonly CallChanges[]): Promise<Plan> {
+export function planRedo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<Plan> {
   const undone = calls.filter((call) => call.undoneBy.length);
+  const here = undone.filter((call) => changesSide(call, side));
   const undos = [...new Set(undone.flatMap((call) => call.undoneBy))].sort((a, b) => b.seq - a.seq);
   const ids = undone.map((call) => call.callId);
   const changes = undos.every((undo) => undo.calls.every((id) => ids.includes(id)))
-    ? undos.flatMap((undo) => undo.files.map(reversed))
-    : undone.flatMap((call) => call.files.filter(({ path }) => !call.standing.has(path)));
+    ? undos.flatMap(({ files, staged = [] }) => (side === 'own' ? files : staged).map(reversed))
+    : here.flatMap((call) => call.files.filter(({ path }) => !call.standing.has(path)));
   return plan(
     versions,
     changes.map((change) => ({ ...change, uncertain: undefined })),
     {
       redo: true,
       calls: ids,
-      folders: undone.flatMap((call) => call.folders),
+      folders: here.flatMap((call) => call.folders),
       uncovered: [],
     },
   );
@@ -102,14 +129,18 @@ async function plan(
   return result;
 }
 
-/** Throws, with the cause as a phrase, unless the path has a file that can be copied, or nothing, or a folder that `goes`. */
+/**
+ * Throws, with the cause as a phrase, unless the path has a file that can be copied, or nothing, or a folder that
+ * `goes`.
+ */
 function savedFile(versions: FileVersions, path: string, goes: boolean): Version | undefined {
-  const stats = versions.stat(path);
-  const saved = versions.saved(path, stats);
-  if (!stats || versions.isStored(saved)) return saved;
+  const saved = versions.saved(path);
+  if (!saved || versions.isStored(saved)) return saved;
   if (isFolder(saved) && goes) return undefined;
   if (isFolder(saved)) throw new Error('a folder is in its place');
-  throw new Error(isCopied(stats) ? 'it cannot be read' : stats.isFile() ? REASONS.large : 'it is not a regular file');
+  const stats = versions.stat(path);
+  if (!stats || isCopied(stats)) throw new Error('it cannot be read');
+  throw new Error(stats.isFile() ? REASONS.large : 'it is not a regular file');
 }
 
 /** `undefined` when the file is already as it should be. */

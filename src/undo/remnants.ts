@@ -14,7 +14,7 @@ export async function remnantsAfter(
   restored: readonly ChangedFile[],
   redo: boolean,
 ): Promise<Remnant[]> {
-  const calls = changesOf(events);
+  const calls = changesOf(events).filter(({ kind }) => kind !== 'staged');
   const remnants: Remnant[] = [];
   for (const { path, from, to } of restored.map(fromLogged)) {
     // A change whose lines are gone went with an earlier one that is undone, or lost only some of them.

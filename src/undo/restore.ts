@@ -8,7 +8,7 @@ import { linesOf } from '../versions/endings';
 import type { FileVersions } from '../versions/file-versions';
 import { diffLines } from '../versions/hunks';
 import type { Write } from '../versions/put';
-import { folderVersion, fromLogged, isFolder, toLogged, type Change } from '../versions/version';
+import { folderVersion, fromLogged, isFolder, same, toLogged, type Change } from '../versions/version';
 import type { Writer } from '../versions/writer';
 import { inSafeOrder } from '../versions/writes';
 import { describeGaps } from './gaps';
@@ -19,11 +19,22 @@ export interface Restored {
   done: Restoration[];
   /** What stays as it is. `held` is set where the user could still pick it. */
   left: (Plan['blocked'][number] & Pick<Restoration, 'held' | 'ignored'>)[];
+  /** The names of the staged outputs that lost what the undone commands had written. */
+  outputs?: string[];
 }
 
 export const unheld = (restoration: Restoration): boolean => !restoration.held;
 
-/** Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged. */
+/** Whether the user's file goes back, and work that it had from an apply is left in the staging layer. */
+export function isStagedAgain(restoration: Restoration): boolean {
+  const { staged, onlyStaged } = restoration;
+  return !onlyStaged && !!staged && !isFolder(staged.to) && !same(staged.to, fromLogged(restoration).to);
+}
+
+/**
+ * Writes the user's files. What the plan has for the staging layer is logged here, and the caller stores it there.
+ * Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged.
+ */
 export async function restore(
   writer: Writer,
   journal: Journal,
@@ -37,7 +48,8 @@ export async function restore(
   try {
     await writer.write(journal, {
       kind: 'undo',
-      plan: () => inSafeOrder([...folderWrites(versions, plan), ...plan.files.filter(picked).map(writeOf)]),
+      plan: () =>
+        inSafeOrder([...folderWrites(versions, plan), ...plan.files.filter(picked).filter(isWritten).map(writeOf)]),
       goesOnAfter: (error) => !(error instanceof StorageError) || !isDiskFull(error.cause),
       async event({ changes, failed }) {
         for (const restoration of plan.files) {
@@ -48,9 +60,10 @@ export async function restore(
         }
         if (!done.length && left.length) return undefined;
         const written = new Map(changes.map((change) => [change.path, change]));
-        const files = done.map((restoration) => logged(restoration, written.get(restoration.path)));
+        const files = done.filter(isWritten).map((restoration) => logged(restoration, written.get(restoration.path)));
         const remnants = calls.length ? undefined : await remnantsAfter(versions, journal.events, done, redo);
-        return { type: 'files_restored', calls, redo, files, left: left.map(({ path }) => path), remnants };
+        const staged = plan.layer && done.flatMap(loggedStaged);
+        return { type: 'files_restored', calls, redo, files, staged, left: left.map(({ path }) => path), remnants };
       },
     });
     if (done.length) {
@@ -63,6 +76,12 @@ export async function restore(
   } finally {
     release();
   }
+}
+
+const isWritten = ({ onlyStaged }: Restoration): boolean => !onlyStaged;
+
+function loggedStaged({ staged, name }: Restoration): ChangedFile[] {
+  return staged && !same(staged.from, staged.to) ? [{ ...toLogged(staged), name }] : [];
 }
 
 function writeOf(restoration: Restoration): Write {
@@ -111,9 +130,11 @@ function tellModel({ redo }: Plan, done: readonly Restoration[], left: Restored[
   const lead = redo
     ? 'The user brought back file changes that they had undone.'
     : 'The user undid earlier file changes.';
+  const plain = done.filter((restoration) => !isStagedAgain(restoration));
   const groups = [
-    ['Restored', done.filter((restoration) => restoration.after)],
-    ['Removed', done.filter((restoration) => !restoration.after)],
+    ['Restored', plain.filter((restoration) => restoration.after)],
+    ['Removed', plain.filter((restoration) => !restoration.after)],
+    ["Out of the user's files, but staged", done.filter(isStagedAgain)],
     ['Left as they were', left],
   ] as const;
   const lists = groups.flatMap(([label, files]) => {

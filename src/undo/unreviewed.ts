@@ -23,7 +23,7 @@ export function unreviewed(events: readonly Logged[], target?: ChangeRange): Cal
       (!uncertain || target !== undefined) &&
       call.standing.has(path) &&
       !decided.get(call.callId)?.some((paths) => paths.has(path));
-    const files = asked.has(call.callId) ? [] : call.files.filter(waits);
+    const files = asked.has(call.callId) || call.kind === 'staged' ? [] : call.files.filter(waits);
     return files.length ? [{ ...call, files }] : [];
   });
 }

@@ -1,15 +1,13 @@
-import { constants, lstatSync, readFileSync, statSync, type Dirent, type Stats } from 'node:fs';
+import { lstatSync, readFileSync, statSync, type Dirent, type Stats } from 'node:fs';
 import fs from 'node:fs/promises';
-import path from 'node:path';
 import { codeOf, Refusal } from '../common/errors';
 import type { Environment } from '../protocol/environment';
-import type { Entry, FileWrite, UserFiles, Workspace } from '../protocol/workspace';
-import { decodeText, emptyText, type Decoded } from './encoding';
+import type { Entry, UserFiles, Workspace } from '../protocol/workspace';
+import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile } from './check-write';
+import type { Decoded } from './encoding';
 import { encodingSetting } from './encoding-setting';
 import { displayPath, realPath } from './paths';
 
-const MAX_MEGABYTES = 16;
-const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
 const SMALL_BYTES = 256 * 1024;
 
 export interface Disk extends UserFiles {
@@ -36,48 +34,15 @@ export function diskWorkspace(
   async function load(file: string): Promise<Decoded> {
     const name = nameOf(file);
     const stats = await atOnce(() => statSync(file)).catch(refuse(file));
-    if (!stats.isFile())
-      throw new Refusal('not_a_file', `${name} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
+    if (!stats.isFile()) throw notAFile(name, stats.isDirectory());
     checkSize(name, stats.size);
     const bytes = await (stats.size > SMALL_BYTES ? fs.readFile(file) : atOnce(() => readFileSync(file))).catch(
       refuse(file),
     );
-    const decoded = await decodeText(bytes, await encoding(file));
-    if (!decoded) throw new Refusal('binary_file', `${name} is a binary file (${stats.size} bytes), not text.`);
-    return decoded;
+    return decodeOrRefuse(name, bytes, await encoding(file));
   }
 
-  async function checkVacant(file: string): Promise<void> {
-    if (await kind(file)) throw new Refusal('already_exists', `${nameOf(file)} already exists.`);
-    let folder = path.dirname(file);
-    while (!(await kind(folder)) && folder !== path.dirname(folder)) folder = path.dirname(folder);
-    if ((await kind(folder)) !== 'folder')
-      throw new Refusal('not_a_folder', `${nameOf(file)} cannot be made: ${nameOf(folder)} is not a folder.`);
-    await checkWritable(folder);
-  }
-
-  async function checkWritable(file: string): Promise<void> {
-    await fs.access(file, constants.W_OK).catch(() => {
-      throw new Refusal('no_permission', `${nameOf(file)} is read-only.`);
-    });
-  }
-
-  async function check({ path: target, from, before, after }: FileWrite): Promise<void> {
-    const source = from ?? target;
-    // A review can wait for long, and policy judged the paths as they were then.
-    const diverted = [source, target].find((file) => realPath(file) !== file);
-    if (diverted) throw new Refusal('file_changed', `${nameOf(diverted)} now leads elsewhere, through a link.`);
-    const encode = encoder(nameOf(source), nameOf(target));
-    if (before === undefined || from !== undefined) await checkVacant(target);
-    if (before === undefined) return void encode(await emptyText(await encoding(target)), after ?? '');
-
-    const file = await load(source);
-    if (after === undefined || from !== undefined) await checkWritable(path.dirname(source));
-    if (after === undefined || after === before) return;
-    await checkWritable(source);
-    encode(file, after);
-  }
-
+  const checked = { kind, encoding, nameOf, realPath, load, isWritable: isWritableOnDisk };
   return {
     kind,
     load,
@@ -89,7 +54,7 @@ export function diskWorkspace(
     readText: async (file) => ({ text: (await load(file)).text, unsaved: false }),
     unsaved: () => new Map(),
     async check(writes) {
-      await Promise.all(writes.map(check));
+      await Promise.all(writes.map((write) => checkWrite(checked, write)));
     },
   };
 }
@@ -104,11 +69,6 @@ export function kindOf(entry: Stats | Dirent): Entry['kind'] {
   return entry.isFile() ? 'file' : entry.isDirectory() ? 'folder' : 'other';
 }
 
-export function checkSize(name: string, bytes: number): void {
-  if (bytes > MAX_BYTES)
-    throw new Refusal('file_too_large', `${name} has ${bytes} bytes. The limit for text is ${MAX_MEGABYTES} MiB.`);
-}
-
 function isMissing(error: unknown): boolean {
   return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
 }
@@ -117,13 +77,4 @@ function refusalFor(error: unknown, name: string): unknown {
   if (isMissing(error)) return new Refusal('not_found', `${name} does not exist.`);
   const denied = codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM';
   return denied ? new Refusal('no_permission', `The system denies access to ${name}.`) : error;
-}
-
-/** Makes the bytes of a write from the file named `source` to `target`, and refuses more than can be read back. */
-export function encoder(source: string, target: string): (format: Decoded, text: string) => Buffer {
-  return (format, text) => {
-    const bytes = format.encode(text, source);
-    checkSize(`The new ${target}`, bytes.length);
-    return bytes;
-  };
 }

@@ -25,13 +25,17 @@ describe('staged work after a crash', () => {
     const overlays = path.join(log.folder, 'staging/overlays');
     await until(() => fs.existsSync(path.join(overlays, fs.readdirSync(overlays)[0], 'upper/dist/x')));
     const { host } = await staged({ environment });
-    const { stage } = new Conversation(host, log);
+    const { stage, undo } = new Conversation(host, log);
     await assert.rejects(stage.accept(), /running in another window or terminal/);
     child.kill('SIGKILL');
     await ended;
     model.close();
-    assert.deepEqual(await names(stage), ['a.txt', 'c.txt', 'd.txt', 'new.txt']);
-    assert.deepEqual((await stage.accept()).applied, ['a.txt', 'c.txt', 'd.txt', 'dist', 'new.txt']);
+    assert.deepEqual(await names(stage), ['a.txt', 'd.txt', 'new.txt']);
+    assert.deepEqual(
+      (await undo.changes({ turn: 1 })).flatMap((call) => [...call.standing].map((file) => path.basename(file))).sort(),
+      ['a.txt', 'c.txt', 'd.txt', 'new.txt'],
+    );
+    assert.deepEqual((await stage.accept()).applied, ['a.txt', 'c.txt → d.txt', 'dist', 'new.txt']);
     assert.equal(fs.readFileSync(path.join(environment.roots[0].path, 'a.txt'), 'utf8'), 'one\ntwo\nmore\n');
   });
 

@@ -58,6 +58,9 @@ const LOOK = [
   ...['.', 'src', 'out'].map(read),
 ];
 
+const { BELAY_SEED = 9, BELAY_RUNS = 8 } = process.env;
+const SEEDED = { seed: Number(BELAY_SEED), numRuns: Number(BELAY_RUNS), endOnFailure: true };
+
 /** Through the whole pipeline, without the model's round trip. */
 async function resultOf({ runtime, events, folder }, { name, args }, at) {
   const part = { type: 'call', id: `call_${at}`, name, arguments: JSON.stringify(args) };
@@ -86,7 +89,36 @@ describe('staged mode beside auto mode', () => {
       assert.equal(fs.existsSync(`${ours.log.folder}/staging`), false);
       await Promise.all([ours, auto].map(({ host }) => host.close()));
     });
-    const { BELAY_SEED = 9, BELAY_RUNS = 8 } = process.env;
-    await fc.assert(property, { seed: Number(BELAY_SEED), numRuns: Number(BELAY_RUNS), endOnFailure: true });
+    await fc.assert(property, SEEDED);
+  });
+});
+
+describe('undoing a staged turn', () => {
+  it('gives the staged files of before it, accepted since or not, and a redo those of after it', async function () {
+    this.timeout(0);
+    const turn = fc.array(step, { minLength: 2, maxLength: 5, size: 'max' });
+    const property = fc.asyncProperty(turn, turn, fc.boolean(), async (first, second, accepted) => {
+      const s = await staged({ files: FILES, answer: () => ALLOW });
+      const { undo } = s.conversation;
+      const state = async () => ({
+        // Undo does not cover the permissions of a folder.
+        own: Object.entries(treeOf(s.folder)).map(([name, what]) => `${name} ${what.replace(/^40\d+/, 'folder')}`),
+        staged: (await s.stage.hashes()).map(JSON.stringify).sort(),
+      });
+      const states = [];
+      for (const [index, calls] of [first, second].entries()) {
+        states.push(await state());
+        s.log.append({ type: 'turn_started', turn: index + 1, mode: 'staged' });
+        for (const [at, each] of calls.entries()) await resultOf(s, each, `${index}_${at}`);
+      }
+      if (accepted) await s.stage.accept();
+      states.push(await state());
+      for (const redo of [false, true]) {
+        const { left } = await undo.carryOut(await undo.plan({ turn: 2 }, redo));
+        assert.deepEqual({ redo, left, ...(await state()) }, { redo, left: [], ...states[redo ? 2 : 1] });
+      }
+      await s.host.close();
+    });
+    await fc.assert(property, SEEDED);
   });
 });

@@ -4,9 +4,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { Ledger } from '../../src/runtime/ledger';
 import { fileSettings } from '../../src/store/settings';
-import { changesOf } from '../../src/undo/history';
-import { planUndo } from '../../src/undo/plan';
-import { restore } from '../../src/undo/restore';
 import { testEnvironment } from '../support/environment';
 import { tempFolder, writeFiles } from '../support/folders';
 import { mcpJson, stub, toolNamed } from '../support/mcp';
@@ -57,8 +54,7 @@ describe('staged mode', () => {
       [
         ['a.txt', 'modify', 1, 1, undefined],
         ['lib/new.txt', 'create', 1, 0, undefined],
-        ['src/b.txt', 'delete', 0, 1, undefined],
-        ['src/c.txt', 'create', 1, 0, 'moved from src/b.txt'],
+        ['src/c.txt', 'rename', 0, 0, 'moved from src/b.txt'],
       ],
     );
     assert.deepEqual(outputs, [{ path: s.at('dist'), name: 'dist/', change: 'write' }]);
@@ -69,7 +65,7 @@ describe('staged mode', () => {
         .map((receipt) => receipt.stale);
     const { callId } = await s.stage.accept();
     assert.deepEqual([s.read('a.txt'), s.read('dist/out'), stale()], [LINES.replace('two', 'TWO'), 'built\n', [false]]);
-    await restore(s.host.writer, s.log, await planUndo(s.host.versions, changesOf(s.log.events, { callId })));
+    await s.conversation.undo.carryOut(await s.conversation.undo.plan({ callId }));
     assert.deepEqual(treeOf(s.folder), before);
   });
 

@@ -87,6 +87,8 @@ export class Transcript {
         return;
       }
       case 'files_changed':
+      case 'files_staged':
+      case 'staged_rejected':
       case 'files_restored': {
         const gaps = event.type === 'files_changed' ? describeGaps(event.uncovered ?? []) : [];
         for (const callId of changed) {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { messageOf, StorageError } from '../../common/errors';
+import type { Conversation } from '../../conversation/conversation';
 import type { Journal } from '../../protocol/journal';
 import { changesOf, lastChangedTurn, overall, type ChangeRange } from '../../undo/history';
 import { shortfalls } from '../../undo/restore';
@@ -17,44 +18,45 @@ export function activateChanges(editor: Editor): void {
   let prepared = false;
   let busy = false;
   /** A second click must not plan against files that the first is still changing. */
-  async function withLog(task: (journal: Journal) => unknown): Promise<void> {
-    const log = chat.log();
-    if (!log) void vscode.window.showInformationMessage(vscode.l10n.t('This conversation has not changed any files.'));
-    if (!log || busy) return;
+  async function withLog(task: (conversation: Conversation) => unknown): Promise<void> {
+    const { conversation } = chat;
+    if (!conversation)
+      void vscode.window.showInformationMessage(vscode.l10n.t('This conversation has not changed any files.'));
+    if (!conversation || busy) return;
     busy = true;
     try {
-      log.refresh();
+      conversation.log.refresh();
       await recover(editor);
-      await task(log);
+      await task(conversation);
     } finally {
       busy = false;
     }
   }
-  const command = (id: string, task: (journal: Journal, uri?: unknown) => unknown): vscode.Disposable =>
-    vscode.commands.registerCommand(id, (uri?: unknown) => withLog((journal) => task(journal, uri)));
+  const command = (id: string, task: (conversation: Conversation, uri?: unknown) => unknown): vscode.Disposable =>
+    vscode.commands.registerCommand(id, (uri?: unknown) => withLog((conversation) => task(conversation, uri)));
 
   provideSnapshots(editor);
   reportUserWrites(editor);
   showWaiting(editor);
-  editor.onAction('showChanges', ({ target }) => withLog((journal) => showChanges(editor, journal, target)));
-  editor.onAction('undoChanges', ({ target }) => withLog((journal) => undoChanges(editor, journal, target)));
-  editor.onAction('redoChanges', ({ target }) => withLog((journal) => undoChanges(editor, journal, target, true)));
-  editor.onAction('restore', ({ turn }) => withLog((journal) => restoreTo(editor, journal, turn)));
+  editor.onAction('showChanges', ({ target }) => withLog(({ log }) => showChanges(editor, log, target)));
+  editor.onAction('undoChanges', ({ target }) => withLog((shown) => undoChanges(editor, shown, target)));
+  editor.onAction('redoChanges', ({ target }) => withLog((shown) => undoChanges(editor, shown, target, true)));
+  editor.onAction('restore', ({ turn }) => withLog((shown) => restoreTo(editor, shown, turn)));
   extension.subscriptions.push(
-    command('belay.reviewChanges', async (journal, uri) => {
+    command('belay.reviewChanges', async ({ log: journal }, uri) => {
       const path = uri instanceof vscode.Uri ? realPathOf(uri) : undefined;
       const shown = await reviewChanges(editor, journal, unreviewed(journal.events), path ? [path] : undefined);
       if (!shown) void vscode.window.showInformationMessage(vscode.l10n.t('No change is waiting for Keep or Undo.'));
     }),
-    command('belay.keepChanges', (journal) => {
+    command('belay.keepChanges', ({ log: journal }) => {
       const calls = unreviewed(journal.events);
       markReviewed(journal, calls, pathsOf(calls));
       return closeReview(editor);
     }),
-    command('belay.undoTurn', (journal) =>
-      undoChanges(editor, journal, { turn: lastChangedTurn(changesOf(journal.events)) ?? 0 }),
+    command('belay.undoTurn', async (shown) =>
+      undoChanges(editor, shown, { turn: lastChangedTurn(await shown.undo.changes()) ?? 0 }),
     ),
-    command('belay.redoChanges', (journal) => redoLast(editor, journal)),
+    command('belay.redoChanges', (shown) => redoLast(editor, shown)),
     // The request is on its way by now, so the scan runs while the model thinks.
     chat.onDidLog((event) => {
       if (event.type === 'turn_started') prepared = event.mode === 'read-only' || !host.trusted();

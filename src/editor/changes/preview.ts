@@ -2,6 +2,7 @@
 import * as vscode from 'vscode';
 import { describeGaps } from '../../undo/gaps';
 import type { Plan, Restoration } from '../../undo/plan';
+import { isStagedAgain } from '../../undo/restore';
 import { hostText } from '../../wording/host-text';
 import { showDiffs } from './diffs';
 
@@ -18,7 +19,7 @@ export async function pickFiles(title: string, plan: Plan): Promise<Set<Restorat
     .map((restoration) => ({
       restoration,
       label: restoration.name,
-      description: effectOf(restoration),
+      description: [effectOf(restoration), placeOf(restoration)].filter(Boolean).join(' · '),
       detail: warningOf(restoration),
       buttons: [diff],
     }));
@@ -54,6 +55,11 @@ function effectOf({ before, after, merged }: Restoration): string {
   if (!after) return vscode.l10n.t('delete');
   if (!before) return vscode.l10n.t('bring back');
   return merged ? vscode.l10n.t('restore, keeping later edits') : vscode.l10n.t('restore');
+}
+
+function placeOf(restoration: Restoration): string | undefined {
+  if (restoration.onlyStaged) return vscode.l10n.t('staged only');
+  return isStagedAgain(restoration) ? vscode.l10n.t('other work on it is staged') : undefined;
 }
 
 function warningOf({ held, unsaved }: Restoration): string | undefined {

@@ -1,10 +1,11 @@
 import * as vscode from 'vscode';
 import { lastEvent } from '../../common/events';
-import type { Journal } from '../../protocol/journal';
+import { listNames } from '../../common/text';
+import type { Conversation } from '../../conversation/conversation';
 import { changesOf, reversed, type ChangeRange } from '../../undo/history';
-import { planChanges, planRedo, planUndo, type Plan } from '../../undo/plan';
+import { hasWork, planChanges, type Plan } from '../../undo/plan';
 import { withUndoneHunks } from '../../undo/remnants';
-import { restore, shortfalls, unheld } from '../../undo/restore';
+import { shortfalls, unheld } from '../../undo/restore';
 import { rewind } from '../../undo/rewind';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
@@ -12,7 +13,7 @@ import { stopAsUser } from '../review/activate';
 import { pickFiles } from './preview';
 
 /** Asks first when there is something to decide, or a `preview` title is given. False when the user backs out. */
-async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: string): Promise<boolean> {
+async function carryOut({ undo }: Conversation, plan: Plan, preview?: string): Promise<boolean> {
   let picked = unheld;
   if (plan.files.some((restoration) => preview ?? restoration.held ?? restoration.unsaved)) {
     const restorations = await pickFiles(
@@ -22,8 +23,14 @@ async function carryOut(editor: Editor, journal: Journal, plan: Plan, preview?: 
     if (!restorations) return false;
     picked = (restoration) => restorations.has(restoration);
   }
-  const { done, left } = await restore(editor.host.writer, journal, plan, picked);
-  const summary = summaryOf(done.length, plan);
+  const { done, left, outputs = [] } = await undo.carryOut(plan, picked);
+  const summary = [
+    (done.length > 0 || !outputs.length) && summaryOf(done.length, plan),
+    outputs.length > 0 && vscode.l10n.t('Removed what was built in {0}.', listNames(outputs)),
+    done.length > 0 && done.every(({ onlyStaged }) => onlyStaged) && vscode.l10n.t('Only the staged files changed.'),
+  ]
+    .filter(Boolean)
+    .join(' ');
   const missing = shortfalls(plan, left);
   if (missing.length) void vscode.window.showWarningMessage(withoutLinks([summary, ...missing].join(' ')));
   else vscode.window.setStatusBarMessage(`$(check) ${summary}`, 5000);
@@ -39,12 +46,16 @@ function summaryOf(files: number, { redo }: Plan): string {
     : vscode.l10n.t('Undid the changes to {0} files.', files);
 }
 
-export async function undoChanges(editor: Editor, journal: Journal, target: ChangeRange, redo = false): Promise<void> {
-  const calls = changesOf(journal.events, target);
-  const plan = await (redo ? planRedo : planUndo)(editor.host.versions, calls);
-  const hunks = redo ? withUndoneHunks(calls) : [];
-  if (plan.calls.length) await carryOut(editor, journal, plan);
-  else if (hunks.length) await carryOut(editor, journal, await planChanges(editor.host.versions, hunks, true));
+export async function undoChanges(
+  editor: Editor,
+  conversation: Conversation,
+  target: ChangeRange,
+  redo = false,
+): Promise<void> {
+  const plan = await conversation.undo.plan(target, redo);
+  const hunks = redo ? withUndoneHunks(changesOf(conversation.log.events, target)) : [];
+  if (hasWork(plan)) await carryOut(conversation, plan);
+  else if (hunks.length) await carryOut(conversation, await planChanges(editor.host.versions, hunks, true));
   else
     void vscode.window.showInformationMessage(
       redo ? vscode.l10n.t('There are no changes to redo.') : vscode.l10n.t('There are no changes to undo.'),
@@ -52,27 +63,26 @@ export async function undoChanges(editor: Editor, journal: Journal, target: Chan
 }
 
 /** Undoes this turn and those after it, asking only about conflicts. False when the user backs out. */
-export async function undoSince(editor: Editor, journal: Journal, turn: number): Promise<boolean> {
-  const plan = await planUndo(editor.host.versions, changesOf(journal.events, { fromTurn: turn }));
-  return !plan.calls.length || carryOut(editor, journal, plan);
+export async function undoSince(conversation: Conversation, turn: number): Promise<boolean> {
+  const plan = await conversation.undo.plan({ fromTurn: turn });
+  return !hasWork(plan) || carryOut(conversation, plan);
 }
 
 /** Takes back the latest undo of any size, down to one hunk. */
-export async function redoLast(editor: Editor, journal: Journal): Promise<void> {
-  const last = lastEvent(journal.events, 'files_restored');
+export async function redoLast(editor: Editor, conversation: Conversation): Promise<void> {
+  const last = lastEvent(conversation.log.events, 'files_restored');
   if (!last || last.redo) {
     void vscode.window.showInformationMessage(vscode.l10n.t('There is no undo to take back.'));
     return;
   }
-  const calls = changesOf(journal.events).filter((call) => call.undoneBy.includes(last));
-  const plan = calls.length
-    ? planRedo(editor.host.versions, calls)
+  const plan = last.calls.length
+    ? conversation.undo.plan({ undoSeq: last.seq }, true)
     : planChanges(editor.host.versions, last.files.map(reversed), true);
-  await carryOut(editor, journal, await plan);
+  await carryOut(conversation, await plan);
 }
 
-export async function restoreTo(editor: Editor, journal: Journal, turn: number): Promise<void> {
-  const { chat, host } = editor;
+export async function restoreTo({ chat }: Editor, conversation: Conversation, turn: number): Promise<void> {
+  const { log: journal } = conversation;
   const choices = [
     {
       label: vscode.l10n.t('Files and conversation'),
@@ -100,9 +110,9 @@ export async function restoreTo(editor: Editor, journal: Journal, turn: number):
   const choice = await vscode.window.showQuickPick(choices, { title, placeHolder });
   if (!choice || chat.log() !== journal || !(await stopAsUser(chat))) return;
   if (choice.files) {
-    const plan = await planUndo(host.versions, changesOf(journal.events, { fromTurn: turn }));
-    if (plan.calls.length && !(await carryOut(editor, journal, plan, title))) return;
-    if (!plan.calls.length && !choice.messages)
+    const plan = await conversation.undo.plan({ fromTurn: turn });
+    if (hasWork(plan) && !(await carryOut(conversation, plan, title))) return;
+    if (!hasWork(plan) && !choice.messages)
       void vscode.window.showInformationMessage(vscode.l10n.t('There are no changes to undo.'));
   }
   if (!choice.messages) return;

@@ -68,7 +68,9 @@ export class Resend {
     const { target, chat } = this;
     if (target) {
       if (!(await stopAsUser(chat))) return false;
-      if (target.undo && !(await undoSince(this.editor, target.log, target.turn))) return false;
+      const { conversation } = chat;
+      if (conversation?.log !== target.log) return false;
+      if (target.undo && !(await undoSince(conversation, target.turn))) return false;
     }
     const parts = await compose();
     if (target && this.target !== target) return false;

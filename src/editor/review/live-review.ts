@@ -90,7 +90,8 @@ export class LiveReview<File extends FileChange> extends Review {
   }
 
   protected override titleOf({ file }: FileDiff): string {
-    return `${path.basename(file.path)} (${this.spec.title})`;
+    const names = new Set([file.from ?? file.path, file.path].map((each) => path.basename(each)));
+    return `${[...names].join(' → ')} (${this.spec.title})`;
   }
 
   /** A decision holds only for what the user saw. If that has changed since, their `reason` still reaches the model. */

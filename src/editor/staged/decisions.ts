@@ -140,7 +140,10 @@ async function confirmApplying(files: readonly StagedFile[]): Promise<boolean> {
   const cautions = files.flatMap(({ name, caution }) => (caution ? [`${name}: ${caution}`] : []));
   const question = vscode.l10n.t('These files grant power on your machine. Accept them too?');
   if (cautions.length && !(await confirm(question, vscode.l10n.t('Accept'), cautions.join('\n')))) return false;
-  const unsaved = files.filter(({ path }) => documentAt(path)?.isDirty).map(({ name }) => name);
+  const unsaved = files
+    .flatMap((file) => (file.from ? [file.from, file] : file))
+    .filter(({ path }) => documentAt(path)?.isDirty)
+    .map(({ name }) => name);
   return !unsaved.length || confirmSaving(unsaved);
 }
 

@@ -10,7 +10,7 @@ export interface ShownFile extends FileChange {
 
 function shownFile(staged: StagedFile, contents: StagedContents): ShownFile {
   const { base = '', current: before, staged: after } = contents;
-  const file = { staged, path: staged.path, name: staged.name, before, after };
+  const file = { staged, path: staged.path, name: staged.name, from: staged.from?.path, before, after };
   if (!staged.conflict) return file;
   if (before === undefined || after === undefined) return { ...file, conflicts: [] };
   const { text, lost } = mergeOver(base, after, before);

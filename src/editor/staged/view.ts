@@ -16,6 +16,7 @@ export interface ChangesView {
 const LOOKS = {
   create: { icon: 'diff-added', colour: 'gitDecoration.addedResourceForeground' },
   modify: { icon: 'diff-modified', colour: 'gitDecoration.modifiedResourceForeground' },
+  rename: { icon: 'diff-renamed', colour: 'gitDecoration.renamedResourceForeground' },
   delete: { icon: 'diff-removed', colour: 'gitDecoration.deletedResourceForeground' },
   conflict: { icon: 'warning', colour: 'gitDecoration.conflictingResourceForeground' },
   caution: { icon: 'shield', colour: 'list.warningForeground' },
@@ -57,7 +58,12 @@ function fileItem(file: StagedFile): vscode.TreeItem {
     link: vscode.l10n.t('link'),
     folder: vscode.l10n.t('folder'),
   };
-  const changes = { create: vscode.l10n.t('new'), modify: undefined, delete: vscode.l10n.t('deleted') };
+  const changes = {
+    create: vscode.l10n.t('new'),
+    modify: undefined,
+    rename: undefined,
+    delete: vscode.l10n.t('deleted'),
+  };
   const facts = [conflict && vscode.l10n.t('conflict'), kinds[kind], changes[change], detail].filter(Boolean);
   const folder = path.dirname(name);
   return Object.assign(new vscode.TreeItem(printable(path.basename(name))), {

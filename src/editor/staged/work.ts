@@ -26,7 +26,7 @@ export class StagedWork {
     const touched = (uri: vscode.Uri): void => {
       const files = this.shown?.changes.files ?? [];
       const real = files.length ? realPathOf(uri) : undefined;
-      if (files.some(({ path }) => path === real)) this.shown?.refreshSoon();
+      if (real && files.some(({ path, from }) => path === real || from?.path === real)) this.shown?.refreshSoon();
     };
     this.subscriptions = vscode.Disposable.from(
       this.view,

@@ -16,7 +16,7 @@ import { overall } from '../../undo/history';
 import { Id, instant, readsOf, type StateParts } from './parts';
 
 const MAX_FILES = 200;
-const VERBS = { create: 'created', modify: 'modified', delete: 'deleted' };
+const VERBS = { rename: 'renamed', create: 'created', modify: 'modified', delete: 'deleted' };
 
 export interface ObserveParts extends StateParts {
   jobs: Jobs;
@@ -68,7 +68,9 @@ function describeMemory({ host, journal }: StateParts): string {
 }
 
 async function describeRun({ journal, jobs: all, stage, budget }: ObserveParts): Promise<string> {
-  const staged = (await stage.changes()).files.map(({ change, name }) => `${VERBS[change]} ${name}`);
+  const staged = (await stage.changes()).files.map(
+    ({ change, name, from }) => `${VERBS[change]} ${from ? `${from.name} → ` : ''}${name}`,
+  );
   const jobs = all.running();
   const { limits, used } = budget();
   const left = (key: Limit, show: (amount: number) => string | number = Math.floor): string =>

@@ -1,4 +1,4 @@
-// Makes a mounted overlay show the layer, by writing through its view.
+// Makes a mounted overlay show the layer, by writing to it as a command would.
 import fs, { constants } from 'node:fs';
 import path from 'node:path';
 import { codeOf } from '../common/errors';
@@ -6,10 +6,13 @@ import type { OverlayView } from '../protocol/overlay';
 import { isLink, same, type Version } from '../versions/version';
 import { stampOf, statOf } from '../workspace/file-state';
 import { rootOf } from '../workspace/paths';
-import { exactly, isPlainFolder, viewOf, type LayerParts } from './upper';
+import { withVerifiedPath, isPlainFolder, viewOf, type LayerParts } from './upper';
 
-/** Writes what is staged, what is unsaved, and the user's version of whatever else the upper folder covers. */
-export async function project(parts: LayerParts, views: readonly OverlayView[]): Promise<void> {
+/**
+ * Writes the staged files and the user's unsaved text. Any other file in the upper folder gets the user's version
+ * again.
+ */
+export async function writeOverlay(parts: LayerParts, views: readonly OverlayView[]): Promise<void> {
   const { layer, upper, versions } = parts;
   const { roots, workspace } = versions;
   const unsaved = workspace.unsaved();
@@ -25,7 +28,7 @@ export async function project(parts: LayerParts, views: readonly OverlayView[]):
     const top = fs.readlinkSync(view.here.slice(0, -1));
     const expected = path.join(top, path.dirname(target).slice(view.root.length));
     if (!isPlainFolder(views, path.dirname(target))) return;
-    exactly(file, expected, constants.O_DIRECTORY, (opened, fd) => {
+    withVerifiedPath(file, expected, constants.O_DIRECTORY, (opened, fd) => {
       const { mode } = fs.fstatSync(fd);
       const locked = !(mode & constants.S_IWUSR);
       if (locked) fs.fchmodSync(fd, mode | constants.S_IWUSR);
@@ -45,10 +48,10 @@ export async function project(parts: LayerParts, views: readonly OverlayView[]):
 
   for (const { path: top, change, hides = [] } of layer.outputs.values()) {
     for (const target of change === 'delete' ? [top] : hides) {
-      if (rootOf(roots, target) && !statOf(upper.fileOf(target))) inParent(target, removeThrough);
+      if (rootOf(roots, target) && !statOf(upper.fileOf(target))) inParent(target, removeAll);
     }
   }
-  // What a running job has written since the last harvest is the next one's to find.
+  // Skip what the layer has not changed, so as not to overwrite what a running job has just written there.
   for (const [target, version] of upper.open ? wanted : []) {
     if (upper.known.has(target) && same(upper.known.get(target)?.version, version)) wanted.delete(target);
   }
@@ -76,7 +79,7 @@ function put(file: string, version: Version, content: Buffer | undefined): void 
   const { mode } = version;
   const stats = statOf(file);
   const reused = content ? stats?.isFile() && !isLink(version) && stats.mode & constants.S_IWUSR : stats?.isDirectory();
-  if (!reused) removeThrough(file);
+  if (!reused) removeAll(file);
   if (content && isLink(version)) {
     fs.symlinkSync(content, file);
     return;
@@ -104,12 +107,12 @@ function removeIfEmpty(file: string): boolean {
   }
 }
 
-/** By descriptors, so that no link is followed whatever a job does meanwhile. */
-function removeThrough(file: string): void {
+/** Removes a file or a tree. It goes by descriptors, so that a job cannot lead it elsewhere by swapping in a link. */
+function removeAll(file: string): void {
   if (removeIfEmpty(file)) return;
   const fd = fs.openSync(file, constants.O_DIRECTORY | constants.O_NOFOLLOW);
   try {
-    for (const name of fs.readdirSync(`/proc/self/fd/${fd}`)) removeThrough(`/proc/self/fd/${fd}/${name}`);
+    for (const name of fs.readdirSync(`/proc/self/fd/${fd}`)) removeAll(`/proc/self/fd/${fd}/${name}`);
   } finally {
     fs.closeSync(fd);
   }

@@ -3,7 +3,7 @@ import { makePrivateFolder } from '../store/files';
 import { claim, isClaimed } from '../store/lock';
 
 /** One process at a time changes a layer or has it mounted. Within that process, holds may overlap. */
-export class Ownership {
+export class LayerLock {
   private lock?: { holds: number; release: () => void };
 
   constructor(private readonly folder: string) {}
@@ -23,7 +23,7 @@ export class Ownership {
     };
   }
 
-  private claim(): NonNullable<Ownership['lock']> {
+  private claim(): NonNullable<LayerLock['lock']> {
     makePrivateFolder(this.folder);
     const lock = claim(this.folder);
     if (lock.kind === 'held') return { holds: 0, release: lock.release };

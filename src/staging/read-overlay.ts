@@ -1,4 +1,5 @@
-// Stages what commands have written. It reads the upper folder alone, so its cost is that of the changes.
+// Stages what commands have written. It reads only the overlay's upper folder, so its cost grows with the changes and
+// not with the workspace.
 import type { Stats } from 'node:fs';
 import path from 'node:path';
 import { codeOf, StorageError } from '../common/errors';
@@ -14,26 +15,28 @@ import type { Output } from './layer';
 import { isTracked } from './tracked';
 import { identityOf, isPlainFolder, isWhiteout, readUpper, viewOf, type LayerParts } from './upper';
 
-/** The lengths of deeper paths are past what the system takes. */
+/** A deeper folder counts as an output, since its paths could be longer than the system allows. */
 const MAX_DEPTH = 200;
 
 /** Returns whether the layer changed. */
-export function harvest(parts: LayerParts, views: readonly OverlayView[]): boolean {
+export function readOverlay(parts: LayerParts, views: readonly OverlayView[]): boolean {
   const { open } = parts.upper;
   if (!open) return false;
   const readAt = Date.now() + 1;
-  const changed = new Harvest(parts, views, { ...open }).run();
+  const tracked = open.callId === undefined ? undefined : parts.layer.track(open.callId);
+  const changed = new OverlayReader(parts, views, { ...open }).run();
+  if (changed) tracked?.();
   open.readAt = readAt;
   return changed;
 }
 
-class Harvest {
+class OverlayReader {
   private changed = false;
   private readonly present = new Set<string>();
-  /** The folders that a command may have made anew. */
-  private readonly anew = new Set<string>();
+  /** Folders that a command may have deleted and made again. Such a folder hides all that the user has in it. */
+  private readonly recreated = new Set<string>();
   private readonly outputs = new Map<string, Output>();
-  private readonly trail: Set<string>;
+  private readonly knownPaths: Set<string>;
   private readonly rules: Record<'staged' | 'own', IgnoreRules>;
 
   constructor(
@@ -41,7 +44,7 @@ class Harvest {
     private readonly views: readonly OverlayView[],
     private readonly times: { mountedAt: number; readAt: number },
   ) {
-    this.trail = parts.upper.trail();
+    this.knownPaths = parts.upper.knownPaths();
     const { roots } = parts.versions;
     const staged = new IgnoreRules(roots, (folder) => path.join(viewOf(views, folder).file, '.gitignore'));
     this.rules = { staged, own: new IgnoreRules(roots) };
@@ -51,7 +54,7 @@ class Harvest {
     const { layer, upper } = this.parts;
     for (const { root } of this.views) this.walk(root);
     for (const [target, { version }] of upper.known) {
-      if (version && !this.present.has(target) && !this.shown(target)) this.observe(target, undefined);
+      if (version && !this.present.has(target) && !this.shown(target)) this.stageVersion(target, undefined);
     }
     for (const output of layer.outputs.values()) {
       if (output.change === 'delete' && !this.shown(output.path)) this.outputs.set(output.path, output);
@@ -67,7 +70,7 @@ class Harvest {
       const target = path.join(folder, name);
       const stats = statOf(this.parts.upper.fileOf(target));
       if (!stats) continue;
-      if (isWhiteout(stats)) this.vanish(target, this.times.readAt);
+      if (isWhiteout(stats)) this.stageRemoval(target, this.times.readAt);
       else if (stats.isDirectory()) this.folder(target, stats);
       else if (stats.isFile() || stats.isSymbolicLink()) this.file(target, stats);
     }
@@ -79,20 +82,23 @@ class Harvest {
     const closed = (stats.mode & 0o500) !== 0o500 || target.split(path.sep).length > MAX_DEPTH;
     if (closed || this.isIgnored(target, true, this.parts.versions.stat(target))) {
       const removals = (): string[] => removalsIn(this.parts, this.views, target);
-      const hides = !closed && foldersAbove(target).some((above) => this.anew.has(above)) ? removals() : [];
+      const hides = !closed && foldersAbove(target).some((above) => this.recreated.has(above)) ? removals() : [];
       if (closed || this.holdsOutput(target) || removals().length) this.output(target, 'write', true, hides);
       return;
     }
     const plain = upper.known.get(target)?.plain;
-    if (!plain || plain !== identityOf(stats)) this.anew.add(target);
-    this.observe(target, folderVersion(stats));
+    if (!plain || plain !== identityOf(stats)) this.recreated.add(target);
+    this.stageVersion(target, folderVersion(stats));
     this.walk(target);
-    if (!this.anew.has(target)) return;
+    if (!this.recreated.has(target)) return;
     for (const name of hiddenNames(this.parts, this.views, target))
-      this.vanish(path.join(target, name), this.times.mountedAt);
+      this.stageRemoval(path.join(target, name), this.times.mountedAt);
   }
 
-  /** The user's own rules decide on what they have, so that no command can take its change to it out of review. */
+  /**
+   * For a path that the user has, their own ignore rules decide. A command cannot escape review by editing
+   * `.gitignore`.
+   */
   private isIgnored(target: string, folder: boolean, real: Stats | undefined): boolean {
     if (real && real.isDirectory() !== folder) return false;
     if (!folder && path.basename(target) === '.gitignore') return false;
@@ -101,27 +107,29 @@ class Harvest {
     return ignored && !this.parts.power(target) && !(real && isTracked(target));
   }
 
-  /** In an ignored folder only the files that the layer put there are read. Returns whether it holds any other. */
+  /**
+   * Stages changes to the files that edits put in an ignored folder. Returns whether the folder holds anything else.
+   */
   private holdsOutput(folder: string): boolean {
     const { upper } = this.parts;
-    if (!this.trail.has(folder)) return true;
+    if (!this.knownPaths.has(folder)) return true;
     const [ours, theirs] = [statOf(upper.fileOf(folder)), this.parts.versions.stat(folder)];
     const expected = upper.known.get(folder)?.version ?? (theirs && folderVersion(theirs));
     const changed = ours !== undefined && !same(folderVersion(ours), expected);
     const others = namesIn(upper.fileOf(folder)).map((name) => {
       const target = path.join(folder, name);
-      const stats = this.trail.has(target) && statOf(upper.fileOf(target));
+      const stats = this.knownPaths.has(target) && statOf(upper.fileOf(target));
       if (!stats) return stats === false;
       if (stats.isDirectory()) return this.holdsOutput(target);
-      return !upper.known.has(target) || (!isWhiteout(stats) && !this.take(target, stats));
+      return !upper.known.has(target) || (!isWhiteout(stats) && !this.stageFile(target, stats));
     });
     return changed || others.includes(true);
   }
 
   private file(target: string, stats: Stats): void {
     const real = this.parts.versions.stat(target);
-    if (real?.isDirectory()) this.vanishWithin(target);
-    if (this.isOutput(target, real) || !this.take(target, stats)) {
+    if (real?.isDirectory()) this.stageRemovalsIn(target);
+    if (this.isOutput(target, real) || !this.stageFile(target, stats)) {
       this.present.add(target);
       this.parts.upper.known.delete(target);
       this.changed ||= this.parts.layer.entries.has(target);
@@ -130,13 +138,13 @@ class Harvest {
     }
   }
 
-  /** An ignored text of the user's, such as `.env`, is no build's output. */
+  /** Huge and ignored files are outputs, except for an ignored text that the user already has, such as `.env`. */
   private isOutput(target: string, real: Stats | undefined): boolean {
     const { layer, upper, versions } = this.parts;
     if (real && !real.isDirectory() && !isCopied(real)) return true;
     if (upper.known.has(target) || !this.isIgnored(target, false, real)) return false;
     if (!real || layer.outputs.has(target)) return true;
-    // An ignored folder is walked only for the tracked files in it.
+    // This ignored folder is being walked only because git tracks some other file in it.
     const folder = path.dirname(target);
     const { own } = this.rules;
     if (!own.isTop(folder) && (own.matches(folder, true) || own.ignoresItself(folder)) && isTracked(folder))
@@ -145,8 +153,8 @@ class Harvest {
     return versions.isStored(version) && layer.content.get(version.hash).includes(0);
   }
 
-  /** False for a file that cannot be copied into the layer. */
-  private take(target: string, stats: Stats): boolean {
+  /** Copies a file into the layer. False if it is too large or cannot be read. */
+  private stageFile(target: string, stats: Stats): boolean {
     const { layer, upper } = this.parts;
     const known = upper.known.get(target);
     if (!isCopied(stats)) return false;
@@ -154,16 +162,16 @@ class Harvest {
     if (known?.stamp === stampOf(stats) && settledStamp(stats, known.at ?? 0)) return true;
     try {
       const hash = layer.content.put(readUpper(upper.fileOf(target), stats));
-      this.observe(target, { hash, mode: stats.mode }, stats);
+      this.stageVersion(target, { hash, mode: stats.mode }, stats);
       return true;
     } catch (error) {
       if (error instanceof StorageError) throw error;
-      // Otherwise a job is replacing it, and the next harvest finds what came of that.
+      // Any other error means that a job is replacing the file. The next read finds the result.
       return codeOf(error) !== 'EACCES';
     }
   }
 
-  private vanish(target: string, since: number): void {
+  private stageRemoval(target: string, since: number): void {
     const { upper, versions } = this.parts;
     if (upper.known.has(target) && !upper.known.get(target)?.version) return;
     const real = versions.stat(target);
@@ -172,15 +180,18 @@ class Harvest {
       this.output(target, 'delete', folder);
       return;
     }
-    if (folder) this.vanishWithin(target);
-    this.observe(target, undefined, undefined, since);
+    if (folder) this.stageRemovalsIn(target);
+    this.stageVersion(target, undefined, undefined, since);
   }
 
-  private vanishWithin(folder: string): void {
-    for (const name of namesIn(folder)) this.vanish(path.join(folder, name), this.times.mountedAt);
+  private stageRemovalsIn(folder: string): void {
+    for (const name of namesIn(folder)) this.stageRemoval(path.join(folder, name), this.times.mountedAt);
   }
 
-  private observe(target: string, version: Version | undefined, stats?: Stats, since = this.times.readAt): void {
+  /**
+   * Stages `version` if commands saw something else there before. A save by the user after `since` makes it a conflict.
+   */
+  private stageVersion(target: string, version: Version | undefined, stats?: Stats, since = this.times.readAt): void {
     const { layer, upper, versions } = this.parts;
     const known = upper.known.get(target);
     const real = known ? undefined : versions.stat(target);
@@ -197,6 +208,7 @@ class Harvest {
       staged: version,
       unseen: true,
       raced: raced || entry?.raced,
+      movedFrom: entry?.movedFrom,
     });
     this.changed = true;
   }

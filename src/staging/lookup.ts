@@ -1,4 +1,4 @@
-// The staged state of any path: the layer, over the overlay's outputs, over the user's files.
+// Looks up a path as staged mode shows it: first in the layer, then among the outputs, then in the user's files.
 import { readlinkSync, type Stats } from 'node:fs';
 import path from 'node:path';
 import { Refusal } from '../common/errors';
@@ -38,7 +38,7 @@ export function find({ layer, upper, views }: LayerParts, target: string): Found
       if (isWhiteout(stats) || (inner !== target && !stats.isDirectory())) return { in: 'none' };
       if (inner === target) return { in: 'output', file, stats };
     }
-    // Only the overlay knows whether a folder of the output was made anew.
+    // A command may have deleted the user's folder and made it again, which only the mounted overlay shows.
     if (views && !statOf(viewOf(views, target).file)) shows = false;
   }
   return shows ? { in: 'real' } : { in: 'none' };
@@ -48,7 +48,7 @@ export function inOutput({ layer }: LayerParts, target: string): boolean {
   return layer.outputs.size > 0 && [target, ...foldersAbove(target)].some((each) => layer.outputs.has(each));
 }
 
-/** The names that may be in `folder` beside the user's. `find` tells which are. */
+/** The names that staging may add to `folder`. Check each with `find`, since some are deletions. */
 export function stagedNames(parts: LayerParts, folder: string): string[] {
   const { layer, upper } = parts;
   const paths = [...layer.entries.keys(), ...layer.outputs.keys()].filter((each) => path.dirname(each) === folder);
@@ -99,7 +99,10 @@ export function ignoreTest(parts: LayerParts): (file: string, top?: string) => b
   };
 }
 
-/** For a walk of the disk from `tops`. An output is entered only by a walk that starts in it, as ignored folders are. */
+/**
+ * What a search from `tops` must read in place of the disk. As with any ignored folder, it enters an output only if it
+ * starts there.
+ */
 export async function standIns(parts: LayerParts, tops: readonly string[]): Promise<StandIns> {
   const { layer, versions } = parts;
   const ignored = ignoreTest(parts);

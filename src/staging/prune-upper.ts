@@ -8,7 +8,7 @@ import { foldersAbove } from '../workspace/paths';
 import { identityOf, isWhiteout, type LayerParts } from './upper';
 
 /** Removes from the upper folder all that is no longer staged, so that the user's files show there. */
-export function prune({ layer, upper, versions }: LayerParts): void {
+export function pruneUpper({ layer, upper, versions }: LayerParts): void {
   const unsaved = versions.workspace.unsaved();
   const kept = new Set<string>();
 
@@ -18,14 +18,15 @@ export function prune({ layer, upper, versions }: LayerParts): void {
     if (isWhiteout(stats)) return entry ? !entry.staged : output?.change === 'delete';
     if (output?.change === 'write') return true;
     if (entry && !stats.isDirectory()) return entry.staged !== undefined;
-    // A rejected file is written anew, since the user's is older than what was built from it and would not be rebuilt.
+    // A rejected file stays, to be rewritten with the user's text. That makes it newer than what was built from it,
+    // so the next build notices.
     const built = (): boolean =>
       layer.outputs.size > 0 && upper.known.has(target) && versions.isStored(versions.saved(target));
     if (!stats.isDirectory()) return unsaved.has(target) || built();
     fs.chmodSync(file, stats.mode | 0o700);
     if (!tidy(target) && !isFolder(entry?.staged)) return false;
     const plain = upper.known.get(target)?.plain;
-    if (!plain || plain !== identityOf(stats)) remake(file);
+    if (!plain || plain !== identityOf(stats)) replaceFolder(file);
     const wanted = entry?.staged ?? versions.saved(target);
     const version = wanted && isFolder(wanted) ? wanted : folderVersion(stats);
     fs.chmodSync(file, version.mode & 0o777);
@@ -51,13 +52,16 @@ export function prune({ layer, upper, versions }: LayerParts): void {
   for (const target of upper.known.keys()) if (!kept.has(target) && !inOutput(target)) upper.known.delete(target);
 }
 
-/** A folder that a command made anew is marked to hide the user's. Only a new folder is without the mark. */
-function remake(folder: string): void {
+/**
+ * The kernel marks a folder that a command deleted and made again, so that it hides the user's. Node cannot remove that
+ * mark, so the content moves to a new folder.
+ */
+function replaceFolder(folder: string): void {
   const fresh = fs.mkdtempSync(path.join(path.dirname(folder), '.folder-'));
   for (const name of fs.readdirSync(folder, 'buffer')) {
     const within = (parent: string): Buffer => Buffer.concat([Buffer.from(`${parent}/`), name]);
     const stats = fs.lstatSync(within(folder));
-    // A folder that moves is written to.
+    // Moving a folder takes write permission on it.
     const locked = stats.isDirectory() && !(stats.mode & constants.S_IWUSR);
     if (locked) fs.chmodSync(within(folder), stats.mode | constants.S_IWUSR);
     fs.renameSync(within(folder), within(fresh));

@@ -1,0 +1,35 @@
+// Undo and redo for one conversation, whether its changes are in the user's files, in its staging layer, or in both.
+import type { Journal } from '../protocol/journal';
+import type { HostStage } from '../staging/stage';
+import { changesOf, type CallChanges, type ChangeRange } from '../undo/history';
+import { planRedo, planUndo, type Plan, type Restoration } from '../undo/plan';
+import { restore, unheld, type Restored } from '../undo/restore';
+import type { Writer } from '../versions/writer';
+
+export class ConversationUndo {
+  constructor(
+    private readonly writer: Writer,
+    private readonly stage: HostStage,
+    private readonly journal: Journal,
+  ) {}
+
+  /** Oldest first, with what background jobs have staged so far. */
+  async changes(range?: ChangeRange): Promise<CallChanges[]> {
+    if (this.stage.exists()) await (await this.stage.load()).sync.logChanges();
+    return changesOf(this.journal.events, range);
+  }
+
+  /** Changes no file. Where the staging layer would change, it stops the jobs that could still write there. */
+  async plan(range: ChangeRange, redo = false): Promise<Plan> {
+    const calls = await this.changes(range);
+    if (this.stage.exists() || calls.some(({ kind }) => kind !== 'direct'))
+      return (await this.stage.load()).review.planUndo(range, redo);
+    return (redo ? planRedo : planUndo)(this.writer.versions, calls);
+  }
+
+  /** Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged. */
+  async carryOut(plan: Plan, picked: (restoration: Restoration) => boolean = unheld): Promise<Restored> {
+    if (plan.layer) return (await this.stage.load()).review.restore(plan, picked);
+    return restore(this.writer, this.journal, plan, picked);
+  }
+}

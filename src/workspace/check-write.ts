@@ -1,0 +1,84 @@
+// The checks that a write must pass, whether it goes to the user's files or to a staging layer.
+import { constants } from 'node:fs';
+import { access } from 'node:fs/promises';
+import path from 'node:path';
+import { Refusal } from '../common/errors';
+import type { FileWrite, Workspace } from '../protocol/workspace';
+import { decodeText, emptyText, type Decoded } from './encoding';
+import { foldersAbove } from './paths';
+
+const MAX_MEGABYTES = 16;
+const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
+
+/** The files that a write is checked against. */
+export interface CheckedFiles extends Pick<Workspace, 'kind' | 'encoding'> {
+  nameOf(path: string): string;
+  realPath(path: string): string;
+  /** Throws a `Refusal` for a missing, binary or huge file. */
+  load(path: string): Promise<Decoded>;
+  isWritable(path: string): Promise<boolean>;
+}
+
+/**
+ * Throws a `Refusal` unless the write can be made. Resolves to the file's new bytes, unless it is deleted or only
+ * moved.
+ */
+export async function checkWrite(files: CheckedFiles, write: FileWrite): Promise<Buffer | undefined> {
+  const { path: target, from, before, after } = write;
+  const source = from ?? target;
+  const encode = (format: Decoded, text: string): Buffer => {
+    const bytes = format.encode(text, files.nameOf(source));
+    checkSize(`The new ${files.nameOf(target)}`, bytes.length);
+    return bytes;
+  };
+  // A review can wait for long, and policy judged the paths as they were then.
+  const diverted = [source, target].find((file) => files.realPath(file) !== file);
+  if (diverted) throw new Refusal('file_changed', `${files.nameOf(diverted)} now leads elsewhere, through a link.`);
+  if (before === undefined || from !== undefined) await checkVacant(files, target);
+  if (before === undefined) return encode(await emptyText(await files.encoding(target)), after ?? '');
+
+  const file = await files.load(source);
+  if (after === undefined || from !== undefined) await checkWritable(files, path.dirname(source));
+  if (after === undefined || after === before) return undefined;
+  await checkWritable(files, source);
+  return encode(file, after);
+}
+
+async function checkVacant(files: CheckedFiles, file: string): Promise<void> {
+  if (await files.kind(file)) throw new Refusal('already_exists', `${files.nameOf(file)} already exists.`);
+  for (const folder of foldersAbove(file)) {
+    const kind = await files.kind(folder);
+    if (kind === 'folder') return checkWritable(files, folder);
+    if (kind)
+      throw new Refusal(
+        'not_a_folder',
+        `${files.nameOf(file)} cannot be made: ${files.nameOf(folder)} is not a folder.`,
+      );
+  }
+}
+
+async function checkWritable(files: CheckedFiles, file: string): Promise<void> {
+  if (!(await files.isWritable(file))) throw new Refusal('no_permission', `${files.nameOf(file)} is read-only.`);
+}
+
+export function isWritableOnDisk(file: string): Promise<boolean> {
+  return access(file, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+}
+
+export function checkSize(name: string, bytes: number): void {
+  if (bytes > MAX_BYTES)
+    throw new Refusal('file_too_large', `${name} has ${bytes} bytes. The limit for text is ${MAX_MEGABYTES} MiB.`);
+}
+
+export function notAFile(name: string, isFolder: boolean): Refusal {
+  return new Refusal('not_a_file', `${name} is ${isFolder ? 'a folder' : 'not a regular file'}.`);
+}
+
+export async function decodeOrRefuse(name: string, bytes: Buffer, encoding: string | undefined): Promise<Decoded> {
+  const decoded = await decodeText(bytes, encoding);
+  if (!decoded) throw new Refusal('binary_file', `${name} is a binary file (${bytes.length} bytes), not text.`);
+  return decoded;
+}
