@@ -46,6 +46,8 @@ describe('on a disk that fills up', () => {
     const before = treeOf(folder);
     const work = ['a', 'b', 'c'].map((name) => edit(name, name, name.repeat(5000)));
     await runTurn(environment, [work], ['--mode', 'staged'], options);
+    // Without the copies that staging made, the apply needs room for its own.
+    fs.rmSync(path.join(disk.outside, 'snapshots'), { recursive: true });
     let refused = 0;
     for (let free = 0; ; free += 4) {
       disk.fill(free);
