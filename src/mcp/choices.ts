@@ -2,7 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import type { Environment } from '../protocol/environment';
-import { stampOf, stateFile } from '../store/files';
+import { fileStamp, stateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 
 const ServerChoices = z.object({
@@ -28,7 +28,7 @@ export function openChoices(place: Pick<Environment, 'home' | 'roots'>): Choices
   const stored = stateFile(file, 1, z.array(ServerChoices));
   let cache: { stamp: string; all: ServerChoices[] } | undefined;
   const all = (): ServerChoices[] => {
-    const stamp = stampOf(file);
+    const stamp = fileStamp(file);
     if (cache?.stamp !== stamp) cache = { stamp, all: stored.read() ?? [] };
     return cache.all;
   };

@@ -3,7 +3,7 @@ import { unlessAborted } from '../common/async';
 import { unlessStorageFails } from '../common/errors';
 import type { ComposerSource } from '../protocol/composer';
 import type { Tool } from '../protocol/tool';
-import { stampOf } from '../store/files';
+import { fileStamp } from '../store/files';
 import { openChoices, type Choices, type ServerChoices } from './choices';
 import { composerSources } from './composer';
 import { readRules } from './config/rules';
@@ -169,7 +169,7 @@ export class McpServers {
   private watch(): void {
     const { owner } = this;
     const stampAll = (): string =>
-      [owner.trusted(), ...[this.choices.file, ...configFiles(owner).map(({ file }) => file)].map(stampOf)].join();
+      [owner.trusted(), ...[this.choices.file, ...configFiles(owner).map(({ file }) => file)].map(fileStamp)].join();
     let stamp = stampAll();
     const poll = (): void => {
       const earlier = stamp;
@@ -177,7 +177,7 @@ export class McpServers {
       if (stamp !== earlier) this.reload();
       for (const { server } of this.servers.values()) {
         const { envFile } = server;
-        if (envFile && envFile.stamp !== stampOf(envFile.path)) void server.restart();
+        if (envFile && envFile.stamp !== fileStamp(envFile.path)) void server.restart();
       }
     };
     const timer = setInterval(poll, POLL_MS).unref();

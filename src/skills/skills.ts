@@ -1,5 +1,5 @@
 // The skills of one workspace. Folders are looked at whenever they are needed, so a change needs no reload.
-import { stampOf } from '../store/files';
+import { fileStamp } from '../store/files';
 import { rootOf } from '../workspace/paths';
 import { discover, type Found } from './discover';
 import type { Place } from './places';
@@ -23,7 +23,7 @@ export function openSkills(place: Place): Skills {
   let last: Promise<Found> | undefined;
 
   function read(file: string): Promise<SkillFile> {
-    const stamp = stampOf(file);
+    const stamp = fileStamp(file);
     const known = files.get(file);
     if (known?.stamp === stamp) return known.skill;
     const skill = readSkillFile(file);

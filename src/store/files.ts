@@ -20,7 +20,7 @@ export function sha256(content: Uint8Array | string): string {
 }
 
 /** Differs whenever the file has been written, replaced or removed. */
-export function stampOf(file: string): string {
+export function fileStamp(file: string): string {
   const stats = tryStat(file);
   return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : '';
 }

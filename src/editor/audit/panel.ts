@@ -3,7 +3,7 @@ import { messageOf } from '../../common/errors';
 import type { AuditUpdate } from '../../protocol/audit';
 import { auditTrail } from '../../store/audit';
 import { openLog } from '../../store/conversations';
-import { stampOf } from '../../store/files';
+import { fileStamp } from '../../store/files';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
 
@@ -35,7 +35,7 @@ function openPanel({ extension, host, chat }: Editor, conversation?: string): vs
     try {
       // Read from the disk each time, so that the chain is verified as it is now.
       const log = openLog(host, conversation ?? chat.log()?.id ?? 'last');
-      shown = { file: log.file, stamp: stampOf(log.file) };
+      shown = { file: log.file, stamp: fileStamp(log.file) };
       update = { trail: auditTrail(log) };
     } catch (error) {
       update = { problem: messageOf(error) };
@@ -47,7 +47,7 @@ function openPanel({ extension, host, chat }: Editor, conversation?: string): vs
   const listeners = [panel.webview.onDidReceiveMessage(send), chat.onDidLog(soon), chat.onDidChange(soon)];
   // A delegate, or another process, writes its log without the chat knowing.
   const poll = setInterval(() => {
-    if (panel.visible && shown && stampOf(shown.file) !== shown.stamp) soon();
+    if (panel.visible && shown && fileStamp(shown.file) !== shown.stamp) soon();
   }, REFRESH_MS);
   panel.onDidDispose(() => {
     clearInterval(poll);

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { parse } from 'dotenv';
 import { codeOf, messageOf } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
-import { sha256, stampOf } from '../../store/files';
+import { sha256, fileStamp } from '../../store/files';
 import { decodeFile } from '../../store/decode';
 import { expandHome } from '../../workspace/paths';
 import type { Input } from '../access';
@@ -60,7 +60,7 @@ export function makePlan(config: ServerConfig, rules: ServerRules, place: Folder
 }
 
 function readEnvFile(file: string): NonNullable<Plan['envFile']> {
-  const read = { path: file, stamp: stampOf(file) };
+  const read = { path: file, stamp: fileStamp(file) };
   let bytes;
   try {
     const stats = statSync(file);

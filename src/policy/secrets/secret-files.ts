@@ -2,6 +2,7 @@
 import { readFileSync, statSync, type Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { attempt } from '../../common/errors';
 import type { Root } from '../../protocol/workspace';
 import { decodeFile } from '../../store/decode';
 import { isEnvFile } from './env-file';
@@ -40,6 +41,7 @@ export function secretFiles(roots: readonly Root[], read: (file: string, text: s
     const touched = folders.filter((folder) => attempt(() => changed(folder)));
     if (searching || performance.now() >= due) await (searching ??= search(folders));
     else if (touched.length > 0) files = [...new Set([...files, ...(await findFiles(touched, 0))])];
+    // A file that is gone or unreadable cannot reach the model either, so it is passed over.
     for (const file of files) {
       const stats = attempt(() => changed(file));
       const bytes = stats?.isFile() && stats.size <= MAX_BYTES ? attempt(() => readFileSync(file)) : undefined;
@@ -72,13 +74,4 @@ async function findFiles(top: readonly string[], depth: number): Promise<string[
 function decodings(bytes: Buffer): string[] {
   const [text, garbled] = [decodeFile(bytes), new TextDecoder().decode(bytes)];
   return garbled === text || (garbled.includes('\0') && !text.includes('\0')) ? [text] : [garbled, text];
-}
-
-/** A file that is gone or closed to us cannot reach the model either. */
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }
