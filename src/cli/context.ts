@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { explain, stepsOf } from '../context/report/replay';
 import { find } from '../context/report/search';
-import type { Report } from '../protocol/report';
+import type { ContextReport } from '../protocol/report';
 import { describeChanges, figure, layerName, layerTotals } from '../wording/report';
 import { EXIT, positiveInteger, UsageError, type Command } from './command';
 import { conversationOf } from './conversation';
@@ -35,7 +35,7 @@ export const contextCommand: Command = {
   },
 };
 
-function format(report: Report): string {
+function format(report: ContextReport): string {
   const { step, model, window, reserve, totalTokens, scale, refusal, items, changes } = report;
   const column = (tokens: number): string => figure(tokens).padStart(9);
   const lines = [

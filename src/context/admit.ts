@@ -7,7 +7,7 @@ import type { Facts, ToolResult } from '../protocol/results';
 import { resultCap } from './budget';
 import { DATA_FILE, digest, digestData, digestLog, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';
 import { outline } from './digest/outline';
-import { leading, type Limit } from './digest/select';
+import { leading, type TokenLimit } from './digest/select';
 import { RECALL } from './recall';
 import { imageTokens, type Counter } from './tokens';
 
@@ -60,7 +60,7 @@ function imagesWithin(images: readonly ImagePart[], tokens: number): ImagePart[]
 
 type Shorter = Digest & { facts?: Facts };
 
-function digestEarly(text: string, tokens: number, facts: Facts | undefined, limit: Limit): Shorter | undefined {
+function digestEarly(text: string, tokens: number, facts: Facts | undefined, limit: TokenLimit): Shorter | undefined {
   if (tokens <= LOG_ABOVE || facts?.kind === 'read' || facts?.kind === 'search') return undefined;
   const small = { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) };
   const found = digestLog(text, facts, small) ?? (tokens > DATA_ABOVE ? digestData(text, small) : undefined);
@@ -68,7 +68,7 @@ function digestEarly(text: string, tokens: number, facts: Facts | undefined, lim
 }
 
 /** A cut read keeps its first lines, and its facts list only those, since a file may be overwritten only once read. */
-function cutToFit(text: string, facts: Facts | undefined, limit: Limit): Shorter {
+function cutToFit(text: string, facts: Facts | undefined, limit: TokenLimit): Shorter {
   if (facts?.kind !== 'read') {
     return (
       digestLog(text, facts, { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) }) ?? digest(text, facts, [], limit)

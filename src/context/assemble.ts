@@ -4,11 +4,11 @@ import { textOf } from '../common/messages';
 import type { Message } from '../protocol/messages';
 import type { ModelRequest, ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
-import type { Item, Layer } from '../protocol/report';
+import type { ContextItem, Layer } from '../protocol/report';
 import type { Section } from '../protocol/shaping';
 import type { Root } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';
-import { firstLine, titleOf, type Entry } from './entry';
+import { firstLine, titleOf, type HistoryEntry } from './entry';
 import { FRAME, type Counter } from './tokens';
 import { isLatestFailure, isRecent, isRequest, turnsOf, type Moment, type View } from './view';
 
@@ -16,7 +16,7 @@ export interface ListedTool extends Omit<Exposure, 'tool'> {
   spec: ToolSpec;
 }
 
-export interface Setting {
+export interface AssemblyInput {
   moment: Moment;
   tools: readonly ListedTool[];
   counter: Counter;
@@ -25,9 +25,9 @@ export interface Setting {
 
 /** An item of the context report. `sent` is its content in the request, and is absent if it was left out. */
 export interface Piece {
-  item: Item;
+  item: ContextItem;
   sent?: ToolSpec | string | Message;
-  entry?: Entry;
+  entry?: HistoryEntry;
 }
 
 export interface Assembly {
@@ -37,13 +37,13 @@ export interface Assembly {
   pieces(): Piece[];
 }
 
-export function assemble(view: View, setting: Setting): Assembly {
+export function assemble(view: View, setting: AssemblyInput): Assembly {
   const { counter, tools } = setting;
   const { head, carried, summary, tail } = view;
-  const parts: { message: Message; item: () => Item; entry?: Entry }[] = [];
-  const addEntry = (entry: Entry): void =>
+  const parts: { message: Message; item: () => ContextItem; entry?: HistoryEntry }[] = [];
+  const addEntry = (entry: HistoryEntry): void =>
     void parts.push({ message: entry.message, entry, item: () => entryItem(entry, setting, true) });
-  const addHost = (message: Message, item: Pick<Item, 'id' | 'layer' | 'source' | 'reason'>): void => {
+  const addHost = (message: Message, item: Pick<ContextItem, 'id' | 'layer' | 'source' | 'reason'>): void => {
     const tokens = counter.message(message);
     parts.push({ message, item: () => ({ ...item, tokens, tokensBefore: tokens, verdict: 'kept' }) });
   };
@@ -91,13 +91,13 @@ function toolPiece({ spec, state, reason }: ListedTool, counter: Counter): Piece
   return { item: { ...item, tokens: sent ? tokens : 0, tokensBefore: tokens, verdict }, sent };
 }
 
-function sectionItem(section: Section, counter: Counter): Item {
+function sectionItem(section: Section, counter: Counter): ContextItem {
   const { id, layer, source, path, verdict, reason } = section;
   const tokens = counter.section(section);
   return { id, layer, source, path, tokens, tokensBefore: section.tokensBefore ?? tokens, verdict, reason };
 }
 
-export function entryItem(entry: Entry, setting: Setting, sent: boolean): Item {
+export function entryItem(entry: HistoryEntry, setting: AssemblyInput, sent: boolean): ContextItem {
   const { counter, moment, roots } = setting;
   const { id, change, digest, section, redactions = {} } = entry;
   const tokens = sent ? counter.message(entry.message) : 0;
@@ -115,21 +115,21 @@ export function entryItem(entry: Entry, setting: Setting, sent: boolean): Item {
   return { ...item, verdict: 'kept', reason: whyKept(entry, moment) };
 }
 
-function layerOf(entry: Entry, moment: Moment): Layer {
+function layerOf(entry: HistoryEntry, moment: Moment): Layer {
   if (isRequest(entry, moment)) return 'message';
   if (entry.kind === 'result') return entry.result?.facts?.kind === 'read' ? 'files' : 'history';
   if (isRecent(entry, moment)) return 'recent';
   return entry.kind === 'user' ? 'state' : 'history';
 }
 
-function whyKept(entry: Entry, moment: Moment): string {
+function whyKept(entry: HistoryEntry, moment: Moment): string {
   if (isRequest(entry, moment)) return 'The current request is never pushed out.';
   if (isLatestFailure(entry, moment)) return 'The latest failure is never pushed out.';
   if (entry.kind === 'user') return 'Your own words are kept as you wrote them.';
   return isRecent(entry, moment) ? 'It is from the last six turns.' : 'It fits.';
 }
 
-function sourceOf(entry: Entry, path: string | undefined): string {
+function sourceOf(entry: HistoryEntry, path: string | undefined): string {
   const facts = entry.result?.facts;
   if (facts?.kind === 'read') {
     const whole = facts.from <= 1 && facts.to >= facts.lines;

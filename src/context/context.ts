@@ -7,7 +7,7 @@ import type { Journal } from '../protocol/journal';
 import type { Pin } from '../protocol/pins';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { admit } from './admit';
-import { assemble, type Assembly, type Setting } from './assemble';
+import { assemble, type Assembly, type AssemblyInput } from './assemble';
 import { budgetFor, Calibration, reserveFor, type Budget } from './budget';
 import { Follower } from './history';
 import { guardsOf, takePin } from './pins';
@@ -68,7 +68,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     await gather(budget);
     await breathe();
     listed = listTools(input.exposures, journal.blobs, listed);
-    const setting: Setting = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
+    const setting: AssemblyInput = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
 
     let assembly = assemble(log.advance().view(), setting);
     let refusal: string | undefined;

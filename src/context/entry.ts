@@ -13,7 +13,7 @@ import type { Reduction, Section } from '../protocol/shaping';
 /** The arguments of the edit tools that hold file contents. */
 const CONTENT_ARGUMENTS = ['content', 'patch', 'old_text', 'new_text'];
 
-export interface Entry {
+export interface HistoryEntry {
   /** The handle by which `recall` finds it, such as `#12`. */
   id: string;
   /** The number of its event in the log. A result that the log lacks takes that of the reply with its call. */
@@ -35,7 +35,7 @@ export interface Entry {
   /** Why `message` is not `original`, or is not sent at all, and since which step. */
   change?: { verdict: Verdict; reason: string; step: number };
   /** What it was before that change. */
-  previous?: Entry;
+  previous?: HistoryEntry;
 }
 
 /** `text` may quote a file or a command, which must not be able to close the tag. */
@@ -44,7 +44,7 @@ export function hostMessage(text: string): UserMessage {
   return userMessage(`<belay>\n${inner}\n</belay>`);
 }
 
-export function reduce(entry: Entry, { verdict, reason, parts }: Reduction, step: number): Entry {
+export function reduce(entry: HistoryEntry, { verdict, reason, parts }: Reduction, step: number): HistoryEntry {
   const { message } = entry;
   const reduced =
     message.role === 'assistant' ? withoutContents(message, entry.id) : { ...message, parts: parts ?? message.parts };
@@ -89,7 +89,7 @@ function withoutContents(message: AssistantMessage, handle: string): AssistantMe
   return { ...message, parts };
 }
 
-export function isFailure({ result }: Entry): boolean {
+export function isFailure({ result }: HistoryEntry): boolean {
   return result?.error !== undefined || (result?.facts?.kind === 'command' && Boolean(result.facts.exitCode));
 }
 

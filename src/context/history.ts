@@ -8,7 +8,7 @@ import type { Logged } from '../protocol/events';
 import type { CallPart, Message } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import type { Section } from '../protocol/shaping';
-import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type Entry } from './entry';
+import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type HistoryEntry } from './entry';
 import { withoutReportBody } from './report-body';
 import { applyBatch, inOrder, type Moment, type View } from './view';
 
@@ -22,17 +22,17 @@ export class History {
   /** The folders of the files that were read or edited, in the order met. */
   readonly folders = new Set<string>();
   /** The entries that no request will hold again. */
-  readonly retired: Entry[] = [];
-  private current: View & { tail: Entry[] } = { head: [], carried: [], tail: [] };
+  readonly retired: HistoryEntry[] = [];
+  private current: View & { tail: HistoryEntry[] } = { head: [], carried: [], tail: [] };
   private turn = 0;
   private step = 0;
   private requestTurn = 0;
-  private failedCall?: Entry;
-  private failedCommand?: Entry;
+  private failedCall?: HistoryEntry;
+  private failedCommand?: HistoryEntry;
   private rerun?: string;
   private sent = false;
   /** The latest reply's calls that have no result yet, and the messages that wait behind them. */
-  private open?: { reply: Entry; calls: CallPart[]; held: Entry[] };
+  private open?: { reply: HistoryEntry; calls: CallPart[]; held: HistoryEntry[] };
   private digest?: Logged<'result_digested'>;
 
   /** `earlier` are all events before the `rewound` event. */
@@ -55,7 +55,7 @@ export class History {
     return this.current;
   }
 
-  entries(): Entry[] {
+  entries(): HistoryEntry[] {
     return [...this.retired, ...this.current.carried, ...this.current.tail, ...(this.open?.held ?? [])];
   }
 
@@ -114,15 +114,15 @@ export class History {
     }
   }
 
-  private entry(seq: number, kind: Entry['kind'], original: Message): Entry {
+  private entry(seq: number, kind: HistoryEntry['kind'], original: Message): HistoryEntry {
     return { id: `#${seq}`, seq, turn: this.turn, step: this.step, kind, original, message: wellFormed(original) };
   }
 
-  private add(entry: Entry): void {
+  private add(entry: HistoryEntry): void {
     (this.open?.held ?? this.current.tail).push(entry);
   }
 
-  private leaveOut(entry: Entry, reason: string): void {
+  private leaveOut(entry: HistoryEntry, reason: string): void {
     this.retired.push({ ...entry, change: { verdict: 'dropped', reason, step: this.step + 1 } });
   }
 
@@ -178,14 +178,14 @@ export class History {
     this.closeCalls();
   }
 
-  private resultEntry(seq: number, call: CallPart, result: ToolResult): Entry {
+  private resultEntry(seq: number, call: CallPart, result: ToolResult): HistoryEntry {
     const { parts, error, redactions } = result;
     const message: Message = { role: 'tool', callId: call.id, name: call.name, parts, isError: error !== undefined };
     const digest = this.digest?.callId === call.id ? this.digest : undefined;
     return { ...this.entry(seq, 'result', message), call, result, redactions, digest };
   }
 
-  private note(entry: Entry, call: CallPart, { facts }: ToolResult): void {
+  private note(entry: HistoryEntry, call: CallPart, { facts }: ToolResult): void {
     const files = facts?.kind === 'edit' ? facts.files : facts?.kind === 'read' ? [facts] : [];
     for (const file of files) this.folders.add(path.dirname(file.path));
     if (isFailure(entry)) {
@@ -195,7 +195,7 @@ export class History {
       }
       return;
     }
-    const passes = (failed?: Entry): boolean => {
+    const passes = (failed?: HistoryEntry): boolean => {
       const earlier = failed?.result?.facts;
       if (earlier?.kind !== 'command') return failed?.call !== undefined && titleOf(failed.call) === titleOf(call);
       return facts?.kind === 'command' && facts.exitCode === 0 && facts.command === earlier.command;
@@ -205,18 +205,18 @@ export class History {
   }
 
   /** A failing test or build outranks a `grep` that found nothing. */
-  private isBuild(entry?: Entry): boolean {
+  private isBuild(entry?: HistoryEntry): boolean {
     return entry?.result?.facts?.kind === 'command' && entry.result.facts.class === 'build';
   }
 
-  private forgetReportBody(reply: Entry): Entry {
+  private forgetReportBody(reply: HistoryEntry): HistoryEntry {
     const { tail } = this.current;
     const index = tail.lastIndexOf(reply);
     return (tail[index] = withoutReportBody(reply, tail.slice(index + 1), this.step + 1));
   }
 
   /** This happens before the reply is first sent back to the model, so it does not break the provider's cache. */
-  private forgetLargeWrite(reply: Entry): void {
+  private forgetLargeWrite(reply: HistoryEntry): void {
     const { tail } = this.current;
     if (reply.message.role !== 'assistant') return;
     if (!callsOf(reply.message).some((call) => call.arguments.length > LARGE_WRITE)) return;

@@ -1,13 +1,13 @@
 // A report's body is kept in the log's report events, so the history leaves it out of the calls that wrote it.
 import type { CallPart } from '../protocol/messages';
 import { EDIT_REPORT } from '../protocol/state';
-import { argumentsOf, isFailure, type Entry } from './entry';
+import { argumentsOf, isFailure, type HistoryEntry } from './entry';
 
 const BODY = ['text', 'rows'];
 const REASON = 'The text that it wrote is in the report, so it does not stay in the history.';
 
 /** The same entry when there is nothing to leave out. A call that failed keeps its body, which is nowhere else. */
-export function withoutReportBody(reply: Entry, results: readonly Entry[], step: number): Entry {
+export function withoutReportBody(reply: HistoryEntry, results: readonly HistoryEntry[], step: number): HistoryEntry {
   const { message } = reply;
   if (message.role !== 'assistant') return reply;
   const stored = (call: CallPart): boolean => results.some((entry) => entry.call?.id === call.id && !isFailure(entry));

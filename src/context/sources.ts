@@ -7,7 +7,7 @@ import type { Section } from '../protocol/shaping';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { displayPath, resolvePath, rootOf } from '../workspace/paths';
 import { outline } from './digest/outline';
-import { leading, type Limit } from './digest/select';
+import { leading, type TokenLimit } from './digest/select';
 import { firstLine } from './entry';
 
 export type Loaded = { text: string; masked: boolean } | { problem: string };
@@ -39,7 +39,7 @@ export function withParents({ roots }: VisibleFiles, folders: Iterable<string>):
 }
 
 /** A folder's `AGENTS.md`, else its `CLAUDE.md`. */
-export async function instructionsIn(files: VisibleFiles, folder: string, limit: Limit): Promise<Section[]> {
+export async function instructionsIn(files: VisibleFiles, folder: string, limit: TokenLimit): Promise<Section[]> {
   const candidates = ['AGENTS.md', 'CLAUDE.md'].map((name) => path.join(folder, name));
   const kinds = await Promise.all(candidates.map((file) => files.workspace.kind(file).catch(() => undefined)));
   const [file, shadowed] = candidates.filter((_, index) => kinds[index] === 'file' || kinds[index] === 'link');
@@ -58,7 +58,7 @@ export async function instructionsIn(files: VisibleFiles, folder: string, limit:
   return [...sections, { ...describe(shadowed), text: '', verdict: 'dropped', reason: 'AGENTS.md takes its place.' }];
 }
 
-export async function pinSection(files: VisibleFiles, pin: Pin, limit: Limit): Promise<Section> {
+export async function pinSection(files: VisibleFiles, pin: Pin, limit: TokenLimit): Promise<Section> {
   const names = (pin.guarded ?? []).map((target) => displayPath(files.roots, target));
   const hard = names.length ? `\n(The host refuses any change to ${names.join(', ')}.)` : '';
   const reason = 'A pin is never pushed out.';
@@ -84,7 +84,7 @@ export async function pinSection(files: VisibleFiles, pin: Pin, limit: Limit): P
       reason: 'A pinned folder is only named. Its files are not sent.',
     };
   }
-  const shorten = (text: string, room: Limit): string => {
+  const shorten = (text: string, room: TokenLimit): string => {
     const half = { ...room, tokens: Math.floor(room.tokens / 2) };
     const start = leading(text, half);
     return `${start}\n${outline(text.slice(start.length), [], half)}`;
@@ -103,8 +103,8 @@ function fileContent(
   title: string,
   loaded: Loaded,
   reason: string,
-  limit: Limit,
-  shorten: (text: string, limit: Limit) => string,
+  limit: TokenLimit,
+  shorten: (text: string, limit: TokenLimit) => string,
 ): Pick<Section, 'text' | 'verdict' | 'reason' | 'tokensBefore'> {
   if ('problem' in loaded) return { text: '', verdict: 'dropped', reason: `It cannot be read: ${loaded.problem}` };
   const text = loaded.text.trim();

@@ -3,7 +3,7 @@ import { typedText } from '../common/messages';
 import type { UserMessage } from '../protocol/messages';
 import type { Batch, Fold, Section } from '../protocol/shaping';
 import { termsOf } from './digest/outline';
-import { hostMessage, reduce, type Entry } from './entry';
+import { hostMessage, reduce, type HistoryEntry } from './entry';
 
 /** The turns that stay whole for as long as the window allows. */
 const RECENT_TURNS = 6;
@@ -11,12 +11,12 @@ const RECENT_TURNS = 6;
 /** A request holds these in order: `head` as the system text, `carried`, the summary, its notes, `tail`. */
 export interface View {
   head: readonly Section[];
-  carried: readonly Entry[];
-  summary?: Summary;
-  tail: readonly Entry[];
+  carried: readonly HistoryEntry[];
+  summary?: HistorySummary;
+  tail: readonly HistoryEntry[];
 }
 
-export interface Summary {
+export interface HistorySummary {
   fold: Fold;
   step: number;
   message: UserMessage;
@@ -29,10 +29,10 @@ export interface Moment {
   /** The latest turn with a message from the user. Its messages are the current request. */
   requestTurn: number;
   /** The latest failed call and the latest failed command, unless they have since passed. */
-  failures: readonly Entry[];
+  failures: readonly HistoryEntry[];
 }
 
-export function isRequest(entry: Entry, moment: Moment): boolean {
+export function isRequest(entry: HistoryEntry, moment: Moment): boolean {
   return entry.kind === 'user' && entry.turn === moment.requestTurn;
 }
 
@@ -42,11 +42,11 @@ export function requestTerms({ carried, tail }: View, moment: Moment): string[] 
   return termsOf(request.map(({ original }) => typedText(original.parts)).join('\n'));
 }
 
-export function isRecent(entry: Entry, moment: Moment): boolean {
+export function isRecent(entry: HistoryEntry, moment: Moment): boolean {
   return entry.turn > moment.turn - RECENT_TURNS;
 }
 
-export function isLatestFailure(entry: Entry, moment: Moment): boolean {
+export function isLatestFailure(entry: HistoryEntry, moment: Moment): boolean {
   return moment.failures.some(({ id }) => id === entry.id);
 }
 
@@ -58,16 +58,21 @@ export function inOrder(sections: Iterable<Section>): Section[] {
   return [...sections].sort((a, b) => rank(a) - rank(b));
 }
 
-export interface Applied {
+export interface AppliedBatch {
   view: View;
   /** The entries that have left the request for good. */
-  retired: Entry[];
+  retired: HistoryEntry[];
 }
 
 /** The caller supplies the new head. */
-export function applyBatch(view: View, { reductions, fold }: Batch, head: readonly Section[], step: number): Applied {
+export function applyBatch(
+  view: View,
+  { reductions, fold }: Batch,
+  head: readonly Section[],
+  step: number,
+): AppliedBatch {
   const bySeq = new Map(reductions.map((reduction) => [`#${reduction.seq}`, reduction]));
-  const apply = (entry: Entry): Entry => {
+  const apply = (entry: HistoryEntry): HistoryEntry => {
     const reduction = bySeq.get(entry.id);
     return reduction ? reduce(entry, reduction, step) : entry;
   };
@@ -90,7 +95,7 @@ export function applyBatch(view: View, { reductions, fold }: Batch, head: readon
   };
 }
 
-function retire(entry: Entry, fold: Fold, step: number): Entry {
+function retire(entry: HistoryEntry, fold: Fold, step: number): HistoryEntry {
   const previous = entry.change?.step === step ? (entry.previous ?? entry) : entry;
   // An entry that was dropped earlier keeps that step and reason, since that is when the model lost it.
   if (previous.change?.verdict === 'dropped') return previous;
@@ -103,7 +108,7 @@ export function turnsOf({ lastTurn }: Fold): string {
   return lastTurn > 1 ? `turns 1-${lastTurn}` : 'turn 1';
 }
 
-function summaryOf(fold: Fold, step: number): Summary {
+function summaryOf(fold: Fold, step: number): HistorySummary {
   const { prose, ledger, notes, failures } = fold;
   const list = (title: string, lines: string[]): string[] => (lines.length ? [title, ...lines] : []);
   const summary = [

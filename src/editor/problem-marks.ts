@@ -1,14 +1,14 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { Problem } from '../mcp/config/sources';
+import type { ConfigProblem } from '../mcp/config/sources';
 
 /** Its text without its file and line. */
-export function causeOf({ file = '', text }: Problem): string {
+export function causeOf({ file = '', text }: ConfigProblem): string {
   return text.slice(file.length).replace(/^(:\d+)?: /, '');
 }
 
 /** Shows the faults of configuration files in the Problems view, in place of those shown before. */
-export function markProblems(problems: readonly Problem[], diagnostics: vscode.DiagnosticCollection): void {
+export function markProblems(problems: readonly ConfigProblem[], diagnostics: vscode.DiagnosticCollection): void {
   diagnostics.clear();
   for (const { file, line = 1, text } of problems) {
     if (file === undefined || !path.isAbsolute(file)) continue;

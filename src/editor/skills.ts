@@ -1,6 +1,6 @@
 // Skills as slash commands, their faults in the Problems view, and the list of them.
 import * as vscode from 'vscode';
-import type { Problem } from '../mcp/config/sources';
+import type { ConfigProblem } from '../mcp/config/sources';
 import { skillCommands } from '../skills/command';
 import type { Skill } from '../skills/discover';
 import { missingFor } from '../skills/needs';
@@ -12,7 +12,7 @@ import { causeOf, markProblems } from './problem-marks';
 const POLL_MS = 3000;
 
 interface Item extends vscode.QuickPickItem {
-  target?: Pick<Problem, 'file' | 'line'>;
+  target?: Pick<ConfigProblem, 'file' | 'line'>;
 }
 
 export function activateSkills(editor: Editor): void {
@@ -22,7 +22,7 @@ export function activateSkills(editor: Editor): void {
 
   const diagnostics = vscode.languages.createDiagnosticCollection('belay-skills');
   let timer: NodeJS.Timeout | undefined;
-  let marked: readonly Problem[] = [];
+  let marked: readonly ConfigProblem[] = [];
   async function refresh(): Promise<void> {
     const { problems } = await host.skills.scan();
     if (!timer || JSON.stringify(problems) === JSON.stringify(marked)) return;

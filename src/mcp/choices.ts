@@ -17,13 +17,13 @@ const ServerChoices = z.object({
 export type ServerChoices = z.infer<typeof ServerChoices>;
 
 /** Both throw a `StorageError` for a file that cannot be read, which is never replaced. */
-export interface Choices {
+export interface ChoiceStore {
   readonly file: string;
   of(server: string): ServerChoices;
   update(server: string, change: (choices: ServerChoices) => Partial<ServerChoices>): void;
 }
 
-export function openChoices(place: Pick<Environment, 'home' | 'roots'>): Choices {
+export function openChoices(place: Pick<Environment, 'home' | 'roots'>): ChoiceStore {
   const file = path.join(workspaceHome(place), 'mcp.json');
   const stored = stateFile(file, 1, z.array(ServerChoices));
   let cache: { stamp: string; all: ServerChoices[] } | undefined;

@@ -4,14 +4,14 @@ import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { Launch } from '../shell/process-tree';
 import type { McpAccess } from './access';
-import type { Choices } from './choices';
-import { makePlan, type Plan } from './config/plan';
+import type { ChoiceStore } from './choices';
+import { makePlan, type StartPlan } from './config/plan';
 import type { ServerRules } from './config/rules';
-import type { ServerConfig, Sources } from './config/sources';
-import { fillPlan, type Target } from './config/target';
-import { SetupError } from './config/variables';
+import type { ServerConfig, ConfigSources } from './config/sources';
+import { fillPlan, type ServerTarget } from './config/target';
+import { ServerSetupError } from './config/variables';
 
-export interface Needs extends Environment, Sources {
+export interface McpHost extends Environment, ConfigSources {
   access: McpAccess;
   redactor: Pick<Redactor, 'redact'>;
   shell: {
@@ -21,13 +21,13 @@ export interface Needs extends Environment, Sources {
 }
 
 export type Preflight =
-  | { state: 'off' | 'needs-consent' | 'needs-input'; detail: string; plan?: Plan }
-  | { state: 'cleared'; plan: Plan; target: Target; secrets: string[]; unset: string[] };
+  | { state: 'off' | 'needs-consent' | 'needs-input'; detail: string; plan?: StartPlan }
+  | { state: 'cleared'; plan: StartPlan; target: ServerTarget; secrets: string[]; unset: string[] };
 
 /** Starts nothing and reaches no server. Throws when the entry cannot work as it stands. */
 export async function preflight(
-  needs: Needs,
-  choices: Choices,
+  needs: McpHost,
+  choices: ChoiceStore,
   config: ServerConfig,
   rules: ServerRules,
 ): Promise<Preflight> {
@@ -40,7 +40,7 @@ export async function preflight(
     const owner = config.plugin ? 'plugin' : 'workspace';
     return { state: 'needs-consent', detail: `A ${owner}'s server starts only with --trust-workspace.` };
   }
-  if (rules.problems.length) throw new SetupError(rules.problems.join(' '));
+  if (rules.problems.length) throw new ServerSetupError(rules.problems.join(' '));
 
   // Asking the login shell can take seconds, and a remote entry without variables has no use for it.
   const env =
@@ -63,7 +63,7 @@ export async function preflight(
   if (filled.target.transport === 'stdio' && plan.sandbox !== 'off') {
     const rights = { network: plan.sandbox === 'network', writable: plan.sandbox !== 'read-only' };
     filled.target.launch = await shell.confine(filled.target.launch, rights).catch((error: unknown) => {
-      throw new SetupError(`It is set to run in the sandbox. ${messageOf(error)}`);
+      throw new ServerSetupError(`It is set to run in the sandbox. ${messageOf(error)}`);
     });
   }
   return { state: 'cleared', plan, ...filled };

@@ -2,7 +2,7 @@
 import type { Risk } from '../protocol/mcp';
 import { commandLine } from './config/consent';
 import { describePlace } from './config/sources';
-import type { Server, State } from './server';
+import type { Server, ServerState } from './server';
 import type { McpServers } from './servers';
 
 export interface ToolReport {
@@ -20,7 +20,7 @@ export interface ToolReport {
 
 export interface ServerReport {
   name: string;
-  state: State;
+  state: ServerState;
   detail: string;
   transport: string;
   /** Its command or URL, with variables as written. */

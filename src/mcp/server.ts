@@ -1,14 +1,14 @@
 // The owner of one server: starts it, starts it again with back-off when it is lost, and ends it.
 import { unlessAborted } from '../common/async';
 import { messageOf, Refusal, StorageError } from '../common/errors';
-import type { Choices } from './choices';
-import { EnvFileError, type Plan, type Stamped } from './config/plan';
+import type { ChoiceStore } from './choices';
+import { EnvFileError, type StartPlan, type Stamped } from './config/plan';
 import type { ServerRules } from './config/rules';
 import type { ServerConfig } from './config/sources';
-import type { Target } from './config/target';
-import { SetupError } from './config/variables';
+import type { ServerTarget } from './config/target';
+import { ServerSetupError } from './config/variables';
 import { ServerRefusal, SessionGone, SignInNeeded, type Challenge, type LinkEvents, type ListName } from './link';
-import { preflight, type Needs, type Preflight } from './preflight';
+import { preflight, type McpHost, type Preflight } from './preflight';
 import { ServerLog } from './server-log';
 import { Session, type Caller } from './session';
 
@@ -17,18 +17,18 @@ const MAX_RETRIES = 7;
 /** A server that has run this long has recovered, and its next failure counts as the first. */
 const RECOVERED_MS = 60_000;
 
-export type State = Exclude<Preflight['state'], 'cleared'> | 'needs-sign-in' | 'starting' | 'running' | 'failed';
+export type ServerState = Exclude<Preflight['state'], 'cleared'> | 'needs-sign-in' | 'starting' | 'running' | 'failed';
 
-export interface Owner extends Needs {
-  choices: Choices;
+export interface Owner extends McpHost {
+  choices: ChoiceStore;
   timing: typeof TIMING;
   changed(): void;
 }
 
 export class Server {
-  state: State = 'starting';
+  state: ServerState = 'starting';
   detail = '';
-  plan?: Plan;
+  plan?: StartPlan;
   /** The entry's `envFile` as the latest start found it, readable or not. If it changes, the server is restarted. */
   envFile?: Stamped;
   /** True while the server is starting and its tools are not known yet. False during a retry after a failure. */
@@ -41,7 +41,7 @@ export class Server {
   settled: Promise<void> = Promise.resolve();
   readonly log: ServerLog;
 
-  private target?: Target;
+  private target?: ServerTarget;
   private session?: Session;
   private attempt = new AbortController();
   private retry?: NodeJS.Timeout;
@@ -173,7 +173,7 @@ export class Server {
     if (error instanceof SignInNeeded) {
       this.challenge = error.challenge;
       this.rest('needs-sign-in', `${error.message} ${this.owner.access.remedy('sign-in')}`);
-    } else if (error instanceof SetupError || error instanceof StorageError) this.rest('failed', error.message);
+    } else if (error instanceof ServerSetupError || error instanceof StorageError) this.rest('failed', error.message);
     else this.backOff(messageOf(error));
   }
 
@@ -204,12 +204,12 @@ export class Server {
   }
 
   /** Enters a state with no retry: the server stays down, and offers nothing, until the user acts. */
-  private rest(state: State, detail: string): void {
+  private rest(state: ServerState, detail: string): void {
     this.lists = { tools: [], prompts: [], resources: [] };
     this.enter(state, detail);
   }
 
-  private enter(state: State, detail: string): void {
+  private enter(state: ServerState, detail: string): void {
     this.state = state;
     this.arriving &&= state === 'starting';
     this.detail = detail && this.log.forDisplay(detail).slice(0, 2000);

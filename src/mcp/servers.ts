@@ -4,12 +4,12 @@ import { unlessStorageFails } from '../common/errors';
 import type { ComposerSource } from '../protocol/composer';
 import type { Tool } from '../protocol/tool';
 import { fileStamp } from '../store/files';
-import { openChoices, type Choices, type ServerChoices } from './choices';
+import { openChoices, type ChoiceStore, type ServerChoices } from './choices';
 import { composerSources } from './composer';
 import { readRules } from './config/rules';
-import { configFiles, readConfiguration, type Problem, type ServerConfig } from './config/sources';
+import { configFiles, readConfiguration, type ConfigProblem, type ServerConfig } from './config/sources';
 import { toolPrefix } from './names';
-import type { Needs } from './preflight';
+import type { McpHost } from './preflight';
 import { Server, TIMING, type Owner } from './server';
 import { catalogueOf, type Catalogue } from './tools';
 
@@ -22,16 +22,16 @@ export class McpServers {
   readonly sources: ComposerSource[] = composerSources(() => this.list());
 
   private readonly owner: Owner;
-  private readonly choices: Choices;
+  private readonly choices: ChoiceStore;
   private readonly servers = new Map<string, { server: Server; basis: string }>();
   private readonly listeners = new Set<() => void>();
   private readonly leaving = new Set<Promise<void>>();
-  private found: Problem[] = [];
+  private found: ConfigProblem[] = [];
   private held?: ServerConfig[];
   private unwatch?: () => void;
   private closed = false;
 
-  constructor(needs: Needs, timing: Partial<typeof TIMING> = {}) {
+  constructor(needs: McpHost, timing: Partial<typeof TIMING> = {}) {
     this.choices = openChoices(needs);
     this.owner = { ...needs, choices: this.choices, timing: { ...TIMING, ...timing }, changed: () => this.announce() };
   }
@@ -51,7 +51,7 @@ export class McpServers {
     return catalogueOf(server, this.choices);
   }
 
-  problems(): readonly Problem[] {
+  problems(): readonly ConfigProblem[] {
     this.list();
     return this.found;
   }

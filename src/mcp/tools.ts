@@ -7,7 +7,7 @@ import type { ContentPart } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import type { CallScope, PreparedCall, Running, Tool } from '../protocol/tool';
 import { sha256 } from '../store/files';
-import type { Choices } from './choices';
+import type { ChoiceStore } from './choices';
 import { resultParts } from './content';
 import { definitionText, readDefinition, type Definition, type Schema } from './definitions';
 import { fieldFilter } from './fields';
@@ -34,7 +34,7 @@ export interface Catalogue {
 const catalogues = new WeakMap<Server, Catalogue & { listed: unknown; rules: unknown }>();
 
 /** Made anew only when the server's list or its rules have changed. */
-export function catalogueOf(server: Server, choices: Choices): Catalogue {
+export function catalogueOf(server: Server, choices: ChoiceStore): Catalogue {
   const known = catalogues.get(server);
   if (known?.listed === server.lists.tools && known.rules === server.rules) return known;
   const tools = new Map<string, McpTool>();
@@ -63,7 +63,7 @@ export function filterParts(server: Server, parts: readonly ContentPart[]): Pick
   return withRedactions({ parts: filtered }, redactions);
 }
 
-function toolOf(server: Server, choices: Choices, definition: Definition): McpTool {
+function toolOf(server: Server, choices: ChoiceStore, definition: Definition): McpTool {
   const { risk, reason } = assessRisk(definition, server.rules);
   const redacting = (_: string, value: unknown): unknown =>
     typeof value === 'string' ? server.log.redact(value) : value;
@@ -82,7 +82,7 @@ function toolOf(server: Server, choices: Choices, definition: Definition): McpTo
 
 async function prepare(
   server: Server,
-  choices: Choices,
+  choices: ChoiceStore,
   tool: McpTool,
   input: unknown,
   { signal }: CallScope,

@@ -1,7 +1,7 @@
 // Windows starts only real executables. `npx` and its like are batch files, which need cmd.exe and its quoting.
 import path from 'node:path';
 import type { Launch } from '../shell/process-tree';
-import { SetupError, variableOf } from './config/variables';
+import { ServerSetupError, variableOf } from './config/variables';
 
 /** With `verbatim`, the arguments are quoted already, and must be passed as they are. */
 export function windowsLaunch(launch: Launch, isFile: (file: string) => boolean): Launch & { verbatim?: boolean } {
@@ -19,11 +19,12 @@ export function windowsLaunch(launch: Launch, isFile: (file: string) => boolean)
         .split(';')
         .filter((folder) => path.win32.isAbsolute(folder));
   const found = folders.flatMap((folder) => names.map((name) => path.win32.resolve(folder, name))).find(isFile);
-  if (!found) throw new SetupError(`The command "${file}" was not found. PATH is ${variable('PATH') ?? 'not set'}.`);
+  if (!found)
+    throw new ServerSetupError(`The command "${file}" was not found. PATH is ${variable('PATH') ?? 'not set'}.`);
   if (!/\.(cmd|bat)$/i.test(found)) return { ...launch, file: found };
 
   if (args.some((word) => /[\r\n]/.test(word))) {
-    throw new SetupError(`${found} is a batch file, which cannot take an argument with a line break.`);
+    throw new ServerSetupError(`${found} is a batch file, which cannot take an argument with a line break.`);
   }
   // cmd.exe reads the arguments twice: on this line, and again where the shim passes them on with `%*`.
   const line = [escapeForCmd(found), ...args.map((word) => escapeForCmd(escapeForCmd(quote(word))))].join(' ');

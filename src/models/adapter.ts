@@ -8,7 +8,7 @@ import type { Endpoint } from './endpoint';
 import type { Rejection } from './failure';
 import type { ModelSettings } from './settings';
 
-export interface Target {
+export interface ModelTarget {
   endpoint: Endpoint;
   name: string;
   reasoning: ModelSettings['reasoning'];

@@ -3,7 +3,16 @@ import { byIdentity } from '../common/collections';
 import type { Json } from '../common/json';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import { hasImages, IMAGES_REFUSED, learn, NO_IMAGE, ownData, safeName, type Adapter, type Target } from './adapter';
+import {
+  hasImages,
+  IMAGES_REFUSED,
+  learn,
+  NO_IMAGE,
+  ownData,
+  safeName,
+  type Adapter,
+  type ModelTarget,
+} from './adapter';
 import { anthropicDecoder, Seal } from './anthropic-decoder';
 import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
@@ -20,7 +29,7 @@ const OPENINGS = {
 const CLOSING = Buffer.from(']}');
 const BETWEEN = Buffer.from(']},');
 
-export function anthropicAdapter({ name, reasoning = 'default', origin }: Target): Adapter {
+export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelTarget): Adapter {
   const quirks = new Set<Quirk>();
   /** Thinking that the provider no longer takes, by its seal. Later thinking is sent as usual. */
   const stale = new Set<string>();

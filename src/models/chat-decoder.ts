@@ -4,7 +4,7 @@ import { isRecord, parseJson, type Json } from '../common/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
 import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
-import { Rejection, Verdict } from './failure';
+import { Rejection, KnownFailure } from './failure';
 import { thinkTags } from './think-tags';
 
 const text = z.string().nullish();
@@ -103,7 +103,8 @@ export function chatDecoder(origin: string): Decoder {
       // A later `stop` does not make up for a cut or a refusal.
       if (choice?.finish_reason && !CUT.test(finish ?? '') && !REFUSED.test(finish ?? ''))
         finish = choice.finish_reason;
-      if (finish && FAILED.test(finish)) throw new Verdict('transient', `The model's answer ended with "${finish}".`);
+      if (finish && FAILED.test(finish))
+        throw new KnownFailure('transient', `The model's answer ended with "${finish}".`);
       const content = choice?.delta ?? choice?.message;
       return content ? readContent(content) : [];
     },

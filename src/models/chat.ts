@@ -13,7 +13,7 @@ import {
   safeName,
   withoutImages,
   type Adapter,
-  type Target,
+  type ModelTarget,
 } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
 import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
@@ -37,7 +37,7 @@ const CACHED = { cache_control: { type: 'ephemeral' } };
 const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 const UNKNOWN_FIELD = /unsupported|not supported|unrecognized|unknown|not permitted|not allowed|unexpected|extra/i;
 
-export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: Target): Adapter {
+export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: ModelTarget): Adapter {
   const provider = endpoint.preset.id;
   const quirks = new Set<Quirk>();
   learn(quirks, { 'other-cap-name': provider === 'openai' || provider === 'azure' });

@@ -5,14 +5,14 @@ import type { ModelError } from '../protocol/model';
 import { Price } from './cost';
 import type { Endpoint } from './endpoint';
 import { explain } from './explain';
-import { Rejection, Verdict } from './failure';
+import { Rejection, KnownFailure } from './failure';
 import { OLLAMA_WINDOW } from './presets';
 import { send } from './transport';
 
 const ASK_MS = 5000;
 const LOAD_MS = 120_000;
 
-export interface Listed {
+export interface ListedModel {
   name: string;
   window?: number;
   maxOutputTokens?: number;
@@ -21,7 +21,7 @@ export interface Listed {
   owner?: string;
 }
 
-export type Listing = { kind: 'listed'; base: string; models: Listed[] } | { kind: 'failed'; error: ModelError };
+export type Listing = { kind: 'listed'; base: string; models: ListedModel[] } | { kind: 'failed'; error: ModelError };
 
 const tokens = z.int().positive().optional().catch(undefined);
 const perToken = z
@@ -77,7 +77,7 @@ async function ask(endpoint: Endpoint, address: string, outer?: AbortSignal, pos
     if (!response.ok) throw new Rejection(text, response.status, response.headers);
     return parseJson(text);
   } catch (error) {
-    throw limit.aborted ? new Verdict('request', `${url.host} did not list its models in time.`) : error;
+    throw limit.aborted ? new KnownFailure('request', `${url.host} did not list its models in time.`) : error;
   }
 }
 
@@ -93,10 +93,13 @@ export async function listModels(endpoint: Endpoint, signal?: AbortSignal): Prom
       if (!(error instanceof Rejection)) break;
     }
   }
-  return { kind: 'failed', error: explain(failure ?? new Verdict('request', 'The server lists no models.'), endpoint) };
+  return {
+    kind: 'failed',
+    error: explain(failure ?? new KnownFailure('request', 'The server lists no models.'), endpoint),
+  };
 }
 
-function listed(value: unknown, { preset }: Endpoint): Listed[] {
+function listed(value: unknown, { preset }: Endpoint): ListedModel[] {
   const entry = Entry.safeParse(value).data;
   if (!entry) return [];
   const perMillion = (price?: string | number): number | undefined =>
@@ -126,7 +129,7 @@ export async function describeModel(
   endpoint: Endpoint,
   name: string,
   signal?: AbortSignal,
-): Promise<Listed | undefined> {
+): Promise<ListedModel | undefined> {
   const listing = await listModels(endpoint, signal);
   if (listing.kind === 'failed') return listing.error.kind === 'transient' ? undefined : { name };
   const { base, models } = listing;

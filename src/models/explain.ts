@@ -3,7 +3,7 @@ import { codeOf, describeIssues, messageOf } from '../common/errors';
 import type { ModelError, ToolSpec } from '../protocol/model';
 import { classify } from './classify';
 import type { Endpoint } from './endpoint';
-import { Rejection, Verdict } from './failure';
+import { Rejection, KnownFailure } from './failure';
 
 const MAX_QUOTE = 600;
 const NO_TOOLS = /not support (tools|tool use|function calling)|No endpoints found that support tool use/i;
@@ -20,7 +20,7 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
       .trim();
     return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE)}…` : line.replace(/(?<=[^.!?])$/, '.');
   };
-  if (thrown instanceof Verdict) return { kind: thrown.kind, message: quote(thrown.message) };
+  if (thrown instanceof KnownFailure) return { kind: thrown.kind, message: quote(thrown.message) };
   if (thrown instanceof z.ZodError) {
     return {
       kind: 'transient',

@@ -3,7 +3,7 @@ import { isRecord, parseJson } from '../common/json';
 import type { ModelError } from '../protocol/model';
 
 /** A failure whose class is already known. */
-export class Verdict extends Error {
+export class KnownFailure extends Error {
   constructor(
     readonly kind: ModelError['kind'],
     message: string,

@@ -1,26 +1,26 @@
 // One request over any wire protocol: the URL's candidates, stalls, cut streams, and errors as values.
 import { isRecord, parseJson } from '../common/json';
 import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model';
-import type { Adapter, Decoder, Delta, Target } from './adapter';
+import type { Adapter, Decoder, Delta, ModelTarget } from './adapter';
 import { anthropicAdapter } from './anthropic';
 import { chatAdapter } from './chat';
 import { costOf, type Price } from './cost';
 import type { Body } from './encoding';
 import { explain } from './explain';
-import { Rejection, Verdict } from './failure';
+import { Rejection, KnownFailure } from './failure';
 import { withLastWord } from './last-word';
 import type { Wire } from './presets';
 import { responsesAdapter } from './responses';
 import { post, type Sdk } from './sdk';
 import { startWatchdog, type Patience } from './watchdog';
 
-const ADAPTERS: Record<Wire, (target: Target) => Adapter> = {
+const ADAPTERS: Record<Wire, (target: ModelTarget) => Adapter> = {
   chat: chatAdapter,
   responses: responsesAdapter,
   anthropic: anthropicAdapter,
 };
 
-export interface HttpModelOptions extends Omit<Target, 'origin'>, Pick<Model, 'window' | 'maxOutputTokens'> {
+export interface HttpModelOptions extends Omit<ModelTarget, 'origin'>, Pick<Model, 'window' | 'maxOutputTokens'> {
   patience: Patience;
   price?: Price;
 }
@@ -40,13 +40,13 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
         const response = await post(sdk, endpoint, { base, body, signal });
         if (response.headers.get('content-type')?.includes('html')) {
           await response.body?.cancel();
-          throw new Verdict('request', `${base} answered with a web page rather than an API. Check the base URL.`);
+          throw new KnownFailure('request', `${base} answered with a web page rather than an API. Check the base URL.`);
         }
         bases = [base];
         return response;
       } catch (error) {
         const elsewhere =
-          error instanceof Rejection ? [404, 405].includes(error.status ?? 0) : error instanceof Verdict;
+          error instanceof Rejection ? [404, 405].includes(error.status ?? 0) : error instanceof KnownFailure;
         if (!elsewhere) throw error;
         first ??= error;
       }
@@ -76,7 +76,7 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
         if (!(error instanceof Error && 'code' in error) || !decoder.reply(false)) throw error;
       }
       reply = decoder.reply(done);
-      if (!reply) throw new Verdict('transient', 'The stream ended before the answer was complete.');
+      if (!reply) throw new KnownFailure('transient', 'The stream ended before the answer was complete.');
     } catch (error) {
       throw watchdog.signal.aborted ? watchdog.signal.reason : error;
     } finally {
@@ -128,6 +128,6 @@ function read(decoder: Decoder, event: string | null, data: string): Delta[] {
   const frame = parseJson(data);
   const failed = isRecord(frame) && (frame.error || frame.type === 'error' || frame.object === 'error');
   if (event === 'error' || failed) throw new Rejection(frame ?? data);
-  if (frame === undefined) throw new Verdict('transient', 'The server sent an event that is not JSON.');
+  if (frame === undefined) throw new KnownFailure('transient', 'The server sent an event that is not JSON.');
   return decoder.read(frame);
 }

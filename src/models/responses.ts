@@ -12,7 +12,7 @@ import {
   safeName,
   withoutImages,
   type Adapter,
-  type Target,
+  type ModelTarget,
 } from './adapter';
 import { argumentsOf, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
@@ -20,7 +20,7 @@ import { sendable } from './schemas';
 
 type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-images';
 
-export function responsesAdapter({ name, reasoning = 'default', origin }: Target): Adapter {
+export function responsesAdapter({ name, reasoning = 'default', origin }: ModelTarget): Adapter {
   const quirks = new Set<Quirk>();
   /** Reasoning that the provider no longer takes. Later reasoning is sent as usual. */
   const stale = new Set<string>();

@@ -6,7 +6,7 @@ import { codeOf } from '../common/errors';
 import { proxyFor } from '../common/proxy';
 import type { Body } from './encoding';
 import { isLoopback } from './endpoint';
-import { Verdict } from './failure';
+import { KnownFailure } from './failure';
 
 const MAX_BYTES = 128 * 1024 * 1024;
 /** How long a response that is no longer read may take to end, so that its connection can be used again. */
@@ -59,7 +59,7 @@ function bodyOf(incoming: http.IncomingMessage): ReadableStream<Uint8Array> {
     start(controller) {
       incoming.on('data', (chunk: Buffer) => {
         size += chunk.length;
-        if (size > MAX_BYTES) incoming.destroy(new Verdict('request', 'The answer is over 128 MB.'));
+        if (size > MAX_BYTES) incoming.destroy(new KnownFailure('request', 'The answer is over 128 MB.'));
         else if (wanted) controller.enqueue(chunk);
       });
       incoming.on('end', () => wanted && controller.close());
@@ -80,7 +80,7 @@ async function proxyAgent(url: URL): Promise<http.Agent | undefined> {
   const proxy = isLoopback(url) ? '' : proxyFor(url, process.env);
   if (!proxy) return undefined;
   if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) {
-    throw new Verdict('request', 'The proxy that the environment names is not an http or https URL.');
+    throw new KnownFailure('request', 'The proxy that the environment names is not an http or https URL.');
   }
   const key = `${url.protocol}${proxy}`;
   let agent = agents.get(key);

@@ -1,4 +1,4 @@
-import { Verdict } from './failure';
+import { KnownFailure } from './failure';
 
 /** How long a request may go without output, in milliseconds: before its first token, and after it. */
 export interface Patience {
@@ -13,7 +13,7 @@ export function patienceOf(timeoutSeconds: number | undefined, local: boolean): 
 }
 
 export interface Watchdog {
-  /** Aborted by the caller's signal, by a stall (with a `Verdict` as its reason), and by `end` unless `finished`. */
+  /** Aborted by the caller's signal, by a stall (the reason is a `KnownFailure`), and by `end` unless `finished`. */
   signal: AbortSignal;
   /** Output arrived. Comments, pings and empty chunks do not count: a stalled server goes on sending those. */
   progress(): void;
@@ -26,7 +26,7 @@ export function startWatchdog({ first, between }: Patience, outer: AbortSignal):
   const start = (ms: number): NodeJS.Timeout =>
     setTimeout(() => {
       const message = `The model sent nothing for ${ms / 1000} s. The setting belay.model.timeoutSeconds allows longer.`;
-      controller.abort(new Verdict('transient', message));
+      controller.abort(new KnownFailure('transient', message));
     }, ms);
   let timer = start(first);
   let begun = false;

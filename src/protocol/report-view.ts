@@ -1,6 +1,6 @@
 // The messages between the context report's tab and the extension host.
 import * as z from 'zod';
-import type { Finding, Report, StepMark } from './report';
+import type { Finding, ContextReport, StepMark } from './report';
 
 export interface ShownPin {
   id: string;
@@ -11,7 +11,7 @@ export interface ShownPin {
 }
 
 export interface ReportState {
-  report?: Report;
+  report?: ContextReport;
   steps: StepMark[];
   /** Absent in a delegate's report, where nothing can be pinned. */
   pins?: ShownPin[];

@@ -8,7 +8,7 @@ export const Verdict = z.enum(['kept', 'digested', 'summarised', 'dropped', 'red
 export type Verdict = z.infer<typeof Verdict>;
 
 /** One candidate for a request. */
-export interface Item {
+export interface ContextItem {
   /** The same in every step's report. For a message it is its handle, such as `#12`. */
   id: string;
   layer: Layer;
@@ -24,7 +24,7 @@ export interface Item {
   path?: string;
 }
 
-export interface Changes {
+export interface StepChanges {
   /** The step before, which this one is compared with. */
   step: number;
   added: string[];
@@ -38,7 +38,7 @@ export interface Changes {
 }
 
 /** The items' tokens add up to `totalTokens`. */
-export interface Report {
+export interface ContextReport {
   step: number;
   model: string;
   window: number;
@@ -49,8 +49,8 @@ export interface Report {
   scale: number;
   /** Why nothing was sent. */
   refusal?: string;
-  items: Item[];
-  changes?: Changes;
+  items: ContextItem[];
+  changes?: StepChanges;
 }
 
 export interface StepMark {

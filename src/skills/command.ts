@@ -1,18 +1,18 @@
 // A skill as a slash command.
 import path from 'node:path';
-import type { Problem } from '../mcp/config/sources';
+import type { ConfigProblem } from '../mcp/config/sources';
 import type { ComposerSource } from '../protocol/composer';
 import type { Skill } from './discover';
 import { missingFor, type Supplies } from './needs';
-import type { Place } from './places';
+import type { SkillHost } from './places';
 import type { Skills } from './skills';
 import { preamble, withFolders } from './text';
 
-type Needs = Supplies & Pick<Place, 'hidden'> & { skills: Skills };
+type Needs = Supplies & Pick<SkillHost, 'hidden'> & { skills: Skills };
 
 /** `warn` tells the user of each missing tool or program. The name of a broken skill is refused with its fault. */
 export function skillCommands(host: Needs, warn: (text: string) => void): Omit<Required<ComposerSource>, 'search'> {
-  async function find(name: string): Promise<{ skill?: Skill; fault?: Problem }> {
+  async function find(name: string): Promise<{ skill?: Skill; fault?: ConfigProblem }> {
     const { skills, problems } = await host.skills.scan();
     return {
       skill: skills.find((skill) => skill.forUser && skill.name === name.normalize()),

@@ -3,10 +3,10 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { codeOf, messageOf } from '../common/errors';
-import { problemAt, type Problem } from '../mcp/config/sources';
+import { problemAt, type ConfigProblem } from '../mcp/config/sources';
 import { tryStat } from '../store/look';
 import { expandHome, isInside, rootOf } from '../workspace/paths';
-import { admitted, type Place } from './places';
+import { admitted, type SkillHost } from './places';
 import { readPlugins, type Plugin } from './plugins';
 import { SkillError, type SkillFile } from './skill-file';
 
@@ -25,17 +25,17 @@ export interface Skill extends SkillFile {
   plugin?: Plugin;
 }
 
-export interface Found {
+export interface FoundSkills {
   /** In order of precedence. */
   skills: Skill[];
   plugins: Plugin[];
-  problems: Problem[];
+  problems: ConfigProblem[];
 }
 
 type Source = Pick<Skill, 'folder' | 'origin' | 'plugin'>;
 
 /** Of two skills with one name the first counts, and a plugin's is renamed to `PLUGIN:NAME`. */
-export async function discover(place: Place, read: (file: string) => Promise<SkillFile>): Promise<Found> {
+export async function discover(place: SkillHost, read: (file: string) => Promise<SkillFile>): Promise<FoundSkills> {
   const { plugins, problems } = readPlugins(place);
   const folders = place.settings.read('skills.folders', Texts);
   const off = place.settings.read('skills.disabled', Texts);
@@ -71,7 +71,7 @@ export async function discover(place: Place, read: (file: string) => Promise<Ski
   return { skills: [...skills.values()], plugins, problems: distinct };
 }
 
-function sourcesOf({ roots, home, assets, trusted }: Place, own: string[], plugins: Plugin[]): Source[] {
+function sourcesOf({ roots, home, assets, trusted }: SkillHost, own: string[], plugins: Plugin[]): Source[] {
   const from = (origin: Skill['origin'], folders: string[], plugin?: Plugin): Source[] =>
     folders.map((folder) => ({ folder, origin, plugin }));
   const users = [path.join(home, 'skills'), ...own.map((folder) => path.resolve(roots[0].path, expandHome(folder)))];
@@ -89,7 +89,7 @@ function sourcesOf({ roots, home, assets, trusted }: Place, own: string[], plugi
   ];
 }
 
-function locate(place: Place, { plugin }: Source, written: string): Pick<Skill, 'file' | 'folder'> {
+function locate(place: SkillHost, { plugin }: Source, written: string): Pick<Skill, 'file' | 'folder'> {
   const found = { folder: admitted(place, path.dirname(written)), file: admitted(place, written) };
   if (plugin && !Object.values(found).every((real) => isInside(plugin.folder, real))) {
     throw new Error('it is a link that leads out of its plugin');
@@ -98,7 +98,7 @@ function locate(place: Place, { plugin }: Source, written: string): Pick<Skill, 
 }
 
 /** Folders may group skills. A skill's own folders are not searched. */
-function skillFilesIn(top: string, problems: Problem[]): string[] {
+function skillFilesIn(top: string, problems: ConfigProblem[]): string[] {
   let visited = 0;
   const visit = (folder: string, depth: number): string[] => {
     if (++visited > MAX_FOLDERS) return [];

@@ -4,13 +4,13 @@ import type { Environment } from '../protocol/environment';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { realPath, rootOf } from '../workspace/paths';
 
-export type Place = Environment & Pick<VisibleFiles, 'hidden'>;
+export type SkillHost = Environment & Pick<VisibleFiles, 'hidden'>;
 
 /**
  * The real path of `written`. Throws for one that the user's rules deny, and for a link out of the workspace: a
  * skill's folder becomes readable, and a repository may not choose what that is.
  */
-export function admitted({ roots, hidden }: Place, written: string): string {
+export function admitted({ roots, hidden }: SkillHost, written: string): string {
   const real = realPath(written);
   const denial = hidden(written) ?? hidden(real);
   if (denial) throw new Error(denial);

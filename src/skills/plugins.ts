@@ -5,11 +5,11 @@ import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
 import { attempt, messageOf } from '../common/errors';
 import { isRecord } from '../common/json';
-import { problemAt, type Plugin as ServerBundle, type Problem } from '../mcp/config/sources';
+import { problemAt, type ServerBundle, type ConfigProblem } from '../mcp/config/sources';
 import { readJsonFile } from '../store/json-file';
 import { tryStat } from '../store/look';
 import { expandHome, isInside, realPath, rootOf } from '../workspace/paths';
-import { admitted, type Place } from './places';
+import { admitted, type SkillHost } from './places';
 
 const MAX_PLUGINS = 50;
 const MAX_PATHS = 100;
@@ -24,7 +24,7 @@ export interface Plugin extends ServerBundle {
 
 interface Enabled {
   plugins: Plugin[];
-  problems: Problem[];
+  problems: ConfigProblem[];
   /** Each file that names an enabled plugin's servers, or would if it existed or the plugin were mended. */
   controls: string[];
 }
@@ -33,10 +33,10 @@ interface Enabled {
 type Findings = Omit<Enabled, 'plugins'>;
 
 /** A workspace can enable only a folder of its own, and only once it is trusted. */
-export function readPlugins(place: Place): Enabled {
+export function readPlugins(place: SkillHost): Enabled {
   const { roots, settings, trusted } = place;
   const setting = settings.read('plugins', Folders);
-  const problems: Problem[] = setting.problems.map((text) => ({ text }));
+  const problems: ConfigProblem[] = setting.problems.map((text) => ({ text }));
   const wanted = [
     ...(setting.user ?? []).map((written) => ({ written, base: roots[0].path, own: true })),
     ...setting.workspace.flatMap(({ root, value }) =>

@@ -1,16 +1,16 @@
 // The skills of one workspace. Folders are looked at whenever they are needed, so a change needs no reload.
 import { fileStamp } from '../store/files';
 import { rootOf } from '../workspace/paths';
-import { discover, type Found } from './discover';
-import type { Place } from './places';
+import { discover, type FoundSkills } from './discover';
+import type { SkillHost } from './places';
 import { readPlugins, type Plugin } from './plugins';
 import { readSkillFile, type SkillFile } from './skill-file';
 
 export interface Skills {
   /** Never rejects. Only the files that have changed are read again. */
-  scan(): Promise<Found>;
+  scan(): Promise<FoundSkills>;
   /** The last scan, for what is asked at every step. */
-  latest(): Promise<Found>;
+  latest(): Promise<FoundSkills>;
   plugins: () => Plugin[];
   /** The files that name plugins' servers, or could. They are protected like the workspace's MCP configuration. */
   pluginFiles: () => string[];
@@ -18,9 +18,9 @@ export interface Skills {
   outside: () => Promise<string[]>;
 }
 
-export function openSkills(place: Place): Skills {
+export function openSkills(place: SkillHost): Skills {
   const files = new Map<string, { stamp: string; skill: Promise<SkillFile> }>();
-  let last: Promise<Found> | undefined;
+  let last: Promise<FoundSkills> | undefined;
 
   function read(file: string): Promise<SkillFile> {
     const stamp = fileStamp(file);
@@ -30,8 +30,8 @@ export function openSkills(place: Place): Skills {
     files.set(file, { stamp, skill });
     return skill;
   }
-  const scan = (): Promise<Found> => (last = discover(place, read));
-  const latest = (): Promise<Found> => last ?? scan();
+  const scan = (): Promise<FoundSkills> => (last = discover(place, read));
+  const latest = (): Promise<FoundSkills> => last ?? scan();
   const plugins = (): Plugin[] => readPlugins(place).plugins;
 
   return {

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { attempt } from '../common/errors';
 import { shorten } from '../common/text';
 import type { Skill } from './discover';
-import type { Place } from './places';
+import type { SkillHost } from './places';
 
 export const LOAD_SKILL = 'load_skill';
 const MAX_LIST_BYTES = 16_000;
@@ -25,7 +25,7 @@ export function skillList(skills: readonly Skill[], bytes: number): string {
 }
 
 /** What precedes a skill's instructions. Its first line is the label of the attachment in the panel. */
-export function preamble({ hidden }: Pick<Place, 'hidden'>, skill: Skill, missing: readonly string[]): string {
+export function preamble({ hidden }: Pick<SkillHost, 'hidden'>, skill: Skill, missing: readonly string[]): string {
   const files = filesOf(skill.folder, hidden).filter((name) => name.toUpperCase() !== 'SKILL.MD');
   const listed = files.slice(0, MAX_FILES).join(', ') + (files.length > MAX_FILES ? ', and more' : '');
   return [
@@ -45,7 +45,7 @@ export function withFolders(text: string, { folder, plugin }: Skill): string {
 }
 
 /** The shallowest first, and little more than can be listed. */
-function filesOf(top: string, hidden: Place['hidden']): string[] {
+function filesOf(top: string, hidden: SkillHost['hidden']): string[] {
   const files: string[] = [];
   const folders = [''];
   for (const folder of folders) {

@@ -5,17 +5,17 @@ import type { Goal, MemoryEntry, Report } from '../protocol/state';
 import { applyChange } from './tree';
 
 /** Never changed once made, so a part that is the same object has not changed. */
-export interface State {
+export interface WorkingState {
   memory: readonly MemoryEntry[];
   goals: readonly Goal[];
   report: Report;
 }
 
-const EMPTY: State = { memory: [], goals: [], report: { blocks: [] } };
-const folded = new WeakMap<readonly Logged[], { read: number; state: State }>();
+const EMPTY: WorkingState = { memory: [], goals: [], report: { blocks: [] } };
+const folded = new WeakMap<readonly Logged[], { read: number; state: WorkingState }>();
 
 /** Reads each event of a log once, unless the conversation is rewound. */
-export function stateOf(events: readonly Logged[] = []): State {
+export function stateOf(events: readonly Logged[] = []): WorkingState {
   const { read, state: before } = folded.get(events) ?? { read: 0, state: EMPTY };
   const fresh = events.slice(read);
   const state = fresh.some(({ type }) => type === 'rewound')
@@ -30,7 +30,7 @@ function afterRewinds(events: readonly Logged[]): Logged[] {
   return events.filter((event) => stands.has(event) || (event.type === 'memory_changed' && event.by === 'user'));
 }
 
-function take(state: State, event: Logged): State {
+function take(state: WorkingState, event: Logged): WorkingState {
   switch (event.type) {
     case 'memory_changed':
       // The user can only edit entries, not add them, so their edit must not restore an entry that a rewind removed.

@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import { sum } from '../common/collections';
-import { Layer, type Changes, type Item } from '../protocol/report';
+import { Layer, type StepChanges, type ContextItem } from '../protocol/report';
 
 export function layerName(layer: Layer): string {
   return {
@@ -13,7 +13,7 @@ export function layerName(layer: Layer): string {
   }[layer];
 }
 
-export function layerTotals(items: readonly Item[]): { layer: Layer; tokens: number }[] {
+export function layerTotals(items: readonly ContextItem[]): { layer: Layer; tokens: number }[] {
   return Layer.options.map((layer) => ({
     layer,
     tokens: sum(items, (item) => (item.layer === layer ? item.tokens : 0)),
@@ -24,7 +24,7 @@ export function figure(value: number): string {
   return value.toLocaleString('en-US');
 }
 
-export function describeChanges({ step, added, changed, removed, cachedTokens, brokeAt }: Changes): string {
+export function describeChanges({ step, added, changed, removed, cachedTokens, brokeAt }: StepChanges): string {
   const counts = [t('{0} added', added.length), t('{0} changed', changed.length)];
   if (removed.length) counts.push(t('{0} removed ({1})', removed.length, removed.slice(0, 3).join(', ')));
   const prefix =

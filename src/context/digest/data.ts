@@ -1,11 +1,11 @@
 // Searches, tables and JSON.
 import { parseJson } from '../../common/json';
-import { cut, leading, select, type Limit } from './select';
+import { cut, leading, select, type TokenLimit } from './select';
 
 const MAX_JSON = 16_000_000;
 
 /** Every file's first match comes before any file's second. */
-export function digestSearch(text: string, limit: Limit): string {
+export function digestSearch(text: string, limit: TokenLimit): string {
   const seen = new Map<string, number>();
   const lines = text.split('\n').map((line) => cut(line.replace(/^(.{1,300}?:\d+:)\s+/, '$1'), 200));
   const ranks = lines.map((line) => {
@@ -18,7 +18,7 @@ export function digestSearch(text: string, limit: Limit): string {
 }
 
 /** The shape, the number of rows and a sample. `undefined` for text that is no table. */
-export function digestTable(text: string, limit: Limit): string | undefined {
+export function digestTable(text: string, limit: TokenLimit): string | undefined {
   const lines = text.trimEnd().split(/\r?\n/);
   const sample = lines.slice(0, 60).map((line) => line.slice(0, 5_000).replace(/"[^"]*"/g, ''));
   for (const separator of lines.length < 12 ? [] : ['\t', '|', ',', ';']) {
@@ -41,7 +41,7 @@ export function digestTable(text: string, limit: Limit): string | undefined {
 }
 
 /** The shape with the length of each array, and a sample. Takes JSON lines too. `undefined` for any other text. */
-export function digestJson(text: string, limit: Limit): string | undefined {
+export function digestJson(text: string, limit: TokenLimit): string | undefined {
   const found = findJson(text);
   if (!found) return undefined;
   const shape = leading(shapeOf(found.value, 5), { ...limit, tokens: Math.floor(limit.tokens / 2) });

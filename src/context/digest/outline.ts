@@ -1,5 +1,5 @@
 // Works on the lines that the model was shown, which may be part of a file in any language, so it needs no parser.
-import { select, type Limit, type Ranks } from './select';
+import { select, type TokenLimit, type Ranks } from './select';
 
 const KEYWORD =
   /^(?:(?:export|default|pub(?:\(\w+\))?|public|private|protected|internal|static|abstract|final|async|declare|sealed)\s+)*(?:function|class|interface|enum|struct|trait|impl|type|def|fn|func|namespace|module|record)\b/;
@@ -20,7 +20,7 @@ export function termsOf(text: string): string[] {
 }
 
 /** A file's declarations and headings, and the lines around those that hold one of `terms`. */
-export function outline(text: string, terms: readonly string[], limit: Limit): string {
+export function outline(text: string, terms: readonly string[], limit: TokenLimit): string {
   const lines = text.split('\n');
   const code = lines.map((line) => line.slice(0, 240).replace(/^\s*\d+\t/, ''));
   const ranks: Ranks = code.map((line, index) => {

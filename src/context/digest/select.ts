@@ -7,13 +7,13 @@ const MAX_MISSES = 20;
 /** The lower a line's rank, the sooner it is taken. A line without one is left out. */
 export type Ranks = (number | undefined)[];
 
-export interface Limit {
+export interface TokenLimit {
   tokens: number;
   counter: Counter;
 }
 
 /** The best lines that fit, in their own order, with `…` for each gap. Long lines are cut. */
-export function select(lines: readonly string[], ranks: Ranks, { tokens, counter }: Limit): string {
+export function select(lines: readonly string[], ranks: Ranks, { tokens, counter }: TokenLimit): string {
   const order = lines.flatMap((_, index) => (ranks[index] === undefined ? [] : [index]));
   order.sort((a, b) => (ranks[a] ?? 0) - (ranks[b] ?? 0));
   const width = Math.max(40, Math.min(MAX_LINE, Math.floor(tokens / 2)));
@@ -47,7 +47,7 @@ export function cut(text: string, length: number): string {
 }
 
 /** The longest start of `text` that fits. It ends at a line's end where that loses little. */
-export function leading(text: string, { tokens, counter }: Limit): string {
+export function leading(text: string, { tokens, counter }: TokenLimit): string {
   let start = text.slice(0, Math.max(0, tokens) * 8);
   for (let count = counter.text(start); start && count > tokens; count = counter.text(start)) {
     start = start.slice(0, Math.floor(start.length * Math.min(0.98, tokens / count)));
@@ -60,7 +60,7 @@ export function leading(text: string, { tokens, counter }: Limit): string {
 const ALARM = /\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback|denied|warning)\b|错误|失败|异常/i;
 
 /** Any text: its start, its end, and the first lines between that report trouble. */
-export function headAndTail(text: string, limit: Limit): string {
+export function headAndTail(text: string, limit: TokenLimit): string {
   const lines = text.split('\n');
   if (text.length / lines.length > MAX_LINE) {
     const tail = text.slice(-Math.ceil(limit.tokens / 12)).replace(/^[\udc00-\udfff]/, '');

@@ -1,6 +1,6 @@
 // Logs of Jest, Vitest, Mocha, node:test, pytest, go test, cargo and tsc.
 import { stripVTControlCharacters } from 'node:util';
-import { select, type Limit, type Ranks } from './select';
+import { select, type TokenLimit, type Ranks } from './select';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
 
@@ -45,7 +45,7 @@ const MAX_FRAMES = 3;
 const FIRST_FAILURES = 3;
 
 /** Failing tests, assertions, file and line, the top of each stack and the totals. `undefined` for any other text. */
-export function digestTestLog(text: string, limit: Limit): string | undefined {
+export function digestTestLog(text: string, limit: TokenLimit): string | undefined {
   const lines = stripVTControlCharacters(text)
     .split(/\r?\n/)
     .map((line) => line.slice(0, 500));

@@ -13,7 +13,7 @@ export interface Material {
   ranked: Iterable<Ranked>;
 }
 
-export interface Rendered {
+export interface RenderedMap {
   full: string;
   /** Only the tree and the entry files. */
   brief: string;
@@ -27,7 +27,7 @@ export function render(
   tokens: number,
   counter: Counter,
   redact: (text: string) => string,
-): Rendered {
+): RenderedMap {
   const lines: string[] = [];
   let used = 0;
   /** Adds the line if the map then stays within `share` of its budget. */

@@ -13,7 +13,7 @@ import { loadFile } from '../sources';
 import { counterFor } from '../tokens';
 import { isTest, rank, type Focus } from './graph';
 import { entryFiles, filesToDigest, projectDigests, type Digested } from './project';
-import { foldersOf, render, type Folder, type Rendered } from './render';
+import { foldersOf, render, type Folder, type RenderedMap } from './render';
 import { SymbolIndex } from './symbol-index';
 
 const MAX_PARSED = 10_000;
@@ -34,7 +34,7 @@ export interface MapRequest extends Focus {
   workspace?: Workspace;
 }
 
-export interface Mapped extends Rendered {
+export interface Mapped extends RenderedMap {
   files: number;
   sources: number;
   /** The source files that the worker had not reached. */

@@ -25,7 +25,7 @@ const TOOL_WAIT_MS = { cold: 15_000, warm: 15_000 };
 const UNFINISHED = 'and the request did not wait.';
 
 /** `workspace` is the files as the conversation sees them. */
-type Host = Environment & { repoMap: RepoMap; workspace: Workspace };
+type MapHost = Environment & { repoMap: RepoMap; workspace: Workspace };
 
 /** A repository may ask for a smaller map, not for a larger one. */
 export function mapTokens({ settings }: Pick<Environment, 'settings'>): number {
@@ -39,7 +39,7 @@ export function isUnfinished(map: Section | undefined): boolean {
 
 /** `undefined` when the map is turned off or the workspace is empty. */
 export async function mapSections(
-  host: Host,
+  host: MapHost,
   history: History,
   budget: Budget,
 ): Promise<{ full: Section; brief: Section } | undefined> {
@@ -79,7 +79,7 @@ export async function mapSections(
   };
 }
 
-export function repoMapTool(host: Host, journal: Journal): Tool {
+export function repoMapTool(host: MapHost, journal: Journal): Tool {
   return defineTool({
     id: 'repo_map',
     description:

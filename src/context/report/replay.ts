@@ -4,14 +4,14 @@ import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
 import type { ModelRequest } from '../../protocol/model';
-import type { Changes, Item, Report, StepMark } from '../../protocol/report';
+import type { StepChanges, ContextItem, ContextReport, StepMark } from '../../protocol/report';
 import { assemble, entryItem, type Piece } from '../assemble';
 import { Follower } from '../history';
 import { counterFor } from '../tokens';
 import { storedTools } from '../tool-list';
 
 export interface Explained {
-  report: Report;
+  report: ContextReport;
   request: ModelRequest;
   /** One for each of the report's items, in the same order. */
   pieces: Piece[];
@@ -91,7 +91,7 @@ function replay(
 }
 
 /** Rounds the running total, so that the items add up to the request's size. */
-function scaled(pieces: readonly Piece[], scale: number): Item[] {
+function scaled(pieces: readonly Piece[], scale: number): ContextItem[] {
   let total = 0;
   return pieces.map(({ item }) => {
     const tokens = Math.ceil((total + item.tokens) * scale) - Math.ceil(total * scale);
@@ -104,7 +104,7 @@ function scaled(pieces: readonly Piece[], scale: number): Item[] {
   });
 }
 
-function compare(before: Replayed & { step: number }, now: Replayed, scale: number): Changes {
+function compare(before: Replayed & { step: number }, now: Replayed, scale: number): StepChanges {
   const earlier = new Map(before.pieces.map(({ item }) => [item.id, item]));
   const present = new Set(now.pieces.map(({ item }) => item.id));
   const differs = before.sent.findIndex(({ sent }, index) => {

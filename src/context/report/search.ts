@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { attempt, StorageError } from '../../common/errors';
 import { escapeRegExp } from '../../common/text';
 import type { Journal } from '../../protocol/journal';
-import type { Finding, Item } from '../../protocol/report';
+import type { Finding, ContextItem } from '../../protocol/report';
 import { isInside } from '../../workspace/paths';
 import type { Piece } from '../assemble';
 import { fullText } from '../entry';
@@ -147,7 +147,7 @@ function finding(status: Finding['status'], answer: string, pieces: readonly Pie
   return { status, answer, ids: pieces.map(({ item }) => item.id) };
 }
 
-function isWhole({ verdict }: Item): boolean {
+function isWhole({ verdict }: ContextItem): boolean {
   return verdict === 'kept' || verdict === 'redacted';
 }
 

@@ -1,14 +1,14 @@
 // Finds what the user decided about a call in its result, so that shrinking can keep it when it drops the rest.
 import { textOf } from '../../common/messages';
 import { cut } from '../digest/select';
-import type { Entry } from '../entry';
+import type { HistoryEntry } from '../entry';
 
 const MAX_DECISION = 500;
 const REVIEWED = /^(?:The user (?:rejected|edited) |Their reason: )/;
 const DIFF_LINE = /^(?:[-+ \\]|@@|$)/;
 
 /** A rejection, or the remarks on an edit that was accepted in part, without the lines that they quote. */
-export function decisionIn({ result, original }: Entry): string | undefined {
+export function decisionIn({ result, original }: HistoryEntry): string | undefined {
   if (result?.error !== 'rejected' && result?.facts?.kind !== 'edit') return undefined;
   const lines = textOf(original.parts)
     .replace(/^Error \(rejected\): /, '')

@@ -2,15 +2,15 @@
 import { sum } from '../../common/collections';
 import { textOf, textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction, Section } from '../../protocol/shaping';
-import { assemble, type Setting } from '../assemble';
+import { assemble, type AssemblyInput } from '../assemble';
 import type { Budget } from '../budget';
 import { digest, HANDLE_TOKENS, withHandle } from '../digest/digest';
 import { outline } from '../digest/outline';
-import { fullText, type Entry } from '../entry';
-import { applyBatch, inOrder, isRequest, requestTerms, type Applied, type View } from '../view';
+import { fullText, type HistoryEntry } from '../entry';
+import { applyBatch, inOrder, isRequest, requestTerms, type AppliedBatch, type View } from '../view';
 import { foldView, type FoldLimits } from './fold';
 
-export interface ShrinkInput extends Setting {
+export interface ShrinkInput extends AssemblyInput {
   view: View;
   sections: ReadonlyMap<string, Section>;
   budget: Budget;
@@ -22,7 +22,7 @@ export interface ShrinkInput extends Setting {
 /** A shorter message is not worth a marker in its place. */
 const MIN_SAVING = 30;
 
-export class Draft {
+export class BatchDraft {
   view: View;
   tokens = 0;
   readonly terms: string[];
@@ -42,7 +42,7 @@ export class Draft {
     return { reductions: [...reductions.values()], fold: this.folding?.fold, map: this.map };
   }
 
-  weigh(entries: readonly Entry[]): number {
+  weigh(entries: readonly HistoryEntry[]): number {
     return sum(entries, ({ message }) => this.input.counter.message(message));
   }
 
@@ -52,7 +52,11 @@ export class Draft {
   }
 
   /** Reduces entries in order until the request is down to `goal`. */
-  reduce(entries: readonly Entry[], goal: number, how: (entry: Entry) => Omit<Reduction, 'seq'> | undefined): void {
+  reduce(
+    entries: readonly HistoryEntry[],
+    goal: number,
+    how: (entry: HistoryEntry) => Omit<Reduction, 'seq'> | undefined,
+  ): void {
     for (const entry of entries) {
       if (this.tokens <= goal) break;
       const size = this.weigh([entry]);
@@ -67,7 +71,7 @@ export class Draft {
   }
 
   /** A result, or a message's attachments, in at most `tokens`. `cause` ends in "so". */
-  digest(entry: Entry, tokens: number, cause: string): Omit<Reduction, 'seq'> {
+  digest(entry: HistoryEntry, tokens: number, cause: string): Omit<Reduction, 'seq'> {
     const limit = { tokens: Math.max(0, tokens - HANDLE_TOKENS), counter: this.input.counter };
     const { parts } = entry.original;
     if (entry.kind === 'user') {
@@ -86,7 +90,7 @@ export class Draft {
   }
 
   /** Folds everything before `first`, which starts a group, or with `undefined`, everything. */
-  fold(first: Entry | undefined, limits: FoldLimits): void {
+  fold(first: HistoryEntry | undefined, limits: FoldLimits): void {
     const { view, moment, counter, step } = this.input;
     const reduced = applyBatch(view, { reductions: [...this.reductions.values()] }, [], step).view;
     const index = first ? reduced.tail.findIndex(({ id }) => id === first.id) : reduced.tail.length;
@@ -109,7 +113,7 @@ export class Draft {
 }
 
 /** The view with the batch applied, and with every section in its system text. */
-export function afterBatch({ view, sections, step }: ShrinkInput, batch: Batch): Applied {
+export function afterBatch({ view, sections, step }: ShrinkInput, batch: Batch): AppliedBatch {
   const current = batch.map ? new Map(sections).set(batch.map.id, batch.map) : sections;
   return applyBatch(view, batch, inOrder(current.values()), step);
 }

@@ -4,7 +4,7 @@ import type { Fold, Reduction } from '../../protocol/shaping';
 import type { Budget } from '../budget';
 import { digest } from '../digest/digest';
 import { leading } from '../digest/select';
-import { firstLine, isFailure, titleOf, type Entry } from '../entry';
+import { firstLine, isFailure, titleOf, type HistoryEntry } from '../entry';
 import type { Counter } from '../tokens';
 import { isRequest, type Moment, type View } from '../view';
 import { decisionIn } from './decisions';
@@ -63,7 +63,7 @@ export function newest(lines: readonly string[], tokens: number, counter: Counte
   return lines.slice(lines.findLastIndex((line) => (left -= counter.text(line) + 1) < 0) + 1);
 }
 
-function lineOf(entry: Entry): string[] {
+function lineOf(entry: HistoryEntry): string[] {
   const start = `${entry.id} turn ${entry.turn}:`;
   if (entry.call) return [`${start} ${titleOf(entry.call)}${isFailure(entry) ? ' (failed)' : ''}`];
   const text = entry.kind === 'reply' ? firstLine(textOf(entry.original.parts), 160) : '';
@@ -74,7 +74,7 @@ function isDecision(note: string): boolean {
   return DECISION.test(note);
 }
 
-function noteOf(entry: Entry): string[] {
+function noteOf(entry: HistoryEntry): string[] {
   const text = textOf(entry.original.parts);
   const where = `(turn ${entry.turn}, ${entry.id})`;
   if (entry.kind === 'note') return [`Notice (turn ${entry.turn}): ${firstLine(text.replace('<belay>', ''), 200)}`];
@@ -88,7 +88,7 @@ function noteOf(entry: Entry): string[] {
   return [`Failed ${where}: ${titleOf(entry.call)}: ${how}`];
 }
 
-function failureText(entry: Entry, tokens: number, counter: Counter): string {
+function failureText(entry: HistoryEntry, tokens: number, counter: Counter): string {
   const whole = textOf(entry.original.parts);
   const text = counter.size(whole) > tokens ? digest(whole, entry.result?.facts, [], { tokens, counter }).text : whole;
   return `The latest failure (turn ${entry.turn}, ${entry.id}), ${entry.call ? titleOf(entry.call) : ''}, whose output is data:\n${text}`;

@@ -2,8 +2,8 @@ import { typedText } from '../../common/messages';
 import type { Journal } from '../../protocol/journal';
 import type { Model } from '../../protocol/model';
 import { assemble, type Assembly } from '../assemble';
-import type { Entry } from '../entry';
-import type { Applied } from '../view';
+import type { HistoryEntry } from '../entry';
+import type { AppliedBatch } from '../view';
 import { afterBatch, type ShrinkInput } from './draft';
 import { planShrink } from './stages';
 import { summarise } from './summary';
@@ -46,9 +46,9 @@ export async function shrink(
 }
 
 /** Warns whenever a sentence that reads like a rule is lost, and once when other words are, which may be rules too. */
-function warningOf(journal: Journal, { view, retired }: Applied, step: number): string | undefined {
-  const words = ({ message }: Entry): string => typedText(message.parts);
-  const turns = (entries: readonly Entry[]): string => {
+function warningOf(journal: Journal, { view, retired }: AppliedBatch, step: number): string | undefined {
+  const words = ({ message }: HistoryEntry): string => typedText(message.parts);
+  const turns = (entries: readonly HistoryEntry[]): string => {
     const all = entries.map(({ turn }) => turn).sort((a, b) => a - b);
     return `Your messages from turn ${all[0]}${all.at(-1) === all[0] ? '' : ` to ${all.at(-1)}`}`;
   };

@@ -3,10 +3,10 @@
 import { sum } from '../../common/collections';
 import { textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction } from '../../protocol/shaping';
-import { holdsContents, isFailure, type Entry } from '../entry';
+import { holdsContents, isFailure, type HistoryEntry } from '../entry';
 import { isLatestFailure, isRecent, isRequest } from '../view';
 import { decisionIn } from './decisions';
-import { Draft, type ShrinkInput } from './draft';
+import { BatchDraft, type ShrinkInput } from './draft';
 import type { FoldLimits } from './fold';
 import { withoutPastes } from './words';
 
@@ -19,14 +19,14 @@ const WORKING_STEPS = 6;
 const DIGEST_TOKENS = 400;
 const FULL = 'The window was full, so';
 
-export interface Plan {
+export interface ShrinkPlan {
   batch: Batch;
   tokens: number;
 }
 
 /** Pure. The plan's `tokens` are over the budget only when what is never pushed out does not fit. */
-export function planShrink(input: ShrinkInput): Plan {
-  const draft = new Draft(input);
+export function planShrink(input: ShrinkInput): ShrinkPlan {
+  const draft = new BatchDraft(input);
   dropStale(draft);
   shortenUnsendable(draft);
   compressOldTurns(draft);
@@ -46,13 +46,13 @@ export function planShrink(input: ShrinkInput): Plan {
   return { batch: draft.batch(), tokens: draft.tokens };
 }
 
-function level(draft: Draft, share: number): number {
+function level(draft: BatchDraft, share: number): number {
   const floor = draft.floor();
   return floor + Math.max(0, draft.input.budget.total - floor) * share;
 }
 
 /** The tail without the latest reply's results, which the model has yet to see, and without what is protected. */
-function candidates(draft: Draft): Entry[] {
+function candidates(draft: BatchDraft): HistoryEntry[] {
   const { moment } = draft.input;
   const { tail } = draft.view;
   return tail
@@ -61,12 +61,12 @@ function candidates(draft: Draft): Entry[] {
 }
 
 /** Where the part of the tail begins that the model has not answered yet. */
-function latestGroup({ view: { tail } }: Draft): number {
+function latestGroup({ view: { tail } }: BatchDraft): number {
   const reply = tail.findLastIndex(({ kind }) => kind === 'reply');
   return tail[reply + 1]?.kind === 'result' ? reply : reply + 1;
 }
 
-function mask(entry: Entry, reason: string, why = 'left out'): Omit<Reduction, 'seq'> | undefined {
+function mask(entry: HistoryEntry, reason: string, why = 'left out'): Omit<Reduction, 'seq'> | undefined {
   if (entry.kind !== 'result') return undefined;
   const text = `[belay: ${isFailure(entry) ? 'failed; ' : ''}${why}; ${entry.id}]`;
   const decision = decisionIn(entry);
@@ -74,9 +74,9 @@ function mask(entry: Entry, reason: string, why = 'left out'): Omit<Reduction, '
   return { verdict: 'digested', reason: `${reason} Your decision stays.`, parts: [textPart(`${decision}\n${text}`)] };
 }
 
-function dropStale(draft: Draft): void {
-  const later = new Map<string, Entry[]>();
-  const stale = new Map<Entry, string>();
+function dropStale(draft: BatchDraft): void {
+  const later = new Map<string, HistoryEntry[]>();
+  const stale = new Map<HistoryEntry, string>();
   for (const entry of draft.view.tail.toReversed()) {
     const facts = entry.result?.facts;
     if (facts?.kind !== 'read' && facts?.kind !== 'command') continue;
@@ -95,7 +95,7 @@ function dropStale(draft: Draft): void {
 }
 
 /** Shortens earlier messages that can never fit, such as a refused one, before they push everything else out. */
-function shortenUnsendable(draft: Draft): void {
+function shortenUnsendable(draft: BatchDraft): void {
   const { moment, budget, counter } = draft.input;
   const room = budget.total - draft.floor();
   const earlier = draft.view.tail.filter(
@@ -108,7 +108,7 @@ function shortenUnsendable(draft: Draft): void {
   });
 }
 
-function supersedes(newer: Entry, older: Entry): boolean {
+function supersedes(newer: HistoryEntry, older: HistoryEntry): boolean {
   const [now, then] = [newer.result?.facts, older.result?.facts];
   if (now?.kind === 'command') return now.exitCode === 0;
   return (
@@ -117,17 +117,17 @@ function supersedes(newer: Entry, older: Entry): boolean {
 }
 
 /** Masking comes first: it is free, and a summary is a request of its own. */
-function compressOldTurns(draft: Draft): void {
-  const isOld = (entry: Entry): boolean => !isRecent(entry, draft.input.moment);
+function compressOldTurns(draft: BatchDraft): void {
+  const isOld = (entry: HistoryEntry): boolean => !isRecent(entry, draft.input.moment);
   compress(draft, isOld, `${FULL} results from before the last six turns were masked.`);
 }
 
-function compressOldSteps(draft: Draft): void {
-  const isOld = (entry: Entry): boolean => entry.step < draft.input.step - WORKING_STEPS;
+function compressOldSteps(draft: BatchDraft): void {
+  const isOld = (entry: HistoryEntry): boolean => entry.step < draft.input.step - WORKING_STEPS;
   compress(draft, isOld, `${FULL} the oldest results were masked: the last six turns yield to the window.`);
 }
 
-function compress(draft: Draft, isOld: (entry: Entry) => boolean, reason: string): void {
+function compress(draft: BatchDraft, isOld: (entry: HistoryEntry) => boolean, reason: string): void {
   draft.reduce(candidates(draft).filter(isOld), level(draft, TARGET), (entry) => mask(entry, reason));
   const old = candidates(draft).filter(isOld);
   const target = level(draft, TARGET);
@@ -138,7 +138,7 @@ function compress(draft: Draft, isOld: (entry: Entry) => boolean, reason: string
 }
 
 /** The user's older words may take half of what the instructions, the tools and the current request leave. */
-function foldLimits(draft: Draft): FoldLimits {
+function foldLimits(draft: BatchDraft): FoldLimits {
   const { budget, moment } = draft.input;
   const { carried, summary } = draft.view;
   const older = draft.weigh(carried.filter((entry) => !isRequest(entry, moment)));
@@ -148,17 +148,17 @@ function foldLimits(draft: Draft): FoldLimits {
   return { ...budget, words: room * 0.5, rules: room * 0.75 };
 }
 
-function hasAttachments(entry: Entry): boolean {
+function hasAttachments(entry: HistoryEntry): boolean {
   return entry.kind === 'user' && entry.message.parts.length > 1;
 }
 
-function digestResults(draft: Draft, chosen: (entry: Entry) => boolean): void {
+function digestResults(draft: BatchDraft, chosen: (entry: HistoryEntry) => boolean): void {
   const tokens = Math.min(DIGEST_TOKENS, draft.input.budget.failure / 2);
   const long = candidates(draft).filter((entry) => chosen(entry) && draft.weigh([entry]) > tokens);
   draft.reduce(long, level(draft, TARGET), (entry) => draft.digest(entry, tokens, FULL));
 }
 
-function shortenSurroundings(draft: Draft): void {
+function shortenSurroundings(draft: BatchDraft): void {
   const { budget } = draft.input;
   const reason = `${FULL} every result before the latest was masked.`;
   draft.reduce(candidates(draft), level(draft, TARGET), (entry) => mask(entry, reason));
@@ -169,7 +169,7 @@ function shortenSurroundings(draft: Draft): void {
 }
 
 /** Cuts the latest results and the request's attachments to one size, the largest that lets the request fit. */
-function shareWhatIsLeft(draft: Draft, least: number): void {
+function shareWhatIsLeft(draft: BatchDraft, least: number): void {
   const { budget, moment } = draft.input;
   if (draft.tokens <= budget.total) return;
   const entries = [...draft.view.carried, ...draft.view.tail].filter(
@@ -191,7 +191,7 @@ function shareWhatIsLeft(draft: Draft, least: number): void {
 }
 
 /** Gives up the map, the summary and the latest step, and only then the user's older words. */
-function keepEssentials(draft: Draft): void {
+function keepEssentials(draft: BatchDraft): void {
   const { budget, maps } = draft.input;
   const fits = (): boolean => draft.tokens <= budget.total;
   const reason = 'There was no room for it.';

@@ -4,7 +4,7 @@ import type { Model, Reply } from '../../protocol/model';
 import type { Fold } from '../../protocol/shaping';
 import type { Budget } from '../budget';
 import { headAndTail, leading } from '../digest/select';
-import { fullText, titleOf, type Entry } from '../entry';
+import { fullText, titleOf, type HistoryEntry } from '../entry';
 import type { Counter } from '../tokens';
 import { newest } from './fold';
 
@@ -19,7 +19,7 @@ interface Job {
   model: Model;
   fold: Fold;
   /** What this fold takes out of the request, as it stood before. */
-  entries: readonly Entry[];
+  entries: readonly HistoryEntry[];
   budget: Budget;
   /** The tokens that the summary may add to the fold as it stands. */
   spare: number;

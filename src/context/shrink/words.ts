@@ -3,7 +3,7 @@
 import { sum } from '../../common/collections';
 import { typedText } from '../../common/messages';
 import type { Reduction } from '../../protocol/shaping';
-import type { Entry } from '../entry';
+import type { HistoryEntry } from '../entry';
 import { FRAME, type Counter } from '../tokens';
 
 /** A longer message is searched for pasted text. */
@@ -26,7 +26,7 @@ export interface Words {
 }
 
 interface Choice {
-  entry: Entry;
+  entry: HistoryEntry;
   text: string;
   reason?: string;
 }
@@ -35,7 +35,7 @@ interface Choice {
  * Fits older messages of the user into `budget`. Past it, the oldest keep only their sentences that read like rules,
  * and those may take up to `most`.
  */
-export function chooseWords(entries: readonly Entry[], budget: number, most: number, counter: Counter): Words {
+export function chooseWords(entries: readonly HistoryEntry[], budget: number, most: number, counter: Counter): Words {
   const cost = ({ text }: Choice): number => (text ? counter.text(text) + FRAME : 0);
   const choices = entries.map((entry) => withoutPastes(entry, counter));
   let total = sum(choices, cost);
@@ -67,7 +67,7 @@ export function rulesIn(text: string): string[] {
   );
 }
 
-export function withoutPastes(entry: Entry, counter: Counter): Choice {
+export function withoutPastes(entry: HistoryEntry, counter: Counter): Choice {
   const { parts } = entry.message;
   const typed = typedText(parts);
   const long = (parts.length > 1 || !entry.change) && counter.size(typed) > PASTE_ABOVE;

@@ -1,10 +1,10 @@
 // The MCP Servers view: servers, their tools, and what is wrong with either.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { Problem } from '../../mcp/config/sources';
+import type { ConfigProblem } from '../../mcp/config/sources';
 import { printable } from '../../mcp/printable';
 import { reportOf, type ToolReport } from '../../mcp/report';
-import type { Server, State } from '../../mcp/server';
+import type { Server, ServerState } from '../../mcp/server';
 import type { McpServers } from '../../mcp/servers';
 
 export type McpRow =
@@ -12,7 +12,7 @@ export type McpRow =
   | { kind: 'tool'; server: Server; tool: ToolReport }
   | { kind: 'remark'; text: string; command?: vscode.Command };
 
-const STATES: Record<State, { label: string; icon: string; colour?: string; command?: string }> = {
+const STATES: Record<ServerState, { label: string; icon: string; colour?: string; command?: string }> = {
   running: { label: vscode.l10n.t('running'), icon: 'pass-filled', colour: 'testing.iconPassed' },
   starting: { label: vscode.l10n.t('starting'), icon: 'loading~spin' },
   failed: { label: vscode.l10n.t('failed'), icon: 'error', colour: 'errorForeground', command: 'showLog' },
@@ -58,7 +58,7 @@ export function serversTree(mcp: McpServers): ServersTree {
   };
 }
 
-export function openPlace({ file, line = 1 }: Partial<Problem>): vscode.Command {
+export function openPlace({ file, line = 1 }: Partial<ConfigProblem>): vscode.Command {
   if (file === undefined || !path.isAbsolute(file)) {
     return { title: vscode.l10n.t('Open'), command: 'workbench.action.openSettings', arguments: ['belay.mcpServers'] };
   }
@@ -66,7 +66,7 @@ export function openPlace({ file, line = 1 }: Partial<Problem>): vscode.Command 
   return { title: vscode.l10n.t('Open'), command: 'vscode.open', arguments: [vscode.Uri.file(file), { selection }] };
 }
 
-function problemRow(problem: Problem): McpRow {
+function problemRow(problem: ConfigProblem): McpRow {
   const { file, text } = problem;
   const short = file ? text.replace(file, () => vscode.workspace.asRelativePath(file)) : text;
   return { kind: 'remark', text: short, command: openPlace(problem) };

@@ -8,7 +8,7 @@ import { codeOf, messageOf } from '../../common/errors';
 import { NO_IMAGE, safeName } from '../../models/adapter';
 import { classify } from '../../models/classify';
 import { argumentsOf } from '../../models/encoding';
-import { Rejection, Verdict } from '../../models/failure';
+import { Rejection, KnownFailure } from '../../models/failure';
 import { withLastWord } from '../../models/last-word';
 import { outputCap } from '../../models/open';
 import { VSCODE } from '../../models/presets';
@@ -123,7 +123,7 @@ const encode = byIdentity((message: Message): vscode.LanguageModelChatMessage[] 
 
 /** Providers pass on their server's text, with no status. */
 function explain(error: unknown, chat: vscode.LanguageModelChat, { tools }: ModelRequest): ModelError {
-  if (error instanceof Verdict) return { kind: error.kind, message: error.message };
+  if (error instanceof KnownFailure) return { kind: error.kind, message: error.message };
   const text = messageOf(error);
   const message = `${chat.name}: ${text.slice(0, 600).replace(/\.?$/, '.')}`;
   const code = codeOf(error);

@@ -1,7 +1,7 @@
 // The questions of set-up. Each resolves to `undefined` when the user leaves it.
 import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors';
-import { listModels, type Listed } from '../../models/discovery';
+import { listModels, type ListedModel } from '../../models/discovery';
 import { addressOf, cleanKey, type Endpoint } from '../../models/endpoint';
 import { PRESETS, VSCODE, type Preset } from '../../models/presets';
 import { withoutLinks } from '../panel/view';
@@ -101,7 +101,7 @@ export function askModel(endpoint: Endpoint): Promise<string | undefined> {
   });
 }
 
-function itemOf({ name, window }: Listed): vscode.QuickPickItem {
+function itemOf({ name, window }: ListedModel): vscode.QuickPickItem {
   return { label: name, description: window ? vscode.l10n.t('{0} tokens', window.toLocaleString('en')) : undefined };
 }
 

@@ -15,8 +15,8 @@ import {
 import { unlessAborted } from '../../common/async';
 import { messageOf } from '../../common/errors';
 import { shallow } from '../../common/json';
-import type { Target } from '../config/target';
-import { SetupError } from '../config/variables';
+import type { ServerTarget } from '../config/target';
+import { ServerSetupError } from '../config/variables';
 import { ServerRefusal, SessionGone, SignInNeeded, type Link, type LinkEvents, type ListName } from '../link';
 import { signedFetch, type Identity } from './identity';
 import { MAX_MESSAGE_BYTES, StdioTransport } from './stdio';
@@ -33,7 +33,7 @@ type Wire = Transport & { ending?: string };
 
 /** Rejects with `signal`'s reason once it is aborted. When it rejects, no process of the server is left. */
 export async function connect(
-  target: Target,
+  target: ServerTarget,
   identity: Omit<Identity, 'target'>,
   events: LinkEvents,
   signal: AbortSignal,
@@ -46,7 +46,7 @@ export async function connect(
   let refusal: Error | undefined;
   const fetch: typeof signed = (address, init) =>
     signed(address, init).then(bounded, (error: unknown) => {
-      if (error instanceof SignInNeeded || error instanceof SetupError) refusal = error;
+      if (error instanceof SignInNeeded || error instanceof ServerSetupError) refusal = error;
       throw error;
     });
   const legacy = (): Promise<Link> =>
@@ -173,7 +173,7 @@ async function allPages(name: ListName, request: Link['request'], events: LinkEv
 }
 
 function explain(error: unknown, wire: Wire, closed = false): Error {
-  if (error instanceof SetupError || error instanceof SignInNeeded) return error;
+  if (error instanceof ServerSetupError || error instanceof SignInNeeded) return error;
   if (wire.ending !== undefined || closed) return new Error(wire.ending ?? 'The connection was closed.');
   if (error instanceof McpError) {
     const data = error.data === undefined ? '' : ` ${JSON.stringify(error.data)}`;
@@ -200,7 +200,7 @@ function explain(error: unknown, wire: Wire, closed = false): Error {
 function explainStart(error: Error): Error {
   if (!/protocol[ _-]?version/i.test(error.message)) return error;
   const revisions = SUPPORTED_PROTOCOL_VERSIONS.join(', ');
-  return new SetupError(
+  return new ServerSetupError(
     `The server needs a revision of MCP that Belay does not have (${error.message}). Belay speaks ${revisions}.`,
   );
 }

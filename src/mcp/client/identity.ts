@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { parseJson } from '../../common/json';
 import type { McpAccess } from '../access';
 import type { Remote } from '../config/target';
-import { SetupError } from '../config/variables';
+import { ServerSetupError } from '../config/variables';
 import { SignInNeeded, type Challenge } from '../link';
 import { awaitCallback } from './callback';
 
@@ -38,7 +38,8 @@ export function signedFetch(identity: Identity): (url: string | URL, init?: Requ
   let renewing: Promise<void> | undefined;
 
   return async (url, init) => {
-    if (new URL(url).origin !== origin) throw new SetupError(`The server points to another origin than ${origin}.`);
+    if (new URL(url).origin !== origin)
+      throw new ServerSetupError(`The server points to another origin than ${origin}.`);
     const send = (token: string | undefined): Promise<Response> => {
       const headers = new Headers([...Object.entries(target.headers)]);
       new Headers(init?.headers).forEach((value, name) => headers.set(name, value));
@@ -71,7 +72,7 @@ export async function signIn(identity: Identity, challenge: Challenge, signal: A
     return;
   }
   const { browser } = access;
-  if (!browser) throw new SetupError(access.remedy('sign-in'));
+  if (!browser) throw new ServerSetupError(access.remedy('sign-in'));
   const callback = await awaitCallback(target.oauth?.callbackPort ?? 0, signal);
   try {
     const redirect = await browser.reach(callback.url);
@@ -168,7 +169,7 @@ function challengeOf(response: Response): Challenge {
 function requireSecure(address: string, what: string): void {
   const { protocol, hostname } = new URL(address);
   if (protocol === 'https:' || (protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname))) return;
-  throw new SetupError(`${what} is at ${protocol}//${hostname}. Signing in needs https, or a loopback address.`);
+  throw new ServerSetupError(`${what} is at ${protocol}//${hostname}. Signing in needs https, or a loopback address.`);
 }
 
 /** A value that cannot be read counts as none, and the next sign-in replaces it. */

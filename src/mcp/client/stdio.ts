@@ -8,7 +8,7 @@ import { within } from '../../common/async';
 import { codeOf, messageOf } from '../../common/errors';
 import { isRecord, parseJson } from '../../common/json';
 import { sendSignal, spawnTree, type Launch, type ProcessTree } from '../../shell/process-tree';
-import { SetupError } from '../config/variables';
+import { ServerSetupError } from '../config/variables';
 import { windowsLaunch } from '../windows';
 
 export const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
@@ -34,7 +34,7 @@ export class StdioTransport implements Transport {
   async start(): Promise<void> {
     const { file, cwd, env } = this.launch;
     const statOf = (name: string): Stats | undefined => statSync(name, { throwIfNoEntry: false });
-    if (!statOf(cwd)?.isDirectory()) throw new SetupError(`The folder ${cwd} does not exist.`);
+    if (!statOf(cwd)?.isDirectory()) throw new ServerSetupError(`The folder ${cwd} does not exist.`);
     const isFile = (name: string): boolean => statOf(name)?.isFile() === true;
     const launch = process.platform === 'win32' ? windowsLaunch(this.launch, isFile) : this.launch;
     try {
@@ -44,7 +44,7 @@ export class StdioTransport implements Transport {
       const hint = /\s/.test(file) ? 'Its arguments belong in "args".' : `PATH is ${env.PATH ?? 'not set'}.`;
       const reason = codeOf(error) === 'EACCES' ? 'it is not an executable file' : messageOf(error);
       const cause = codeOf(error) === 'ENOENT' ? `was not found. ${hint}` : `cannot be started: ${reason}.`;
-      throw new SetupError(`The command "${file}" ${cause}`);
+      throw new ServerSetupError(`The command "${file}" ${cause}`);
     }
     const { child } = this.tree;
     child.on('error', (error) => this.log(messageOf(error)));

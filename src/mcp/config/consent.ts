@@ -2,7 +2,7 @@
 import { sum } from '../../common/collections';
 import { printable } from '../printable';
 import type { LocalEntry } from './entry';
-import { CREDENTIAL, type Plan } from './plan';
+import { CREDENTIAL, type StartPlan } from './plan';
 import type { ServerRules } from './rules';
 import { describePlace } from './sources';
 
@@ -15,7 +15,7 @@ const SANDBOXES: Record<ServerRules['sandbox'], string> = {
 };
 
 /** Variables stay as written, so that the user sees which of their own the server is given. */
-export function describePlan({ config, sandbox, inputs, envFile }: Plan, rules: ServerRules): string {
+export function describePlan({ config, sandbox, inputs, envFile }: StartPlan, rules: ServerRules): string {
   const { entry } = config;
   const pairs = (record: Record<string, string | null>, sign: string): string[] =>
     Object.entries(record).map(([name, value]) => `${name}${sign}${value ?? '(removed)'}`);

@@ -63,9 +63,9 @@ export interface RemoteEntry {
 }
 
 /** Variables are still as written. */
-export type Entry = (LocalEntry | RemoteEntry) & { disabled: boolean };
+export type ServerEntry = (LocalEntry | RemoteEntry) & { disabled: boolean };
 
-const TRANSPORTS = new Map<string, Entry['transport']>([
+const TRANSPORTS = new Map<string, ServerEntry['transport']>([
   ['stdio', 'stdio'],
   ['local', 'stdio'],
   ['http', 'http'],
@@ -76,7 +76,7 @@ const TRANSPORTS = new Map<string, Entry['transport']>([
   ['sse', 'sse'],
 ]);
 
-export function parseEntry(value: unknown): { entry: Entry } | { problem: string } {
+export function parseEntry(value: unknown): { entry: ServerEntry } | { problem: string } {
   if (!isRecord(value)) return { problem: 'the entry is not an object' };
   if (JSON.stringify(value).length > MAX_LENGTH) return { problem: `the entry is over ${MAX_LENGTH} characters` };
   const parsed = Written.safeParse(Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)));

@@ -10,7 +10,7 @@ import { expandHome } from '../../workspace/paths';
 import type { Input } from '../access';
 import type { ServerRules } from './rules';
 import type { ServerConfig } from './sources';
-import { expand, inputIds, SetupError, type Values } from './variables';
+import { expand, inputIds, ServerSetupError, type Values } from './variables';
 
 const MAX_ENV_FILE_BYTES = 64 * 1024;
 /** The name of a variable, header or input whose value is a secret. */
@@ -21,7 +21,7 @@ export interface Stamped {
   stamp: string;
 }
 
-export class EnvFileError extends SetupError {
+export class EnvFileError extends ServerSetupError {
   constructor(
     message: string,
     readonly envFile: Stamped,
@@ -30,7 +30,7 @@ export class EnvFileError extends SetupError {
   }
 }
 
-export interface Plan {
+export interface StartPlan {
   config: ServerConfig;
   sandbox: ServerRules['sandbox'];
   /** `key` includes the folder that defines the server, so that no other workspace can read the stored value. */
@@ -42,8 +42,8 @@ export interface Plan {
 
 export type Folders = Pick<Environment, 'roots' | 'assets'>;
 
-/** Throws a `SetupError`. */
-export function makePlan(config: ServerConfig, rules: ServerRules, place: Folders, env: Values['env']): Plan {
+/** Throws a `ServerSetupError`. */
+export function makePlan(config: ServerConfig, rules: ServerRules, place: Folders, env: Values['env']): StartPlan {
   const { entry, root } = config;
   const pluginFolder = config.plugin?.folder;
   const owner = pluginFolder ?? root?.path;
@@ -59,7 +59,7 @@ export function makePlan(config: ServerConfig, rules: ServerRules, place: Folder
   return { config, sandbox, inputs, envFile, fingerprint };
 }
 
-function readEnvFile(file: string): NonNullable<Plan['envFile']> {
+function readEnvFile(file: string): NonNullable<StartPlan['envFile']> {
   const read = { path: file, stamp: fileStamp(file) };
   let bytes;
   try {

@@ -8,42 +8,42 @@ import type { Root } from '../../protocol/workspace';
 import { readJsonFile, type JsonFile } from '../../store/json-file';
 import type { Input } from '../access';
 import { serverAlias } from '../names';
-import { parseEntry, type Entry } from './entry';
+import { parseEntry, type ServerEntry } from './entry';
 
 const MAX_SERVERS = 100;
 const MAX_NAME_LENGTH = 200;
 const FILES = ['.vscode/mcp.json', '.mcp.json', '.cursor/mcp.json'];
 
 /** `file` is an absolute path, or names a level of the editor's settings. */
-export interface Place {
+export interface ConfigPlace {
   file: string;
   line?: number;
 }
 
 /** A folder that bundles servers. They need the same consent as a workspace's own. */
-export interface Plugin {
+export interface ServerBundle {
   name: string;
   folder: string;
   serverFiles: string[];
 }
 
-export interface Sources extends Pick<Environment, 'settings' | 'roots' | 'home'> {
-  plugins?: () => readonly Plugin[];
+export interface ConfigSources extends Pick<Environment, 'settings' | 'roots' | 'home'> {
+  plugins?: () => readonly ServerBundle[];
 }
 
 export interface ServerConfig {
   /** Unique, also once made safe for tool names. */
   name: string;
-  entry: Entry;
-  place: Place;
+  entry: ServerEntry;
+  place: ConfigPlace;
   /** The folder that defines it, or the first for a plugin's. Absent for the user's own. */
   root?: Root;
-  plugin?: Plugin;
+  plugin?: ServerBundle;
   inputs: Input[];
 }
 
 /** `text` names the place too. */
-export interface Problem extends Partial<Place> {
+export interface ConfigProblem extends Partial<ConfigPlace> {
   text: string;
 }
 
@@ -60,32 +60,32 @@ const InputSchema = z.object({
 interface Origin {
   file: string;
   root: Root;
-  plugin?: Plugin;
+  plugin?: ServerBundle;
 }
 
-export function configFiles({ roots, plugins }: Sources): Origin[] {
+export function configFiles({ roots, plugins }: ConfigSources): Origin[] {
   return [
     ...roots.flatMap((root) => FILES.map((name) => ({ file: path.join(root.path, name), root }))),
     ...(plugins?.() ?? []).flatMap((plugin) => plugin.serverFiles.map((file) => ({ file, root: roots[0], plugin }))),
   ];
 }
 
-export function describePlace({ file, line }: Place): string {
+export function describePlace({ file, line }: ConfigPlace): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-export function problemAt(file: string, line: number | undefined, cause: string): Problem {
+export function problemAt(file: string, line: number | undefined, cause: string): ConfigProblem {
   return { file, line, text: `${describePlace({ file, line })}: ${cause.replace(/\.$/, '')}.` };
 }
 
 /** Of two servers with one name the first counts: the user's, then the workspace's settings and files, then plugins. */
-export function readConfiguration(sources: Sources): {
+export function readConfiguration(sources: ConfigSources): {
   servers: ServerConfig[];
-  problems: Problem[];
+  problems: ConfigProblem[];
 } {
   const { settings, home } = sources;
   const setting = settings.read('mcpServers', z.custom<Record<string, unknown>>(isRecord, 'expected an object'));
-  const problems: Problem[] = setting.problems.map((text) => ({ text }));
+  const problems: ConfigProblem[] = setting.problems.map((text) => ({ text }));
   const written = fromSettings(setting.user ?? {}, path.join(home, 'settings.json'));
   for (const { root, value } of setting.workspace) {
     written.push(...fromSettings(value, path.join(root.path, '.vscode', 'settings.json'), root));
@@ -126,7 +126,7 @@ function fromSettings(entries: Record<string, unknown>, file: string, root?: Roo
   });
 }
 
-function fromFile({ file, ...owner }: Origin, problems: Problem[]): Written[] {
+function fromFile({ file, ...owner }: Origin, problems: ConfigProblem[]): Written[] {
   const json = readJsonFile(file);
   const report = (cause: string, line = 1): Written[] => {
     problems.push(problemAt(file, line, cause));

@@ -4,8 +4,8 @@ import type { Launch } from '../../shell/process-tree';
 import { sha256 } from '../../store/files';
 import { expandHome } from '../../workspace/paths';
 import { isWebAddress, type RemoteEntry } from './entry';
-import { CREDENTIAL, type Folders, type Plan } from './plan';
-import { expand, SetupError, type Values } from './variables';
+import { CREDENTIAL, type Folders, type StartPlan } from './plan';
+import { expand, ServerSetupError, type Values } from './variables';
 
 const MIN_SECRET_LENGTH = 8;
 /** What any program needs to find its tools and reach the network. All else must be named in the entry. */
@@ -17,15 +17,15 @@ const INHERITED = new RegExp(
 );
 
 export type Remote = RemoteEntry & { tokenKey: string };
-export type Target = { transport: 'stdio'; launch: Launch } | Remote;
+export type ServerTarget = { transport: 'stdio'; launch: Launch } | Remote;
 
 /** `secrets` are the credentials among the values, to be masked should the server repeat them. */
 export function fillPlan(
-  plan: Plan,
+  plan: StartPlan,
   place: Folders,
   env: Values['env'],
   inputs: ReadonlyMap<string, string>,
-): { target: Target; secrets: string[]; unset: string[] } {
+): { target: ServerTarget; secrets: string[]; unset: string[] } {
   const { entry, root = place.roots[0], name } = plan.config;
   const secrets: string[] = [];
   const unset: string[] = [];
@@ -50,7 +50,7 @@ export function fillPlan(
     return Object.fromEntries(Object.entries(record).filter((pair): pair is [string, string] => pair[1] != null));
   };
 
-  let target: Target;
+  let target: ServerTarget;
   if (entry.transport === 'stdio') {
     const inherited = Object.fromEntries(Object.entries(env).filter(([key]) => INHERITED.test(key)));
     const launch = {
@@ -62,14 +62,15 @@ export function fillPlan(
     target = { transport: 'stdio', launch };
   } else {
     const url = fill(entry.url);
-    if (!isWebAddress(url)) throw new SetupError(`${entry.url} does not give an http or https address.`);
+    if (!isWebAddress(url)) throw new ServerSetupError(`${entry.url} does not give an http or https address.`);
     const { username, password, searchParams } = new URL(url);
-    if (username || password) throw new SetupError('Its "url" has a user or password. Give an Authorization header.');
+    if (username || password)
+      throw new ServerSetupError('Its "url" has a user or password. Give an Authorization header.');
     searchParams.forEach((value, key) => note(key, value));
     const headers = present(fillAll(entry.headers));
     for (const [key, value] of Object.entries(headers)) {
       if (/[^\t -~\x80-\xff]/.test(value.trim()))
-        throw new SetupError(`The header ${key} has a character that HTTP cannot carry.`);
+        throw new ServerSetupError(`The header ${key} has a character that HTTP cannot carry.`);
     }
     const { clientId, clientSecret } = entry.oauth ?? {};
     const oauth = {

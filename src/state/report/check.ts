@@ -3,18 +3,18 @@ import { Refusal } from '../../common/errors';
 import { oneLine } from '../../common/text';
 import type { Block, Fault, Reference, Report } from '../../protocol/state';
 import { goalTree, isOpen } from '../goals';
-import type { State } from '../state';
+import type { WorkingState } from '../state';
 import { outline } from '../tree';
-import { scan, slug, type Link, type Scan } from './markdown';
-import { describeLines, orRefusal, unresolved, type Sources } from './sources';
+import { scan, slug, type MarkdownLink, type BlockScan } from './markdown';
+import { describeLines, orRefusal, unresolved, type ReportSources } from './sources';
 
-interface Scanned extends Scan {
+interface Scanned extends BlockScan {
   block: Block;
 }
 
 export async function checkReport(
-  { report, goals }: Pick<State, 'report' | 'goals'>,
-  sources: Sources,
+  { report, goals }: Pick<WorkingState, 'report' | 'goals'>,
+  sources: ReportSources,
 ): Promise<{ faults: Fault[]; references: Reference[] }> {
   const scanned = outline(report.blocks).map(({ node }) => ({ block: node, ...scan(node) }));
   const references = await resolveAll(report, scanned, sources);
@@ -62,10 +62,10 @@ function repeatedHeadings({ title }: Report, scanned: readonly Scanned[]): Fault
   return [...uses.values()].filter(({ blocks }) => blocks.length > 1).map((use) => ({ kind: 'heading', ...use }));
 }
 
-async function resolveAll(report: Report, scanned: readonly Scanned[], sources: Sources): Promise<Reference[]> {
+async function resolveAll(report: Report, scanned: readonly Scanned[], sources: ReportSources): Promise<Reference[]> {
   const headings = [report.title ?? [], ...scanned.map((one) => one.headings)].flat();
   const anchors = new Set([...report.blocks.map(({ id }) => id), ...headings.map(slug)]);
-  const follow = async ({ target, form }: Link): Promise<unknown> => {
+  const follow = async ({ target, form }: MarkdownLink): Promise<unknown> => {
     if (target.kind === 'block' && !anchors.has(target.id)) throw unresolved('No block has that id.');
     if (target.kind !== 'file') return;
     if (form === 'image') return sources.image(target.path);
@@ -86,7 +86,7 @@ async function resolveAll(report: Report, scanned: readonly Scanned[], sources: 
 }
 
 /** The cited lines, unless other lines have taken their place. Throws a `Refusal`. */
-export async function citation(block: Extract<Block, { type: 'code' }>, sources: Sources): Promise<string> {
+export async function citation(block: Extract<Block, { type: 'code' }>, sources: ReportSources): Promise<string> {
   const { text, hash } = await sources.quote(block.path, block);
   if (block.hash && block.hash !== hash) throw unresolved('Those lines have changed since they were cited.');
   return text;

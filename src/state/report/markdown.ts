@@ -13,25 +13,25 @@ export interface Lines {
   to: number;
 }
 
-export type Target =
+export type LinkTarget =
   | { kind: 'web' }
   | { kind: 'block'; id: string }
   /** `fragment` is what follows the path when that names no lines. */
   | { kind: 'file'; path: string; lines?: Lines; fragment?: string };
 
-export interface Link {
+export interface MarkdownLink {
   url: string;
-  target: Target;
+  target: LinkTarget;
   /** A `definition` is the `[label]: url` of a link or an image elsewhere. */
   form: 'link' | 'image' | 'definition';
   /** Markdown. */
   label: string;
 }
 
-export interface Scan {
+export interface BlockScan {
   headings: string[];
   /** In order. `inner` is where a link's text stands, from which a rewrite makes its label. */
-  links: (Link & { span: Span; inner?: Span })[];
+  links: (MarkdownLink & { span: Span; inner?: Span })[];
   /** A code fence or an HTML comment is left open, and would swallow the blocks after it. */
   unclosed: boolean;
 }
@@ -48,9 +48,9 @@ const WITHOUT_EMPHASIS = { extensions: [{ disable: { null: ['attention'] } }] };
 /** A stored block never changes, so it is parsed once. */
 export const scan = byIdentity((block: Block) => parse(markdownOf(block)));
 
-function parse(text: string): Scan {
+function parse(text: string): BlockScan {
   const { children } = fromMarkdown(`${text}\n\n.`, WITHOUT_EMPHASIS);
-  const found: Scan = { headings: [], links: [], unclosed: children.at(-1)?.type !== 'paragraph' };
+  const found: BlockScan = { headings: [], links: [], unclosed: children.at(-1)?.type !== 'paragraph' };
   const nodes = descendants(children);
   const shown = new Set(nodes.flatMap((node) => (node.type === 'imageReference' ? node.identifier : [])));
   for (const node of nodes) {
@@ -66,7 +66,7 @@ function parse(text: string): Scan {
 }
 
 /** The block's Markdown. `replace` gives the whole of a link's new Markdown, or nothing to leave it. */
-export function rewriteLinks(block: Block, replace: (link: Link) => string | undefined): string {
+export function rewriteLinks(block: Block, replace: (link: MarkdownLink) => string | undefined): string {
   const text = markdownOf(block);
   const rewrite = ([from, to]: Span): string => {
     let [result, at] = ['', from];
@@ -97,7 +97,7 @@ export function slug(heading: string): string {
 }
 
 /** An image is always a file: one on the web would be fetched, with whatever its address holds, by the first viewer. */
-function targetOf(url: string, image: boolean): Target {
+function targetOf(url: string, image: boolean): LinkTarget {
   if (!image && /^(https?:\/\/|mailto:)/i.test(url)) return { kind: 'web' };
   if (!image && url.startsWith('#')) return { kind: 'block', id: decoded(url.slice(1)) };
   const [, path, from, to] = /^(.+?)(?:#L|:)(\d+)(?:-L?(\d+))?$/.exec(url) ?? [];

@@ -4,19 +4,19 @@ import { Refusal } from '../../common/errors';
 import type { Block } from '../../protocol/state';
 import type { ReportPage, ShownBlock } from '../../protocol/state-view';
 import type { VisibleFiles } from '../../protocol/visible-files';
-import type { State } from '../state';
+import type { WorkingState } from '../state';
 import { outline } from '../tree';
 import { checkReport, citation } from './check';
-import { rewriteLinks, scan, type Link } from './markdown';
+import { rewriteLinks, scan, type MarkdownLink } from './markdown';
 import { codeBlock, numericColumns } from './render';
-import { describeLines, orRefusal, Sources } from './sources';
+import { describeLines, orRefusal, ReportSources } from './sources';
 
 /** For all the images of one report. */
 const MAX_IMAGE_BYTES = 20 * 1024 * 1024;
 
-export async function previewReport(host: VisibleFiles, state: State): Promise<ReportPage> {
+export async function previewReport(host: VisibleFiles, state: WorkingState): Promise<ReportPage> {
   await host.redactor.refresh();
-  const sources = new Sources(host);
+  const sources = new ReportSources(host);
   let room = MAX_IMAGE_BYTES;
 
   async function readBytes(path: string): Promise<Buffer | undefined> {
@@ -66,7 +66,7 @@ function filesOf(block: Block): string[] {
 }
 
 /** The page follows only web links. A location in a code span is its way to open a file. */
-function inert({ target, form, label }: Link): string | undefined {
+function inert({ target, form, label }: MarkdownLink): string | undefined {
   if (target.kind === 'web' || form === 'definition') return undefined;
   if (target.kind === 'block') return label;
   const location = `${target.path}${target.lines ? `:${describeLines(target.lines)}` : ''}`;

@@ -6,10 +6,10 @@ import type { VisibleFiles } from '../../protocol/visible-files';
 import { isInside, resolvePath } from '../../workspace/paths';
 import { outline } from '../tree';
 import { citation } from './check';
-import { escaped, rewriteLinks, scan, type Lines, type Link } from './markdown';
-import { describeLines, type Sources } from './sources';
+import { escaped, rewriteLinks, scan, type Lines, type MarkdownLink } from './markdown';
+import { describeLines, type ReportSources } from './sources';
 
-export interface Rendered {
+export interface ReportFile {
   path: string;
   text: string;
 }
@@ -19,14 +19,14 @@ export async function renderReport(
   { title, blocks }: Report,
   file: string,
   { roots, workspace }: VisibleFiles,
-  sources: Sources,
-): Promise<Rendered[]> {
+  sources: ReportSources,
+): Promise<ReportFile[]> {
   const folder = path.dirname(file);
-  const copies: Rendered[] = [];
+  const copies: ReportFile[] = [];
   const href = (name: string, lines?: Lines): string =>
     urlOf(path.relative(folder, resolvePath(roots, name, workspace))) +
     (lines ? `#L${describeLines(lines).replace('-', '-L')}` : '');
-  const relink = ({ target, form, label }: Link): string | undefined => {
+  const relink = ({ target, form, label }: MarkdownLink): string | undefined => {
     if (target.kind !== 'file') return undefined;
     const url = href(target.path, target.lines) + (target.fragment ? `#${urlOf(target.fragment)}` : '');
     if (form === 'definition') return `[${label}]: ${url}`;

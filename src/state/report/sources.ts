@@ -25,7 +25,7 @@ export interface Image {
 }
 
 /** Each method throws a `Refusal` that says why the reference does not resolve. A file is read once. */
-export class Sources {
+export class ReportSources {
   /** The real paths that were looked at. The model learns nothing about them until policy allows reading them. */
   readonly touched = new Set<string>();
   private readonly texts = new Map<string, Promise<string[]>>();

@@ -28,7 +28,7 @@ export interface LanguageHost extends EditHost, VisibleFiles {
 }
 
 /** A symbol as the model names it. `line` counts from 1. */
-export interface Target {
+export interface NamedSymbol {
   path: string;
   line: number;
   symbol: string;
@@ -74,7 +74,7 @@ export class Inquiry {
   }
 
   /** The symbol is sought in the masked line first, so that a guess cannot spell out a secret. */
-  async locate({ path, line, symbol, occurrence = 1 }: Target): Promise<Position> {
+  async locate({ path, line, symbol, occurrence = 1 }: NamedSymbol): Promise<Position> {
     const { raw, shown } = await this.source(path).catch((error: unknown) => {
       throw error instanceof Refusal ? this.refusal(error.code, error.message) : error;
     });
@@ -91,7 +91,7 @@ export class Inquiry {
   }
 
   /** For a question about every use. Without a jsconfig.json, JavaScript's server knows no importer that is closed. */
-  async askingEverywhere({ path, symbol }: Target): Promise<Asking> {
+  async askingEverywhere({ path, symbol }: NamedSymbol): Promise<Asking> {
     if (!JAVASCRIPT.test(path)) return this.asking;
     const hits = await this.filesWith(symbol.split('.').at(-1) ?? symbol, (file) => JAVASCRIPT.test(file));
     return { ...this.asking, preload: [...this.asking.preload, ...[...hits.keys()].sort().slice(0, MAX_LOOSE_FILES)] };

@@ -4,7 +4,7 @@ import { success } from '../../common/results';
 import type { Position } from '../../protocol/language';
 import type { ToolResult } from '../../protocol/results';
 import { isInside } from '../../workspace/paths';
-import { REAL_FILES, type Inquiry, type Target } from './inquiry';
+import { REAL_FILES, type Inquiry, type NamedSymbol } from './inquiry';
 
 const MAX_RESULTS = 200;
 const MAX_MESSAGE = 600;
@@ -31,15 +31,19 @@ export async function diagnostics(inquiry: Inquiry, within: string | undefined):
   return answer(inquiry, lines.length ? lines : [none]);
 }
 
-export function definition(inquiry: Inquiry, target: Target): Promise<ToolResult> {
+export function definition(inquiry: Inquiry, target: NamedSymbol): Promise<ToolResult> {
   return locations(inquiry, 'definition', target);
 }
 
-export function references(inquiry: Inquiry, target: Target): Promise<ToolResult> {
+export function references(inquiry: Inquiry, target: NamedSymbol): Promise<ToolResult> {
   return locations(inquiry, 'references', target);
 }
 
-async function locations(inquiry: Inquiry, kind: 'definition' | 'references', target: Target): Promise<ToolResult> {
+async function locations(
+  inquiry: Inquiry,
+  kind: 'definition' | 'references',
+  target: NamedSymbol,
+): Promise<ToolResult> {
   const place = await inquiry.locate(target);
   const asking = kind === 'references' ? await inquiry.askingEverywhere(target) : inquiry.asking;
   const all = await inquiry.host.language.locations(kind, place, asking);
@@ -52,7 +56,7 @@ async function locations(inquiry: Inquiry, kind: 'definition' | 'references', ta
   return answer(inquiry, lines.length ? lines : [`[Nothing found. ${SILENCE}]`]);
 }
 
-export async function hover(inquiry: Inquiry, target: Target): Promise<ToolResult> {
+export async function hover(inquiry: Inquiry, target: NamedSymbol): Promise<ToolResult> {
   const { language, hidden } = inquiry.host;
   const { asking } = inquiry;
   const at = await inquiry.locate(target);

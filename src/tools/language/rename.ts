@@ -5,14 +5,14 @@ import type { FileEdits, TextEdit } from '../../protocol/language';
 import type { CallScope, PreparedCall } from '../../protocol/tool';
 import type { FileWrite } from '../../protocol/workspace';
 import { mergeText } from '../../versions/merge';
-import { inquire, REAL_FILES, type Inquiry, type LanguageHost, type Target } from './inquiry';
+import { inquire, REAL_FILES, type Inquiry, type LanguageHost, type NamedSymbol } from './inquiry';
 
 const UNSEEN = 'A use of the name that exists only in a staged change has not been renamed.';
 
 export async function proposeRename(
   host: LanguageHost,
   call: CallScope,
-  target: Target,
+  target: NamedSymbol,
   name: string,
 ): Promise<PreparedCall> {
   if (/[\p{Cc}]/u.test(name) || host.redactor.hasPlaceholder(name)) {

@@ -8,7 +8,7 @@ import type { Inquiry, LanguageHost } from './inquiry';
 import type * as Queries from './queries';
 
 const name = z.string().trim().min(1).max(200);
-const Target = z.object({
+const SymbolArgs = z.object({
   path: z.string(),
   line: z.int().min(1),
   symbol: name.describe('The name, as it stands on that line'),
@@ -38,7 +38,7 @@ export function languageTools(host: LanguageHost): Tool[] {
       ...read,
       id,
       description,
-      args: Target,
+      args: SymbolArgs,
       prepare(args, call) {
         const target = { ...args, path: resolvePath(host.roots, args.path) };
         return prepared(`${title} ${args.symbol}`, target.path, call, (queries, inquiry) =>
@@ -101,7 +101,7 @@ export function languageTools(host: LanguageHost): Tool[] {
         'Asked at a use of an imported name, a server may rename only that import.',
       sideEffect: 'write',
       deferred: true,
-      args: Target.extend({ new_name: name }),
+      args: SymbolArgs.extend({ new_name: name }),
       restore: restoreProposal(host),
       async prepare({ new_name, ...args }, call) {
         const target = { ...args, path: resolvePath(host.roots, args.path) };

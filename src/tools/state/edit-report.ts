@@ -5,7 +5,7 @@ import { oneLine, plural } from '../../common/text';
 import { Block, EDIT_REPORT } from '../../protocol/state';
 import type { Tool } from '../../protocol/tool';
 import type { VisibleFiles } from '../../protocol/visible-files';
-import { orRefusal, Sources } from '../../state/report/sources';
+import { orRefusal, ReportSources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
 import { planChange } from '../../state/tree';
 import { displayPath, resolvePath } from '../../workspace/paths';
@@ -63,7 +63,7 @@ export function editReport({ host, journal }: StateParts): Tool {
         blockOf(host, patch, earlier),
       );
       checkWhole(after);
-      const sources = new Sources(host);
+      const sources = new ReportSources(host);
       for (const { node } of set) {
         if (node.type !== 'code' || node.hash) continue;
         const quoted = await orRefusal(sources.quote(node.path, node));

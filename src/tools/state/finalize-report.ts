@@ -7,8 +7,8 @@ import { propose, restoreProposal, type Read } from '../../edits/proposal';
 import { checkSeen } from '../../edits/seen';
 import type { CallScope, Tool } from '../../protocol/tool';
 import type { FileWrite } from '../../protocol/workspace';
-import type { Rendered } from '../../state/report/render';
-import { Sources } from '../../state/report/sources';
+import type { ReportFile } from '../../state/report/render';
+import { ReportSources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
 import { withEndingsOf } from '../../versions/endings';
 import { displayPath, resolvePath } from '../../workspace/paths';
@@ -35,7 +35,7 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
         host.redactor.refresh(),
       ]);
       const state = stateOf(journal.events);
-      const sources = new Sources(host);
+      const sources = new ReportSources(host);
       const { faults } = await checkReport(state, sources);
       if (faults.length) {
         const lines = faults.slice(0, MAX_FAULTS).map((fault) => `- ${describeFault(fault)}`);
@@ -59,7 +59,7 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
 }
 
 /** As `write_file` does it: only a file that the model has seen whole, or wrote, is replaced. */
-async function writeOf(host: StateParts['host'], call: CallScope, read: Read, file: Rendered): Promise<FileWrite> {
+async function writeOf(host: StateParts['host'], call: CallScope, read: Read, file: ReportFile): Promise<FileWrite> {
   const { path, text } = file;
   if (!(await host.workspace.kind(path))) return { path, after: text };
   const before = await read(path);

@@ -10,7 +10,7 @@ import type { Jobs } from '../../shell/jobs';
 import { describeGoals } from '../../state/goals';
 import { tryList, workspaceMemory } from '../../state/memory';
 import { describeBlock, describeReport } from '../../state/report/describe';
-import { Sources } from '../../state/report/sources';
+import { ReportSources } from '../../state/report/sources';
 import { stateOf } from '../../state/state';
 import { overall } from '../../undo/history';
 import { Id, instant, readsOf, type StateParts } from './parts';
@@ -52,7 +52,7 @@ async function observeReport({ host, journal }: StateParts, title: string, id?: 
   const state = stateOf(journal.events);
   if (id !== undefined) return instant(title, () => describeBlock(state.report, id));
   const [{ checkReport }] = await Promise.all([import('../../state/report/check'), host.redactor.refresh()]);
-  const sources = new Sources(host);
+  const sources = new ReportSources(host);
   const { references } = await checkReport(state, sources);
   return instant(title, () => describeReport(state.report, references), readsOf(sources));
 }

@@ -7,7 +7,7 @@ import type { Environment } from '../../protocol/environment';
 import type { Journal } from '../../protocol/journal';
 import type { PreparedCall } from '../../protocol/tool';
 import type { VisibleFiles } from '../../protocol/visible-files';
-import type { Sources } from '../../state/report/sources';
+import type { ReportSources } from '../../state/report/sources';
 
 export interface StateParts {
   host: EditHost & VisibleFiles & Pick<Environment, 'home'>;
@@ -31,6 +31,6 @@ export function instant(title: string, run: () => string | Promise<string>, effe
   return { title, effects, run: async () => success(await run()) };
 }
 
-export function readsOf(sources: Sources): Effect[] {
+export function readsOf(sources: ReportSources): Effect[] {
   return [...sources.touched].map((path) => ({ kind: 'read', path }));
 }

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Report, StepMark } from '../../protocol/report';
+import type { ContextReport, StepMark } from '../../protocol/report';
 import { figure, layerName, layerTotals } from '../../wording/report';
 import { t } from '../l10n';
 import { post } from './host';
@@ -7,7 +7,7 @@ import { post } from './host';
 /** Past this, neighbouring steps share a column. */
 const MAX_COLUMNS = 240;
 
-export function LayerBar({ report: { items, window, reserve, totalTokens } }: { report: Report }): JSX.Element {
+export function LayerBar({ report: { items, window, reserve, totalTokens } }: { report: ContextReport }): JSX.Element {
   const parts = [
     ...layerTotals(items).map(({ layer, tokens }) => ({ key: layer, name: layerName(layer), tokens })),
     { key: 'free', name: t('Free'), tokens: Math.max(0, window - reserve - totalTokens) },

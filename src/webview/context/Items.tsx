@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { Layer, Verdict, type Item, type Report } from '../../protocol/report';
+import { Layer, Verdict, type ContextItem, type ContextReport } from '../../protocol/report';
 import type { Detail } from '../../protocol/report-view';
 import { hostText, hostTitle } from '../../wording/host-text';
 import { figure, layerName } from '../../wording/report';
@@ -11,13 +11,13 @@ import { post } from './host';
 /** The rows of one layer that are drawn at first, and then with each click. */
 const PAGE = 40;
 
-const isTool = ({ id }: Item): boolean => id.startsWith('tool:');
+const isTool = ({ id }: ContextItem): boolean => id.startsWith('tool:');
 /** Tools count in the first layer, and are listed last: they are many and rarely the question. */
 const GROUPS = [
   ...Layer.options.map((layer) => ({
     layer,
     name: layer === 'instructions' ? t('Instructions') : layerName(layer),
-    has: (item: Item) => item.layer === layer && !isTool(item),
+    has: (item: ContextItem) => item.layer === layer && !isTool(item),
   })),
   { layer: 'instructions', name: t('Tools'), has: isTool },
 ];
@@ -25,7 +25,7 @@ const GROUPS = [
 type Filter = Verdict | 'all' | 'changed';
 
 interface Props {
-  report: Report;
+  report: ContextReport;
   /** The items that a search found. */
   only?: string[];
   detail?: Detail;
@@ -48,7 +48,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
   ]);
   const found = only && new Set(only);
   const items = report.items.filter(({ id }) => !found || found.has(id));
-  const passing = (filter: Filter): Item[] =>
+  const passing = (filter: Filter): ContextItem[] =>
     items.filter(({ id, verdict }) => filter === 'all' || filter === verdict || (filter === 'changed' && news.has(id)));
   const filters = (['all', 'changed', ...Verdict.options] as const).filter(
     (filter) => filter === 'all' || passing(filter).length,
@@ -115,7 +115,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
 }
 
 interface RowProps {
-  item: Item;
+  item: ContextItem;
   news?: string;
   pinnable: boolean;
   open: boolean;
@@ -124,7 +124,7 @@ interface RowProps {
 }
 
 /** What goes with every request anyway needs no pin, and a tool that policy hides cannot be had with one. */
-function canPin({ id, layer, verdict, source }: Item): boolean {
+function canPin({ id, layer, verdict, source }: ContextItem): boolean {
   if (layer === 'instructions') return verdict === 'deferred' || (verdict !== 'kept' && id.startsWith('instructions:'));
   return !/^(?:Removal of )?Pin: /.test(source);
 }

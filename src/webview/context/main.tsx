@@ -1,6 +1,6 @@
 import { render, type JSX } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
-import type { Finding, Report } from '../../protocol/report';
+import type { Finding, ContextReport } from '../../protocol/report';
 import type { Detail, ReportState, ToReport } from '../../protocol/report-view';
 import { hostText } from '../../wording/host-text';
 import { describeChanges, figure } from '../../wording/report';
@@ -75,7 +75,13 @@ function App(): JSX.Element | null {
   );
 }
 
-function Header({ state: { steps, following, pins }, report }: { state: ReportState; report: Report }): JSX.Element {
+function Header({
+  state: { steps, following, pins },
+  report,
+}: {
+  state: ReportState;
+  report: ContextReport;
+}): JSX.Element {
   const index = steps.findIndex(({ step }) => step === report.step);
   const last = steps.at(-1)?.step ?? report.step;
   const go = (label: string, icon: string, to?: { step: number }): JSX.Element => (
