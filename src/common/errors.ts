@@ -51,7 +51,9 @@ export function describeIssues(error: z.ZodError): string {
 }
 
 export function isDiskFull(error: unknown): boolean {
-  return ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');
+  return (
+    ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') || (error instanceof Error && isDiskFull(error.cause))
+  );
 }
 
 /** An error's message as a phrase that follows a file's name. */

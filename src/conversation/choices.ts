@@ -37,6 +37,8 @@ export class Choices {
   /** What the message box held before an earlier message was put in it. */
   private aside?: ContentPart[];
   private isStored = true;
+  /** A file that cannot be read is never replaced. */
+  private isUnreadable = false;
 
   constructor(
     private readonly file: StateFile<StoredChoices>,
@@ -48,6 +50,7 @@ export class Choices {
       const { mode, draft = '' } = this.file.read() ?? {};
       [this.mode, this.text] = [mode, draft];
     } catch (error) {
+      this.isUnreadable = true;
       this.problem = messageOf(error);
     }
   }
@@ -107,12 +110,11 @@ export class Choices {
 
   /** Writes what has changed. A secret that was pasted into the message box is not written to the disk. */
   store(): void {
-    if (this.isStored) return;
-    this.isStored = true;
+    if (this.isStored || this.isUnreadable) return;
     const draft = [this.text, textOf(this.aside ?? [])].filter(Boolean).join('\n');
     try {
       this.file.write({ mode: this.mode, draft: this.redactor.redact(draft).text });
-      this.problem = undefined;
+      [this.isStored, this.problem] = [true, undefined];
     } catch (error) {
       this.problem = messageOf(error);
     }

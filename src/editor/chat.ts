@@ -77,6 +77,13 @@ export class Chat {
     this.show(id === undefined ? undefined : this.conversations.take(id));
   }
 
+  /** Leaves the conversation that is being deleted. What the message box holds stays there. */
+  leaveDeleted(): void {
+    const typed = this.choices.empty();
+    this.show(undefined);
+    this.blank.giveBack([typed]);
+  }
+
   send(parts: ContentPart[]): void {
     const conversation = this.ensureConversation();
     if (!conversation.running) conversation.standIn = undefined;
@@ -164,10 +171,8 @@ export class Chat {
       conversation?.sync();
       return;
     }
-    const typed = conversation.choices.empty();
     void conversation.close();
-    this.show(undefined);
-    this.blank.giveBack([typed]);
+    this.leaveDeleted();
     this.problem = vscode.l10n.t(
       'The conversation that was shown here has been deleted. Send a message to begin another.',
     );

@@ -168,7 +168,7 @@ async function endConversation(chat: Chat, id: string, folder: string): Promise<
     if (conversation.log.busy()) return;
     await conversation.stop();
     if (conversation.stage.exists()) await conversation.stage.discard();
-    if (chat.conversation === conversation) await chat.open();
+    if (chat.conversation === conversation) chat.leaveDeleted();
   } finally {
     conversations.release(conversation);
     await conversations.settled();

@@ -48,7 +48,8 @@ function askShell(file: string, env: Variables, signal: AbortSignal, timeoutMs: 
     };
     const giveUp = (why: string): void => {
       settle(why);
-      void tree.end(0);
+      // Asked first, so that a profile which is halfway can remove its locks.
+      void tree.end();
     };
     const timer = setTimeout(() => giveUp(`gave no answer in ${timeoutMs / 1000} s`), timeoutMs);
     signal.addEventListener('abort', () => giveUp('was stopped'), { once: true });

@@ -12,12 +12,13 @@ import { stateFile, type StateFile } from '../store/files';
 import { changeEvent, differenceOf } from '../undo/record';
 import type { Difference } from '../undo/tree';
 import type { FileVersions } from '../versions/file-versions';
-import { isTorn, type Write } from '../versions/put';
+import { fileIsTorn, type Write } from '../versions/put';
 import { Change, fromLogged, isFile, isFolder, same } from '../versions/version';
-import { newWriteId, recordWrites } from '../versions/write-log';
+import { recordWrites } from '../versions/write-log';
 import { ChangedMeanwhile, inSafeOrder } from '../versions/writes';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { copyContent } from './log-work';
+import { statOf } from '../workspace/file-state';
 import { Output } from './layer';
 import type { StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
@@ -157,7 +158,7 @@ class Apply {
       kind: 'apply',
       plan: async () => {
         for (const output of outputs) this.move(output, found);
-        recordWrites(needs.home, newWriteId(), found.files.map(fromLogged));
+        recordWrites(needs.home, found.files.map(fromLogged));
         const writes: Write[] = [];
         for (const change of changes) writes.push(await this.writeOf(change, torn));
         return withRenames(needs.writer.versions, writes, changes);
@@ -196,8 +197,10 @@ class Apply {
     }
     const [now, saved] = [await versions.current(path), versions.saved(path)];
     // Belay 0.1.0 wrote in place, and a crash could leave half of a file.
-    if (this.interrupted && !same(now, from) && isTorn(versions.store, change, now)) {
+    const stoppedAt = this.interrupted ? statOf(this.applier.layer.applyFile)?.mtimeMs : undefined;
+    if (stoppedAt && !same(now, from) && fileIsTorn(versions.store, change, path, stoppedAt)) {
       torn.push(change);
+      copyContent(versions, needs.writer.versions, now);
       return { path, from: now, to };
     }
     return { path, from, to, unsaved: !same(now, saved) };
@@ -226,8 +229,11 @@ class Apply {
     layer.save();
     rmSync(layer.applyFile, { force: true });
     const kept = listNames(this.kept.map((path) => this.nameOf(path)));
+    const left = listNames(this.left.map(({ name }) => name));
+    const rest = left && ` These could not be written, and are still staged: ${left}.`;
     const notices = [
-      this.interrupted && 'An apply of staged changes was interrupted. It has now been finished, and can be undone.',
+      this.interrupted &&
+        `An apply of staged changes was interrupted. It has now been finished, and can be undone.${rest}`,
       kept && `You changed these after a command did, so yours were kept: ${kept}.`,
     ];
     for (const text of notices) if (text) journal.append({ type: 'notice', to: 'user', text });

@@ -51,6 +51,9 @@ export async function claimWhenFree(folder: string): Promise<() => void> {
       throw writeError(folder, error);
     }
     if (lock.kind === 'held') return lock.release;
+    // Outside Linux, a later process with a dead writer's id passes for it. Only the true one renews its claim.
+    if (process.platform !== 'linux')
+      for (const { file } of claimsOn(folder)) if (!isFresh(file)) rmSync(file, { force: true });
     if (Date.now() - began > MAX_WAIT_MS)
       throw new StorageError(
         `Another Belay (process ${lock.pid}) has been writing files for over a minute. Try again.`,

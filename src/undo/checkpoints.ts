@@ -13,7 +13,7 @@ import type { FileVersions } from '../versions/file-versions';
 import { sizeOnDisk, tidy } from '../versions/quota';
 import { snapshotFolders, type Snapshots } from '../versions/snapshots';
 import { fromLogged, isFolder, type Version } from '../versions/version';
-import { newWriteId, recordWrites, writesSince } from '../versions/write-log';
+import { recordWrites, writesSince } from '../versions/write-log';
 import { outermost, realPath, rootOf } from '../workspace/paths';
 import { MB } from './coverage';
 import type { Fingerprints, Query } from './fingerprint';
@@ -203,7 +203,7 @@ export class Checkpoints {
     const changes = files
       .filter(({ ignored, uncertain }) => !ignored && (!uncertain || uncertain === DOUBTS.shared))
       .map((file) => ({ ...fromLogged(file), ...(file.uncertain && { shared: true }) }));
-    recordWrites(this.environment.home, newWriteId(), changes);
+    recordWrites(this.environment.home, changes);
   }
 
   /** `null` for a folder, and for a file of which no copy can be made. */

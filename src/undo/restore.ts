@@ -50,7 +50,7 @@ export async function restore(
       kind: 'undo',
       plan: () =>
         inSafeOrder([...folderWrites(versions, plan), ...plan.files.filter(picked).filter(isWritten).map(writeOf)]),
-      goesOnAfter: (error) => !(error instanceof StorageError) || !isDiskFull(error.cause),
+      goesOnAfter: (error) => !(error instanceof StorageError && isDiskFull(error)),
       async event({ changes, failed }) {
         for (const restoration of plan.files) {
           const { path, name, held, ignored } = restoration;

@@ -22,10 +22,11 @@ export class FileVersions {
     private readonly seen?: Map<string, { stamp: string; hash: string }>,
   ) {}
 
-  /** A path that goes through a link names some other file, so it counts as empty. */
+  /** A path that goes through a link, or that matches a file only if case is ignored, counts as empty. */
   stat(target: string): Stats | undefined {
     const stats = statOf(target);
-    return stats && !isDiverted(target) ? stats : undefined;
+    const named = stats?.isSymbolicLink() ? !isDiverted(target) : stats && realPath(target) === target;
+    return named ? stats : undefined;
   }
 
   /**

@@ -8,6 +8,8 @@ import { contentOf, statOf } from '../workspace/file-state';
 import type { ContentStore } from './snapshots';
 import { Change, isFile, isFolder, isLink, type Version } from './version';
 
+const LONGEST_WRITE_MS = 30_000;
+
 export const Write = Change.extend({
   /** `from` is the text of an editor's unsaved buffer, so the change is made there and saved. */
   unsaved: z.boolean().optional(),
@@ -108,30 +110,38 @@ function fill(file: string, content: Buffer): void {
   }
 }
 
-/** Clears up after a `put` that was cut short. A file that was waiting behind its stand-in returns as `from`. */
-export function removeDrafts(store: ContentStore, { path: target, from, to }: Change): void {
+/**
+ * Clears up after a `put` that was cut short at the time `stoppedAt`. A file that was waiting behind its stand-in gets its
+ * name back, and is as it was before, unless the user has changed it through another hard link.
+ */
+export function removeDrafts(store: ContentStore, change: Change, stoppedAt: number): void {
+  const { path: target, from, to } = change;
   const { draft, original } = draftsOf(target);
   if (statOf(draft)) fs.unlinkSync(draft);
   const waiting = statOf(original);
   if (!waiting) return;
   if (waiting.isFile() && waiting.ino !== statOf(target)?.ino && from?.hash && to?.hash) {
-    const before = store.get(from.hash);
-    fill(original, before);
+    const [before, after] = [store.get(from.hash), store.get(to.hash)];
+    if (fileIsTorn(store, change, original, stoppedAt)) fill(original, before);
     // A stand-in that the user has changed since stays.
-    if (holds(target, store.get(to.hash)) || holds(target, before)) {
-fs.renameSync(original, target);
-return;
-}
+    if (holds(target, after) || holds(target, before)) fs.renameSync(original, target);
   }
-  fs.unlinkSync(original);
+  fs.rmSync(original, { force: true });
 }
 
-/** Whether `now` is what a write in place leaves when it stops halfway: each byte is the old one or the new one. */
-export function isTorn(store: ContentStore, { from, to }: Change, now: Version | undefined): boolean {
-  const read = (version: Version | undefined): Buffer | undefined =>
-    isFile(version) && version?.hash && store.has(version.hash) ? store.get(version.hash) : undefined;
-  const [is, was = Buffer.alloc(0), wanted] = [now, from, to].map(read);
-  if (!is || !wanted || is.length < Math.min(was.length, wanted.length)) return false;
+/**
+ * Whether `file` is what writing `change` in place leaves when that stops at the time `stoppedAt`: nobody has touched it
+ * since, and each byte is the old one or the new one.
+ */
+export function fileIsTorn(store: ContentStore, { from, to }: Change, file: string, stoppedAt: number): boolean {
+  const stats = statOf(file);
+  if (!stats?.isFile() || stats.ctimeMs > stoppedAt + LONGEST_WRITE_MS || !isFile(to) || !to?.hash) return false;
+  const [is, was, wanted] = [
+    contentOf(file, stats),
+    from?.hash ? store.get(from.hash) : Buffer.alloc(0),
+    store.get(to.hash),
+  ];
+  if (is.length < Math.min(was.length, wanted.length)) return false;
   return is.every((byte, index) => byte === wanted[index] || byte === was[index]);
 }
 

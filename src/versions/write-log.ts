@@ -1,11 +1,11 @@
 // What Belay's processes are writing to the user's files, and what they wrote lately. It is shared by all workspaces,
 // since one workspace can lie inside another. A checkpoint reads it, so as not to blame its command for these changes.
-import { randomBytes } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { StorageError } from '../common/errors';
 import { namesIn, readCache, stateFile, type StateFile } from '../store/files';
+import { isAlive, isClaimed, newMark } from '../store/lock';
 import { Write } from './put';
 import { Change } from './version';
 
@@ -14,7 +14,9 @@ const KEPT_RECORDS = 2000;
 
 /** Stored before the first byte changes, and removed once the writes are logged or taken back. */
 const Plan = z.object({
+  /** Also names the process that writes. */
   id: z.string(),
+  roots: z.array(z.object({ name: z.string(), path: z.string() })),
   /** The folder of the conversation that writes. */
   conversation: z.string(),
   kind: z.enum(['edit', 'undo', 'apply']),
@@ -32,12 +34,12 @@ export function writesFolder(home: string): string {
   return path.join(home, 'writes');
 }
 
-export function newWriteId(): string {
-  return randomBytes(8).toString('hex');
-}
-
 export function planPath(home: string, id: string): string {
   return path.join(writesFolder(home), `${id}.json`);
+}
+
+export function progressPath(home: string, id: string): string {
+  return path.join(writesFolder(home), `${id}.progress`);
 }
 
 export function planFile(file: string): StateFile<Plan> {
@@ -54,7 +56,7 @@ export function openPlans(home: string): Plan[] {
 let count = 0;
 
 /** Without the record, another run's checkpoint may list these changes too. That is no reason to fail the write. */
-export function recordWrites(home: string, id: string, changes: Made[]): void {
+export function recordWrites(home: string, changes: Made[], id = newMark()): void {
   if (!changes.length) return;
   const folder = path.join(writesFolder(home), 'done');
   const name = `${Date.now()}-${String(++count).padStart(9, '0')}-${id}.json`;
@@ -71,7 +73,7 @@ export function recordWrites(home: string, id: string, changes: Made[]): void {
 /** The changes that were recorded from the time `since` on, oldest first, and last those that are under way. */
 export function writesSince(home: string, since: number): (Made & { at: number })[] {
   // Plans are read first: a write is recorded before its plan is removed, so none can slip between the two.
-  const plans = openPlans(home);
+  const plans = openPlans(home).filter(({ id }) => isAlive(id, planPath(home, id)) && isClaimed(writesFolder(home)));
   const folder = path.join(writesFolder(home), 'done');
   const records = namesIn(folder)
     .filter((name) => name.endsWith('.json') && parseInt(name, 10) >= since)

@@ -9,14 +9,15 @@ import { codeOf, isDiskFull, reasonOf, Refusal, StorageError } from '../common/e
 import { listNames } from '../common/text';
 import type { Event } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
-import { claimWhenFree } from '../store/lock';
+import { claimWhenFree, newMark } from '../store/lock';
 import { Log, LOG_FILE } from '../store/log';
 import { mountedFiles } from '../store/postings';
 import { displayPath, rootOf } from '../workspace/paths';
-import type { FileVersions } from './file-versions';
+import { FileVersions } from './file-versions';
+import { Progress } from './progress';
 import type { Write } from './put';
 import { isFolder, netChanges, type Change } from './version';
-import { newWriteId, openPlans, planFile, planPath, recordWrites, writesFolder, type Plan } from './write-log';
+import { openPlans, planFile, planPath, progressPath, recordWrites, writesFolder, type Plan } from './write-log';
 import { ChangedMeanwhile, withFolders, Writes } from './writes';
 
 type ChangeEvent = Extract<Event, { type: 'files_changed' | 'files_restored' }>;
@@ -83,74 +84,81 @@ export class Writer {
   }
 
   private async transact(journal: Journal, transaction: Transaction): Promise<Outcome> {
-    const work = new Writes(this.versions, mountedFiles(this.home));
-    const plan: Plan = { id: newWriteId(), conversation: journal.folder, kind: transaction.kind, writes: [] };
-    const begun: Write[] = [];
+    const { home, versions } = this;
+    const id = newMark();
+    let work: Writes | undefined;
     let stuck = new Map<string, unknown>();
     try {
-      plan.writes = withFolders(this.versions, await transaction.plan());
-      planFile(planPath(this.home, plan.id)).write(plan);
-      const outcome = await this.makeAll(work, plan.writes, transaction, begun);
+      const writes = withFolders(versions, await transaction.plan());
+      const progress = Progress.create(progressPath(home, id), writes.length);
+      const { kind } = transaction;
+      planFile(planPath(home, id)).write({
+        id,
+        roots: [...versions.roots],
+        conversation: journal.folder,
+        kind,
+        writes,
+      });
+      work = new Writes(versions, [...writes], progress, mountedFiles(home));
+      const outcome = await this.makeAll(work, writes, transaction);
       const event = await transaction.event(outcome);
-      if (event) journal.append({ ...event, write: plan.id }, { durable: true });
+      if (event) journal.append({ ...event, write: id }, { durable: true });
       return outcome;
     } catch (error) {
-      stuck = await work.takeBack(begun);
+      stuck = (await work?.takeBack()) ?? stuck;
       const state = stuck.size ? this.describeStuck(stuck) : 'No file was changed.';
       if (error instanceof StorageError) throw new StorageError(`${error.message} ${state}`, { cause: error });
-      throw error instanceof Refusal && plan.writes.length
-        ? new Refusal(error.code, `${error.message} ${state}`)
-        : error;
+      throw error instanceof Refusal && work ? new Refusal(error.code, `${error.message} ${state}`) : error;
     } finally {
-      this.close(plan, work, stuck);
+      this.close(id, work?.made ?? [], stuck);
     }
   }
 
-  /** Keeps in `begun` the writes that may have changed something. */
-  private async makeAll(work: Writes, writes: Write[], transaction: Transaction, begun: Write[]): Promise<Outcome> {
+  private async makeAll(work: Writes, writes: readonly Write[], transaction: Transaction): Promise<Outcome> {
     const changes: Change[] = [];
     const failed = new Map<string, unknown>();
-    for (const write of writes) {
-      const before = work.attempts;
+    for (const [index, write] of writes.entries()) {
       try {
-        const to = await work.make(write);
-        changes.push({ path: write.path, from: write.from, to });
-        if (work.attempts > before) begun.push({ ...write, to });
+        changes.push({ path: write.path, from: write.from, to: await work.make(write, index) });
       } catch (error) {
-        const stuck = work.attempts > before ? await work.takeBack([write]) : undefined;
-        const notEmpty = isFolder(write.from) && codeOf(error) === 'ENOTEMPTY';
-        if (!stuck?.size && (notEmpty || transaction.goesOnAfter?.(error))) {
-          failed.set(write.path, failed.get(write.path) ?? error);
-          continue;
+        const tolerated = (isFolder(write.from) && codeOf(error) === 'ENOTEMPTY') || transaction.goesOnAfter?.(error);
+        if (!tolerated || (await work.takeBack([index])).size) {
+          const code =
+            error instanceof ChangedMeanwhile ? 'file_changed' : error instanceof Refusal ? error.code : 'write_failed';
+          throw new Refusal(code, `${this.nameOf(write.path)} cannot be written: ${reasonOf(error)}.`);
         }
-        if (stuck?.size) begun.push(write);
-        const code =
-          error instanceof ChangedMeanwhile ? 'file_changed' : error instanceof Refusal ? error.code : 'write_failed';
-        throw new Refusal(code, `${this.nameOf(write.path)} cannot be written: ${reasonOf(error)}.`);
+        failed.set(write.path, failed.get(write.path) ?? error);
       }
     }
-    work.setFolderModes(writes.filter((write) => !failed.has(write.path)));
+    work.setFolderModes('to', work.touched());
     return { changes: netChanges(changes), failed };
   }
 
   /** Under the lock, a plan that is still there belongs to a process that has ended. */
   private async takeBackInterrupted(open?: Journal): Promise<Interrupted[]> {
     const found: Interrupted[] = [];
-    for (const plan of this.ownPlans()) {
-      const { conversation, kind, writes } = plan;
-      const journal = open?.folder === conversation ? open : logIn(conversation);
+    for (const { id, roots, conversation, kind, writes } of this.ownPlans()) {
       // Read from the disk, since an open log may not have caught up with the process that ended.
-      const counts = logIn(conversation)?.events.some((event) => 'write' in event && event.write === plan.id);
-      const work = new Writes(this.versions, mountedFiles(this.home));
-      const stuck = counts ? new Map<string, unknown>() : await work.takeBack(writes);
-      this.close(plan, work, stuck, counts ? writes : []);
-      if (counts) continue;
-      const names = listNames([
-        ...new Set(writes.filter(({ to }) => !isFolder(to)).map((each) => this.nameOf(each.path))),
-      ]);
+      const stored = logIn(conversation);
+      if (stored?.events.some((event) => 'write' in event && event.write === id)) {
+        this.close(id, writes, new Map());
+        continue;
+      }
+      // The workspace that wrote may have had other folders than this one.
+      const versions = new FileVersions(
+        [this.versions.roots[0], ...roots],
+        this.versions.workspace,
+        this.versions.store,
+      );
+      const work = new Writes(versions, writes, Progress.read(progressPath(this.home, id)), mountedFiles(this.home));
+      const stuck = await work.takeBack();
+      this.close(id, work.made, stuck);
+      if (!writes.length) continue;
+      const names = writes.filter(({ to }) => !isFolder(to)).map((write) => this.nameOf(write.path));
       const state = stuck.size ? this.describeStuck(stuck) : 'That change has been taken back whole.';
-      const message = `Belay ended while it was writing ${names}. ${state}`;
+      const message = `Belay ended while it was writing ${listNames([...new Set(names)])}. ${state}`;
       found.push({ conversation, kind, message });
+      const journal = open?.folder === conversation ? open : stored;
       // Staging begins an interrupted apply again, and says so itself.
       if (kind !== 'apply' || stuck.size) tell(journal, 'both', message);
       if (open !== journal) tell(open, 'user', message);
@@ -159,15 +167,16 @@ export class Writer {
   }
 
   /** A plan whose files could not be put back for lack of space stays, and is tried again at the next write. */
-  private close({ id }: Plan, work: Writes, stuck: Map<string, unknown>, earlier: Change[] = []): void {
-    recordWrites(this.home, id, [...earlier, ...work.made]);
-    if (![...stuck.values()].some(isDiskFull)) rmSync(planPath(this.home, id), { force: true });
+  private close(id: string, made: Change[], stuck: ReadonlyMap<string, unknown>): void {
+    recordWrites(this.home, made, id);
+    if ([...stuck.values()].some(isDiskFull)) return;
+    for (const file of [planPath(this.home, id), progressPath(this.home, id)]) rmSync(file, { force: true });
   }
 
+  /** Those that concern a file of this workspace. */
   private ownPlans(): Plan[] {
-    return openPlans(this.home).filter(({ writes }) =>
-      writes.every((write) => rootOf(this.versions.roots, write.path)),
-    );
+    const isOwn = (write: Write): boolean => rootOf(this.versions.roots, write.path) !== undefined;
+    return openPlans(this.home).filter(({ writes }) => !writes.length || writes.some(isOwn));
   }
 
   private describeStuck(stuck: ReadonlyMap<string, unknown>): string {

@@ -1,10 +1,13 @@
 // Carries out a list of writes, or takes it back. Only the writer uses this, and only while it holds its lock.
 import { codeOf } from '../common/errors';
+import { sha256 } from '../store/files';
+import { statOf } from '../workspace/file-state';
 import { byPath, foldersAbove } from '../workspace/paths';
 import { carry } from './carry';
 import { endingsOf, withEndingsOf } from './endings';
-import type { FileVersions } from './file-versions';
-import { isTorn, put, removeDrafts, setMode, type Write } from './put';
+import { FileVersions } from './file-versions';
+import type { Progress } from './progress';
+import { fileIsTorn, put, removeDrafts, setMode, type Write } from './put';
 import { folderVersion, isFile, isFolder, same, sameContent, type Change, type Version } from './version';
 
 /** The path no longer holds what the write was planned against. */
@@ -43,72 +46,94 @@ export function withFolders(versions: FileVersions, writes: readonly Write[]): W
   });
 }
 
+/** The writes of one plan. Each is marked before and after it is made, so only what was done is ever taken back. */
 export class Writes {
   /** Every change that has been made to the disk, in order. */
   readonly made: Change[] = [];
-  /** Grows just before anything is touched, which tells a write that failed its checks from one that failed halfway. */
-  attempts = 0;
+  /** Reads the files without copying them, which needs no room in Belay's home. */
+  private readonly reader: FileVersions;
 
   /** A running sandbox has mounts on the `mounted` files, which a rename would take away. */
   constructor(
     private readonly versions: FileVersions,
+    private readonly writes: Write[],
+    private readonly progress: Progress,
     private readonly mounted: ReadonlySet<string>,
-  ) {}
+  ) {
+    this.reader = new FileVersions(versions.roots, versions.workspace, { ...versions.store, keep: sha256 });
+  }
 
   /** Checks what the path holds, and changes it. Resolves to what it holds then. Throws the cause as a phrase. */
-  async make(write: Write): Promise<Version | undefined> {
-    const { versions } = this;
+  async make(write: Write, index: number): Promise<Version | undefined> {
+    const { versions, reader } = this;
     const { path, from, to, unsaved } = write;
     const unreachable = versions.whyUnreachable(path);
     if (unreachable) throw new Error(unreachable);
-    const now = unsaved ? await versions.current(path) : versions.saved(path);
+    const now = unsaved ? await versions.current(path) : reader.saved(path);
+    if (!now && statOf(path)) throw new Error('a file has its name in other upper or lower case');
     // A hard link may have brought this file along already.
     if (!unsaved && (same(now, to) || (!from && isFolder(now) && isFolder(to)))) return now;
     // The permissions of a folder that is removed do not matter.
     if (!same(now, from) && !(isFolder(now) && isFolder(from))) throw new ChangedMeanwhile();
     if (now?.hash && !versions.isStored(now)) throw new Error('it is too large or cannot be read');
-    this.attempts++;
-    return this.put(unsaved ? await this.throughBuffer(write) : write);
+    this.progress.mark(index, 'begun');
+    const made = this.put(unsaved ? await this.throughBuffer(write) : write);
+    this.writes[index] = { ...write, to: made };
+    this.progress.mark(index, 'made');
+    return made;
   }
 
   /** Folders get their exact permissions last, since those may forbid writing the files in them. */
-  setFolderModes(writes: readonly Write[]): void {
-    for (const { path, to, usualMode } of writes.toReversed()) {
-      if (to && isFolder(to) && !usualMode && this.versions.stat(path)?.isDirectory()) setMode(path, to);
+  setFolderModes(side: 'from' | 'to', indexes: readonly number[]): void {
+    for (const { path, usualMode, [side]: version } of indexes.flatMap((index) => this.writes[index] ?? []).reverse()) {
+      if (version && isFolder(version) && !usualMode && this.reader.stat(path)?.isDirectory()) setMode(path, version);
     }
+  }
+
+  /** The indexes of the writes that have been begun or made. */
+  touched(): number[] {
+    return [...this.writes.keys()].filter((index) => this.progress.of(index) !== 'untouched');
   }
 
   /**
-   * Takes back whatever part of these writes was made. What the user has changed in a file since is kept.
+   * Takes back these writes, as far as they were made. What the user has changed in a file since is kept.
    * Resolves to the paths that could not be put back, each with its error.
    */
-  async takeBack(writes: readonly Write[]): Promise<Map<string, unknown>> {
+  async takeBack(indexes = this.touched()): Promise<Map<string, unknown>> {
     const stuck = new Map<string, unknown>();
-    const reversed = writes.toReversed().map((write) => ({ ...write, from: write.to, to: write.from }));
-    for (const write of writes.toReversed()) {
+    for (const index of indexes.toReversed()) {
+      const write = this.writes[index];
+      if (!write || this.progress.of(index) === 'untouched') continue;
       try {
-        if (!this.versions.whyUnreachable(write.path)) await this.takeBackOne(write);
+        if (!this.versions.whyUnreachable(write.path)) await this.takeBackOne(write, index);
+        this.progress.mark(index, 'untouched');
       } catch (error) {
         // A folder that someone has put files in since simply stays.
-        if (codeOf(error) !== 'ENOTEMPTY') stuck.set(write.path, error);
+        if (codeOf(error) === 'ENOTEMPTY') this.progress.mark(index, 'untouched');
+        else stuck.set(write.path, error);
       }
     }
-    this.setFolderModes(reversed);
+    this.setFolderModes('from', indexes);
     return stuck;
   }
 
-  private async takeBackOne(write: Write): Promise<void> {
-    const { versions } = this;
-    const { path, from, to, twin, unlink } = write;
-    removeDrafts(versions.store, write);
-    const now = versions.saved(path);
-    // One half of a swap between a file and a folder finds the other kind there when that half was never made.
-    if (!to && now && isFolder(now) !== isFolder(from)) return;
-    if (!from && (!now || isFolder(now) !== isFolder(to))) return;
-    const untouched = sameContent(now, from) || sameContent(now, to) || (from && isTorn(versions.store, write, now));
-    const back = untouched ? from : await carry(versions, { path, from: to, to: from }, now);
-    if (typeof back === 'string') throw new Error('it has been changed since');
-    if (!same(now, back)) this.put({ path, from: now, to: back, twin, unlink });
+  private async takeBackOne(write: Write, index: number): Promise<void> {
+    const { versions, progress } = this;
+    const { path, from, to, twin, unlink, unsaved } = write;
+    const wasMade = progress.of(index) === 'made';
+    if (!wasMade) removeDrafts(versions.store, write, progress.stoppedAt);
+    const now = this.reader.saved(path);
+    const torn = !wasMade && fileIsTorn(versions.store, write, path, progress.stoppedAt);
+    let back = from;
+    if (!torn && !sameContent(now, from) && !sameContent(now, to)) {
+      // The editor saves a buffer whole or not at all, so this one was not saved.
+      if (!wasMade && unsaved) return;
+      const merged = wasMade ? await carry(versions, { path, from: to, to: from }, versions.saved(path)) : 'overlap';
+      if (typeof merged === 'string') throw new Error('it has been changed since');
+      back = merged;
+    }
+    progress.mark(index, 'begun');
+    this.put({ path, from: now, to: back, twin, unlink });
   }
 
   private put(write: Write): Version | undefined {

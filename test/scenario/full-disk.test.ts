@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { testEnvironment } from '../support/environment';
+import { tempFolder } from '../support/folders';
 import { runTurn, smallDisk } from '../support/kills';
 import { belay, call } from '../support/scenario';
 import { edit, run, treeOf, write } from '../support/staging';
@@ -100,5 +101,28 @@ describe('on a disk that fills up', () => {
       ]);
       assert.deepEqual(treeOf(disk.outside), before);
     }
+  });
+
+  it("an edit that fills a disk which the workspace shares with Belay's home is made whole or taken back", async () => {
+    const shared = tempFolder({
+      'work/a': 'a\n'.repeat(450),
+      'home/settings.json': '{"belay.context.repoMapTokens": 0}',
+    });
+    const environment = { roots: [{ path: path.join(shared, 'work') }], home: path.join(shared, 'home') };
+    disk = await smallDisk(shared, 8192, environment.roots[0].path);
+    const options = { wrap: disk.wrap, env: { NODE_DISABLE_COMPILE_CACHE: '1' } };
+    const [before, after] = ['a\n'.repeat(450), 'b\n'.repeat(100_000)];
+    const patch = `*** Begin Patch\n*** Update File: a\n${'-a\n'.repeat(450)}${'+b\n'.repeat(100_000)}*** End Patch`;
+    const outcomes = new Set();
+    for (const free of [560, 680, 800, 1400]) {
+      fs.writeFileSync(path.join(disk.outside, 'work/a'), before);
+      for (const name of ['snapshots', 'workspaces'])
+        fs.rmSync(path.join(disk.outside, 'home', name), { recursive: true, force: true });
+      disk.fill(free);
+      await runTurn(environment, [call('apply_patch', { patch })], [], options);
+      const text = fs.readFileSync(path.join(disk.outside, 'work/a'), 'utf8');
+      outcomes.add(text === before ? 'taken back' : text === after ? 'made' : `torn with ${free} KB free`);
+    }
+    assert.deepEqual([...outcomes], ['taken back', 'made']);
   });
 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { choicesFile } from '../../../src/conversation/choices';
+import { Choices, choicesFile } from '../../../src/conversation/choices';
 import { newMark } from '../../../src/store/lock';
 import { mountedFiles } from '../../../src/store/postings';
 import { writesSince } from '../../../src/versions/write-log';
@@ -30,6 +30,7 @@ describe('what an earlier Belay stored', () => {
 
   it("opens as a writer's plan of format 1", async () => {
     place('plan-v1.json', w.environment.home, 'writes/0123456789abcdef.json');
+    writeFiles(w.environment.home, { 'writes/0123456789abcdef.progress': Buffer.from([2, 2, 1]) });
     fs.mkdirSync(w.at('d'));
     assert.equal((await w.writer.recover()).length, 1);
     assert.deepEqual(contents(w.root), ['a 100644 old\n']);
@@ -42,6 +43,16 @@ describe('what an earlier Belay stored', () => {
     await w.own.recover();
     await w.undo();
     assert.deepEqual(contents(w.root), ['a 100644 old\n', 'empty 40755']);
+  });
+
+  it('is not replaced when a newer Belay wrote it', () => {
+    const text = '{"version":2,"data":{"draft":"mine"}}';
+    writeFiles(w.log.folder, { 'choices.json': text });
+    const choices = new Choices(choicesFile(w.log.folder), { redact: (text) => ({ text }) });
+    choices.load();
+    choices.setMode('auto');
+    assert.match(choices.problem, /a newer Belay wrote it/);
+    assert.equal(fs.readFileSync(path.join(w.log.folder, 'choices.json'), 'utf8'), text);
   });
 
   it('opens as a record of writes, a posting and choices of format 1', () => {

@@ -1,13 +1,15 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import path from 'node:path';
 import { promiseHooks } from 'node:v8';
+import { sha256 } from '../../../src/store/files';
 import { mountPostings } from '../../../src/store/postings';
 import { writeEdits } from '../../../src/undo/write-edits';
-import { openPlans, writesSince } from '../../../src/versions/write-log';
+import { openPlans, planFile, planPath, progressPath, writesSince } from '../../../src/versions/write-log';
 import { checkpointed, contents } from '../../support/checkpoints';
-import { writeFiles } from '../../support/folders';
+import { tempFolder, writeFiles } from '../../support/folders';
 
 describe('the writer', () => {
   let w;
@@ -98,5 +100,82 @@ describe('the writer', () => {
       posting.withdraw();
     }
     assert.deepEqual([w.read('mounted'), new Set(renamed)], ['b', new Set(['plain'])]);
+  });
+
+  it('goes on with an undo when the editor cannot save one of its files', async () => {
+    open({ a: 'a', z: 'z\n\n' });
+    await edits({ path: 'a', before: 'a', after: 'A' }, { path: 'z', before: 'z\n\n', after: 'Z\n\n' });
+    const { workspace } = w.versions;
+    const { readText } = workspace;
+    Object.assign(workspace, {
+      unsaved: () => new Map([[w.at('z'), 'Z\n\ntyped']]),
+      readText: async (file) => (file === w.at('z') ? { text: 'Z\n\ntyped', unsaved: true } : readText(file)),
+      saveBuffer: () => Promise.reject(new Error('the editor could not save it')),
+    });
+    const { left } = await w.undo();
+    assert.deepEqual([w.read('a'), w.read('z'), left[0].reason], ['a', 'Z\n\n', 'the editor could not save it']);
+  });
+
+  it('undoes a rename that changed only case, where the file system ignores case', async () => {
+    open({ Foo: 'only copy' });
+    await w.command('mv Foo foo');
+    const { lstatSync, realpathSync } = fs;
+    const { native } = realpathSync;
+    const folded = (file) => (file === w.at('Foo') && fs.readdirSync(w.root).includes('foo') ? w.at('foo') : file);
+    fs.lstatSync = (file, ...rest) => lstatSync(folded(file), ...rest);
+    realpathSync.native = (file) => native(folded(file));
+    syncBuiltinESMExports();
+    await w.undo().finally(() => {
+      [fs.lstatSync, realpathSync.native] = [lstatSync, native];
+      syncBuiltinESMExports();
+    });
+    assert.deepEqual(contents(w.root), ['Foo 100644 only copy']);
+  });
+
+  describe('after a crash', () => {
+    /** Leaves the plan of a process that has ended, whose writes had got as far as `marks` say. */
+    function crashed(writes, marks, roots = w.environment.roots) {
+      const { home } = w.environment;
+      planFile(planPath(home, 'dead')).write({ id: 'dead', roots, conversation: w.log.folder, kind: 'edit', writes });
+      fs.writeFileSync(progressPath(home, 'dead'), Buffer.from(marks));
+      for (const file of [planPath, progressPath]) fs.utimesSync(file(home, 'dead'), 1000, 1000);
+    }
+    const change = (name, from, to) => ({ path: w.at(name), from: from && version(from), to: to && version(to) });
+
+    it('takes back nothing that it had not begun, even where the user has since made the same change', async () => {
+      open({ made: 'new', edited: 'new', created: 'new' });
+      const never = [change('edited', 'old', 'new'), change('created', undefined, 'new'), change('deleted', 'old')];
+      crashed([change('made', 'old', 'new'), ...never], [2, 0, 0, 0]);
+      assert.match((await w.writer.recover(w.log))[0].message, /taken back whole/);
+      assert.deepEqual(contents(w.root), ['created 100644 new', 'edited 100644 new', 'made 100644 old']);
+    });
+
+    it('does not take what the user has shortened since for a torn file', async () => {
+      open({ f: 'a\nb\n' });
+      crashed([change('f', 'a\nb\nc\nd\n', 'a\n')], [1]);
+      assert.match(
+        (await w.writer.recover(w.log))[0].message,
+        /could not be put back: f \(it has been changed since\)/,
+      );
+      assert.equal(w.read('f'), 'a\nb\n');
+    });
+
+    it('keeps what the user has written to a hard link of the file that was behind its stand-in', async () => {
+      open({ twin: 'old\nmine\n', a: 'new\n' });
+      fs.linkSync(w.at('twin'), w.at(`.belay-${sha256('a').slice(0, 12)}.old`));
+      crashed([change('a', 'old\n', 'new\n')], [1]);
+      await w.writer.recover(w.log);
+      assert.deepEqual(contents(w.root), ['a 100644 old\nmine\n', 'twin 100644 old\nmine\n']);
+    });
+
+    it('takes back a plan that reaches into another folder, and no checkpoint counts that plan as made', async () => {
+      open({ a: 'old' });
+      const other = tempFolder({ b: 'new' });
+      const there = { path: path.join(other, 'b'), from: version('old'), to: version('new') };
+      crashed([there, change('a', 'old', 'new')], [2, 0], [...w.environment.roots, { name: 'other', path: other }]);
+      await w.command('echo third > a');
+      await w.undo();
+      assert.deepEqual([w.read('a'), fs.readFileSync(there.path, 'utf8')], ['old', 'old']);
+    });
   });
 });
