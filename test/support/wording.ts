@@ -8,7 +8,7 @@ import { REPOSITORY } from './folders';
 const NOT_FOR_MODELS = [
   /^(cli|webview)\//,
   // The catalogue by which sentences are translated for the user.
-  /^protocol\/host-templates/,
+  /^wording\/host-templates/,
   // Word lists, grammar queries and a separate program.
   /^(policy\/tool-vocabulary|syntax\/languages|mcp\/example\/)/,
 ];
