@@ -79,15 +79,7 @@ export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] 
     left.set(entry.path, 'A folder with files that stay is in its place.');
     entries.delete(entry);
   }
-  // Outputs may be built from any staged file, so they are written with the last one.
-  const isLast = [...layer.entries.values()].every(
-    (entry) => entries.has(entry) || !(entry.base?.hash ?? entry.staged?.hash),
-  );
-  for (const output of isLast && (!picks || entries.size) ? layer.outputs.values() : []) {
-    const caution = named.has(output.path) ? undefined : outputCaution(sync, output);
-    if (caution) left.set(output.path, caution);
-    else outputs.add(output);
-  }
+  if (!picks || entries.size) for (const output of outputsWith(sync, entries, named, left)) outputs.add(output);
 
   const refused = [...left].map(([path, reason]) => ({ path, name: displayPath(needs.roots, path), reason }));
   if (!entries.size && !outputs.size) return { applied: [], left: refused };
@@ -105,8 +97,10 @@ export async function acceptAs(sync: LayerSync, entry: Entry, to: Change['to']):
   if (source && sync.conflicts.has(source.path))
     throw new Refusal('not_staged', 'A rename that is in conflict is accepted or rejected whole.');
   const folders = from ? [] : layer.above(entry.path).filter(({ staged }) => staged);
-  const others = [...folders, ...(source ? leftBehind(sync, entry) : [])].map(changeOf);
-  return apply(sync, [...others, { path: entry.path, from, to, movedFrom: source?.path }], []);
+  const others = [...folders, ...(source ? leftBehind(sync, entry) : [])];
+  const outputs = same(to, entry.staged) ? outputsWith(sync, new Set([entry, ...others])) : [];
+  const changes = [...others.map(changeOf), { path: entry.path, from, to, movedFrom: source?.path }];
+  return apply(sync, changes, await withRemovals(sync, outputs));
 }
 
 /** All entries but for the new folders that hold others. Those are made only once something in them is accepted. */
@@ -126,6 +120,26 @@ function changeOf({ path, base, staged }: Entry): Change {
 }
 
 /** Adds to each output the paths of the user's that it deletes. */
+/**
+ * Outputs may be built from any staged file, so they are written when the `accepted` entries are the last. One with a
+ * caution must be `named`, and is otherwise added to `left`.
+ */
+function outputsWith(
+  sync: LayerSync,
+  accepted: ReadonlySet<Entry>,
+  named: ReadonlySet<string> = new Set(),
+  left = new Map<string, string>(),
+): Output[] {
+  const { entries, outputs } = sync.layer;
+  if ([...entries.values()].some((entry) => !accepted.has(entry) && (entry.base?.hash ?? entry.staged?.hash)))
+    return [];
+  return [...outputs.values()].filter((output) => {
+    const caution = named.has(output.path) ? undefined : outputCaution(sync, output);
+    if (caution) left.set(output.path, caution);
+    return !caution;
+  });
+}
+
 async function withRemovals(sync: LayerSync, outputs: Output[]): Promise<(Output & { removals: string[] })[]> {
   const plain = outputs.map((output) => ({ ...output, removals: output.change === 'delete' ? [output.path] : [] }));
   const merged = plain.filter(({ path, change, folder }) => change === 'write' && folder && sync.versions.stat(path));

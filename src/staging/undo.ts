@@ -1,6 +1,7 @@
 // Undo and redo where staged work is involved. The user's own files and the files as staged mode shows them are planned
 // apart, each with the changes that were made to it. Whatever then differs between the two is what stays staged.
 import path from 'node:path';
+import { attempt } from '../common/errors';
 import type { Logged } from '../protocol/events';
 import { changesOf, type CallChanges, type ChangeRange } from '../undo/history';
 import { planRedo, planUndo, type Plan, type Restoration } from '../undo/plan';
@@ -9,9 +10,9 @@ import { FileVersions } from '../versions/file-versions';
 import { folderVersion, fromLogged, isFolder, same, type Version } from '../versions/version';
 import { displayPath, foldersAbove } from '../workspace/paths';
 import { copyContent } from './log-work';
+import { ignoreTest } from './lookup';
 import { removeWrittenSince, writtenSince } from './outputs';
 import type { LayerSync } from './sync';
-import { ignoreTest } from './lookup';
 
 /** The files as staged mode shows them, for undo's planner. Paths that are not in `staged` are the user's own. */
 class StagedVersions extends FileVersions {
@@ -110,21 +111,35 @@ export async function restoreWithLayer(
     else files.push(file);
     copyContent(needs.writer.versions, versions, file.staged?.to);
   }
-  const restored = await restore(needs.writer, journal, { ...plan, files, blocked }, picked);
+  // The layer is stored before the undo is logged, so that a crash cannot leave work staged that counts as undone.
+  const [before, logLength] = [new Map(layer.entries), journal.events.length];
+  const restored = await restore(needs.writer, journal, { ...plan, files, blocked }, picked, (done) =>
+    restoreLayer(sync, plan, done),
+  ).catch((error: unknown) => {
+    if (!journal.events.slice(logLength).some(({ type }) => type === 'files_restored')) {
+      layer.entries = before;
+      attempt(() => layer.save());
+    }
+    throw error;
+  });
   if (!plan.layer || (!restored.done.length && restored.left.length)) return restored;
+  for (const output of [...layer.outputs.values()]) removeWrittenSince(sync, output, plan.layer.since);
+  return { ...restored, outputs: plan.layer.outputs };
+}
 
+async function restoreLayer(sync: LayerSync, plan: Plan, done: readonly Restoration[]): Promise<void> {
+  const { layer, versions, journal } = sync;
   const logged = journal.events.flatMap((event) => (event.type === 'files_staged' ? event.files : []));
   const lastLogged = new Map(logged.map((file) => [file.path, file]));
-  for (const { path: target, staged, onlyStaged } of restored.done) {
+  for (const { path: target, staged, onlyStaged } of done) {
     if (!staged) continue;
     const entry = layer.entries.get(target);
     const { unseen, movedFrom, raced } = { ...lastLogged.get(target), ...entry };
     const base = entry && onlyStaged ? (entry.earlierBase ?? entry.base) : await versions.current(target);
     layer.set({ path: target, base, staged: staged.to, unseen, movedFrom, raced });
   }
-  for (const { path: target, to } of plan.layer.folders) await stageFolder(sync, target, to);
-  for (const output of [...layer.outputs.values()]) removeWrittenSince(sync, output, plan.layer.since);
-  return { ...restored, outputs: plan.layer.outputs };
+  for (const { path: target, to } of plan.layer?.folders ?? []) await stageFolder(sync, target, to);
+  layer.save();
 }
 
 /**

@@ -32,7 +32,7 @@ export function isStagedAgain(restoration: Restoration): boolean {
 }
 
 /**
- * Writes the user's files. What the plan has for the staging layer is logged here, and the caller stores it there.
+ * Writes the user's files. What the plan has for the staging layer is logged here, once `stage` has stored it there.
  * Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged.
  */
 export async function restore(
@@ -40,6 +40,7 @@ export async function restore(
   journal: Journal,
   plan: Plan,
   picked: (restoration: Restoration) => boolean = unheld,
+  stage?: (done: readonly Restoration[]) => Promise<void>,
 ): Promise<Restored> {
   const { versions } = writer;
   const { calls, redo } = plan;
@@ -62,6 +63,7 @@ export async function restore(
         const written = new Map(changes.map((change) => [change.path, change]));
         const files = done.filter(isWritten).map((restoration) => logged(restoration, written.get(restoration.path)));
         const remnants = calls.length ? undefined : await remnantsAfter(versions, journal.events, done, redo);
+        await stage?.(done);
         const staged = plan.layer && done.flatMap(loggedStaged);
         return { type: 'files_restored', calls, redo, files, staged, left: left.map(({ path }) => path), remnants };
       },

@@ -120,7 +120,7 @@ describe('staged mode in the editor', function () {
   });
 
   it('takes a review from a rejection, through a conflict and a reload, to a rerun of the tests', async () => {
-    await stageTheFix();
+    await stageTheFix(IGNORED_OUTPUT);
 
     // A rejection, a comment and a hand edit reach an agent that goes on changing the same file.
     let goOn;

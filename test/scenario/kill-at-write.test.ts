@@ -81,6 +81,19 @@ describe('after kill -9 at any write', function () {
     });
   });
 
+  it('of an undo of staged work, nothing stays staged that counts as undone', async () => {
+    const { environment, folder, start } = await project();
+    await runTurn(environment, [patch], ['--mode', 'staged']);
+    const restore = saveState(environment);
+    let write = 0;
+    while ((restore(), await belay(environment, ['undo'], killAt(++write))).signal === 'SIGKILL') {
+      await belay(environment, ['undo']);
+      assert.match((await belay(environment, ['apply'])).stdout, /^Nothing is staged/, `write ${write}`);
+      assert.deepEqual(treeOf(folder), start);
+    }
+    assert.ok(write > 3);
+  });
+
   /** Kills the patch once a.txt has its new text, and before the other files have theirs. */
   async function halfPatched() {
     const made = await project();

@@ -59,4 +59,13 @@ describe('what staged mode takes for an output', () => {
     await stage.accept([{ path: at('table.csv') }, { path: at('data') }]);
     assert.deepEqual([read('table.csv'), fs.existsSync(at('data'))], ['b\n', false]);
   });
+
+  it('are written with the last hunk of the last file', async () => {
+    const s = await staged({ files: { 'a.txt': '1\n2\n3\n', '.gitignore': 'dist/\n' } });
+    await s.act(run('sed -i s/[13]/x/ a.txt; mkdir dist; echo built > dist/out'));
+    await s.stage.acceptPart(s.at('a.txt'), { from: '1\n2\n3\n', to: 'x\n2\n3\n' });
+    assert.equal(fs.existsSync(s.at('dist')), false);
+    await s.stage.acceptPart(s.at('a.txt'), { from: 'x\n2\n3\n', to: 'x\n2\nx\n' });
+    assert.deepEqual([s.read('dist/out'), await s.stage.changes()], ['built\n', { files: [], outputs: [] }]);
+  });
 });
