@@ -3,7 +3,7 @@ import { lastEvent } from '../common/events';
 import { plural } from '../common/text';
 import type { Conversation } from '../conversation/conversation';
 import { lastChangedTurn, partlyUndoneTurn, type CallChanges } from '../undo/history';
-import { hasWork, type Plan, type Restoration } from '../undo/plan';
+import { hasWork, type Restoration, type UndoPlan } from '../undo/plan';
 import { isStagedAgain, shortfalls, unheld, type Restored } from '../undo/restore';
 import { describeReceipt } from '../wording/receipts';
 import { EXIT, positiveInteger, type Command, type Invocation } from './command';
@@ -42,7 +42,7 @@ async function undo(conversation: Conversation, own: Invocation['own'], wanted?:
   for (const { message } of interrupted) say(message);
   // Taking back an edit that was cut short is part of undoing its turn, so no earlier turn is undone in its place.
   const cutShort = interrupted.some(({ conversation: folder, kind }) => folder === log.folder && kind === 'edit');
-  const planOf = (turn = 0): Promise<Plan> => conversation.undo.plan({ turn }, own.redo === true);
+  const planOf = (turn = 0): Promise<UndoPlan> => conversation.undo.plan({ turn }, own.redo === true);
   let turn = wanted ?? (cutShort && !own.redo ? lastEvent(log.events, 'turn_started')?.turn : undefined);
   const picked = own.force ? (): boolean => true : unheld;
   // Files that the last undo left come first, once they can be restored or `--force` picks them.

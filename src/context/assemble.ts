@@ -4,7 +4,7 @@ import { textOf } from '../common/messages';
 import type { Message } from '../protocol/messages';
 import type { ModelRequest, ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
-import type { ContextItem, Layer } from '../protocol/report';
+import type { ContextItem, ContextLayer } from '../protocol/report';
 import type { Section } from '../protocol/shaping';
 import type { Root } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';
@@ -115,7 +115,7 @@ export function entryItem(entry: HistoryEntry, setting: AssemblyInput, sent: boo
   return { ...item, verdict: 'kept', reason: whyKept(entry, moment) };
 }
 
-function layerOf(entry: HistoryEntry, moment: Moment): Layer {
+function layerOf(entry: HistoryEntry, moment: Moment): ContextLayer {
   if (isRequest(entry, moment)) return 'message';
   if (entry.kind === 'result') return entry.result?.facts?.kind === 'read' ? 'files' : 'history';
   if (isRecent(entry, moment)) return 'recent';

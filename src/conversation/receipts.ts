@@ -13,7 +13,7 @@ import type { Stage } from '../protocol/staging';
 import type { CallWrapper } from '../protocol/tool';
 import { Ledger } from '../runtime/ledger';
 import type { Checkpoints } from '../undo/checkpoints';
-import type { Content, Fingerprints } from '../undo/fingerprint';
+import type { FileHash, Fingerprints } from '../undo/fingerprint';
 
 export interface Receipts {
   /** Logs a receipt for each build command. */
@@ -46,7 +46,7 @@ export function openReceipts(needs: Needs): Receipts {
   const awaited = new Set<Promise<void>>();
 
   /** Files that cannot be surveyed have no fingerprint, which makes a receipt stale. */
-  async function survey(layers: (Content[] | Promise<Content[]>)[], probes: string[] = []): Promise<Fingerprints> {
+  async function survey(layers: (FileHash[] | Promise<FileHash[]>)[], probes: string[] = []): Promise<Fingerprints> {
     try {
       return await needs.checkpoints.fingerprints({
         layers: await Promise.all(layers.map(async (one) => one)),

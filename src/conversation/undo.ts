@@ -2,7 +2,7 @@
 import type { Journal } from '../protocol/journal';
 import type { HostStage } from '../staging/stage';
 import { changesOf, type CallChanges, type ChangeRange } from '../undo/history';
-import { planRedo, planUndo, type Plan, type Restoration } from '../undo/plan';
+import { planRedo, planUndo, type Restoration, type UndoPlan } from '../undo/plan';
 import { restore, unheld, type Restored } from '../undo/restore';
 import type { Writer } from '../versions/writer';
 
@@ -20,7 +20,7 @@ export class ConversationUndo {
   }
 
   /** Changes no file. Where the staging layer would change, it stops the jobs that could still write there. */
-  async plan(range: ChangeRange, redo = false): Promise<Plan> {
+  async plan(range: ChangeRange, redo = false): Promise<UndoPlan> {
     const calls = await this.changes(range);
     if (this.stage.exists() || calls.some(({ kind }) => kind !== 'direct'))
       return (await this.stage.load()).review.planUndo(range, redo);
@@ -28,7 +28,7 @@ export class ConversationUndo {
   }
 
   /** Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged. */
-  async carryOut(plan: Plan, picked: (restoration: Restoration) => boolean = unheld): Promise<Restored> {
+  async carryOut(plan: UndoPlan, picked: (restoration: Restoration) => boolean = unheld): Promise<Restored> {
     if (plan.layer) return (await this.stage.load()).review.restore(plan, picked);
     return restore(this.writer, this.journal, plan, picked);
   }

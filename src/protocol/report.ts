@@ -1,8 +1,8 @@
 import * as z from 'zod';
 
 /** Budgets, not an order: the messages themselves stay chronological. */
-export const Layer = z.enum(['instructions', 'message', 'recent', 'state', 'files', 'history']);
-export type Layer = z.infer<typeof Layer>;
+export const ContextLayer = z.enum(['instructions', 'message', 'recent', 'state', 'files', 'history']);
+export type ContextLayer = z.infer<typeof ContextLayer>;
 
 export const Verdict = z.enum(['kept', 'digested', 'summarised', 'dropped', 'redacted', 'deferred']);
 export type Verdict = z.infer<typeof Verdict>;
@@ -11,7 +11,7 @@ export type Verdict = z.infer<typeof Verdict>;
 export interface ContextItem {
   /** The same in every step's report. For a message it is its handle, such as `#12`. */
   id: string;
-  layer: Layer;
+  layer: ContextLayer;
   source: string;
   /** What it takes in the request. */
   tokens: number;

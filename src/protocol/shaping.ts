@@ -2,12 +2,12 @@
 import * as z from 'zod';
 import { TextPart } from './messages';
 import { Usage } from './model';
-import { Layer, Verdict } from './report';
+import { ContextLayer, Verdict } from './report';
 
 /** A text that stands outside the history: the system text, an instruction file, a pin, the repo map. */
 export const Section = z.object({
   id: z.string(),
-  layer: Layer,
+  layer: ContextLayer,
   source: z.string(),
   /** The file that it came from, as shown to people. */
   path: z.string().optional(),

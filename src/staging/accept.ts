@@ -3,9 +3,9 @@ import { Refusal } from '../common/errors';
 import type { StagedPick } from '../protocol/staging';
 import { isFolder, same, type Change } from '../versions/version';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
-import { apply, type Outcome } from './apply';
+import { apply, type ApplyOutcome } from './apply';
 import { removalsIn } from './hidden';
-import type { Entry, Layer, Output } from './layer';
+import type { Layer, LayerEntry, Output } from './layer';
 import { cautionOf, outputCaution, outputsAt, versionOf } from './listing';
 import { renamesOf, sourceOf } from './renames';
 import type { LayerSync } from './sync';
@@ -15,7 +15,7 @@ export const MOVED_ON = 'It has changed again since it was shown.';
 export interface Picked {
   /** The path under which it is listed. */
   path: string;
-  entries: Entry[];
+  entries: LayerEntry[];
   outputs: Output[];
   /** It is no longer at the version that was picked. */
   movedOn: boolean;
@@ -41,10 +41,10 @@ export function resolvePicks(sync: LayerSync, picks: readonly StagedPick[]): Pic
 }
 
 /** Without `picks`, it takes all that has no conflict and no caution. */
-export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] | undefined): Promise<Outcome> {
+export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] | undefined): Promise<ApplyOutcome> {
   const { layer, conflicts, needs } = sync;
   const left = new Map<string, string>();
-  const [entries, outputs] = [new Set<Entry>(picks ? [] : withoutParents(layer)), new Set<Output>()];
+  const [entries, outputs] = [new Set<LayerEntry>(picks ? [] : withoutParents(layer)), new Set<Output>()];
   const picked = resolvePicks(sync, picks ?? []);
   const named = new Set(picked.map(({ path }) => path));
   for (const found of picked) {
@@ -58,7 +58,7 @@ export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] 
   // A rename's old name goes exactly when its new name is written.
   const renames = renamesOf(layer);
   for (const entry of entries) if (renames.has(entry.path)) entries.delete(entry);
-  const obstacle = (entry: Entry): string | undefined =>
+  const obstacle = (entry: LayerEntry): string | undefined =>
     conflicts.get(entry.path) ?? (named.has(entry.path) ? undefined : cautionOf(sync, entry));
   for (const entry of [...entries]) {
     const above = layer.above(entry.path);
@@ -89,7 +89,7 @@ export async function acceptPicks(sync: LayerSync, picks: readonly StagedPick[] 
 }
 
 /** Accepts a file with other content than is staged for it. The rest of its change stays staged. */
-export async function acceptAs(sync: LayerSync, entry: Entry, to: Change['to']): Promise<Outcome> {
+export async function acceptAs(sync: LayerSync, entry: LayerEntry, to: Change['to']): Promise<ApplyOutcome> {
   const { layer, versions } = sync;
   const from = await versions.current(entry.path);
   // A file that is moved over another keeps its old name until all of its lines are accepted.
@@ -104,18 +104,18 @@ export async function acceptAs(sync: LayerSync, entry: Entry, to: Change['to']):
 }
 
 /** All entries but for the new folders that hold others. Those are made only once something in them is accepted. */
-function withoutParents({ entries, outputs }: Layer): Entry[] {
+function withoutParents({ entries, outputs }: Layer): LayerEntry[] {
   const [ofEntries, ofOutputs] = [entries, outputs].map((all) => new Set([...all.keys()].flatMap(foldersAbove)));
   return [...entries.values()].filter(({ path, base }) => !!base || !ofEntries?.has(path) || ofOutputs?.has(path));
 }
 
 /** The deletions that go with a renamed file: its old name, and the folders that were deleted around that. */
-function leftBehind({ layer }: LayerSync, entry: Entry): Entry[] {
+function leftBehind({ layer }: LayerSync, entry: LayerEntry): LayerEntry[] {
   const source = sourceOf(layer, entry);
   return source ? [source, ...layer.above(source.path).filter(({ staged }) => !staged)] : [];
 }
 
-function changeOf({ path, base, staged }: Entry): Change {
+function changeOf({ path, base, staged }: LayerEntry): Change {
   return { path, from: base, to: staged };
 }
 
@@ -126,7 +126,7 @@ function changeOf({ path, base, staged }: Entry): Change {
  */
 function outputsWith(
   sync: LayerSync,
-  accepted: ReadonlySet<Entry>,
+  accepted: ReadonlySet<LayerEntry>,
   named: ReadonlySet<string> = new Set(),
   left = new Map<string, string>(),
 ): Output[] {

@@ -16,38 +16,42 @@ import { fileIsTorn, type Write } from '../versions/put';
 import { Change, fromLogged, isFile, isFolder, same } from '../versions/version';
 import { recordWrites } from '../versions/write-log';
 import { ChangedMeanwhile, inSafeOrder } from '../versions/writes';
-import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
-import { copyContent } from './log-work';
 import { statOf } from '../workspace/file-state';
+import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { Output } from './layer';
+import { copyContent } from './log-work';
 import type { StagingNeeds } from './needs';
 import { applyOutput } from './outputs';
 import type { LayerParts } from './upper';
 
 /** With `movedFrom`, another step deletes the file's old name. */
-const Step = Change.extend({ movedFrom: z.string().optional() });
-type Step = z.infer<typeof Step>;
+const AcceptedChange = Change.extend({ movedFrom: z.string().optional() });
+type AcceptedChange = z.infer<typeof AcceptedChange>;
 
-const Request = z.object({
+const ApplyRequest = z.object({
   callId: z.string(),
-  steps: z.array(Step),
+  steps: z.array(AcceptedChange),
   outputs: z.array(Output.extend({ removals: z.array(z.string()) })),
 });
-type Request = z.infer<typeof Request>;
+type ApplyRequest = z.infer<typeof ApplyRequest>;
 
 interface Applier extends LayerParts {
   needs: StagingNeeds;
   journal: Journal;
 }
 
-export type Outcome = Omit<Applied, 'complete'>;
+export type ApplyOutcome = Omit<Applied, 'complete'>;
 
-function requestFile({ layer }: Applier): StateFile<Request> {
-  return stateFile(layer.applyFile, 1, Request);
+function requestFile({ layer }: Applier): StateFile<ApplyRequest> {
+  return stateFile(layer.applyFile, 1, ApplyRequest);
 }
 
 /** Throws a `Refusal` when a file cannot be written, after putting back those that were. */
-export function apply(applier: Applier, steps: Step[], outputs: Request['outputs']): Promise<Outcome> {
+export function apply(
+  applier: Applier,
+  steps: AcceptedChange[],
+  outputs: ApplyRequest['outputs'],
+): Promise<ApplyOutcome> {
   const request = { callId: APPLY_PREFIX + randomBytes(6).toString('hex'), steps, outputs };
   try {
     applier.layer.save();
@@ -88,7 +92,7 @@ export function afterWriting(names: readonly string[], error: unknown): unknown 
  * other hard links. Then its old name is removed, and then it gets its edit. Where something is in the way, it is
  * written anew.
  */
-function withRenames(versions: FileVersions, writes: readonly Write[], steps: readonly Step[]): Write[] {
+function withRenames(versions: FileVersions, writes: readonly Write[], steps: readonly AcceptedChange[]): Write[] {
   const rest = new Map(writes.map((write) => [write.path, write]));
   const first: Write[] = [];
   for (const { path, movedFrom = '' } of steps) {
@@ -104,7 +108,7 @@ function withRenames(versions: FileVersions, writes: readonly Write[], steps: re
 }
 
 class Apply {
-  private readonly left: Outcome['left'] = [];
+  private readonly left: ApplyOutcome['left'] = [];
   /** The paths of the changes that were not made. */
   private readonly open = new Set<string>();
   private readonly moved: Output[] = [];
@@ -113,11 +117,11 @@ class Apply {
 
   constructor(
     private readonly applier: Applier,
-    private readonly request: Request,
+    private readonly request: ApplyRequest,
     private readonly interrupted: boolean,
   ) {}
 
-  async run(): Promise<Outcome> {
+  async run(): Promise<ApplyOutcome> {
     const { layer, journal } = this.applier;
     const { callId, steps, outputs } = this.request;
     // Outputs are not taken back, so they go last, but for those in a folder that a file replaces.
@@ -149,7 +153,7 @@ class Apply {
   }
 
   /** Moves the outputs, makes the changes, and logs both as one call's, which needs no second review. */
-  private async write(outputs: Request['outputs'], changes: readonly Step[]): Promise<void> {
+  private async write(outputs: ApplyRequest['outputs'], changes: readonly AcceptedChange[]): Promise<void> {
     const { needs, journal } = this.applier;
     const { callId } = this.request;
     const found: Difference = { files: [], folders: [], uncovered: [] };
@@ -206,7 +210,7 @@ class Apply {
     return { path, from, to, unsaved: !same(now, saved) };
   }
 
-  private move(output: Request['outputs'][number], found: Difference): void {
+  private move(output: ApplyRequest['outputs'][number], found: Difference): void {
     try {
       this.kept.push(...applyOutput(this.applier, this.applier.needs.writer.versions, output, found));
       this.moved.push(output);
@@ -251,7 +255,7 @@ class Apply {
     }
   }
 
-  private completed(): Step[] {
+  private completed(): AcceptedChange[] {
     return this.request.steps.filter(({ path }) => !this.open.has(path));
   }
 
@@ -260,7 +264,7 @@ class Apply {
     const completed = this.completed();
     const oldNames = new Set(completed.map(({ movedFrom }) => movedFrom));
     const files = completed.filter(({ path, from, to }) => (from?.hash ?? to?.hash) && !oldNames.has(path));
-    const named: Pick<Step, 'path' | 'movedFrom'>[] = [...(files.length ? files : completed), ...this.moved];
+    const named: Pick<AcceptedChange, 'path' | 'movedFrom'>[] = [...(files.length ? files : completed), ...this.moved];
     return named
       .map(({ path, movedFrom }) => (movedFrom ? `${this.nameOf(movedFrom)} → ` : '') + this.nameOf(path))
       .sort();

@@ -1,14 +1,14 @@
 // What is staged for each file: its texts for a diff, and its hash for a receipt.
 import type { StagedContents } from '../protocol/staging';
-import type { Entry } from './layer';
+import type { LayerEntry } from './layer';
+import { ignoreTest } from './lookup';
 import { sourceOf } from './renames';
 import type { LayerParts } from './upper';
-import { ignoreTest } from './lookup';
 
 /**
  * The entry whose file the diff of `entry` starts from: that of a rename's old name, unless the new one is in use too.
  */
-export function diffedAgainst({ layer, versions }: LayerParts, entry: Entry): Entry {
+export function diffedAgainst({ layer, versions }: LayerParts, entry: LayerEntry): LayerEntry {
   const source = sourceOf(layer, entry);
   return source && !entry.base && !versions.stat(entry.path) ? source : entry;
 }

@@ -1,17 +1,17 @@
 // The ignore rules, as they are in the user's files or as they are staged.
 import path from 'node:path';
 import type { Root } from '../protocol/workspace';
-import { isIgnored, ownRules, readRules, type Rules } from '../undo/coverage';
+import { isIgnored, ownRules, readRules, type IgnoreChain } from '../undo/coverage';
 import { statOf } from '../workspace/file-state';
 import { rootOf } from '../workspace/paths';
 
 /** Compiling a large ignore file takes longer than all the rest of reading the overlay. */
-const compiled = new Map<string, Rules[number]>();
+const compiled = new Map<string, IgnoreChain[number]>();
 const MAX_COMPILED = 1000;
 
 /** Reads each folder's rules once. */
 export class IgnoreRules {
-  private readonly known = new Map<string, Rules>();
+  private readonly known = new Map<string, IgnoreChain>();
 
   /** `locate` gives where a folder's `.gitignore` is to be read. */
   constructor(
@@ -37,7 +37,7 @@ export class IgnoreRules {
     return file && statOf(file) ? readRules(file) : '';
   }
 
-  private rulesIn(base: string): Rules {
+  private rulesIn(base: string): IgnoreChain {
     let rules = this.known.get(base);
     if (rules) return rules;
     const text =

@@ -9,7 +9,7 @@ import { Change, netChanges, same, Version } from '../versions/version';
 import { stampOf, statOf } from '../workspace/file-state';
 import { foldersAbove } from '../workspace/paths';
 
-const Entry = z.object({
+const LayerEntry = z.object({
   path: z.string(),
   /** The user's version, which the staged one was made from. */
   base: Version.optional(),
@@ -25,7 +25,7 @@ const Entry = z.object({
   /** Of a renamed file's old name: its `base` before the user's later edits were carried to the new name. */
   earlierBase: Version.optional(),
 });
-export type Entry = z.infer<typeof Entry>;
+export type LayerEntry = z.infer<typeof LayerEntry>;
 
 /** An ignored or huge path that commands wrote or deleted. Its content is only in the overlay's upper folder. */
 export const Output = z.object({
@@ -42,10 +42,14 @@ export type Output = z.infer<typeof Output>;
 /** What one call changed in the staged files, and the paths of the outputs that it began. */
 const CallWork = z.object({ callId: z.string(), changes: z.array(Change), outputs: z.array(z.string()) });
 
-const Stored = z.object({ entries: z.array(Entry), outputs: z.array(Output), unlogged: z.array(CallWork).optional() });
+const Stored = z.object({
+  entries: z.array(LayerEntry),
+  outputs: z.array(Output),
+  unlogged: z.array(CallWork).optional(),
+});
 
 export class Layer {
-  entries = new Map<string, Entry>();
+  entries = new Map<string, LayerEntry>();
   outputs = new Map<string, Output>();
   /**
    * Work that the conversation's log does not have yet, oldest first. It is stored so that a crash does not lose it.
@@ -106,12 +110,12 @@ export class Layer {
   }
 
   /** The entries of the folders above `target`, nearest first. */
-  above(target: string): Entry[] {
+  above(target: string): LayerEntry[] {
     return foldersAbove(target).flatMap((folder) => this.entries.get(folder) ?? []);
   }
 
   /** An entry that changes nothing is dropped. */
-  set(entry: Entry): void {
+  set(entry: LayerEntry): void {
     const old = this.entries.get(entry.path);
     if (same(entry.base, entry.staged)) this.entries.delete(entry.path);
     else this.entries.set(entry.path, entry);

@@ -12,7 +12,7 @@ import { statOf } from '../workspace/file-state';
 import { displayPath, foldersAbove } from '../workspace/paths';
 import { diffedAgainst } from './contents';
 import { IgnoreRules } from './ignored';
-import type { Entry, Layer, Output } from './layer';
+import type { Layer, LayerEntry, Output } from './layer';
 import { renamesOf, sourceOf } from './renames';
 import type { LayerSync } from './sync';
 import { isTracked } from './tracked';
@@ -22,12 +22,12 @@ type Shape = Pick<StagedFile, 'kind' | 'added' | 'removed' | 'detail'>;
 const shapes = new WeakMap<LayerSync, Map<string, Shape>>();
 
 /** Changes whenever the staged content does, and when the file turns out to be a renamed one. */
-export function versionOf(layer: Layer, entry: Entry): string {
+export function versionOf(layer: Layer, entry: LayerEntry): string {
   return sha256(`${entry.staged?.hash} ${entry.staged?.mode} ${sourceOf(layer, entry)?.path}`).slice(0, 16);
 }
 
 /** Why a file is accepted only when it is picked by name. For a renamed file, the old name counts too. */
-export function cautionOf(sync: LayerSync, entry: Entry): string | undefined {
+export function cautionOf(sync: LayerSync, entry: LayerEntry): string | undefined {
   const { path: target, base, staged, unseen } = entry;
   const power = unseen && (base?.hash ?? staged?.hash) && sync.power(target);
   const source = sourceOf(sync.layer, entry);
@@ -90,7 +90,7 @@ export async function listChanges(sync: LayerSync, { splitRenames = false } = {}
   return { files: files.sort(byName), outputs: listOutputs(sync, nameOf).sort(byName) };
 }
 
-async function shapeOf({ versions, layer }: LayerSync, { path: target, base, staged }: Entry): Promise<Shape> {
+async function shapeOf({ versions, layer }: LayerSync, { path: target, base, staged }: LayerEntry): Promise<Shape> {
   const sides = [base, staged].filter((version) => version?.hash);
   const [before, after] = await Promise.all([base, staged].map((version) => versions.decode(target, version)));
   const texts = [before, after].filter(Boolean).length;

@@ -2,7 +2,7 @@
 import type { Journal } from '../protocol/journal';
 import type { Layer } from './layer';
 import type { StagingNeeds } from './needs';
-import { reviewOf, type Review } from './review';
+import { reviewOf, type StageReview } from './review';
 import { LayerSync } from './sync';
 import { stagedWorkspace, type StagedWorkspace } from './workspace';
 
@@ -10,7 +10,7 @@ export { probeOverlay } from './probe';
 
 export interface LoadedStage {
   sync: LayerSync;
-  review: Review;
+  review: StageReview;
   workspace: StagedWorkspace;
 }
 

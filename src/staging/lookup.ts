@@ -14,14 +14,14 @@ import { isWhiteout, viewOf, type LayerParts } from './upper';
 const MAX_LINKS = 40;
 const MAX_OUTPUT_FILES = 10_000;
 
-export type Found =
+export type StagedPlace =
   | { in: 'real' }
   | { in: 'none' }
   | { in: 'layer'; version: Version }
   /** `file` is in the upper folder. */
   | { in: 'output'; file: string; stats: Stats };
 
-export function find({ layer, upper, views }: LayerParts, target: string): Found {
+export function find({ layer, upper, views }: LayerParts, target: string): StagedPlace {
   const own = layer.entries.get(target);
   if (own) return own.staged ? { in: 'layer', version: own.staged } : { in: 'none' };
   let shows = true;

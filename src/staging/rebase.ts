@@ -5,7 +5,7 @@ import { carry, type Conflict } from '../versions/carry';
 import type { FileVersions } from '../versions/file-versions';
 import { folderVersion, isFolder, same, type Version } from '../versions/version';
 import { byPath, foldersAbove, rootOf } from '../workspace/paths';
-import type { Entry, Layer } from './layer';
+import type { Layer, LayerEntry } from './layer';
 import { findRenames, renamesOf, sourceOf } from './renames';
 
 /** Why each path cannot be merged, as a sentence. */
@@ -48,7 +48,7 @@ export async function rebase(layer: Layer, versions: FileVersions): Promise<Conf
 async function followRename(
   layer: Layer,
   versions: FileVersions,
-  entry: Entry,
+  entry: LayerEntry,
   unsaved: ReadonlyMap<string, string>,
 ): Promise<void> {
   const source = sourceOf(layer, entry);
@@ -64,7 +64,7 @@ async function followRename(
 export async function rebaseEntry(
   layer: Layer,
   versions: FileVersions,
-  entry: Entry,
+  entry: LayerEntry,
   unsaved?: ReadonlyMap<string, string>,
 ): Promise<string | undefined> {
   if (!rootOf(versions.roots, entry.path)) return 'It is no longer in the workspace.';
@@ -79,7 +79,7 @@ export async function rebaseEntry(
 async function stagedOver(
   layer: Layer,
   versions: FileVersions,
-  entry: Entry,
+  entry: LayerEntry,
   now: Version | undefined,
 ): Promise<Version | undefined | string> {
   const { path: target, base, staged } = entry;

@@ -3,7 +3,7 @@
 // recognised by their content.
 import path from 'node:path';
 import { isFolder, isLink } from '../versions/version';
-import type { Entry, Layer } from './layer';
+import type { Layer, LayerEntry } from './layer';
 
 /**
  * An edited file is the same file if it keeps this share of its lines. Less will do if it keeps its name in a new
@@ -17,14 +17,14 @@ const MAX_PAIRS = 10_000;
 const compared = new WeakMap<Layer, string>();
 
 /** The entry of the old name, if `entry` is the new name of a renamed file. */
-export function sourceOf(layer: Layer, entry: Entry | undefined): Entry | undefined {
+export function sourceOf(layer: Layer, entry: LayerEntry | undefined): LayerEntry | undefined {
   const source = entry?.movedFrom && isWritten(entry) ? layer.entries.get(entry.movedFrom) : undefined;
   return source && isDeleted(source) ? source : undefined;
 }
 
 /** For each renamed file's old path, the entry of its new name. */
-export function renamesOf(layer: Layer): Map<string, Entry> {
-  const renames = new Map<string, Entry>();
+export function renamesOf(layer: Layer): Map<string, LayerEntry> {
+  const renames = new Map<string, LayerEntry>();
   for (const entry of layer.entries.values()) {
     const source = sourceOf(layer, entry);
     if (source && renames.has(source.path)) entry.movedFrom = undefined;
@@ -44,15 +44,15 @@ export function findRenames(layer: Layer): void {
   compared.set(layer, key);
 
   const free = new Set([...deleted, ...written]);
-  const tie = (source: Entry, target: Entry): void => {
+  const tie = (source: LayerEntry, target: LayerEntry): void => {
     if (!free.has(source) || !free.has(target)) return;
     target.movedFrom = source.path;
     for (const entry of [source, target]) free.delete(entry);
     compared.delete(layer);
   };
-  const left = (list: Entry[]): Entry[] => list.filter((entry) => free.has(entry));
+  const left = (list: LayerEntry[]): LayerEntry[] => list.filter((entry) => free.has(entry));
   const linesOf = lineReader(layer);
-  const nameOf = (entry: Entry): string => path.basename(entry.path);
+  const nameOf = (entry: LayerEntry): string => path.basename(entry.path);
 
   for (const pair of pairs(deleted, written, (entry) => `${hashOf(entry)} ${nameOf(entry)}`)) tie(...pair);
   // Empty files are all alike, so they are tied only by their name.
@@ -67,38 +67,42 @@ export function findRenames(layer: Layer): void {
   for (const { source, target } of likely.sort((a, b) => b.share - a.share)) tie(source, target);
 }
 
-function isDeleted({ base, staged }: Entry): boolean {
+function isDeleted({ base, staged }: LayerEntry): boolean {
   return !!base?.hash && !staged;
 }
 
-function isWritten({ base, staged }: Entry): boolean {
+function isWritten({ base, staged }: LayerEntry): boolean {
   return !!staged?.hash && staged.hash !== base?.hash && !isFolder(base);
 }
 
-function hashOf({ staged, lastHash, base }: Entry): string {
+function hashOf({ staged, lastHash, base }: LayerEntry): string {
   return staged?.hash ?? lastHash ?? base?.hash ?? '';
 }
 
 /** Each source with each target that has the same key. Where that would be too many, they are paired in order. */
-function pairs(sources: Entry[], targets: Entry[], keyOf: (entry: Entry) => string): [Entry, Entry][] {
+function pairs(
+  sources: LayerEntry[],
+  targets: LayerEntry[],
+  keyOf: (entry: LayerEntry) => string,
+): [LayerEntry, LayerEntry][] {
   const byKey = grouped(targets, keyOf);
   return [...grouped(sources, keyOf)].flatMap(([key, group]) => {
     const others = byKey.get(key) ?? [];
     const all = group.length * others.length <= MAX_PAIRS;
     return group.flatMap((source, index) =>
-      (all ? others : others.slice(index, index + 1)).map((target): [Entry, Entry] => [source, target]),
+      (all ? others : others.slice(index, index + 1)).map((target): [LayerEntry, LayerEntry] => [source, target]),
     );
   });
 }
 
-function grouped(entries: Entry[], keyOf: (entry: Entry) => string): Map<string, Entry[]> {
-  const groups = new Map(entries.map((entry): [string, Entry[]] => [keyOf(entry), []]));
+function grouped(entries: LayerEntry[], keyOf: (entry: LayerEntry) => string): Map<string, LayerEntry[]> {
+  const groups = new Map(entries.map((entry): [string, LayerEntry[]] => [keyOf(entry), []]));
   for (const entry of entries) groups.get(keyOf(entry))?.push(entry);
   return groups;
 }
 
 /** Reads each file once, and gives its distinct lines without their indentation. */
-function lineReader(layer: Layer): (entry: Entry) => Set<string> {
+function lineReader(layer: Layer): (entry: LayerEntry) => Set<string> {
   const known = new Map<string, Set<string>>();
   return (entry) => {
     const hash = hashOf(entry);

@@ -4,7 +4,7 @@ import { listNames, plural } from '../common/text';
 import { firstLines, unifiedDiff } from '../edits/quote';
 import { DISCARDED, FEEDBACK, type Applied, type Revision, type Stage, type StagedPick } from '../protocol/staging';
 import { changesOf, lastApply, type ChangeRange } from '../undo/history';
-import type { Plan, Restoration } from '../undo/plan';
+import type { Restoration, UndoPlan } from '../undo/plan';
 import { unheld, type Restored } from '../undo/restore';
 import { linesOf } from '../versions/endings';
 import { mergeText } from '../versions/merge';
@@ -12,9 +12,9 @@ import { isFile, isFolder, type Version } from '../versions/version';
 import { emptyText } from '../workspace/encoding';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { acceptAs, acceptPicks, MOVED_ON, resolvePicks } from './accept';
-import { afterWriting, type Outcome } from './apply';
+import { afterWriting, type ApplyOutcome } from './apply';
 import { allContentsOf, contentsOf, diffedAgainst, hashesOf } from './contents';
-import type { Entry } from './layer';
+import type { LayerEntry } from './layer';
 import { listChanges } from './listing';
 import { sourceOf } from './renames';
 import type { LayerSync } from './sync';
@@ -23,16 +23,16 @@ import { planWithLayer, restoreWithLayer, startOf, touchesLayer } from './undo';
 const MAX_QUOTED_LINES = 80;
 const MAX_NAMES = 20;
 
-export interface Review extends Omit<Stage, 'pending' | 'overlay' | 'onChange' | 'undoable' | 'unread'> {
+export interface StageReview extends Omit<Stage, 'pending' | 'overlay' | 'onChange' | 'undoable' | 'unread'> {
   /** Plans an undo or redo for the user's files and the layer together. It stops the jobs if the layer could change. */
-  planUndo(range: ChangeRange, redo: boolean): Promise<Plan>;
-  restore(plan: Plan, picked: (restoration: Restoration) => boolean): Promise<Restored>;
+  planUndo(range: ChangeRange, redo: boolean): Promise<UndoPlan>;
+  restore(plan: UndoPlan, picked: (restoration: Restoration) => boolean): Promise<Restored>;
 }
 
 /** Queues a notice for the model. `about` is the path of the file that a comment is on. */
 type Tell = (text: string, about?: string) => void;
 
-export function reviewOf(sync: LayerSync): Review {
+export function reviewOf(sync: LayerSync): StageReview {
   const { layer, versions, needs, journal } = sync;
   const nameOf = (target: string): string => displayPath(needs.roots, target);
   const refuse = (target: string, why: string): Refusal => new Refusal('not_staged', `${nameOf(target)}: ${why}`);
@@ -72,7 +72,7 @@ export function reviewOf(sync: LayerSync): Review {
     return `\n${firstLines(unifiedDiff(masked(before), masked(after), 1).lines, MAX_QUOTED_LINES)}`;
   }
 
-  function entryAt(target: string): Entry {
+  function entryAt(target: string): LayerEntry {
     const entry = layer.entries.get(target);
     if (!entry) throw refuse(target, 'No change to it is staged.');
     return entry;
@@ -132,7 +132,7 @@ export function reviewOf(sync: LayerSync): Review {
   }
 
   /** Runs a decision that writes the user's files. `lead` words the notice for the model. */
-  async function applying(action: () => Promise<Outcome>, lead: (names: string) => string): Promise<Applied> {
+  async function applying(action: () => Promise<ApplyOutcome>, lead: (names: string) => string): Promise<Applied> {
     let written: string[] = [];
     try {
       return await decide(async (tell) => {
@@ -169,7 +169,7 @@ export function reviewOf(sync: LayerSync): Review {
   }
 
   /** An undo of the apply alone leaves the staged files as they are, so its work is staged again. */
-  async function undoApply(): Promise<Outcome> {
+  async function undoApply(): Promise<ApplyOutcome> {
     const calls = lastApply(journal.events).map((call) => ({ ...call, kind: 'apply' as const }));
     if (!calls.length)
       throw new Refusal('nothing_to_undo', 'No staged changes have been applied, or they were undone already.');

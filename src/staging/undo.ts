@@ -4,7 +4,7 @@ import path from 'node:path';
 import { attempt } from '../common/errors';
 import type { Logged } from '../protocol/events';
 import { changesOf, type CallChanges, type ChangeRange } from '../undo/history';
-import { planRedo, planUndo, type Plan, type Restoration } from '../undo/plan';
+import { planRedo, planUndo, type Restoration, type UndoPlan } from '../undo/plan';
 import { restore, type Restored } from '../undo/restore';
 import { FileVersions } from '../versions/file-versions';
 import { folderVersion, fromLogged, isFolder, same, type Version } from '../versions/version';
@@ -54,7 +54,7 @@ export async function planWithLayer(
   sync: LayerSync,
   calls: readonly CallChanges[],
   { redo = false, since = Infinity } = {},
-): Promise<Plan> {
+): Promise<UndoPlan> {
   const { layer, needs } = sync;
   const { versions } = needs.writer;
   const planOf = redo ? planRedo : planUndo;
@@ -100,11 +100,11 @@ export async function planWithLayer(
 /** Carries out a plan from `planWithLayer`. The overlay must not be mounted. */
 export async function restoreWithLayer(
   sync: LayerSync,
-  plan: Plan,
+  plan: UndoPlan,
   picked: (restoration: Restoration) => boolean,
 ): Promise<Restored> {
   const { layer, versions, needs, journal } = sync;
-  const [files, blocked]: [Restoration[], Plan['blocked']] = [[], [...plan.blocked]];
+  const [files, blocked]: [Restoration[], UndoPlan['blocked']] = [[], [...plan.blocked]];
   for (const file of plan.files) {
     const movedOn = file.staged && !same(file.staged.from, await stagedVersion(sync, file.path));
     if (movedOn) blocked.push({ path: file.path, name: file.name, reason: 'it changed a moment ago' });
@@ -127,7 +127,7 @@ export async function restoreWithLayer(
   return { ...restored, outputs: plan.layer.outputs };
 }
 
-async function restoreLayer(sync: LayerSync, plan: Plan, done: readonly Restoration[]): Promise<void> {
+async function restoreLayer(sync: LayerSync, plan: UndoPlan, done: readonly Restoration[]): Promise<void> {
   const { layer, versions, journal } = sync;
   const logged = journal.events.flatMap((event) => (event.type === 'files_staged' ? event.files : []));
   const lastLogged = new Map(logged.map((file) => [file.path, file]));

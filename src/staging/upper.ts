@@ -11,7 +11,7 @@ import { stampOf, statOf } from '../workspace/file-state';
 import { foldersAbove, isBelow, outermost } from '../workspace/paths';
 import type { Layer } from './layer';
 
-const Known = z.object({
+const UpperEntry = z.object({
   /** What commands saw at the path. */
   version: Version.optional(),
   /** Of a file: its stamp in the upper folder, and when that was taken. */
@@ -20,11 +20,11 @@ const Known = z.object({
   /** Of a folder that is known to hide none of the user's files: its `identityOf`. */
   plain: z.string().optional(),
 });
-export type Known = z.infer<typeof Known>;
+export type UpperEntry = z.infer<typeof UpperEntry>;
 
 /** Set while commands may be writing: when the overlay was mounted, when it was last read, and whose the writes are. */
 const Open = z.object({ mountedAt: z.number(), readAt: z.number(), callId: z.string().optional() });
-const Stored = z.object({ open: Open.optional(), known: z.array(z.tuple([z.string(), Known])) });
+const Stored = z.object({ open: Open.optional(), known: z.array(z.tuple([z.string(), UpperEntry])) });
 
 /** The layer, the overlay's upper folders and the user's files, as `LayerSync` holds them. */
 export interface LayerParts {
@@ -42,7 +42,7 @@ export class Upper {
   /**
    * By path, what commands saw when the overlay was last read or written. A difference from this is a command's write.
    */
-  known = new Map<string, Known>();
+  known = new Map<string, UpperEntry>();
   open?: z.infer<typeof Open>;
   readonly layers: OverlayLayer[];
   private readonly state: StateFile<z.infer<typeof Stored>>;

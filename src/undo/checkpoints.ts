@@ -16,7 +16,7 @@ import { fromLogged, isFolder, type Version } from '../versions/version';
 import { recordWrites, writesSince } from '../versions/write-log';
 import { outermost, realPath, rootOf } from '../workspace/paths';
 import { MB } from './coverage';
-import type { Fingerprints, Query } from './fingerprint';
+import type { FingerprintQuery, Fingerprints } from './fingerprint';
 import { describeGaps, nameGap } from './gaps';
 import type { About, LeftNote, OpenNote } from './open-calls';
 import { attribute, DOUBTS, type ForeignWrite, type Suspect } from './origin';
@@ -27,7 +27,7 @@ import type { Difference } from './tree';
 const DEFAULT_QUOTA_MB = 2048;
 const SAVE_WAIT_MS = 3000;
 
-const Running = z.object({
+const RunningCall = z.object({
   roots: z.array(z.object({ name: z.string(), path: z.string() })),
   command: z.string().optional(),
 });
@@ -48,7 +48,7 @@ interface Saves {
 
 export class Checkpoints {
   private readonly tracker: TrackerThread;
-  private readonly running: Postings<z.infer<typeof Running>>;
+  private readonly running: Postings<z.infer<typeof RunningCall>>;
   private readonly watching = new Set<Saves>();
   private lastId = 0;
 
@@ -60,7 +60,7 @@ export class Checkpoints {
     const { home, assets } = environment;
     const baseline = path.join(snapshotFolders(home).baselines, `${path.basename(workspaceHome(environment))}.json`);
     this.tracker = trackerThread(assets, { home: realPath(home), baseline });
-    this.running = postings(home, 'calls', Running);
+    this.running = postings(home, 'calls', RunningCall);
   }
 
   /** Takes the first scan in the background, so that the first command need not wait for it. */
@@ -123,7 +123,7 @@ export class Checkpoints {
   }
 
   /** Surveys the files as they are now. */
-  fingerprints(query: Query): Promise<Fingerprints> {
+  fingerprints(query: FingerprintQuery): Promise<Fingerprints> {
     return this.tracker.ask({ kind: 'fingerprints', survey: this.survey(), query });
   }
 

@@ -28,7 +28,7 @@ export const REASONS = {
 const USUAL_RULES = 'node_modules/\n.venv/\n__pycache__/\n';
 
 /** The ignore rules in force in a folder, innermost first. */
-export type Rules = readonly { base: string; text: string; matcher?: Ignore }[];
+export type IgnoreChain = readonly { base: string; text: string; matcher?: Ignore }[];
 
 export function ownRules(folder: string, names: readonly string[], isRoot: boolean): string {
   const files = [names.includes('.git') && '.git/info/exclude', names.includes('.gitignore') && '.gitignore'];
@@ -45,7 +45,7 @@ export function readRules(file: string): string {
   }
 }
 
-export function isIgnored(rules: Rules, target: string, folder: boolean): boolean {
+export function isIgnored(rules: IgnoreChain, target: string, folder: boolean): boolean {
   for (const rule of rules) {
     const relative = target.slice(rule.base.length + 1).replaceAll(path.sep, '/') + (folder ? '/' : '');
     rule.matcher ??= matcherOf(rule.text);

@@ -3,18 +3,18 @@
 import path from 'node:path';
 import { sha256 } from '../store/files';
 import { isInside } from '../workspace/paths';
-import { isIgnored, type Rules } from './coverage';
-import type { Forest, TreeNode } from './tree';
+import { isIgnored, type IgnoreChain } from './coverage';
+import type { Forest, ScannedNode } from './tree';
 
 /** `hash` is the SHA-256 of the file's bytes, or of a link's target. Absent, there is no file. */
-export interface Content {
+export interface FileHash {
   path: string;
   hash?: string;
 }
 
-export interface Query {
+export interface FingerprintQuery {
   /** One fingerprint is taken for each of these, with its contents in place of the disk's. */
-  layers: Content[][];
+  layers: FileHash[][];
   /** Paths of which to tell whether they are ignored. */
   probes: string[];
 }
@@ -24,9 +24,9 @@ export interface Fingerprints {
   ignored: string[];
 }
 
-const sums = new WeakMap<TreeNode, bigint>();
+const sums = new WeakMap<ScannedNode, bigint>();
 
-export function fingerprints(forest: Forest, { layers, probes }: Query): Fingerprints {
+export function fingerprints(forest: Forest, { layers, probes }: FingerprintQuery): Fingerprints {
   const disk = [...forest].reduce((sum, [root, tree]) => sum ^ sumOf(root, tree), 0n);
   const find = finder(forest);
   const values = layers.map((layer) => {
@@ -46,7 +46,7 @@ function mark(at: string, content: string): bigint {
   return BigInt(`0x${sha256(`${at}\0${content}`).slice(0, 32)}`);
 }
 
-function sumOf(at: string, node: TreeNode | undefined): bigint {
+function sumOf(at: string, node: ScannedNode | undefined): bigint {
   if (!node || node.ignored || (node.kind === 'gap' && (node.folder || !node.stamp))) return 0n;
   let sum = sums.get(node);
   if (sum !== undefined) return sum;
@@ -58,13 +58,13 @@ function sumOf(at: string, node: TreeNode | undefined): bigint {
 }
 
 /** A path that is not in the tree is judged by the rules of the folders above it. */
-function finder(forest: Forest): (target: string) => { node?: TreeNode; ignored: boolean } {
-  const compiled = new Map<string, Rules[number]>();
+function finder(forest: Forest): (target: string) => { node?: ScannedNode; ignored: boolean } {
+  const compiled = new Map<string, IgnoreChain[number]>();
   return (target) => {
     let at = [...forest.keys()].find((root) => isInside(root, target));
     if (at === undefined) return { ignored: true };
     let node = forest.get(at);
-    let rules: Rules = [];
+    let rules: IgnoreChain = [];
     for (const name of path.relative(at, target).split(path.sep)) {
       const folder = node?.kind === 'folder' ? node : undefined;
       if (folder?.rules) {

@@ -6,7 +6,7 @@ import { isInside } from '../workspace/paths';
 import { mayHaveWritten } from './command-text';
 import type { Difference } from './tree';
 
-type Found = Difference['files'][number];
+type ScannedChange = Difference['files'][number];
 
 export const DOUBTS = {
   unnamed: 'the command does not name it, so another program may have changed it',
@@ -46,7 +46,7 @@ export interface Circumstances {
   now: (path: string) => Version | undefined;
 }
 
-export function attribute(found: readonly Found[], circumstances: Circumstances): Found[] {
+export function attribute(found: readonly ScannedChange[], circumstances: Circumstances): ScannedChange[] {
   const { own, others, writes } = circumstances;
   const shared = new Set(writes.filter((write) => write.shared).map(({ path }) => path));
   const vague = writes.filter((write) => write.vague);
@@ -64,7 +64,7 @@ export function attribute(found: readonly Found[], circumstances: Circumstances)
 }
 
 /** Leaves the call with what happened to each file before, between and after the writes of others. */
-function withoutForeign(found: readonly Found[], { writes, scannedAt, now }: Circumstances): Found[] {
+function withoutForeign(found: readonly ScannedChange[], { writes, scannedAt, now }: Circumstances): ScannedChange[] {
   const byPath = new Map(found.map((file) => [file.path, file]));
   const foreign = new Map<string, ForeignWrite[]>();
   for (const write of writes.filter(({ vague, shared }) => !vague && !shared)) {

@@ -29,7 +29,7 @@ export interface Restoration extends ChangedFile {
   onlyStaged?: boolean;
 }
 
-export interface Plan {
+export interface UndoPlan {
   redo: boolean;
   calls: string[];
   files: Restoration[];
@@ -54,11 +54,11 @@ function changesSide({ kind }: CallChanges, side: Side): boolean {
   return kind !== (side === 'own' ? 'staged' : 'apply');
 }
 
-export function hasWork({ calls, layer }: Plan): boolean {
+export function hasWork({ calls, layer }: UndoPlan): boolean {
   return calls.length > 0 || !!layer?.outputs.length;
 }
 
-export function planUndo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<Plan> {
+export function planUndo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<UndoPlan> {
   const open = calls.filter((call) => call.standing.size || !call.undoneBy.length).toReversed();
   const here = open.filter((call) => changesSide(call, side));
   return plan(
@@ -78,7 +78,7 @@ export function planUndo(versions: FileVersions, calls: readonly CallChanges[], 
 }
 
 /** Takes back the undos themselves where it can, since they also hold whatever the user chose to overwrite. */
-export function planRedo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<Plan> {
+export function planRedo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<UndoPlan> {
   const undone = calls.filter((call) => call.undoneBy.length);
   const here = undone.filter((call) => changesSide(call, side));
   const undos = [...new Set(undone.flatMap((call) => call.undoneBy))].sort((a, b) => b.seq - a.seq);
@@ -99,17 +99,17 @@ export function planRedo(versions: FileVersions, calls: readonly CallChanges[], 
 }
 
 /** Plans changes that are not all of any call's. */
-export function planChanges(versions: FileVersions, changes: readonly ChangedFile[], redo = false): Promise<Plan> {
+export function planChanges(versions: FileVersions, changes: readonly ChangedFile[], redo = false): Promise<UndoPlan> {
   return plan(versions, changes, { redo, calls: [], folders: [], uncovered: [] });
 }
 
 async function plan(
   versions: FileVersions,
   changes: readonly ChangedFile[],
-  rest: Omit<Plan, 'files' | 'blocked'>,
-): Promise<Plan> {
+  rest: Omit<UndoPlan, 'files' | 'blocked'>,
+): Promise<UndoPlan> {
   const folders = [...new Map(rest.folders.map((folder) => [folder.path, folder])).values()];
-  const result: Plan = { ...rest, folders, files: [], blocked: [] };
+  const result: UndoPlan = { ...rest, folders, files: [], blocked: [] };
   const leaving = new Set(folders.filter(({ change }) => change === 'delete').map(({ path }) => path));
   const unsaved = versions.workspace.unsaved();
   for (const chain of chains(changes).values()) {

@@ -12,13 +12,13 @@ import { folderVersion, fromLogged, isFolder, same, toLogged, type Change } from
 import type { Writer } from '../versions/writer';
 import { inSafeOrder } from '../versions/writes';
 import { describeGaps } from './gaps';
-import type { Plan, Restoration } from './plan';
+import type { Restoration, UndoPlan } from './plan';
 import { remnantsAfter } from './remnants';
 
 export interface Restored {
   done: Restoration[];
   /** What stays as it is. `held` is set where the user could still pick it. */
-  left: (Plan['blocked'][number] & Pick<Restoration, 'held' | 'ignored'>)[];
+  left: (UndoPlan['blocked'][number] & Pick<Restoration, 'held' | 'ignored'>)[];
   /** The names of the staged outputs that lost what the undone commands had written. */
   outputs?: string[];
 }
@@ -38,7 +38,7 @@ export function isStagedAgain(restoration: Restoration): boolean {
 export async function restore(
   writer: Writer,
   journal: Journal,
-  plan: Plan,
+  plan: UndoPlan,
   picked: (restoration: Restoration) => boolean = unheld,
   stage?: (done: readonly Restoration[]) => Promise<void>,
 ): Promise<Restored> {
@@ -91,7 +91,7 @@ function writeOf(restoration: Restoration): Write {
 }
 
 /** A folder that is not empty stays. Where one cannot be made, the files that belong in it say why. */
-function folderWrites(versions: FileVersions, { folders, files }: Plan): Write[] {
+function folderWrites(versions: FileVersions, { folders, files }: UndoPlan): Write[] {
   const vacated = new Set(files.filter(({ after }) => !after).map(({ path }) => path));
   return folders.flatMap(({ path, change, mode }): Write[] => {
     const stats = versions.stat(path);
@@ -128,7 +128,7 @@ async function withLines(versions: FileVersions, restoration: Restoration): Prom
   };
 }
 
-function tellModel({ redo }: Plan, done: readonly Restoration[], left: Restored['left']): string {
+function tellModel({ redo }: UndoPlan, done: readonly Restoration[], left: Restored['left']): string {
   const lead = redo
     ? 'The user brought back file changes that they had undone.'
     : 'The user undid earlier file changes.';
@@ -147,7 +147,7 @@ function tellModel({ redo }: Plan, done: readonly Restoration[], left: Restored[
 }
 
 /** What undo could not do, as sentences for the user. */
-export function shortfalls({ uncovered }: Pick<Plan, 'uncovered'>, left: Restored['left']): string[] {
+export function shortfalls({ uncovered }: Pick<UndoPlan, 'uncovered'>, left: Restored['left']): string[] {
   return [
     ...describeGaps(left).map((phrase) => t('Left as it is: {0}.', phrase)),
     ...describeGaps(uncovered).map((phrase) => t('Not covered by undo: {0}.', phrase)),

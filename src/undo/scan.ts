@@ -6,8 +6,8 @@ import { codeOf, StorageError } from '../common/errors';
 import { namesIn } from '../store/files';
 import { isDraftName } from '../versions/put';
 import { contentOf, settledStamp, stampOf, statOf } from '../workspace/file-state';
-import { isIgnored, isSmallFolder, LIMITS, ownRules, REASONS, type Rules } from './coverage';
-import type { FolderNode, GapNode, TreeNode } from './tree';
+import { isIgnored, isSmallFolder, LIMITS, ownRules, REASONS, type IgnoreChain } from './coverage';
+import type { FolderNode, GapNode, ScannedNode } from './tree';
 
 /** The names in a folder that may have changed, each with the same for its own entries. */
 export type Suspects = 'all' | Map<string, Suspects>;
@@ -27,9 +27,9 @@ export interface Scan {
   unwatchable(target: string): void;
 }
 
-interface Place {
+interface ScanPosition {
   depth: number;
-  rules: Rules;
+  rules: IgnoreChain;
   /** The rules are not those under which the old nodes were judged. */
   newRules: boolean;
   /** Inside an ignored folder. */
@@ -39,19 +39,19 @@ interface Place {
 export function scanRoot(
   scan: Scan,
   root: string,
-  old: TreeNode | undefined,
+  old: ScannedNode | undefined,
   suspects: Suspects,
-): TreeNode | undefined {
+): ScannedNode | undefined {
   return visit(scan, root, old, suspects, { depth: 0, rules: [], newRules: false, ignored: false });
 }
 
 function visit(
   scan: Scan,
   target: string,
-  old: TreeNode | undefined,
+  old: ScannedNode | undefined,
   suspects: Suspects,
-  place: Place,
-): TreeNode | undefined {
+  place: ScanPosition,
+): ScannedNode | undefined {
   let stats: Stats | undefined;
   let ignored = place.ignored;
   const gap = (reason: string, stamp = stats ? stampOf(stats) : ''): GapNode => {
@@ -106,14 +106,14 @@ function visitFolder(
   folder: string,
   old: FolderNode | undefined,
   suspects: Suspects,
-  place: Place,
+  place: ScanPosition,
   mode: number,
 ): FolderNode {
   const few = old && !place.newRules && suspects !== 'all' && !suspects.has('.gitignore') ? suspects : undefined;
   if (!few) scan.entering(folder);
   const names = few ? [...few.keys()] : readdirSync(folder);
   const rules = (few && old?.rules) ?? ownRules(folder, names, place.depth === 0);
-  const inner: Place = {
+  const inner: ScanPosition = {
     depth: place.depth + 1,
     rules: rules ? [{ base: folder, text: rules }, ...place.rules] : place.rules,
     newRules: place.newRules || rules !== old?.rules,

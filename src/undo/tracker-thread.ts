@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { Fingerprints, Query } from './fingerprint';
+import type { FingerprintQuery, Fingerprints } from './fingerprint';
 import type { Note, Survey } from './tracker';
 import type { Difference, Uncovered } from './tree';
 
@@ -10,13 +10,13 @@ export interface Setup {
   baseline: string;
 }
 
-type Order =
+type TrackerOrder =
   | { kind: 'begin'; survey: Survey; checkpoint?: number; note?: Note }
   | { kind: 'end'; survey: Survey; checkpoint: number; next?: Note }
   | { kind: 'since'; survey: Survey; note: string }
   | { kind: 'forget'; checkpoint: number; note?: Note }
   | { kind: 'gaps'; survey: Survey }
-  | { kind: 'fingerprints'; survey: Survey; query: Query }
+  | { kind: 'fingerprints'; survey: Survey; query: FingerprintQuery }
   | { kind: 'close' };
 
 interface Answers {
@@ -29,25 +29,25 @@ interface Answers {
   close: undefined;
 }
 
-export interface Request {
+export interface TrackerRequest {
   id: number;
-  order: Order;
+  order: TrackerOrder;
 }
 
-export interface Reply {
+export interface TrackerReply {
   id: number;
   value?: unknown;
   error?: string;
 }
 
 export interface TrackerThread {
-  ask<Asked extends Order>(order: Asked): Promise<Answers[Asked['kind']]>;
+  ask<Asked extends TrackerOrder>(order: Asked): Promise<Answers[Asked['kind']]>;
   close(): Promise<void>;
 }
 
 /** Starts on the first order, and again after a crash. It keeps the process alive only while an order is open. */
 export function trackerThread(assets: string, setup: Setup): TrackerThread {
-  const open = new Map<number, (reply: Reply) => void>();
+  const open = new Map<number, (reply: TrackerReply) => void>();
   let worker: Worker | undefined;
   let lastId = 0;
 
@@ -55,7 +55,7 @@ export function trackerThread(assets: string, setup: Setup): TrackerThread {
     const started = new Worker(path.join(assets, 'tracker.worker.mjs'), { workerData: setup, execArgv: [] });
     let cause = 'Belay was closed';
     started.on('error', (error) => (cause = error.message));
-    started.on('message', (reply: Reply) => open.get(reply.id)?.(reply));
+    started.on('message', (reply: TrackerReply) => open.get(reply.id)?.(reply));
     started.on('exit', () => {
       worker = undefined;
       for (const [id, settle] of open) settle({ id, error: cause });
@@ -63,11 +63,11 @@ export function trackerThread(assets: string, setup: Setup): TrackerThread {
     return started;
   }
 
-  function ask<Asked extends Order>(order: Asked): Promise<Answers[Asked['kind']]> {
+  function ask<Asked extends TrackerOrder>(order: Asked): Promise<Answers[Asked['kind']]> {
     const thread = (worker ??= start());
     const id = ++lastId;
     thread.ref();
-    thread.postMessage({ id, order } satisfies Request);
+    thread.postMessage({ id, order } satisfies TrackerRequest);
     return new Promise((resolve, reject) => {
       open.set(id, ({ value, error }) => {
         open.delete(id);

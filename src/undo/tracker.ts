@@ -4,10 +4,18 @@ import { existsSync, rmSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
 import path from 'node:path';
 import { readCache, sha256 } from '../store/files';
-import { baselineFile, readUsage, removalMark, sizeOnDisk, tidy, type Baseline, type Usage } from '../versions/quota';
+import {
+  baselineFile,
+  readUsage,
+  removalMark,
+  sizeOnDisk,
+  tidy,
+  type Baseline,
+  type StoreUsage,
+} from '../versions/quota';
 import { openSnapshots, snapshotFolders, type Snapshots } from '../versions/snapshots';
 import { MB } from './coverage';
-import { fingerprints, type Fingerprints, type Query } from './fingerprint';
+import { fingerprints, type FingerprintQuery, type Fingerprints } from './fingerprint';
 import { noteExists, noteFile, type About } from './open-calls';
 import { scanRoot, type Scan } from './scan';
 import { compare, eachLeaf, uncovered, type Difference, type Forest, type Uncovered } from './tree';
@@ -44,7 +52,7 @@ export class Tracker {
   private watch?: Watch;
   private survey?: Survey;
   private mark?: string;
-  private usage: Usage;
+  private usage: StoreUsage;
   /** Bytes stored and files read since each was last written down. */
   private unbooked = { bytes: 0, files: 0 };
   private tidiedAt = 0;
@@ -103,7 +111,7 @@ export class Tracker {
     return found;
   }
 
-  async fingerprints(survey: Survey, query: Query): Promise<Fingerprints> {
+  async fingerprints(survey: Survey, query: FingerprintQuery): Promise<Fingerprints> {
     await this.refresh(survey);
     return fingerprints(this.forest, query);
   }

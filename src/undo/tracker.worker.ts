@@ -1,13 +1,13 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../common/errors';
 import { Tracker } from './tracker';
-import type { Reply, Request, Setup } from './tracker-thread';
+import type { Setup, TrackerReply, TrackerRequest } from './tracker-thread';
 
 const { home, baseline } = workerData as Setup;
 const tracker = new Tracker(home, baseline);
 let queue = Promise.resolve();
 
-async function answer({ order }: Request): Promise<unknown> {
+async function answer({ order }: TrackerRequest): Promise<unknown> {
   switch (order.kind) {
     case 'begin':
       return tracker.begin(order.survey, order.checkpoint, order.note);
@@ -26,8 +26,8 @@ async function answer({ order }: Request): Promise<unknown> {
   }
 }
 
-async function serve(request: Request): Promise<void> {
-  const reply: Reply = await answer(request).then(
+async function serve(request: TrackerRequest): Promise<void> {
+  const reply: TrackerReply = await answer(request).then(
     (value) => ({ id: request.id, value }),
     (error: unknown) => ({ id: request.id, error: messageOf(error) }),
   );
@@ -36,6 +36,6 @@ async function serve(request: Request): Promise<void> {
   if (request.order.kind !== 'close') await tracker.housekeep(false).catch(() => undefined);
 }
 
-parentPort?.on('message', (request: Request) => {
+parentPort?.on('message', (request: TrackerRequest) => {
   queue = queue.then(() => serve(request));
 });

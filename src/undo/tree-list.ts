@@ -3,19 +3,19 @@ import { constants } from 'node:fs';
 import path from 'node:path';
 import type { Baseline } from '../versions/quota';
 import { isInside } from '../workspace/paths';
-import type { FolderNode, Forest, TreeNode } from './tree';
+import type { FolderNode, Forest, ScannedNode } from './tree';
 
 /** Every node, or with `only`, those at these paths. */
 export function listOf(forest: Forest, only?: readonly string[]): Baseline {
   const list: Baseline = [];
-  const add = (at: string, node: TreeNode | undefined): void => {
+  const add = (at: string, node: ScannedNode | undefined): void => {
     if (node?.kind === 'file') list.push([at, node.stamp, node.hash, node.mode]);
     else if (node) list.push(node.kind === 'gap' ? [at, node.stamp, '', 0] : [at, '', '', node.mode]);
     if (node?.kind === 'folder' && !only) for (const [name, child] of node.children) add(at + path.sep + name, child);
   };
   for (const [root, tree] of forest) {
     for (const at of only?.filter((each) => isInside(root, each)) ?? [root]) {
-      const inner = (node: TreeNode | undefined, name: string): TreeNode | undefined =>
+      const inner = (node: ScannedNode | undefined, name: string): ScannedNode | undefined =>
         node?.kind === 'folder' ? node.children.get(name) : undefined;
       add(at, namesBelow(root, at).reduce(inner, tree));
     }
@@ -24,8 +24,8 @@ export function listOf(forest: Forest, only?: readonly string[]): Baseline {
 }
 
 /** Enough of the tree at `root` to compare another with it. `undefined` when the list has nothing there. */
-export function treeOf(root: string, list: Baseline): TreeNode | undefined {
-  type Growing = FolderNode & { children: Map<string, TreeNode> };
+export function treeOf(root: string, list: Baseline): ScannedNode | undefined {
+  type Growing = FolderNode & { children: Map<string, ScannedNode> };
   const folder = (mode = constants.S_IFDIR | 0o755): Growing => ({
     kind: 'folder',
     children: new Map(),
@@ -38,7 +38,7 @@ export function treeOf(root: string, list: Baseline): TreeNode | undefined {
   for (const [at, stamp, hash, mode] of entries) {
     const names = namesBelow(root, at);
     const own = names.pop();
-    let parent: TreeNode = top;
+    let parent: ScannedNode = top;
     for (const name of names) {
       if (parent.kind !== 'folder') break;
       const { children } = parent as Growing;
@@ -46,7 +46,7 @@ export function treeOf(root: string, list: Baseline): TreeNode | undefined {
       children.set(name, parent);
     }
     if (own === undefined || parent.kind !== 'folder') continue;
-    const node: TreeNode = hash
+    const node: ScannedNode = hash
       ? { kind: 'file', stamp, hash, mode, linked: true, ignored: false }
       : mode
         ? folder(mode)

@@ -15,7 +15,7 @@ export interface FileNode {
 
 export interface FolderNode {
   kind: 'folder';
-  children: ReadonlyMap<string, TreeNode>;
+  children: ReadonlyMap<string, ScannedNode>;
   mode: number;
   ignored: boolean;
   /** The text of the folder's own ignore rules. */
@@ -31,10 +31,10 @@ export interface GapNode {
   ignored: boolean;
 }
 
-export type TreeNode = FileNode | FolderNode | GapNode;
+export type ScannedNode = FileNode | FolderNode | GapNode;
 
 /** The tree of each root, by its path. */
-export type Forest = ReadonlyMap<string, TreeNode | undefined>;
+export type Forest = ReadonlyMap<string, ScannedNode | undefined>;
 
 export interface Uncovered extends Pick<GapNode, 'folder' | 'reason' | 'ignored'> {
   path: string;
@@ -48,8 +48,8 @@ export interface Difference {
 
 export function compare(
   at: string,
-  before: TreeNode | undefined,
-  after: TreeNode | undefined,
+  before: ScannedNode | undefined,
+  after: ScannedNode | undefined,
   found: Difference,
 ): void {
   if (before === after) return;
@@ -84,7 +84,7 @@ export function compare(
 
 export function eachLeaf(
   at: string,
-  node: TreeNode | undefined,
+  node: ScannedNode | undefined,
   visit: (path: string, node: FileNode | GapNode) => void,
 ): void {
   if (node?.kind === 'folder') for (const [name, child] of node.children) eachLeaf(at + path.sep + name, child, visit);

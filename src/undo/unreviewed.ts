@@ -4,7 +4,7 @@ import type { Logged } from '../protocol/events';
 import type { FileVersions } from '../versions/file-versions';
 import { fromLogged, isLink, toLogged, type Version } from '../versions/version';
 import { chains, changesOf, overall, reversed, type CallChanges, type ChangeRange } from './history';
-import { planChanges, type Plan } from './plan';
+import { planChanges, type UndoPlan } from './plan';
 
 /** The calls, each with only those of its files that wait for Keep or Undo. What may be the user's own waits only
  * when a `target` asks for it. */
@@ -71,7 +71,7 @@ export async function planDecision(
   shown: Comparison,
   from?: string,
   to?: string,
-): Promise<Plan> {
+): Promise<UndoPlan> {
   const { change } = shown;
   const { path, from: before, to: after } = fromLogged(change);
   const versionOf = async (text: string | undefined): Promise<Version | undefined> => {

@@ -14,8 +14,8 @@ const SPARED = { used: HOUR, pinned: 7 * DAY };
 const EXPIRES = 30 * DAY;
 
 /** `spared` is the part of `bytes` that no sweep could take now. Both are estimates until the next sweep. */
-const Usage = z.object({ bytes: z.number(), spared: z.number(), sweptAt: z.number() });
-export type Usage = z.infer<typeof Usage>;
+const StoreUsage = z.object({ bytes: z.number(), spared: z.number(), sweptAt: z.number() });
+export type StoreUsage = z.infer<typeof StoreUsage>;
 
 /**
  * Path, stamp, snapshot and mode of each file that a workspace had. As a cache, it saves reading them all again.
@@ -29,11 +29,11 @@ export function baselineFile(file: string): StateFile<Baseline> {
   return stateFile(file, 2, Baseline);
 }
 
-function usageFile(home: string): StateFile<Usage> {
-  return stateFile(path.join(snapshotFolders(home).top, 'usage.json'), 1, Usage);
+function usageFile(home: string): StateFile<StoreUsage> {
+  return stateFile(path.join(snapshotFolders(home).top, 'usage.json'), 1, StoreUsage);
 }
 
-export function readUsage(home: string): Usage {
+export function readUsage(home: string): StoreUsage {
   return readCache(usageFile(home)) ?? { bytes: 0, spared: 0, sweptAt: 0 };
 }
 
@@ -61,7 +61,7 @@ export function sizeOnDisk(bytes: number): number {
 }
 
 /** Books `added` bytes, and sweeps when the store is over `quota` or a day has passed. `live` content always stays. */
-export function tidy(home: string, quota: number, added: number, live: () => Set<string>): Usage {
+export function tidy(home: string, quota: number, added: number, live: () => Set<string>): StoreUsage {
   const old = readUsage(home);
   let usage = { ...old, bytes: old.bytes + added, spared: old.spared + added };
   const age = Date.now() - old.sweptAt;
@@ -72,7 +72,7 @@ export function tidy(home: string, quota: number, added: number, live: () => Set
   return usage;
 }
 
-export function sweep(home: string, quota: number, live: ReadonlySet<string>, now = Date.now()): Usage {
+export function sweep(home: string, quota: number, live: ReadonlySet<string>, now = Date.now()): StoreUsage {
   const folders = snapshotFolders(home);
   const listed = new Map<string, number>();
   for (const { file, at } of filesIn(folders.baselines, now, EXPIRES).sort((a, b) => a.at - b.at)) {

@@ -13,7 +13,7 @@ import { Change } from './version';
 const KEPT_RECORDS = 2000;
 
 /** Stored before the first byte changes, and removed once the writes are logged or taken back. */
-const Plan = z.object({
+const WritePlan = z.object({
   /** Also names the process that writes. */
   id: z.string(),
   roots: z.array(z.object({ name: z.string(), path: z.string() })),
@@ -22,13 +22,13 @@ const Plan = z.object({
   kind: z.enum(['edit', 'undo', 'apply']),
   writes: z.array(Write),
 });
-export type Plan = z.infer<typeof Plan>;
+export type WritePlan = z.infer<typeof WritePlan>;
 
 /** A `shared` change was made while several commands ran, and may be any one's. */
-const Made = Change.extend({ shared: z.boolean().optional() });
-export type Made = z.infer<typeof Made>;
+const RecordedChange = Change.extend({ shared: z.boolean().optional() });
+export type RecordedChange = z.infer<typeof RecordedChange>;
 
-const Written = z.object({ id: z.string(), changes: z.array(Made) });
+const WriteRecord = z.object({ id: z.string(), changes: z.array(RecordedChange) });
 
 export function writesFolder(home: string): string {
   return path.join(home, 'writes');
@@ -42,12 +42,12 @@ export function progressPath(home: string, id: string): string {
   return path.join(writesFolder(home), `${id}.progress`);
 }
 
-export function planFile(file: string): StateFile<Plan> {
-  return stateFile(file, 1, Plan);
+export function planFile(file: string): StateFile<WritePlan> {
+  return stateFile(file, 1, WritePlan);
 }
 
 /** The plans of writes that are under way, or that a crash cut short. */
-export function openPlans(home: string): Plan[] {
+export function openPlans(home: string): WritePlan[] {
   return namesIn(writesFolder(home))
     .filter((name) => name.endsWith('.json'))
     .flatMap((name) => readCache(planFile(path.join(writesFolder(home), name))) ?? []);
@@ -56,12 +56,12 @@ export function openPlans(home: string): Plan[] {
 let count = 0;
 
 /** Without the record, another run's checkpoint may list these changes too. That is no reason to fail the write. */
-export function recordWrites(home: string, changes: Made[], id = newMark()): void {
+export function recordWrites(home: string, changes: RecordedChange[], id = newMark()): void {
   if (!changes.length) return;
   const folder = path.join(writesFolder(home), 'done');
   const name = `${Date.now()}-${String(++count).padStart(9, '0')}-${id}.json`;
   try {
-    stateFile(path.join(folder, name), 1, Written).write({ id, changes });
+    stateFile(path.join(folder, name), 1, WriteRecord).write({ id, changes });
   } catch (error) {
     if (!(error instanceof StorageError)) throw error;
   }
@@ -71,7 +71,7 @@ export function recordWrites(home: string, changes: Made[], id = newMark()): voi
 }
 
 /** The changes that were recorded from the time `since` on, oldest first, and last those that are under way. */
-export function writesSince(home: string, since: number): (Made & { at: number })[] {
+export function writesSince(home: string, since: number): (RecordedChange & { at: number })[] {
   // Plans are read first: a write is recorded before its plan is removed, so none can slip between the two.
   const plans = openPlans(home).filter(({ id }) => isAlive(id, planPath(home, id)) && isClaimed(writesFolder(home)));
   const folder = path.join(writesFolder(home), 'done');
@@ -79,7 +79,7 @@ export function writesSince(home: string, since: number): (Made & { at: number }
     .filter((name) => name.endsWith('.json') && parseInt(name, 10) >= since)
     .sort()
     .flatMap((name) => {
-      const record = readCache(stateFile(path.join(folder, name), 1, Written));
+      const record = readCache(stateFile(path.join(folder, name), 1, WriteRecord));
       return record ? { ...record, at: parseInt(name, 10) } : [];
     });
   const underWay = plans.filter((plan) => !records.some(({ id }) => id === plan.id));

@@ -17,22 +17,22 @@ import { FileVersions } from './file-versions';
 import { Progress } from './progress';
 import type { Write } from './put';
 import { isFolder, netChanges, type Change } from './version';
-import { openPlans, planFile, planPath, progressPath, recordWrites, writesFolder, type Plan } from './write-log';
+import { openPlans, planFile, planPath, progressPath, recordWrites, writesFolder, type WritePlan } from './write-log';
 import { ChangedMeanwhile, withFolders, Writes } from './writes';
 
 type ChangeEvent = Extract<Event, { type: 'files_changed' | 'files_restored' }>;
 
 export interface Transaction {
-  kind: Plan['kind'];
+  kind: WritePlan['kind'];
   /** The writes, in order, with their content in the snapshots. No other Belay process writes from here to the end. */
   plan(): Promise<readonly Write[]> | readonly Write[];
   /** Whether the others go on after this write has failed. Otherwise all are taken back. */
   goesOnAfter?(error: unknown): boolean;
   /** The event that records the outcome, if there is anything to record. */
-  event(outcome: Outcome): Promise<ChangeEvent | undefined> | ChangeEvent | undefined;
+  event(outcome: WriteOutcome): Promise<ChangeEvent | undefined> | ChangeEvent | undefined;
 }
 
-export interface Outcome {
+export interface WriteOutcome {
   /** One for each path that is different now. */
   changes: Change[];
   /** Why each path that was left as it is could not be written. A folder that is not empty is always left. */
@@ -40,7 +40,7 @@ export interface Outcome {
 }
 
 /** Writes that a crash cut short, and that have been taken back. */
-export interface Interrupted extends Pick<Plan, 'conversation' | 'kind'> {
+export interface Interrupted extends Pick<WritePlan, 'conversation' | 'kind'> {
   /** For the user. */
   message: string;
 }
@@ -58,7 +58,7 @@ export class Writer {
    * Throws a `Refusal` when a file cannot be written, and a `StorageError` when Belay's own records cannot. Its message
    * says whether every file is as it was.
    */
-  async write(journal: Journal, transaction: Transaction): Promise<Outcome> {
+  async write(journal: Journal, transaction: Transaction): Promise<WriteOutcome> {
     const outcome = await this.locked(async () => {
       await this.takeBackInterrupted(journal);
       return this.transact(journal, transaction);
@@ -83,7 +83,7 @@ export class Writer {
     });
   }
 
-  private async transact(journal: Journal, transaction: Transaction): Promise<Outcome> {
+  private async transact(journal: Journal, transaction: Transaction): Promise<WriteOutcome> {
     const { home, versions } = this;
     const id = newMark();
     let work: Writes | undefined;
@@ -114,7 +114,7 @@ export class Writer {
     }
   }
 
-  private async makeAll(work: Writes, writes: readonly Write[], transaction: Transaction): Promise<Outcome> {
+  private async makeAll(work: Writes, writes: readonly Write[], transaction: Transaction): Promise<WriteOutcome> {
     const changes: Change[] = [];
     const failed = new Map<string, unknown>();
     for (const [index, write] of writes.entries()) {
@@ -174,7 +174,7 @@ export class Writer {
   }
 
   /** Those that concern a file of this workspace. */
-  private ownPlans(): Plan[] {
+  private ownPlans(): WritePlan[] {
     const isOwn = (write: Write): boolean => rootOf(this.versions.roots, write.path) !== undefined;
     return openPlans(this.home).filter(({ writes }) => !writes.length || writes.some(isOwn));
   }

@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
 import { sum } from '../common/collections';
-import { Layer, type StepChanges, type ContextItem } from '../protocol/report';
+import { ContextLayer, type ContextItem, type StepChanges } from '../protocol/report';
 
-export function layerName(layer: Layer): string {
+export function layerName(layer: ContextLayer): string {
   return {
     instructions: t('Instructions and tools'),
     message: t('Current message'),
@@ -13,8 +13,8 @@ export function layerName(layer: Layer): string {
   }[layer];
 }
 
-export function layerTotals(items: readonly ContextItem[]): { layer: Layer; tokens: number }[] {
-  return Layer.options.map((layer) => ({
+export function layerTotals(items: readonly ContextItem[]): { layer: ContextLayer; tokens: number }[] {
+  return ContextLayer.options.map((layer) => ({
     layer,
     tokens: sum(items, (item) => (item.layer === layer ? item.tokens : 0)),
   }));

@@ -1,7 +1,7 @@
 // The list in which the user sees what an undo would do, and picks the files.
 import * as vscode from 'vscode';
 import { describeGaps } from '../../undo/gaps';
-import type { Plan, Restoration } from '../../undo/plan';
+import type { Restoration, UndoPlan } from '../../undo/plan';
 import { isStagedAgain } from '../../undo/restore';
 import { hostText } from '../../wording/host-text';
 import { showDiffs } from './diffs';
@@ -11,7 +11,7 @@ interface Row extends vscode.QuickPickItem {
 }
 
 /** `undefined` when the user backs out. */
-export async function pickFiles(title: string, plan: Plan): Promise<Set<Restoration> | undefined> {
+export async function pickFiles(title: string, plan: UndoPlan): Promise<Set<Restoration> | undefined> {
   const picker = vscode.window.createQuickPick<Row>();
   const diff = { iconPath: new vscode.ThemeIcon('diff'), tooltip: vscode.l10n.t('Show What Would Change') };
   const rows = plan.files

@@ -3,7 +3,7 @@ import { lastEvent } from '../../common/events';
 import { listNames } from '../../common/text';
 import type { Conversation } from '../../conversation/conversation';
 import { changesOf, reversed, type ChangeRange } from '../../undo/history';
-import { hasWork, planChanges, type Plan } from '../../undo/plan';
+import { hasWork, planChanges, type UndoPlan } from '../../undo/plan';
 import { withUndoneHunks } from '../../undo/remnants';
 import { shortfalls, unheld } from '../../undo/restore';
 import { rewind } from '../../undo/rewind';
@@ -13,7 +13,7 @@ import { stopAsUser } from '../review/activate';
 import { pickFiles } from './preview';
 
 /** Asks first when there is something to decide, or a `preview` title is given. False when the user backs out. */
-async function carryOut({ undo }: Conversation, plan: Plan, preview?: string): Promise<boolean> {
+async function carryOut({ undo }: Conversation, plan: UndoPlan, preview?: string): Promise<boolean> {
   let picked = unheld;
   if (plan.files.some((restoration) => preview ?? restoration.held ?? restoration.unsaved)) {
     const restorations = await pickFiles(
@@ -37,7 +37,7 @@ async function carryOut({ undo }: Conversation, plan: Plan, preview?: string): P
   return true;
 }
 
-function summaryOf(files: number, { redo }: Plan): string {
+function summaryOf(files: number, { redo }: UndoPlan): string {
   if (!files) return vscode.l10n.t('No file was changed.');
   if (files === 1)
     return redo ? vscode.l10n.t('Brought back the changes to 1 file.') : vscode.l10n.t('Undid the changes to 1 file.');

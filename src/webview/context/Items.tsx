@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { Layer, Verdict, type ContextItem, type ContextReport } from '../../protocol/report';
+import { ContextLayer, Verdict, type ContextItem, type ContextReport } from '../../protocol/report';
 import type { Detail } from '../../protocol/report-view';
 import { hostText, hostTitle } from '../../wording/host-text';
 import { figure, layerName } from '../../wording/report';
@@ -14,7 +14,7 @@ const PAGE = 40;
 const isTool = ({ id }: ContextItem): boolean => id.startsWith('tool:');
 /** Tools count in the first layer, and are listed last: they are many and rarely the question. */
 const GROUPS = [
-  ...Layer.options.map((layer) => ({
+  ...ContextLayer.options.map((layer) => ({
     layer,
     name: layer === 'instructions' ? t('Instructions') : layerName(layer),
     has: (item: ContextItem) => item.layer === layer && !isTool(item),
