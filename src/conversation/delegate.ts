@@ -118,7 +118,7 @@ function relay({ journal, callId }: CallScope, running: Running): (event: Logged
   };
 }
 
-/** Logs in the parent what the delegate uses, as it does, so that parallel delegates draw on one budget. */
+/** Charges each of the delegate's steps to the parent at once, so that parallel delegates draw on one budget. */
 function charge({ journal, callId }: CallScope, log: Journal): (event: Logged) => void {
   let charged = { steps: 0, tokens: 0, cost: 0, waitedMs: 0 };
   return (event) => {
@@ -139,7 +139,7 @@ function charge({ journal, callId }: CallScope, log: Journal): (event: Logged) =
   };
 }
 
-/** What the delegate has used, and what the parent has left, less one step in which the parent reads the result. */
+/** The delegate's limits: what it has used plus what the parent has left. One step is kept for the parent to read the result. */
 function share(parent: Runtime, log: Journal): Limits {
   const [limits, all, own] = [
     parent.limits(),
@@ -158,7 +158,7 @@ function share(parent: Runtime, log: Journal): Limits {
 function resultOf(outcome: TurnOutcome, events: readonly Logged[]): ToolResult {
   const answer = textOf(lastEvent(events, 'assistant_message')?.message.parts ?? []).trim();
   if (outcome.kind === 'completed') return success(answer || '[The delegate ended without an answer.]');
-  // The message names remedies, which are the user's to take and no instruction to the model.
+  // The message has advice for the user, so it is quoted as theirs and not given to the model as an instruction.
   const cause =
     outcome.kind === 'limit'
       ? `It reached its limit on ${outcome.limit}.`

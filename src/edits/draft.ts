@@ -88,14 +88,14 @@ export function typedText(file: FileChange, { typed }: Draft, applied?: string):
   return own.length ? textOf(file, { ...newDraft(file), right: spliceLines(before, own).join('\n') }) : undefined;
 }
 
-/** Without a hunk, all that is open. That also reverses a file's rejection. */
+/** Accepts `hunk`, or without one, every open hunk. A file that was rejected is accepted whole. */
 export function accept(file: FileChange, draft: Draft, hunk?: Hunk): Draft {
   if (draft.verdict === 'rejected') return accept(file, { ...newDraft(file), typed: draft.typed });
   const left = hunk ? spliceLines(draft.left.split('\n'), [hunk]).join('\n') : draft.right;
   return { ...draft, left, verdict: left === draft.right ? 'accepted' : undefined };
 }
 
-/** Without a hunk, all that is open. That also reverses a file's acceptance. */
+/** Rejects `hunk`, or without one, every open hunk. A file that was accepted is rejected whole. */
 export function reject(file: FileChange, draft: Draft, hunk?: Hunk, reason?: string): Draft {
   if (draft.verdict === 'accepted') return reject(file, { ...draft, left: shown(file.before), verdict: undefined });
   const right = hunk

@@ -58,7 +58,7 @@ function locate(lines: readonly string[], hunk: PatchHunk, old: readonly string[
   const starts = findLines(lines, old, (start) => start >= floor && free(start));
   if (!starts.length) return missing(lines, old);
 
-  // Of several places, only one that the patch itself singles out.
+  // When the hunk fits several places, one is taken only if the patch's line number, anchor or order singles it out.
   const last = (start: number): boolean => start + old.length === lines.length;
   const tests: ((start: number) => boolean)[] = [
     () => true,

@@ -21,7 +21,7 @@ export interface Wish {
 
 export type Read = (path: string) => Promise<string>;
 
-/** A refusal tells of what a file holds, as the nearest lines do. So it waits for policy to allow reading that file. */
+/** A refusal can quote the file, so the model gets it only once policy has allowed reading that file. */
 export async function propose(
   host: EditHost,
   call: CallScope,
@@ -63,7 +63,7 @@ async function proposeWrites(
   return prepared(host, call, { kind: 'edit', files: described.map(({ file }) => file), diff }, notes);
 }
 
-/** The logged proposal stands, whatever has become of its files. It is merged with them when it is accepted. */
+/** After a reload, offers the proposal as it was logged. On accept, it is merged with the files as they are then. */
 export function restoreProposal(host: EditHost): NonNullable<Tool['restore']> {
   return (preview, call) => {
     if (preview.kind !== 'edit') throw new Refusal('invalid_arguments', 'The waiting request was not an edit.');

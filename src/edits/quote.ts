@@ -13,7 +13,7 @@ export function firstLines(lines: readonly string[], limit: number): string {
   return [...lines.slice(0, limit).map((line) => shorten(line, MAX_LINE_LENGTH)), ...rest].join('\n');
 }
 
-/** Ends a sentence that begins with what was looked for. */
+/** Says why there was no match. The caller puts the name of what was looked for in front. */
 export function describeMiss(miss: Miss, name: string, text: string): string {
   const lines = linesOf(text);
   const numbered = (start: number, end: number): string[] =>

@@ -29,7 +29,7 @@ export function replaceText(text: string, oldText: string, newText: string, all 
   for (const place of places) {
     const start = rawOffset(place.offset, place.line);
     const end = rawOffset(place.offset + old.length, place.line + inner);
-    // With the ending of the line that the match stops in, which new lines there follow.
+    // New lines take the ending of the line in which the match ends.
     const ending = endings[place.line + inner] ?? endings.at(-1) ?? (newText.includes('\r\n') ? '\r\n' : '\n');
     pieces.push(text.slice(next, start), spliceText(text.slice(start, end) + ending, changes).slice(0, -ending.length));
     next = end;
@@ -61,7 +61,7 @@ function withLines(text: string, offsets: readonly number[]): { offset: number; 
 function replaceLines(text: string, old: string, fresh: string, all: boolean): Replacement {
   const lines = linesOf(text);
   const [wanted, added] = [old.split('\n'), fresh.split('\n')];
-  // A line break at either end only says that the text is whole lines.
+  // A line break at the start or the end of the text marks a line's edge, and is no blank line to match.
   for (const end of [-1, 0]) {
     if (wanted.length === 1 || wanted.at(end)?.trim()) continue;
     wanted.splice(end, 1);

@@ -24,7 +24,7 @@ export const REASONS = {
   full: 'no room under belay.undo.maxStorageMB',
 };
 
-/** Ignored in a workspace that does not say so itself, as one without git does not. */
+/** These count as ignored in every workspace, since one without git has no `.gitignore` to say so. */
 const USUAL_RULES = 'node_modules/\n.venv/\n__pycache__/\n';
 
 /** The ignore rules in force in a folder, innermost first. */

@@ -17,7 +17,7 @@ export async function remnantsAfter(
   const calls = changesOf(events).filter(({ kind }) => kind !== 'staged');
   const remnants: Remnant[] = [];
   for (const { path, from, to } of restored.map(fromLogged)) {
-    // A change whose lines are gone went with an earlier one that is undone, or lost only some of them.
+    // When a change's lines are gone, it counts as undone if an earlier change of the file is, and else as partly undone.
     let overwritten: Remnant['remains'] = redo ? 'all' : 'some';
     for (const { callId, files: changes, standing } of calls) {
       const change = standing.has(path) && changes.find((file) => file.path === path);

@@ -17,7 +17,7 @@ export interface Scan {
   home: string;
   /** How many entries have been looked at. */
   seen: number;
-  /** Stores the file and names its snapshot, or has no room for it. */
+  /** Stores the file and returns its hash. `undefined` when the quota leaves no room. */
   copy(target: string, stamp: string, read: () => Buffer): string | undefined;
   /** False when a snapshot of an earlier scan has been removed since. */
   holds(hash: string): boolean;
@@ -30,7 +30,7 @@ export interface Scan {
 interface ScanPosition {
   depth: number;
   rules: IgnoreChain;
-  /** The rules are not those under which the old nodes were judged. */
+  /** The ignore rules have changed since the last scan, so every entry is matched against them again. */
   newRules: boolean;
   /** Inside an ignored folder. */
   ignored: boolean;

@@ -83,7 +83,7 @@ export function trackerThread(assets: string, setup: Setup): TrackerThread {
     async close() {
       const thread = worker;
       if (!thread) return;
-      // A scan under way is not waited for: what it has stored is found again by the next.
+      // A scan that is under way is cut short. The next one reuses the copies that it has made.
       if (!open.size) await ask({ kind: 'close' }).catch(() => undefined);
       await thread.terminate();
     },

@@ -22,7 +22,7 @@ import { compare, eachLeaf, uncovered, type Difference, type Forest, type Uncove
 import { listOf, treeOf } from './tree-list';
 import { openWatch, suspectsUnder, type Watch } from './watch';
 
-/** Up to here, looking at every file is as quick as asking for events. */
+/** In a workspace with fewer entries than this, a full scan is as quick as watching for changes. */
 const WATCH_FROM = 100;
 
 export interface Survey {
@@ -33,7 +33,7 @@ export interface Survey {
   thorough?: boolean;
 }
 
-/** Where to note, for after a crash, the files as this call finds them. */
+/** The file in which the tracker notes what the workspace holds as a call begins, for undo after a crash. */
 export interface Note {
   file: string;
   about: About;
@@ -47,7 +47,7 @@ export class Tracker {
   private readonly begun = new Map<number, Forest>();
   private readonly unwatchable = new Set<string>();
   private forest: Forest = new Map();
-  /** The full list that notes refer to, and those of them that may still exist. */
+  /** The stored list of all files, the tree that it was made from, and the notes that refer to it. */
   private listed?: { file: string; forest: Forest; notes: string[] };
   private watch?: Watch;
   private survey?: Survey;
@@ -116,7 +116,7 @@ export class Tracker {
     return fingerprints(this.forest, query);
   }
 
-  /** Work that no call has to wait for. It writes little but when `closing`. */
+  /** Stores the baseline and holds the store to its quota, between calls. It does so rarely, unless `closing`. */
   async housekeep(closing: boolean): Promise<void> {
     if (!this.survey) return;
     if (closing) this.dropList();
@@ -172,7 +172,7 @@ export class Tracker {
     const changed = await this.watch?.take();
     const mark = removalMark(this.home);
     const intact = mark === this.mark;
-    // Until this scan has succeeded, the events that it took are lost, and the next must look everywhere.
+    // This scan has used up the events. If it fails, the next one must look at every file.
     this.mark = undefined;
     if (changed && intact && !survey.thorough) {
       const known = new Set(this.unwatchable);

@@ -55,7 +55,7 @@ export function compare(
   if (before === after) return;
   const gap = [after, before].find((node) => node?.kind === 'gap');
   if (gap) {
-    // With one side unknown, a file that only came into view must not pass for one that was created.
+    // One side has no copy, so the change is only named. Otherwise undo could delete a file that was there all along.
     const same = before?.kind === 'gap' && after?.kind === 'gap' && before.stamp === after.stamp;
     if (!same) found.uncovered.push(uncovered(at, gap));
     return;

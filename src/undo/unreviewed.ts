@@ -33,7 +33,7 @@ export interface Comparison {
   change: ChangedFile;
   before?: string;
   after?: string;
-  /** The texts only describe the content, so the change is decided whole. */
+  /** The file is no text, so `before` and `after` are descriptions, and the change is kept or undone whole. */
   whole: boolean;
 }
 
@@ -45,7 +45,7 @@ export async function compareNow(versions: FileVersions, changes: readonly Chang
   const comparisons: Comparison[] = [];
   for (const restoration of restorations) {
     const [recorded] = overall(byPath.get(restoration.path) ?? []);
-    // After a conflict the two cannot be told apart, so the change is shown as it was made.
+    // Where the user has edited the same lines, their edit cannot be taken out, so the change is shown as it was made.
     const change =
       restoration.held?.kind === 'conflict'
         ? recorded

@@ -60,7 +60,7 @@ export function sizeOnDisk(bytes: number): number {
   return Math.ceil(bytes / 4096) * 4096;
 }
 
-/** Books `added` bytes, and sweeps when the store is over `quota` or a day has passed. `live` content always stays. */
+/** Adds `added` bytes to the store's size, and sweeps when the store is over `quota` or a day has passed. `live` content always stays. */
 export function tidy(home: string, quota: number, added: number, live: () => Set<string>): StoreUsage {
   const old = readUsage(home);
   let usage = { ...old, bytes: old.bytes + added, spared: old.spared + added };
@@ -111,7 +111,7 @@ export function sweep(home: string, quota: number, live: ReadonlySet<string>, no
   return usage;
 }
 
-/** Removes this content, but for what has been used after `since`: a call that is running may need that. */
+/** Removes these copies. One that has been used after `since` stays, because a running call may need it. */
 export function removeSnapshots(home: string, hashes: Iterable<string>, since: number): void {
   const { content, pins } = snapshotFolders(home);
   let freed: number | undefined;

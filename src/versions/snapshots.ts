@@ -10,7 +10,7 @@ export interface ContentStore extends Pick<Blobs, 'get' | 'has'> {
   keep(content: Uint8Array): string;
 }
 
-/** What `keep` stores, the quota may take as soon as it is the oldest. */
+/** The quota may remove what `keep` has stored, oldest first. */
 export interface Snapshots extends Blobs, ContentStore {
   /** The size of each content that `keep` has added since the caller last emptied this. */
   readonly added: number[];
