@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { PanelView, VIEW_ID } from './editor/panel/view';
+import { watchBases } from './editor/review/bases';
 import { hasOpenTab, standBy } from './editor/standby';
 import { restoreStateTabs } from './editor/state/restore';
 
@@ -7,11 +8,12 @@ let stop = (): Promise<void> => Promise.resolve();
 
 export async function activate(extension: vscode.ExtensionContext): Promise<void> {
   const view = new PanelView(extension.extensionUri);
+  const baseOf = watchBases(extension);
   let started: Promise<void> | undefined;
   const start = (): Promise<void> =>
     (started ??= import('./editor/start').then((editor) => {
       waiting.dispose();
-      editor.start(extension, view);
+      editor.start(extension, view, baseOf);
       ({ stop } = editor);
     }));
   const waiting = standBy(extension, start);

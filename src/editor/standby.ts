@@ -1,4 +1,4 @@
-// Until Belay is first used in a window, it reads no file and starts nothing. It only keeps the ways in open.
+// Until Belay is first used in a window, it starts nothing. This keeps the ways in open.
 import * as vscode from 'vscode';
 import { FIX, provideQuickFix } from './quick-fix';
 

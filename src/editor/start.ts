@@ -17,6 +17,7 @@ import { reportErrors, type PanelView } from './panel/view';
 import { activatePermissions } from './permissions/activate';
 import { activateReceipts } from './receipts';
 import { activateReview } from './review/activate';
+import type { BaseOf } from './review/bases';
 import { bufferWorkspace } from './review/buffers';
 import { activateAttachments } from './selection';
 import { activateSkills } from './skills';
@@ -27,7 +28,7 @@ import { activateTerminal } from './terminal/activate';
 let close = (): Promise<void> => Promise.resolve();
 
 /** Constructs and connects every part, when Belay is first used in a window. */
-export function start(extension: vscode.ExtensionContext, view: PanelView): void {
+export function start(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseOf): void {
   // For the files that may not import `vscode`.
   config({ contents: vscode.l10n.bundle ?? {} });
   let reopened = Promise.resolve();
@@ -35,26 +36,26 @@ export function start(extension: vscode.ExtensionContext, view: PanelView): void
   const reopen = async (): Promise<void> => {
     await close();
     for (const disposable of extension.subscriptions.splice(lasting)) disposable.dispose();
-    open(extension, view);
+    open(extension, view, baseOf);
     await view.receive({ type: 'ready' });
   };
   const lasting = extension.subscriptions.push(
     vscode.workspace.onDidChangeWorkspaceFolders(() => (reopened = reopened.then(() => reportErrors(reopen)))),
   );
-  open(extension, view);
+  open(extension, view, baseOf);
 }
 
 export function stop(): Promise<void> {
   return close();
 }
 
-function open(extension: vscode.ExtensionContext, view: PanelView): void {
+function open(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseOf): void {
   const environment = editorEnvironment(extension);
   if (!environment) {
     activateWithoutFolder(extension, view);
     return;
   }
-  const workspace = bufferWorkspace(environment);
+  const workspace = bufferWorkspace(environment, baseOf);
   const host = openHost(environment, {
     workspace,
     language: editorLanguageServers(workspace),

@@ -68,7 +68,8 @@ async function planWrite(
     return { file, path, after: wanted, merged: false, unsaved: false };
   }
   if (!exists) throw conflict('was deleted after the edit was proposed');
-  const { text, unsaved } = await host.workspace.readText(from ?? path);
+  const { text, unsaved, conflict: cause } = await host.workspace.readText(from ?? path);
+  if (cause) throw new Refusal('conflict', cause);
   const planned = { file, path, from, before: text, merged: text !== base, unsaved };
   if (wanted === undefined) {
     if (planned.merged) throw conflict('changed after its deletion was proposed');

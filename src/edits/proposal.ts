@@ -30,7 +30,9 @@ export async function propose(
   const paths = new Set<string>();
   const read: Read = async (path) => {
     paths.add(path);
-    return (await host.workspace.readText(path)).text;
+    const { text, conflict } = await host.workspace.readText(path);
+    if (conflict) throw new Refusal('conflict', conflict);
+    return text;
   };
   try {
     return await proposeWrites(host, call, await plan(read));

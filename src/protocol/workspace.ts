@@ -7,8 +7,10 @@ export interface Root {
 export interface TextFile {
   /** Without a BOM, and with its line endings as they are. */
   text: string;
-  /** The text is an editor's buffer that differs from the disk. */
+  /** The text is the saved file's together with the unsaved changes in an editor. */
   unsaved: boolean;
+  /** Why those two cannot be merged, as sentences. The text then has the editor's lines, and cannot be written. */
+  conflict?: string;
 }
 
 export interface Entry {
@@ -50,7 +52,7 @@ export interface Workspace {
   list(folder: string): Promise<Entry[]>;
   /** Throws a `Refusal` for a missing, binary or huge file. */
   readText(path: string): Promise<TextFile>;
-  /** The text of each buffer that differs from the disk. */
+  /** The text of each buffer that has unsaved changes, as the editor shows it. */
   unsaved(): ReadonlyMap<string, string>;
   /** The encoding that the editor or `files.encoding` gives this file, under VS Code's name for it. */
   encoding(path: string): Promise<string | undefined>;

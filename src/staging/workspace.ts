@@ -133,9 +133,10 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
       (sync.views ? sync.read.bind(sync) : sync.queue)(async () => {
         const entry = layer.entries.get(target);
         if (entry) await rebaseEntry(layer, versions, entry);
-        const read = async (): Promise<{ text: string }> =>
+        const read = async (): Promise<{ text: string; conflict?: string }> =>
           find(sync, target).in === 'real' ? real.readText(target) : load(target);
-        return { text: (await withOutputsShown([target], read)).text, unsaved: false };
+        const { text, conflict } = await withOutputsShown([target], read);
+        return { text, conflict, unsaved: false };
       }),
     async check(writes) {
       await sync.queue(() => withOutputsShown(pathsOf(writes), () => planAll(writes)));

@@ -74,6 +74,7 @@ async function readLines({ workspace, redactor }: VisibleFiles, path: string, ra
   if (!lines.length) output.push('[The file is empty.]');
   if (shown.length < lines.length) output.push(`[Lines ${from}-${to} of ${lines.length}.]`);
   if (file.unsaved) output.push("[This is the editor's unsaved text; commands see the saved file.]");
+  if (file.conflict) output.push(`[${file.conflict}]`);
   // A cut line has not been read, so the read counts only up to it.
   const cut = shown.findIndex((line) => line.length > MAX_LINE);
   const facts = {

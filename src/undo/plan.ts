@@ -118,8 +118,10 @@ async function plan(
       const saved = savedFile(versions, path, leaving.has(path));
       const typed =
         saved && unsaved.has(path) && (await restorationOf(versions, chain, await versions.current(path, unsaved)));
-      // A buffer that was already unsaved when a command changed its file never got the change, but the disk did.
-      const restoration = typed ? { ...typed, unsaved: true } : await restorationOf(versions, chain, saved);
+      // Typing that collides with a change on the disk never had that change, so only the disk goes back.
+      const collides = typed && typed.held && (await versions.workspace.readText(path)).conflict;
+      const restoration =
+        typed && !collides ? { ...typed, unsaved: true } : await restorationOf(versions, chain, saved);
       if (restoration) result.files.push(restoration);
     } catch (error) {
       result.blocked.push({ path, name, reason: reasonOf(error) });

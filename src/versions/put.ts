@@ -150,7 +150,7 @@ function holds(file: string, content: Buffer): boolean {
   return !!stats?.isFile() && stats.size === content.length && contentOf(file, stats).equals(content);
 }
 
-function succeeds(action: () => void): boolean {
+export function succeeds(action: () => void): boolean {
   try {
     action();
     return true;

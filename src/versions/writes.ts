@@ -4,7 +4,7 @@ import { sha256 } from '../store/files';
 import { statOf } from '../workspace/file-state';
 import { byPath, foldersAbove } from '../workspace/paths';
 import { carry } from './carry';
-import { endingsOf, withEndingsOf } from './endings';
+import { withEndingsOf } from './endings';
 import { FileVersions } from './file-versions';
 import type { Progress } from './progress';
 import { fileIsTorn, put, removeDrafts, setMode, type Write } from './put';
@@ -157,9 +157,8 @@ export class Writes {
     this.made.push({ path, from: old, to: saved });
     const format = await versions.decode(path, saved);
     if (!to || !after || !format || !isFile(saved)) return { path, from: saved, to };
-    // A buffer has one kind of line ending, so those of a mixed file are put back on the disk.
-    const mixed = new Set(endingsOf(after.text)).size > 1;
-    const hash = mixed ? versions.keepText(withEndingsOf(after.text, format.text), format, path) : saved?.hash;
+    // The editor saves with the encoding and the one line ending that it loaded. The file's own may differ.
+    const hash = versions.keepText(withEndingsOf(after.text, format.text), after, path);
     return { path, from: saved, to: { ...to, hash } };
   }
 }

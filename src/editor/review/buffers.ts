@@ -1,12 +1,16 @@
 // The workspace as the editor has it: unsaved text counts, and an edit to an open file is one undo step there.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync, utimesSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { Refusal } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
 import type { FileWrite, TextFile, UserFiles } from '../../protocol/workspace';
 import { endingsOf, withEndingsOf } from '../../versions/endings';
+import { mergeOver } from '../../versions/merge';
+import { succeeds } from '../../versions/put';
 import { diskWorkspace } from '../../workspace/disk';
+import { stampOf } from '../../workspace/file-state';
 import { displayPath, rootOf } from '../../workspace/paths';
+import type { BaseOf } from './bases';
 import {
   closeFiles,
   documentAt,
@@ -20,20 +24,35 @@ import {
 } from './documents';
 import { watchProblems } from './problems';
 
-export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>): UserFiles {
+export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>, baseOf: BaseOf): UserFiles {
   const disk = diskWorkspace(environment, editorEncoding);
   const dirtyAt = (path: string): vscode.TextDocument | undefined => {
     const document = documentAt(path);
     return document?.isDirty ? document : undefined;
   };
 
+  /** The editor does not reload a buffer that has unsaved changes, so they are merged with what the disk has now. */
   async function readText(path: string): Promise<TextFile> {
-    if (!dirtyAt(path)) return disk.readText(path);
-    const saved = await disk.readText(path).catch(() => undefined);
-    const text = dirtyAt(path)?.getText();
-    if (text === undefined) return disk.readText(path);
+    const document = dirtyAt(path);
+    if (!document) return disk.readText(path);
+    const [saved, base] = await Promise.all([disk.readText(path).catch(() => undefined), baseOf(document)]);
+    if (dirtyAt(path) !== document) return readText(path);
+    const typed = document.getText();
+    const inConflict = (text: string, cause: string): TextFile => ({
+      text,
+      unsaved: true,
+      conflict: `${displayPath(environment.roots, path)} has unsaved changes in the editor, and ${cause}. Belay cannot change it until it is saved or reverted there.`,
+    });
+    if (!saved) return inConflict(typed, 'it has since been deleted on the disk, or can no longer be read there');
+    if (shows(document, saved.text) && base === undefined) return { ...saved, unsaved: true };
+    if (base === undefined)
+      return inConflict(typed, 'Belay did not see them begin, so it cannot tell them from later changes on the disk');
+    const merge = mergeOver(base, typed, saved.text);
     // A buffer has one kind of line ending, so those of a mixed file come from the disk.
-    return { text: saved && isMixed(saved.text) ? withEndingsOf(saved.text, text) : text, unsaved: true };
+    const text = isMixed(saved.text) ? withEndingsOf(saved.text, merge.text) : merge.text;
+    const [lost] = merge.lost;
+    if (lost) return inConflict(text, `the same lines have since been changed on the disk, at line ${lost.start + 1}`);
+    return { text, unsaved: true };
   }
 
   const changed = (path: string): Refusal =>
@@ -41,8 +60,10 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
 
   /** Refuses a buffer that no longer has the text `before`, or that cannot be saved faithfully. Gives the saved text. */
   async function checkBuffer(path: string, document: vscode.TextDocument, before: string): Promise<string> {
+    const { text, conflict } = await readText(path);
+    if (conflict) throw new Refusal('conflict', conflict);
+    if (text !== before) throw changed(path);
     const saved = await disk.load(path);
-    if ((await readText(path)).text !== before) throw changed(path);
     const misread = !document.encoding.startsWith(saved.encoding) && /[^\0-\x7f]/.test(saved.text);
     if (misread || /\r(?!\n)/.test(saved.text)) {
       const message = `${displayPath(environment.roots, path)} has unsaved changes, and bytes that the editor would damage by saving it.`;
@@ -61,11 +82,13 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
   async function saveBuffer(path: string, before: string, after: string): Promise<void> {
     const document = documentAt(path);
     if (!document) throw changed(path);
-    const { version } = document;
+    const [{ version }, typed, stamp] = [document, document.getText(), stampOf(statSync(path))];
     await checkBuffer(path, document, before);
     if (document.version !== version || !(await replaceContent(document, after))) throw changed(path);
-    if ((await document.save()) || !document.isDirty) return;
-    await replaceContent(document, before);
+    const unchanged = stampOf(statSync(path)) === stamp;
+    if (unchanged && (await saveOver(path, document))) return;
+    await replaceContent(document, mergeOver(after, typed, document.getText()).text);
+    if (!unchanged) throw changed(path);
     throw new Error('the editor could not save it');
   }
 
@@ -99,6 +122,20 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
       await closeFiles(paths.filter((path) => !existsSync(path)));
     },
   };
+}
+
+/**
+ * Saves a document that already holds whatever was changed on the disk. The editor refuses to save over a file that is
+ * newer than the one it loaded, and has no API to overrule that, so the file is made to look old for the moment.
+ */
+async function saveOver(path: string, document: vscode.TextDocument): Promise<boolean> {
+  const { atime, mtime } = statSync(path);
+  const backdated = succeeds(() => utimesSync(path, atime, 0));
+  try {
+    return (await document.save()) || !document.isDirty;
+  } finally {
+    if (backdated && statSync(path, { throwIfNoEntry: false })?.mtimeMs === 0) utimesSync(path, atime, mtime);
+  }
 }
 
 function isMixed(text: string): boolean {
