@@ -168,6 +168,8 @@ export class Conversation {
     this.turn?.stop.abort();
     await Promise.all([this.turn?.ended, this.jobs.stop('shutdown')]);
     await Promise.allSettled([this.jobs.close(), this.stage.close(), this.checkpoints.drain(), this.receipts.drain()]);
+    // An undo or a decision on staged work holds the log until it is done.
+    await this.log.released();
     this.log.close();
   }
 

@@ -1,13 +1,20 @@
 // Logs what each call has staged, so that it can be undone like a change to the user's files.
+import type { Journal } from '../protocol/journal';
 import { differenceOf } from '../undo/record';
 import type { FileVersions } from '../versions/file-versions';
 import { isFolder, type Change, type Version } from '../versions/version';
 import { displayPath } from '../workspace/paths';
+import type { StagingNeeds } from './needs';
 import { findRenames } from './renames';
-import type { LayerSync } from './sync';
+import type { LayerParts } from './upper';
 
 /** Moves the layer's `unlogged` work into the log. The content is copied, since an empty layer's folder is removed. */
-export function logWork({ layer, versions, needs, journal }: LayerSync): void {
+export function logWork({
+  layer,
+  versions,
+  needs,
+  journal,
+}: LayerParts & { needs: StagingNeeds; journal: Journal }): void {
   findRenames(layer);
   for (const { callId, changes, outputs } of [...layer.unlogged]) {
     for (const { from, to } of changes) copyContent(versions, needs.writer.versions, from, to);

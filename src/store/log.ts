@@ -29,6 +29,7 @@ export class Log implements Journal {
   private readonly listeners = new Set<(event: Logged) => void>();
   private writer?: { fd: number; holds: number; release: () => void };
   private closed = false;
+  private readonly awaitingRelease: (() => void)[] = [];
   /** How far the file has been read: bytes, lines, and the last record. */
   private tip = { offset: 0, line: 0, seq: 0, hash: '' };
   /** The file may end in an unfinished line. */
@@ -104,6 +105,11 @@ export class Log implements Journal {
     return () => this.listeners.delete(listener);
   }
 
+  /** Resolves once nothing in this process holds the log. */
+  released(): Promise<void> {
+    return this.writer ? new Promise((resolve) => this.awaitingRelease.push(resolve)) : Promise.resolve();
+  }
+
   /** Ends all writing at once. A turn under way is left as a crash would leave it, and is recovered the same way. */
   close(): void {
     this.closed = true;
@@ -170,6 +176,7 @@ export class Log implements Journal {
     closeSync(this.writer.fd);
     this.writer.release();
     this.writer = undefined;
+    for (const resolve of this.awaitingRelease.splice(0)) resolve();
   }
 }
 

@@ -167,6 +167,14 @@ describe('a conversation that the user leaves', () => {
     assert.throws(() => left.log.hold(), /has been closed/);
   });
 
+  it('finishes an undo that is under way before it closes', async () => {
+    const s = await scenario({ files: { 'a.txt': 'a' }, mode: 'auto', replies: [edit('a.txt', 'a', 'b'), 'Done.'] });
+    await s.send('go');
+    const undone = s.conversation.undo.carryOut(await s.conversation.undo.plan({ turn: 1 }));
+    await s.conversation.close();
+    assert.deepEqual([s.read('a.txt'), (await undone).done.length], ['a', 1]);
+  });
+
   it('is held by nothing in the host once it is closed', async () => {
     setFlagsFromString('--expose-gc');
     const collect = runInNewContext('gc');

@@ -84,7 +84,7 @@ describe('belay undo', () => {
   it('changes nothing for a wrong command line, or while the conversation runs elsewhere', async () => {
     const s = await scenario({ files: { 'a.txt': 'one\n' }, mode: 'auto', replies: [edit('one', '1'), 'Done.'] });
     await s.send('go');
-    s.log.hold();
+    const release = s.log.hold();
     const results = await Promise.all(
       [[], ['nope'], ['--turn', 'x']].map((args) => belay(s.environment, ['undo', ...args])),
     );
@@ -95,6 +95,7 @@ describe('belay undo', () => {
     assert.match(results[0].stderr, /running in another window/);
     assert.match(results[1].stderr, /no conversation nope/);
     assert.equal(s.read('a.txt'), '1\n');
+    release();
   });
 
   it('has the way back after a crash in the middle of a command', async () => {
