@@ -3,6 +3,7 @@ import { lastEvent } from '../common/events';
 import { plural } from '../common/text';
 import type { Conversation } from '../conversation/conversation';
 import { lastChangedTurn, partlyUndoneTurn, type CallChanges } from '../undo/history';
+import { DOUBTS } from '../undo/origin';
 import { hasWork, type Restoration, type UndoPlan } from '../undo/plan';
 import { isStagedAgain, shortfalls, unheld, type Restored } from '../undo/restore';
 import { describeReceipt } from '../wording/receipts';
@@ -44,10 +45,10 @@ async function undo(conversation: Conversation, own: Invocation['own'], wanted?:
   const cutShort = interrupted.some(({ conversation: folder, kind }) => folder === log.folder && kind === 'edit');
   const planOf = (turn = 0): Promise<UndoPlan> => conversation.undo.plan({ turn }, own.redo === true);
   let turn = wanted ?? (cutShort && !own.redo ? lastEvent(log.events, 'turn_started')?.turn : undefined);
-  const picked = own.force ? (): boolean => true : unheld;
   // Files that the last undo left come first, once they can be restored or `--force` picks them.
   const unfinished = own.redo ? undefined : partlyUndoneTurn(log.events);
-  if (unfinished !== undefined && (await planOf(unfinished)).files.some(picked)) turn ??= unfinished;
+  if (unfinished !== undefined && (await planOf(unfinished)).files.some((file) => own.force ?? unheld(file)))
+    turn ??= unfinished;
   turn ??= (own.redo ? lastUndone : lastChangedTurn)(await conversation.undo.changes());
 
   const verb = own.redo ? 'redo' : 'undo';
@@ -56,6 +57,7 @@ async function undo(conversation: Conversation, own: Invocation['own'], wanted?:
     if (!cutShort) say(`Nothing to ${verb} in ${wanted ? `turn ${wanted} of ` : ''}conversation ${log.id}.`);
     return EXIT.completed;
   }
+  const picked = own.force ? forced(plan) : unheld;
   const held = plan.files.filter((file) => !picked(file));
   const {
     done,
@@ -78,6 +80,12 @@ async function undo(conversation: Conversation, own: Invocation['own'], wanted?:
   }
   if (!own['dry-run']) for (const receipt of await conversation.receipts.judge()) say(describeReceipt(receipt));
   return left.some((file) => file.held?.kind !== 'uncertain') ? EXIT.failed : EXIT.completed;
+}
+
+/** After a crash the call's own changes need `--force`, so the files that were changed later take a second one. */
+function forced({ files }: UndoPlan): (file: Restoration) => boolean {
+  const isLater = (file: Restoration): boolean => file.held?.reason === DOUBTS.later;
+  return (file) => !isLater(file) || files.every(isLater);
 }
 
 function lastUndone(calls: readonly CallChanges[]): number | undefined {

@@ -131,7 +131,7 @@ function ofJob({ files, folders }: Difference): Difference {
   const kept = files.filter(({ ignored, after }) => !ignored || !after);
   const holding = new Set(kept.flatMap(({ path }) => foldersAbove(path)));
   return {
-    files: kept.map((file) => ({ ...file, uncertain: DOUBTS.job })),
+    files: kept.map((file) => ({ ...file, uncertain: file.uncertain === DOUBTS.later ? file.uncertain : DOUBTS.job })),
     folders: folders.filter(({ path, change }) => change === 'create' && holding.has(path)),
     uncovered: [],
   };
@@ -146,11 +146,15 @@ function whileItRan({ files, folders, uncovered }: Difference, { about, ended, u
     const changedAt = [target, ...foldersAbove(target)].map(statOf).find(Boolean)?.ctimeMs ?? Infinity;
     return about.began !== undefined && changedAt <= until;
   };
-  const doubt = ended ? 'it has been changed again since the call ended' : DOUBTS.crash;
+  const doubtAbout = ({ path, after, uncertain }: Difference['files'][number]): string | undefined => {
+    // A deletion has only its folder's time, which any later file there changes too.
+    if (about.began !== undefined && after && !inTime(path)) return DOUBTS.later;
+    return ended && inTime(path) ? uncertain : DOUBTS.crash;
+  };
   return {
     files: files
       .filter(({ path, before }) => before ?? inTime(path))
-      .map((file) => (ended && inTime(file.path) ? file : { ...file, uncertain: doubt })),
+      .map((file) => ({ ...file, uncertain: doubtAbout(file) })),
     folders: folders.filter(({ path }) => inTime(path)),
     uncovered: uncovered.filter(({ path }) => inTime(path)),
   };

@@ -19,7 +19,7 @@ import { MB } from './coverage';
 import type { FingerprintQuery, Fingerprints } from './fingerprint';
 import { describeGaps, nameGap } from './gaps';
 import type { About, LeftNote, OpenNote } from './open-calls';
-import { attribute, DOUBTS, type ForeignWrite, type Suspect } from './origin';
+import { attribute, DOUBTS, type Circumstances, type ForeignWrite, type Suspect } from './origin';
 import type { Note, Survey } from './tracker';
 import { trackerThread, type TrackerThread } from './tracker-thread';
 import type { Difference } from './tree';
@@ -50,6 +50,8 @@ export class Checkpoints {
   private readonly tracker: TrackerThread;
   private readonly running: Postings<z.infer<typeof RunningCall>>;
   private readonly watching = new Set<Saves>();
+  /** The checkpoints of the jobs that are running. */
+  private readonly jobs = new Map<number, { about: About; saves: Saves }>();
   private lastId = 0;
 
   constructor(
@@ -75,11 +77,13 @@ export class Checkpoints {
     const saves: Saves = { writes: [], underWay: [] };
     let { about } = first;
     let posting: ReturnType<Postings<Suspect>['post']> | undefined;
+    let jobFiles: (found: Difference) => Set<string>;
     this.watching.add(saves);
     try {
       posting = this.running.post({ roots: [...this.environment.roots], command: about.command });
       const order = { kind: 'begin', survey: this.survey(), checkpoint, note: contentOf(first) } as const;
       await unlessAborted(this.tracker.ask(order), signal);
+      jobFiles = await this.changedByJobs();
     } catch (error) {
       this.watching.delete(saves);
       posting?.withdraw();
@@ -99,13 +103,15 @@ export class Checkpoints {
           const order = { kind: 'end', survey: this.survey(), checkpoint, next: next && contentOf(next) } as const;
           const found = await this.tracker.ask(order);
           const others = [...this.running.read()].flatMap(([name, other]) => (name === own.name ? [] : other));
-          const attributed = this.attribute(found, about, { others, saves: saves.writes, scannedAt });
+          const ofJobs = about.job ? undefined : jobFiles(found);
+          const attributed = this.attribute(found, about, { others, saves: saves.writes, scannedAt, ofJobs });
           if (!about.job) this.publish(attributed);
           return attributed;
         } finally {
-          // A job can run for hours, and would cast doubt on every call in that time.
+          // A job can run for hours, so it casts doubt only on the files that it has been changing.
           own.withdraw();
-          if (next) ({ about } = next);
+          this.jobs.delete(checkpoint);
+          if (next) this.jobs.set(checkpoint, { about: (about = next.about), saves });
           else this.watching.delete(saves);
         }
       },
@@ -176,10 +182,31 @@ export class Checkpoints {
     return { roots: outermost(roots.map((root) => root.path)), quota: quota * MB, thorough };
   }
 
+  /** The result tells which of the files that a call goes on to change a running job had been changing before it began. */
+  private async changedByJobs(): Promise<(found: Difference) => Set<string>> {
+    const scannedAt = Date.now();
+    const jobs = await Promise.all(
+      [...this.jobs].map(async ([checkpoint, job]) => ({
+        ...job,
+        soFar: await this.tracker.ask({ kind: 'soFar', checkpoint }),
+      })),
+    );
+    return (found) => {
+      const paths = new Set(found.files.map((file) => file.path));
+      const own = jobs.flatMap(({ about, saves, soFar }) => {
+        const files = soFar.files.filter((file) => paths.has(file.path));
+        if (!files.length) return [];
+        const left = this.attribute({ ...soFar, files }, about, { others: [], saves: saves.writes, scannedAt }).files;
+        return left.filter((file) => files.some((each) => each.path === file.path));
+      });
+      return new Set(own.map((file) => file.path));
+    };
+  }
+
   private attribute(
     found: Difference,
     { began = Infinity, command }: About,
-    { others, saves, scannedAt }: { others: Suspect[]; saves: ForeignWrite[]; scannedAt: number },
+    { saves, ...known }: Pick<Circumstances, 'others' | 'ofJobs' | 'scannedAt'> & { saves: ForeignWrite[] },
   ): Difference {
     const { home, roots } = this.environment;
     const recorded = writesSince(home, began).filter((write) => rootOf(roots, write.path));
@@ -193,7 +220,7 @@ export class Checkpoints {
     const now = (target: string): Version | undefined => this.knownVersion(target) ?? undefined;
     return {
       ...found,
-      files: attribute(found.files, { own: { roots, command }, others, writes, scannedAt, now }),
+      files: attribute(found.files, { ...known, own: { roots, command }, writes, now }),
       folders: found.folders.filter((folder) => !foreignFolders.has(folder.path)),
     };
   }

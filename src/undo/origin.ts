@@ -13,6 +13,7 @@ export const DOUBTS = {
   shared: 'another call was running at the same time',
   job: 'it changed while a background job ran',
   crash: 'Belay ended while the call ran',
+  later: 'it was changed after the call had ended',
   saved: 'it was also saved in the editor while the call ran',
   written: 'another run of Belay also changed it while the call ran',
   folder: 'its folder was changed in the editor while the call ran',
@@ -38,6 +39,8 @@ export interface Circumstances {
   own: Suspect;
   /** Calls that are still running, in any Belay process. */
   others: readonly Suspect[];
+  /** The files that a background job had been changing before the call began. */
+  ofJobs?: ReadonlySet<string>;
   /** Oldest first. */
   writes: readonly ForeignWrite[];
   /** When the last scan began. It may have missed a later write. */
@@ -47,7 +50,7 @@ export interface Circumstances {
 }
 
 export function attribute(found: readonly ScannedChange[], circumstances: Circumstances): ScannedChange[] {
-  const { own, others, writes } = circumstances;
+  const { own, others, ofJobs, writes } = circumstances;
   const shared = new Set(writes.filter((write) => write.shared).map(({ path }) => path));
   const vague = writes.filter((write) => write.vague);
   const doubtAbout = (file: string): string | undefined => {
@@ -55,6 +58,7 @@ export function attribute(found: readonly ScannedChange[], circumstances: Circum
       return vague.some(({ path }) => path === file) ? DOUBTS.saved : DOUBTS.folder;
     const mine = mayHaveWritten(own, file);
     if (mine !== 'possibly') return mine === 'no' ? DOUBTS.unnamed : undefined;
+    if (ofJobs?.has(file)) return DOUBTS.job;
     return shared.has(file) || others.some((other) => mayHaveWritten(other, file) !== 'no') ? DOUBTS.shared : undefined;
   };
   return withoutForeign(found, circumstances).map((file) => {

@@ -13,6 +13,7 @@ export interface Setup {
 type TrackerOrder =
   | { kind: 'begin'; survey: Survey; checkpoint?: number; note?: Note }
   | { kind: 'end'; survey: Survey; checkpoint: number; next?: Note }
+  | { kind: 'soFar'; checkpoint: number }
   | { kind: 'since'; survey: Survey; note: string }
   | { kind: 'forget'; checkpoint: number; note?: Note }
   | { kind: 'gaps'; survey: Survey }
@@ -22,6 +23,7 @@ type TrackerOrder =
 interface Answers {
   begin: undefined;
   end: Difference;
+  soFar: Difference;
   since: Difference | undefined;
   forget: boolean;
   gaps: Uncovered[];

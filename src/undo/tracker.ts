@@ -85,6 +85,11 @@ export class Tracker {
     return this.used(this.since(before));
   }
 
+  /** What had changed since `begin` by the time of the latest scan. */
+  soFar(id: number): Difference {
+    return this.since(this.begun.get(id) ?? this.forest);
+  }
+
   /** What has changed since a note was written, by any process. `undefined` when its list is gone. */
   async sinceNote(survey: Survey, file: string): Promise<Difference | undefined> {
     const note = readCache(noteFile(file));

@@ -13,6 +13,8 @@ async function answer({ order }: TrackerRequest): Promise<unknown> {
       return tracker.begin(order.survey, order.checkpoint, order.note);
     case 'end':
       return tracker.end(order.survey, order.checkpoint, order.next);
+    case 'soFar':
+      return tracker.soFar(order.checkpoint);
     case 'since':
       return tracker.sinceNote(order.survey, order.note);
     case 'forget':

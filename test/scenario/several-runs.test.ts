@@ -101,6 +101,28 @@ describe('two conversations in one host', () => {
     assert.deepEqual([job.alive, a.host.shell.running()], [false, []]);
   });
 
+  it("leave a file that the other's job keeps writing out of their undo", async () => {
+    const [a, b] = await two({ answer: () => ALLOW });
+    await a.act(
+      edit('f.txt', '1', 'a'),
+      run('while true; do echo x >> watch.out; sleep 0.05; done', { background: true }),
+    );
+    const size = a.read('watch.out').length;
+    await until(() => a.read('watch.out').length > size + 4);
+    await a.act(edit('f.txt', '2', 'a'));
+    await b.act(
+      run(
+        'for n in b; do echo $n >> f.txt; done; n=$(wc -l < watch.out); until [ $(wc -l < watch.out) -gt $n ]; do sleep 0.05; done',
+      ),
+    );
+    const { done, left } = await b.conversation.undo.carryOut(await b.conversation.undo.plan({ turn: 1 }));
+    assert.deepEqual([done.map(({ name }) => name), a.read('f.txt')], [['f.txt'], 'a\na\n3\n']);
+    assert.deepEqual(
+      left.map(({ name, reason }) => [name, reason]),
+      [['watch.out', 'it changed while a background job ran']],
+    );
+  });
+
   it('each have their own questions', async () => {
     const [a, b] = await two({ mode: 'review', waits: true });
     const turns = [a.act(edit('f.txt', '1', 'a')), b.act(edit('f.txt', '3', 'b'))];

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { openLog } from '../../src/store/conversations';
 import { contents } from '../support/checkpoints';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
@@ -145,6 +146,26 @@ describe('belay undo', () => {
     assert.deepEqual(['a', 'b', 'c'].map(s.read), ['old', 'old', 'new']);
     await belay(s.environment, ['undo', '--force']);
     assert.equal(s.read('c'), 'old');
+  });
+
+  it('takes a second --force for a file that was changed long after a crash', async () => {
+    const environment = testEnvironment({ files: { a: 'a', mine: 'old' } });
+    const folder = environment.roots[0].path;
+    const model = await startModel([run('rm a; sleep 60')]);
+    const { child, ended } = startBelay(environment, ['run', 'go', ...modelFlags(model), '--allow', 'run_command']);
+    await until(() => !fs.existsSync(path.join(folder, 'a')));
+    child.kill('SIGKILL');
+    await ended;
+    model.close();
+    // The note's time says when Belay was last alive.
+    const { folder: stored } = openLog(environment, 'last');
+    const note = fs.readdirSync(stored).find((name) => name.startsWith('open-call.'));
+    fs.utimesSync(path.join(stored, note), new Date(), new Date(Date.now() - 60_000));
+    writeFiles(folder, { mine: 'new', made: 'later' });
+    const { stdout } = await belay(environment, ['undo', '--force']);
+    assert.match(stdout, /restored a\nLeft as it is: mine \(it was changed after the call had ended\)/);
+    await belay(environment, ['undo', '--force']);
+    assert.deepEqual(contents(folder), ['a 100644 a', 'made 100644 later', 'mine 100644 old']);
   });
 
   const delegate = call('delegate', { task: 'work', tools: ['edit_file', 'run_command'] });
