@@ -74,13 +74,13 @@ export class Chat {
   async open(id?: string): Promise<void> {
     await this.conversation?.stopTurn();
     await this.conversations.settled();
-    this.show(id === undefined ? undefined : this.conversations.take(id));
+    this.switchTo(id === undefined ? undefined : this.conversations.take(id));
   }
 
   /** Leaves the conversation that is being deleted. What the message box holds stays there. */
   leaveDeleted(): void {
     const typed = this.choices.empty();
-    this.show(undefined);
+    this.switchTo(undefined);
     this.blank.giveBack([typed]);
   }
 
@@ -185,7 +185,17 @@ export class Chat {
     return conversation;
   }
 
-  /** What was typed while no conversation was shown goes along to `next`, and so does a `mode` that is given. */
+  /** Shows `next` with its own draft. */
+  private switchTo(next: Conversation | undefined): void {
+    const staysEmpty = !next && !this.conversation;
+    this.show(next);
+    if (!staysEmpty) this.drafted.fire({ text: this.choices.typed(), how: 'replace' });
+  }
+
+  /**
+   * Leaves the message box alone, since the user may be typing in it.
+   * What was typed while no conversation was shown goes along to `next`, and so does a `mode` that is given.
+   */
   private show(next: Conversation | undefined, mode?: Mode): void {
     const old = this.conversation;
     for (const unsubscribe of this.unsubscribe.splice(0)) unsubscribe();
@@ -208,8 +218,6 @@ export class Chat {
     }
     this.saved.conversation = next?.log.id;
     this.blank.setMode(undefined);
-    // A message box that has only gone along to a new conversation is left alone, since the user may be typing in it.
-    if (old || next?.log.events.length) this.drafted.fire({ text: this.choices.typed(), how: 'replace' });
     this.changed.fire();
     next?.sync();
   }

@@ -181,8 +181,16 @@ export function drive(page) {
     async showPanel() {
       const icon = page.locator('.activitybar').getByRole('tab', { name: /^Belay/ });
       await icon.waitFor({ timeout: 120_000 });
-      if ((await icon.getAttribute('aria-expanded')) !== 'true') await icon.click();
-      await panel.locator('.composer, .welcome').first().waitFor({ timeout: 90_000 });
+      // A click closes the side bar if VS Code restores it at that moment, so the icon is looked at again.
+      const shown = panel.locator('.composer, .welcome').first();
+      for (let tries = 30; ; tries--) {
+        if ((await icon.getAttribute('aria-expanded')) !== 'true') await icon.click();
+        try {
+          return await shown.waitFor({ timeout: 3000 });
+        } catch (error) {
+          if (!tries) throw error;
+        }
+      }
     },
     async send(text) {
       await panel.getByLabel('Message', { exact: true }).fill(text);
