@@ -45,9 +45,12 @@ export function newDraft(file: FileChange): Draft {
   return { left: shown(file.before), right: shown(file.after), reasons: [] };
 }
 
+function size(hunk: Hunk): number {
+  return Math.max(hunk.lines.length, hunk.end - hunk.start);
+}
+
 /** Hunks as a person sees them: a rewritten block is one, even if it happens to keep a blank line or a brace. */
 function reviewHunks(before: readonly string[], after: readonly string[]): Hunk[] {
-  const size = (hunk: Hunk): number => Math.max(hunk.lines.length, hunk.end - hunk.start);
   const hunks: Hunk[] = [];
   for (const hunk of diffLines(before, after)) {
     const last = hunks.at(-1);
@@ -80,12 +83,14 @@ export function isUntouched(file: FileChange, draft: Draft): boolean {
  */
 export function typedText(file: FileChange, { typed }: Draft, applied?: string): string | undefined {
   if (typed === undefined) return undefined;
-  const before = shown(file.before).split('\n');
-  const changesIn = (text: string): Hunk[] => reviewHunks(before, text.split('\n'));
-  const keyOf = ({ start, end, lines }: Hunk): string => JSON.stringify([start, end, lines]);
-  const known = new Set([file.after, applied ?? file.before].flatMap((text) => changesIn(shown(text)).map(keyOf)));
-  const own = changesIn(typed).filter((hunk) => !known.has(keyOf(hunk)));
-  return own.length ? textOf(file, { ...newDraft(file), right: spliceLines(before, own).join('\n') }) : undefined;
+  const before = shown(file.before);
+  const fatesIn = (text?: string): Fate[] => fates(before, typed, shown(text));
+  const kept = fatesIn(applied ?? file.before);
+  const own = fatesIn(file.after).flatMap(({ hunk, fate }, index) =>
+    fate === 'accepted' || kept[index]?.fate === 'accepted' ? [] : [hunk],
+  );
+  const right = spliceLines(before.split('\n'), own).join('\n');
+  return own.length ? textOf(file, { ...newDraft(file), right }) : undefined;
 }
 
 /** Accepts `hunk`, or without one, every open hunk. A file that was rejected is accepted whole. */
@@ -137,21 +142,50 @@ export function outcomeOf(file: FileChange, draft: Draft): Outcome {
   };
 }
 
-/** What became of each hunk of the proposal in the `final` text. */
-export function fates(
-  before: string,
-  proposed: string,
-  final: string,
-): { hunk: Hunk; fate: 'accepted' | 'rejected' | 'edited' }[] {
-  const [old, fresh, last] = [linesOf(before), linesOf(proposed), linesOf(final)];
+interface Fate {
+  hunk: Hunk;
+  fate: 'accepted' | 'rejected' | 'edited';
+}
 
+/** Each hunk that is tried the other way costs a diff of the file, so a long file gets fewer tries. */
+const MAX_TRIES = 32;
+const MAX_TRIED_LINES = 200_000;
+
+/**
+ * What became of each hunk of the proposal in the `final` text. Where lines repeat, two diffs can put one change in
+ * different places, so the hunks that stand are those that leave the least typing to explain. In a tie, a hunk stands.
+ */
+export function fates(before: string, proposed: string, final: string): Fate[] {
+  const [old, fresh, last] = [linesOf(before), linesOf(proposed), linesOf(final)];
+  const hunks = reviewHunks(old, fresh);
   const [isApplied, departs] = [toucher(diffLines(old, last)), toucher(diffLines(fresh, last))];
-  return reviewHunks(old, fresh).map((hunk) => {
-    if (!isApplied(hunk.start, hunk.end)) return { hunk, fate: 'rejected' };
-    return {
-      hunk,
-      fate: departs(hunk.newStart, hunk.newStart + hunk.lines.length) ? 'edited' : 'accepted',
-    };
+  let gone = new Set(hunks.filter(({ start, end }) => !isApplied(start, end)));
+  const doubtful = hunks.filter((hunk) => gone.has(hunk) !== departs(hunk.newStart, hunk.newStart + hunk.lines.length));
+  const typingWithout = (omitted: Set<Hunk>): Hunk[] =>
+    diffLines(
+      spliceLines(
+        old,
+        hunks.filter((hunk) => !omitted.has(hunk)),
+      ),
+      last,
+    );
+  const amount = (changes: Hunk[]): number => changes.reduce((sum, change) => sum + size(change), 0);
+  let typing = typingWithout(gone);
+  const tries = Math.min(MAX_TRIES, MAX_TRIED_LINES / last.length);
+  for (const hunk of [...new Set([...doubtful, ...hunks])].slice(0, tries)) {
+    if (!typing.length) break;
+    const tried = new Set(gone);
+    if (!tried.delete(hunk)) tried.add(hunk);
+    const other = typingWithout(tried);
+    const saved = amount(typing) - amount(other);
+    if (saved > 0 || (saved === 0 && gone.has(hunk))) [gone, typing] = [tried, other];
+  }
+  const isTyped = toucher(typing);
+  let shift = 0;
+  return hunks.map((hunk) => {
+    const [start, length] = [hunk.start + shift, gone.has(hunk) ? hunk.end - hunk.start : hunk.lines.length];
+    shift += length - (hunk.end - hunk.start);
+    return { hunk, fate: isTyped(start, start + length) ? 'edited' : gone.has(hunk) ? 'rejected' : 'accepted' };
   });
 }
 

@@ -16,17 +16,40 @@ export type Splice = Omit<Hunk, 'newStart'>;
 /** Past this many moved lines the search would take seconds, and the changed stretch counts as one hunk. */
 const MAX_EDIT_LENGTH = 1500;
 
-/** In order, with at least one unchanged line between any two. */
+/** In order, with at least one unchanged line between any two. Two hunks that could be one, at no cost, are one. */
 export function diffLines(before: readonly string[], after: readonly string[]): Hunk[] {
+  const { start, end, lines } = trimmed(before, after);
+  const old = before.slice(start, end);
+  const common = commonLines(sharedLines(old, lines), sharedLines(lines, old)) ?? [];
+  return joined(hunksBetween(common, old, lines), old, lines).map((hunk) => moved(hunk, start, start));
+}
+
+/** One hunk for all that lies between the lines with which both texts start and end. */
+function trimmed(before: readonly string[], after: readonly string[]): Hunk {
   const shortest = Math.min(before.length, after.length);
   let head = 0;
   while (head < shortest && before[head] === after[head]) head++;
   let tail = 0;
   while (tail < shortest - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const old = before.slice(head, before.length - tail);
-  const fresh = after.slice(head, after.length - tail);
-  const common = commonLines(sharedLines(old, fresh), sharedLines(fresh, old)) ?? [];
-  return hunksBetween(common, old, fresh).map((hunk) => moved(hunk, head, head));
+  return { start: head, end: before.length - tail, newStart: head, lines: after.slice(head, after.length - tail) };
+}
+
+/** The search can match a repeated line in the middle of a change, though it has an equal at the change's edge. */
+function joined(hunks: readonly Hunk[], old: readonly string[], fresh: readonly string[]): Hunk[] {
+  const all: Hunk[] = [];
+  for (let hunk of hunks) {
+    for (let last = all.at(-1); last; last = all.at(-1)) {
+      const both = trimmed(
+        old.slice(last.start, hunk.end),
+        fresh.slice(last.newStart, hunk.newStart + hunk.lines.length),
+      );
+      if (both.lines.length > last.lines.length + hunk.lines.length) break;
+      hunk = moved(both, last.start, last.newStart);
+      all.pop();
+    }
+    all.push(hunk);
+  }
+  return all;
 }
 
 /**
