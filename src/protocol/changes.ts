@@ -14,6 +14,8 @@ export const ChangedFile = z.object({
   ignored: z.boolean().optional(),
   /** The call made the file a hard link to another, which undo must not write through. */
   linked: z.boolean().optional(),
+  /** The file's old name, where an edit or an apply is known to have renamed it. */
+  movedFrom: z.string().optional(),
   /** Why the change may be someone else's. It is undone only when the user picks it. */
   uncertain: z.string().optional(),
 });

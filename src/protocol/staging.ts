@@ -17,7 +17,7 @@ export const stagingEvents = [
     type: z.literal('files_staged'),
     callId: z.string(),
     /** `unseen` and `movedFrom` are those of the layer's entry, which gets them back when it is staged again. */
-    files: z.array(ChangedFile.extend({ unseen: z.boolean().optional(), movedFrom: z.string().optional() })),
+    files: z.array(ChangedFile.extend({ unseen: z.boolean().optional() })),
     folders: z.array(ChangedFolder),
     /** The paths of the outputs that it was the first to write or delete. */
     outputs: z.array(z.string()),

@@ -172,6 +172,7 @@ class Apply {
         const planned = new Map(torn.map((change) => [change.path, change.from]));
         const own = differenceOf(
           made.map((each) => (planned.has(each.path) ? { ...each, from: planned.get(each.path) } : each)),
+          changes,
         );
         const paths = own.files.map(({ path }) => path);
         if (paths.length) journal.append({ type: 'changes_reviewed', calls: [callId], paths });

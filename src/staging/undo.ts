@@ -4,7 +4,7 @@ import path from 'node:path';
 import { attempt } from '../common/errors';
 import type { Logged } from '../protocol/events';
 import { changesOf, type CallChanges, type ChangeRange } from '../undo/history';
-import { planRedo, planUndo, type Restoration, type UndoPlan } from '../undo/plan';
+import { planRedo, planUndo, together, type Restoration, type UndoPlan } from '../undo/plan';
 import { restore, type Restored } from '../undo/restore';
 import { FileVersions } from '../versions/file-versions';
 import { folderVersion, fromLogged, isFolder, same, type Version } from '../versions/version';
@@ -85,8 +85,9 @@ export async function planWithLayer(
   const folders = new Map([...paths.folders].map((target) => [target, now.get(target)]));
   for (const folder of staged.folders.filter((each) => folders.has(each.path)))
     folders.set(folder.path, folder.change === 'create' ? folderVersion(folder) : undefined);
-  return {
+  return together({
     ...own,
+    renames: [...own.renames, ...staged.renames],
     files: [...files.values()].filter((file) => !blocked.has(file.path)).sort((a, b) => (a.name < b.name ? -1 : 1)),
     blocked: [...blocked.values()],
     layer: {
@@ -94,7 +95,7 @@ export async function planWithLayer(
       outputs: outputs.map((output) => displayPath(needs.roots, output.path) + (output.folder ? '/' : '')),
       since,
     },
-  };
+  });
 }
 
 /** Carries out a plan from `planWithLayer`. The overlay must not be mounted. */
@@ -131,11 +132,13 @@ async function restoreLayer(sync: LayerSync, plan: UndoPlan, done: readonly Rest
   const { layer, versions, journal } = sync;
   const logged = journal.events.flatMap((event) => (event.type === 'files_staged' ? event.files : []));
   const lastLogged = new Map(logged.map((file) => [file.path, file]));
-  for (const { path: target, staged, onlyStaged } of done) {
+  for (const { path: target, staged, onlyStaged, merged } of done) {
     if (!staged) continue;
     const entry = layer.entries.get(target);
     const { unseen, movedFrom, raced } = { ...lastLogged.get(target), ...entry };
-    const base = entry && onlyStaged ? (entry.earlierBase ?? entry.base) : await versions.current(target);
+    // The user's edits under an old name are in `staged` only if they were merged on the way back.
+    const earlier = merged ? undefined : entry?.earlierBase;
+    const base = entry && onlyStaged ? (earlier ?? entry.base) : await versions.current(target);
     layer.set({ path: target, base, staged: staged.to, unseen, movedFrom, raced });
   }
   for (const { path: target, to } of plan.layer?.folders ?? []) await stageFolder(sync, target, to);

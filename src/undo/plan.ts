@@ -3,9 +3,10 @@ import { reasonOf } from '../common/errors';
 import type { ChangedFile, ChangedFolder, Gap } from '../protocol/changes';
 import { carry, type Conflict } from '../versions/carry';
 import { isCopied, type FileVersions } from '../versions/file-versions';
-import { fromLogged, isFolder, same, toLogged, type Change, type Version } from '../versions/version';
+import { fromLogged, isFolder, same, sameContent, toLogged, type Change, type Version } from '../versions/version';
 import { REASONS } from './coverage';
 import { chains, reversed, type CallChanges } from './history';
+import { backwards, spread, withRenames, type Steps } from './renames';
 
 const CONFLICTS: Record<Exclude<Conflict, 'lost'>, string> = {
   deleted: 'it has been deleted since',
@@ -14,6 +15,7 @@ const CONFLICTS: Record<Exclude<Conflict, 'lost'>, string> = {
   overlap: 'the same lines have been edited since',
 };
 const LOST = 'its saved copy has expired or was removed to stay within the quota';
+const OTHER_NAME = 'it was renamed, and its other name cannot be restored';
 
 /** From the file as it is (`before`) to the file as it would be (`after`). */
 export interface Restoration extends ChangedFile {
@@ -33,6 +35,8 @@ export interface UndoPlan {
   redo: boolean;
   calls: string[];
   files: Restoration[];
+  /** The paths of each renamed file. They are restored together or not at all. */
+  renames: [string, string][];
   folders: ChangedFolder[];
   /** Files that cannot be put back, whatever the user picks. */
   blocked: (Gap & { path: string })[];
@@ -61,20 +65,17 @@ export function hasWork({ calls, layer }: UndoPlan): boolean {
 export function planUndo(versions: FileVersions, calls: readonly CallChanges[], side: Side = 'own'): Promise<UndoPlan> {
   const open = calls.filter((call) => call.standing.size || !call.undoneBy.length).toReversed();
   const here = open.filter((call) => changesSide(call, side));
-  return plan(
-    versions,
-    here.flatMap((call) => call.files.filter(({ path }) => call.standing.has(path)).map(reversed)),
-    {
-      redo: false,
-      calls: open.map((call) => call.callId),
-      folders: here.flatMap((call) =>
-        call.folders
-          .toReversed()
-          .map((folder) => ({ ...folder, change: folder.change === 'create' ? 'delete' : 'create' })),
-      ),
-      uncovered: here.flatMap((call) => call.uncovered),
-    },
-  );
+  const made = here.toReversed().map((call) => call.files.filter(({ path }) => call.standing.has(path)));
+  return plan(versions, backwards(withRenames(versions.store, made, here)), {
+    redo: false,
+    calls: open.map((call) => call.callId),
+    folders: here.flatMap((call) =>
+      call.folders
+        .toReversed()
+        .map((folder) => ({ ...folder, change: folder.change === 'create' ? 'delete' : 'create' })),
+    ),
+    uncovered: here.flatMap((call) => call.uncovered),
+  });
 }
 
 /** Takes back the undos themselves where it can, since they also hold whatever the user chose to overwrite. */
@@ -83,35 +84,34 @@ export function planRedo(versions: FileVersions, calls: readonly CallChanges[], 
   const here = undone.filter((call) => changesSide(call, side));
   const undos = [...new Set(undone.flatMap((call) => call.undoneBy))].sort((a, b) => b.seq - a.seq);
   const ids = undone.map((call) => call.callId);
-  const changes = undos.every((undo) => undo.calls.every((id) => ids.includes(id)))
-    ? undos.flatMap(({ files, staged = [] }) => (side === 'own' ? files : staged).map(reversed))
-    : here.flatMap((call) => call.files.filter(({ path }) => !call.standing.has(path)));
-  return plan(
-    versions,
-    changes.map((change) => ({ ...change, uncertain: undefined })),
-    {
-      redo: true,
-      calls: ids,
-      folders: here.flatMap((call) => call.folders),
-      uncovered: [],
-    },
-  );
+  const groups = undos.every((undo) => undo.calls.every((id) => ids.includes(id)))
+    ? undos.map(({ files, staged = [] }) => (side === 'own' ? files : staged).map(reversed))
+    : here.map((call) => call.files.filter(({ path }) => !call.standing.has(path)));
+  const certain = groups.map((group) => group.map((change) => ({ ...change, uncertain: undefined })));
+  return plan(versions, withRenames(versions.store, certain, here), {
+    redo: true,
+    calls: ids,
+    folders: here.flatMap((call) => call.folders),
+    uncovered: [],
+  });
 }
 
 /** Plans changes that are not all of any call's. */
 export function planChanges(versions: FileVersions, changes: readonly ChangedFile[], redo = false): Promise<UndoPlan> {
-  return plan(versions, changes, { redo, calls: [], folders: [], uncovered: [] });
+  return plan(versions, { changes, renames: [] }, { redo, calls: [], folders: [], uncovered: [] });
 }
 
 async function plan(
   versions: FileVersions,
-  changes: readonly ChangedFile[],
-  rest: Omit<UndoPlan, 'files' | 'blocked'>,
+  steps: Steps,
+  rest: Omit<UndoPlan, 'files' | 'renames' | 'blocked'>,
 ): Promise<UndoPlan> {
   const folders = [...new Map(rest.folders.map((folder) => [folder.path, folder])).values()];
-  const result: UndoPlan = { ...rest, folders, files: [], blocked: [] };
+  const renames = steps.renames.map(([source, target]): [string, string] => [source.path, target.path]);
+  const result: UndoPlan = { ...rest, folders, renames, files: [], blocked: [] };
   const leaving = new Set(folders.filter(({ change }) => change === 'delete').map(({ path }) => path));
   const unsaved = versions.workspace.unsaved();
+  const { changes, carriedTo, held } = await followRenames(versions, steps, unsaved);
   for (const chain of chains(changes).values()) {
     const [{ path, name }] = chain as [ChangedFile];
     try {
@@ -122,13 +122,69 @@ async function plan(
       const collides = typed && typed.held && (await versions.workspace.readText(path)).conflict;
       const restoration =
         typed && !collides ? { ...typed, unsaved: true } : await restorationOf(versions, chain, saved);
-      if (restoration) result.files.push(restoration);
+      if (restoration) result.files.push(carriedTo.has(path) ? { ...restoration, merged: true } : restoration);
     } catch (error) {
       result.blocked.push({ path, name, reason: reasonOf(error) });
     }
   }
   result.files.sort((a, b) => (a.name < b.name ? -1 : 1));
-  return result;
+  return together(result, held);
+}
+
+/** Where one name of a renamed file is blocked or held, so are the others. */
+export function together(plan: UndoPlan, alsoHeld: ReadonlyMap<string, Restoration['held']> = new Map()): UndoPlan {
+  const gaps = new Map(plan.blocked.map((gap) => [gap.path, gap]));
+  const blocked = spread(plan.renames, gaps);
+  const ownHeld = plan.files.filter((file) => file.held).map(({ path, held }): [string, typeof held] => [path, held]);
+  const held = spread(plan.renames, [...ownHeld, ...alsoHeld]);
+  for (const { path, name } of plan.files)
+    if (blocked.has(path) && !gaps.has(path)) gaps.set(path, { path, name, reason: OTHER_NAME });
+  const files = plan.files.filter(({ path }) => !gaps.has(path));
+  return { ...plan, files: files.map((file) => ({ ...file, held: held.get(file.path) })), blocked: [...gaps.values()] };
+}
+
+/**
+ * Rewrites the two changes of each rename so that they move the file as it then is, later edits included. `carriedTo`
+ * has the paths that get such edits, and `held` those where they collide.
+ */
+async function followRenames(
+  versions: FileVersions,
+  { changes, renames }: Steps,
+  unsaved: ReadonlyMap<string, string>,
+): Promise<{ changes: ChangedFile[]; carriedTo: Set<string>; held: Map<string, Restoration['held']> }> {
+  const targets = new Map(renames);
+  const [carriedTo, held] = [new Set<string>(), new Map<string, Restoration['held']>()];
+  const rewritten = new Map<ChangedFile, ChangedFile>();
+  const latest = (change: ChangedFile): ChangedFile => rewritten.get(change) ?? change;
+  const passed = new Map<string, ChangedFile[]>();
+  // A file that cannot be read or merged is passed over here. The plan then lists it as blocked.
+  const soFar = async (path: string): Promise<Outcome> => {
+    const typed = unsaved.has(path) && versions.stat(path) && !(await versions.workspace.readText(path)).conflict;
+    const now = typed ? await versions.current(path, unsaved) : versions.saved(path);
+    return outcomeOf(versions, chains((passed.get(path) ?? []).map(latest)).get(path) ?? [], now);
+  };
+  for (const source of changes) {
+    const target = targets.get(source);
+    const { path, from, to } = fromLogged(source);
+    const now = target && (await soFar(path).catch(() => undefined))?.version;
+    passed.set(path, [...(passed.get(path) ?? []), source]);
+    if (!target || !versions.isStored(now) || same(now, from) || sameContent(now, to)) continue;
+    const arrival = fromLogged(target);
+    const carried = await carry(versions, { path, from, to: arrival.to }, now);
+    if (typeof carried === 'string') {
+      held.set(path, { kind: 'conflict', reason: CONFLICTS[carried === 'lost' ? 'edited' : carried] });
+      continue;
+    }
+    rewritten.set(source, { ...source, ...toLogged({ path, from: now, to }) });
+    rewritten.set(target, { ...target, ...toLogged({ ...arrival, to: carried }) });
+    carriedTo.add(target.path);
+  }
+  // A name that is empty before and after has no row in the plan, but the edits can still collide there.
+  for (const path of carriedTo) {
+    const outcome = await soFar(path).catch(() => undefined);
+    if (outcome?.held) held.set(path, outcome.held);
+  }
+  return { changes: changes.map(latest), carriedTo, held };
 }
 
 /**
@@ -152,6 +208,21 @@ async function restorationOf(
   now: Version | undefined,
 ): Promise<Restoration | undefined> {
   const [{ path, name, ignored }] = chain as [ChangedFile];
+  const { version, merged, held } = await outcomeOf(versions, chain, now);
+  if (same(version, now)) return undefined;
+  if (version && !versions.isStored(version)) throw new Error(LOST);
+  const linked = chain.some((change) => change.linked);
+  return { ...toLogged({ path, from: now, to: version }), name, ignored, merged, held, linked };
+}
+
+type Outcome = Pick<Restoration, 'merged' | 'held'> & { version: Version | undefined };
+
+/** What one file's changes make of `now`. */
+async function outcomeOf(
+  versions: FileVersions,
+  chain: readonly ChangedFile[],
+  now: Version | undefined,
+): Promise<Outcome> {
   let version = now;
   let merged = false;
   let held: Restoration['held'];
@@ -164,8 +235,5 @@ async function restorationOf(
     version = typeof next === 'string' ? change.to : next;
     merged = version?.hash !== logged.after;
   }
-  if (same(version, now)) return undefined;
-  if (version && !versions.isStored(version)) throw new Error(LOST);
-  const linked = chain.some((change) => change.linked);
-  return { ...toLogged({ path, from: now, to: version }), name, ignored, merged, held, linked };
+  return { version, merged, held };
 }

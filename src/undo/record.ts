@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Gap } from '../protocol/changes';
+import type { ChangedFile, Gap } from '../protocol/changes';
 import type { Environment } from '../protocol/environment';
 import type { Event } from '../protocol/events';
 import { isFolder, toLogged, type Change } from '../versions/version';
@@ -32,10 +32,16 @@ export function changeEvent(
   };
 }
 
-/** The writer's changes, in the form in which a scan would have found them. */
-export function differenceOf(changes: readonly Change[]): Difference {
+/** The writer's changes, in the form in which a scan would have found them, but with the `renames` marked. */
+export function differenceOf(
+  changes: readonly Change[],
+  renames: readonly Pick<ChangedFile, 'path' | 'movedFrom'>[] = [],
+): Difference {
+  const marks = new Map(renames.flatMap(({ path: at, movedFrom }) => (movedFrom ? [[at, { movedFrom }]] : [])));
   return {
-    files: changes.filter(({ from, to }) => from?.hash ?? to?.hash).map(toLogged),
+    files: changes
+      .filter(({ from, to }) => from?.hash ?? to?.hash)
+      .map((change) => ({ ...toLogged(change), ...marks.get(change.path) })),
     folders: changes.flatMap(({ path: at, from, to }): Difference['folders'] => {
       if (isFolder(from) === isFolder(to)) return [];
       return [{ path: at, change: isFolder(to) ? 'create' : 'delete', mode: (isFolder(to) ? to : from)?.mode ?? 0 }];

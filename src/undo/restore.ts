@@ -12,8 +12,9 @@ import { folderVersion, fromLogged, isFolder, same, toLogged, type Change } from
 import type { Writer } from '../versions/writer';
 import { inSafeOrder } from '../versions/writes';
 import { describeGaps } from './gaps';
-import type { Restoration, UndoPlan } from './plan';
+import { together, type Restoration, type UndoPlan } from './plan';
 import { remnantsAfter } from './remnants';
+import { spread } from './renames';
 
 export interface Restored {
   done: Restoration[];
@@ -31,6 +32,13 @@ export function isStagedAgain(restoration: Restoration): boolean {
   return !onlyStaged && !!staged && !isFolder(staged.to) && !same(staged.to, fromLogged(restoration).to);
 }
 
+/** These files could not be written, and the other names of the same files were. */
+class HalfRenamed extends Error {
+  constructor(readonly failed: UndoPlan['blocked']) {
+    super('a rename was made by half');
+  }
+}
+
 /**
  * Writes the user's files. What the plan has for the staging layer is logged here, once `stage` has stored it there.
  * Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged.
@@ -39,26 +47,34 @@ export async function restore(
   writer: Writer,
   journal: Journal,
   plan: UndoPlan,
-  picked: (restoration: Restoration) => boolean = unheld,
+  chosen: (restoration: Restoration) => boolean = unheld,
   stage?: (done: readonly Restoration[]) => Promise<void>,
 ): Promise<Restored> {
   const { versions } = writer;
   const { calls, redo } = plan;
-  const [done, left]: [Restoration[], Restored['left']] = [[], [...plan.blocked]];
+  const { files: rows, blocked } = together(plan);
+  const passedOver = spread(
+    plan.renames,
+    plan.files.filter((file) => !chosen(file)).map(({ path }) => [path, true]),
+  );
+  const picked = ({ path }: Restoration): boolean => !passedOver.has(path);
+  const [done, left]: [Restoration[], Restored['left']] = [[], [...blocked]];
   const release = journal.hold();
   try {
     await writer.write(journal, {
       kind: 'undo',
-      plan: () =>
-        inSafeOrder([...folderWrites(versions, plan), ...plan.files.filter(picked).filter(isWritten).map(writeOf)]),
+      plan: () => inSafeOrder([...folderWrites(versions, plan), ...rows.filter(picked).filter(isWritten).map(writeOf)]),
       goesOnAfter: (error) => !(error instanceof StorageError && isDiskFull(error)),
       async event({ changes, failed }) {
-        for (const restoration of plan.files) {
+        for (const restoration of rows) {
           const { path, name, held, ignored } = restoration;
           if (!picked(restoration)) left.push({ path, name, held, ignored, reason: held?.reason ?? 'not picked' });
           else if (failed.has(path)) left.push({ path, name, reason: reasonOf(failed.get(path)) });
           else done.push(restoration);
         }
+        const stuck = spread(plan.renames, failed);
+        if (done.some(({ path }) => stuck.has(path)))
+          throw new HalfRenamed(left.filter(({ path }) => failed.has(path)));
         if (!done.length && left.length) return undefined;
         const written = new Map(changes.map((change) => [change.path, change]));
         const files = done.filter(isWritten).map((restoration) => logged(restoration, written.get(restoration.path)));
@@ -75,6 +91,10 @@ export async function restore(
       tell(journal, tellModel(plan, named, left));
     }
     return { done, left };
+  } catch (error) {
+    if (!(error instanceof HalfRenamed)) throw error;
+    // The writer has taken everything back, so the rest is written again without these files.
+    return await restore(writer, journal, { ...plan, blocked: [...plan.blocked, ...error.failed] }, chosen, stage);
   } finally {
     release();
   }

@@ -28,7 +28,10 @@ export async function writeEdits<Planned extends FileWrite>(
       for (const edit of planned) writes.push(...(await writesFor(versions, edit)));
       return writes;
     },
-    event: ({ changes }) => changeEvent(versions.roots, callId, differenceOf(changes)),
+    event({ changes }) {
+      const renames = planned.map(({ path, from }) => ({ path, movedFrom: from }));
+      return changeEvent(versions.roots, callId, differenceOf(changes, renames));
+    },
   });
   return planned;
 }

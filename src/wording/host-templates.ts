@@ -84,6 +84,7 @@ export const HOST_SENTENCES = [
   'the same lines have been edited since',
   'it has been deleted since',
   'another file has taken its place',
+  'it was renamed, and its other name cannot be restored',
   'another call was running at the same time',
   'it changed while a background job ran',
   'the command does not name it, so another program may have changed it',
