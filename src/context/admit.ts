@@ -5,8 +5,7 @@ import type { Journal } from '../protocol/journal';
 import type { CallPart, ContentPart, ImagePart } from '../protocol/messages';
 import type { Facts, ToolResult } from '../protocol/results';
 import { resultCap } from './budget';
-import { DATA_FILE, digest, digestData, digestLog, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';
-import { outline } from './digest/outline';
+import { digest, digestData, digestLog, formatOf, HANDLE_TOKENS, withHandle, type Digest } from './digest/digest';
 import { leading, type TokenLimit } from './digest/select';
 import { RECALL } from './recall';
 import { imageTokens, type Counter } from './tokens';
@@ -36,7 +35,7 @@ export function admit(
   const tokens = counter.size(text);
   const over = tokens > limit.tokens || text.length > cap * 20;
   const room = { counter, tokens: limit.tokens - HANDLE_TOKENS };
-  const shorter = over ? cutToFit(text, facts, room) : digestEarly(text, tokens, facts, room);
+  const shorter = over ? cutToFit(text, result, room) : digestEarly(text, tokens, result, room);
   if (!shorter && kept.length === images.length) return result;
 
   const left = shorter ?? { text, kept: `${kept.length} of ${images.length} images` };
@@ -60,27 +59,29 @@ function imagesWithin(images: readonly ImagePart[], tokens: number): ImagePart[]
 
 type Shorter = Digest & { facts?: Facts };
 
-function digestEarly(text: string, tokens: number, facts: Facts | undefined, limit: TokenLimit): Shorter | undefined {
-  if (tokens <= LOG_ABOVE || facts?.kind === 'read' || facts?.kind === 'search') return undefined;
+function digestEarly(text: string, tokens: number, result: ToolResult, limit: TokenLimit): Shorter | undefined {
+  if (tokens <= LOG_ABOVE || result.facts?.kind === 'read') return undefined;
+  const format = formatOf(result);
   const small = { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) };
-  const found = digestLog(text, facts, small) ?? (tokens > DATA_ABOVE ? digestData(text, small) : undefined);
+  const found = digestLog(text, format, small) ?? (tokens > DATA_ABOVE ? digestData(text, format, small) : undefined);
   return found && found.text.length < text.length * 0.8 ? found : undefined;
 }
 
 /** A cut read keeps its first lines, and its facts list only those, since a file may be overwritten only once read. */
-function cutToFit(text: string, facts: Facts | undefined, limit: TokenLimit): Shorter {
-  if (facts?.kind !== 'read') {
-    return (
-      digestLog(text, facts, { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) }) ?? digest(text, facts, [], limit)
-    );
+function cutToFit(text: string, result: ToolResult, limit: TokenLimit): Shorter {
+  const { facts } = result;
+  const format = formatOf(result);
+  if (facts?.kind !== 'read' && format !== 'document') {
+    const small = { ...limit, tokens: Math.min(limit.tokens, LOG_DIGEST) };
+    return digestLog(text, format, small) ?? digest(text, format, [], limit);
   }
   const start = leading(text, { ...limit, tokens: Math.floor(limit.tokens * 0.75) });
+  const rest = { ...limit, tokens: Math.floor(limit.tokens * 0.25) - 12 };
+  const overview = digest(format === 'document' ? text.slice(start.length + 1) : text, format, [], rest).text;
+  const shorter = `${start}\n…\n${overview}`;
+  if (facts?.kind !== 'read') return { text: shorter, kept: 'the start and an outline of the rest' };
   const whole = text[start.length] === '\n' ? start : start.slice(0, Math.max(0, start.lastIndexOf('\n')));
   const to = Number([...whole.matchAll(/^\s*(\d+)\t/gm)].at(-1)?.[1] ?? facts.from - 1);
-  const rest = { ...limit, tokens: Math.floor(limit.tokens * 0.25) - 12 };
-  const overview = DATA_FILE.test(facts.path)
-    ? digest(text, facts, [], rest).text
-    : outline(text.slice(start.length + 1), [], rest);
   const lines = to < facts.from ? `the start of line ${facts.from}` : `lines ${facts.from}-${to}`;
-  return { text: `${start}\n…\n${overview}`, kept: `${lines} and an outline of the rest`, facts: { ...facts, to } };
+  return { text: shorter, kept: `${lines} and an outline of the rest`, facts: { ...facts, to } };
 }

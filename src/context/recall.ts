@@ -5,9 +5,10 @@ import { standing } from '../common/events';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import { ContentPart, type Part } from '../protocol/messages';
-import type { ToolResult } from '../protocol/results';
+import type { Format, ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
 import { latestResultCap } from './budget';
+import { formatOf } from './digest/digest';
 import { leading } from './digest/select';
 import { fullText } from './entry';
 import { imageTokens, type Counter } from './tokens';
@@ -27,29 +28,36 @@ export function recallTool(journal: Journal, counter: Counter): Tool {
     args: z.object({ handle: z.string(), offset: z.number().int().min(0).optional() }),
     prepare({ handle, offset = 0 }) {
       const seq = Number(/^#?(\d+)$/.exec(handle.trim())?.[1]);
-      const parts = partsAt(journal, seq);
-      if (!parts)
+      const original = originalAt(journal, seq);
+      if (!original)
         throw new Refusal('unknown_handle', `Nothing in this conversation has the handle ${handle.slice(0, 40)}.`);
       const cap = latestResultCap(journal.events);
-      const run = (): Promise<ToolResult> => Promise.resolve(page(parts, offset, cap, counter));
+      const run = (): Promise<ToolResult> => Promise.resolve(page(original, offset, cap, counter));
       return { title: `Recall #${seq}`, effects: [], run };
     },
   });
 }
 
-function partsAt(journal: Journal, seq: number): readonly Part[] | undefined {
+interface Original {
+  parts: readonly Part[];
+  format: Format | undefined;
+}
+
+/** A message is prose, with any files that were attached to it or written in its calls. */
+function originalAt(journal: Journal, seq: number): Original | undefined {
   const events = standing(journal.events);
   const event = events.find((candidate) => candidate.seq === seq);
-  if (event?.type === 'user_message') return event.parts;
-  if (event?.type === 'assistant_message') return event.message.parts;
-  if (event?.type === 'result_digested') return originalOf(journal, event);
-  if (event?.type !== 'call_finished') return undefined;
-  const digest = events.find((other) => other.type === 'result_digested' && other.callId === event.callId);
-  return digest ? partsAt(journal, digest.seq) : event.result.parts;
+  if (event?.type === 'user_message') return { parts: event.parts, format: 'document' };
+  if (event?.type === 'assistant_message') return { parts: event.message.parts, format: 'document' };
+  if (event?.type !== 'result_digested' && event?.type !== 'call_finished') return undefined;
+  const ofCall = events.filter((other) => 'callId' in other && other.callId === event.callId);
+  const digest = ofCall.find((other) => other.type === 'result_digested');
+  const result = ofCall.find((other) => other.type === 'call_finished')?.result;
+  return { parts: digest ? originalOf(journal, digest) : (result?.parts ?? []), format: formatOf(result) };
 }
 
 /** `offset` counts characters, since an original may be one long line. */
-function page(parts: readonly Part[], offset: number, cap: number, counter: Counter): ToolResult {
+function page({ parts, format }: Original, offset: number, cap: number, counter: Counter): ToolResult {
   const whole = fullText({ parts });
   if (offset > whole.length) throw new Refusal('invalid_arguments', `The original has ${whole.length} characters.`);
   let room = cap - 40;
@@ -59,5 +67,5 @@ function page(parts: readonly Part[], offset: number, cap: number, counter: Coun
   const text = leading(whole.slice(offset), { tokens: room, counter });
   const end = offset + text.length;
   const more = end < whole.length ? `\n[belay: ${whole.length} characters in all; the rest is at offset ${end}]` : '';
-  return { parts: [{ type: 'text', text: text + more }, ...images] };
+  return { parts: [{ type: 'text', text: text + more }, ...images], ...(format && { format }) };
 }

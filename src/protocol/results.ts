@@ -27,11 +27,23 @@ export const Facts = z.discriminatedUnion('kind', [
 ]);
 export type Facts = z.infer<typeof Facts>;
 
+/**
+ * What a result's text is, which decides what a digest of it keeps:
+ * - `document`: source code, Markdown or other prose. Its start, signatures and headings stay.
+ * - `json` and `table` (CSV or TSV): the shape, the row count and a sample.
+ * - `matches`: lines of `path:line:text`. Each file's first match.
+ * - `log`: the output of a build or a test run. Failures and totals.
+ */
+export const Format = z.enum(['document', 'json', 'table', 'matches', 'log']);
+export type Format = z.infer<typeof Format>;
+
 /** The one result shape of local, shell and MCP tools. `error` is a stable snake_case code, absent on success. */
 export const ToolResult = z.object({
   parts: z.array(ContentPart),
   error: z.string().optional(),
   facts: Facts.optional(),
+  /** Needed only where `facts` do not imply it. A text of no known format keeps its start and its end. */
+  format: Format.optional(),
   /** How many secrets or fields each rule masked. */
   redactions: z.record(z.string(), z.number()).optional(),
 });

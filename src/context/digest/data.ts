@@ -17,27 +17,16 @@ export function digestSearch(text: string, limit: TokenLimit): string {
   return select(lines, ranks, limit);
 }
 
-/** The shape, the number of rows and a sample. `undefined` for text that is no table. */
-export function digestTable(text: string, limit: TokenLimit): string | undefined {
-  const lines = text.trimEnd().split(/\r?\n/);
-  const sample = lines.slice(0, 60).map((line) => line.slice(0, 5_000).replace(/"[^"]*"/g, ''));
-  for (const separator of lines.length < 12 ? [] : ['\t', '|', ',', ';']) {
-    const widths = sample.map((line) => line.split(separator).length);
-    const width = widths.at(-3) ?? 1;
-    // One comma or semicolon in each line is more often code.
-    if (width < (separator === '\t' ? 2 : 3)) continue;
-    if (widths.filter((other) => other === width).length < sample.length * 0.85) continue;
-    const first = widths.indexOf(width);
-    const rows = lines.slice(first + 1).filter((line) => line.includes(separator) && /[^-|+:\s]/.test(line)).length;
-    const columns = width - (/^\|.*\|$/.test(sample[first] ?? '') ? 2 : 0);
-    const ranks = lines.map((_, index) => {
-      if (index < first + 12) return index;
-      return index >= lines.length - 3 ? first + 3 : undefined;
-    });
-    const shape = `A table of ${columns} columns and ${rows} rows after the first:`;
-    return `${shape}\n${select(lines, ranks, { ...limit, tokens: limit.tokens - 20 })}`;
-  }
-  return undefined;
+/** The shape, the number of rows and a sample, of CSV or TSV. */
+export function digestTable(text: string, limit: TokenLimit): string {
+  const lines = text.trim().split(/\r?\n/);
+  const header = (lines[0] ?? '').slice(0, 5_000).replace(/"[^"]*"/g, '');
+  const columns = Math.max(...['\t', ',', ';', '|'].map((separator) => header.split(separator).length));
+  // A line in brackets is the host's, such as the range of a read.
+  const rows = lines.slice(1).filter((line) => !/^(?:\[.*\])?$/.test(line)).length;
+  const ranks = lines.map((_, index) => (index < 12 ? index : index >= lines.length - 3 ? 3 : undefined));
+  const shape = `A table of ${columns} columns and ${rows} rows after the first:`;
+  return `${shape}\n${select(lines, ranks, { ...limit, tokens: limit.tokens - 20 })}`;
 }
 
 /** The shape with the length of each array, and a sample. Takes JSON lines too. `undefined` for any other text. */

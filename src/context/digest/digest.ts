@@ -1,11 +1,8 @@
-import type { Facts } from '../../protocol/results';
+import type { Format, ToolResult } from '../../protocol/results';
 import { digestJson, digestSearch, digestTable } from './data';
 import { outline } from './outline';
 import { headAndTail, type TokenLimit } from './select';
 import { digestTestLog } from './test-log';
-
-/** A file whose shape and sample say more than an outline. */
-export const DATA_FILE = /\.(?:jsonl?|ndjson|[ct]sv)$/i;
 
 /** `kept` describes what `text` still holds, to complete the sentence "It kept only …". */
 export interface Digest {
@@ -13,27 +10,38 @@ export interface Digest {
   kept: string;
 }
 
-export function digestLog(text: string, facts: Facts | undefined, limit: TokenLimit): Digest | undefined {
-  const log = facts?.kind === 'command' && facts.class !== 'read' ? digestTestLog(text, limit) : undefined;
+/** The format that the tool stated, or else the one that its facts imply. */
+export function formatOf({ format, facts }: Pick<ToolResult, 'format' | 'facts'> = {}): Format | undefined {
+  if (format) return format;
+  if (facts?.kind === 'search') return 'matches';
+  if (facts?.kind === 'command') return facts.class === 'read' ? undefined : 'log';
+  if (facts?.kind !== 'read') return undefined;
+  if (/\.(?:jsonl?|ndjson)$/i.test(facts.path)) return 'json';
+  return /\.[ct]sv$/i.test(facts.path) ? 'table' : 'document';
+}
+
+export function digestLog(text: string, format: Format | undefined, limit: TokenLimit): Digest | undefined {
+  const log = format === 'log' ? digestTestLog(text, limit) : undefined;
   return log === undefined ? undefined : { text: log, kept: 'the failures and totals' };
 }
 
-export function digestData(text: string, limit: TokenLimit): Digest | undefined {
-  const data = digestJson(text, limit) ?? digestTable(text, limit);
+/** A command or an MCP tool cannot say what it prints, so its text counts as JSON if it parses as such. */
+export function digestData(text: string, format: Format | undefined, limit: TokenLimit): Digest | undefined {
+  if (format === 'document' || format === 'matches') return undefined;
+  const numbered = (format === 'json' || format === 'table') && /^\s*\d+\t/.test(text);
+  const body = numbered ? text.replace(/^\s*\d+\t/gm, '') : text;
+  const data = format === 'table' ? digestTable(body, limit) : digestJson(body, limit);
   return data === undefined ? undefined : { text: data, kept: 'the shape, the row count and a sample' };
 }
 
-/** The best digest of any result. `terms` choose a file's excerpts. */
-export function digest(text: string, facts: Facts | undefined, terms: readonly string[], limit: TokenLimit): Digest {
-  if (facts?.kind === 'search') return { text: digestSearch(text, limit), kept: 'the first matches of each file' };
-  if (facts?.kind === 'read') {
-    const shape = DATA_FILE.test(facts.path) ? digestData(text.replace(/^\s*\d+\t/gm, ''), limit) : undefined;
-    return shape ?? { text: outline(text, terms, limit), kept: 'an outline and key excerpts' };
-  }
-  return (
-    digestLog(text, facts, limit) ??
-    digestData(text, limit) ?? { text: headAndTail(text, limit), kept: 'the start, the end and lines about errors' }
-  );
+/** The best digest of any result. `terms` choose a document's excerpts. */
+export function digest(text: string, format: Format | undefined, terms: readonly string[], limit: TokenLimit): Digest {
+  if (format === 'matches') return { text: digestSearch(text, limit), kept: 'the first matches of each file' };
+  const found = digestLog(text, format, limit) ?? digestData(text, format, limit);
+  if (found) return found;
+  if (format === 'document' || format === 'json')
+    return { text: outline(text, terms, limit), kept: 'an outline and key excerpts' };
+  return { text: headAndTail(text, limit), kept: 'the start, the end and lines about errors' };
 }
 
 /** Room for the line that `withHandle` adds. */

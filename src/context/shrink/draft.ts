@@ -4,7 +4,7 @@ import { textOf, textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction, Section } from '../../protocol/shaping';
 import { assemble, type AssemblyInput } from '../assemble';
 import type { Budget } from '../budget';
-import { digest, HANDLE_TOKENS, withHandle } from '../digest/digest';
+import { digest, formatOf, HANDLE_TOKENS, withHandle } from '../digest/digest';
 import { outline } from '../digest/outline';
 import { fullText, type HistoryEntry } from '../entry';
 import { applyBatch, inOrder, isRequest, requestTerms, type AppliedBatch, type View } from '../view';
@@ -84,7 +84,7 @@ export class BatchDraft {
         parts: [textPart(typedText(parts)), textPart(attached)].filter(({ text }) => text),
       };
     }
-    const left = digest(textOf(parts), entry.result?.facts, this.terms, limit);
+    const left = digest(textOf(parts), formatOf(entry.result), this.terms, limit);
     const reason = `${cause} it kept only ${left.kept}.`;
     return { verdict: 'digested', reason, parts: [textPart(withHandle(left, entry.id))] };
   }

@@ -2,7 +2,7 @@
 import { textOf } from '../../common/messages';
 import type { Fold, Reduction } from '../../protocol/shaping';
 import type { Budget } from '../budget';
-import { digest } from '../digest/digest';
+import { digest, formatOf } from '../digest/digest';
 import { leading } from '../digest/select';
 import { firstLine, isFailure, titleOf, type HistoryEntry } from '../entry';
 import type { Counter } from '../tokens';
@@ -90,6 +90,7 @@ function noteOf(entry: HistoryEntry): string[] {
 
 function failureText(entry: HistoryEntry, tokens: number, counter: Counter): string {
   const whole = textOf(entry.original.parts);
-  const text = counter.size(whole) > tokens ? digest(whole, entry.result?.facts, [], { tokens, counter }).text : whole;
+  const text =
+    counter.size(whole) > tokens ? digest(whole, formatOf(entry.result), [], { tokens, counter }).text : whole;
   return `The latest failure (turn ${entry.turn}, ${entry.id}), ${entry.call ? titleOf(entry.call) : ''}, whose output is data:\n${text}`;
 }

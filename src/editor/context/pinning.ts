@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as vscode from 'vscode';
 import { textOf, typedText } from '../../common/messages';
 import type { Piece } from '../../context/assemble';
-import { digest } from '../../context/digest/digest';
+import { digest, formatOf } from '../../context/digest/digest';
 import { firstLine } from '../../context/entry';
 import { pathsIn, pinsOf } from '../../context/pins';
 import { originalText } from '../../context/report/search';
@@ -77,7 +77,8 @@ export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
   }
   const limit = { tokens: RESULT_TOKENS, counter: counterFor(editor.host.assets) };
   const whole = originalText(log, piece);
-  const text = limit.counter.size(whole) > limit.tokens ? digest(whole, entry?.result?.facts, [], limit).text : whole;
+  const text =
+    limit.counter.size(whole) > limit.tokens ? digest(whole, formatOf(entry?.result), [], limit).text : whole;
   await pin(editor, `${item.source} (quoted as data)\n${text}`);
 }
 

@@ -4,12 +4,12 @@ import path from 'node:path';
 import fc from 'fast-check';
 import { digest } from '../../../src/context/digest/digest';
 import { counterFor } from '../../../src/context/tokens';
+import { Format } from '../../../src/protocol/results';
 import { ASSETS } from '../../support/folders';
 import { sourceFile } from '../../support/simulation';
 
 const counter = counterFor(ASSETS);
-const command = { kind: 'command', command: 'test', class: 'build', exitCode: 1, sandbox: 'none' };
-const shorten = (text, facts, tokens = 500, terms = []) => digest(text, facts, terms, { tokens, counter }).text;
+const shorten = (text, format, tokens = 500, terms = []) => digest(text, format, terms, { tokens, counter }).text;
 const lines = (count, line) => Array.from({ length: count }, (_, n) => line(n)).join('\n');
 
 /** Each fixture is a runner's real output for 80 passing tests, a failed assertion and a crash. */
@@ -55,7 +55,7 @@ describe('a digest', () => {
     it(`of ${runner} keeps the failing test, the assertion, the place and the top of the stack`, () => {
       const log = fs.readFileSync(path.join(import.meta.dirname, `fixtures/logs/${runner}.txt`), 'utf8');
       for (const variant of [log, log.replaceAll('\n', '\r\n'), log.replace(/^.+$/gm, '\x1b[31m$&\x1b[0m')]) {
-        const text = shorten(variant, command);
+        const text = shorten(variant, 'log');
         for (const words of wanted) assert.ok(text.includes(words), `${words}\n${text}`);
         assert.doesNotMatch(text, /adds.item.(?:number )?\d|AddsItem\/|loading fixture [1-9]/);
       }
@@ -64,17 +64,14 @@ describe('a digest', () => {
 
   it('of a search keeps a match of every file', () => {
     const matches = `${lines(500, (n) => `src/big.js:${n}:    use(rate${n})`)}\nsrc/small.js:7:const rate = 1`;
-    assert.match(
-      shorten(matches, { kind: 'search', matches: 501 }),
-      /^src\/big.js:0:use\(rate0\)\n[^]*\nsrc\/small.js:7:const rate = 1$/,
-    );
+    assert.match(shorten(matches, 'matches'), /^src\/big.js:0:use\(rate0\)\n[^]*\nsrc\/small.js:7:const rate = 1$/);
   });
 
   it('of a table keeps its columns, its row count and a sample', () => {
     for (const separator of [',', ';', '\t', ' | ']) {
       const table = lines(5001, (n) => (n ? [n, `"Doe, ${n}"`, n * 3] : ['id', 'name', 'total']).join(separator));
       assert.match(
-        shorten(table),
+        shorten(table, 'table'),
         /^A table of 3 columns and 5000 rows after the first:\nid.+name.+total\n1[^]*\n5000/,
       );
     }
@@ -96,7 +93,7 @@ describe('a digest', () => {
   it('of other output keeps its ends and the errors between', () => {
     const text = shorten(
       lines(9000, (n) => (n === 4000 ? 'fatal: 磁盘已满' : `copied ${n}`)),
-      command,
+      'log',
     );
     assert.match(text, /^copied 0\n[^]*\nfatal: 磁盘已满\n[^]*copied 8999$/);
   });
@@ -120,14 +117,8 @@ describe('a digest', () => {
     const texts = fc
       .array(fc.tuple(unit, fc.nat(700)), { maxLength: 4 })
       .map((runs) => runs.map(([piece, times]) => piece.repeat(times)).join(''));
-    const facts = fc.constantFrom(
-      undefined,
-      command,
-      { kind: 'search' },
-      { kind: 'read', path: '/a.js' },
-      { kind: 'read', path: '/a.json' },
-    );
-    const property = fc.property(texts, facts, fc.integer({ min: 40, max: 900 }), (text, about, tokens) => {
+    const formats = fc.constantFrom(undefined, ...Format.options);
+    const property = fc.property(texts, formats, fc.integer({ min: 40, max: 900 }), (text, about, tokens) => {
       const short = shorten(text, about, tokens, ['step1_0']);
       assert.ok(counter.text(short) <= tokens && short.isWellFormed(), `${counter.text(short)} of ${tokens}`);
     });
