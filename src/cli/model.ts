@@ -30,7 +30,8 @@ export async function modelChecks(invocation: Invocation): Promise<Check[]> {
     return [{ name: 'model', ok: false, detail: error.message.replace(` ${remedy}`, ''), remedy }];
   }
   const source =
-    { user: 'as set', server: 'as the server reports' }[windowFrom as string] ?? 'assumed; see --context-window';
+    { user: 'as set', server: 'as the server reports', catalogue: "from Belay's catalogue" }[windowFrom as string] ??
+    'assumed; see --context-window';
   const window = `${model.window.toLocaleString('en')} tokens (${source})`;
   return [
     { name: 'model', ok: true, detail: `${model.name} answers at ${endpoint.bases[0]}, with a window of ${window}.` },

@@ -19,6 +19,8 @@ export interface ListedModel {
   price?: Price;
   /** Tells which server this is, when the user did not say. */
   owner?: string;
+  /** Whether the server runs the model itself or passes requests on. Absent where it does not tell. */
+  runsIt?: boolean;
 }
 
 export type Listing = { kind: 'listed'; base: string; models: ListedModel[] } | { kind: 'failed'; error: ModelError };
@@ -120,6 +122,7 @@ function listed(value: unknown, { preset }: Endpoint): ListedModel[] {
       // Others use the same field with other units.
       price: preset.id === 'openrouter' ? Price.safeParse(price).data : undefined,
       owner: entry.owned_by,
+      ...(['llamacpp', 'library', 'organization_owner', 'vllm'].includes(entry.owned_by ?? '') && { runsIt: true }),
     },
   ];
 }

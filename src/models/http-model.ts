@@ -4,7 +4,7 @@ import type { Model, ModelRequest, Reply, StreamEvent } from '../protocol/model'
 import type { Adapter, Decoder, Delta, ModelTarget } from './adapter';
 import { anthropicAdapter } from './anthropic';
 import { chatAdapter } from './chat';
-import { costOf, type Price } from './cost';
+import { billOf, type Tariff } from './cost';
 import type { Body } from './encoding';
 import { explain } from './explain';
 import { Rejection, KnownFailure } from './failure';
@@ -22,10 +22,10 @@ const ADAPTERS: Record<Wire, (target: ModelTarget) => Adapter> = {
 
 export interface HttpModelOptions extends Omit<ModelTarget, 'origin'>, Pick<Model, 'window' | 'maxOutputTokens'> {
   patience: Patience;
-  price?: Price;
+  tariff: Tariff;
 }
 
-export function httpModel({ window, maxOutputTokens, patience, price, ...target }: HttpModelOptions): Model {
+export function httpModel({ window, maxOutputTokens, patience, tariff, ...target }: HttpModelOptions): Model {
   const { endpoint, name } = target;
   const { preset } = endpoint;
   const adapter = ADAPTERS[preset.wire]({ ...target, origin: `${preset.id}/${name}` });
@@ -84,8 +84,8 @@ export function httpModel({ window, maxOutputTokens, patience, price, ...target 
     }
     // llama.cpp's Responses endpoint calls an answer complete that the limit cut in the middle of a call.
     const cut = reply.finish === 'complete' && reply.usage?.output === request.maxOutputTokens;
-    const costUsd = reply.costUsd ?? costOf(reply.usage, price);
-    if (!outer.aborted) yield { type: 'done', reply: { ...reply, finish: cut ? 'length' : reply.finish, costUsd } };
+    const bill = billOf(reply, tariff);
+    if (!outer.aborted) yield { type: 'done', reply: { ...reply, finish: cut ? 'length' : reply.finish, ...bill } };
   }
 
   async function* stream(given: ModelRequest, signal: AbortSignal): AsyncGenerator<StreamEvent> {

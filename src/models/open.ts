@@ -2,18 +2,17 @@ import { probe } from '../common/messages';
 import type { Model, ModelError } from '../protocol/model';
 import { describeModel } from './discovery';
 import { isLocal, type Endpoint } from './endpoint';
+import { figuresOf, type Figures } from './figures';
 import { httpModel } from './http-model';
 import type { ModelSettings } from './settings';
 import { patienceOf } from './watchdog';
 
-const USUAL_WINDOW = 128_000;
 const USUAL_OUTPUT = 32_000;
 const TEST_MS = 120_000;
 
 export interface Opened {
   model: Model;
-  /** Where the window came from. `unreachable`: it was assumed because the server was down, so ask again later. */
-  windowFrom: 'user' | 'server' | 'assumed' | 'unreachable';
+  windowFrom: Figures['windowFrom'];
 }
 
 /** Asks the server about the model only when the user gave no window. */
@@ -24,7 +23,7 @@ export async function openModel(
 ): Promise<Opened> {
   const { name, contextWindow, reasoning } = settings;
   const told = contextWindow ? undefined : await describeModel(endpoint, name, signal);
-  const window = contextWindow ?? told?.window ?? endpoint.preset.window ?? USUAL_WINDOW;
+  const { window, windowFrom, tariff } = await figuresOf(endpoint, settings, told);
   const model = httpModel({
     endpoint,
     name,
@@ -32,9 +31,9 @@ export async function openModel(
     window,
     maxOutputTokens: outputCap(window, settings.maxOutputTokens, told?.maxOutputTokens),
     patience: patienceOf(settings.timeoutSeconds, isLocal(new URL(endpoint.bases[0]))),
-    price: (settings.prices && Object.hasOwn(settings.prices, name) ? settings.prices[name] : undefined) ?? told?.price,
+    tariff,
   });
-  return { model, windowFrom: contextWindow ? 'user' : told?.window ? 'server' : told ? 'assumed' : 'unreachable' };
+  return { model, windowFrom };
 }
 
 export function outputCap(window: number, wanted: number | undefined, limit = Infinity): number {

@@ -16,6 +16,8 @@ export const Reply = z.object({
   finish: z.enum(['complete', 'length', 'refusal', 'interrupted']),
   usage: Usage.optional(),
   costUsd: z.number().nonnegative().optional(),
+  /** How much less it would have cost if the whole prompt had come from the provider's cache. */
+  uncachedUsd: z.number().nonnegative().optional(),
 });
 export type Reply = z.infer<typeof Reply>;
 

@@ -94,7 +94,7 @@ function test(
     if (error) return { problem: hostText(error.message) };
     const tokens = model.window.toLocaleString('en');
     const window =
-      windowFrom === 'server'
+      windowFrom === 'server' || windowFrom === 'catalogue'
         ? vscode.l10n.t('Its context window is {0} tokens.', tokens)
         : vscode.l10n.t(
             'Belay assumes a context window of {0} tokens; belay.model.contextWindow sets another.',
