@@ -51,7 +51,9 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
       tally = tallied(event.type === 'turn_started' ? undefined : tally, event);
       ledger.take(event);
       if (event.type === 'assistant_message') {
-        if (!streams) write(textOf(event.message.parts));
+        const text = streams ? '' : textOf(event.message.parts);
+        if (!event.nonAnswer) write(text);
+        else if (text.trim()) note(text);
         endLine();
       } else if (event.type === 'call_decided') note(`> ${event.title}`);
       else if (event.type === 'delegated') delegates.add(event.callId);

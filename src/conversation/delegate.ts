@@ -157,7 +157,7 @@ function share(parent: Runtime, log: Journal): Limits {
 
 function resultOf(outcome: TurnOutcome, events: readonly Logged[]): ToolResult {
   const answer = textOf(lastEvent(events, 'assistant_message')?.message.parts ?? []).trim();
-  if (outcome.kind === 'completed') return success(answer || '[The delegate ended without an answer.]');
+  if (outcome.kind === 'completed') return success(answer);
   // The message has advice for the user, so it is quoted as theirs and not given to the model as an instruction.
   const cause =
     outcome.kind === 'limit'

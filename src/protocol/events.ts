@@ -26,10 +26,14 @@ export const TurnOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('stuck'), message: z.string() }),
   z.object({
     kind: z.literal('failed'),
-    error: z.union([ModelError, z.object({ kind: z.enum(['storage', 'internal']), message: z.string() })]),
+    error: z.union([ModelError, z.object({ kind: z.enum(['storage', 'internal', 'no-answer']), message: z.string() })]),
   }),
 ]);
 export type TurnOutcome = z.infer<typeof TurnOutcome>;
+
+/** Why a reply that made no call is not an answer either. */
+export const NonAnswer = z.enum(['empty', 'call-in-text', 'call-in-reasoning']);
+export type NonAnswer = z.infer<typeof NonAnswer>;
 
 const callId = z.string();
 
@@ -51,7 +55,7 @@ export const Event = z.discriminatedUnion('type', [
     tokens: z.number(),
     window: z.number(),
   }),
-  Reply.extend({ type: z.literal('assistant_message'), step: z.number() }),
+  Reply.extend({ type: z.literal('assistant_message'), step: z.number(), nonAnswer: NonAnswer.optional() }),
   /** `exposure` is why the tool could be called at all. */
   z.object({
     type: z.literal('call_decided'),

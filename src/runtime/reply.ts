@@ -1,12 +1,13 @@
 // Logs a reply, and decides from how it ended whether its calls may run.
 import { cached } from '../common/collections';
-import { callsOf, textOf } from '../common/messages';
+import { callsOf } from '../common/messages';
 import { failure } from '../common/results';
 import type { TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { AssistantMessage, CallPart } from '../protocol/messages';
-import type { Reply } from '../protocol/model';
+import type { ModelRequest, Reply } from '../protocol/model';
 import type { ToolResult } from '../protocol/results';
+import { NON_ANSWERS, nonAnswerOf, reasonToGiveUp } from './non-answer';
 
 const USABLE_ID = /^[\w-]{1,64}$/;
 const MAX_CALLS = 128;
@@ -14,9 +15,17 @@ const MAX_CALLS = 128;
 /** `continue` has the calls to run, which may be none: the model then gets another step. */
 export type StepOutcome = { kind: 'continue'; calls: CallPart[] } | TurnOutcome;
 
-export function logReply(journal: Journal, step: number, reply: Reply, cap: number): StepOutcome {
+/** `tools` are the names of all that exist, whether or not `request` declared them. */
+export function logReply(
+  journal: Journal,
+  step: number,
+  reply: Reply,
+  request: ModelRequest,
+  tools: ReadonlySet<string>,
+): StepOutcome {
+  const nonAnswer = nonAnswerOf(reply, request.messages, tools);
   const message = withUniqueIds(reply.message, step, usedIds(journal));
-  journal.append({ type: 'assistant_message', step, ...reply, message });
+  journal.append({ type: 'assistant_message', step, ...reply, message, ...(nonAnswer && { nonAnswer }) });
   const calls = callsOf(message);
   const close = (result: ToolResult): void => {
     for (const { id } of calls) journal.append({ type: 'call_finished', callId: id, result, ms: 0 });
@@ -31,19 +40,23 @@ export function logReply(journal: Journal, step: number, reply: Reply, cap: numb
     }
     case 'length': {
       close(failure('output_cut', 'The answer was cut off, so this call was not run.'));
-      const text = `The answer was cut off at the limit of ${cap} output tokens.${calls.length ? ' None of its calls ran.' : ''}`;
+      const text = `The answer was cut off at the limit of ${request.maxOutputTokens} output tokens.${calls.length ? ' None of its calls ran.' : ''}`;
       journal.append({ type: 'notice', to: 'both', text });
       return { kind: 'continue', calls: [] };
     }
-    case 'complete':
+    case 'complete': {
       if (calls.length > MAX_CALLS) {
         close(failure('too_many_calls', `An answer may hold ${MAX_CALLS} calls, so none of these was run.`));
         return { kind: 'continue', calls: [] };
       }
       if (calls.length) return { kind: 'continue', calls };
-      if (!textOf(message.parts).trim())
-        journal.append({ type: 'notice', to: 'user', text: "The model's answer was empty." });
-      return { kind: 'completed' };
+      if (!nonAnswer) return { kind: 'completed' };
+      const reason = reasonToGiveUp(journal.events, nonAnswer);
+      journal.append({ type: 'notice', to: reason ? 'model' : 'both', text: NON_ANSWERS[nonAnswer] });
+      return reason
+        ? { kind: 'failed', error: { kind: 'no-answer', message: reason } }
+        : { kind: 'continue', calls: [] };
+    }
   }
 }
 

@@ -32,7 +32,7 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
   const space = room(model);
   const offer = toolOffer(model, journal);
   const waitAfter = backoff();
-  let built: { request: ModelRequest; tokens: number } | undefined;
+  let built: { request: ModelRequest; tokens: number; names: Set<string> } | undefined;
   for (let attempt = 1; !signal.aborted;) {
     if (!built) {
       await runtime.beforeRequest?.();
@@ -43,7 +43,8 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
         if (space.relent()) continue;
         return { kind: 'failed', error: { kind: 'overflow', message: result.message } };
       }
-      built = { request: offer.downgrade(result.request), tokens: result.tokens };
+      const names = new Set(exposures.map(({ tool }) => tool.id));
+      built = { request: offer.downgrade(result.request), tokens: result.tokens, names };
       const { provider, name } = model;
       journal.append({
         type: 'step_started',
@@ -60,7 +61,7 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
     if (!('kind' in sent)) {
       space.keep();
       warnIfCut(runtime, model, built.tokens, sent);
-      return logReply(journal, step, sent, built.request.maxOutputTokens);
+      return logReply(journal, step, sent, built.request, built.names);
     }
 
     const rebuilds =

@@ -21,7 +21,7 @@ import type { Conditions, TaskResult } from './report';
 import { revisionOf, type Task } from './task';
 
 /** These end a turn through what the model did. Any other failure is the provider's or the machine's. */
-const OWN_FAILURES = ['overflow', 'refusal'];
+const OWN_FAILURES = ['no-answer', 'overflow', 'refusal'];
 const ROUTINE = 'Review mode asks about this, and auto mode would not.';
 const SERVER_WAIT_MS = 30_000;
 
