@@ -1,13 +1,13 @@
 // What a server tells of its models. Everything here is optional: a server that tells nothing still works.
 import * as z from 'zod';
 import { parseJson } from '../common/json';
+import { send } from '../net/http';
 import type { ModelError } from '../protocol/model';
 import { Price } from './cost';
 import type { Endpoint } from './endpoint';
 import { explain } from './explain';
 import { Rejection, KnownFailure } from './failure';
 import { OLLAMA_WINDOW } from './presets';
-import { send } from './transport';
 
 const ASK_MS = 5000;
 const LOAD_MS = 120_000;

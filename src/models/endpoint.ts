@@ -1,3 +1,4 @@
+import { isLoopback } from '../net/addresses';
 import { OTHER, presetOf, PRESETS, type Preset } from './presets';
 import { SetupError, type ModelSettings } from './settings';
 
@@ -59,10 +60,6 @@ function parseUrl(text: string): URL {
     throw new SetupError('The base URL holds a user name or password. Give it as the key, or in belay.model.headers.');
   }
   return !hasScheme && isLocal(url) ? new URL(`http://${bare}`) : url;
-}
-
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|.+\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname);
 }
 
 /** On this machine or its network. */

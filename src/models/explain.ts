@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { codeOf, describeIssues, messageOf } from '../common/errors';
+import { NetError } from '../net/errors';
 import type { ModelError, ToolSpec } from '../protocol/model';
 import { classify } from './classify';
 import type { Endpoint } from './endpoint';
@@ -21,6 +22,7 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
     return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE)}…` : line.replace(/(?<=[^.!?])$/, '.');
   };
   if (thrown instanceof KnownFailure) return { kind: thrown.kind, message: quote(thrown.message) };
+  if (thrown instanceof NetError) return { kind: 'request', message: quote(thrown.message) };
   if (thrown instanceof z.ZodError) {
     return {
       kind: 'transient',

@@ -1,9 +1,9 @@
 // The providers' SDKs, over Belay's transport.
+import { send } from '../net/http';
 import type { Body } from './encoding';
 import type { Endpoint } from './endpoint';
 import { Rejection } from './failure';
 import type { Wire } from './presets';
-import { send } from './transport';
 
 /** Retries, time limits and the key are Belay's own business. */
 const OPTIONS = { apiKey: 'unused', maxRetries: 0, timeout: 2 ** 31 - 1, logLevel: 'off' } as const;

@@ -3,6 +3,8 @@ import { auth, extractWWWAuthenticateParams, type OAuthClientProvider } from '@m
 import type { OAuthClientInformationMixed, OAuthTokens } from '@modelcontextprotocol/sdk/shared/auth.js';
 import * as z from 'zod';
 import { parseJson } from '../../common/json';
+import { isLoopback } from '../../net/addresses';
+import { netFetch } from '../../net/fetch';
 import type { McpAccess } from '../access';
 import type { Remote } from '../config/target';
 import { ServerSetupError } from '../config/variables';
@@ -44,7 +46,7 @@ export function signedFetch(identity: Identity): (url: string | URL, init?: Requ
       const headers = new Headers([...Object.entries(target.headers)]);
       new Headers(init?.headers).forEach((value, name) => headers.set(name, value));
       if (token) headers.set('authorization', `Bearer ${token}`);
-      return fetch(url, { ...init, headers, redirect: 'manual' });
+      return netFetch(url, { ...init, headers });
     };
     if (ownHeader) return send(undefined);
 
@@ -156,7 +158,7 @@ function authOptions(target: Remote, { metadataUrl }: Challenge): Parameters<typ
     resourceMetadataUrl: metadataUrl,
     fetchFn(url, init) {
       requireSecure(String(url), 'The sign-in service');
-      return fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
+      return netFetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
     },
   };
 }
@@ -167,8 +169,9 @@ function challengeOf(response: Response): Challenge {
 }
 
 function requireSecure(address: string, what: string): void {
-  const { protocol, hostname } = new URL(address);
-  if (protocol === 'https:' || (protocol === 'http:' && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname))) return;
+  const url = new URL(address);
+  const { protocol, hostname } = url;
+  if (protocol === 'https:' || (protocol === 'http:' && isLoopback(url))) return;
   throw new ServerSetupError(`${what} is at ${protocol}//${hostname}. Signing in needs https, or a loopback address.`);
 }
 

@@ -1,12 +1,12 @@
 // The only way out of the sandbox: an HTTP proxy, and relays to the machine's loopback. Each connection passes the gate.
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import http from 'node:http';
-import https from 'node:https';
 import net from 'node:net';
 import { pipeline, type Duplex } from 'node:stream';
 import { messageOf } from '../../common/errors';
-import { proxyFor } from '../../common/proxy';
+import { bracketed, endpointOf, hostLabel, zoneOf } from '../../net/addresses';
+import { admitting } from '../../net/lookup';
+import { askProxy, proxyFor } from '../../net/proxies';
 import type { Variables } from '../variables';
 import type { Gate } from './gate';
 
@@ -21,8 +21,6 @@ export interface Proxy {
 class Denied extends Error {}
 
 const SILENT_CLIENT_MS = 500;
-const loopback = blockList(['127.0.0.0/8', '0.0.0.0/8', '::/127']);
-const linkLocal = blockList(['169.254.0.0/16', 'fe80::/10']);
 
 /** `variables` name the user's own proxy, if they have one. */
 export function createProxy(gate: Gate, variables: Variables): Proxy {
@@ -39,23 +37,22 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
 
   /** The name is granted before it is looked up, since a look-up is itself a message to the outside. */
   async function dial(client: net.Socket, name: string, port: number): Promise<net.Socket> {
-    const addresses = await lookup(name, { all: true });
     // A public name can point at this machine or at a cloud's metadata service. That is asked for what it is.
-    for (const { address } of addresses)
-      if (within(loopback, address) || within(linkLocal, address)) await admit(client, address, port);
-    const socket = track(
-      net.connect({ host: name, port, autoSelectFamily: true, lookup: (_, __, done) => done(null, addresses) }),
-    );
+    const checked = admitting(async (addresses) => {
+      for (const address of addresses)
+        if (['loopback', 'link-local'].includes(zoneOf(address))) await admit(client, address, port);
+    });
+    const socket = track(net.connect({ host: name, port, ...checked }));
     await once(socket, 'connect');
     return socket;
   }
 
   async function tunnel(client: net.Socket, target: string): Promise<Duplex> {
-    const { name, port } = endpoint(new URL(`https://${target}`));
+    const { name, port } = endpointOf(new URL(`https://${target}`));
     await admit(client, name, port);
     const upstream = upstreamFor(variables, new URL(`https://${target}`));
     if (!upstream) return dial(client, name, port);
-    const request = viaUpstream(upstream, 'CONNECT', `${bracketed(name)}:${port}`, {}).end();
+    const request = askProxy(upstream, 'CONNECT', `${bracketed(name)}:${port}`, {}).end();
     const [response, socket, head] = (await once(request, 'connect')) as [http.IncomingMessage, Duplex, Buffer];
     track(socket).unshift(head);
     if (response.statusCode === 200) return socket;
@@ -66,7 +63,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
   async function forward(request: http.IncomingMessage, response: http.ServerResponse): Promise<void> {
     const url = new URL(request.url ?? '');
     if (url.protocol !== 'http:') throw new Error('Only http: addresses are forwarded; others need CONNECT.');
-    const { name, port } = endpoint(url);
+    const { name, port } = endpointOf(url);
     await admit(request.socket, name, port);
     const { method = 'GET' } = request;
     const own = Object.entries(request.headers).filter(([header]) => !header.startsWith('proxy-'));
@@ -74,7 +71,7 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
     const upstream = upstreamFor(variables, url);
     const socket = upstream ? undefined : await dial(request.socket, name, port);
     const onward = upstream
-      ? viaUpstream(upstream, method, url.href, headers)
+      ? askProxy(upstream, method, url.href, headers)
       : http.request({ method, path: url.pathname + url.search, headers, createConnection: () => socket });
     response.on('close', () => onward.destroy());
     request.pipe(onward.on('error', () => undefined));
@@ -113,21 +110,6 @@ export function createProxy(gate: Gate, variables: Variables): Proxy {
   };
 }
 
-/** What the user grants: a web host by its name, and anything else with its port. */
-function hostLabel(name: string, port: number): string {
-  if (name === 'localhost' || within(loopback, name)) return `localhost:${port}`;
-  return port === 80 || port === 443 ? bracketed(name) : `${bracketed(name)}:${port}`;
-}
-
-function endpoint(url: URL): { name: string; port: number } {
-  const name = url.hostname.replace(/^\[|[\].]$/g, '');
-  return { name, port: Number(url.port || (url.protocol === 'https:' ? 443 : 80)) };
-}
-
-function bracketed(name: string): string {
-  return net.isIPv6(name) ? `[${name}]` : name;
-}
-
 /** Lets the client speak first: Node's `fetch` misses a close that comes before its request, and exits with 0. */
 function reset(socket: net.Socket): void {
   const now = (): void => {
@@ -144,29 +126,6 @@ function join(a: Duplex, b: Duplex): void {
 }
 
 function upstreamFor(variables: Variables, url: URL): URL | undefined {
-  const { name } = endpoint(url);
-  const address = name === 'localhost' || within(loopback, name) ? '' : proxyFor(url, variables);
+  const address = proxyFor(url, variables);
   return /^https?:/i.test(address) ? new URL(address) : undefined;
-}
-
-function viaUpstream(proxy: URL, method: string, path: string, headers: http.OutgoingHttpHeaders): http.ClientRequest {
-  const { name, port } = endpoint(proxy);
-  const user = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString('base64');
-  const login = proxy.username ? { 'proxy-authorization': `Basic ${user}` } : {};
-  const client = proxy.protocol === 'https:' ? https : http;
-  // An agent of its own, since the editor sends requests without one through its proxy settings.
-  const agent = new client.Agent();
-  return client.request({ host: name, port, method, path, headers: { host: path, ...headers, ...login }, agent });
-}
-
-function blockList(subnets: string[]): net.BlockList {
-  const list = new net.BlockList();
-  for (const [address = '', bits] of subnets.map((subnet) => subnet.split('/'))) {
-    list.addSubnet(address, Number(bits), net.isIPv6(address) ? 'ipv6' : 'ipv4');
-  }
-  return list;
-}
-
-function within(list: net.BlockList, address: string): boolean {
-  return net.isIP(address) > 0 && list.check(address, net.isIPv6(address) ? 'ipv6' : 'ipv4');
 }

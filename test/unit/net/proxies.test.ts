@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { proxyFor } from '../../src/common/proxy';
+import { proxyFor } from '../../../src/net/proxies';
 
 describe("the user's proxy", () => {
   const via = (url, variables) => proxyFor(new URL(url), variables);

@@ -1,0 +1,2 @@
+/** A request that Belay itself gave up, and that would fail the same way again. The message is a whole sentence. */
+export class NetError extends Error {}

@@ -1,0 +1,103 @@
+// HTTP through `node:http` rather than Node's `fetch`, which gives up on a slow model after 300 s whatever the user
+// set. VS Code also applies its proxy settings and the system's certificates to this module.
+import http from 'node:http';
+import https from 'node:https';
+import { pipeline, type Readable, type Transform } from 'node:stream';
+import zlib from 'node:zlib';
+import { codeOf } from '../common/errors';
+import { NetError } from './errors';
+import { admitting, type Admit } from './lookup';
+import { proxyAgent } from './proxies';
+
+const MB = 1024 * 1024;
+/** How long a response that is no longer read may take to end, so that its connection can be used again. */
+const DRAIN_MS = 1000;
+const UNPACKERS = new Map<string | undefined, () => Transform>([
+  ['gzip', zlib.createUnzip],
+  ['deflate', zlib.createUnzip],
+  ['br', zlib.createBrotliDecompress],
+]);
+
+export interface Outgoing {
+  method: string;
+  /** With names in lower case. */
+  headers: Record<string, string>;
+  body?: readonly Buffer[];
+  signal?: AbortSignal;
+  /** Of the answer, once it is unpacked. 128 MB by default. */
+  maxBytes?: number;
+  /** Judges the addresses of the host's name. A proxy looks the name up itself, and then this is not called. */
+  admit?: Admit;
+}
+
+/** Has no time limit of its own, and follows no redirect: that could take a key to another host. */
+export async function send(url: URL, outgoing: Outgoing): Promise<Response> {
+  const incoming = await exchange(url, outgoing, await proxyAgent(url));
+  const { statusCode: status = 0, statusMessage: statusText } = incoming;
+  if (status < 200 || status > 599) {
+    incoming.destroy();
+    throw new NetError(`${url.host} answered with the status ${status}, which HTTP does not have.`);
+  }
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(incoming.headers)) headers.set(name, String(value));
+  const empty = [204, 205, 304].includes(status);
+  if (empty) incoming.resume();
+  const plainReason = statusText?.replace(/[^ -~]/g, '');
+  return new Response(empty ? null : bodyOf(incoming, outgoing), { status, statusText: plainReason, headers });
+}
+
+function exchange(url: URL, outgoing: Outgoing, agent: http.Agent | undefined): Promise<http.IncomingMessage> {
+  const { method, body, signal, admit } = outgoing;
+  const length = body && { 'content-length': body.reduce((sum, piece) => sum + piece.length, 0) };
+  // A server that compresses a stream holds its events back.
+  const headers = {
+    'accept-encoding': 'identity',
+    ...outgoing.headers,
+    ...length,
+    ...(admit && { connection: 'close' }),
+  };
+  const options = { method, headers, signal, agent, ...(admit && admitting(admit)) };
+  return new Promise((resolve, reject) => {
+    let answered = false;
+    const request = (url.protocol === 'https:' ? https : http).request(url, options, (incoming) => {
+      answered = true;
+      resolve(incoming);
+    });
+    // An idle connection goes to an address that `admit` has not seen, so it is dropped as if it were stale. An agent of
+    // its own would not help, since VS Code puts the shared one in its place.
+    if (admit) request.on('socket', () => request.reusedSocket && request.destroy());
+    request.on('error', (error) => {
+      // The server closed an idle connection just as it was taken up again.
+      const stale = !answered && request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '');
+      if (stale) resolve(exchange(url, outgoing, agent));
+      else reject(error);
+    });
+    for (const piece of body ?? []) request.write(piece);
+    request.end();
+  });
+}
+
+function bodyOf(incoming: http.IncomingMessage, { signal, maxBytes = 128 * MB }: Outgoing): ReadableStream<Uint8Array> {
+  const unpacker = UNPACKERS.get(incoming.headers['content-encoding']?.toLowerCase());
+  const source: Readable = unpacker ? pipeline(incoming, unpacker(), () => undefined) : incoming;
+  let wanted = true;
+  let size = 0;
+  return new ReadableStream({
+    start(controller) {
+      source.on('data', (chunk: Buffer) => {
+        size += chunk.length;
+        if (size > maxBytes) source.destroy(new NetError(`The answer is over ${maxBytes / MB} MB.`));
+        else if (wanted) controller.enqueue(chunk);
+      });
+      source.on('end', () => wanted && controller.close());
+      // An error empties the stream's queue, so the reader first gets a turn to take what did arrive.
+      source.on('error', (error) =>
+        setImmediate(() => wanted && controller.error(signal?.aborted ? signal.reason : error)),
+      );
+    },
+    cancel() {
+      wanted = false;
+      if (!incoming.complete) setTimeout(() => incoming.complete || incoming.destroy(), DRAIN_MS).unref();
+    },
+  });
+}
