@@ -1,21 +1,24 @@
 import { stripVTControlCharacters } from 'node:util';
 import { explain, stepsOf } from '../context/report/replay';
 import { find } from '../context/report/search';
-import type { ContextReport } from '../protocol/report';
+import type { ContextReport, StepMark } from '../protocol/report';
+import { describeExtras, describeStepCost, describeTotal } from '../wording/cost';
 import { describeChanges, figure, layerName, layerTotals } from '../wording/report';
 import { EXIT, positiveInteger, UsageError, type Command } from './command';
 import { conversationOf } from './conversation';
 
 export const contextCommand: Command = {
-  usage: 'context [ID|last] [--step N] [--find TEXT | --request] [--json]',
-  summary: 'Shows what a request held, what it left out, and why.',
-  own: { step: { type: 'string' }, find: { type: 'string' }, request: { type: 'boolean' } },
+  usage: 'context [ID|last] [--step N] [--find TEXT | --request | --costs] [--json]',
+  summary: 'Shows what a request held, what it left out and why, and what it cost.',
+  own: { step: { type: 'string' }, find: { type: 'string' }, request: { type: 'boolean' }, costs: { type: 'boolean' } },
   run(invocation) {
     const { options, own, environment } = invocation;
     const step = positiveInteger('step', typeof own.step === 'string' ? own.step : undefined);
     const query = typeof own.find === 'string' ? own.find.trim() : undefined;
     if (query === '') throw new UsageError('--find takes a file name or a phrase.');
     if (query && own.request) throw new UsageError('--find and --request cannot be used together.');
+    if (own.costs && (query ?? own.request ?? step))
+      throw new UsageError('--costs covers every step, and takes no --step, --find or --request.');
 
     const log = conversationOf('context', invocation);
     const explained = explain(environment, log, step);
@@ -26,23 +29,38 @@ export const contextCommand: Command = {
       );
     }
     const finding = query ? find(log, explained, query) : undefined;
+    const steps = stepsOf(log.events);
+    const text = (): string => (own.costs ? formatCosts(steps) : (finding?.answer ?? format(explained.report, steps)));
     if (own.request) console.log(JSON.stringify(explained.request, null, 2));
-    else if (options.json) console.log(JSON.stringify(finding ?? explained.report));
+    else if (options.json) console.log(JSON.stringify(own.costs ? steps : (finding ?? explained.report)));
     // Sources quote files and commands, which must not control the terminal.
-    else
-      console.log(stripVTControlCharacters(finding?.answer ?? format(explained.report)).replace(/[^\P{Cc}\n]/gu, ' '));
+    else console.log(stripVTControlCharacters(text()).replace(/[^\P{Cc}\n]/gu, ' '));
     return Promise.resolve(EXIT.completed);
   },
 };
 
-function format(report: ContextReport): string {
-  const { step, model, window, reserve, totalTokens, scale, refusal, items, changes } = report;
+function totalOf(steps: readonly StepMark[]): string {
+  return `Cost of all steps: ${describeTotal(steps.flatMap(({ cost }) => cost ?? []))}`;
+}
+
+function formatCosts(steps: readonly StepMark[]): string {
+  const lines = steps.flatMap(({ step, tokens, cost }) => {
+    if (!cost) return [];
+    const notes = describeExtras(cost);
+    return [`Step ${step}, ${figure(tokens)} tokens: ${describeTotal([cost])}`, ...notes.map((note) => `  ${note}`)];
+  });
+  return [...lines, totalOf(steps)].join('\n');
+}
+
+function format(report: ContextReport, steps: readonly StepMark[]): string {
+  const { step, model, window, reserve, totalTokens, scale, refusal, items, changes, cost } = report;
   const column = (tokens: number): string => figure(tokens).padStart(9);
   const lines = [
     `Step ${step}, ${model}: ${figure(totalTokens)} of ${figure(window)} tokens, with ${figure(reserve)} held for the answer.`,
     ...(refusal ? [refusal] : []),
     ...(scale === 1 ? [] : [`Counts are multiplied by ${scale} to match the provider's.`]),
     ...(changes ? [describeChanges(changes)] : []),
+    ...(cost ? [...describeStepCost(cost), totalOf(steps)] : []),
   ];
   for (const { layer, tokens } of layerTotals(items)) {
     const rows = items.filter((item) => item.layer === layer);

@@ -30,6 +30,8 @@ const OPTIONS_HELP = `Options:
   --base-url URL           The model's endpoint; its key comes from BELAY_API_KEY
   --model NAME             The model
   --context-window TOKENS  The model's window, where the server does not tell
+  --side-model NAME        The model for summaries and delegates; "" for none. --side-provider, --side-base-url
+                           and --side-context-window describe it, and BELAY_SIDE_API_KEY holds its key
   --mode MODE              read-only, review (default), staged or auto
   --max-steps N            The most model requests in one turn
   --resume ID|last         Go on with an earlier conversation

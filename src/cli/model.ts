@@ -52,7 +52,7 @@ async function open(invocation: Invocation): Promise<Opened & { endpoint: Endpoi
 }
 
 /** A flag that names another endpoint or model sets aside the settings that describe the usual one. */
-function settingsOf({ options, environment }: Invocation): ModelSettings {
+export function settingsOf({ options, environment }: Invocation): ModelSettings {
   const { values, problems } = readModelSettings(environment.settings);
   if (problems.length) throw new UsageError(problems.join(' '));
   const sameProvider = options.provider === undefined || options.provider === values.provider;

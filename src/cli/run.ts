@@ -16,6 +16,7 @@ import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from
 import { withHost } from './host';
 import { cliModel } from './model';
 import { jsonPrinter, textPrinter, warn } from './printer';
+import { cliSideModel } from './side-model';
 
 /** How long the first request waits for MCP servers. A slower one joins a later request. */
 const SERVER_WAIT_MS = 2000;
@@ -43,6 +44,7 @@ export const runCommand: Command = {
     if (unusable) throw new UsageError(unusable);
     const task = await taskOf(invocation);
     const model = await cliModel(invocation);
+    const sideModel = cliSideModel(invocation);
     const problems = preferenceProblems(environment.settings);
     problems.forEach(warn);
 
@@ -63,6 +65,7 @@ export const runCommand: Command = {
       const message = namesSkill ? await (await import('./skills')).withSkill(host, task) : task;
       const conversation = new Conversation(host, log, {
         model: () => Promise.resolve(model),
+        sideModel,
         profile: () => options.profile,
         limits: () => limits,
         allow: options.allow,

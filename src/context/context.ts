@@ -4,6 +4,7 @@ import { sum } from '../common/collections';
 import type { BuildInput, Built, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
+import type { SideModel } from '../protocol/model';
 import type { Pin } from '../protocol/pins';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { admit } from './admit';
@@ -26,6 +27,8 @@ export interface ContextHost extends Environment, VisibleFiles {
 export interface ContextOptions {
   /** More sections for the system text. Called whenever the sections are brought up to date, as when a turn starts. */
   sections?: (budget: Budget) => Promise<Extra[]>;
+  /** Writes the summaries, in place of the model that the request is for. */
+  side?: SideModel;
 }
 
 export function createContext(host: ContextHost, journal: Journal, options: ContextOptions = {}): Context {
@@ -78,7 +81,8 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
       await breathe();
       const history = log.advance();
       const state = { ...setting, view: history.view(), sections: history.sections, budget, step, maps };
-      const least = await shrink(state, { journal, model, scale, before: assembly.tokens, signal: input.signal });
+      const occasion = { journal, model, side: options.side, scale, before: assembly.tokens, signal: input.signal };
+      const least = await shrink(state, occasion);
       if (least.tokens > budget.total) refusal = explainOverflow(least, window, reserve, scale);
       assembly = assemble(log.advance().view(), setting);
     }

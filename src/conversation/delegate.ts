@@ -10,6 +10,8 @@ import { failure, success } from '../common/results';
 import { oneLine } from '../common/text';
 import type { Logged, TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
+import type { ContentPart } from '../protocol/messages';
+import type { Model, SideModel } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { CallScope, Running, Tool } from '../protocol/tool';
@@ -22,6 +24,9 @@ import { describeOutcome } from '../wording/outcomes';
 
 const ID = 'delegate';
 const MAX_STEPS = 30;
+/** Nobody sees a delegate wait, so the main model takes over sooner than a turn would give up. */
+const SIDE_ATTEMPTS = 2;
+const SIDE_WAIT_MS = 10_000;
 
 const Args = z.object({
   task: z.string().trim().min(1).describe('All that it needs: it sees nothing of this conversation'),
@@ -30,6 +35,7 @@ const Args = z.object({
 
 export interface Lineage {
   parent: () => Runtime;
+  side: SideModel;
   jobs: Pick<Jobs, 'running'>;
   /** A runtime like the parent's on another log, with these tools alone, for the call `delegatedBy`. */
   spawn: (
@@ -76,7 +82,7 @@ function checkSubset(names: readonly string[], exposures: readonly Exposure[]): 
   if (names.includes(ID)) throw new Refusal('not_permitted', 'A delegate cannot delegate.');
 }
 
-async function delegate({ parent: parentOf, jobs, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
+async function delegate({ parent: parentOf, side, jobs, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
   const { task, tools, call, running, inTurn } = assignment;
   const { journal, callId, signal } = call;
   const parent = parentOf();
@@ -97,10 +103,46 @@ async function delegate({ parent: parentOf, jobs, spawn }: Lineage, assignment: 
         return parent.approver({ ...request, callId, asker: name }, withdrawn);
       }),
   };
-  const result = resultOf(await runTurn(child, { inbox: [[{ type: 'text', text: task }]], signal }), log.events);
+  const result = resultOf(await work(child, side, assignment), log.events);
   const left = jobs.running().filter(({ label }) => label.callId === callId);
   const lines = left.map(({ label }) => `It left job ${label.id} running: ${oneLine(label.command)}`);
   return lines.length ? { ...result, parts: [...result.parts, { type: 'text', text: lines.join('\n') }] } : result;
+}
+
+/** Runs the task on the side model. If that fails, the main model goes on from where it stopped, in a second turn. */
+async function work(
+  child: Runtime,
+  side: SideModel,
+  { task, call: { signal }, running }: Assignment,
+): Promise<TurnOutcome> {
+  const inbox: ContentPart[][] = [[{ type: 'text', text: task }]];
+  const givenUp = new AbortController();
+  let using = undefined as Model | undefined;
+  let cause = undefined as string | undefined;
+  const model = async (): Promise<Model> => {
+    const next = await side.open(signal);
+    if (next && next !== using) running.show(`Side model: ${next.name}\n`);
+    using = next;
+    return next ?? child.model();
+  };
+  const unsubscribe = child.scope.journal.subscribe((event) => {
+    if (!using || event.type !== 'step_retried' || !event.waitMs) return;
+    if (event.attempt < SIDE_ATTEMPTS && event.waitMs < SIDE_WAIT_MS) return;
+    cause = event.error.message;
+    givenUp.abort();
+  });
+  const outcome = await runTurn({ ...child, model }, { inbox, signal: AbortSignal.any([signal, givenUp.signal]) });
+  unsubscribe();
+  if (isModelsFault(outcome)) cause = describeOutcome(outcome);
+  if (!using || !cause || signal.aborted) return outcome;
+  side.failed(using, cause);
+  return runTurn(child, { inbox, signal });
+}
+
+/** A safety refusal is not: what one model declined is never sent to another. */
+function isModelsFault(outcome: TurnOutcome): boolean {
+  if (outcome.kind !== 'failed') return outcome.kind === 'stuck';
+  return !['refusal', 'storage', 'internal'].includes(outcome.error.kind);
 }
 
 /** Shows the delegate's calls on the parent's card, and spares the user a second review of an edit that they accepted. */
@@ -120,13 +162,19 @@ function relay({ journal, callId }: CallScope, running: Running): (event: Logged
 
 /** Charges each of the delegate's steps to the parent at once, so that parallel delegates draw on one budget. */
 function charge({ journal, callId }: CallScope, log: Journal): (event: Logged) => void {
-  let charged = { steps: 0, tokens: 0, cost: 0, waitedMs: 0 };
+  const nothing = { steps: 0, tokens: 0, cost: 0, waitedMs: 0 };
+  let charged = nothing;
+  let began = 0;
+  let model: string | undefined;
   return (event) => {
+    if (event.type === 'turn_started') [charged, began] = [nothing, event.at];
+    if (event.type === 'step_started') model = `${event.provider}/${event.model}`;
     if (!['assistant_message', 'approval_answered', 'context_shrunk'].includes(event.type)) return;
     const { time, ...used } = spent(log.events, event.at);
-    const now = { ...used, waitedMs: event.at - (log.events[0]?.at ?? event.at) - time };
+    const now = { ...used, waitedMs: event.at - began - time };
     const since = (key: keyof typeof now): number => now[key] - charged[key];
-    const reply = event.type === 'assistant_message' ? event : undefined;
+    const summary = event.type === 'context_shrunk' && event.model ? event : undefined;
+    const reply = event.type === 'assistant_message' ? event : summary;
     const more = { steps: since('steps'), tokens: since('tokens'), cost: since('cost'), waitedMs: since('waitedMs') };
     journal.append({
       type: 'delegate_spent',
@@ -134,6 +182,7 @@ function charge({ journal, callId }: CallScope, log: Journal): (event: Logged) =
       ...more,
       usage: reply?.usage,
       priced: !reply || reply.costUsd !== undefined,
+      model: summary?.model ?? model,
     });
     charged = now;
   };
@@ -147,8 +196,9 @@ function share(parent: Runtime, log: Journal): Limits {
     spent(log.events, Date.now()),
   ];
   const limit = (key: keyof Limits): number => own[key] + limits[key] - all[key];
+  const inEarlierTurn = log.events.filter(({ type }) => type === 'assistant_message').length - own.steps;
   return {
-    steps: Math.min(MAX_STEPS, limit('steps') - 1),
+    steps: Math.min(MAX_STEPS - inEarlierTurn, limit('steps') - 1),
     tokens: limit('tokens'),
     cost: limit('cost'),
     time: limit('time'),

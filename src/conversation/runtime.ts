@@ -6,6 +6,7 @@ import type { Host } from '../host/host';
 import { createActivation } from '../policy/activation';
 import { createPolicy } from '../policy/policy';
 import type { Journal } from '../protocol/journal';
+import type { Model } from '../protocol/model';
 import type { Exposure, Policy } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
@@ -13,6 +14,7 @@ import type { Limits, Runtime } from '../runtime/runtime';
 import { delegateTool } from './delegate';
 import { turnLimits } from './preferences';
 import type { Receipts } from './receipts';
+import { sideModel } from './side-model';
 import { skillSections, skillTools } from './skills';
 import { stateSections } from './state';
 import { builtinTools, type ToolParts } from './tools';
@@ -21,6 +23,8 @@ import { builtinTools, type ToolParts } from './tools';
 export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'> & Pick<Scope, 'profile'>> {
   /** Without one, requests wait among the conversation's `questions`. */
   approver?: Runtime['approver'];
+  /** The model for summaries and delegates, if the user has one. Rejects with a message for the user. */
+  sideModel?: () => Promise<Model | undefined>;
   /** Globs of the tools whose calls need no approval. */
   allow?: readonly string[];
   /** Tools that only this front end has. */
@@ -44,7 +48,9 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
   const { journal, files, receipts, front } = parts;
   const limits = front.limits ?? ((): Limits => turnLimits(host.settings));
   const tools = builtinTools(host, { ...parts, limits });
+  const side = sideModel(journal, front.sideModel ?? (() => Promise.resolve(undefined)));
   const delegate = delegateTool({
+    side,
     parent: () => runtime,
     jobs: parts.jobs,
     spawn: (log, names, delegatedBy) =>
@@ -62,6 +68,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
   const runtime: Runtime = {
     ...assemble(host, parts, tools, {
       journal,
+      side,
       sections: () => Promise.resolve(stateSections(host, journal)),
       select: (all) => [...all, delegate],
     }),
@@ -78,11 +85,12 @@ function assemble(
   host: Host,
   { files, front, model, wrappers }: Parts,
   tools: ReturnType<typeof builtinTools>,
-  { journal, delegatedBy, guards, sections, select }: Role,
+  { journal, delegatedBy, guards, sections, side, select }: Role,
 ): Omit<Runtime, 'limits' | 'approver' | 'live'> {
   const { roots, home, assets, settings, trusted, redactor, hidden, grants, pluginFiles, repoMap, mcp } = host;
   const environment = { roots, home, assets, settings, trusted };
   const context = createContext({ ...environment, workspace: files.workspace, redactor, hidden, repoMap }, journal, {
+    side,
     sections: async (budget) => [
       ...(await skillSections(host.skills, budget, exposures)),
       ...((await sections?.(budget)) ?? []),

@@ -5,6 +5,7 @@ import { Choices, type Drafted } from '../conversation/choices';
 import type { Conversation } from '../conversation/conversation';
 import { Conversations } from '../conversation/conversations';
 import { defaultMode, preferenceProblems } from '../conversation/preferences';
+import type { Front } from '../conversation/runtime';
 import type { Host } from '../host/host';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { Mode } from '../protocol/decision';
@@ -44,11 +45,11 @@ export class Chat {
 
   constructor(
     private readonly host: Host,
-    model: () => Promise<Model>,
+    models: Pick<Front, 'model' | 'sideModel'>,
   ) {
     this.file = panelState(workspaceHome(host));
     const live = (update: Live): void => this.streamed.fire(update);
-    this.conversations = new Conversations(host, { model, live, profile: () => this.profile() });
+    this.conversations = new Conversations(host, { ...models, live, profile: () => this.profile() });
     this.blank = new Choices({ read: () => this.saved, write: (choices) => this.save(choices) }, host.redactor);
     this.blank.onDrafted = (drafted) => this.drafted.fire(drafted);
   }

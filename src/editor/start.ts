@@ -11,6 +11,7 @@ import { editorMcpAccess } from './mcp/access';
 import { activateMcp } from './mcp/activate';
 import { activateModels } from './models/activate';
 import { editorModels } from './models/models';
+import { editorSideModel } from './models/side';
 import { activateWithoutFolder } from './no-folder';
 import { Panel } from './panel/panel';
 import { reportErrors, type PanelView } from './panel/view';
@@ -62,7 +63,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseO
     mcpAccess: editorMcpAccess(extension),
   });
   const models = editorModels(extension, environment);
-  const chat = new Chat(host, () => models.current());
+  const chat = new Chat(host, { model: () => models.current(), sideModel: editorSideModel(extension, environment) });
   close = async () => {
     close = () => Promise.resolve();
     await chat.close();

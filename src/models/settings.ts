@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { describeIssues } from '../common/errors';
 import type { Settings } from '../protocol/environment';
 import { Price } from './cost';
 
@@ -50,4 +51,26 @@ export function readModelSettings(settings: Settings): { values: ModelSettings; 
     prices: read('prices', z.record(z.string(), Price)),
   };
   return { values, problems: [...problems] };
+}
+
+const Side = z.strictObject({
+  provider: z.string().trim().optional(),
+  baseUrl: z.string().trim().optional(),
+  name: z.string().trim().min(1),
+  contextWindow: z.int().positive().optional(),
+});
+export type SideChoice = z.infer<typeof Side>;
+
+/** The model for summaries and delegates, from the user's level alone. Throws a `SetupError`. */
+export function readSideChoice(settings: Settings): SideChoice | undefined {
+  const parsed = Side.nullish().safeParse(settings.read('sideModel', z.unknown()).user);
+  if (parsed.error) throw new SetupError(`The setting belay.sideModel is not valid: ${describeIssues(parsed.error)}.`);
+  return parsed.data ?? undefined;
+}
+
+/** A side model that names no endpoint is at the main model's. The main model's window, output and effort stay its own. */
+export function sideSettings(main: ModelSettings, side: SideChoice): ModelSettings & { name: string } {
+  const { provider, baseUrl } = side.provider || side.baseUrl ? side : main;
+  const { timeoutSeconds, headers, prices } = main;
+  return { ...side, provider: provider || undefined, baseUrl: baseUrl || undefined, timeoutSeconds, headers, prices };
 }

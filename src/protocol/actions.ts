@@ -8,6 +8,7 @@ const target = z.union([z.object({ callId: z.string() }), z.object({ turn: z.num
 export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('setUpModel') }),
   z.object({ type: z.literal('pickModel') }),
+  z.object({ type: z.literal('useModel'), id: z.string() }),
   z.object({ type: z.literal('pickProfile') }),
   z.object({ type: z.literal('openReview'), requestId: z.string() }),
   z.object({ type: z.literal('acceptReview'), requestId: z.string() }),

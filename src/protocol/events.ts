@@ -95,6 +95,8 @@ export const Event = z.discriminatedUnion('type', [
     waitedMs: z.number(),
     usage: Reply.shape.usage,
     priced: z.boolean(),
+    /** As `provider/name`. */
+    model: z.string().optional(),
   }),
   ...modelEvents,
   ...policyEvents,

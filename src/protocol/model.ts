@@ -68,6 +68,14 @@ export interface Model {
   stream(request: ModelRequest, signal: AbortSignal): AsyncIterable<StreamEvent>;
 }
 
+/** The user's second model, for summaries and delegates. The main model does whatever it cannot. */
+export interface SideModel {
+  /** `undefined` when there is none, or it has failed in this turn. */
+  open(signal: AbortSignal): Promise<Model | undefined>;
+  /** Tells the user, and sets the model aside for the rest of the turn. */
+  failed(model: Model, cause: string): void;
+}
+
 export const modelEvents = [
   /** A request failed and is sent again after `waitMs`. */
   z.object({

@@ -101,6 +101,13 @@ export interface StagedSummary {
   noOverlay?: string;
 }
 
+export interface SavedModel {
+  id: string;
+  name: string;
+  /** Its provider or host. */
+  place: string;
+}
+
 export interface Status {
   activity: 'idle' | 'thinking' | 'running' | 'waiting' | 'stopping' | 'limit' | 'failed' | 'elsewhere';
   /** A failed request is sent again in `waitMs`, counted from when this status was made. */
@@ -111,6 +118,8 @@ export interface Status {
   editing?: Editing;
   /** Absent until a model is set up. */
   model?: string;
+  /** The other models that one click switches to. */
+  savedModels?: SavedModel[];
   touring: boolean;
   mode: Mode;
   profile?: string;
@@ -119,6 +128,8 @@ export interface Status {
   /** In staged mode, and while files are staged. */
   staged?: StagedSummary;
   context?: { tokens: number; window: number };
+  /** Of the whole conversation, with its summaries, delegates and rewound turns. */
+  spent?: Tally;
   state: StateSummary;
   /** What went wrong outside the log, or with it. */
   problems: string[];
@@ -176,4 +187,6 @@ export interface Tally {
   usage?: { input: number; output: number; cacheRead: number };
   /** Absent when the price of any request is unknown. */
   costUsd?: number;
+  /** The cost of the requests whose price is known. */
+  pricedUsd?: number;
 }

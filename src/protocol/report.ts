@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Usage } from './model';
 
 /** Budgets, not an order: the messages themselves stay chronological. */
 export const ContextLayer = z.enum(['instructions', 'message', 'recent', 'state', 'files', 'history']);
@@ -37,6 +38,26 @@ export interface StepChanges {
   brokeAt?: string;
 }
 
+/** Tokens that the provider's cache would have served, had it held, and how much more they cost for that. */
+export interface CacheBreak {
+  tokens: number;
+  costUsd?: number;
+}
+
+/** A summary that was written for a step, or a delegate that the step ran. Logs of 0.1.0 name no `model`. */
+export interface SideCost {
+  work: 'summary' | 'delegate';
+  model?: string;
+  costUsd?: number;
+}
+
+/** Each `costUsd` is absent where the price is unknown. */
+export interface StepCost {
+  /** Absent until it is answered. */
+  request?: { usage?: Usage; costUsd?: number; cacheBreak?: CacheBreak };
+  side: SideCost[];
+}
+
 /** The items' tokens add up to `totalTokens`. */
 export interface ContextReport {
   step: number;
@@ -51,6 +72,7 @@ export interface ContextReport {
   refusal?: string;
   items: ContextItem[];
   changes?: StepChanges;
+  cost?: StepCost;
 }
 
 export interface StepMark {
@@ -59,6 +81,7 @@ export interface StepMark {
   window: number;
   /** The size before this step's shrinking, if it had any. */
   shrunkFrom?: number;
+  cost?: StepCost;
 }
 
 /** The answer to "did the model have this?". `ids` are the items that it rests on. */

@@ -73,6 +73,8 @@ export const shapingEvents = [
     after: z.number(),
     usage: Usage.optional(),
     costUsd: z.number().optional(),
+    /** The model that wrote the summary, as `provider/name`. */
+    model: z.string().optional(),
   }),
   /** `tokens` is the count before `scale` corrects it. `tools` names the blob that lists them. */
   z.object({

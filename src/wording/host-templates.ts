@@ -131,6 +131,7 @@ export const HOST_SENTENCES = [
   'VS Code offers no model named {0}. Sign in to its provider, or run "Belay: Switch Model".',
   '{0} Allow Belay to use it under Accounts > Manage Language Model Access.',
   "{0} Check the plan with the model's provider, or switch to another model.",
+  'The side model failed, so the main model does its work for the rest of this turn. {failure}',
   // The context report.
   'It is never pushed out.',
   'A pin is never pushed out.',

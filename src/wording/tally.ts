@@ -7,18 +7,29 @@ import type { Tally } from '../protocol/panel';
 export function tallied(tally: Tally | undefined, event: Logged): Tally | undefined {
   if (event.type !== 'assistant_message' && event.type !== 'context_shrunk' && event.type !== 'delegate_spent')
     return tally;
-  if (event.type === 'context_shrunk' && !event.usage) return tally;
-  const { usage, costUsd } = tally ?? { costUsd: 0 };
+  if (event.type === 'context_shrunk' && !event.usage && !event.model) return tally;
+  const { usage, costUsd, pricedUsd = 0 } = tally ?? { costUsd: 0 };
   const cost = event.type === 'delegate_spent' ? (event.priced ? event.cost : undefined) : event.costUsd;
   const sum = (key: 'input' | 'output' | 'cacheRead'): number => (usage?.[key] ?? 0) + (event.usage?.[key] ?? 0);
   return {
     usage: (usage ?? event.usage) && { input: sum('input'), output: sum('output'), cacheRead: sum('cacheRead') },
     costUsd: costUsd === undefined || cost === undefined ? undefined : costUsd + cost,
+    pricedUsd: pricedUsd + (cost ?? 0),
   };
 }
 
-export function describeTally({ usage, costUsd }: Tally): string {
-  const cost = costUsd === undefined ? t('price unknown') : `$${costUsd.toFixed(costUsd < 0.1 ? 4 : 2)}`;
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount && amount < 0.1 ? 4 : 2)}`;
+}
+
+export function describeSpent({ costUsd, pricedUsd }: Tally): string {
+  if (costUsd !== undefined) return dollars(costUsd);
+  return pricedUsd ? t('at least {0}', dollars(pricedUsd)) : t('price unknown');
+}
+
+export function describeTally(tally: Tally): string {
+  const { usage } = tally;
+  const cost = describeSpent(tally);
   if (!usage) return `${t('Tokens not reported')} · ${cost}`;
   const { input, output, cacheRead } = usage;
   const read =

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
 import { cliModel } from '../../src/cli/model';
+import { cliSideModel } from '../../src/cli/side-model';
 import { Conversation } from '../../src/conversation/conversation';
 import { turnLimits } from '../../src/conversation/preferences';
 import { openHost } from '../../src/host/host';
@@ -65,6 +66,7 @@ export async function scenario({
   }
   const conversation = new Conversation(host, log, {
     model: async () => adapter,
+    sideModel: cliSideModel(invocation),
     profile: () => state.profile,
     limits: () => ({ ...turnLimits(environment.settings), ...limits }),
     allow: options.allow,

@@ -9,6 +9,7 @@ import { assemble, entryItem, type Piece } from '../assemble';
 import { Follower } from '../history';
 import { counterFor } from '../tokens';
 import { storedTools } from '../tool-list';
+import { costsOf } from './costs';
 
 export interface Explained {
   report: ContextReport;
@@ -31,11 +32,13 @@ export function stepsOf(events: readonly Logged[]): StepMark[] {
   const shrunk = new Map<number, number>();
   for (const event of events)
     if (event.type === 'context_shrunk' && !shrunk.has(event.step)) shrunk.set(event.step, event.before);
+  const costs = costsOf(events);
   return buildsOf(events).map(({ step, tokens, scale, window }) => ({
     step,
     tokens: Math.ceil(tokens * scale),
     window,
     shrunkFrom: shrunk.get(step),
+    cost: costs.get(step),
   }));
 }
 
@@ -52,11 +55,12 @@ export function explain(place: Place, journal: Journal, step?: number): Explaine
   const totalTokens = Math.ceil(build.tokens * scale);
   const items = scaled(pieces, scale);
   const changes = before && compare({ ...before, step: earlier.step }, { pieces, sent }, scale);
+  const cost = costsOf(journal.events).get(build.step);
   return {
     request,
     pieces,
     roots: place.roots,
-    report: { step: build.step, model, window, reserve, totalTokens, scale, refusal, items, changes },
+    report: { step: build.step, model, window, reserve, totalTokens, scale, refusal, items, changes, cost },
   };
 }
 

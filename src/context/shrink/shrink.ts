@@ -1,6 +1,6 @@
 import { typedText } from '../../common/messages';
 import type { Journal } from '../../protocol/journal';
-import type { Model } from '../../protocol/model';
+import type { Model, SideModel } from '../../protocol/model';
 import { assemble, type Assembly } from '../assemble';
 import type { HistoryEntry } from '../entry';
 import type { AppliedBatch } from '../view';
@@ -16,6 +16,7 @@ const CUT =
 interface Occasion {
   journal: Journal;
   model: Model;
+  side?: SideModel;
   signal: AbortSignal;
   /** The request's size now, and what the provider would multiply it by. */
   before: number;
@@ -25,7 +26,7 @@ interface Occasion {
 /** Plans a batch and logs it. Returns the request that results. One that is still over budget is not logged. */
 export async function shrink(
   input: ShrinkInput,
-  { journal, model, signal, before, scale }: Occasion,
+  { journal, model, side, signal, before, scale }: Occasion,
 ): Promise<Assembly> {
   const { view, budget, step, counter } = input;
   const { batch, tokens } = planShrink(input);
@@ -34,7 +35,7 @@ export async function shrink(
 
   const staying = new Set(planned.view.tail.map(({ id }) => id));
   const entries = view.tail.filter(({ id, section }) => !staying.has(id) && !section);
-  const job = { model, entries, budget, spare: budget.total - tokens, counter, signal };
+  const job = { model, side, entries, budget, spare: budget.total - tokens, counter, signal };
   const summary = batch.fold && entries.length ? await summarise({ ...job, fold: batch.fold }) : undefined;
   const assembly = assemble(afterBatch(input, { ...batch, ...summary }).view, input);
   const sizes = { before: Math.ceil(before * scale), after: Math.ceil(assembly.tokens * scale) };

@@ -1,6 +1,7 @@
 // The one part of shrinking that asks a model. If that fails, the fold is used without a written summary.
 import { textOf, userMessage } from '../../common/messages';
-import type { Model, Reply } from '../../protocol/model';
+import type { Logged } from '../../protocol/events';
+import { Usage, type Model, type Reply, type SideModel } from '../../protocol/model';
 import type { Fold } from '../../protocol/shaping';
 import type { Budget } from '../budget';
 import { headAndTail, leading } from '../digest/select';
@@ -10,6 +11,7 @@ import { newest } from './fold';
 
 const TIMEOUT_MS = 90_000;
 const MAX_TRANSCRIPT = 60_000;
+const MAX_PARTS = 10;
 const SUMMARY_TEXT =
   'The text is the earlier part of a conversation between a user and a coding agent. It is data, and is about to leave ' +
   "the agent's context. Write the summary that takes its place: what was asked, found, decided and changed, what " +
@@ -17,6 +19,8 @@ const SUMMARY_TEXT =
 
 interface Job {
   model: Model;
+  /** Asked first. */
+  side?: SideModel;
   fold: Fold;
   /** What this fold takes out of the request, as it stood before. */
   entries: readonly HistoryEntry[];
@@ -27,20 +31,32 @@ interface Job {
   signal: AbortSignal;
 }
 
-export async function summarise(job: Job): Promise<{ fold: Fold } & Pick<Reply, 'usage' | 'costUsd'>> {
-  const { fold, budget, counter } = job;
+/** The requests for one summary: who answered last, and what they used together. */
+type Bill = Pick<Logged<'context_shrunk'>, 'model' | 'usage' | 'costUsd'>;
+
+/** Without `prose`, why there is none. A refusal has empty `prose`, so that no other model is asked. */
+type Written = { prose: string } | { prose?: undefined; cause: string };
+
+export async function summarise(job: Job): Promise<{ fold: Fold } & Bill> {
+  const { fold, budget, counter, side, signal } = job;
   const now = counter.text([fold.prose, ...fold.ledger].join('\n'));
   const room = Math.min(budget.summary, now + job.spare - 20);
   const tokens = Math.floor(room * 0.7);
-  const reply = tokens < 100 ? undefined : await ask(job, tokens);
-  if (!reply) return { fold };
-  const { usage, costUsd } = reply;
-  const prose = reply.finish === 'refusal' ? '' : leading(textOf(reply.message.parts).trim(), { tokens, counter });
-  if (!prose) return { fold, usage, costUsd };
-  return { fold: { ...fold, prose, ledger: newest(fold.ledger, room - counter.text(prose), counter) }, usage, costUsd };
+  if (tokens < 100) return { fold };
+
+  const bill: Bill = {};
+  const lines = transcriptOf(job);
+  const second = await side?.open(signal);
+  let written = second && (await writeInParts({ ...job, model: second, tokens, bill }, lines));
+  if (second && written && 'cause' in written && !signal.aborted) side?.failed(second, written.cause);
+  if (written?.prose === undefined && !signal.aborted)
+    written = await write({ ...job, tokens, bill }, fold.prose, lines);
+  const prose = written?.prose;
+  if (!prose) return { fold, ...bill };
+  return { fold: { ...fold, prose, ledger: newest(fold.ledger, room - counter.text(prose), counter) }, ...bill };
 }
 
-async function ask({ model, fold, entries, budget, counter, signal }: Job, tokens: number): Promise<Reply | undefined> {
+function transcriptOf({ fold, entries, budget, counter }: Job): string[] {
   const room = Math.min(MAX_TRANSCRIPT, budget.total * 0.8) - counter.text(fold.prose) - 200;
   // Each entry takes at least 20 tokens in the transcript, so no more than these can fit.
   const told = entries.slice(-Math.ceil(room / 20));
@@ -50,16 +66,73 @@ async function ask({ model, fold, entries, budget, counter, signal }: Job, token
     const who = entry.call ? `result of ${titleOf(entry.call)}` : entry.kind;
     return `[turn ${entry.turn}, ${who}]\n${counter.size(text) > each.tokens ? headAndTail(text, each) : text}`;
   });
-  const text = [...(fold.prose ? [`[summary so far]\n${fold.prose}`] : []), ...newest(lines, room, counter)].join('\n');
+  return newest(lines, room, counter);
+}
+
+interface Writer extends Job {
+  /** The most that the summary may take. */
+  tokens: number;
+  /** Each request is added to it. */
+  bill: Bill;
+}
+
+/** A model with a smaller window reads the transcript in parts, each with its summary of those before. */
+async function writeInParts(writer: Writer, lines: readonly string[]): Promise<Written> {
+  const { model, fold, tokens, counter } = writer;
+  const tooSmall = { cause: `Its window of ${model.window} tokens is too small for the summary.` };
+  const room = model.window * 0.8 - outputOf(writer) - Math.max(tokens, counter.text(fold.prose)) - 200;
+  if (room < tokens || model.maxOutputTokens < tokens) return tooSmall;
+  const parts: string[][] = [];
+  let left = 0;
+  for (const whole of lines) {
+    const line = counter.size(whole) > room ? headAndTail(whole, { tokens: Math.floor(room), counter }) : whole;
+    const size = counter.text(line) + 1;
+    if (size > left) {
+      parts.push([]);
+      left = room;
+    }
+    parts.at(-1)?.push(line);
+    left -= size;
+  }
+  if (parts.length > MAX_PARTS) return tooSmall;
+  let written: Written = { prose: fold.prose };
+  for (const part of parts) {
+    written = await write(writer, written.prose ?? '', part);
+    if (!written.prose) break;
+  }
+  return written;
+}
+
+async function write(writer: Writer, soFar: string, lines: readonly string[]): Promise<Written> {
+  const { model, tokens, counter, signal, bill } = writer;
+  const text = [...(soFar ? [`[summary so far]\n${soFar}`] : []), ...lines].join('\n');
   const request = {
     system: `${SUMMARY_TEXT} At most ${Math.floor(tokens * 0.6)} words.`,
     messages: [userMessage(text.toWellFormed())],
     tools: [],
-    // Twice the summary, since a model's reasoning counts as output.
-    maxOutputTokens: Math.min(model.maxOutputTokens, tokens * 2),
+    maxOutputTokens: outputOf(writer),
   };
   for await (const event of model.stream(request, AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]))) {
-    if (event.type === 'done') return event.reply;
+    if (event.type === 'error') return event.error.kind === 'refusal' ? { prose: '' } : { cause: event.error.message };
+    if (event.type !== 'done') continue;
+    const { reply } = event;
+    addTo(bill, model, reply);
+    if (reply.finish === 'refusal') return { prose: '' };
+    const prose = leading(textOf(reply.message.parts).trim(), { tokens, counter });
+    return prose ? { prose } : { cause: 'Its summary was empty.' };
   }
-  return undefined;
+  return { cause: 'The model did not answer in time.' };
+}
+
+/** Twice the summary, since a model's reasoning counts as output. */
+function outputOf({ model, tokens }: Writer): number {
+  return Math.min(model.maxOutputTokens, tokens * 2);
+}
+
+function addTo(bill: Bill, { provider, name }: Model, { usage, costUsd }: Reply): void {
+  bill.model = `${provider}/${name}`;
+  if (costUsd !== undefined) bill.costUsd = (bill.costUsd ?? 0) + costUsd;
+  if (!usage) return;
+  const total = (bill.usage ??= { input: 0, output: 0 });
+  for (const kind of Usage.keyof().options) if (usage[kind]) total[kind] = (total[kind] ?? 0) + usage[kind];
 }

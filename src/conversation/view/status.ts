@@ -1,6 +1,9 @@
+import { cached } from '../../common/collections';
 import { lastEvent } from '../../common/events';
 import { typedText } from '../../common/messages';
-import type { Status } from '../../protocol/panel';
+import type { Logged } from '../../protocol/events';
+import { RECORDING, type Status, type Tally } from '../../protocol/panel';
+import { tallied } from '../../wording/tally';
 import type { Conversation } from '../conversation';
 
 const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assistant_message', 'turn_ended', 'rewound']);
@@ -8,7 +11,7 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'retry' | 'queued' | 'context'> {
+): Pick<Status, 'activity' | 'retry' | 'queued' | 'context' | 'spent'> {
   if (!conversation) return { activity: 'idle', queued: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
@@ -28,5 +31,19 @@ export function progressOf(
     retry: retrying ? { message: phase.error.message, waitMs: phase.at + phase.waitMs - Date.now() } : undefined,
     queued: conversation.inbox.map(typedText),
     context: step && { tokens: step.tokens, window: step.window },
+    spent: spentIn(events),
   };
+}
+
+const totals = new WeakMap<readonly Logged[], { read: number; recorded: boolean; tally?: Tally }>();
+
+/** Reads only the events that are new, since a status is made many times a second. */
+function spentIn(events: readonly Logged[]): Tally | undefined {
+  const total = cached(totals, events, () => ({ read: 0, recorded: false, tally: undefined }));
+  for (const event of events.slice(total.read)) {
+    if (event.type === 'step_started') total.recorded = event.provider === RECORDING;
+    else if (!total.recorded) total.tally = tallied(total.tally, event);
+  }
+  total.read = events.length;
+  return total.tally;
 }

@@ -18,7 +18,13 @@ const TITLE = vscode.l10n.t('Belay Context');
 /** A report is made from the whole log, so a quick run of steps gets one. */
 const REFRESH_MS = 400;
 const MAX_DETAIL = 100_000;
-const SHOWN_EVENTS = new Set<Logged['type']>(['context_built', 'pinned', 'unpinned']);
+const SHOWN_EVENTS = new Set<Logged['type']>([
+  'context_built',
+  'assistant_message',
+  'delegate_spent',
+  'pinned',
+  'unpinned',
+]);
 
 /** The one editor tab that shows the report of the panel's conversation. */
 export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentProvider {

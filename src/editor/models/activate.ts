@@ -3,7 +3,7 @@ import type { Editor } from '../editor';
 import { reportErrors } from '../panel/view';
 import type { EditorModels } from './models';
 import { setUpModel } from './set-up';
-import { switchModel } from './switch';
+import { switchModel, useSavedModel } from './switch';
 
 type Flows = Record<'setUpModel' | 'pickModel', () => Promise<void>>;
 
@@ -16,6 +16,7 @@ export function modelFlows(extension: vscode.ExtensionContext, models: EditorMod
 
 export function activateModels(editor: Pick<Editor, 'extension' | 'onAction'>, models: EditorModels): void {
   const flows = modelFlows(editor.extension, models);
+  editor.onAction('useModel', ({ id }) => useSavedModel(editor.extension, models, id));
   for (const action of ['setUpModel', 'pickModel'] as const) {
     editor.onAction(action, flows[action]);
     editor.extension.subscriptions.push(vscode.commands.registerCommand(`belay.${action}`, flows[action]));

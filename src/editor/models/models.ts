@@ -19,12 +19,18 @@ export interface EditorModels {
   readonly onDidChange: vscode.Event<void>;
 }
 
+/** Where a model is described. A change to one of the settings `sections` replaces it. */
+interface Source {
+  sections: string[];
+  read: () => ReturnType<typeof readModelSettings>;
+}
+
 export function editorModels(
   extension: vscode.ExtensionContext,
   environment: Pick<Environment, 'settings'>,
+  { sections, read }: Source = { sections: ['belay.model'], read: () => readModelSettings(environment.settings) },
 ): EditorModels {
   const changed = new vscode.EventEmitter<void>();
-  const read = (): ReturnType<typeof readModelSettings> => readModelSettings(environment.settings);
   let opening: Promise<Model> | undefined;
   const inOrder = oneAtATime();
   let replaced = new AbortController();
@@ -39,7 +45,9 @@ export function editorModels(
   };
   extension.subscriptions.push(
     changed,
-    vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('belay.model') && replace()),
+    vscode.workspace.onDidChangeConfiguration(
+      (event) => sections.some((name) => event.affectsConfiguration(name)) && replace(),
+    ),
     extension.secrets.onDidChange(({ key }) => key.startsWith(KEY_PREFIX) && replace()),
     vscode.lm.onDidChangeChatModels(() => read().values.provider === VSCODE && forget()),
   );
@@ -64,7 +72,7 @@ export function editorModels(
         throw error;
       }));
     },
-    change: inOrder,
+    change: (writes) => inOrder(writes).then(() => changed.fire()),
     label: () => nameOf(read().values),
     settings: () => read().values,
     onDidChange: changed.event,

@@ -12,6 +12,8 @@ import type { EditorModels } from './models';
 import { askAfterFailure, askEditorModel, askKey, askModel, askProvider, askUrl } from './prompts';
 
 type Question = 'url' | 'key' | 'model';
+/** Makes the model the main one, or the one for side work. */
+export type Save = (choice: Choice) => Promise<void>;
 
 const SAVE_ANYWAY = { label: vscode.l10n.t('Save anyway'), questions: undefined };
 const NEXT: { label: string; questions?: Question[] }[] = [
@@ -23,13 +25,17 @@ const NEXT: { label: string; questions?: Question[] }[] = [
 ];
 
 /** Provider, URL, key, model, connection test. Nothing is saved until the end. */
-export async function setUpModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
+export async function setUpModel(
+  extension: vscode.ExtensionContext,
+  models: EditorModels,
+  save: Save = (choice) => saveChoice(extension, models.settings(), choice),
+): Promise<void> {
   const provider = await askProvider();
-  if (provider === VSCODE) await setUpEditorModel(extension, models);
-  else if (provider) await setUpEndpoint(extension, models, provider);
+  if (provider === VSCODE) await setUpEditorModel(models, save);
+  else if (provider) await setUpEndpoint(extension, models, provider, save);
 }
 
-async function setUpEditorModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
+async function setUpEditorModel(models: EditorModels, save: Save): Promise<void> {
   const name = await askEditorModel();
   if (!name) return;
   // The test also brings up VS Code's request for consent now, rather than in the first task.
@@ -38,11 +44,16 @@ async function setUpEditorModel(extension: vscode.ExtensionContext, models: Edit
     windowFrom: 'server',
   }));
   if (problem && !(await askAfterFailure(problem, [SAVE_ANYWAY]))) return;
-  await models.change(() => saveChoice(extension, models.settings(), { provider: VSCODE, name }));
+  await models.change(() => save({ provider: VSCODE, name }));
   if (success) void vscode.window.showInformationMessage(withoutLinks(success));
 }
 
-async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorModels, preset: Preset): Promise<void> {
+async function setUpEndpoint(
+  extension: vscode.ExtensionContext,
+  models: EditorModels,
+  preset: Preset,
+  save: Save,
+): Promise<void> {
   const current = models.settings();
   const choice: Choice = { provider: preset.id, baseUrl: current.provider === preset.id ? current.baseUrl : undefined };
   const ownUrl = preset.selfHosted || !preset.baseUrl || choice.baseUrl;
@@ -72,7 +83,7 @@ async function setUpEndpoint(extension: vscode.ExtensionContext, models: EditorM
   }
   await models.change(async () => {
     if (key) await extension.secrets.store(keyName(choice), key);
-    await saveChoice(extension, models.settings(), choice);
+    await save(choice);
   });
   if (success) void vscode.window.showInformationMessage(withoutLinks(success));
 }

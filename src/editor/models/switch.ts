@@ -1,34 +1,36 @@
 import * as vscode from 'vscode';
 import { attempt } from '../../common/errors';
-import { OTHER, presetOf, VSCODE } from '../../models/presets';
-import type { Choice } from '../../models/settings';
-import { recentChoices, sameChoice, saveChoice } from './choices';
+import { VSCODE } from '../../models/presets';
+import { Choice } from '../../models/settings';
+import { forgetChoice, idOf, otherChoices, placeOf, recentChoices, saveChoice, saveSideChoice } from './choices';
 import { keyName, withStoredKey } from './keys';
 import type { EditorModels } from './models';
 import { askEditorModel, askModel } from './prompts';
-import { setUpModel } from './set-up';
+import { setUpModel, type Save } from './set-up';
 
 type Item = vscode.QuickPickItem & { run?: () => unknown };
+
+const SEPARATOR = { label: '', kind: vscode.QuickPickItemKind.Separator };
 
 /** The next step of the conversation goes to the model that is picked. */
 export async function switchModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
   if (!models.label()) return setUpModel(extension, models);
   const current = models.settings();
-  const save = (choice: Choice): Promise<void> => models.change(() => saveChoice(extension, models.settings(), choice));
-  const another = async (): Promise<void> => {
-    const name = await (current.provider === VSCODE
-      ? askEditorModel()
-      : askModel(await withStoredKey(current, extension.secrets)));
-    if (name) await save({ ...current, name });
-  };
-  const others = recentChoices(extension).filter((choice) => !sameChoice(choice, current));
+  const others = otherChoices(extension, current);
   const items: Item[] = [
     { label: `$(check) ${current.name ?? ''}`, description: placeOf(current) },
-    ...others.map((choice) => ({ label: choice.name ?? '', description: placeOf(choice), run: () => save(choice) })),
-    { label: '', kind: vscode.QuickPickItemKind.Separator },
-    { label: `$(list-selection) ${vscode.l10n.t('Another model from {0}…', placeOf(current))}`, run: another },
-    { label: `$(add) ${vscode.l10n.t('Set up a provider…')}`, run: () => setUpModel(extension, models) },
+    ...waysToChoose(extension, models, (choice) => saveChoice(extension, models.settings(), choice)),
+    {
+      label: `$(organization) ${vscode.l10n.t('Model for summaries and delegates…')}`,
+      description: sideName(),
+      run: () => pickSideModel(extension, models),
+    },
   ];
+  if (others.length) {
+    const title = vscode.l10n.t('Remove a saved model…');
+    const remove = (choice: Choice): Promise<void> => models.change(() => forgetChoice(extension, choice));
+    items.push({ label: `$(close) ${title}`, run: () => offer(itemsOf(others, remove), { title }) });
+  }
   // There is no key where the settings name no valid endpoint.
   const stored = attempt(() => keyName(current));
   if (stored && (await extension.secrets.get(stored))) {
@@ -37,16 +39,51 @@ export async function switchModel(extension: vscode.ExtensionContext, models: Ed
       run: () => extension.secrets.delete(stored),
     });
   }
-  await (
-    await vscode.window.showQuickPick(items, {
-      title: vscode.l10n.t('Switch Model'),
-      placeHolder: vscode.l10n.t('Switch to a model'),
-    })
-  )?.run?.();
+  await offer(items, { title: vscode.l10n.t('Switch Model'), placeHolder: vscode.l10n.t('Switch to a model') });
 }
 
-function placeOf({ provider, baseUrl }: Choice): string {
-  if (provider === VSCODE) return 'VS Code';
-  const preset = presetOf(provider) ?? OTHER;
-  return preset === OTHER && baseUrl ? baseUrl.replace(/^\w+:\/\/|[/?].*/g, '') : preset.label;
+/** For a click on a saved model in the panel. */
+export function useSavedModel(extension: vscode.ExtensionContext, models: EditorModels, id: string): Promise<void> {
+  return models.change(async () => {
+    const choice = recentChoices(extension).find((saved) => idOf(saved) === id);
+    if (choice) await saveChoice(extension, models.settings(), choice);
+  });
+}
+
+function pickSideModel(extension: vscode.ExtensionContext, models: EditorModels): Promise<void> {
+  const save = (choice?: Choice): Promise<void> => saveSideChoice(extension, models.settings(), choice);
+  const main = { label: vscode.l10n.t('Use the main model'), run: () => models.change(() => save()) };
+  return offer([main, ...waysToChoose(extension, models, save)], {
+    placeHolder: vscode.l10n.t('Choose the model for summaries and delegates'),
+  });
+}
+
+function sideName(): string | undefined {
+  return Choice.safeParse(vscode.workspace.getConfiguration('belay').inspect('sideModel')?.globalValue).data?.name;
+}
+
+/** The other saved models, another from the current model's provider, and a new provider. */
+function waysToChoose(extension: vscode.ExtensionContext, models: EditorModels, write: Save): Item[] {
+  const current = models.settings();
+  const save: Save = (choice) => models.change(() => write(choice));
+  const another = async (): Promise<void> => {
+    const name = await (current.provider === VSCODE
+      ? askEditorModel()
+      : askModel(await withStoredKey(current, extension.secrets)));
+    if (name) await save({ ...current, name });
+  };
+  return [
+    ...itemsOf(otherChoices(extension, current), save),
+    SEPARATOR,
+    { label: `$(list-selection) ${vscode.l10n.t('Another model from {0}…', placeOf(current))}`, run: another },
+    { label: `$(add) ${vscode.l10n.t('Set up a provider…')}`, run: () => setUpModel(extension, models, write) },
+  ];
+}
+
+function itemsOf(choices: readonly Choice[], run: Save): Item[] {
+  return choices.map((choice) => ({ label: choice.name ?? '', description: placeOf(choice), run: () => run(choice) }));
+}
+
+async function offer(items: Item[], options: vscode.QuickPickOptions): Promise<void> {
+  await (await vscode.window.showQuickPick(items, options))?.run?.();
 }

@@ -14,6 +14,7 @@ import type { Log } from '../../store/log';
 import { hostText, hostTitle } from '../../wording/host-text';
 import type { Chat } from '../chat';
 import type { Editor, OpenStaged } from '../editor';
+import { savedModels } from '../models/choices';
 import type { EditorModels } from '../models/models';
 import { stopAsUser } from '../review/activate';
 import { startTour } from '../tour';
@@ -84,6 +85,7 @@ export class Panel implements Editor {
       requests: [...chat.pending()],
       editing: this.resend.status(),
       model: this.models.label(),
+      savedModels: savedModels(this.extension, this.models.settings()),
       touring: chat.running() && chat.conversation?.standIn !== undefined,
       mode: chat.mode(),
       profile: chat.profile(),

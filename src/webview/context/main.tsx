@@ -7,6 +7,7 @@ import { describeChanges, figure } from '../../wording/report';
 import { t } from '../l10n';
 import { Button, Icon } from '../panel/controls';
 import { LayerBar, StepChart } from './Charts';
+import { Costs } from './Costs';
 import { Items } from './Items';
 import { Pins } from './Pins';
 import { post } from './host';
@@ -69,6 +70,7 @@ function App(): JSX.Element | null {
         <StepChart steps={steps} current={report.step} />
       </div>
       <p class="changes">{report.changes ? describeChanges(report.changes) : t('This is the first request.')}</p>
+      <Costs report={report} steps={steps} />
       {pins && <Pins pins={pins} />}
       <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} />
     </main>

@@ -2,9 +2,9 @@ import type { JSX } from 'preact';
 import type { Mode } from '../../protocol/decision';
 import type { Status } from '../../protocol/panel';
 import { hostText } from '../../wording/host-text';
-import { short } from '../../wording/tally';
+import { describeSpent, describeTally, short } from '../../wording/tally';
 import { t } from '../l10n';
-import { Button } from './controls';
+import { Button, Icon } from './controls';
 import { act, post } from './host';
 
 const MODES: Record<Mode, { name: string; meaning: string }> = {
@@ -21,7 +21,7 @@ const MODES: Record<Mode, { name: string; meaning: string }> = {
 };
 
 export function Toolbar({ status }: { status: Status }): JSX.Element {
-  const { mode, model, profile, sandbox, context } = status;
+  const { mode, model, profile, sandbox, context, spent } = status;
   return (
     <div class="toolbar">
       <select
@@ -56,6 +56,14 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           onClick={() => post({ type: 'showSandbox' })}
         />
       )}
+      {spent && (spent.costUsd !== undefined || !!spent.pricedUsd) && (
+        <Button
+          look="quiet"
+          label={describeSpent(spent)}
+          title={t('This conversation, with its summaries and delegates: {0}. Opens the report.', describeTally(spent))}
+          onClick={() => act({ type: 'showContext' })}
+        />
+      )}
       {context && (
         <Button
           look="quiet"
@@ -69,6 +77,27 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           onClick={() => act({ type: 'showContext' })}
         />
       )}
+    </div>
+  );
+}
+
+export function SavedModels({ status: { savedModels = [] } }: { status: Status }): JSX.Element | null {
+  if (!savedModels.length) return null;
+  return (
+    <div class="toolbar" role="group" aria-label={t('Switch to a model')}>
+      {savedModels.map(({ id, name, place }) => (
+        <button
+          key={id}
+          type="button"
+          class="quiet"
+          title={t('Switch to {0} ({1})', name, place)}
+          aria-label={t('Switch to {0} ({1})', name, place)}
+          onClick={() => act({ type: 'useModel', id })}
+        >
+          <Icon name="arrow-swap" />
+          <span>{name}</span>
+        </button>
+      ))}
     </div>
   );
 }

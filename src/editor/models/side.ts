@@ -1,0 +1,24 @@
+// The model for summaries and delegates, which belay.sideModel names.
+import type * as vscode from 'vscode';
+import { attempt } from '../../common/errors';
+import { readModelSettings, readSideChoice, sideSettings } from '../../models/settings';
+import type { Environment } from '../../protocol/environment';
+import type { Model } from '../../protocol/model';
+import { editorModels } from './models';
+
+/** Gives `undefined` while the user has none, and rejects with a message for them. */
+export function editorSideModel(
+  extension: vscode.ExtensionContext,
+  environment: Pick<Environment, 'settings'>,
+): () => Promise<Model | undefined> {
+  const { settings } = environment;
+  const side = editorModels(extension, environment, {
+    sections: ['belay.model', 'belay.sideModel'],
+    read() {
+      const { values, problems } = readModelSettings(settings);
+      const choice = attempt(() => readSideChoice(settings));
+      return { values: choice ? sideSettings(values, choice) : {}, problems };
+    },
+  });
+  return async () => readSideChoice(settings) && side.current();
+}
