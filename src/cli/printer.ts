@@ -1,4 +1,5 @@
 import { textOf } from '../common/messages';
+import { sliceText } from '../common/text';
 import type { Live, Logged } from '../protocol/events';
 import type { Tally } from '../protocol/panel';
 import { Ledger } from '../runtime/ledger';
@@ -71,5 +72,5 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
 }
 
 function firstLine(text: string): string {
-  return text.slice(0, 300).split('\n', 1)[0] ?? '';
+  return sliceText(text, 0, 300).split('\n', 1)[0] ?? '';
 }

@@ -3,9 +3,21 @@ export function plural(count: number, one: string, many = `${one}s`): string {
   return `${count} ${count === 1 ? one : many}`;
 }
 
-/** The first `length` characters and a `…`, where there are more. Leaves no half of a surrogate pair. */
+/**
+ * As `text.slice`, but a position between the two halves of a character moves back to that character's start. Every
+ * cut by length goes through here. Two slices that meet at one position still make up the whole.
+ */
+export function sliceText(text: string, start: number, end = text.length): string {
+  const between = (position: number): number => {
+    const at = position < 0 ? Math.max(0, text.length + position) : position;
+    return (text.codePointAt(at - 1) ?? 0) > 0xffff ? at - 1 : at;
+  };
+  return text.slice(between(start), between(end));
+}
+
+/** The first `length` characters and a `…`, where there are more. */
 export function shorten(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+  return text.length > length ? `${sliceText(text, 0, length)}…` : text;
 }
 
 export function oneLine(text: string): string {

@@ -77,7 +77,12 @@ function cutToFit(text: string, result: ToolResult, limit: TokenLimit): Shorter 
   }
   const start = leading(text, { ...limit, tokens: Math.floor(limit.tokens * 0.75) });
   const rest = { ...limit, tokens: Math.floor(limit.tokens * 0.25) - 12 };
-  const overview = digest(format === 'document' ? text.slice(start.length + 1) : text, format, [], rest).text;
+  const overview = digest(
+    format === 'document' ? text.slice(start.length).replace(/^\n/, '') : text,
+    format,
+    [],
+    rest,
+  ).text;
   const shorter = `${start}\n…\n${overview}`;
   if (facts?.kind !== 'read') return { text: shorter, kept: 'the start and an outline of the rest' };
   const whole = text[start.length] === '\n' ? start : start.slice(0, Math.max(0, start.lastIndexOf('\n')));

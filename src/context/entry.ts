@@ -2,7 +2,7 @@
 import { byIdentity } from '../common/collections';
 import { argumentsIn, type Json } from '../common/json';
 import { callsOf, userMessage } from '../common/messages';
-import { shorten } from '../common/text';
+import { shorten, sliceText } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
 import type { AssistantMessage, CallPart, Message, Part, UserMessage } from '../protocol/messages';
@@ -103,7 +103,7 @@ export const titleOf = byIdentity((call: CallPart): string => {
 });
 
 export function firstLine(text: string, length: number): string {
-  const line = /\S.*/.exec(text.slice(0, 2_000))?.[0] ?? '';
+  const line = /\S.*/.exec(sliceText(text, 0, 2_000))?.[0] ?? '';
   return shorten(line, length).toWellFormed();
 }
 

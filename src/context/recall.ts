@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { standing } from '../common/events';
+import { sliceText } from '../common/text';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import { ContentPart, type Part } from '../protocol/messages';
@@ -30,7 +31,7 @@ export function recallTool(journal: Journal, counter: Counter): Tool {
       const seq = Number(/^#?(\d+)$/.exec(handle.trim())?.[1]);
       const original = originalAt(journal, seq);
       if (!original)
-        throw new Refusal('unknown_handle', `Nothing in this conversation has the handle ${handle.slice(0, 40)}.`);
+        throw new Refusal('unknown_handle', `Nothing in this conversation has the handle ${sliceText(handle, 0, 40)}.`);
       const cap = latestResultCap(journal.events);
       const run = (): Promise<ToolResult> => Promise.resolve(page(original, offset, cap, counter));
       return { title: `Recall #${seq}`, effects: [], run };
@@ -64,7 +65,7 @@ function page({ parts, format }: Original, offset: number, cap: number, counter:
   const images = parts
     .filter((part) => part.type === 'image')
     .filter((image) => offset === 0 && imageTokens(image) < room - 100 && (room -= imageTokens(image)));
-  const text = leading(whole.slice(offset), { tokens: room, counter });
+  const text = leading(sliceText(whole, offset), { tokens: room, counter });
   const end = offset + text.length;
   const more = end < whole.length ? `\n[belay: ${whole.length} characters in all; the rest is at offset ${end}]` : '';
   return { parts: [{ type: 'text', text: text + more }, ...images], ...(format && { format }) };

@@ -7,7 +7,7 @@ import { Refusal } from '../common/errors';
 import { lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
 import { failure, success } from '../common/results';
-import { oneLine } from '../common/text';
+import { oneLine, sliceText } from '../common/text';
 import type { Logged, TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { ContentPart } from '../protocol/messages';
@@ -66,7 +66,7 @@ export function delegateTool(lineage: Lineage): Tool {
     async prepare({ task, tools }, call) {
       checkSubset(tools, await lineage.parent().exposures({ names: tools, signal: call.signal }));
       return {
-        title: `Delegate: ${task.slice(0, 80).replace(/\s+/g, ' ')}`,
+        title: `Delegate: ${sliceText(task, 0, 80).replace(/\s+/g, ' ')}`,
         effects: [],
         run: (running) => delegate(lineage, { task, tools, call, running, inTurn }),
       };

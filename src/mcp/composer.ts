@@ -1,6 +1,7 @@
 // Resources as `@server:uri`, and prompts as `/server:name`.
 import * as z from 'zod';
 import { isRecord } from '../common/json';
+import { sliceText } from '../common/text';
 import type { ComposerSource } from '../protocol/composer';
 import type { ContentPart } from '../protocol/messages';
 import { blockParts } from './content';
@@ -34,7 +35,7 @@ export function composerSources(servers: () => readonly Server[]): ComposerSourc
       );
     return {
       trigger,
-      list: () => Promise.resolve(all().map(({ name, offer }) => ({ name, detail: offer.detail.slice(0, 200) }))),
+      list: () => Promise.resolve(all().map(({ name, offer }) => ({ name, detail: sliceText(offer.detail, 0, 200) }))),
       async expand(name, rest): Promise<ContentPart[]> {
         const found = all().find((candidate) => candidate.name === name);
         if (!found) throw new Error(`No MCP server offers ${trigger}${name} now.`);

@@ -1,6 +1,7 @@
 // Turns what a server returns into message parts. A block that cannot be used becomes a line that says so.
 import { deeperThan, isRecord } from '../common/json';
 import { textPart } from '../common/messages';
+import { sliceText } from '../common/text';
 import type { ContentPart } from '../protocol/messages';
 
 const IMAGE_TYPES = /^image\/(png|jpeg|gif|webp)$/;
@@ -47,7 +48,7 @@ function blockPart(block: unknown): ContentPart {
 
 function binary(data: unknown, mimeType: unknown): ContentPart {
   if (typeof data !== 'string' || !data || /[^\w+/=\s]/.test(data)) return omitted('malformed binary data');
-  const mediaType = typeof mimeType === 'string' ? mimeType.slice(0, 100) : 'binary data';
+  const mediaType = typeof mimeType === 'string' ? sliceText(mimeType, 0, 100) : 'binary data';
   if (IMAGE_TYPES.test(mediaType) && data.length <= MAX_IMAGE_LENGTH) {
     return { type: 'image', mediaType, data: data.replace(/\s/g, '') };
   }

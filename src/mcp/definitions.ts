@@ -1,4 +1,5 @@
 import { deeperThan, isRecord } from '../common/json';
+import { sliceText } from '../common/text';
 
 // What a server lists is checked tool by tool, so that a bad one is left out and the others still work.
 
@@ -50,7 +51,7 @@ export function readDefinition(listed: unknown): Definition | { problem: string 
   }
   return {
     name,
-    description: typeof description === 'string' ? description.slice(0, MAX_DESCRIPTION_LENGTH) : '',
+    description: typeof description === 'string' ? sliceText(description, 0, MAX_DESCRIPTION_LENGTH) : '',
     schema: sorted({ type: 'object', properties: {}, ...written }) as Schema,
     annotations: isRecord(annotations) ? annotations : {},
   };
@@ -70,14 +71,14 @@ export function subschemas(schema: Schema): Schema[] {
 
 function faultOf({ type, properties, $ref }: Schema, root: Schema): string | undefined {
   if (type !== undefined && ![type].flat().every((name) => TYPES.has(name))) {
-    return `has the unknown type ${JSON.stringify(type).slice(0, 60)}`;
+    return `has the unknown type ${sliceText(JSON.stringify(type), 0, 60)}`;
   }
   const isSchema = (value: unknown): boolean => isRecord(value) || typeof value === 'boolean';
   if (properties !== undefined && !(isRecord(properties) && Object.values(properties).every(isSchema))) {
     return 'has "properties" that are not schemas';
   }
   if ($ref !== undefined && !(typeof $ref === 'string' && resolves($ref, root))) {
-    return `refers to ${JSON.stringify($ref).slice(0, 120)}, which it does not hold`;
+    return `refers to ${sliceText(JSON.stringify($ref), 0, 120)}, which it does not hold`;
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 import { addRedactions } from '../common/results';
+import { sliceText } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { Redactor } from '../protocol/policy';
 import { printable } from './printable';
@@ -15,7 +16,7 @@ export class ServerLog {
   constructor(private readonly redactor: Pick<Redactor, 'redact'>) {}
 
   add(text: string): void {
-    this.lines.push({ at: Date.now(), text: text.slice(0, 2 * MAX_LINE_LENGTH) });
+    this.lines.push({ at: Date.now(), text: sliceText(text, 0, 2 * MAX_LINE_LENGTH) });
     if (this.lines.length >= 2 * MAX_LINES) this.lines = this.lines.slice(-MAX_LINES);
   }
 

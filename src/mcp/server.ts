@@ -1,6 +1,7 @@
 // The owner of one server: starts it, starts it again with back-off when it is lost, and ends it.
 import { unlessAborted } from '../common/async';
 import { messageOf, Refusal, StorageError } from '../common/errors';
+import { sliceText } from '../common/text';
 import type { ChoiceStore } from './choices';
 import { EnvFileError, type StartPlan, type Stamped } from './config/plan';
 import type { ServerRules } from './config/rules';
@@ -212,7 +213,7 @@ export class Server {
   private enter(state: ServerState, detail: string): void {
     this.state = state;
     this.arriving &&= state === 'starting';
-    this.detail = detail && this.log.forDisplay(detail).slice(0, 2000);
+    this.detail = detail && sliceText(this.log.forDisplay(detail), 0, 2000);
     this.log.add(`[${state}] ${detail}`);
     this.owner.changed();
   }

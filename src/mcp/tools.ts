@@ -2,6 +2,7 @@
 import { Refusal } from '../common/errors';
 import { isRecord } from '../common/json';
 import { failure, withRedactions } from '../common/results';
+import { sliceText } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { ContentPart } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
@@ -152,7 +153,7 @@ async function call(
     result = await server.request('tools/call', params, {
       signal,
       timeoutMs: server.rules.timeoutMs,
-      onProgress: (text) => running.show(`${server.log.forDisplay(text.slice(0, 500))}\n`),
+      onProgress: (text) => running.show(`${server.log.forDisplay(sliceText(text, 0, 500))}\n`),
       elicit: (form) => askUser(server.config.name, form, running),
     });
   } catch (error) {

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { codeOf, describeIssues, messageOf } from '../common/errors';
+import { sliceText } from '../common/text';
 import { NetError } from '../net/errors';
 import type { ModelError, ToolSpec } from '../protocol/model';
 import { classify } from './classify';
@@ -19,7 +20,7 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
       .replace(/(?<![\w-])[\w-]{3,}\*{3,}\w*/g, '[key]')
       .replace(/[\s\p{Cc}]+/gu, ' ')
       .trim();
-    return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE)}…` : line.replace(/(?<=[^.!?])$/, '.');
+    return line.length > MAX_QUOTE ? `${sliceText(line, 0, MAX_QUOTE)}…` : line.replace(/(?<=[^.!?])$/, '.');
   };
   if (thrown instanceof KnownFailure) return { kind: thrown.kind, message: quote(thrown.message) };
   if (thrown instanceof NetError) return { kind: 'request', message: quote(thrown.message) };

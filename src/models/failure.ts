@@ -1,5 +1,6 @@
 // What is thrown inside an adapter. `explain` turns each into a `ModelError` before it leaves.
 import { isRecord, parseJson } from '../common/json';
+import { sliceText } from '../common/text';
 import type { ModelError } from '../protocol/model';
 
 /** A failure whose class is already known. */
@@ -29,8 +30,8 @@ export class Rejection extends Error {
     status?: number,
     readonly headers?: Headers,
   ) {
-    super(sentenceOf(body, MAX_DEPTH)?.slice(0, MAX_TEXT) ?? '');
-    this.text = flatten(body, MAX_DEPTH).slice(0, MAX_TEXT);
+    super(sliceText(sentenceOf(body, MAX_DEPTH) ?? '', 0, MAX_TEXT));
+    this.text = sliceText(flatten(body, MAX_DEPTH), 0, MAX_TEXT);
     const named = /\b(?:code|status|status_code)=([45]\d\d)\b/.exec(this.text)?.[1];
     this.status = status ?? (named ? Number(named) : undefined);
   }

@@ -1,6 +1,7 @@
 // Tool schemas as providers take them. A call is still validated against the tool's own schema.
 import { byIdentity } from '../common/collections';
 import { isRecord, type Json } from '../common/json';
+import { sliceText } from '../common/text';
 import type { ToolSpec } from '../protocol/model';
 
 const MAX_DEPTH = 12;
@@ -17,7 +18,7 @@ export function sendable(tool: ToolSpec, plain = false): { name: string; descrip
   const { name, description, schema } = tool;
   return {
     name,
-    description: tool.plain ? description.slice(0, MAX_PLAIN_DESCRIPTION) : description,
+    description: tool.plain ? sliceText(description, 0, MAX_PLAIN_DESCRIPTION) : description,
     schema: tool.plain || plain ? plainSchema(schema) : rootObject(schema),
   };
 }

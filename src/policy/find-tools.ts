@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { cached } from '../common/collections';
 import { defineTool } from '../common/define-tool';
 import { success } from '../common/results';
-import { listNames } from '../common/text';
+import { listNames, sliceText } from '../common/text';
 import type { Tool } from '../protocol/tool';
 import { searchTools, topicsOf } from './tool-search';
 
@@ -29,7 +29,7 @@ export function findTools(
     sideEffect: 'read',
     args: z.object({ query: z.string() }),
     prepare: ({ query }, { journal }) => ({
-      title: `Find tools for "${query.slice(0, 80)}"`,
+      title: `Find tools for "${sliceText(query, 0, 80)}"`,
       effects: [],
       run() {
         const found = searchTools(deferred, query.slice(0, 2000), MAX_FOUND);
@@ -48,7 +48,7 @@ export function findTools(
 }
 
 function summary({ description }: Tool): string {
-  return (description.trim().split(/(?<=\.)\s|\n/)[0] ?? '').slice(0, 160);
+  return sliceText(description.trim().split(/(?<=\.)\s|\n/)[0] ?? '', 0, 160);
 }
 
 function catalogue(tools: readonly Tool[]): string {

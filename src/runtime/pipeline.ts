@@ -1,6 +1,7 @@
 // The one path of every call: permitted? > validate > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
 import { messageOf, Refusal, StorageError } from '../common/errors';
 import { failure } from '../common/results';
+import { sliceText } from '../common/text';
 import type { Allowance, ApprovalRequest } from '../protocol/approval';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
@@ -58,7 +59,7 @@ function permitted({ call, exposures }: CallInput): Exposure {
   const names = exposures.filter(({ state }) => state === 'active').map(({ tool }) => tool.id);
   throw new Refusal(
     'unknown_tool',
-    `There is no tool named "${call.name.slice(0, 80)}". The tools are: ${names.join(', ')}.`,
+    `There is no tool named "${sliceText(call.name, 0, 80)}". The tools are: ${names.join(', ')}.`,
   );
 }
 

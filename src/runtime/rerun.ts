@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
+import { sliceText } from '../common/text';
 import { MAX_TIMEOUT_S } from '../protocol/command';
 import { runCalls } from './calls';
 import { Ledger } from './ledger';
@@ -25,7 +26,7 @@ export async function rerunCommands(runtime: Runtime, commands: readonly string[
     );
     const result = lastEvent(journal.events, 'call_finished')?.result;
     if (!result?.facts) continue;
-    const end = textOf(result.parts).slice(-TOLD_CHARACTERS).toWellFormed();
+    const end = sliceText(textOf(result.parts), -TOLD_CHARACTERS);
     journal.append({
       type: 'notice',
       to: 'model',

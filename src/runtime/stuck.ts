@@ -1,6 +1,7 @@
 // Tells from the log when the model keeps failing in the same way. Each user message or turn resets the count.
 import { attempt } from '../common/errors';
 import { callsOf, textOf } from '../common/messages';
+import { sliceText } from '../common/text';
 import type { Logged } from '../protocol/events';
 import type { CallPart } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
@@ -64,7 +65,7 @@ export function stuckReason(events: readonly Logged[]): string | undefined {
   for (const { call, result } of steps[0]?.calls ?? []) {
     const failure = failureOf(result);
     if (failure && timesFailed(steps, call, failure) >= MAX_SAME_FAILURES) {
-      const name = call.name.slice(0, 80);
+      const name = sliceText(call.name, 0, 80);
       return `The model made the same ${name} call ${MAX_SAME_FAILURES} times, and it failed each time (${failure.label}).`;
     }
   }

@@ -13,7 +13,9 @@ export function follow(job: Job, from: number, limit: number): () => Buffer {
   let at = from;
   return () => {
     const { output } = job;
-    const start = Math.max(at, output.total - limit);
+    let start = Math.max(at, output.total - limit);
+    // A cut moves past the rest of a character that it falls in.
+    if (start > at) start += /^[\x80-\xbf]*/.exec(output.read(start, start + 3).toString('latin1'))?.[0].length ?? 0;
     const fresh = output.read(start, output.total);
     const bytes = job.alive ? fresh.subarray(0, wholeLength(fresh)) : fresh;
     const skipped = start > at ? `\n[${(start - at).toLocaleString('en')} bytes not shown]\n` : '';

@@ -1,4 +1,5 @@
 // Turns a range of output into text for the model, so that no cut lets a part of a secret through.
+import { sliceText } from '../common/text';
 import type { Redactions } from '../protocol/decision';
 import type { Redactor } from '../protocol/policy';
 import type { JobOutput } from './output';
@@ -58,5 +59,5 @@ export function excerpt(output: JobOutput, from: number, to: number, redactor: R
   const counts = Object.entries(whole.redactions)
     .map(([rule, count]) => [rule, count - (before.redactions[rule] ?? 0) - (after.redactions[rule] ?? 0)] as const)
     .filter(([, count]) => count > 0);
-  return { text: whole.text.slice(first, last).toWellFormed(), redactions: Object.fromEntries(counts) };
+  return { text: sliceText(whole.text, first, last), redactions: Object.fromEntries(counts) };
 }

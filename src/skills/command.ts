@@ -1,5 +1,6 @@
 // A skill as a slash command.
 import path from 'node:path';
+import { sliceText } from '../common/text';
 import type { ConfigProblem } from '../mcp/config/sources';
 import type { ComposerSource } from '../protocol/composer';
 import type { Skill } from './discover';
@@ -26,7 +27,7 @@ export function skillCommands(host: Needs, warn: (text: string) => void): Omit<R
         .filter(({ forUser }) => forUser)
         .map(({ name, argumentHint = '', description }) => ({
           name,
-          detail: `${argumentHint} ${description}`.trim().slice(0, 200),
+          detail: sliceText(`${argumentHint} ${description}`.trim(), 0, 200),
         })),
     knows: async (name) => Object.values(await find(name)).some(Boolean),
     async expand(name, rest) {

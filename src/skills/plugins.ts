@@ -5,6 +5,7 @@ import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
 import { attempt, messageOf } from '../common/errors';
 import { isRecord } from '../common/json';
+import { sliceText } from '../common/text';
 import { problemAt, type ServerBundle, type ConfigProblem } from '../mcp/config/sources';
 import { readJsonFile } from '../store/json-file';
 import { tryStat } from '../store/look';
@@ -115,7 +116,7 @@ function withManifest(plugin: Plugin, file: string, { problems, controls }: Find
   const serverFiles = isRecord(manifest.mcpServers) ? [file] : pathsAt('mcpServers');
   return {
     ...plugin,
-    name: name.slice(0, 64) || plugin.name,
+    name: sliceText(name, 0, 64) || plugin.name,
     skillFolders: [...new Set([...plugin.skillFolders, ...pathsAt('skills')])],
     serverFiles: [...new Set([...plugin.serverFiles, ...serverFiles])],
   };

@@ -3,6 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import path from 'node:path';
 import { isRecord, type Json } from '../common/json';
+import { sliceText } from '../common/text';
 import { decodeText } from '../workspace/encoding';
 
 const MAX_BYTES = 512 * 1024;
@@ -70,7 +71,7 @@ export async function readSkillFile(file: string): Promise<SkillFile> {
   const first = lines.findIndex((line, index) => index > close && line.trim());
   return {
     name,
-    description: description.slice(0, MAX_DESCRIPTION).toWellFormed(),
+    description: sliceText(description, 0, MAX_DESCRIPTION),
     compatibility: typeof fields.compatibility === 'string' ? text('compatibility') : undefined,
     argumentHint: typeof fields['argument-hint'] === 'string' ? text('argument-hint') : undefined,
     forModel: !is('disable-model-invocation', /^(true|yes|on)$/i),

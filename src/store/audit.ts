@@ -1,5 +1,6 @@
 // The audit trail is a reading of the event log, so it cannot disagree with what happened. A rewind removes nothing.
 import { textOf } from '../common/messages';
+import { sliceText } from '../common/text';
 import type { Answer } from '../protocol/approval';
 import type { AuditEntry, AuditTrail } from '../protocol/audit';
 import type { Logged } from '../protocol/events';
@@ -98,7 +99,7 @@ function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, 
   } else if (event.type === 'call_finished') {
     const { error, facts, parts, redactions = {} } = event.result;
     Object.assign(entry, { outcome: error ?? 'ok', redactions, ms: event.ms });
-    if (error !== undefined) entry.error = textOf(parts).slice(0, MAX_ERROR_LENGTH);
+    if (error !== undefined) entry.error = sliceText(textOf(parts), 0, MAX_ERROR_LENGTH);
     if (facts && 'sandbox' in facts) entry.sandbox = facts.sandbox;
     if (facts?.kind === 'command') entry.exitCode = facts.exitCode;
   }

@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { textOf, typedText } from '../common/messages';
-import { oneLine } from '../common/text';
+import { oneLine, sliceText } from '../common/text';
 import { openBlobs } from './blobs';
 import { stateFile, type StateFile } from './files';
 import { LOG_FILE } from './log';
@@ -79,5 +79,5 @@ function asTitle(text: string): string {
 
 /** On one line, and with no half of a surrogate pair at either end. */
 function stretch(text: string, from: number, to: number): string {
-  return oneLine(text.slice(from, to).replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, ''));
+  return oneLine(sliceText(text, from, to));
 }

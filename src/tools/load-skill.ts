@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { textOf } from '../common/messages';
+import { sliceText } from '../common/text';
 import type { Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import type { Skill } from '../skills/discover';
@@ -51,7 +52,7 @@ async function skillNamed(skills: Skills, name: string): Promise<Skill> {
   const skill = offered.find((candidate) => candidate.name === name.normalize());
   if (skill) return skill;
   const names = offered.map((candidate) => candidate.name).join(', ') || 'none';
-  throw new Refusal('unknown_skill', `There is no skill "${name.slice(0, 80)}". The skills are: ${names}.`);
+  throw new Refusal('unknown_skill', `There is no skill "${sliceText(name, 0, 80)}". The skills are: ${names}.`);
 }
 
 /** A plugin's skills may share files, so theirs reach as far as the plugin does. */

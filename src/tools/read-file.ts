@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { failure, success, withRedactions } from '../common/results';
-import { displayLines } from '../common/text';
+import { displayLines, sliceText } from '../common/text';
 import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
@@ -105,5 +105,5 @@ function select(
 
 function clip(line: string): string {
   if (line.length <= MAX_LINE) return line;
-  return `${line.slice(0, MAX_LINE).toWellFormed()}[${line.length - MAX_LINE} more characters on this line]`;
+  return `${sliceText(line, 0, MAX_LINE)}[${line.length - MAX_LINE} more characters on this line]`;
 }

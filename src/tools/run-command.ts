@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { unlessAborted } from '../common/async';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
+import { sliceText } from '../common/text';
 import { deniedPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk } from '../protocol/command';
@@ -151,5 +152,5 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
 
 function opening(command: string): string {
   const [first = ''] = command.trim().split('\n');
-  return first.length > 100 || first !== command.trim() ? `${first.slice(0, 100).toWellFormed()} …` : first;
+  return first.length > 100 || first !== command.trim() ? `${sliceText(first, 0, 100)} …` : first;
 }

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { failure, success } from '../common/results';
+import { sliceText } from '../common/text';
 import type { Environment } from '../protocol/environment';
 import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
@@ -120,7 +121,7 @@ function excerpt({ text, column }: Hit): string {
   if (text.length <= LINE_WIDTH) return text;
   const start = Math.max(0, Buffer.from(text).toString('utf8', 0, column).length - LINE_WIDTH / 3);
   const end = start + LINE_WIDTH;
-  return `${start > 0 ? '…' : ''}${text.slice(start, end).toWellFormed()}${end < text.length ? '…' : ''}`;
+  return `${start > 0 ? '…' : ''}${sliceText(text, start, end)}${end < text.length ? '…' : ''}`;
 }
 
 function report(lines: string[], partial: boolean, what: string): ToolResult {

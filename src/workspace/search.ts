@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process';
 import { closeSync, openSync, readSync } from 'node:fs';
 import * as z from 'zod';
 import { Refusal } from '../common/errors';
+import { sliceText } from '../common/text';
 import type { StandIns } from '../protocol/workspace';
 import { ripgrepPath, WALK_FLAGS } from './ripgrep';
 
@@ -141,7 +142,7 @@ async function ripgrep(
   let failure: Error | undefined;
   const closed = new Promise<NodeJS.Signals | null>((resolve) => child.on('close', (_, ended) => resolve(ended)));
   child.on('error', (error) => (failure = error));
-  child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint = (complaint + text).slice(0, 1000)));
+  child.stderr.setEncoding('utf8').on('data', (text: string) => (complaint = sliceText(complaint + text, 0, 1000)));
   child.stdin.on('error', () => undefined).end(input);
   try {
     let rest = '';

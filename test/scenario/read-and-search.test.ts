@@ -53,6 +53,17 @@ describe('read_file', () => {
     assert.match(many, /\[Lines 1-2000 of 5000\.\]$/);
     assert.match(wide, /\[80000 more characters on this line\]$/);
   });
+
+  it('cuts between characters, whatever the window', async () => {
+    const files = { even: '😀'.repeat(90_000), odd: `x${'😀'.repeat(90_000)}` };
+    for (const window of ['16000', '128000']) {
+      const setting = { files, options: { 'context-window': window } };
+      for (const text of await results('read_file', setting, { path: 'even' }, { path: 'odd' })) {
+        assert.match(text, /^1\tx?😀{100}/u);
+        assert.doesNotMatch(text, /\uFFFD/);
+      }
+    }
+  });
 });
 
 describe('search_code', () => {

@@ -3,6 +3,7 @@ import { readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { messageOf } from '../../common/errors';
+import { sliceText } from '../../common/text';
 import type { Environment } from '../../protocol/environment';
 import type { Shell } from '../../shell/shell';
 import { removeTree } from '../../store/files';
@@ -46,7 +47,7 @@ export function runCheck({ environment, secluded, signal }: Bench, task: Task, w
       const checked = await execute(shell, task, own, signal);
       await redactor.refresh();
       const output = redactor.redact(checked.output).text.replaceAll(copy, '.');
-      return { ...checked, output: output.slice(-KEPT_OUTPUT).toWellFormed().trim() };
+      return { ...checked, output: sliceText(output, -KEPT_OUTPUT).trim() };
     });
   });
 }

@@ -2,6 +2,7 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { describeIssues } from '../../common/errors';
+import { sliceText } from '../../common/text';
 import { Mode } from '../../protocol/decision';
 import { readJsonFile } from '../../store/json-file';
 import { isFolder } from '../../store/look';
@@ -90,6 +91,6 @@ export function readReport(given: string): Run {
   if (!head) throw new UsageError(`${file} is not a report of belay eval --json.`);
   if (head.version > FORMAT.version) throw new UsageError(`A newer Belay wrote ${file}. Update Belay to read it.`);
   const run = Run.safeParse(json.value);
-  if (!run.success) throw new UsageError(`${file}: ${describeIssues(run.error).slice(0, 500)}.`);
+  if (!run.success) throw new UsageError(`${file}: ${sliceText(describeIssues(run.error), 0, 500)}.`);
   return run.data;
 }

@@ -1,4 +1,5 @@
 // Works on the lines that the model was shown, which may be part of a file in any language, so it needs no parser.
+import { sliceText } from '../../common/text';
 import { select, type TokenLimit, type Ranks } from './select';
 
 const KEYWORD =
@@ -22,7 +23,7 @@ export function termsOf(text: string): string[] {
 /** A file's declarations and headings, and the lines around those that hold one of `terms`. */
 export function outline(text: string, terms: readonly string[], limit: TokenLimit): string {
   const lines = text.split('\n');
-  const code = lines.map((line) => line.slice(0, 240).replace(/^\s*\d+\t/, ''));
+  const code = lines.map((line) => sliceText(line, 0, 240).replace(/^\s*\d+\t/, ''));
   const ranks: Ranks = code.map((line, index) => {
     const trimmed = line.trim();
     if (KEYWORD.test(trimmed) || EXPORT.test(line) || SIGNATURE.test(trimmed)) return /^\s/.test(line) ? 4 : 2;

@@ -1,3 +1,4 @@
+import { sliceText } from '../../common/text';
 import type { Counter } from '../tokens';
 
 const MAX_LINE = 400;
@@ -43,18 +44,18 @@ export function select(lines: readonly string[], ranks: Ranks, { tokens, counter
 }
 
 export function cut(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/[\ud800-\udbff]$/, '')}…` : text;
+  return text.length > length ? `${sliceText(text, 0, length)}…` : text;
 }
 
 /** The longest start of `text` that fits. It ends at a line's end where that loses little. */
 export function leading(text: string, { tokens, counter }: TokenLimit): string {
-  let start = text.slice(0, Math.max(0, tokens) * 8);
+  let start = sliceText(text, 0, Math.max(0, tokens) * 8);
   for (let count = counter.text(start); start && count > tokens; count = counter.text(start)) {
-    start = start.slice(0, Math.floor(start.length * Math.min(0.98, tokens / count)));
+    start = sliceText(start, 0, Math.floor(start.length * Math.min(0.98, tokens / count)));
   }
   if (start === text) return text;
   const end = start.lastIndexOf('\n');
-  return end > start.length / 2 ? start.slice(0, end) : start.replace(/[\ud800-\udbff]$/, '');
+  return end > start.length / 2 ? start.slice(0, end) : start;
 }
 
 const ALARM = /\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback|denied|warning)\b|错误|失败|异常/i;
@@ -63,7 +64,7 @@ const ALARM = /\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback|denied
 export function headAndTail(text: string, limit: TokenLimit): string {
   const lines = text.split('\n');
   if (text.length / lines.length > MAX_LINE) {
-    const tail = text.slice(-Math.ceil(limit.tokens / 12)).replace(/^[\udc00-\udfff]/, '');
+    const tail = sliceText(text, -Math.ceil(limit.tokens / 12));
     return `${leading(text, { ...limit, tokens: limit.tokens - limit.counter.text(tail) - 3 })}\n…\n${tail}`;
   }
   let alarms = 0;

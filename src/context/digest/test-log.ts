@@ -1,5 +1,6 @@
 // Logs of Jest, Vitest, Mocha, node:test, pytest, go test, cargo and tsc.
 import { stripVTControlCharacters } from 'node:util';
+import { sliceText } from '../../common/text';
 import { select, type TokenLimit, type Ranks } from './select';
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'));
@@ -48,7 +49,7 @@ const FIRST_FAILURES = 3;
 export function digestTestLog(text: string, limit: TokenLimit): string | undefined {
   const lines = stripVTControlCharacters(text)
     .split(/\r?\n/)
-    .map((line) => line.slice(0, 500));
+    .map((line) => sliceText(line, 0, 500));
   if (!lines.some((line) => TOTALS.test(line) || /\berror TS\d+:|^\s*--- FAIL: /.test(line))) return undefined;
 
   const ranks: Ranks = [];

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../common/json';
+import { sliceText } from '../../common/text';
 import { cut } from '../digest/select';
 import { isTest } from './graph';
 
@@ -84,7 +85,7 @@ function matches(text: string, pattern: RegExp): string {
 function readme(text: string): string {
   const paragraphs = text.replace(/^#.*|^.+\n[=-]{3,}$/gm, '').split(/\n\s*\n/);
   const prose = paragraphs.map((paragraph) => paragraph.trim()).find((paragraph) => /^[^<[!|`>.]/.test(paragraph));
-  return (prose ?? '').slice(0, 1_000).replace(/\[([^\]]*)\]\([^)]*\)/g, '$1');
+  return sliceText(prose ?? '', 0, 1_000).replace(/\[([^\]]*)\]\([^)]*\)/g, '$1');
 }
 
 function packageJson(text: string): string {

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { t } from '@vscode/l10n';
 import { callsOf, textOf } from '../../common/messages';
+import { sliceText } from '../../common/text';
 import type { Logged } from '../../protocol/events';
 import type { ContentPart } from '../../protocol/messages';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
@@ -143,7 +144,7 @@ export class Transcript {
   show(callId: string, text: string): void {
     this.update(callId, ({ state, excerpt }) =>
       state === 'running'
-        ? { excerpt: (excerpt + stripVTControlCharacters(text.slice(-2 * EXCERPT))).slice(-EXCERPT) }
+        ? { excerpt: sliceText(excerpt + stripVTControlCharacters(sliceText(text, -2 * EXCERPT)), -EXCERPT) }
         : {},
     );
   }
@@ -215,15 +216,15 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
   // The end of the turn says why.
   if (error === 'not_started') return { state: 'refused', masked, excerpt: '' };
   if (facts?.kind !== 'command')
-    return { state: failed || 'done', masked, excerpt: failed ? text.slice(0, EXCERPT) : '' };
+    return { state: failed || 'done', masked, excerpt: failed ? sliceText(text, 0, EXCERPT) : '' };
   const { exitCode, sandbox } = facts;
   // The card has a chip for the exit code.
-  const excerpt = text.slice(-EXCERPT).replace(/(?:^|\n)Exit code \d+\.$/, '');
+  const excerpt = sliceText(text, -EXCERPT).replace(/(?:^|\n)Exit code \d+\.$/, '');
   return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt };
 }
 
 function label(part: ContentPart): string {
-  return part.type === 'image' ? t('Image') : (part.text.slice(0, 80).split('\n', 1)[0] ?? '');
+  return part.type === 'image' ? t('Image') : (sliceText(part.text, 0, 80).split('\n', 1)[0] ?? '');
 }
 
 function total({ redactions = {} }: { redactions?: Record<string, number> }): number {

@@ -5,6 +5,7 @@ import { shallow } from '../../common/json';
 import { unlessAborted } from '../../common/async';
 import { byIdentity } from '../../common/collections';
 import { codeOf, messageOf } from '../../common/errors';
+import { sliceText } from '../../common/text';
 import { NO_IMAGE, safeName } from '../../models/adapter';
 import { classify } from '../../models/classify';
 import { argumentsOf } from '../../models/encoding';
@@ -125,7 +126,7 @@ const encode = byIdentity((message: Message): vscode.LanguageModelChatMessage[] 
 function explain(error: unknown, chat: vscode.LanguageModelChat, { tools }: ModelRequest): ModelError {
   if (error instanceof KnownFailure) return { kind: error.kind, message: error.message };
   const text = messageOf(error);
-  const message = `${chat.name}: ${text.slice(0, 600).replace(/\.?$/, '.')}`;
+  const message = `${chat.name}: ${sliceText(text, 0, 600).replace(/\.?$/, '.')}`;
   const code = codeOf(error);
   const words = `${error instanceof Error ? error.name : ''} ${text}`;
   if (code === 'NoPermissions') {

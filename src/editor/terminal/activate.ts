@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { sliceText } from '../../common/text';
 import type { Job } from '../../shell/job';
 import type { Shell } from '../../shell/shell';
 import type { Editor } from '../editor';
@@ -49,7 +50,7 @@ export function activateTerminal(editor: Editor): void {
 }
 
 function nameOf(job: Job, length: number): string {
-  return withoutControls(job.label.command).replace(/\s+/g, ' ').slice(0, length);
+  return sliceText(withoutControls(job.label.command).replace(/\s+/g, ' '), 0, length);
 }
 
 async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {

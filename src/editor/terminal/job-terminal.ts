@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { sliceText } from '../../common/text';
 import { follow } from '../../shell/attend';
 import type { Job } from '../../shell/job';
 import { LineInput } from './line-input';
@@ -88,7 +89,7 @@ export class JobTerminal implements vscode.Pseudoterminal {
     this.atLineStart = text.endsWith('\n');
     const lines = text.replace(/\r?\n/g, '\r\n');
     if (this.backlog === undefined) this.written.fire(lines);
-    else this.backlog = (this.backlog + lines).slice(-MAX_BACKLOG);
+    else this.backlog = sliceText(this.backlog + lines, -MAX_BACKLOG);
   }
 }
 

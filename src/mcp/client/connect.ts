@@ -15,6 +15,7 @@ import {
 import { unlessAborted } from '../../common/async';
 import { messageOf } from '../../common/errors';
 import { shallow } from '../../common/json';
+import { sliceText } from '../../common/text';
 import type { ServerTarget } from '../config/target';
 import { ServerSetupError } from '../config/variables';
 import { ServerRefusal, SessionGone, SignInNeeded, type Link, type LinkEvents, type ListName } from '../link';
@@ -181,7 +182,7 @@ function explain(error: unknown, wire: Wire, closed = false): Error {
   }
   if (error instanceof StreamableHTTPError && (error.code ?? 0) > 0) {
     const body = error.message.replace(/^.*?endpoint: /s, '').replace(/<[^>]*>|\s/g, ' ');
-    const words = body.replace(/ +/g, ' ').trim().slice(0, 300);
+    const words = sliceText(body.replace(/ +/g, ' ').trim(), 0, 300);
     return new Error(`The server answered HTTP ${error.code ?? 0}${words ? `: ${words}` : '.'}`, { cause: error });
   }
   if (error instanceof StreamableHTTPError && error.message.includes('text/html')) {

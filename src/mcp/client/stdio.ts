@@ -7,6 +7,7 @@ import { JSONRPCMessageSchema, type JSONRPCMessage } from '@modelcontextprotocol
 import { within } from '../../common/async';
 import { codeOf, messageOf } from '../../common/errors';
 import { isRecord, parseJson } from '../../common/json';
+import { sliceText } from '../../common/text';
 import { sendSignal, spawnTree, type Launch, type ProcessTree } from '../../shell/process-tree';
 import { ServerSetupError } from '../config/variables';
 import { windowsLaunch } from '../windows';
@@ -62,7 +63,7 @@ export class StdioTransport implements Transport {
       void within(once(child, 'close'), 200).then(() => {
         const words = this.lastWords.findLast((line) => /error/i.test(line)) ?? this.lastWords.at(-1);
         const how = signal ? `was ended by ${signal}` : `exited with status ${status ?? 0}`;
-        this.end(words ? `${how} (${words.trim().slice(0, 300)})` : how);
+        this.end(words ? `${how} (${sliceText(words.trim(), 0, 300)})` : how);
       });
     });
   }
@@ -104,7 +105,7 @@ export class StdioTransport implements Transport {
       else if (isRecord(item) && item.jsonrpc && typeof item.id === 'number' && !('method' in item)) {
         const error = { code: -32_603, message: 'The answer is not valid JSON-RPC.' };
         this.onmessage?.({ jsonrpc: '2.0', id: item.id, error });
-      } else this.log(`Not a protocol message: ${line.slice(0, MAX_LOG_LINE_BYTES)}`);
+      } else this.log(`Not a protocol message: ${sliceText(line, 0, MAX_LOG_LINE_BYTES)}`);
     }
   }
 }

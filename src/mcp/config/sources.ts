@@ -3,6 +3,7 @@ import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
 import * as z from 'zod';
 import { isRecord } from '../../common/json';
+import { sliceText } from '../../common/text';
 import type { Environment } from '../../protocol/environment';
 import type { Root } from '../../protocol/workspace';
 import { readJsonFile, type JsonFile } from '../../store/json-file';
@@ -95,7 +96,7 @@ export function readConfiguration(sources: ConfigSources): {
   const servers = new Map<string, ServerConfig>();
   for (const { value, ...origin } of written) {
     const report = (cause: string): void => {
-      const text = `${describePlace(origin.place)}: server "${origin.name.slice(0, MAX_NAME_LENGTH)}": ${cause}.`;
+      const text = `${describePlace(origin.place)}: server "${sliceText(origin.name, 0, MAX_NAME_LENGTH)}": ${cause}.`;
       problems.push({ ...origin.place, text });
     };
     const parsed = parseEntry(value);

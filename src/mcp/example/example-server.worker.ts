@@ -4,6 +4,7 @@ import path from 'node:path';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import * as z from 'zod';
+import { sliceText } from '../../common/text';
 import { isInside } from '../../workspace/paths';
 
 const MAX_BYTES = 256 * 1024;
@@ -42,7 +43,7 @@ async function search(text: string, signal: AbortSignal): Promise<string> {
     for (const [index, line] of lines.entries()) {
       if (!line.toLowerCase().includes(text.toLowerCase())) continue;
       if (matches.length === MAX_MATCHES) return `${matches.join('\n')}\nThere are more matches.`;
-      matches.push(`${name}:${index + 1}: ${line.trim().slice(0, 300)}`);
+      matches.push(`${name}:${index + 1}: ${sliceText(line.trim(), 0, 300)}`);
     }
   }
   return matches.join('\n') || 'No matches.';

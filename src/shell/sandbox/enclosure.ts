@@ -2,6 +2,7 @@
 import type { ChildProcess } from 'node:child_process';
 import path from 'node:path';
 import { oneAtATime } from '../../common/async';
+import { sliceText } from '../../common/text';
 import { makePrivateFolder, sha256 } from '../../store/files';
 import { claim } from '../../store/lock';
 import { existing } from '../../store/look';
@@ -135,7 +136,7 @@ function firstLine(launch: Launch): Promise<Held> {
     };
     const timer = setTimeout(() => fail(`did not start in ${LAUNCH_MS / 1000} s`), LAUNCH_MS);
     child.stdin?.on('error', () => undefined);
-    child.stderr?.on('data', (chunk: Buffer) => (errors = (errors + chunk.toString()).slice(0, 500)));
+    child.stderr?.on('data', (chunk: Buffer) => (errors = sliceText(errors + chunk.toString(), 0, 500)));
     child.stdout?.once('data', (chunk: Buffer) => {
       clearTimeout(timer);
       resolve({ tree, line: chunk.toString().trim() });

@@ -1,6 +1,6 @@
 // The finish check. It says what is wrong, never what to do.
 import { Refusal } from '../../common/errors';
-import { oneLine } from '../../common/text';
+import { oneLine, sliceText } from '../../common/text';
 import type { Block, Fault, Reference, Report } from '../../protocol/state';
 import { goalTree, isOpen } from '../goals';
 import type { WorkingState } from '../state';
@@ -80,7 +80,8 @@ async function resolveAll(report: Report, scanned: readonly Scanned[], sources: 
     };
     if (block.type === 'code') await note(`${block.path}:${describeLines(block)}`, citation(block, sources));
     else if ('path' in block) await note(block.path, sources.image(block.path));
-    for (const link of links) if (link.target.kind !== 'web') await note(link.url.slice(0, 200) || '""', follow(link));
+    for (const link of links)
+      if (link.target.kind !== 'web') await note(sliceText(link.url, 0, 200) || '""', follow(link));
   }
   return references;
 }

@@ -1,6 +1,7 @@
 import { extname } from 'node:path';
 import { Refusal } from '../../common/errors';
 import { success } from '../../common/results';
+import { sliceText } from '../../common/text';
 import type { Position } from '../../protocol/language';
 import type { ToolResult } from '../../protocol/results';
 import { isInside } from '../../workspace/paths';
@@ -126,7 +127,7 @@ async function listed<Item>(items: readonly Item[], show: (item: Item) => Promis
 /** Masked first: a cut could leave the start of a secret that is no longer recognised. */
 function cut({ host }: Inquiry, text: string, length: number): string {
   if (text.length <= length) return text;
-  return `${host.redactor.redact(text).text.slice(0, length).toWellFormed()}…`;
+  return `${sliceText(host.redactor.redact(text).text, 0, length)}…`;
 }
 
 function answer({ staged }: Inquiry, lines: string[]): ToolResult {

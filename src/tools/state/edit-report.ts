@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
 import { Refusal, unchanged } from '../../common/errors';
-import { oneLine, plural } from '../../common/text';
+import { oneLine, plural, sliceText } from '../../common/text';
 import { Block, EDIT_REPORT } from '../../protocol/state';
 import type { Tool } from '../../protocol/tool';
 import type { VisibleFiles } from '../../protocol/visible-files';
@@ -70,7 +70,7 @@ export function editReport({ host, journal }: StateParts): Tool {
         if (!(quoted instanceof Refusal)) node.hash = quoted.hash;
       }
       const named = patches.map(({ id }) => id).join(', ');
-      return instant(`Edit the report${named && `: ${named.slice(0, 80)}`}`, () => {
+      return instant(`Edit the report${named && `: ${sliceText(named, 0, 80)}`}`, () => {
         journal.append({ type: 'report_changed', title, set, removed });
         return `The report has ${plural(after.length, 'block')}.`;
       });

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineTool } from '../../common/define-tool';
 import { unchanged } from '../../common/errors';
-import { oneLine } from '../../common/text';
+import { oneLine, sliceText } from '../../common/text';
 import { MemoryKind, MemoryScope, type MemoryEntry } from '../../protocol/state';
 import { MAX_MEMORY_LENGTH } from '../../protocol/state-view';
 import type { PreparedCall, Tool } from '../../protocol/tool';
@@ -33,7 +33,7 @@ export function remember(parts: StateParts): Tool {
       }
       await parts.host.redactor.refresh();
       const { text } = parts.host.redactor.redact(args.text);
-      const title = `Remember${scope === 'workspace' ? ' for the workspace' : ''}: ${oneLine(text).slice(0, 80)}`;
+      const title = `Remember${scope === 'workspace' ? ' for the workspace' : ''}: ${sliceText(oneLine(text), 0, 80)}`;
       const call = instant(title, () => {
         if (earlier) stillSo(memory, earlier);
         const id = earlier?.id ?? memory.nextId();

@@ -1,5 +1,6 @@
 // A query's result as an SVG chart. It has its own white ground, so that it reads the same in a dark theme.
 import { scaleLinear, scalePoint, scaleUtc } from 'd3-scale';
+import { sliceText } from '../../../../src/common/text';
 import type { Value } from './columns';
 import type { Result } from './database';
 import { DataError, quote } from './input';
@@ -193,7 +194,7 @@ const labelOf = (label: Value): string => String(label ?? '(missing)');
 const format = (value: number): string =>
   value.toLocaleString('en-US', Math.abs(value) < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 });
 const shorten = (label: string, length: number): string =>
-  label.length > length ? `${label.slice(0, length - 1)}…` : label;
+  label.length > length ? `${sliceText(label, 0, length - 1)}…` : label;
 /** East Asian letters are twice as wide. */
 const widthOf = (label: string): number => (label.length + (label.match(/[\u2e80-\ud7af]/g)?.length ?? 0)) * LETTER;
 const text = (x: number, y: number, anchor: string, content: string): string =>

@@ -1,5 +1,6 @@
 // The tables in SQLite, compiled to WebAssembly and held in memory.
 import initSqlJs, { type Database, type SqlValue } from 'sql.js';
+import { sliceText } from '../../../../src/common/text';
 import type { Value } from './columns';
 import { DataError, quote } from './input';
 import type { Table } from './tables';
@@ -73,7 +74,7 @@ export function describe(database: Database, table: Table): string {
         : ask(
             `SELECT json_group_array(DISTINCT ${column}) ${from} GROUP BY lower(rtrim(${column}, '.')) HAVING count(DISTINCT ${column}) > 1`,
           );
-    const spellings = twins ? `; spelt in several ways: ${String(twins).slice(0, 120)}` : '';
+    const spellings = twins ? `; spelt in several ways: ${sliceText(String(twins), 0, 120)}` : '';
     const written = heading && heading.toLowerCase() !== name ? ` (${quote(heading)})` : '';
     return `  ${name}${written}: ${type}, ${missing ?? 0} missing, ${distinct ?? 0} distinct${values}${spellings}`;
   });

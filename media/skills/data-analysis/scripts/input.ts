@@ -1,4 +1,5 @@
 // What the readers of the two formats have in common.
+import { shorten } from '../../../../src/common/text';
 
 /** A fault of the files or the arguments. Its message names the cause, and the remedy where there is one. */
 export class DataError extends Error {}
@@ -48,5 +49,5 @@ export function isBlank({ cells }: Row): boolean {
 /** For a message: in quotes, on one line, and short. */
 export function quote(cell: Cell): string {
   const text = String(cell);
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+  return JSON.stringify(shorten(text, 60));
 }
