@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { testConnection } from '../models/connection-test';
 import { listModels } from '../models/discovery';
 import { addressOf, endpointOf, type Endpoint } from '../models/endpoint';
-import { openModel, testConnection, type Opened } from '../models/open';
+import { openModel, SMALL_WINDOW, type Opened } from '../models/open';
 import { VSCODE } from '../models/presets';
 import { readModelSettings, SetupError, type ModelSettings } from '../models/settings';
 import type { Check } from '../protocol/doctor';
@@ -26,16 +27,24 @@ export async function modelChecks(invocation: Invocation): Promise<Check[]> {
   const { model, windowFrom, endpoint } = opened;
   const error = await testConnection(model, invocation.signal);
   if (error) {
-    const remedy = error.kind === 'auth' ? endpoint.keyRemedy : 'Check --provider, --base-url and --model.';
+    const remedies = {
+      key: endpoint.keyRemedy,
+      url: 'Check --provider and --base-url.',
+      model: 'Name another model with --model.',
+    };
+    const remedy = error.field ? remedies[error.field] : 'Try again, or name another model with --model.';
     return [{ name: 'model', ok: false, detail: error.message.replace(` ${remedy}`, ''), remedy }];
   }
   const source =
     { user: 'as set', server: 'as the server reports', catalogue: "from Belay's catalogue" }[windowFrom as string] ??
     'assumed; see --context-window';
   const window = `${model.window.toLocaleString('en')} tokens (${source})`;
-  return [
-    { name: 'model', ok: true, detail: `${model.name} answers at ${endpoint.bases[0]}, with a window of ${window}.` },
-  ];
+  const small =
+    model.window < SMALL_WINDOW
+      ? ' That holds only a file or two: give the server a larger context length if you can.'
+      : '';
+  const detail = `${model.name} answers at ${endpoint.bases[0]} and calls tools, with a window of ${window}.${small}`;
+  return [{ name: 'model', ok: true, detail }];
 }
 
 async function open(invocation: Invocation): Promise<Opened & { endpoint: Endpoint }> {

@@ -6,7 +6,7 @@ import type { Rejection } from './failure';
 export type Classified = Omit<ModelError, 'message'>;
 
 const BILLING =
-  /insufficient_quota|billing_error|billing_hard_limit|spend_limit|credit balance|insufficient (balance|credits|funds)/i;
+  /insufficient_quota|billing_error|billing_hard_limit|spend_limit|credit balance|insufficient (balance|credits|funds)|reached your [\w ]{0,30}usage limit|requires a subscription/i;
 const AUTH = /API_KEY_INVALID|invalid_api_key|authentication_error|permission_error|api key (not valid|expired)/i;
 const REFUSAL =
   /content_filter|invalid_prompt|content_policy|Content Exists Risk|ResponsibleAI|PROHIBITED_CONTENT|moderation|flagged|guardrail/i;
@@ -14,8 +14,9 @@ const OVERFLOW =
   /context_length_exceeded|exceed_context_size|request_too_large|maximum context length|exceeds? (the )?(available |model's )?(context|maximum number of tokens)|(prompt|input) is too long|(longer|greater) than the context length|context length of only|no user query found in messages|token limit|reduce the length/i;
 const SCHEMA =
   /invalid_function_parameters|invalid schema|input_schema|function_?declarations|json.?schema|tools(\.|\[)\d+\]?\.[\w.]*parameters|parse grammar|\bschema\b.*\b(tool|function)|\b(tool|function)\b.*\bschema\b/i;
-/** These come with a 5xx status, but name a feature that the server lacks, so a retry would not help. */
-const UNSUPPORTED = /--jinja|--enable-auto-tool-choice|does not support tools|not_supported_error|mmproj/i;
+/** These come with a 5xx status, but name something that the server lacks, so a retry would not help. */
+const UNSUPPORTED =
+  /--jinja|--enable-auto-tool-choice|does not support tools|not_supported_error|mmproj|requires more system memory/i;
 
 const WINDOW = [
   /n_ctx\W+(\d+)/,
@@ -64,9 +65,12 @@ export function classify(rejection: Rejection, tools: readonly ToolSpec[]): Clas
   if (status === 429 || /rate_limit_(error|exceeded)|RESOURCE_EXHAUSTED/.test(text)) {
     const [, limit, requested] = /Limit:? (\d+), Requested:? (\d+)/.exec(text) ?? [];
     if (Number(requested) > Number(limit)) return { kind: 'overflow', window: Number(limit) };
-    const spent = /PerDay/.test(text) || (/exceeded your current quota/.test(text) && !/PerMinute/.test(text));
+    const passes = /PerMinute/.test(text) || retryAfterMs !== undefined;
+    const spent = /PerDay/.test(text) || (/exceeded your current quota/.test(text) && !passes);
     return spent ? { kind: 'billing' } : { kind: 'rate-limit', retryAfterMs };
   }
+  // OpenAI's 403 for a model that the project lacks, and OpenRouter's 404 for one that the account's guardrails hide.
+  if (status === 404 || (status === 403 && text.includes('model_not_found'))) return { kind: 'request' };
   if (AUTH.test(text)) return { kind: 'auth' };
   if (status === 403) return { kind: REFUSAL.test(text) || /\breasons=/.test(text) ? 'refusal' : 'auth' };
   const maxOutputTokens = numberIn(text, OUTPUT_CAP);

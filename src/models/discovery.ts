@@ -3,18 +3,23 @@ import * as z from 'zod';
 import { parseJson } from '../common/json';
 import { send } from '../net/http';
 import type { ModelError } from '../protocol/model';
+import { deploymentAt, DEPLOYMENTS } from './azure';
 import { Price } from './cost';
 import type { Endpoint } from './endpoint';
 import { explain } from './explain';
-import { Rejection, KnownFailure } from './failure';
+import { checkIsApi, Rejection, KnownFailure } from './failure';
 import { OLLAMA_WINDOW } from './presets';
 
 const ASK_MS = 5000;
 const LOAD_MS = 120_000;
+/** Ollama runs a cloud model with its whole window, so the guess for a local one would waste most of it. */
+const OLLAMA_CLOUD_WINDOW = 128_000;
 
 export interface ListedModel {
   name: string;
   window?: number;
+  /** What such a server usually gives such a model, where it named no window. */
+  likelyWindow?: number;
   maxOutputTokens?: number;
   price?: Price;
   /** Tells which server this is, when the user did not say. */
@@ -51,9 +56,17 @@ const Entry = z.object({
     input_cache_write: perToken,
   }),
 });
-const Entries = z.union([z.array(z.unknown()), z.object({ data: z.array(z.unknown()) }).transform(({ data }) => data)]);
+/** Ollama's `data` is null until a model is pulled. */
+const Entries = z.union([
+  z.array(z.unknown()),
+  z.object({ data: z.array(z.unknown()).nullable() }).transform(({ data }) => data ?? []),
+]);
 const LlamaProps = z.object({ default_generation_settings: z.object({ n_ctx: tokens }) });
 const OllamaRunning = z.object({ models: z.array(z.object({ name: z.string(), context_length: tokens })) });
+const OllamaModel = z.object({
+  remote_host: z.string().optional(),
+  model_info: z.record(z.string(), z.unknown()).nullish(),
+});
 const StudioModels = z.object({
   models: z.array(
     z.object({
@@ -65,7 +78,8 @@ const StudioModels = z.object({
 
 async function ask(endpoint: Endpoint, address: string, outer?: AbortSignal, post?: object): Promise<unknown> {
   const url = new URL(address);
-  for (const [name, value] of Object.entries(endpoint.query)) url.searchParams.set(name, value);
+  for (const [name, value] of Object.entries(endpoint.query))
+    if (!url.searchParams.has(name)) url.searchParams.set(name, value);
   const limit = AbortSignal.timeout(post ? LOAD_MS : ASK_MS);
   const signal = outer ? AbortSignal.any([outer, limit]) : limit;
   const headers = {
@@ -77,6 +91,7 @@ async function ask(endpoint: Endpoint, address: string, outer?: AbortSignal, pos
     const response = await send(url, { method: post ? 'POST' : 'GET', headers, body, signal });
     const text = await response.text();
     if (!response.ok) throw new Rejection(text, response.status, response.headers);
+    checkIsApi(address, response, text);
     return parseJson(text);
   } catch (error) {
     throw limit.aborted ? new KnownFailure('request', `${url.host} did not list its models in time.`) : error;
@@ -84,21 +99,27 @@ async function ask(endpoint: Endpoint, address: string, outer?: AbortSignal, pos
 }
 
 export async function listModels(endpoint: Endpoint, signal?: AbortSignal): Promise<Listing> {
-  const path = endpoint.preset.wire === 'anthropic' ? '/models?limit=1000' : '/models';
+  const deployment = deploymentAt(endpoint.bases[0]);
+  if (deployment) return { kind: 'listed', base: endpoint.bases[0], models: [{ name: deployment.name }] };
   let failure: unknown;
   for (const base of endpoint.bases) {
     try {
-      const entries = Entries.safeParse(await ask(endpoint, base + path, signal)).data;
+      const entries = Entries.safeParse(await ask(endpoint, listAt(base, endpoint), signal)).data;
       if (entries) return { kind: 'listed', base, models: entries.flatMap((entry) => listed(entry, endpoint)) };
     } catch (error) {
       failure ??= error;
-      if (!(error instanceof Rejection)) break;
+      if (!(error instanceof Rejection || (error instanceof KnownFailure && error.field === 'url'))) break;
     }
   }
   return {
     kind: 'failed',
     error: explain(failure ?? new KnownFailure('request', 'The server lists no models.'), endpoint),
   };
+}
+
+function listAt(base: string, { preset }: Endpoint): string {
+  if (preset.id === 'azure' && base.endsWith('/openai/v1')) return base.replace(/\/v1$/, DEPLOYMENTS);
+  return base + (preset.wire === 'anthropic' ? '/models?limit=1000' : '/models');
 }
 
 function listed(value: unknown, { preset }: Endpoint): ListedModel[] {
@@ -137,34 +158,54 @@ export async function describeModel(
   if (listing.kind === 'failed') return listing.error.kind === 'transient' ? undefined : { name };
   const { base, models } = listing;
   const entry = models.find((model) => [name, `${name}:latest`].includes(model.name));
-  const owners: Record<string, string> = { llamacpp: 'llama.cpp', library: 'ollama', organization_owner: 'lmstudio' };
+  const owners: Record<string, string> = {
+    llamacpp: 'llama.cpp',
+    library: 'ollama',
+    ollama: 'ollama',
+    organization_owner: 'lmstudio',
+  };
   const server = owners[(entry ?? models[0])?.owner ?? ''] ?? endpoint.preset.id;
   const root = base.replace(/\/v1(beta\/openai)?$/, '');
-  const get = (path: string, post?: object): Promise<unknown> => ask(endpoint, root + path, signal, post);
-  const window = await loadedWindow(server, name, get).catch(() => undefined);
-  return { ...entry, name, window: window ?? entry?.window ?? (server === 'ollama' ? OLLAMA_WINDOW : undefined) };
+  const get: Get = (path, post) => ask(endpoint, root + path, signal, post);
+  if (server === 'ollama') return { ...entry, name, ...(await ollamaWindow(name, root, get)) };
+  const loaded = server === 'llama.cpp' ? llamaWindow : server === 'lmstudio' ? studioWindow : undefined;
+  return { ...entry, name, window: (await loaded?.(name, get).catch(() => undefined)) ?? entry?.window };
 }
 
-/** A local server runs a model with less than the window that it was trained for, and tells that on its own API. */
-async function loadedWindow(
-  server: string,
-  name: string,
-  get: (path: string, post?: object) => Promise<unknown>,
-): Promise<number | undefined> {
-  if (server === 'llama.cpp') {
-    return LlamaProps.parse(await get(`/props?model=${encodeURIComponent(name)}`)).default_generation_settings.n_ctx;
-  }
-  if (server === 'lmstudio') {
-    const { models } = StudioModels.parse(await get('/api/v1/models'));
-    const loaded = models.flatMap(({ key, loaded_instances }) =>
+// A local server runs a model with less than the window that it was trained for, and tells that on its own API.
+
+type Get = (path: string, post?: object) => Promise<unknown>;
+
+async function llamaWindow(name: string, get: Get): Promise<number | undefined> {
+  return LlamaProps.parse(await get(`/props?model=${encodeURIComponent(name)}`)).default_generation_settings.n_ctx;
+}
+
+async function studioWindow(name: string, get: Get): Promise<number | undefined> {
+  const loaded = async (): Promise<number | undefined> =>
+    StudioModels.parse(await get('/api/v1/models')).models.flatMap(({ key, loaded_instances }) =>
       loaded_instances.filter(({ id }) => [id, key].includes(name)),
-    );
-    return loaded[0]?.config.context_length;
+    )[0]?.config.context_length;
+  // Only a loaded model has a window. A request loads it as the task's own would, to be unloaded when it is idle.
+  const request = { model: name, messages: [{ role: 'user', content: 'Hi' }], max_tokens: 1 };
+  return (await loaded()) ?? get('/v1/chat/completions', request).then(loaded);
+}
+
+async function ollamaWindow(
+  name: string,
+  root: string,
+  get: Get,
+): Promise<Pick<ListedModel, 'window' | 'likelyWindow'>> {
+  const shown = OllamaModel.safeParse(await get('/api/show', { model: name }).catch(() => undefined)).data;
+  if (shown?.remote_host || /:(.*-)?cloud$/i.test(name) || new URL(root).hostname === 'ollama.com') {
+    const trained = Object.entries(shown?.model_info ?? {}).find(([key]) => key.endsWith('.context_length'));
+    return { window: tokens.parse(trained?.[1]), likelyWindow: OLLAMA_CLOUD_WINDOW };
   }
-  if (server !== 'ollama') return undefined;
-  const running = async (): Promise<number | undefined> =>
-    OllamaRunning.parse(await get('/api/ps')).models.find((model) => [name, `${name}:latest`].includes(model.name))
-      ?.context_length;
-  // Only a loaded model has a window, and a request without a prompt loads it.
-  return (await running()) ?? get('/api/generate', { model: name, stream: false }).then(running);
+  // A request without a prompt loads the model. It also reloads one that another program gave a window of its own,
+  // as Belay's first request would.
+  await get('/api/generate', { model: name, stream: false }).catch(() => undefined);
+  const running = await get('/api/ps').catch(() => undefined);
+  const loaded = OllamaRunning.safeParse(running).data?.models.find((model) =>
+    [name, `${name}:latest`].includes(model.name),
+  );
+  return { window: loaded?.context_length, likelyWindow: OLLAMA_WINDOW };
 }

@@ -1,4 +1,5 @@
 import { isLoopback } from '../net/addresses';
+import { fromPortal } from './azure';
 import { OTHER, presetOf, PRESETS, type Preset } from './presets';
 import { SetupError, type ModelSettings } from './settings';
 
@@ -34,7 +35,7 @@ export function addressOf({ provider, baseUrl }: ModelSettings): Address {
   }
   const text = baseUrl ?? preset.baseUrl;
   if (!text) throw new SetupError(`${preset === OTHER ? 'The endpoint' : preset.label} needs a base URL.`);
-  const url = parseUrl(text);
+  const url = preset.id === 'azure' ? fromPortal(parseUrl(text)) : parseUrl(text);
   const pasted = url.pathname.replace(/\/{2,}/g, '/').replace(/\/$/, '');
   const path = pasted.replace(ROUTE, '');
   const base = url.origin + path;

@@ -8,7 +8,9 @@ import type { Endpoint } from './endpoint';
 import { Rejection, KnownFailure } from './failure';
 
 const MAX_QUOTE = 600;
-const NO_TOOLS = /not support (tools|tool use|function calling)|No endpoints found that support tool use/i;
+const NO_TOOLS =
+  /not support (tools|tool use|function calling)|No endpoints found that support tool use|Function calling is not enabled|\btools\W* (is|are) not supported/i;
+const NO_MODEL = /\bmodel\b|models\/|deployment/i;
 
 /** Whatever a request threw, as a class and a message that names the remedy and holds no secret. */
 export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly ToolSpec[] = []): ModelError {
@@ -22,7 +24,7 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
       .trim();
     return line.length > MAX_QUOTE ? `${sliceText(line, 0, MAX_QUOTE)}…` : line.replace(/(?<=[^.!?])$/, '.');
   };
-  if (thrown instanceof KnownFailure) return { kind: thrown.kind, message: quote(thrown.message) };
+  if (thrown instanceof KnownFailure) return { kind: thrown.kind, message: quote(thrown.message), field: thrown.field };
   if (thrown instanceof NetError) return { kind: 'request', message: quote(thrown.message) };
   if (thrown instanceof z.ZodError) {
     return {
@@ -34,8 +36,8 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
     const classified = classify(thrown, tools);
     const said = quote(thrown.message);
     const opening = `${host} ${thrown.status ? `answered ${thrown.status}` : 'reported an error'}${said ? ':' : '.'}`;
-    const message = [opening, said, remedy(classified.kind, thrown, endpoint)].filter(Boolean).join(' ');
-    return { ...classified, message };
+    const [advice, field] = remedy(classified.kind, thrown, endpoint);
+    return { ...classified, message: [opening, said, advice].filter(Boolean).join(' '), field };
   }
   const code = codeOf(thrown) ?? '';
   const cause = quote(messageOf(thrown) || code);
@@ -44,25 +46,42 @@ export function explain(thrown: unknown, endpoint: Endpoint, tools: readonly Too
     return { kind: 'request', message: `The certificate of ${host} is not trusted: ${cause} ${advice}` };
   }
   if (code === 'EPROTO' || code.startsWith('ERR_SSL')) {
-    return { kind: 'request', message: `${host} does not speak https. Check whether its URL starts with http://.` };
+    const message = `${host} does not speak https. Check whether its URL starts with http://.`;
+    return { kind: 'request', message, field: 'url' };
   }
   const message = {
     ECONNREFUSED: `Nothing is listening at ${host}. Start the server, or check the base URL.`,
     ENOTFOUND: `The name ${host} was not found. Check the base URL and the network.`,
     ECONNRESET: `${host} closed the connection before the answer was complete.`,
   }[code];
-  return { kind: 'transient', message: message ?? `The request to ${host} failed: ${cause}` };
+  const field = ['ECONNREFUSED', 'ENOTFOUND'].includes(code) ? 'url' : undefined;
+  return { kind: 'transient', message: message ?? `The request to ${host} failed: ${cause}`, field };
 }
 
-function remedy(kind: ModelError['kind'], { status = 0, headers, text }: Rejection, endpoint: Endpoint): string {
+function remedy(
+  kind: ModelError['kind'],
+  { status = 0, headers, text, message }: Rejection,
+  endpoint: Endpoint,
+): [advice?: string, field?: ModelError['field']] {
+  // A local Ollama reaches its cloud models by its own account, and passes no key on.
+  if (kind === 'auth' && text.includes('signin_url=')) return ['Run "ollama signin" on the machine that runs Ollama.'];
   if (kind === 'auth') {
-    return `${endpoint.hasKey ? 'The key is wrong, or lacks access.' : 'No key was sent.'} ${endpoint.keyRemedy}`;
+    const fact = endpoint.hasKey ? 'The key is wrong, or lacks access.' : 'No key was sent.';
+    return [`${fact} ${endpoint.keyRemedy}`.trim(), 'key'];
   }
-  if (kind === 'billing') return "Add credit or raise the quota in the provider's account, or switch to another model.";
-  if (NO_TOOLS.test(text)) return 'Belay needs a model that can call tools. Choose another.';
-  if (status === 404 || status === 405) return 'Check the base URL and the name of the model.';
-  if (status === 407) return 'The proxy wants a user name and password, which go in its URL.';
-  if (status < 300 || status >= 400) return '';
+  if (kind === 'billing')
+    return ["Add credit or raise the quota in the provider's account, or switch to another model."];
+  if (NO_TOOLS.test(text)) return ['Belay needs a model that can call tools. Choose another.', 'model'];
+  // OpenRouter's message names the account's setting.
+  if (text.includes('data policy')) return [undefined, 'model'];
+  if ([403, 404].includes(status) && kind === 'request' && NO_MODEL.test(message)) {
+    const azure = endpoint.preset.id === 'azure';
+    return [azure ? "On Azure, the model's name is that of your deployment." : 'Check the name of the model.', 'model'];
+  }
+  if (status === 404 || status === 405) return ['Check the base URL.', 'url'];
+  if (status === 407) return ['The proxy wants a user name and password, which go in its URL.'];
+  if (status < 300 || status >= 400) return [];
   const target = headers?.get('location')?.split('?')[0] ?? 'another address';
-  return `It redirects to ${target}, and Belay follows no redirect. If that address is right, make it the base URL.`;
+  const advice = `It redirects to ${target}, and Belay follows no redirect. If that address is right, make it the base URL.`;
+  return [advice, 'url'];
 }

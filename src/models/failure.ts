@@ -8,8 +8,23 @@ export class KnownFailure extends Error {
   constructor(
     readonly kind: ModelError['kind'],
     message: string,
+    readonly field?: ModelError['field'],
   ) {
     super(message);
+  }
+}
+
+/** Throws for a success that comes from no API. LM Studio answers 200 at every path. */
+export function checkIsApi(base: string, { headers }: Response, text: string): void {
+  if (headers.get('content-type')?.includes('html') && parseJson(text) === undefined) {
+    throw new KnownFailure(
+      'request',
+      `${base} answered with a web page rather than an API. Check the base URL.`,
+      'url',
+    );
+  }
+  if (/^\W*error\W+Unexpected endpoint/.test(text)) {
+    throw new KnownFailure('request', `The server has no API at ${base}. Check the base URL.`, 'url');
   }
 }
 

@@ -6,11 +6,13 @@ import { anthropicAdapter } from './anthropic';
 import { chatAdapter } from './chat';
 import { billOf, type Tariff } from './cost';
 import type { Body } from './encoding';
+import type { Endpoint } from './endpoint';
 import { explain } from './explain';
-import { Rejection, KnownFailure } from './failure';
+import { checkIsApi, Rejection, KnownFailure } from './failure';
 import { withLastWord } from './last-word';
 import type { Wire } from './presets';
 import { responsesAdapter } from './responses';
+import { needsResponses, overResponses } from './responses-only';
 import { post, type Sdk } from './sdk';
 import { startWatchdog, type Patience } from './watchdog';
 
@@ -20,6 +22,15 @@ const ADAPTERS: Record<Wire, (target: ModelTarget) => Adapter> = {
   anthropic: anthropicAdapter,
 };
 
+/** The models that have refused Chat Completions, by URL and name. It outlasts a `Model`, so each refuses only once. */
+const responsesOnly = new Set<string>();
+
+/** One protocol's way to the model. */
+interface Route {
+  adapter: Adapter;
+  endpoint: Endpoint;
+}
+
 export interface HttpModelOptions extends Omit<ModelTarget, 'origin'>, Pick<Model, 'window' | 'maxOutputTokens'> {
   patience: Patience;
   tariff: Tariff;
@@ -28,39 +39,24 @@ export interface HttpModelOptions extends Omit<ModelTarget, 'origin'>, Pick<Mode
 export function httpModel({ window, maxOutputTokens, patience, tariff, ...target }: HttpModelOptions): Model {
   const { endpoint, name } = target;
   const { preset } = endpoint;
-  const adapter = ADAPTERS[preset.wire]({ ...target, origin: `${preset.id}/${name}` });
+  const origin = `${preset.id}/${name}`;
+  const own = routeTo({ ...target, origin });
+  const identity = `${endpoint.bases[0]} ${name}`;
+  let responses: Route | undefined;
   let sdk: Sdk | undefined;
-  let bases: readonly string[] = endpoint.bases;
 
-  /** Tries each base URL that the user's setting may stand for until one answers, and uses only that one afterwards. */
-  async function reach(sdk: Sdk, body: Body, signal: AbortSignal): Promise<Response> {
-    let first: unknown;
-    for (const base of bases) {
-      try {
-        const response = await post(sdk, endpoint, { base, body, signal });
-        if (response.headers.get('content-type')?.includes('html')) {
-          await response.body?.cancel();
-          throw new KnownFailure('request', `${base} answered with a web page rather than an API. Check the base URL.`);
-        }
-        bases = [base];
-        return response;
-      } catch (error) {
-        const elsewhere =
-          error instanceof Rejection ? [404, 405].includes(error.status ?? 0) : error instanceof KnownFailure;
-        if (!elsewhere) throw error;
-        first ??= error;
-      }
-    }
-    throw first;
+  function route(): Route {
+    if (preset.wire !== 'chat' || !responsesOnly.has(identity)) return own;
+    return (responses ??= routeTo(overResponses({ ...target, origin, endpoint: own.endpoint })));
   }
 
-  async function* attempt(request: ModelRequest, outer: AbortSignal): AsyncGenerator<StreamEvent> {
+  async function* attempt(via: Route, request: ModelRequest, outer: AbortSignal): AsyncGenerator<StreamEvent> {
     const watchdog = startWatchdog(patience, outer);
     let reply: Reply | undefined;
     try {
       sdk ??= (await (preset.wire === 'anthropic' ? import('./anthropic-sdk') : import('./openai-sdk'))).sdk;
-      const response = await reach(sdk, adapter.encode(request), watchdog.signal);
-      const decoder = adapter.decoder();
+      const response = await reach(sdk, via, via.adapter.encode(request), watchdog.signal);
+      const decoder = via.adapter.decoder();
       let done = false;
       try {
         for await (const { event, data } of framesOf(sdk, response)) {
@@ -90,19 +86,29 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
 
   async function* stream(given: ModelRequest, signal: AbortSignal): AsyncGenerator<StreamEvent> {
     const request = withLastWord(given);
+    let refusal: unknown;
     while (!signal.aborted) {
+      const via = route();
       let begun = false;
       try {
-        for await (const event of attempt(request, signal)) {
+        for await (const event of attempt(via, request, signal)) {
           begun = true;
           yield event;
         }
         return;
       } catch (thrown) {
         if (signal.aborted as boolean) return;
-        const error = explain(thrown, endpoint, request.tools);
+        if (!begun && !refusal && via.endpoint.preset.wire === 'chat' && needsResponses(thrown)) {
+          responsesOnly.add(identity);
+          refusal = thrown;
+          continue;
+        }
+        // A gateway may pass the provider's refusal on and have no Responses itself. The refusal then says more.
+        const deadEnd = refusal !== undefined && isElsewhere(thrown);
+        if (deadEnd) responsesOnly.delete(identity);
+        const error = explain(deadEnd ? refusal : thrown, endpoint, request.tools);
         const curable = !begun && thrown instanceof Rejection && (error.kind === 'request' || thrown.status === 500);
-        if (curable && adapter.adapt(thrown, request)) continue;
+        if (curable && !deadEnd && via.adapter.adapt(thrown, request)) continue;
         yield { type: 'error', error };
         return;
       }
@@ -112,15 +118,45 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
   return { provider: preset.id, name, window, maxOutputTokens, maxTools: preset.maxTools, stream };
 }
 
-async function* framesOf(sdk: Sdk, response: Response): ReturnType<Sdk['events']> {
-  if (!response.headers.get('content-type')?.includes('json')) {
-    yield* sdk.events(response);
-    return;
+function routeTo(target: ModelTarget): Route {
+  return { adapter: ADAPTERS[target.endpoint.preset.wire](target), endpoint: target.endpoint };
+}
+
+/** Tries each base URL that the user's setting may stand for until one answers, and uses only that one afterwards. */
+async function reach(sdk: Sdk, route: Route, body: Body, signal: AbortSignal): Promise<Response | string> {
+  let first: unknown;
+  for (const base of route.endpoint.bases) {
+    try {
+      const response = await post(sdk, route.endpoint, { base, body, signal });
+      const answer = await textUnlessStream(response, base);
+      route.endpoint = { ...route.endpoint, bases: [base] };
+      return answer;
+    } catch (error) {
+      if (!isElsewhere(error)) throw error;
+      first ??= error;
+    }
   }
-  // One whole answer, an error, or a stream under the wrong label.
-  const data = await response.text();
-  if (/^\s*(data|event)?:/.test(data)) yield* sdk.events(new Response(data));
-  else yield { event: null, data };
+  throw first;
+}
+
+async function textUnlessStream(response: Response, base: string): Promise<Response | string> {
+  if (!/html|json/.test(response.headers.get('content-type') ?? '')) return response;
+  const text = await response.text();
+  checkIsApi(base, response, text);
+  return text;
+}
+
+/** The API is not at this URL. */
+function isElsewhere(error: unknown): boolean {
+  if (!(error instanceof Rejection)) return error instanceof KnownFailure;
+  return [404, 405].includes(error.status ?? 0) && !needsResponses(error);
+}
+
+async function* framesOf(sdk: Sdk, answer: Response | string): ReturnType<Sdk['events']> {
+  if (typeof answer !== 'string') yield* sdk.events(answer);
+  // A stream under the wrong label, else one whole answer or an error.
+  else if (/^\s*(data|event)?:/.test(answer)) yield* sdk.events(new Response(answer));
+  else yield { event: null, data: answer };
 }
 
 function read(decoder: Decoder, event: string | null, data: string): Delta[] {

@@ -1,5 +1,4 @@
-import { probe } from '../common/messages';
-import type { Model, ModelError } from '../protocol/model';
+import type { Model } from '../protocol/model';
 import { describeModel } from './discovery';
 import { isLocal, type Endpoint } from './endpoint';
 import { figuresOf, type Figures } from './figures';
@@ -7,8 +6,9 @@ import { httpModel } from './http-model';
 import type { ModelSettings } from './settings';
 import { patienceOf } from './watchdog';
 
+/** Under this, the connection test says that the window will cramp a task. */
+export const SMALL_WINDOW = 16_000;
 const USUAL_OUTPUT = 32_000;
-const TEST_MS = 120_000;
 
 export interface Opened {
   model: Model;
@@ -38,14 +38,4 @@ export async function openModel(
 
 export function outputCap(window: number, wanted: number | undefined, limit = Infinity): number {
   return Math.ceil(Math.min(wanted ?? Math.min(window / 4, USUAL_OUTPUT), window / 2, limit));
-}
-
-/** Sends one tiny request. `undefined` when the model answered. */
-export async function testConnection(model: Model, outer: AbortSignal): Promise<ModelError | undefined> {
-  const signal = AbortSignal.any([outer, AbortSignal.timeout(TEST_MS)]);
-  for await (const event of model.stream(probe(), signal)) {
-    if (event.type === 'done') return undefined;
-    if (event.type === 'error') return event.error;
-  }
-  return { kind: 'transient', message: outer.aborted ? 'The test was stopped.' : 'The model did not answer in time.' };
 }

@@ -9,6 +9,8 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('setUpModel') }),
   z.object({ type: z.literal('pickModel') }),
   z.object({ type: z.literal('useModel'), id: z.string() }),
+  /** Asks for the model's key, and then retries the turn. */
+  z.object({ type: z.literal('enterKey') }),
   z.object({ type: z.literal('pickProfile') }),
   z.object({ type: z.literal('openReview'), requestId: z.string() }),
   z.object({ type: z.literal('acceptReview'), requestId: z.string() }),

@@ -32,6 +32,8 @@ export const ModelError = z.object({
   inputTokens: z.number().optional(),
   /** Of a `schema` error: the tool, where the provider points at one. */
   tool: z.string().optional(),
+  /** The part of the set-up that the failure points at. */
+  field: z.enum(['url', 'key', 'model']).optional(),
 });
 export type ModelError = z.infer<typeof ModelError>;
 

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import http from 'node:http';
 import path from 'node:path';
 import { buildSync } from 'esbuild';
 import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
@@ -8,6 +10,8 @@ import { sendChunk, startModel } from '../support/model-server';
 import { CONTRACT } from '../unit/models/contract';
 
 const KEY = 'pasted-key-5f3a9c';
+const REFUSAL =
+  'The key that came with this request is not one of this account. Keys are made and revoked on the page of the account, under Access.';
 
 function providerExtension() {
   const source = path.join(import.meta.dirname, 'fixtures', 'language-model');
@@ -48,21 +52,22 @@ describe('models in the editor', function () {
     assert.equal(editor.model.headers.at(-1).authorization, `Bearer ${KEY}`);
   }
 
-  it('lets a wrong URL be corrected, then shows a rate limit counting down, a wrong key with its remedy, and Retry', async () => {
+  it('lets a wrong URL be corrected, then shows a rate limit counting down, and takes a new key after a 401', async () => {
     await editor.button('Set up a model').click();
     await editor.page.getByPlaceholder('Choose a provider').waitFor();
     await editor.screenshot('models-providers');
     await editor.page.keyboard.type('Other');
     await editor.pick('Other OpenAI-compatible endpoint');
     await editor.enter('Base URL of the endpoint', `${editor.model.url}/wrong`);
-    await editor.enter('API key for', '');
-    await editor.page.getByPlaceholder("Type the model's name").fill('guess');
-    await editor.pick('guess');
-    await editor.page.getByText('The connection test failed').waitFor();
-    await editor.screenshot('models-test-failed');
-    await editor.pick('Change the URL');
-    await editor.enter('Base URL of the endpoint', `${editor.model.url}/chat/completions`);
     await editor.enter('API key for', ` ${KEY} `);
+    await editor.page
+      .getByText(/answered 404\. Check the base URL/)
+      .first()
+      .waitFor();
+    await editor.screenshot('models-wrong-url');
+    await editor.enter('Check the base URL', `${editor.model.url}/chat/completions`);
+    await editor.page.getByText('API key for').first().waitFor();
+    await editor.page.keyboard.press('Enter');
     await editor.pick('scripted');
     await editor.page.getByText('Connected to scripted.').first().waitFor();
     await editor.button('scripted').waitFor();
@@ -81,13 +86,42 @@ describe('models in the editor', function () {
     await editor.button('Continue').click();
     await shows(/Bad key \[key\].*Set Up a Model/);
     await editor.screenshot('models-wrong-key');
-    await editor.button('Retry').click();
+    await editor.button('Enter the key').click();
+    await editor.enter('API key for', 'a-newer-key');
     await shows('price unknown');
     await editor.screenshot('models-answered');
     assert.deepEqual(
       editor.model.headers.map(({ authorization }) => authorization),
-      Array(3).fill(`Bearer ${KEY}`),
+      [KEY, KEY, 'a-newer-key'].map((key) => `Bearer ${key}`),
     );
+  });
+
+  it('goes back to a wrong key, past a server that lists no models, and says when a model calls no tool', async () => {
+    const server = http.createServer(async (request, response) => {
+      await request.toArray();
+      if (request.headers.authorization !== `Bearer ${KEY}`) return reject(401, REFUSAL)(request, response);
+      if (request.method === 'GET') return response.writeHead(404).end();
+      sendChunk(response, { content: 'OK' }, 'stop');
+      response.end();
+    });
+    await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+    await editor.button('Set up a model').click();
+    await editor.pick('Other OpenAI-compatible endpoint');
+    await editor.enter('Base URL of the endpoint', `127.0.0.1:${server.address().port}`);
+    await editor.enter('API key for', 'wrong-key');
+    await editor.page.getByText(REFUSAL).first().waitFor();
+    await editor.screenshot('models-key-refused');
+    await editor.enter(REFUSAL, KEY);
+    await editor.page.getByText('answered 404').first().waitFor();
+    await editor.page.keyboard.press('Enter');
+    await editor.page.getByPlaceholder("Type the model's name").fill('talker');
+    await editor.pick('talker');
+    const dialog = editor.page.getByRole('dialog').filter({ hasText: 'talker answers, but did not call a tool' });
+    await dialog.waitFor();
+    await editor.screenshot('models-test-failed');
+    await dialog.getByRole('button', { name: 'Save anyway' }).click();
+    await editor.button('talker').waitFor();
+    server.close().closeAllConnections();
   });
 
   it('sends the key to no other URL, and keeps it in no file', async () => {
@@ -119,11 +153,12 @@ describe('models in the editor', function () {
     await editor.button('scripted').click();
     await editor.pick('Set up a provider');
     await editor.pick('VS Code language models');
-    await editor.pick('Fixture Reader');
-    await editor.button('fixture/reader').waitFor();
+    await editor.pick('Fixture Auto');
+    await editor.button('fixture/auto').waitFor();
     await editor.send('Read the notes');
     await shows("The editor's model read Thursday after Second answer.");
-    await editor.button('fixture/reader').click();
+    await shows(/3[,.]0\d*k? .*in/);
+    await editor.button('fixture/auto').click();
     await editor.page.getByPlaceholder('Switch to a model').waitFor();
     await editor.screenshot('models-switch');
     await editor.pick('scripted');
@@ -149,6 +184,14 @@ describe('models in the editor', function () {
   it("holds VS Code's own models to the adapters' contract", async () => {
     await editor.command('Run the Model Contract');
     const outcomes = await until(() => JSON.parse(fs.readFileSync(results, 'utf8')));
-    assert.deepEqual(outcomes, Object.fromEntries(Object.keys(CONTRACT).map((title) => [title, 'passed'])));
+    assert.deepEqual(
+      outcomes,
+      Object.fromEntries(
+        [...Object.keys(CONTRACT), 'images', 'no images', 'usage', 'a router by another name'].map((title) => [
+          title,
+          'passed',
+        ]),
+      ),
+    );
   });
 });

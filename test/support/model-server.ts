@@ -20,8 +20,16 @@ export async function startModel(replies: unknown[] = []) {
     }
     if (request.url !== '/v1/chat/completions') return response.writeHead(404).end();
     const json = JSON.parse(body);
-    // A request without tools is the host's own (a connection test, a summary) and takes nothing from the script.
+    // A request without tools is the host's own (a summary) and takes nothing from the script.
     if (!json.tools?.length) return stream(response, 'OK', 0);
+    // The connection test takes nothing from the script either.
+    if (json.tools[0].function.name === 'check_connection') {
+      return stream(
+        response,
+        json.messages.at(-1).role === 'tool' ? 'OK' : call('check_connection', { word: 'ready' }),
+        0,
+      );
+    }
     requests.push(json);
     headers.push(request.headers);
     const next = script.shift();

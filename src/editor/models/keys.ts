@@ -10,10 +10,6 @@ export function keyName(settings: ModelSettings): string {
   return KEY_PREFIX + addressOf(settings).bases[0];
 }
 
-export function withKey(settings: ModelSettings, key: string | undefined): Endpoint {
-  return endpointOf(settings, key, KEY_REMEDY);
-}
-
 export async function withStoredKey(settings: ModelSettings, secrets: vscode.SecretStorage): Promise<Endpoint> {
-  return withKey(settings, await secrets.get(keyName(settings)));
+  return endpointOf(settings, await secrets.get(keyName(settings)), KEY_REMEDY);
 }

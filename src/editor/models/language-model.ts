@@ -1,14 +1,12 @@
-// VS Code's own language models, such as Copilot's. The stable API has no system role, images, reasoning or usage.
+// VS Code's own language models, such as Copilot's. The stable API has no system role or reasoning.
 import * as vscode from 'vscode';
 import * as z from 'zod';
 import { shallow } from '../../common/json';
 import { unlessAborted } from '../../common/async';
-import { byIdentity } from '../../common/collections';
 import { codeOf, messageOf } from '../../common/errors';
 import { sliceText } from '../../common/text';
-import { NO_IMAGE, safeName } from '../../models/adapter';
+import { hasImages, IMAGES_REFUSED, learn } from '../../models/adapter';
 import { classify } from '../../models/classify';
-import { argumentsOf } from '../../models/encoding';
 import { Rejection, KnownFailure } from '../../models/failure';
 import { withLastWord } from '../../models/last-word';
 import { outputCap } from '../../models/open';
@@ -16,11 +14,21 @@ import { VSCODE } from '../../models/presets';
 import { sendable } from '../../models/schemas';
 import { SetupError, type ModelSettings } from '../../models/settings';
 import { patienceOf, startWatchdog, type Patience } from '../../models/watchdog';
-import type { AssistantMessage, ContentPart, Message } from '../../protocol/messages';
-import type { Model, ModelError, ModelRequest, StreamEvent } from '../../protocol/model';
+import type { AssistantMessage } from '../../protocol/messages';
+import type { Model, ModelError, ModelRequest, StreamEvent, Usage } from '../../protocol/model';
+import { encodeMessages, quirksOf, usageIn, type Quirk } from './language-model-parts';
 
 const JUSTIFICATION = vscode.l10n.t('Belay sends your messages, and the files that it reads, to this model.');
 const Call = z.object({ callId: z.string(), name: z.string(), input: z.unknown().optional() });
+
+/** A model, and what has been learned of it. */
+interface Link {
+  chat: vscode.LanguageModelChat;
+  patience: Patience;
+  quirks: Set<Quirk>;
+  /** Its last answer came with usage. */
+  counted: boolean;
+}
 
 export function editorModelName({ vendor, id }: vscode.LanguageModelChat): string {
   return `${vendor}/${id}`;
@@ -37,34 +45,32 @@ export async function openEditorModel(settings: ModelSettings & { name: string }
     );
   }
   const window = settings.contextWindow ?? chat.maxInputTokens;
-  const patience = patienceOf(settings.timeoutSeconds, false);
+  const link = { chat, patience: patienceOf(settings.timeoutSeconds, false), quirks: quirksOf(chat), counted: false };
   return {
     provider: VSCODE,
     name,
     window,
     // The editor's limit is on the input alone, so little of it needs keeping free.
     maxOutputTokens: outputCap(window, settings.maxOutputTokens, 4096),
-    stream: (request, signal) => stream(chat, withLastWord(request), patience, signal),
+    stream: (request, signal) => stream(link, withLastWord(request), signal),
   };
 }
 
-async function* stream(
-  chat: vscode.LanguageModelChat,
-  request: ModelRequest,
-  patience: Patience,
-  outer: AbortSignal,
-): AsyncGenerator<StreamEvent> {
+async function* stream(link: Link, request: ModelRequest, outer: AbortSignal): AsyncGenerator<StreamEvent> {
+  const { chat, patience, quirks } = link;
   const watchdog = startWatchdog(patience, outer);
   const cancellation = new vscode.CancellationTokenSource();
   watchdog.signal.addEventListener('abort', () => cancellation.cancel());
   // VS Code may not pass a cancellation on once the answer has begun, so nothing waits for the provider to comply.
   const promptly = <T>(pending: Thenable<T>): Promise<T> => unlessAborted(Promise.resolve(pending), watchdog.signal);
   const parts: AssistantMessage['parts'] = [];
+  let usage: Usage | undefined;
   let finished = false;
+  let again = false;
   try {
     outer.throwIfAborted();
     const system = request.system ? [vscode.LanguageModelChatMessage.User(request.system)] : [];
-    const messages = [...system, ...request.messages.flatMap((message) => encode(message))];
+    const messages = [...system, ...encodeMessages(request.messages, quirks)];
     const tools = request.tools.map((tool) => {
       const { schema, ...named } = sendable(tool);
       return { ...named, inputSchema: schema };
@@ -88,39 +94,38 @@ async function* stream(
         if (last?.type === 'text') last.text += delta;
         else parts.push({ type: 'text', text: delta });
         yield { type: 'text', delta };
-      }
+      } else usage = usageIn(part) ?? usage;
     }
     finished = true;
-    yield { type: 'done', reply: { message: { role: 'assistant', parts }, finish: 'complete' } };
+    // The only sign of the output limit in newer versions of Copilot is that the usage is missing.
+    const cut = link.counted && !usage && parts.at(-1)?.type === 'text';
+    link.counted = !!usage;
+    yield {
+      type: 'done',
+      reply: { message: { role: 'assistant', parts }, finish: cut ? 'length' : 'complete', usage },
+    };
   } catch (error) {
     if (outer.aborted) return;
-    // Copilot reports the output limit as an error.
+    // Older versions of Copilot report the output limit as an error.
     if (/response (was )?too long/i.test(messageOf(error))) {
       yield { type: 'done', reply: { message: { role: 'assistant', parts }, finish: 'length' } };
-    } else yield { type: 'error', error: explain(error, chat, request) };
+    } else if (parts.length || !adapt(quirks, messageOf(error), request)) {
+      yield { type: 'error', error: explain(error, chat, request) };
+    } else again = true;
   } finally {
     watchdog.end(finished);
     cancellation.dispose();
   }
+  if (again) yield* stream(link, request, outer);
 }
 
-const encode = byIdentity((message: Message): vscode.LanguageModelChatMessage[] => {
-  const { LanguageModelChatMessage: Chat, LanguageModelTextPart: Text } = vscode;
-  const texts = (parts: ContentPart[]): vscode.LanguageModelTextPart[] =>
-    parts.map((part) => new Text(part.type === 'text' ? part.text : NO_IMAGE));
-  if (message.role === 'user') return [Chat.User(texts(message.parts))];
-  if (message.role === 'tool') {
-    return [Chat.User([new vscode.LanguageModelToolResultPart(message.callId, texts(message.parts))])];
-  }
-  const parts = message.parts
-    .filter((part) => part.type !== 'reasoning')
-    .map((part) =>
-      part.type === 'text'
-        ? new Text(part.text)
-        : new vscode.LanguageModelToolCallPart(part.id, safeName(part.name), argumentsOf(part.arguments).value),
-    );
-  return parts.length ? [Chat.Assistant(parts)] : [];
-});
+/** True when the failure has taught something new, so that the request is worth sending again. */
+function adapt(quirks: Set<Quirk>, text: string, { messages }: ModelRequest): boolean {
+  return learn(quirks, {
+    'ends-in-text': /needs a prompt/i.test(text),
+    'no-images': IMAGES_REFUSED.test(text) && hasImages(messages),
+  });
+}
 
 /** Providers pass on their server's text, with no status. */
 function explain(error: unknown, chat: vscode.LanguageModelChat, { tools }: ModelRequest): ModelError {

@@ -4,10 +4,15 @@ import { messageOf } from '../../common/errors';
 import { listModels, type ListedModel } from '../../models/discovery';
 import { addressOf, cleanKey, type Endpoint } from '../../models/endpoint';
 import { PRESETS, VSCODE, type Preset } from '../../models/presets';
+import type { Choice } from '../../models/settings';
+import type { ModelError } from '../../protocol/model';
+import { hostText } from '../../wording/host-text';
 import { withoutLinks } from '../panel/view';
 import { editorModelName } from './language-model';
 
-const LINE = 80;
+/** The user went back to the question before. */
+export const BACK = Symbol('back');
+
 const FORM = { title: vscode.l10n.t('Set Up a Model'), ignoreFocusOut: true };
 
 export async function askProvider(): Promise<Preset | typeof VSCODE | undefined> {
@@ -36,36 +41,84 @@ function problemOf(check: () => unknown): string | undefined {
   }
 }
 
-export async function askUrl(preset: Preset, value: string | undefined): Promise<string | undefined> {
-  const url = await vscode.window.showInputBox({
-    ...FORM,
-    prompt: vscode.l10n.t('Base URL of the endpoint'),
-    placeHolder: preset.id === 'azure' ? 'https://RESOURCE.openai.azure.com' : 'https://example.com/v1',
-    value: value ?? preset.baseUrl,
-    validateInput: (baseUrl) => problemOf(() => addressOf({ provider: preset.id, baseUrl })),
+interface Question {
+  value?: string;
+  /** Why the question is asked again. It stands in full under the box until the value changes. */
+  problem?: string;
+  back?: boolean;
+}
+
+function askText(
+  { value = '', problem, back }: Question,
+  look: Pick<vscode.InputBox, 'placeholder'> & { prompt: string; password?: boolean },
+  check: (text: string) => unknown,
+): Promise<string | typeof BACK | undefined> {
+  const buttons = back ? [vscode.QuickInputButtons.Back] : [];
+  const box = Object.assign(vscode.window.createInputBox(), FORM, look, { value, buttons });
+  // The message takes the prompt's place, so it repeats the prompt.
+  const again = problem && {
+    message: withoutLinks(vscode.l10n.t('{0} — {1} (Enter with no change goes on.)', problem, look.prompt)),
+    severity: vscode.InputBoxValidationSeverity.Error,
+  };
+  box.validationMessage = again;
+  return new Promise((resolve) => {
+    const end = (answer: string | typeof BACK | undefined): void => {
+      resolve(answer);
+      box.dispose();
+    };
+    box.onDidChangeValue((text) => (box.validationMessage = text === value ? again : undefined));
+    box.onDidAccept(() => (box.validationMessage = problemOf(() => check(box.value))) ?? end(box.value));
+    box.onDidTriggerButton(() => end(BACK));
+    box.onDidHide(() => end(undefined));
+    box.show();
   });
-  return url?.trim();
+}
+
+export async function askUrl(preset: Preset, { value, problem }: Question): Promise<string | undefined> {
+  const look = {
+    prompt: vscode.l10n.t('Base URL of the endpoint'),
+    placeholder: preset.id === 'azure' ? 'https://RESOURCE.openai.azure.com' : 'https://example.com/v1',
+  };
+  const check = (baseUrl: string): unknown => addressOf({ provider: preset.id, baseUrl });
+  const url = await askText({ value: value ?? preset.baseUrl, problem }, look, check);
+  return url === BACK ? undefined : url?.trim();
 }
 
 /** Empty when the user keeps the stored key, or has none. */
-export async function askKey(host: string, stored: boolean): Promise<string | undefined> {
-  const text = await vscode.window.showInputBox({
-    ...FORM,
+export async function askKey(
+  choice: Choice,
+  stored: boolean,
+  question: Question = {},
+): Promise<string | typeof BACK | undefined> {
+  const { host } = new URL(addressOf(choice).bases[0]);
+  const look = {
     prompt: vscode.l10n.t("API key for {0}. It is kept in VS Code's secret storage, and sent only there.", host),
-    placeHolder: stored
+    placeholder: stored
       ? vscode.l10n.t('Leave empty to keep the stored key')
       : vscode.l10n.t('Leave empty if the endpoint needs no key'),
     password: true,
-    validateInput: (key) => problemOf(() => cleanKey(key)),
-  });
-  return text === undefined ? undefined : (cleanKey(text) ?? '');
+  };
+  const text = await askText(question, look, cleanKey);
+  return typeof text === 'string' ? (cleanKey(text) ?? '') : text;
 }
 
-/** Lists the server's models while the user may already type a name, which need not be among them. */
-export function askModel(endpoint: Endpoint): Promise<string | undefined> {
+export async function askModel(endpoint: Endpoint): Promise<string | undefined> {
+  const name = await askModelOrBack(endpoint);
+  return name === BACK ? undefined : name;
+}
+
+/**
+ * Lists the server's models while the user may already type a name, which need not be among them. With `goesBack`
+ * there is a way back, which is also taken when the list fails and `goesBack` returns true.
+ */
+export function askModelOrBack(
+  endpoint: Endpoint,
+  goesBack?: (error: ModelError) => boolean,
+): Promise<string | typeof BACK | undefined> {
   const pick = Object.assign(vscode.window.createQuickPick(), FORM, {
     placeholder: vscode.l10n.t('Loading the models…'),
     busy: true,
+    buttons: goesBack ? [vscode.QuickInputButtons.Back] : [],
   });
   const closed = new AbortController();
   let listed: vscode.QuickPickItem[] = [];
@@ -74,31 +127,37 @@ export function askModel(endpoint: Endpoint): Promise<string | undefined> {
     const typed = label && !listed.some((item) => item.label.toLowerCase().includes(label.toLowerCase()));
     pick.items = typed ? [...listed, { label, description: vscode.l10n.t('Use this name'), alwaysShow: true }] : listed;
   };
-  void listModels(endpoint, closed.signal).then((listing) => {
-    if (closed.signal.aborted) return;
-    if (listing.kind === 'listed') listed = listing.models.map(itemOf).sort((a, b) => a.label.localeCompare(b.label));
-    const problem = listing.kind === 'failed' ? listing.error.message : vscode.l10n.t('The server lists no models.');
-    pick.placeholder = listed.length
-      ? vscode.l10n.t('Choose a model, or type its name')
-      : vscode.l10n.t("Type the model's name. {0}", problem);
-    pick.busy = false;
-    show();
-  });
   return new Promise((resolve) => {
+    const end = (answer: string | typeof BACK | undefined): void => {
+      resolve(answer);
+      closed.abort();
+      pick.dispose();
+    };
+    void listModels(endpoint, closed.signal).then((listing) => {
+      if (closed.signal.aborted) return;
+      if (listing.kind === 'listed') listed = listing.models.map(itemOf).sort((a, b) => a.label.localeCompare(b.label));
+      else if (goesBack?.(listing.error)) return end(BACK);
+      else showInFull(hostText(listing.error.message));
+      pick.placeholder = listed.length
+        ? vscode.l10n.t('Choose a model, or type its name')
+        : vscode.l10n.t("Type the model's name. The server lists none.");
+      pick.busy = false;
+      show();
+    });
     pick.onDidChangeValue(show);
     pick.onDidAccept(() => {
       const name = pick.selectedItems[0]?.label ?? pick.value.trim();
-      if (!name) return;
-      resolve(name);
-      pick.hide();
+      if (name) end(name);
     });
-    pick.onDidHide(() => {
-      resolve(undefined);
-      closed.abort();
-      pick.dispose();
-    });
+    pick.onDidTriggerButton(() => end(BACK));
+    pick.onDidHide(() => end(undefined));
     pick.show();
   });
+}
+
+/** VS Code cuts a notification to one line unless it has a button. */
+export function showInFull(message: string): void {
+  void vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Close'));
 }
 
 function itemOf({ name, window }: ListedModel): vscode.QuickPickItem {
@@ -120,12 +179,11 @@ export async function askEditorModel(): Promise<string | undefined> {
   return (await vscode.window.showQuickPick(items, { ...FORM, placeHolder: vscode.l10n.t('Choose a model') }))?.name;
 }
 
-export async function askAfterFailure<Item extends vscode.QuickPickItem>(
-  message: string,
+/** A dialog, since a quick pick has room for only one line of the error. */
+export async function askAfterFailure<Item extends vscode.MessageItem>(
+  { message }: ModelError,
   items: Item[],
 ): Promise<Item | undefined> {
-  // A quick pick has room for one line, so a longer message also stands in a notification.
-  if (message.length > LINE) void vscode.window.showErrorMessage(withoutLinks(message));
-  const options = { ...FORM, title: vscode.l10n.t('The connection test failed'), placeHolder: message };
-  return vscode.window.showQuickPick(items, options);
+  const options = { modal: true, detail: hostText(message) };
+  return vscode.window.showErrorMessage(vscode.l10n.t('The connection test failed'), options, ...items);
 }

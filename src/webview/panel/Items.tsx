@@ -181,6 +181,7 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
   const { outcome, changes, turn } = end;
   const message = describeOutcome(outcome);
   const failure = outcome.kind === 'failed' ? outcome.error.kind : undefined;
+  const needsKey = outcome.kind === 'failed' && outcome.error.kind === 'auth' && outcome.error.field === 'key';
   return (
     <div class={`end ${outcome.kind}`}>
       {message && (
@@ -191,8 +192,9 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
       )}
       {message && resumable && failure !== 'refusal' && (
         <div class="buttons">
+          {needsKey && <Button look="primary" label={t('Enter the key')} onClick={() => act({ type: 'enterKey' })} />}
           <Button
-            look="primary"
+            look={needsKey ? undefined : 'primary'}
             label={failure ? t('Retry') : t('Continue')}
             onClick={() => post({ type: 'continue' })}
           />

@@ -137,6 +137,25 @@ const CASES = {
     { kind: 'request' },
   ],
   'a server without tools': [500, error('tools param requires --jinja flag'), { kind: 'request' }],
+  'a model that does not fit in memory': [500, error('model requires more system memory (9 GiB)'), { kind: 'request' }],
+  "Gemini's minute, told only by its wait": [
+    429,
+    error('You exceeded your current quota. Please retry in 7.5s.'),
+    wait(7500),
+  ],
+  "Anthropic's spending limit": [
+    400,
+    error('You have reached your specified workspace API usage limits.'),
+    { kind: 'billing' },
+  ],
+  "Ollama's plan used up": [429, { error: 'you (me) have reached your session usage limit' }, { kind: 'billing' }],
+  "Ollama's paid model": [403, { error: 'this model requires a subscription' }, { kind: 'billing' }],
+  "a model outside OpenAI's project": [403, error('No access', { code: 'model_not_found' }), { kind: 'request' }],
+  "a model that OpenRouter's guardrails hide": [
+    404,
+    error('No endpoints available matching your guardrail restrictions'),
+    { kind: 'request' },
+  ],
   overload: [529, error('Overloaded'), { kind: 'transient' }],
   'an empty 502': [502, '', { kind: 'transient' }],
 };

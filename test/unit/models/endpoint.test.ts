@@ -3,11 +3,12 @@ import { once } from 'node:events';
 import { cliModel, modelChecks } from '../../../src/cli/model';
 import { listModels } from '../../../src/models/discovery';
 import { addressOf, endpointOf } from '../../../src/models/endpoint';
+import { openModel } from '../../../src/models/open';
 import { patienceOf } from '../../../src/models/watchdog';
 import { fileSettings } from '../../../src/store/settings';
 import { testEnvironment } from '../../support/environment';
 import { tempFolder } from '../../support/folders';
-import { ask, text } from './contract';
+import { ask, call, text } from './contract';
 import { modelAt, scripted, sendFrames, sendJson, serve, whole, WIRES } from './wires';
 
 const OK = whole(WIRES['Chat Completions'], [text('OK')]);
@@ -46,6 +47,10 @@ describe('a base URL', () => {
       base('https://r.example/openai/deployments/d/chat/completions?api-version=1', 'azure'),
       'https://r.example/openai/deployments/d',
     );
+    for (const portal of ['/openai/responses?api-version=2025-04-01-preview', '/api/projects/mine/']) {
+      const { bases, query } = addressOf({ provider: 'azure', baseUrl: `https://r.example${portal}` });
+      assert.deepEqual([bases, query], [['https://r.example/openai/v1'], {}]);
+    }
     assert.equal(base('https://r.example/api', 'openrouter'), 'https://r.example/api/v1');
   });
 
@@ -178,6 +183,51 @@ describe('asking the server', () => {
     assert.equal(await windowOf(list({ owned_by: 'library' })), 4096);
   });
 
+  it('gives an Ollama cloud model its whole window, and calls a guess a guess', async () => {
+    const open = async (name, show) => {
+      const { origin } = await serveApi({ '/v1/models': { data: null }, '/api/show': show, '/api/ps': { models: [] } });
+      const settings = { provider: 'ollama', baseUrl: origin, name };
+      const { model, windowFrom } = await openModel(endpointOf(settings, '', ''), settings);
+      return [model.window, windowFrom];
+    };
+    const trained = { model_info: { 'general.architecture': 'glm4.7', 'glm4.7.context_length': 202_752 } };
+    assert.deepEqual(await open('glm:cloud', trained), [202_752, 'server']);
+    assert.deepEqual(await open('alias', { ...trained, remote_host: 'https://cloud.example' }), [202_752, 'server']);
+    assert.deepEqual(await open('unheard-of:120b-cloud', undefined), [128_000, 'assumed']);
+    assert.deepEqual(await open('local', trained), [4096, 'assumed']);
+  });
+
+  it('has LM Studio load a model, to learn its window', async () => {
+    const loaded_instances = [];
+    const { origin } = await serve(({ url }, response) => {
+      if (url === '/v1/chat/completions') loaded_instances.push({ id: 'm', config: { context_length: 8192 } });
+      sendJson(response, 200, { data: [{ id: 'm' }], models: [{ key: 'm', loaded_instances }] });
+    });
+    assert.equal((await modelAt(origin, { provider: 'lmstudio', contextWindow: undefined })).window, 8192);
+  });
+
+  it("passes over LM Studio's 200 at a path that it lacks", async () => {
+    const { origin } = await serve(({ url }, response) => {
+      if (url === '/v1/chat/completions') sendFrames(response, OK).end();
+      else sendJson(response, 200, { error: `Unexpected endpoint or method. (POST ${url})` });
+    });
+    assert.deepEqual((await ask(await modelAt(`${origin}/api/v1`, { provider: 'lmstudio' }))).parts, [text('OK')]);
+    const { error } = await ask(await modelAt(`${origin}/v2`, { provider: 'lmstudio' }));
+    assert.deepEqual([error.kind, error.field], ['request', 'url']);
+  });
+
+  it("lists Azure's deployments, and not what could be deployed", async () => {
+    const { origin, received } = await serveApi({
+      '/openai/v1/models': { data: [{ id: 'not-deployed' }] },
+      '/openai/deployments': { data: [{ id: 'prod' }] },
+    });
+    const names = async (baseUrl) =>
+      (await listModels(endpointOf({ provider: 'azure', baseUrl }, '', ''))).models.map(({ name }) => name);
+    assert.deepEqual(await names(`${origin}/openai/v1?api-version=preview`), ['prod']);
+    assert.equal(received[0].url, '/openai/deployments?api-version=2023-03-15-preview');
+    assert.deepEqual(await names(`${origin}/openai/deployments/mine/chat/completions?api-version=1`), ['mine']);
+  });
+
   it("takes OpenRouter's prices, and no negative one", async () => {
     const priceOf = async (prompt) => {
       const { origin } = await serveApi(list({ pricing: { prompt, completion: '0.000002' } }));
@@ -244,11 +294,14 @@ describe("the command line's model", () => {
   });
 
   it('is checked by the doctor, with a remedy', async () => {
-    const { origin } = await scripted([OK, { status: 401, message: 'Who?' }]);
+    const calls = whole(WIRES['Chat Completions'], [call('c1', '{"word":"ready"}', 'check_connection')]);
+    const { origin } = await scripted([calls, OK, { status: 401, message: 'Who?' }, OK, OK]);
     const check = async (options) => (await withEnv(KEYS, () => modelChecks(invocation(options))))[0];
     const options = { 'base-url': origin, model: 'm', 'context-window': '9000' };
-    assert.match((await check(options)).detail, /^m answers at .*9,000 tokens/);
+    assert.match((await check(options)).detail, /^m answers at .* and calls tools, .*9,000 tokens.*only a file or two/);
     assert.equal((await check(options)).remedy, 'Put the key in BELAY_API_KEY or OPENAI_API_KEY.');
+    const { ok, detail } = await check(options);
+    assert.deepEqual([ok, /did not call a tool/.test(detail)], [false, true]);
     assert.match((await check({})).remedy, /--base-url/);
   });
 });
