@@ -8,7 +8,7 @@ import { Price } from './cost';
 import type { Endpoint } from './endpoint';
 import { explain } from './explain';
 import { checkIsApi, Rejection, KnownFailure } from './failure';
-import { OLLAMA_WINDOW } from './presets';
+import { OLLAMA_CLOUD, OLLAMA_WINDOW } from './presets';
 
 const ASK_MS = 5000;
 const LOAD_MS = 120_000;
@@ -17,6 +17,8 @@ const OLLAMA_CLOUD_WINDOW = 128_000;
 
 export interface ListedModel {
   name: string;
+  /** The model behind an Azure deployment, whose own name is the user's choice. */
+  deployed?: string;
   window?: number;
   /** What such a server usually gives such a model, where it named no window. */
   likelyWindow?: number;
@@ -41,6 +43,7 @@ const optional = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodCatch<z.ZodOp
 const Entry = z.object({
   id: z.string().min(1),
   owned_by: z.string().optional().catch(undefined),
+  model: z.string().optional().catch(undefined),
   context_length: tokens,
   context_window: tokens,
   max_model_len: tokens,
@@ -138,6 +141,7 @@ function listed(value: unknown, { preset }: Endpoint): ListedModel[] {
   return [
     {
       name: preset.id === 'gemini' ? entry.id.replace(/^models\//, '') : entry.id,
+      deployed: preset.id === 'azure' ? entry.model : undefined,
       window: window ?? entry.max_input_tokens,
       maxOutputTokens: entry.top_provider?.max_completion_tokens ?? entry.max_output_tokens ?? entry.max_tokens,
       // Others use the same field with other units.
@@ -190,15 +194,11 @@ async function studioWindow(name: string, get: Get): Promise<number | undefined>
   return (await loaded()) ?? get('/v1/chat/completions', request).then(loaded);
 }
 
-async function ollamaWindow(
-  name: string,
-  root: string,
-  get: Get,
-): Promise<Pick<ListedModel, 'window' | 'likelyWindow'>> {
+async function ollamaWindow(name: string, root: string, get: Get): Promise<Partial<ListedModel>> {
   const shown = OllamaModel.safeParse(await get('/api/show', { model: name }).catch(() => undefined)).data;
-  if (shown?.remote_host || /:(.*-)?cloud$/i.test(name) || new URL(root).hostname === 'ollama.com') {
+  if (shown?.remote_host || OLLAMA_CLOUD.test(name) || new URL(root).hostname === 'ollama.com') {
     const trained = Object.entries(shown?.model_info ?? {}).find(([key]) => key.endsWith('.context_length'));
-    return { window: tokens.parse(trained?.[1]), likelyWindow: OLLAMA_CLOUD_WINDOW };
+    return { window: tokens.parse(trained?.[1]), likelyWindow: OLLAMA_CLOUD_WINDOW, runsIt: false };
   }
   // A request without a prompt loads the model. It also reloads one that another program gave a window of its own,
   // as Belay's first request would.

@@ -3,11 +3,10 @@ import { isProprietary, lookUp } from './catalogue';
 import { FREE, tariffOf, type Tariff } from './cost';
 import type { ListedModel } from './discovery';
 import { isLocal, type Address } from './endpoint';
-import { OTHER } from './presets';
+import { OLLAMA_CLOUD, OTHER } from './presets';
 import type { ModelSettings } from './settings';
 
 const USUAL_WINDOW = 128_000;
-const OLLAMA_CLOUD = /[:-]cloud$/i;
 
 export interface Figures {
   window: number;
@@ -26,10 +25,10 @@ export async function figuresOf(
   const price = (Object.hasOwn(prices, name) ? prices[name] : undefined) ?? told?.price ?? (own ? FREE : undefined);
   const stated = contextWindow ?? told?.window;
   const complete = stated && price?.cacheRead !== undefined && price.cacheWrite !== undefined;
-  const listed = own || complete ? undefined : await lookUp(address, name);
+  const listed = own || complete ? undefined : await lookUp(address, told?.deployed ?? name);
   const source = told?.window ? 'server' : listed?.window ? 'catalogue' : 'assumed';
   return {
-    window: stated ?? listed?.window ?? address.preset.window ?? USUAL_WINDOW,
+    window: stated ?? listed?.window ?? told?.likelyWindow ?? address.preset.window ?? USUAL_WINDOW,
     windowFrom: contextWindow ? 'user' : told ? source : 'unreachable',
     tariff: tariffOf(price, listed?.tariff),
   };

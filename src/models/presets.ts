@@ -32,6 +32,8 @@ export const OTHER: Preset = {
 
 /** Ollama's smallest default. It cuts a long prompt without an error, so nothing would correct a larger guess. */
 export const OLLAMA_WINDOW = 4096;
+/** The name of a model that Ollama passes on to its cloud. */
+export const OLLAMA_CLOUD = /[:-]cloud$/i;
 
 const openai = { baseUrl: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' };
 const local = { wire: 'chat', selfHosted: true } as const;

@@ -157,7 +157,7 @@ describe('models in the editor', function () {
     await editor.button('fixture/auto').waitFor();
     await editor.send('Read the notes');
     await shows("The editor's model read Thursday after Second answer.");
-    await shows(/3[,.]0\d*k? .*in/);
+    await shows('3K tokens in');
     await editor.button('fixture/auto').click();
     await editor.page.getByPlaceholder('Switch to a model').waitFor();
     await editor.screenshot('models-switch');

@@ -219,13 +219,15 @@ describe('asking the server', () => {
   it("lists Azure's deployments, and not what could be deployed", async () => {
     const { origin, received } = await serveApi({
       '/openai/v1/models': { data: [{ id: 'not-deployed' }] },
-      '/openai/deployments': { data: [{ id: 'prod' }] },
+      '/openai/deployments': { data: [{ id: 'prod', model: 'gpt-4.1' }] },
     });
     const names = async (baseUrl) =>
       (await listModels(endpointOf({ provider: 'azure', baseUrl }, '', ''))).models.map(({ name }) => name);
     assert.deepEqual(await names(`${origin}/openai/v1?api-version=preview`), ['prod']);
     assert.equal(received[0].url, '/openai/deployments?api-version=2023-03-15-preview');
     assert.deepEqual(await names(`${origin}/openai/deployments/mine/chat/completions?api-version=1`), ['mine']);
+    const { window } = await modelAt(origin, { provider: 'azure', name: 'prod', contextWindow: undefined });
+    assert.ok(window >= 1_000_000, `${window}`);
   });
 
   it("takes OpenRouter's prices, and no negative one", async () => {
