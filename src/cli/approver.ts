@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import type { Answer, ApprovalRequest, Preview } from '../protocol/approval';
+import type { Answer, ApprovalRequest, Preview, QuestionPreview } from '../protocol/approval';
 import { plain } from './terminal';
 
 /** Long enough for the terminal to hand over what it holds. */
@@ -9,14 +9,42 @@ const DRAIN_MS = 50;
 /** Asks on the terminal. Without one, and for a form, nobody can answer. Anything but a yes is a no. */
 export async function terminalApprover(request: ApprovalRequest, signal: AbortSignal): Promise<Answer> {
   if (!process.stdin.isTTY || !process.stderr.isTTY || request.preview?.kind === 'form') return { kind: 'unattended' };
-  const remembered =
-    request.pattern === undefined ? '' : `, [c] this conversation or [a] always for ${request.pattern}`;
+  const { asker, title, preview, pattern } = request;
+  if (preview?.kind === 'question') return askQuestion(preview, asker, signal);
+  const remembered = pattern === undefined ? '' : `, [c] this conversation or [a] always for ${pattern}`;
   const lines = [
-    request.asker && `${request.asker} asks: ${request.title}`,
-    request.preview && describe(request.preview),
-    request.preview?.kind === 'command' && request.preview.reason === request.reason ? '' : request.reason,
+    asker && `${asker} asks: ${title}`,
+    preview && describe(preview),
+    preview?.kind === 'command' && preview.reason === request.reason ? '' : request.reason,
     ...request.warnings,
   ];
+  const reply = await readLine(lines, `Allow? [y] once${remembered}, [n] no, or type why not: `, signal);
+  if (/^y(es)?$/i.test(reply)) return { kind: 'allow', scope: 'once' };
+  if (remembered && /^[ca]$/i.test(reply))
+    return { kind: 'allow', scope: /a/i.test(reply) ? 'always' : 'conversation' };
+  return /^(no?)?$/i.test(reply) ? { kind: 'reject' } : { kind: 'reject', reason: reply };
+}
+
+async function askQuestion(
+  { question, options }: QuestionPreview,
+  asker: string | undefined,
+  signal: AbortSignal,
+): Promise<Answer> {
+  // Where a choice begins with a figure, a typed "2" could mean either the second choice or the amount.
+  const lettered = options.some((option) => /^\d/.test(option));
+  const keys = options.map((_, index) => (lettered ? (index + 10).toString(36) : String(index + 1)));
+  const lines = [
+    asker && `${asker} asks:`,
+    question,
+    ...options.map((option, index) => `  [${keys[index]}] ${option}`),
+  ];
+  const prompt = options.length ? 'Choose, or type your own answer (Enter skips): ' : 'Your answer (Enter skips): ';
+  const typed = await readLine(lines, prompt, signal);
+  return typed ? { kind: 'reply', text: options[keys.indexOf(typed.toLowerCase())] ?? typed } : { kind: 'reject' };
+}
+
+/** Shows `lines`, and returns what the user then types. It is empty when the input ends first. */
+async function readLine(lines: (string | undefined)[], question: string, signal: AbortSignal): Promise<string> {
   await discardTypeAhead();
   signal.throwIfAborted();
   process.stderr.write(plain(`${lines.filter(Boolean).join('\n')}\n`));
@@ -26,14 +54,9 @@ export async function terminalApprover(request: ApprovalRequest, signal: AbortSi
   prompt.on('SIGINT', () => process.emit('SIGINT', 'SIGINT'));
   try {
     const closed = new Promise<undefined>((resolve) => prompt.once('close', () => resolve(undefined)));
-    const question = plain(`Allow? [y] once${remembered}, [n] no, or type why not: `);
-    const typed = await Promise.race([prompt.question(question, { signal }), closed]).catch(() => undefined);
+    const typed = await Promise.race([prompt.question(plain(question), { signal }), closed]).catch(() => undefined);
     if (typed === undefined && !signal.aborted) process.stderr.write('\n');
-    const reply = typed?.trim() ?? '';
-    if (/^y(es)?$/i.test(reply)) return { kind: 'allow', scope: 'once' };
-    if (remembered && /^[ca]$/i.test(reply))
-      return { kind: 'allow', scope: /a/i.test(reply) ? 'always' : 'conversation' };
-    return /^(no?)?$/i.test(reply) ? { kind: 'reject' } : { kind: 'reject', reason: reply };
+    return typed?.trim() ?? '';
   } finally {
     prompt.close();
   }
@@ -52,7 +75,7 @@ async function discardTypeAhead(): Promise<void> {
   process.stdin.off('data', discard).pause().setRawMode(false);
 }
 
-function describe(preview: Preview): string {
+function describe(preview: Exclude<Preview, QuestionPreview>): string {
   switch (preview.kind) {
     case 'edit':
       return preview.diff;

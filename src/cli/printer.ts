@@ -10,6 +10,8 @@ import { plain } from './terminal';
 export interface Printer {
   event: (event: Logged) => void;
   live: (update: Live) => void;
+  /** A line on standard error, about something that is not logged. */
+  note: (text: string) => void;
 }
 
 export function warn(text: string): void {
@@ -21,6 +23,7 @@ export function jsonPrinter(conversation: string): Printer {
   return {
     event: (event) => void process.stdout.write(`${JSON.stringify({ ...event, conversation })}\n`),
     live: () => undefined,
+    note: warn,
   };
 }
 
@@ -43,6 +46,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
   const ledger = Ledger.of(earlier);
   const delegates = new Set<string>();
   return {
+    note,
     live(update) {
       if (streams && update.type === 'text') write(update.delta);
       else if (update.type === 'output' && delegates.has(update.callId))

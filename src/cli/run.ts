@@ -17,6 +17,7 @@ import { withHost } from './host';
 import { cliModel } from './model';
 import { jsonPrinter, textPrinter, warn } from './printer';
 import { cliSideModel } from './side-model';
+import { reportSilence } from './silence';
 
 /** How long the first request waits for MCP servers. A slower one joins a later request. */
 const SERVER_WAIT_MS = 2000;
@@ -78,6 +79,7 @@ export const runCommand: Command = {
         unsubscribe();
         setTimeout(() => void host.shell.status(), WARM_UP_MS).unref();
       });
+      reportSilence(conversation, printer.note);
       conversation.choices.mode = mode;
       return withConversation(conversation, async ({ stage }) => {
         const ended = await conversation.send(message, signal);

@@ -1,6 +1,7 @@
 // The owner of all that belongs to one conversation. The editor and the command line are adapters over it.
 import { messageOf, StorageError } from '../common/errors';
 import { lastEvent } from '../common/events';
+import { typedText } from '../common/messages';
 import type { Host } from '../host/host';
 import type { Mode } from '../protocol/decision';
 import type { TurnOutcome } from '../protocol/events';
@@ -10,6 +11,7 @@ import type { Model } from '../protocol/model';
 import { resumeTurn, runTurn } from '../runtime/loop';
 import { hasOpenTurn } from '../runtime/open-turn';
 import type { Runtime } from '../runtime/runtime';
+import { Waits } from '../runtime/waits';
 import { Jobs } from '../shell/jobs';
 import { openStage, type HostStage } from '../staging/stage';
 import type { Log } from '../store/log';
@@ -27,6 +29,7 @@ export class Conversation {
   /** Messages that wait for the next step. */
   readonly inbox: ContentPart[][] = [];
   readonly questions = new Questions(() => this.changed());
+  readonly waits = new Waits(() => this.changed());
   readonly choices: Choices;
   readonly jobs: Jobs;
   readonly stage: HostStage;
@@ -76,6 +79,7 @@ export class Conversation {
       ...{ files, jobs, stage, receipts, front },
       wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper],
       approver: front.approver ?? this.questions.ask,
+      waits: this.waits,
       model: async () => this.standIn ?? front.model?.() ?? Promise.reject(new Error('No model is set up.')),
     }));
   }
@@ -88,7 +92,7 @@ export class Conversation {
     return this.turn?.stop.signal.aborted ?? false;
   }
 
-  /** Calls `listener` when `running`, `stopping`, the inbox, the questions or a problem changes. */
+  /** Calls `listener` when `running`, `stopping`, the inbox, the questions, a wait or a problem changes. */
   onChange(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
@@ -96,10 +100,12 @@ export class Conversation {
 
   /**
    * Begins a turn, or steers the one that is running, and resolves when that turn ends. Without a message, it goes on
-   * after a limit, a failure or a stop. A message never answers a question. Aborting `signal` stops the turn.
+   * after a limit, a failure or a stop. Aborting `signal` stops the turn.
+   * A message is the answer to a question from the model that is waiting, but never to a request for approval.
    */
   send(parts?: ContentPart[], signal?: AbortSignal): Promise<TurnOutcome> {
-    if (parts) this.inbox.push(parts);
+    // An answer is only text, so a message with attachments goes to the model as well.
+    if (parts && (!this.questions.reply(typedText(parts)) || parts.length > 1)) this.inbox.push(parts);
     if (!this.turn) return this.begin(runTurn, signal);
     this.changed();
     return this.turn.ended;

@@ -24,6 +24,12 @@ export class Questions {
       this.changed();
     });
 
+  /** Answers the model's own question. False when none is waiting. */
+  reply(text: string): boolean {
+    const request = this.pending.find(({ preview }) => preview?.kind === 'question');
+    return request !== undefined && text.trim() !== '' && this.answer(request.id, { kind: 'reply', text });
+  }
+
   /** False when that request is no longer waiting. */
   answer(requestId: string, answer: Answer): boolean {
     const waiting = this.waiting.get(requestId);

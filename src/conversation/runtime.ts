@@ -33,7 +33,7 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
   policy?: (usual: Policy, scope: Scope) => Policy;
 }
 
-interface Parts extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'wrappers'> {
+interface Parts extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers'> {
   front: Front;
   receipts: Receipts;
 }
@@ -83,7 +83,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
 
 function assemble(
   host: Host,
-  { files, front, model, wrappers }: Parts,
+  { files, front, model, waits, wrappers }: Parts,
   tools: ReturnType<typeof builtinTools>,
   { journal, delegatedBy, guards, sections, side, select }: Role,
 ): Omit<Runtime, 'limits' | 'approver' | 'live'> {
@@ -111,7 +111,7 @@ function assemble(
   const exposures = async (): Promise<Exposure[]> =>
     activation.expose(select([...builtin, ...(await skills()), ...mcp.tools()]));
   return {
-    ...{ scope, model, context, policy, redactor, wrappers },
+    ...{ scope, model, context, policy, redactor, waits, wrappers },
     warnings: (effects) => host.checkpoints.warnings(effects),
     user: userName(),
     async exposures(wanted) {

@@ -7,6 +7,7 @@ import { spent } from '../runtime/budget';
 import type { Limits } from '../runtime/runtime';
 import type { Jobs } from '../shell/jobs';
 import { applyPatch } from '../tools/apply-patch';
+import { askUser } from '../tools/ask-user';
 import { editFile } from '../tools/edit-file';
 import { languageTools } from '../tools/language/tools';
 import { loadSkill } from '../tools/load-skill';
@@ -45,6 +46,7 @@ export function builtinTools(
       searchCode(reading),
       ...[editFile, writeFile, applyPatch].map((make) => make(editing)),
       ...commandTools({ ...running, commandStaging: files.staging }),
+      askUser,
       ...(language ? languageTools({ ...editing, language }) : []),
     ],
     state: [

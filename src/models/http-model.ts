@@ -63,7 +63,8 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
           if ((done = data.startsWith('[DONE]'))) break;
           for (const delta of read(decoder, event, data)) {
             watchdog.progress();
-            if (delta.type !== 'progress') yield delta;
+            if (delta.type === 'progress') request.onProgress?.();
+            else yield delta;
           }
           if (decoder.over()) break;
         }
@@ -115,7 +116,8 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
     }
   }
 
-  return { provider: preset.id, name, window, maxOutputTokens, maxTools: preset.maxTools, stream };
+  const { host } = new URL(endpoint.bases[0]);
+  return { provider: preset.id, name, host, window, maxOutputTokens, maxTools: preset.maxTools, stream };
 }
 
 function routeTo(target: ModelTarget): Route {

@@ -3,10 +3,19 @@ import { CommandClass } from './command';
 import { EditPreview, FileReview } from './edits';
 import { FormPreview } from './mcp';
 
+/** The model's own question. It is put to the user in every mode, and the answer permits nothing. */
+export const QuestionPreview = z.object({
+  kind: z.literal('question'),
+  question: z.string(),
+  options: z.array(z.string()),
+});
+export type QuestionPreview = z.infer<typeof QuestionPreview>;
+
 /** What the user is shown of a call before it runs. */
 export const Preview = z.discriminatedUnion('kind', [
   EditPreview,
   FormPreview,
+  QuestionPreview,
   /** `sandbox` says, as a sentence, what the command will be able to do. */
   z.object({
     kind: z.literal('command'),
@@ -51,6 +60,8 @@ export const Answer = z.discriminatedUnion('kind', [
   /** The user rewrote the command. The new one goes through the pipeline from the start. */
   z.object({ kind: z.literal('revise'), command: z.string() }),
   z.object({ kind: z.literal('reject'), reason: z.string().optional() }),
+  /** The answer to a question. To any other request it is a rejection. */
+  z.object({ kind: z.literal('reply'), text: z.string() }),
   /** Nobody is there to ask. */
   z.object({ kind: z.literal('unattended') }),
 ]);

@@ -51,6 +51,8 @@ export interface ModelRequest {
   messages: readonly Message[];
   tools: readonly ToolSpec[];
   maxOutputTokens: number;
+  /** Called for output that `stream` does not yield as it arrives, such as a call's arguments. */
+  onProgress?: () => void;
 }
 
 export type StreamEvent =
@@ -59,6 +61,8 @@ export type StreamEvent =
 export interface Model {
   readonly provider: string;
   readonly name: string;
+  /** Where its requests go, where that is known. */
+  readonly host?: string;
   /** Context window in tokens. */
   readonly window: number;
   readonly maxOutputTokens: number;

@@ -45,6 +45,8 @@ export interface CallItem {
   changes?: Changes;
   /** What undo cannot bring back. */
   uncovered?: string[];
+  /** What the user answered to the model's question. */
+  reply?: string;
   /** The conversation of the delegate that the call runs. */
   delegate?: string;
 }
@@ -110,8 +112,8 @@ export interface SavedModel {
 
 export interface Status {
   activity: 'idle' | 'thinking' | 'running' | 'waiting' | 'stopping' | 'limit' | 'failed' | 'elsewhere';
-  /** A failed request is sent again in `waitMs`, counted from when this status was made. */
-  retry?: { message: string; waitMs: number };
+  /** When this status was made, the provider had been silent for `ms`, or a failed request was `ms` from its retry. */
+  wait?: { kind: 'silence'; host: string; ms: number } | { kind: 'pause'; message: string; ms: number };
   requests: ApprovalRequest[];
   /** Messages typed during the turn, which the next step takes. */
   queued: string[];
@@ -156,6 +158,7 @@ export const FromView = z.discriminatedUnion('type', [
       'ready',
       'stop',
       'continue',
+      'retryNow',
       'earlier',
       'cancelEdit',
       'tour',

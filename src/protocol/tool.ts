@@ -49,6 +49,8 @@ export interface Intent {
 export interface Running {
   /** The user's answer, when they were asked. */
   allowance?: Allowance;
+  /** For a call whose preview is a question, which runs whatever the user answered. */
+  answer?: Answer;
   /** Output or progress for the user's eyes. Not logged. */
   show(text: string): void;
   /** Takes an effect that came up while running through the same decide and ask. A denial arrives as `reject`. */

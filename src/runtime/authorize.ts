@@ -42,7 +42,8 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
     const shown = redactData(runtime.redactor, { title, effects, preview, decision });
     scope.journal.append({ type: 'call_decided', callId: scope.callId, exposure: exposure.reason, ...shown });
     if (decision.verdict === 'deny') return { decision, answer: { kind: 'reject', reason: decision.reason } };
-    if (decision.verdict === 'allow' && !earlier.restored) return { decision, answer: ONCE };
+    const asks = decision.verdict === 'ask' || earlier.restored !== undefined || preview?.kind === 'question';
+    if (!asks) return { decision, answer: ONCE };
     return ask(subject, intent, decision, earlier);
   };
   if (preview) await runtime.redactor.refresh();
@@ -73,6 +74,8 @@ async function ask(
   signal.throwIfAborted();
   journal.append({ type: 'approval_requested', request }, { durable: true });
   const answer = Answer.parse(await unlessAborted(runtime.approver(request, signal), signal));
+  // The user may have put a new secret in a file while the request waited, and then quoted it.
+  if (answer.kind === 'reply') await runtime.redactor.refresh();
   const logged = redactData(runtime.redactor, answer);
   journal.append({ type: 'approval_answered', requestId: request.id, callId, answer: logged, by: runtime.user });
   if (answer.kind === 'allow' && answer.scope !== 'once' && decision.pattern !== undefined) {

@@ -63,7 +63,7 @@ async function steps(runtime: Runtime, { inbox, signal, rerun }: TurnInput, wait
     if (limit) return { kind: 'limit', limit };
 
     const step = (lastEvent(journal.events, 'step_started')?.step ?? 0) + 1;
-    const outcome = await takeStep(runtime, step, signal);
+    const outcome = await takeStep(runtime, { step, signal, logMessages: () => logMessages(runtime, inbox) });
     if (outcome.kind === 'continue') await runCalls(runtime, outcome.calls, signal);
     else if (outcome.kind !== 'completed' || !inbox.length) return outcome;
   }

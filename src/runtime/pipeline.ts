@@ -2,7 +2,7 @@
 import { messageOf, Refusal, StorageError } from '../common/errors';
 import { failure } from '../common/results';
 import { sliceText } from '../common/text';
-import type { Allowance, ApprovalRequest } from '../protocol/approval';
+import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
@@ -87,7 +87,7 @@ async function prepareAndRun(
   }
   scope.signal.throwIfAborted();
   const { result, ms } =
-    ruling.answer.kind === 'allow'
+    ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question'
       ? await run(subject, prepared, ruling.request && ruling.answer)
       : { result: refusal(ruling), ms: 0 };
   return { result: revision === undefined ? result : revised(revision, result), ms };
@@ -97,7 +97,7 @@ function revised(command: string, result: ToolResult): ToolResult {
   return { ...result, parts: [{ type: 'text', text: `The user changed the command to: ${command}` }, ...result.parts] };
 }
 
-async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowance): Promise<EndedCall> {
+async function run(subject: Subject, prepared: PreparedCall, answer?: Answer): Promise<EndedCall> {
   const { runtime, scope, exposure } = subject;
   const { callId } = scope;
   scope.journal.append(
@@ -109,7 +109,8 @@ async function run(subject: Subject, prepared: PreparedCall, allowance?: Allowan
   const over = new AbortController();
   const call = (): Promise<CallOutcome> =>
     prepared.run({
-      allowance,
+      answer,
+      allowance: answer?.kind === 'allow' ? answer : undefined,
       show: (text) => runtime.live({ type: 'output', callId, text }),
       async escalate(intent) {
         const signal = AbortSignal.any([scope.signal, over.signal]);

@@ -6,6 +6,7 @@ import type { Model } from '../protocol/model';
 import type { Exposure, Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { CallWrapper } from '../protocol/tool';
+import type { Waits } from './waits';
 
 /** Per turn: steps, tokens, US dollars, and milliseconds not spent waiting for the user. */
 export type Limits = Record<Limit, number>;
@@ -28,6 +29,7 @@ export interface Runtime {
   beforeRequest?: () => Promise<void>;
   beforeTurnEnds?: () => Promise<unknown>;
   approver: Approver;
+  waits: Waits;
   /** Who answers approvals, for the audit trail. */
   user: string;
   limits: () => Limits;

@@ -1,5 +1,4 @@
 // One step: build a request, send it, and answer each class of failure in its own way until there is a reply.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { unlessAborted } from '../common/async';
 import { describeIssues, messageOf } from '../common/errors';
 import { Reply, type Model, type ModelError, type ModelRequest } from '../protocol/model';
@@ -10,9 +9,18 @@ import { logReply, type StepOutcome } from './reply';
 import { room } from './room';
 import type { Runtime } from './runtime';
 import { stuckReason } from './stuck';
+import type { Watch } from './waits';
+
+export interface StepInput {
+  step: number;
+  signal: AbortSignal;
+  /** Logs what the user has sent since the step began. */
+  logMessages: () => Promise<void>;
+}
 
 /** Makes one model request and logs the reply. Calls that must not run get their result here, and are not returned. */
-export async function takeStep(runtime: Runtime, step: number, signal: AbortSignal): Promise<StepOutcome> {
+export async function takeStep(runtime: Runtime, input: StepInput): Promise<StepOutcome> {
+  const { signal } = input;
   const { journal } = runtime.scope;
   const stuck = stuckReason(journal.events);
   if (stuck) return { kind: 'stuck', message: stuck };
@@ -24,10 +32,10 @@ export async function takeStep(runtime: Runtime, step: number, signal: AbortSign
     if (signal.aborted) return { kind: 'interrupted' };
     return { kind: 'failed', error: { kind: 'request', message: messageOf(error) } };
   }
-  return answer(runtime, model, step, signal);
+  return answer(runtime, model, input);
 }
 
-async function answer(runtime: Runtime, model: Model, step: number, signal: AbortSignal): Promise<StepOutcome> {
+async function answer(runtime: Runtime, model: Model, { step, signal, logMessages }: StepInput): Promise<StepOutcome> {
   const { journal } = runtime.scope;
   const space = room(model);
   const offer = toolOffer(model, journal);
@@ -56,7 +64,9 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
       });
     }
 
-    const sent = await send(runtime, model, built.request, signal);
+    const logged = journal.events.length;
+    const watch = runtime.waits.watch(model);
+    const sent = await send(runtime, model, built.request, watch, signal).finally(watch.end);
     if (!sent) break;
     if (!('kind' in sent)) {
       space.keep();
@@ -68,14 +78,15 @@ async function answer(runtime: Runtime, model: Model, step: number, signal: Abor
       (sent.kind === 'overflow' && space.shrink(sent, built.tokens, built.request.maxOutputTokens)) ||
       (sent.kind === 'schema' && (await offer.withdraw(sent, built.request.tools, signal)));
     if (signal.aborted as boolean) break;
-    const next = rebuilds ? { waitMs: 0 } : waitAfter(sent);
+    const next = rebuilds || watch.signal.aborted ? { waitMs: 0 } : waitAfter(sent);
     if ('error' in next) return { kind: 'failed', error: next.error };
-    if (rebuilds) built = undefined;
     journal.append({ type: 'step_retried', step, attempt: attempt++, error: sent, waitMs: next.waitMs });
-    // The user may answer a long wait by switching models.
-    const ends = model.replaced ? AbortSignal.any([signal, model.replaced]) : signal;
-    await sleep(next.waitMs, undefined, { signal: ends }).catch(() => undefined);
+    await runtime.waits.pause(model, sent.message, next.waitMs, signal);
+    if (signal.aborted as boolean) break;
     if (model.replaced?.aborted) return { kind: 'continue', calls: [] };
+    await logMessages();
+    // A message, a pin or an undo since the request was built may change what the model should do.
+    if (rebuilds || journal.events.slice(logged).some(({ type }) => type !== 'step_retried')) built = undefined;
   }
   return { kind: 'interrupted' };
 }
@@ -85,12 +96,14 @@ async function send(
   runtime: Runtime,
   model: Model,
   request: ModelRequest,
+  watch: Watch,
   signal: AbortSignal,
 ): Promise<Reply | ModelError | undefined> {
   let shown = false;
   let text = '';
   let error: ModelError | undefined;
-  for await (const event of model.stream(request, signal)) {
+  const ends = AbortSignal.any([signal, watch.signal]);
+  for await (const event of model.stream({ ...request, onProgress: watch.heard }, ends)) {
     if (event.type === 'error') error = event.error;
     else if (event.type === 'done') {
       const reply = Reply.safeParse(event.reply);
@@ -98,6 +111,7 @@ async function send(
       error = { kind: 'request', message: `The model's answer is not valid: ${describeIssues(reply.error)}.` };
     } else {
       shown = true;
+      watch.heard();
       if (event.type === 'text') text += event.delta;
       runtime.live(event);
     }
@@ -106,7 +120,9 @@ async function send(
     return { message: { role: 'assistant', parts: [{ type: 'text', text }] }, finish: 'interrupted' };
   }
   if (shown) runtime.live({ type: 'discard' });
-  return signal.aborted ? undefined : (error ?? { kind: 'transient', message: 'The model gave no answer.' });
+  if (signal.aborted) return undefined;
+  if (watch.signal.aborted) return { kind: 'transient', message: String(watch.signal.reason) };
+  return error ?? { kind: 'transient', message: 'The model gave no answer.' };
 }
 
 /** Some servers drop what does not fit and answer all the same. Tokenizers differ, but not by half. */

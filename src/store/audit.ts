@@ -115,6 +115,8 @@ function describeAnswer(answer: Answer): string {
       return `changed to "${answer.command}"`;
     case 'reject':
       return answer.reason ? `rejected ("${answer.reason}")` : 'rejected';
+    case 'reply':
+      return `answered "${answer.text}"`;
     case 'unattended':
       return 'nobody to ask';
   }

@@ -18,6 +18,7 @@ export const HOST_TITLES = [
   'Load the skill {0}',
   'Find tools for "{0}"',
   'Check the report',
+  'Ask: {0}',
   'Recall #{0}',
   '{0} has a question',
   // The sources in the context report.

@@ -236,6 +236,52 @@ describe('the chat panel', function () {
     await panel.getByText('Back again.').waitFor();
   });
 
+  it("keeps the model's question through a reload, and takes a choice, typed text or a message for the answer", async () => {
+    const ask = (question, options) => call('ask_user', { question, options });
+    const choices = ['SQLite, in a file beside the app, which needs no server', '<b>Postgres</b>'];
+    model.script.push(
+      [ask('Which **database** for `cart.js`?', choices), ask('Its name?'), ask('Its port?')],
+      'Noted.',
+    );
+    await editor.send('add storage');
+    await editor.button(choices[0]).waitFor();
+    await editor.reload();
+    await editor.button(choices[1]).waitFor();
+    await editor.screenshot('panel-question');
+    await editor.button(choices[1]).click();
+    await panel.getByLabel('Type your answer').fill('shop');
+    await panel.getByLabel('Type your answer').press('Enter');
+    await panel.locator('.question').getByText('Its port?').waitFor();
+    await editor.send('5432');
+    await panel.getByText('Noted.').waitFor();
+    await editor.screenshot('panel-answered');
+    const answers = [choices[1], 'shop', '5432'];
+    assert.deepEqual(await panel.locator('.reply').allTextContents(), answers);
+    assert.deepEqual(
+      model.results(),
+      answers.map((text) => `The user answered: ${text}`),
+    );
+  });
+
+  it('counts the silence of a provider and the pause after a failure, and lets the user end both', async () => {
+    const limited = (_, response) => void response.writeHead(429, { 'retry-after': '200' }).end('Slow down');
+    model.script.push(() => undefined, limited, 'At last.');
+    await editor.send('hello');
+    await status(/Waiting for 127\.0\.0\.1:\d+\. Nothing has come for \d\d s/);
+    await editor.screenshot('panel-silence');
+    await editor.button('Retry now').click();
+    await status(/Slow down.*Trying again in \d+ s/);
+    await editor.send('never mind');
+    await panel.getByText('Goes to the model at its next step').waitFor();
+    await editor.screenshot('panel-pause');
+    await editor.button('Switch model').click();
+    await editor.page.getByPlaceholder('Switch to a model').press('Escape');
+    await editor.button('Retry now').click();
+    await panel.getByText('At last.').waitFor();
+    await status('Ready');
+    assert.match(lastSent(), /never mind/);
+  });
+
   it('says when the conversation is running elsewhere, keeps the message, and shows what was added', async () => {
     await answered('from the panel', 'Answered here.');
     let release;

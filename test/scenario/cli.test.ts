@@ -51,12 +51,18 @@ describe('belay run', () => {
   it('asks on a terminal, where what was typed before the question is no answer', async () => {
     const { roots, home } = testEnvironment();
     const write = (name) => call('write_file', { path: name, content: 'x' });
+    const ask = (options) => call('ask_user', { question: 'Which?', options });
+    const questions = [
+      [['Red', 'Blue'], '[2] Blue', '2'],
+      [['2', '4'], '[b] 4', '2'],
+      [[], 'Your answer', ''],
+    ];
     let screen = '';
     const model = await startModel([
       async () => {
         child.stdin.write('y\nearly');
         await until(() => screen.includes('early'));
-        return [write('a.txt'), write('b.txt')];
+        return [write('a.txt'), write('b.txt'), ...questions.map(([options]) => ask(options))];
       },
       'Done.',
     ]);
@@ -72,11 +78,20 @@ describe('belay run', () => {
       child.stdin.write('not that name\r');
       await until(() => /Allow\?.*b\.txt/.test(screen));
       child.stdin.write('y\r');
+      for (const [, shown, typed] of questions) {
+        await until(() => screen.split(shown)[1]?.includes('Enter skips'));
+        child.stdin.write(`${typed}\r`);
+      }
       await closed;
     } finally {
       child.kill();
     }
     assert.match(model.results()[0], /rejected.*reason: not that name$/);
+    assert.deepEqual(model.results().slice(2), [
+      'The user answered: Blue',
+      'The user answered: 2',
+      'The user chose not to answer.',
+    ]);
     assert.deepEqual(fs.readdirSync(roots[0].path), ['b.txt']);
   });
 

@@ -55,8 +55,10 @@ export async function attemptTask(setup: EvalSetup, task: Task): Promise<{ resul
       profile: () => conditions.profile,
       limits: () => ({ ...turnLimits(host.settings), steps: conditions.maxSteps }),
       allow: conditions.allow,
-      approver: ({ reason }) =>
-        Promise.resolve(reason === ROUTINE ? { kind: 'allow', scope: 'once' } : { kind: 'reject' }),
+      approver: ({ reason, preview }) => {
+        if (preview?.kind === 'question') return Promise.resolve({ kind: 'unattended' });
+        return Promise.resolve(reason === ROUTINE ? { kind: 'allow', scope: 'once' } : { kind: 'reject' });
+      },
       policy: (usual, scope) => markingRoutine(host, usual, scope),
     });
     conversation.choices.mode = conditions.mode;

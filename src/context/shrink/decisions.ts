@@ -4,11 +4,13 @@ import { cut } from '../digest/select';
 import type { HistoryEntry } from '../entry';
 
 const MAX_DECISION = 500;
+const MAX_ANSWER = 2000;
 const REVIEWED = /^(?:The user (?:rejected|edited) |Their reason: )/;
 const DIFF_LINE = /^(?:[-+ \\]|@@|$)/;
 
-/** A rejection, or the remarks on an edit that was accepted in part, without the lines that they quote. */
-export function decisionIn({ result, original }: HistoryEntry): string | undefined {
+/** An answer, a rejection, or the remarks on an edit that was accepted in part, without the lines that they quote. */
+export function decisionIn({ call, result, original }: HistoryEntry): string | undefined {
+  if (call?.name === 'ask_user' && !result?.error) return cut(textOf(original.parts), MAX_ANSWER);
   if (result?.error !== 'rejected' && result?.facts?.kind !== 'edit') return undefined;
   const lines = textOf(original.parts)
     .replace(/^Error \(rejected\): /, '')

@@ -10,7 +10,7 @@ import { isRequest, type Moment, type View } from '../view';
 import { decisionIn } from './decisions';
 import { chooseWords } from './words';
 
-const DECISION = /^The user (?:rejected|accepted part of) /;
+const DECISION = /^The user (?:rejected|accepted part of|was asked by) /;
 
 export interface FoldLimits extends Pick<Budget, 'summary' | 'notes' | 'failure'> {
   words: number;
@@ -80,7 +80,7 @@ function noteOf(entry: HistoryEntry): string[] {
   if (entry.kind === 'note') return [`Notice (turn ${entry.turn}): ${firstLine(text.replace('<belay>', ''), 200)}`];
   if (!entry.call) return [];
   const decision = decisionIn(entry);
-  const verb = isFailure(entry) ? 'rejected' : 'accepted part of';
+  const verb = isFailure(entry) ? 'rejected' : entry.call.name === 'ask_user' ? 'was asked by' : 'accepted part of';
   if (decision) return [`The user ${verb} ${titleOf(entry.call)} ${where}: ${decision}`];
   if (!isFailure(entry)) return [];
   const facts = entry.result?.facts;

@@ -4,6 +4,7 @@ import { typedText } from '../../common/messages';
 import type { Logged } from '../../protocol/events';
 import { RECORDING, type Status, type Tally } from '../../protocol/panel';
 import { tallied } from '../../wording/tally';
+import type { Wait } from '../../runtime/waits';
 import type { Conversation } from '../conversation';
 
 const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assistant_message', 'turn_ended', 'rewound']);
@@ -11,12 +12,11 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'retry' | 'queued' | 'context' | 'spent'> {
+): Pick<Status, 'activity' | 'wait' | 'queued' | 'context' | 'spent'> {
   if (!conversation) return { activity: 'idle', queued: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
   const phase = events.findLast(({ type }) => PHASES.has(type));
-  const retrying = conversation.running && phase?.type === 'step_retried';
   const activity = (): Status['activity'] => {
     if (conversation.elsewhere) return 'elsewhere';
     if (conversation.stopping) return 'stopping';
@@ -28,7 +28,7 @@ export function progressOf(
   };
   return {
     activity: activity(),
-    retry: retrying ? { message: phase.error.message, waitMs: phase.at + phase.waitMs - Date.now() } : undefined,
+    wait: relative(conversation.waits.current),
     queued: conversation.inbox.map(typedText),
     context: step && { tokens: step.tokens, window: step.window },
     spent: spentIn(events),
@@ -46,4 +46,10 @@ function spentIn(events: readonly Logged[]): Tally | undefined {
   }
   total.read = events.length;
   return total.tally;
+}
+
+/** A remote window's panel has another clock, so it is sent durations and not times. */
+function relative(wait: Wait | undefined): Status['wait'] {
+  if (wait?.kind === 'silence') return { kind: 'silence', host: wait.host, ms: Date.now() - wait.since };
+  return wait && { kind: 'pause', message: wait.message, ms: wait.until - Date.now() };
 }

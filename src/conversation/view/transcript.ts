@@ -76,6 +76,11 @@ export class Transcript {
         );
         return;
       }
+      case 'approval_answered': {
+        const { answer } = event;
+        if (answer.kind === 'reply') this.update(event.callId, () => ({ reply: answer.text }));
+        return;
+      }
       case 'rerun':
         this.addCall(event.seq, event.callId, 'run_command');
         return;

@@ -80,6 +80,7 @@ async function* stream(link: Link, request: ModelRequest, outer: AbortSignal): A
     for (let next; !(next = await promptly(answer.next())).done;) {
       const part: unknown = next.value;
       watchdog.progress();
+      request.onProgress?.();
       if (part instanceof vscode.LanguageModelToolCallPart) {
         const { callId, name, input = {} } = Call.parse(part);
         parts.push({

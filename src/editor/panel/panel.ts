@@ -147,6 +147,9 @@ export class Panel implements Editor {
       case 'continue':
         if (lastEvent(chat.log()?.events ?? [], 'user_message')) void chat.conversation?.send();
         return;
+      case 'retryNow':
+        chat.conversation?.waits.retryNow();
+        return;
       case 'answer':
         return chat.answer(message.requestId, message.answer);
       case 'setMode':

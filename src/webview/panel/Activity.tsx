@@ -1,9 +1,10 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Status } from '../../protocol/panel';
 import { hostText } from '../../wording/host-text';
 import { t } from '../l10n';
-import { Icon } from './controls';
+import { Button, Icon } from './controls';
+import { act, post } from './host';
 
 const ACTIVITIES: Record<Exclude<Status['activity'], 'idle'>, { icon: string; text: string }> = {
   thinking: { icon: 'loading', text: t('Thinking') },
@@ -18,32 +19,46 @@ const ACTIVITIES: Record<Exclude<Status['activity'], 'idle'>, { icon: string; te
   },
 };
 
-export function Activity({ status: { activity, retry } }: { status: Status }): JSX.Element {
+export function Activity({ status: { activity, wait } }: { status: Status }): JSX.Element {
   const shown = activity === 'idle' ? undefined : ACTIVITIES[activity];
+  // One delegate may wait for the user while another waits for the provider.
+  const waiting = activity === 'thinking' || activity === 'running' ? wait : undefined;
   return (
-    <div class="activity note muted" role="status">
-      {shown && <Icon name={shown.icon} spin={shown.icon === 'loading'} />}
-      {retry ? (
-        <Countdown retry={retry} />
-      ) : (
-        <span class={shown ? undefined : 'sr-only'}>{shown?.text ?? t('Ready')}</span>
+    <>
+      <div class="activity note muted" role="status">
+        {shown && <Icon name={shown.icon} spin={shown.icon === 'loading'} />}
+        {waiting ? (
+          <Clock wait={waiting} />
+        ) : (
+          <span class={shown ? undefined : 'sr-only'}>{shown?.text ?? t('Ready')}</span>
+        )}
+      </div>
+      {waiting && (
+        <div class="buttons">
+          <Button label={t('Retry now')} onClick={() => post({ type: 'retryNow' })} />
+          <Button label={t('Switch model')} onClick={() => act({ type: 'pickModel' })} />
+        </div>
       )}
-    </div>
+    </>
   );
 }
 
-function Countdown({ retry }: { retry: NonNullable<Status['retry']> }): JSX.Element {
-  const [left, setLeft] = useState(retry.waitMs);
+/** Counts a silence up and a pause down. A screen reader is told the cause, but not each second. */
+function Clock({ wait }: { wait: NonNullable<Status['wait']> }): JSX.Element {
+  const received = useMemo(() => Date.now(), [wait]);
+  const [, redraw] = useState(0);
   useEffect(() => {
-    const until = Date.now() + retry.waitMs;
-    setLeft(retry.waitMs);
-    const timer = setInterval(() => setLeft(until - Date.now()), 250);
+    const timer = setInterval(() => redraw(Date.now()), 250);
     return () => clearInterval(timer);
-  }, [retry]);
+  }, []);
+  const passed = Date.now() - received;
+  const [cause, count] =
+    wait.kind === 'silence'
+      ? [t('Waiting for {0}.', wait.host), t('Nothing has come for {0} s.', Math.round((wait.ms + passed) / 1000))]
+      : [hostText(wait.message), t('Trying again in {0} s.', Math.max(1, Math.ceil((wait.ms - passed) / 1000)))];
   return (
     <span>
-      {hostText(retry.message)}{' '}
-      <span aria-live="off">{left > 0 ? t('Trying again in {0} s.', Math.ceil(left / 1000)) : t('Trying again.')}</span>
+      {cause} <span aria-live="off">{count}</span>
     </span>
   );
 }

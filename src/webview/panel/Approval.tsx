@@ -5,6 +5,7 @@ import { hostText, hostTitle } from '../../wording/host-text';
 import { fill, t } from '../l10n';
 import { Form } from './Form';
 import { Diff, Output } from './Output';
+import { Question } from './Question';
 import { Button, composing, Icon, submits, visible } from './controls';
 import { act, post } from './host';
 
@@ -13,6 +14,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   const [writing, setWriting] = useState<'reason' | 'command'>();
   const answer = (given: Answer): void => post({ type: 'answer', requestId, answer: given });
   if (preview?.kind === 'form') return <Form title={hostTitle(request.title)} form={preview} answer={answer} />;
+  if (preview?.kind === 'question') return <Question preview={preview} asker={request.asker} answer={answer} />;
 
   const edit = preview?.kind === 'edit';
   // The review answers for an edit, since it holds what the user has decided and typed so far.
@@ -126,6 +128,7 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
         </>
       );
     case 'form':
+    case 'question':
       return null;
   }
 }

@@ -6,6 +6,7 @@ import { hostText, hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Approval } from './Approval';
 import { Diff, Output } from './Output';
+import { Answered } from './Question';
 import { Button, Icon, describeFiles, visible } from './controls';
 import { act, post, useMessages } from './host';
 
@@ -24,7 +25,8 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
   const { callId, preview, excerpt, changes, delegate: conversation } = call;
   const state = request ? 'waiting' : call.state;
   const ran = preview?.kind === 'command' && (call.state === 'running' || call.sandbox !== undefined);
-  const title = hostTitle(call.title);
+  // A question is shown whole below its title.
+  const title = preview?.kind === 'question' && (request ?? state === 'done') ? t('Question') : hostTitle(call.title);
   const lines = excerpt.trimEnd().split('\n');
   return (
     <div class={`call ${state}`} role="group" aria-label={`${STATES[state].word}: ${title}`}>
@@ -70,6 +72,7 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
         />
       )}
       {request && <Approval key={request.id} request={request} />}
+      {preview?.kind === 'question' && state === 'done' && <Answered question={preview.question} reply={call.reply} />}
       {changes && <ChangeList changes={changes} target={{ callId }} />}
       {call.uncovered?.map((gap) => (
         <p class="muted">{t('Undo does not cover {0}.', gap)}</p>

@@ -20,6 +20,7 @@ export function Composer({ status, editable }: { status: Status; editable?: numb
   const images = useImages();
   const { editing } = status;
   const busy = ['thinking', 'running', 'waiting', 'stopping'].includes(status.activity);
+  const asked = status.requests.some(({ preview }) => preview?.kind === 'question');
 
   useMessages((message) => {
     if (message.type !== 'draft') return;
@@ -64,7 +65,9 @@ export function Composer({ status, editable }: { status: Status; editable?: numb
           ref={input}
           aria-label={t('Message')}
           aria-describedby={editing && 'editing'}
-          placeholder={busy ? t('Steer Belay at its next step') : t('Describe a task')}
+          placeholder={
+            asked ? t('Answer the question') : busy ? t('Steer Belay at its next step') : t('Describe a task')
+          }
           value={text}
           onInput={(event) => type(event.currentTarget.value)}
           onKeyDown={press}

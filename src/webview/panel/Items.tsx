@@ -201,7 +201,7 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
           {(failure === 'auth' || failure === 'billing' || failure === 'request') && (
             <Button label={t('Change the model')} onClick={() => act({ type: 'setUpModel' })} />
           )}
-          {failure === 'no-answer' && <Button label={t('Switch Model')} onClick={() => act({ type: 'pickModel' })} />}
+          {failure === 'no-answer' && <Button label={t('Switch model')} onClick={() => act({ type: 'pickModel' })} />}
         </div>
       )}
       {resumable && failure === 'refusal' && (
