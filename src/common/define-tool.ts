@@ -16,7 +16,7 @@ export function defineTool<Args>({ args, prepare, ...rest }: Definition<Args>): 
     schema,
     source: { kind: 'builtin' },
     async prepare(input, call) {
-      const parsed = args.safeParse(withoutNulls(input));
+      const parsed = args.safeParse(input);
       if (!parsed.success) throw new Refusal('invalid_arguments', describeIssues(parsed.error));
       return prepare(parsed.data, call);
     },
@@ -27,14 +27,4 @@ export function defineTool<Args>({ args, prepare, ...rest }: Definition<Args>): 
 function dropSafeBounds(schema: { minimum?: number; maximum?: number }): void {
   if (schema.maximum === Number.MAX_SAFE_INTEGER) delete schema.maximum;
   if (schema.minimum === Number.MIN_SAFE_INTEGER) delete schema.minimum;
-}
-
-/** Many models write `null` for an optional argument that they mean to leave out, in a list's items too. */
-function withoutNulls(input: unknown, top = true): unknown {
-  if (typeof input !== 'object' || input === null || Array.isArray(input)) return input;
-  const inner = (value: unknown): unknown =>
-    top && Array.isArray(value) ? value.map((item) => withoutNulls(item, false)) : value;
-  return Object.fromEntries(
-    Object.entries(input).flatMap(([key, value]) => (value === null ? [] : [[key, inner(value)]])),
-  );
 }

@@ -3,6 +3,7 @@ import { byIdentity } from '../common/collections';
 import { argumentsIn, type Json } from '../common/json';
 import { callsOf, userMessage } from '../common/messages';
 import { shorten, sliceText } from '../common/text';
+import { meantName } from '../common/spellings';
 import type { Redactions } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
 import type { AssistantMessage, CallPart, Message, Part, UserMessage } from '../protocol/messages';
@@ -74,7 +75,9 @@ export function holdsContents(message: Message): boolean {
 function contentKeys(call: CallPart): string[] {
   if (call.arguments.length < 600 || call.name.startsWith('mcp__')) return [];
   const args = argumentsOf(call) ?? {};
-  return CONTENT_ARGUMENTS.filter((key) => typeof args[key] === 'string');
+  const written = (name: string): string[] =>
+    Object.keys(args).filter((key) => typeof args[key] === 'string' && meantName(key, [name], true));
+  return CONTENT_ARGUMENTS.flatMap(written);
 }
 
 /** Removes the keys with their values, so that a model that imitates the call is refused and writes no marker. */

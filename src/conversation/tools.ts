@@ -45,8 +45,8 @@ export function builtinTools(
       readFile(reading),
       searchCode(reading),
       ...[editFile, writeFile, applyPatch].map((make) => make(editing)),
-      ...commandTools({ ...running, commandStaging: files.staging }),
       askUser,
+      ...commandTools({ ...running, workspace: files.workspace, commandStaging: files.staging }),
       ...(language ? languageTools({ ...editing, language }) : []),
     ],
     state: [

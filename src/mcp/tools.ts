@@ -1,6 +1,5 @@
 // An MCP tool as a `Tool`: its calls take the same pipeline as every other.
 import { Refusal } from '../common/errors';
-import { isRecord } from '../common/json';
 import { failure, withRedactions } from '../common/results';
 import { sliceText } from '../common/text';
 import type { Redactions } from '../protocol/decision';
@@ -123,13 +122,10 @@ async function prepare(
   };
 }
 
-/** Many models write `null` for an optional argument that they mean to leave out. */
 async function validated({ definition: { schema }, schema: shown }: McpTool, input: unknown): Promise<unknown> {
   const { violations } = await import('./validation');
   const wrong = violations(schema, input);
   if (wrong === undefined) return input;
-  const spare = isRecord(input) && Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
-  if (spare && violations(schema, spare) === undefined) return spare;
   // A deferred tool can be called by a model that has never seen its schema.
   const quoted = JSON.stringify(shown);
   throw new Refusal('invalid_arguments', `${wrong}.${quoted.length <= MAX_QUOTED_SCHEMA ? ` Schema: ${quoted}` : ''}`);

@@ -56,7 +56,7 @@ export const Event = z.discriminatedUnion('type', [
     window: z.number(),
   }),
   Reply.extend({ type: z.literal('assistant_message'), step: z.number(), nonAnswer: NonAnswer.optional() }),
-  /** `exposure` is why the tool could be called at all. */
+  /** `exposure` is why the tool could be called at all. `converted` is the arguments as JSON, if Belay changed them. */
   z.object({
     type: z.literal('call_decided'),
     callId,
@@ -64,6 +64,7 @@ export const Event = z.discriminatedUnion('type', [
     effects: z.array(Effect),
     preview: Preview.optional(),
     exposure: z.string(),
+    converted: z.string().optional(),
     decision: Decision,
   }),
   z.object({ type: z.literal('approval_requested'), request: ApprovalRequest }),

@@ -1,6 +1,7 @@
 // Decide and ask: the only place where a call gets permission.
 import { randomUUID } from 'node:crypto';
 import { unlessAborted, type Queue } from '../common/async';
+import type { Json } from '../common/json';
 import { Answer, type ApprovalRequest } from '../protocol/approval';
 import type { Decision } from '../protocol/decision';
 import type { Exposure } from '../protocol/policy';
@@ -12,6 +13,8 @@ export interface Subject {
   runtime: Runtime;
   exposure: Exposure;
   scope: CallScope;
+  /** The call's arguments, where they differ from what the model wrote. */
+  converted?: Json;
   /** Keeps parallel calls from asking at the same time. */
   inTurn: Queue;
 }
@@ -39,7 +42,8 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
   const decide = (): Decision => runtime.policy.decide(exposure.tool, effects);
   const settle = async (decision: Decision): Promise<Ruling> => {
     scope.signal.throwIfAborted();
-    const shown = redactData(runtime.redactor, { title, effects, preview, decision });
+    const converted = subject.converted && JSON.stringify(subject.converted);
+    const shown = redactData(runtime.redactor, { title, effects, preview, decision, converted });
     scope.journal.append({ type: 'call_decided', callId: scope.callId, exposure: exposure.reason, ...shown });
     if (decision.verdict === 'deny') return { decision, answer: { kind: 'reject', reason: decision.reason } };
     const asks = decision.verdict === 'ask' || earlier.restored !== undefined || preview?.kind === 'question';

@@ -1,5 +1,7 @@
-// The one path of every call: permitted? > validate > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
+// The one path of every call: permitted? > convert > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf, Refusal, StorageError } from '../common/errors';
+import { argumentsIn } from '../common/json';
 import { failure } from '../common/results';
 import { sliceText } from '../common/text';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
@@ -7,8 +9,8 @@ import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { CallOutcome, CallScope, PreparedCall, Tool } from '../protocol/tool';
-import { parseArguments } from './arguments';
 import { authorize, type Ruling, type Subject } from './authorize';
+import { conformArguments } from './conform';
 import { notStarted } from './open-turn';
 
 export interface CallInput extends Pick<Subject, 'runtime' | 'inTurn'> {
@@ -31,9 +33,11 @@ export async function runCall(input: CallInput): Promise<EndedCall> {
   try {
     signal.throwIfAborted();
     const scope = { ...runtime.scope, callId: call.id, ownerCall: runtime.scope.delegatedBy ?? call.id, signal };
-    const subject = { ...input, exposure: permitted(input), scope };
+    const exposure = permitted(input);
+    const args = conformArguments(exposure.tool, call.arguments);
+    const converted = isDeepStrictEqual(args, argumentsIn(call.arguments) ?? {}) ? undefined : args;
     const restored = input.restored?.callId === call.id ? input.restored : undefined;
-    return await prepareAndRun(subject, parseArguments(call.arguments), restored);
+    return await prepareAndRun({ ...input, exposure, scope, converted }, args, restored);
   } catch (error) {
     if (error instanceof StorageError) throw error;
     return { result: signal.aborted ? notStarted('the user stopped the turn') : observe(error), ms: 0 };
@@ -44,7 +48,8 @@ export async function runCall(input: CallInput): Promise<EndedCall> {
 export function onlyReads(call: CallPart, exposures: readonly Exposure[]): boolean {
   const find = (name: string): Tool | undefined => exposures.find(({ tool }) => tool.id === name)?.tool;
   try {
-    const reached = find(call.name)?.reaches?.(parseArguments(call.arguments)) ?? [];
+    const tool = find(call.name);
+    const reached = tool?.reaches?.(conformArguments(tool, call.arguments)) ?? [];
     return [call.name, ...reached].every((name) => find(name)?.sideEffect === 'read' && !find(name)?.ordered);
   } catch {
     return false;
@@ -78,7 +83,8 @@ async function prepareAndRun(
   while (ruling.answer.kind === 'revise') {
     revision = ruling.answer.command;
     try {
-      prepared = await tool.prepare({ ...args, command: revision }, scope);
+      // The text that the user edited already says which folder it runs in.
+      prepared = await tool.prepare({ ...args, command: revision, cwd: undefined }, scope);
     } catch (error) {
       scope.signal.throwIfAborted();
       return { result: revised(revision, observe(error)), ms: 0 };

@@ -86,6 +86,7 @@ function rerunIn({ callId, command, at }: Logged<'rerun'>, turn: number, step: n
 function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, string>): void {
   if (event.type === 'call_decided') {
     entry.title ??= event.title;
+    entry.arguments = event.converted ?? entry.arguments;
     entry.exposure ??= event.exposure;
     entry.decisions.push({ title: event.title, ...event.decision });
     entry.sandbox ??= event.effects.find((effect) => effect.kind === 'mcp')?.sandbox;

@@ -9,11 +9,13 @@ import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk } from '
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { CallOutcome, CallScope, Running, Tool } from '../protocol/tool';
+import type { Workspace } from '../protocol/workspace';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
 import type { Jobs } from '../shell/jobs';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
+import { inFolder } from './command-folder';
 import { commandResult } from './command-result';
 import { readOutput, stopJob } from './jobs';
 import { routeOf, type CommandStaging } from './staged-command';
@@ -30,6 +32,7 @@ const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 export interface CommandParts extends Environment {
   shell: Pick<Shell, 'status' | 'describePath'>;
   jobs: Jobs;
+  workspace: Workspace;
   classifier: Classifier;
   redactor: Redactor;
   commandStaging?: CommandStaging;
@@ -37,6 +40,7 @@ export interface CommandParts extends Environment {
 
 const Args = z.object({
   command: z.string(),
+  cwd: z.string().optional(),
   timeout_s: z.number().positive().optional().describe(`Default ${DEFAULT_TIMEOUT_S}`),
   background: z.boolean().optional().describe('For servers and watchers'),
   risk: CommandClass.optional().describe('Only if riskier than it looks'),
@@ -52,12 +56,13 @@ function runCommand(host: CommandParts): Tool {
   const language = process.platform === 'win32' ? 'PowerShell' : 'sandboxed bash';
   return defineTool({
     id: 'run_command',
-    description: `Runs a ${language} command, each in a new shell at the workspace root. For builds, tests and git; not for reading or editing files.`,
+    description: `Runs a ${language} command, each in a new shell, at cwd or the workspace root. For builds, tests and git; not for reading or editing files.`,
     sideEffect: 'exec',
     args: Args,
-    async prepare(args, call) {
-      const { command } = args;
-      validate(host, args);
+    async prepare(given, call) {
+      validate(host, given);
+      const command = given.cwd ? await inFolder(host, given.cwd, given.command) : given.command;
+      const args = { ...given, command };
       const [classified, status, frozen] = await Promise.all([
         host.classifier.classify(command, host.roots[0].path),
         unlessAborted(host.shell.status(), call.signal),
