@@ -19,12 +19,14 @@ interface State {
   history: History;
   pins: ReadonlyMap<string, Pin>;
   budget: Budget;
+  /** When it changes, the extras are asked for anew, even within a turn. */
+  revision?: string;
 }
 
 export class Sections {
   private readonly instructions = new Map<string, Section[]>();
   private readonly pinned = new Map<Pin, Section>();
-  private seen?: { history: History; turn: number; budget: number; folders: number; pins: Pin[] };
+  private seen?: { history: History; turn: number; budget: number; folders: number; pins: Pin[]; revision?: string };
 
   constructor(
     private readonly files: VisibleFiles,
@@ -35,15 +37,15 @@ export class Sections {
 
   /** Logs each section that is new, changed or gone. The repo map is left as it is. */
   async sync(state: State, reread = false): Promise<void> {
-    const { history, pins, budget } = state;
+    const { history, pins, budget, revision } = state;
     const { seen } = this;
     const now = { history, turn: history.moment().turn, budget: budget.instructions, folders: history.folders.size };
     if (reread || seen?.history !== history || seen.turn !== now.turn || seen.budget !== now.budget) {
       this.instructions.clear();
       this.pinned.clear();
-    } else if (seen.folders === now.folders && isDeepStrictEqual(seen.pins, [...pins.values()])) return;
+    } else if (seen.folders === now.folders && seen.revision === revision && isDeepStrictEqual(seen.pins, [...pins.values()])) return;
 
-    const current = { ...now, pins: [...pins.values()] };
+    const current = { ...now, revision, pins: [...pins.values()] };
     const wanted = await this.wanted(state);
     for (const id of [...history.sections.keys()]) {
       if (id !== 'map' && !wanted.some((section) => section.id === id))

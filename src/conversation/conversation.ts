@@ -60,7 +60,7 @@ export class Conversation {
     const overlay = shell.overlay.bind(shell);
     const decided = (): Promise<unknown> => this.receipts.judge();
     this.stage = openStage({ roots, home, writer, redactor, hidden, power, overlay, decided }, log, host.overlayProbe);
-    this.files = new ConversationFiles(writer, this.stage, log, () => this.mode);
+    this.files = new ConversationFiles(host, this.stage, log, () => this.mode);
     this.undo = new ConversationUndo(writer, this.stage, log);
     this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log);
     const { checkpoints } = host;

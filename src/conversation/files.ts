@@ -1,13 +1,14 @@
 // The files as one conversation sees and changes them: the user's own or, while it is staged, those of its layer.
 import { standing } from '../common/events';
 import type { EditHost } from '../edits/apply';
+import type { Host } from '../host/host';
 import type { Mode } from '../protocol/decision';
 import type { Journal } from '../protocol/journal';
 import type { CallWrapper } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
 import type { HostStage } from '../staging/stage';
 import { writeEdits } from '../undo/write-edits';
-import type { Writer } from '../versions/writer';
+import type { ScratchFiles } from '../workspace/scratch-files';
 
 const REAL = 'MCP tools, language tools and commands outside the sandbox see the files without staged changes.';
 const LEAD = "Staged mode is on: changes go to a staging layer, and reach the user's files once the user accepts them.";
@@ -29,20 +30,23 @@ export class ConversationFiles {
   private held = false;
 
   constructor(
-    private readonly writer: Writer,
+    private readonly host: Pick<Host, 'writer' | 'scratch' | 'shell'>,
     private readonly stage: HostStage,
     private readonly journal: Journal,
     private readonly chosen: () => Mode,
   ) {
+    const { writer, scratch } = host;
     this.own = writer.versions.workspace;
     const now = async (): Promise<Workspace> => (this.staging() ? (await stage.load()).workspace : this.own);
     const loaded = (): Workspace => this.staging()?.loaded()?.workspace ?? this.own;
+    const at = async (path: string): Promise<Workspace | ScratchFiles> => (scratch.holds(path) ? scratch : now());
     this.workspace = {
+      scratch,
       encoding: (path) => this.own.encoding(path),
-      kind: async (path) => (await now()).kind(path),
-      list: async (folder) => (await now()).list(folder),
-      readText: async (path) => (await now()).readText(path),
-      check: async (writes) => (await now()).check(writes),
+      kind: async (path) => (await at(path)).kind(path),
+      list: async (folder) => (await at(folder)).list(folder),
+      readText: async (path) => (await at(path)).readText(path),
+      check: async (writes) => (this.inScratch(writes) ? scratch : await now()).check(writes),
       standIns: async (tops) => (await now()).standIns?.(tops),
       unsaved: () => loaded().unsaved(),
       realPath: (path) => loaded().realPath?.(path),
@@ -61,10 +65,13 @@ export class ConversationFiles {
   /** The mode in force. While changes are staged, `review` and `auto` act as `staged`. */
   readonly mode = (): Mode => (this.chosen() !== 'read-only' && this.staging() ? 'staged' : this.chosen());
 
-  readonly commit: EditHost['commit'] = async ({ ownerCall }, plan) => {
-    if (!this.staging()) return writeEdits(this.writer, this.journal, ownerCall, plan);
+  readonly commit: EditHost['commit'] = async ({ ownerCall }, files, plan) => {
+    const { writer, scratch, shell } = this.host;
+    if (!this.staging() && !this.inScratch(files)) return writeEdits(writer, this.journal, ownerCall, plan);
     const writes = await plan();
-    await (await this.stage.load()).workspace.write(ownerCall, writes);
+    // A command is likely to follow. If there is no sandbox, the model must first learn the scratch folder's real path.
+    if (this.inScratch(files)) await Promise.all([scratch.write(writes), shell.status()]);
+    else await (await this.stage.load()).workspace.write(ownerCall, writes);
     return writes;
   };
 
@@ -99,6 +106,10 @@ export class ConversationFiles {
     const held = this.mode() !== this.chosen();
     if (held && !this.held) journal.append({ type: 'notice', to: 'user', text: HELD });
     this.held = held;
+  }
+
+  private inScratch(files: readonly { path: string }[]): boolean {
+    return files.some(({ path }) => this.host.scratch.holds(path));
   }
 
   /** Takes in what jobs have written and what the user has changed, and finishes an interrupted apply. */

@@ -17,6 +17,7 @@ import type { Receipts } from './receipts';
 import { sideModel } from './side-model';
 import { skillSections, skillTools } from './skills';
 import { stateSections } from './state';
+import { surroundings } from './surroundings';
 import { builtinTools, type ToolParts } from './tools';
 
 /** What a front end decides for a conversation. */
@@ -89,12 +90,15 @@ function assemble(
 ): Omit<Runtime, 'limits' | 'approver' | 'live'> {
   const { roots, home, assets, settings, trusted, redactor, hidden, grants, pluginFiles, repoMap, mcp } = host;
   const environment = { roots, home, assets, settings, trusted };
+  const around = surroundings(host, () => scope);
   const context = createContext({ ...environment, workspace: files.workspace, redactor, hidden, repoMap }, journal, {
     side,
     sections: async (budget) => [
       ...(await skillSections(host.skills, budget, exposures)),
       ...((await sections?.(budget)) ?? []),
+      ...(await around.sections()),
     ],
+    revision: around.revision,
   });
   const scope: Scope = {
     journal,

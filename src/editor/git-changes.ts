@@ -1,16 +1,14 @@
 // The text of `@changes`.
-import { execFile } from 'node:child_process';
 import path from 'node:path';
-import { promisify } from 'node:util';
 import { t } from '@vscode/l10n';
 import { codeOf } from '../common/errors';
 import type { Root } from '../protocol/workspace';
+import { readGit } from '../workspace/git';
 
 const MAX_CHARACTERS = 100_000;
 const MAX_NAMES = 200;
 /** More than this in one file is a lockfile or generated text, which would crowd out the rest. */
 const MAX_LINES = 2000;
-const MAX_OUTPUT = 50_000_000;
 const DIFF = ['diff', '--relative', '--no-renames', '--no-color', '--no-ext-diff', '--no-textconv'];
 
 type Hidden = (file: string) => string | undefined;
@@ -59,16 +57,8 @@ function list(label: string, names: string[]): string {
 }
 
 async function git(cwd: string, ...args: string[]): Promise<string> {
-  const settings = ['-c', 'core.fsmonitor=false', '-c', 'core.quotePath=false'];
-  const running = promisify(execFile)('git', ['--no-optional-locks', '--literal-pathspecs', ...settings, ...args], {
-    cwd,
-    env: { ...process.env, LC_ALL: 'C' },
-    maxBuffer: MAX_OUTPUT,
-    timeout: 10_000,
-  });
-  running.child.stdin?.destroy();
   try {
-    return (await running).stdout;
+    return await readGit({ cwd, timeout: 10_000 }, ...args);
   } catch (error) {
     const { stderr, message } = error as Error & { stderr?: string };
     const cause = codeOf(error) === 'ENOENT' ? t('git is not on the PATH.') : (stderr || message).split('\n', 1)[0];

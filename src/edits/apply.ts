@@ -21,8 +21,8 @@ export interface EditHost extends Pick<Environment, 'roots'> {
   workspace: Workspace;
   snapshots: Blobs;
   redactor: Redactor;
-  /** Makes all of the writes that `plan` gives, to the user's files or the staging layer, or throws and makes none. */
-  commit: (call: CallScope, plan: () => Promise<Planned[]>) => Promise<Planned[]>;
+  /** Makes all of the writes that `plan` gives, for `files`, or throws and makes none. */
+  commit: (call: CallScope, files: readonly ProposedFile[], plan: () => Promise<Planned[]>) => Promise<Planned[]>;
 }
 
 export interface Planned extends FileWrite {
@@ -31,6 +31,10 @@ export interface Planned extends FileWrite {
   merged: boolean;
   /** The write also saves, or deletes, what the user has typed and not saved. */
   unsaved: boolean;
+}
+
+export function inScratch({ workspace }: Pick<EditHost, 'workspace'>, files: readonly { path: string }[]): boolean {
+  return files.some(({ path }) => workspace.scratch?.holds(path));
 }
 
 export function storedText({ snapshots }: Pick<EditHost, 'snapshots'>, hash: string | undefined): string | undefined {
@@ -90,10 +94,10 @@ export async function applyProposal(
 ): Promise<ToolResult> {
   const { workspace } = host;
   let newProblems = undefined as (() => Promise<Problem[]>) | undefined;
-  const writes = await host.commit(call, async () => {
+  const writes = await host.commit(call, files, async () => {
     const planned = await planWrites(host, files, allowance?.review);
     call.signal.throwIfAborted();
-    newProblems = workspace.watchProblems?.(planned.map(({ path }) => path));
+    newProblems = inScratch(host, files) ? undefined : workspace.watchProblems?.(planned.map(({ path }) => path));
     return planned;
   });
 

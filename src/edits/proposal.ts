@@ -1,11 +1,11 @@
 // What the tools that edit share: from the texts that a call wants, to its preview, its effects and its run.
-import { Refusal } from '../common/errors';
+import { Refusal, unchanged } from '../common/errors';
 import type { EditPreview, ProposedFile } from '../protocol/edits';
 import type { Effect } from '../protocol/effects';
 import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
 import type { FileWrite } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';
-import { applyProposal, storedText, type EditHost } from './apply';
+import { applyProposal, inScratch, storedText, type EditHost } from './apply';
 import { elisionConcern } from './elision';
 import type { Miss } from './match';
 import { describeMiss, firstLines, unifiedDiff } from './quote';
@@ -55,6 +55,9 @@ async function proposeWrites(
   const writes = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
   if (!writes.length)
     throw new Refusal('no_change', 'The text is already so, line endings aside. Nothing was changed.');
+  const places = writes.flatMap(({ path, from = path }) => [path, from].map((each) => inScratch(host, [{ path: each }])));
+  if (new Set(places).size > 1)
+    throw unchanged('invalid_arguments', 'One call cannot change both the scratch folder and the workspace.');
   await host.workspace.check(writes);
   await host.redactor.refresh();
   const described = writes.map((write) => describe(host, write));
@@ -106,10 +109,12 @@ function describe(host: EditHost, { path, from, before, after }: FileWrite): { f
 }
 
 function prepared(host: EditHost, call: CallScope, preview: EditPreview, notes: readonly string[]): PreparedCall {
+  // The scratch folder holds nothing of the user's, so there is nothing to approve, review or undo.
+  const scratch = inScratch(host, preview.files);
   return {
     title: titleOf(host, preview.files),
-    preview,
-    effects: preview.files.flatMap((file) => effectsOf(host, file)),
+    preview: scratch ? { kind: 'text', text: '', diff: preview.diff } : preview,
+    effects: scratch ? [] : preview.files.flatMap((file) => effectsOf(host, file)),
     run: ({ allowance }) => applyProposal(host, call, preview.files, allowance, notes),
   };
 }

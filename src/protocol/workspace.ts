@@ -45,6 +45,22 @@ export interface StandIns {
   covers(path: string): boolean;
 }
 
+/** The folder that commands have as their temporary one. It is made when first needed. */
+export interface ScratchFolder {
+  /** Its real path, once it has been made. */
+  made(): string | undefined;
+  make(): string;
+}
+
+/** The scratch folder under the names that commands know it by: its real path and, on Linux, `/tmp`. */
+export interface ScratchPlace {
+  holds(path: string): boolean;
+  /** Follows the links in a path that it holds. Throws a `Refusal` for one that leads out. */
+  resolve(path: string): string;
+  /** Where this process finds a path that it holds. */
+  onDisk(path: string): string;
+}
+
 /** How tools reach files. Every path is real and absolute, as `resolvePath` returns it. */
 export interface Workspace {
   /** `undefined` when nothing is there. */
@@ -63,6 +79,8 @@ export interface Workspace {
   /** These two are for files that are not those of the disk, and give `undefined` while they are. */
   standIns?(tops: readonly string[]): Promise<StandIns | undefined>;
   realPath?(path: string): string | undefined;
+  /** Present where the other methods take paths in the scratch folder too. Such a path must not be opened directly. */
+  scratch?: ScratchPlace;
 }
 
 /** The user's own files, as opposed to a staging layer over them. Only the writer calls these two, in an editor. */

@@ -45,7 +45,7 @@ function conformObject(reading: Reading, shape: Shape, pairs: [string, unknown][
       continue;
     }
     const property = shape.property(name);
-    if (ABSENT.includes(given) && !property.takes(given) && !shape.requires(name)) continue;
+    if (ABSENT.includes(given) && !property.allows(given) && !shape.requires(name)) continue;
     const value = conformValue(reading, property, given, `${at}${name}.`);
     if (result.has(name) && !isDeepStrictEqual(result.get(name), value))
       throw invalid(`${at}${name} is given twice, under different names and with different values.`);

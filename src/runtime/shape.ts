@@ -34,6 +34,12 @@ export class Shape {
     return this.unbounded || types.includes(typeOf(value)) || (Number.isInteger(value) && types.includes('integer'));
   }
 
+  /** The same, and among its choices if it has any. */
+  allows(value: unknown): boolean {
+    const choices = typeof value === 'string' ? this.choices() : [];
+    return this.takes(value) && (!choices.length || choices.includes(value));
+  }
+
   /** The values that the schema lists, if it takes no other text. */
   choices(): unknown[] {
     const free = this.parts.some((part) => typesOf(part).includes('string') && !listed(part).length);

@@ -5,7 +5,9 @@ import { messageOf, Refusal } from '../common/errors';
 import type { Check } from '../protocol/doctor';
 import type { Environment } from '../protocol/environment';
 import type { Mounted, OverlayLayer } from '../protocol/overlay';
+import type { ScratchFolder } from '../protocol/workspace';
 import { workspaceHome } from '../store/home';
+import { describeInterpreter, interpreter } from './interpreter';
 import { Job, type JobLabel } from './job';
 import { userEnvironment, type UserEnvironment } from './login-shell';
 import { JobOutput } from './output';
@@ -13,7 +15,7 @@ import type { Launch } from './process-tree';
 import type { Access, Surroundings } from './sandbox/profile';
 import { openSandbox, type Sandbox } from './sandbox/sandbox';
 import { makeScratch, type Scratch } from './scratch';
-import { commandVariables, findProgram, searchPath, type Variables } from './variables';
+import { commandVariables, searchPath, type Variables } from './variables';
 
 export interface ShellParts extends Environment, Surroundings {
   /** Real paths that the user's rules keep from being read. */
@@ -35,6 +37,11 @@ export interface Order extends JobLabel {
 export interface Shell {
   /** Whether there is a sandbox, from a real launch. One that failed is tried again. Never rejects. */
   status(): Promise<Check>;
+  /** Whether a sandbox is known to be missing. It launches nothing, and so is false until one has been tried. */
+  lacksSandbox(): boolean;
+  /** The shell that runs commands, with its version. Never rejects. */
+  describe(): Promise<string>;
+  readonly scratch: ScratchFolder;
   /** The user's login environment, unfiltered. */
   environment(): Promise<Variables>;
   /** The `PATH` of commands, and why it may lack the profile's folders, as a sentence. */
@@ -59,6 +66,8 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
   const starting = new Set<Promise<unknown>>();
   const running = new Set<Job>();
   let login: Promise<UserEnvironment> | undefined;
+  let described: Promise<string> | undefined;
+  let lacksSandbox = !['linux', 'darwin'].includes(process.platform);
   let parts: { scratch: Scratch; sandbox: Sandbox } | undefined;
 
   // A command line that the user typed already has their shell's environment.
@@ -105,12 +114,17 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
   return {
     async status() {
       try {
-        return await open().sandbox.status();
+        const check = await open().sandbox.status();
+        lacksSandbox = !check.ok;
+        return check;
       } catch (error) {
         const detail = `Commands cannot run: ${messageOf(error)}`;
         return { name: 'sandbox', ok: false, detail, remedy: 'Point TMPDIR at a folder that you can write to.' };
       }
     },
+    lacksSandbox: () => lacksSandbox,
+    describe: () => (described ??= describeInterpreter(inherited)),
+    scratch: { made: () => parts?.scratch.temp, make: () => (parts ?? open()).scratch.temp },
     environment: variables,
     describePath: async () =>
       `PATH is ${searchPath(await variables()).join(path.delimiter)}. ${(await user()).problem ?? ''}`.trim(),
@@ -134,18 +148,4 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
       await parts?.scratch.remove();
     },
   };
-}
-
-/** Always bash or PowerShell, whatever the user's own shell is, since the classifier judged the command as that. */
-function interpreter(command: string, env: Variables): Pick<Launch, 'file' | 'args'> {
-  if (process.platform === 'win32') {
-    const script = `[Console]::OutputEncoding = [Text.Encoding]::UTF8\n${command}\nif (-not $?) { exit $(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 }) }`;
-    const file = findProgram('pwsh.exe', searchPath(env)) ?? findProgram('powershell.exe', searchPath(env));
-    if (!file) throw new Refusal('no_shell', 'Commands run in PowerShell, which is not on PATH.');
-    return { file, args: ['-NoLogo', '-NoProfile', '-NonInteractive', '-Command', script] };
-  }
-  const file = findProgram('bash', ['/bin', '/usr/bin', ...searchPath(env)]);
-  if (!file) throw new Refusal('no_shell', 'Commands run in bash, which is not installed.');
-  // With a socket as its input, bash takes itself for a remote shell and would read ~/.bashrc.
-  return { file, args: ['--norc', '-c', '--', command, 'bash'] };
 }

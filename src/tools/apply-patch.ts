@@ -10,6 +10,7 @@ import { checkSeen } from '../edits/seen';
 import type { CallScope, Tool } from '../protocol/tool';
 import type { FileWrite } from '../protocol/workspace';
 import { linesOf } from '../versions/endings';
+import { modelPath } from '../workspace/model-path';
 import { displayPath, realPath, resolvePath } from '../workspace/paths';
 
 export function applyPatch(host: EditHost): Tool {
@@ -18,11 +19,13 @@ export function applyPatch(host: EditHost): Tool {
     description:
       'Applies a unified diff or a "*** Begin Patch" patch, to all its files or none. For several changes at once, and to delete or rename files.',
     sideEffect: 'write',
-    args: z.object({ patch: z.string() }),
+    args: z.object({ patch: z.string(), cwd: z.string().optional() }),
     restore: restoreProposal(host),
-    prepare: ({ patch }, call) =>
+    prepare: ({ patch, cwd }, call) =>
       propose(host, call, async (read) => {
-        const parts = parsePatch(patch);
+        const within = (name?: string): string | undefined =>
+          cwd && name && !nodePath.isAbsolute(name) ? nodePath.join(cwd, name) : name;
+        const parts = parsePatch(patch).map((part) => ({ ...part, from: within(part.from), to: within(part.to) }));
         const writes = new Map<string, FileWrite>();
         for (const part of parts) await addPart({ host, call, read, writes }, part);
         const notes = parts.some(({ setsMode }) => setsMode) ? ['The file modes in the patch were not applied.'] : [];
@@ -40,9 +43,10 @@ interface Progress {
 
 /** A patch may name a file more than once. Each part then builds on the one before. */
 async function addPart({ host, call, read, writes }: Progress, part: FilePatch): Promise<void> {
-  const [from, to] = [part.from, part.to].map((name) =>
-    name ? resolvePath(host.roots, name, host.workspace) : undefined,
-  );
+  const from = part.from ? await modelPath(host, part.from) : undefined;
+  // A new name is taken as it is written: the rename may be there to get rid of an odd character.
+  const renamed = part.to && part.from ? resolvePath(host.roots, part.to, host.workspace) : undefined;
+  const to = part.to === part.from ? from : (renamed ?? (part.to ? await modelPath(host, part.to) : undefined));
   const path = from ?? to;
   if (path === undefined) throw unchanged('invalid_patch', 'A file in the patch has no name.');
   const name = displayPath(host.roots, path);
@@ -82,9 +86,9 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
 /** The real path of a link is its target, which is not what deleting or moving the link should touch. */
 async function isLink({ roots, workspace }: EditHost, name: string): Promise<boolean> {
   const written = nodePath.resolve(roots[0].path, name);
-  return (
-    (await workspace.kind(nodePath.join(realPath(nodePath.dirname(written)), nodePath.basename(written)))) === 'link'
-  );
+  const folder = nodePath.dirname(written);
+  const real = workspace.scratch?.holds(written) ? workspace.scratch.resolve(folder) : realPath(folder);
+  return (await workspace.kind(nodePath.join(real, nodePath.basename(written)))) === 'link';
 }
 
 function addedText({ hunks }: FilePatch, name: string): string {

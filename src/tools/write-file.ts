@@ -6,7 +6,8 @@ import { propose, restoreProposal, revealed } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
 import type { Tool } from '../protocol/tool';
 import { withEndingsOf } from '../versions/endings';
-import { displayPath, resolvePath } from '../workspace/paths';
+import { modelPath } from '../workspace/model-path';
+import { displayPath } from '../workspace/paths';
 
 export function writeFile(host: EditHost): Tool {
   return defineTool({
@@ -18,13 +19,13 @@ export function writeFile(host: EditHost): Tool {
     prepare: (args, call) =>
       propose(host, call, async (read) => {
         if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
-        const path = resolvePath(host.roots, args.path, host.workspace);
+        const path = await modelPath(host, args.path);
         const name = displayPath(host.roots, path);
         if (!(await host.workspace.kind(path)))
           return { writes: [{ path, after: revealed(host, args.content, '', name) }] };
 
         const before = await read(path);
-        checkSeen(call.journal.events, path, name, before);
+        if (!host.workspace.scratch?.holds(path)) checkSeen(call.journal.events, path, name, before);
         // The file keeps its own BOM and line endings, whatever the model wrote.
         const content = revealed(host, args.content.replace(/^\uFEFF/, ''), before, name);
         return { writes: [{ path, before, after: withEndingsOf(before, content) }] };

@@ -73,7 +73,7 @@ function isMissing(error: unknown): boolean {
   return codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
 }
 
-function refusalFor(error: unknown, name: string): unknown {
+export function refusalFor(error: unknown, name: string): unknown {
   if (isMissing(error)) return new Refusal('not_found', `${name} does not exist.`);
   const denied = codeOf(error) === 'EACCES' || codeOf(error) === 'EPERM';
   return denied ? new Refusal('no_permission', `The system denies access to ${name}.`) : error;

@@ -1,7 +1,7 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { codeOf, Refusal } from '../common/errors';
+import { attempt, codeOf, Refusal } from '../common/errors';
 import type { Root, Workspace } from '../protocol/workspace';
 
 const MAX_PATH_LENGTH = 4096;
@@ -41,17 +41,19 @@ export function expandHome(text: string): string {
 /**
  * The real, absolute path that a model's `input` names, whether or not it exists. Throws a `Refusal` unless it lies
  * in the workspace. Relative paths start from the first folder, as commands do. With `files`, the links are those
- * of that workspace.
+ * of that workspace, and the path may lie in its scratch folder.
  */
 export function resolvePath(
   roots: readonly [Root, ...Root[]],
   input: string,
-  files?: Pick<Workspace, 'realPath'>,
+  files?: Pick<Workspace, 'realPath' | 'scratch'>,
 ): string {
   if (input.length > MAX_PATH_LENGTH)
     throw new Refusal('invalid_path', `The path is over ${MAX_PATH_LENGTH} characters.`);
   if (input.includes('\0')) throw new Refusal('invalid_path', 'The path contains a NUL character.');
   const written = path.resolve(roots[0].path, input);
+  if (files?.scratch?.holds(written) && !rootOf(roots, attempt(() => realPath(written)) ?? written))
+    return files.scratch.resolve(written);
   const real = files?.realPath?.(written) ?? realPath(written);
   if (rootOf(roots, real)) return real;
   const how = rootOf(roots, written) ? 'is a link that leads' : 'is';

@@ -1,0 +1,74 @@
+// What the model cannot know of its surroundings. Each fact is a section of its own, so a change is a short message
+// after the cached history.
+import type { Extra } from '../context/sections';
+import { lastEvent } from '../common/events';
+import { shorten } from '../common/text';
+import type { Host } from '../host/host';
+import type { Mode } from '../protocol/decision';
+import type { Scope } from '../protocol/scope';
+import { readGit } from '../workspace/git';
+
+/** The request waits for git. In a repository too large for this, the model is told only the branch. */
+const GIT_TIMEOUT_MS = 1500;
+
+const MODES: Record<Mode, string> = {
+  'read-only': 'files cannot be changed, and only commands that read can run',
+  review: 'the user approves edits, and commands other than reads and builds',
+  auto: 'the user approves only commands that destroy or use the network',
+  staged: 'the user reviews the changes afterwards',
+};
+const JOBS = 'A background job runs until it is stopped or Belay closes.';
+const LOOPBACK =
+  process.platform === 'linux'
+    ? "Sandboxed commands have a loopback of their own: they reach each other's servers, but not the user's, and the user's browser cannot reach theirs."
+    : "Sandboxed commands use the machine's loopback.";
+
+export interface Surroundings {
+  sections(): Promise<Extra[]>;
+  /** Changes when a fact does that cannot wait for the next turn. */
+  revision: () => string;
+}
+
+export function surroundings(host: Pick<Host, 'roots' | 'trusted' | 'shell'>, scope: () => Scope): Surroundings {
+  const { shell } = host;
+  let git: { turn?: number; text: Promise<string | undefined> } | undefined;
+
+  async function commands(): Promise<string> {
+    const confined = !shell.lacksSandbox();
+    const scratch = confined && process.platform === 'linux' ? '/tmp' : shell.scratch.make();
+    return [
+      `Shell: ${await shell.describe()}. ${confined ? LOOPBACK : 'There is no sandbox, so each command needs approval.'} ${JOBS}`,
+      `Scratch folder: ${scratch}. It is private, shared by commands and file tools, and emptied when Belay closes.`,
+    ].join('\n');
+  }
+
+  return {
+    revision: () => `${scope().mode()} ${shell.lacksSandbox()}`,
+    async sections() {
+      const { journal, mode } = scope();
+      const turn = lastEvent(journal.events, 'turn_started')?.turn;
+      if (host.trusted() && (!git || git.turn !== turn)) git = { turn, text: gitState(host.roots[0].path) };
+      const facts = {
+        Commands: host.trusted() ? await commands() : undefined,
+        Date: `Date: ${new Date().toLocaleDateString('sv')}.`,
+        Mode: `Mode: ${mode()} (${MODES[mode()]}).`,
+        Git: await git?.text,
+      };
+      return Object.entries(facts).flatMap(([source, text]) =>
+        text === undefined ? [] : [{ id: source.toLowerCase(), source, text }],
+      );
+    },
+  };
+}
+
+/** `undefined` outside a repository, and without git. */
+async function gitState(cwd: string): Promise<string | undefined> {
+  const git = (...args: string[]): Promise<string | undefined> =>
+    readGit({ cwd, timeout: GIT_TIMEOUT_MS }, ...args).catch(() => undefined);
+  const status = await git('status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=dirty');
+  const branch = status === undefined ? await git('branch', '--show-current') : /^# branch\.head (.*)/m.exec(status)?.[1];
+  if (branch === undefined) return undefined;
+  const where = ['', '(detached)'].includes(branch.trim()) ? 'detached HEAD' : `branch ${shorten(branch.trim(), 100)}`;
+  const changes = status === undefined ? '' : `, ${/^[^#\n]/m.test(status) ? 'with' : 'no'} uncommitted changes when the turn began`;
+  return `Git: ${where}${changes}.`;
+}

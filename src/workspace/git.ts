@@ -1,0 +1,39 @@
+// Asks git about a repository, outside the sandbox. A repository's own configuration can name programs for git to run,
+// so each way to one is turned off.
+import { execFile } from 'node:child_process';
+import path from 'node:path';
+import { promisify } from 'node:util';
+
+const MAX_OUTPUT = 64 * 1024 * 1024;
+
+export interface GitCall {
+  cwd: string;
+  timeout: number;
+}
+
+/** Rejects as `execFile` does. `args` must be of a command that only reads. */
+export async function readGit(call: GitCall, ...args: string[]): Promise<string> {
+  // Comparing a file with the index runs its filter. The user's own filters, such as that of LFS, stay.
+  const listing = await run(call, [], ['config', '--null', '--name-only', '--show-scope', '--list']);
+  const filters = Array.from(listing.matchAll(/(?:local|worktree)\0(filter\.[^\0]*)\.\w+\0/g), ([, name]) => name);
+  const off = filters.flatMap((name) => ['clean', 'process', 'required'].map((key) => [`${name ?? ''}.${key}`, '']));
+  return run(call, off, args);
+}
+
+async function run({ cwd, timeout }: GitCall, settings: string[][], args: string[]): Promise<string> {
+  const all = [['core.quotePath', 'false'], ...settings];
+  const env: NodeJS.ProcessEnv = { ...process.env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' };
+  // Added to those of the user's environment, which may hold `safe.directory`.
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  env.GIT_CONFIG_COUNT = String(first + all.length);
+  all.forEach(([key, value], index) => {
+    env[`GIT_CONFIG_KEY_${first + index}`] = key;
+    env[`GIT_CONFIG_VALUE_${first + index}`] = value;
+  });
+  const words = ['-C', cwd, '-c', 'core.fsmonitor=', '--no-optional-locks', '--literal-pathspecs', ...args];
+  // Windows would look for the program in its working folder first.
+  const options = { cwd: path.parse(cwd).root, env, timeout, maxBuffer: MAX_OUTPUT, windowsHide: true };
+  const running = promisify(execFile)('git', words, options);
+  running.child.stdin?.destroy();
+  return (await running).stdout;
+}
