@@ -47,7 +47,7 @@ export class ConversationFiles {
       list: async (folder) => (await at(folder)).list(folder),
       readText: async (path) => (await at(path)).readText(path),
       check: async (writes) => (this.inScratch(writes) ? scratch : await now()).check(writes),
-      standIns: async (tops) => (await now()).standIns?.(tops),
+      standIns: async (tops, ignoredToo) => (await now()).standIns?.(tops, ignoredToo),
       unsaved: () => loaded().unsaved(),
       realPath: (path) => loaded().realPath?.(path),
       watchProblems: (paths) => loaded().watchProblems?.(paths) ?? (() => Promise.resolve([])),

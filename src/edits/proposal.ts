@@ -7,6 +7,7 @@ import type { FileWrite } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';
 import { applyProposal, inScratch, storedText, type EditHost } from './apply';
 import { elisionConcern } from './elision';
+import { withCopiedValues } from './fixtures';
 import type { Miss } from './match';
 import { describeMiss, firstLines, unifiedDiff } from './quote';
 
@@ -52,7 +53,8 @@ async function proposeWrites(
   call: CallScope,
   { writes: wanted, notes = [] }: Wish,
 ): Promise<PreparedCall> {
-  const writes = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
+  const changing = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
+  const writes = await Promise.all(changing.map((write) => withCopiedValues(host, call.journal.events, write)));
   if (!writes.length)
     throw new Refusal('no_change', 'The text is already so, line endings aside. Nothing was changed.');
   const places = writes.flatMap(({ path, from = path }) => [path, from].map((each) => inScratch(host, [{ path: each }])));
@@ -76,30 +78,20 @@ export function restoreProposal(host: EditHost): NonNullable<Tool['restore']> {
   };
 }
 
-/** Text from the model, with the secrets of `source` where the model saw placeholders. */
-export function revealed({ redactor }: EditHost, text: string, source: string, name: string): string {
-  const real = redactor.reveal(text, source);
-  if (!redactor.hasPlaceholder(real)) return real;
-  const literal = (line: string): boolean => !redactor.hasPlaceholder(line) || source.includes(line.trim());
-  if (real.split('\n').every(literal)) return real;
-  const message = `The text has a placeholder for a masked secret that ${name} does not hold, so its value cannot be written there. Nothing was changed.`;
-  throw new Refusal('masked_secret', message);
-}
-
 /** `subject` names what was looked for in `text`. */
 export function missRefusal(host: EditHost, subject: string, miss: Miss, name: string, text: string): Refusal {
   const code = miss.kind === 'missing' ? 'no_match' : 'ambiguous_match';
   return new Refusal(code, `${subject} ${describeMiss(miss, name, host.redactor.redact(text).text)}`);
 }
 
-function describe(host: EditHost, { path, from, before, after }: FileWrite): { file: ProposedFile; lines: string[] } {
+function describe(host: EditHost, { path, from, before, after, concern }: FileWrite & Pick<ProposedFile, 'concern'>): { file: ProposedFile; lines: string[] } {
   const name = displayPath(host.roots, path);
   const masked = (text = ''): string => host.redactor.redact(text).text;
   const { lines, added, removed } = unifiedDiff(masked(before), masked(after));
   const change = before === undefined ? 'create' : after === undefined ? 'delete' : from ? 'rename' : 'modify';
   const store = (text?: string): string | undefined => (text === undefined ? undefined : host.snapshots.put(text));
   return {
-    file: { path, name, change, from, before: store(before), after: store(after), added, removed },
+    file: { path, name, change, from, before: store(before), after: store(after), added, removed, concern },
     lines: [
       `--- ${change === 'create' ? '/dev/null' : `a/${displayPath(host.roots, from ?? path)}`}`,
       `+++ ${change === 'delete' ? '/dev/null' : `b/${name}`}`,
@@ -127,7 +119,8 @@ function titleOf({ roots }: EditHost, files: readonly ProposedFile[]): string {
 
 function effectsOf(host: EditHost, file: ProposedFile): Effect[] {
   const [before, after] = [storedText(host, file.before), storedText(host, file.after)];
-  const concern = before === undefined || after === undefined ? undefined : elisionConcern(file.name, before, after);
+  const elided = before === undefined || after === undefined ? undefined : elisionConcern(file.name, before, after);
+  const concern = file.concern ?? elided;
   const effect: Effect = { kind: 'edit', path: file.path, ...(concern && { concern }) };
   return file.from ? [{ kind: 'edit', path: file.from }, effect] : [effect];
 }

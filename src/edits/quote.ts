@@ -1,4 +1,5 @@
 // Parts of files, as shown to the model and on cards. Callers mask a whole text first: a cut secret is not recognised.
+import { hiddenDifference } from '../common/lookalikes';
 import { plural, shorten } from '../common/text';
 import { linesOf } from '../versions/endings';
 import { diffLines, type Hunk } from '../versions/hunks';
@@ -24,8 +25,13 @@ export function describeMiss(miss: Miss, name: string, text: string): string {
   }
   const outcome = `is not in ${name}. Nothing was changed.`;
   if (miss.near === undefined) return `${outcome} No line is like it.`;
-  const near = numbered(Math.max(0, miss.near - 2), miss.near + miss.length + 2);
-  return `${outcome} The nearest lines are:\n${firstLines(near, MAX_NEAR_LINES)}`;
+  const near = numbered(Math.max(0, miss.near - 2), miss.near + miss.wanted.length + 2);
+  const [hidden = ''] = miss.wanted.slice(0, MAX_NEAR_LINES).flatMap((written, index) => {
+    const at = (miss.near ?? 0) + index;
+    const difference = hiddenDifference(written, lines[at] ?? '');
+    return difference ? [` Line ${at + 1} looks the same, but ${difference}.`] : [];
+  });
+  return `${outcome}${hidden} The nearest lines are:\n${firstLines(near, MAX_NEAR_LINES)}`;
 }
 
 /** A text's lines as `diff` counts them: no empty one for a final newline, and a mark on a last line without one. */

@@ -27,8 +27,9 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
   const mode = situation.mode !== 'staged' ? situation.mode : effect.staged ? 'auto' : 'review';
   if (risk.class === 'forbidden') return deny('forbidden', `${risk.reason} No mode allows that.`);
   const verdict = MODES[risk.class][mode];
+  const folders = foldersOf(situation.roots[0].path, risk.parts);
   const restriction = strictest([
-    ...risk.parts.flatMap((part) => [commandRule(situation, part), ...pathLimits(situation, part)]),
+    ...risk.parts.flatMap((part, index) => [commandRule(situation, part), ...pathLimits(situation, part, folders[index] ?? [])]),
     verdict === 'deny' ? deny('mode', `${risk.reason} Only commands that read can run in read-only mode.`) : undefined,
     sandboxed ? undefined : ask('unsandboxed', 'The command would run without a sandbox.'),
   ]);
@@ -49,8 +50,19 @@ function commandRule({ rules }: Situation, { words }: CommandPart): Judgement | 
   return rule && ruleDecision(rule);
 }
 
+/** For each part, where its relative paths may start: where each `cd` before it leads or, after a subshell, the root. */
+function foldersOf(root: string, parts: readonly CommandPart[]): string[][] {
+  let current = root;
+  return parts.map(({ words }) => {
+    const folders = [...new Set([root, current])];
+    const target = words.find((word, at) => at > 0 && !word.startsWith('-'));
+    if (/^(cd|pushd|popd|set-location)$/i.test(words[0] ?? '')) current = target ? path.resolve(current, target) : root;
+    return folders;
+  });
+}
+
 /** What path rules and pins say about the files that a part names. The sandbox protects all other files. */
-function pathLimits({ roots, rules, guards }: Situation, part: CommandPart): Judgement[] {
+function pathLimits({ roots, rules, guards }: Situation, part: CommandPart, folders: readonly string[]): Judgement[] {
   const writes = part.class !== 'read' && part.class !== 'build';
   const limits = rules.filter(
     ({ verdict, subject }) => verdict !== 'allow' && (subject === 'path' || (writes && subject === 'edit')),
@@ -59,7 +71,7 @@ function pathLimits({ roots, rules, guards }: Situation, part: CommandPart): Jud
   const redirect = part.words[0] === '>';
   const named = part.words
     .slice(1)
-    .map((word) => ({ word, target: path.resolve(roots[0].path, word) }))
+    .flatMap((word) => folders.map((folder) => ({ word, target: path.resolve(folder, word) })))
     .filter(({ target }) => redirect || existsSync(target));
   const byRule = limits.flatMap((rule) => {
     const matches = pathMatcher(roots, rule);

@@ -17,6 +17,7 @@ import { findFramed, findTokens } from './secrets/tokens';
 import { findPatterns, readPatterns } from './secrets/user-patterns';
 
 const Enabled = z.boolean();
+const BY_SURROUNDINGS = ['password', 'named-secret', 'url-password'];
 const WITHHELD = '[Withheld: a pattern in belay.redaction.patterns took too long on this text.]';
 
 interface Parts extends Pick<Environment, 'home' | 'roots' | 'settings'> {
@@ -53,6 +54,21 @@ export function createRedactor({ home, roots, settings, workspace }: Parts): Red
   }
   const readChanged = secretFiles(roots, learn);
 
+  function reveal(text: string, source: string, may: (secret: string, rule: string) => boolean): string {
+    if (!hasPlaceholder(text)) return text;
+    const secrets = piecesOf(source, find(source) ?? [])
+      .map(({ start, end, rule }) => ({ secret: source.slice(start, end), rule }))
+      .filter(({ secret, rule }) => may(secret, rule));
+    const byPlaceholder = new Map(secrets.map(({ secret }) => [placeholderOf(secret), secret]));
+    return text.replace(PLACEHOLDER, (placeholder) => byPlaceholder.get(placeholder) ?? placeholder);
+  }
+
+  /** Masked only for its name or its place, made up by a person, and needing no escape in any quotes. */
+  function isOrdinary(secret: string, rule: string): boolean {
+    const simple = /^[^\s"'`\\]{1,40}$/.test(secret) && !looksGenerated(secret);
+    return simple && BY_SURROUNDINGS.includes(rule) && !known.find(secret).length;
+  }
+
   return {
     async refresh() {
       configuration = configure();
@@ -74,12 +90,8 @@ export function createRedactor({ home, roots, settings, workspace }: Parts): Red
       }
       return { text: masked + text.slice(at), redactions };
     },
-    reveal(text, source) {
-      if (!hasPlaceholder(text)) return text;
-      const secrets = piecesOf(source, find(source) ?? []).map(({ start, end }) => source.slice(start, end));
-      const byPlaceholder = new Map(secrets.map((secret) => [placeholderOf(secret), secret]));
-      return text.replace(PLACEHOLDER, (placeholder) => byPlaceholder.get(placeholder) ?? placeholder);
-    },
+    reveal: (text, source) => reveal(text, source, () => true),
+    revealOrdinary: (text, source) => (isEnvFile(source.name) ? text : reveal(text, source.text, isOrdinary)),
     hasPlaceholder,
   };
 }

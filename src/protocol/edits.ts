@@ -14,6 +14,8 @@ export const ProposedFile = z.object({
   after: z.string().optional(),
   added: z.number(),
   removed: z.number(),
+  /** Why the user must see this change in every mode, where its text does not show that. */
+  concern: z.string().optional(),
 });
 export type ProposedFile = z.infer<typeof ProposedFile>;
 

@@ -24,5 +24,7 @@ export interface Redactor {
   redact(text: string): { text: string; redactions: Redactions };
   /** Puts back the secrets that `source`, a file's own text, holds. Any other placeholder stays as it is. */
   reveal(text: string, source: string): string;
+  /** The same for copying to another file: only simple passwords are put back, and none from a file of secrets. */
+  revealOrdinary(text: string, source: { name: string; text: string }): string;
   hasPlaceholder(text: string): boolean;
 }

@@ -77,7 +77,7 @@ export interface Workspace {
   /** Notes the problems that there are now. The function gives those that have appeared since in these files. */
   watchProblems?(paths: readonly string[]): () => Promise<Problem[]>;
   /** These two are for files that are not those of the disk, and give `undefined` while they are. */
-  standIns?(tops: readonly string[]): Promise<StandIns | undefined>;
+  standIns?(tops: readonly string[], ignoredToo?: boolean): Promise<StandIns | undefined>;
   realPath?(path: string): string | undefined;
   /** Present where the other methods take paths in the scratch folder too. Such a path must not be opened directly. */
   scratch?: ScratchPlace;

@@ -15,7 +15,7 @@ import type { Launch } from './process-tree';
 import type { Access, Surroundings } from './sandbox/profile';
 import { openSandbox, type Sandbox } from './sandbox/sandbox';
 import { makeScratch, type Scratch } from './scratch';
-import { commandVariables, searchPath, type Variables } from './variables';
+import { commandVariables, searchPath, withheldNames, type Variables } from './variables';
 
 export interface ShellParts extends Environment, Surroundings {
   /** Real paths that the user's rules keep from being read. */
@@ -46,6 +46,8 @@ export interface Shell {
   environment(): Promise<Variables>;
   /** The `PATH` of commands, and why it may lack the profile's folders, as a sentence. */
   describePath(): Promise<string>;
+  /** The names of the user's variables that commands do not get as they are, since they look like credentials. */
+  withheld(): Promise<string[]>;
   /** The caller closes the job's output. */
   start(order: Order): Promise<Job>;
   /** Of all conversations, oldest first. */
@@ -128,6 +130,10 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
     environment: variables,
     describePath: async () =>
       `PATH is ${searchPath(await variables()).join(path.delimiter)}. ${(await user()).problem ?? ''}`.trim(),
+    async withheld() {
+      const given = overrides();
+      return withheldNames((await user()).variables).filter((name) => !(name in given));
+    },
     start(order) {
       const started = start(order);
       starting.add(started);

@@ -7,6 +7,11 @@ export type Variables = Record<string, string>;
 const SECRET_NAME =
   /(^|_)(KEYS?|PASS|PAT|AUTH|COOKIE|DSN)($|_)|_PWD$|APIKEY|TOKEN($|_)|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL/i;
 const HARMLESS_NAME = /^(GIT_CONFIG_KEY_\d+|SSH_AUTH_SOCK|COREPACK_INTEGRITY_KEYS)$/;
+/** A `KEY` that is no credential, such as `SORT_KEY`, as long as its value is a plain word too. */
+const KEY_OF_DATA =
+  /(^|_)(SORT(ING)?|ORDER|GROUP|PRIMARY|FOREIGN|PARTITION|SHARD|RANGE|ROW|COLUMN|INDEX|LOOKUP|JOIN|CACHE|ROUTING|PROJECT|HOT|SHORTCUT|LEADER|PREFIX)_KEYS?$|(^|_)KEY_(NAME|FIELD|COLUMN|PREFIX|TYPE|SIZE|FORMAT)$/i;
+/** No credential has such a value, whatever its name. */
+const SWITCH = /^(true|false|yes|no|on|off|none|\d{0,3})$/i;
 const URL_PASSWORD = /(:\/\/)[^/@\s]*:[^/@\s]+@/g;
 /** These belong to the editor's own processes; its askpass helper would hand out the user's git credentials. */
 const HOST_ONLY = /^(VSCODE_|ELECTRON_|BELAY_|CODE_SERVER_|NODE_CHANNEL_|(GIT|SSH)_ASKPASS$|(OLD)?PWD$|_$)/;
@@ -33,18 +38,26 @@ const UNATTENDED: Variables = {
   TERM: 'dumb',
 };
 
-/** Drops each variable that is named like a credential, and the password of each URL. */
-function withoutSecrets(variables: Variables): Variables {
-  return Object.fromEntries(
-    Object.entries(variables)
-      .filter(([name]) => HARMLESS_NAME.test(name) || !SECRET_NAME.test(name))
-      .map(([name, value]) => [name, value.replace(URL_PASSWORD, '$1')]),
-  );
+function isCredential([name, value]: [string, string]): boolean {
+  if (HARMLESS_NAME.test(name) || SWITCH.test(value)) return false;
+  const isDataKey = KEY_OF_DATA.test(name) && /^[\w.,:/ -]{0,32}$/.test(value);
+  return SECRET_NAME.test(isDataKey ? name.replace(KEY_OF_DATA, '') : name);
 }
 
+/** Without each variable that is named like a credential, and without the password of each URL. */
 export function commandVariables(user: Variables): Variables {
-  const own = Object.entries(withoutSecrets(user)).filter(([name]) => !HOST_ONLY.test(name));
+  const own = Object.entries(user)
+    .filter((variable) => !isCredential(variable) && !HOST_ONLY.test(variable[0]))
+    .map(([name, value]) => [name, value.replace(URL_PASSWORD, '$1')] as const);
   return { ...Object.fromEntries(own), ...UNATTENDED };
+}
+
+/** The names of the user's variables that commands get in part or not at all, because of a credential. */
+export function withheldNames(user: Variables): string[] {
+  return Object.entries(user)
+    .filter(([name]) => !HOST_ONLY.test(name))
+    .filter(([name, value]) => isCredential([name, value]) || value.search(URL_PASSWORD) >= 0)
+    .map(([name]) => name);
 }
 
 /** The absolute folders of `PATH`. */

@@ -103,13 +103,13 @@ export function ignoreTest(parts: LayerParts): (file: string, top?: string) => b
  * What a search from `tops` must read in place of the disk. As with any ignored folder, it enters an output only if it
  * starts there.
  */
-export async function standIns(parts: LayerParts, tops: readonly string[]): Promise<StandIns> {
+export async function standIns(parts: LayerParts, tops: readonly string[], ignoredToo = false): Promise<StandIns> {
   const { layer, versions } = parts;
   const ignored = ignoreTest(parts);
   const files = new Map<string, string>();
   const unsaved = versions.workspace.unsaved();
   for (const target of new Set([...layer.entries.keys(), ...unsaved.keys()])) {
-    if (!tops.some((top) => isInside(top, target) && !ignored(target, top))) continue;
+    if (!tops.some((top) => isInside(top, target) && (ignoredToo || !ignored(target, top)))) continue;
     const found = find(parts, target);
     const version =
       found.in === 'real' ? await versions.current(target, unsaved) : found.in === 'layer' ? found.version : undefined;

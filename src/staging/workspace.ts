@@ -7,7 +7,7 @@ import { isFile, isFolder, type Version } from '../versions/version';
 import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile } from '../workspace/check-write';
 import { kindOf } from '../workspace/disk';
 import type { Decoded } from '../workspace/encoding';
-import { displayPath, realPath } from '../workspace/paths';
+import { isInside, displayPath, realPath } from '../workspace/paths';
 import { rebaseEntry, stageFolders } from './rebase';
 import { sourceOf } from './renames';
 import type { LayerSync } from './sync';
@@ -126,7 +126,12 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
     unsaved: () => new Map(),
     // The editor's diagnostics describe the user's files, and say nothing about staged ones.
     watchProblems: () => () => Promise.resolve([]),
-    standIns: (tops) => sync.read(() => withOutputsShown(tops, () => standIns(sync, tops))),
+    standIns: (tops, ignoredToo) =>
+      sync.read(() => {
+        const outputs = ignoredToo ? [...layer.outputs.keys()] : [];
+        const starts = [...tops, ...outputs.filter((output) => tops.some((top) => isInside(top, output)))];
+        return withOutputsShown(starts, () => standIns(sync, starts, ignoredToo));
+      }),
     list: (folder) => sync.queue(() => withOutputsShown([folder], () => list(folder))),
     readText: (target) =>
       // While a job runs, its writes are staged first. Otherwise only this file needs to be brought up to date.

@@ -5,7 +5,7 @@ import { unchanged } from '../common/errors';
 import type { EditHost } from '../edits/apply';
 import { patchText } from '../edits/patch';
 import { parsePatch, type FilePatch, type PatchHunk } from '../edits/patch-parser';
-import { missRefusal, propose, restoreProposal, revealed, type Read } from '../edits/proposal';
+import { missRefusal, propose, restoreProposal, type Read } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
 import type { CallScope, Tool } from '../protocol/tool';
 import type { FileWrite } from '../protocol/workspace';
@@ -61,7 +61,7 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
   if (from === undefined || (!exists && from === to && onlyAdds)) {
     if (exists) throw unchanged('already_exists', `The patch adds ${name}, which already exists.`);
     if (earlier?.before !== undefined) checkSeen(call.journal.events, path, name, earlier.before);
-    writes.set(path, { ...earlier, path, after: revealed(host, addedText(part, name), earlier?.before ?? '', name) });
+    writes.set(path, { ...earlier, path, after: host.redactor.reveal(addedText(part, name), earlier?.before ?? '') });
     return;
   }
   if (from !== to && (await isLink(host, part.from ?? '')))
@@ -70,7 +70,7 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
 
   const text = earlier?.after ?? (await read(path));
   const write = earlier ?? { path, before: text };
-  const hunks = part.hunks.map((hunk) => revealHunk(host, hunk, text, name));
+  const hunks = part.hunks.map((hunk) => revealHunk(host, hunk, text));
   const result = patchText(text, hunks);
   if (result.kind === 'miss')
     throw missRefusal(host, `The old text of hunk ${result.hunk + 1}`, result.miss, name, text);
@@ -100,16 +100,14 @@ function addedText({ hunks }: FilePatch, name: string): string {
 }
 
 /** Runs of lines are revealed together, since one secret can span several. */
-function revealHunk(host: EditHost, hunk: PatchHunk, source: string, name: string): PatchHunk {
+function revealHunk(host: EditHost, hunk: PatchHunk, source: string): PatchHunk {
   const runs: { mark: ' ' | '-' | '+'; texts: string[] }[] = [];
   for (const { mark, text } of hunk.lines) {
     if (runs.at(-1)?.mark !== mark) runs.push({ mark, texts: [] });
     runs.at(-1)?.texts.push(text);
   }
   const lines = runs.flatMap(({ mark, texts }) => {
-    const run = `${texts.join('\n')}\n`;
-    const real = mark === '+' ? revealed(host, run, source, name) : host.redactor.reveal(run, source);
-    return linesOf(real)
+    return linesOf(host.redactor.reveal(`${texts.join('\n')}\n`, source))
       .slice(0, -1)
       .map((text) => ({ mark, text }));
   });

@@ -1,5 +1,6 @@
 // What the model is told of a job: its output, how it ended, and what the sandbox did.
 import { addRedactions, failure, success, withRedactions } from '../common/results';
+import { listNames } from '../common/text';
 import type { CommandRisk } from '../protocol/command';
 import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
@@ -24,7 +25,7 @@ interface Ran {
 }
 
 export async function commandResult(
-  host: { shell: Pick<Shell, 'describePath'>; redactor: Redactor },
+  host: { shell: Pick<Shell, 'describePath' | 'withheld'>; redactor: Redactor },
   job: Job,
   { risk, access, seconds }: Ran,
 ): Promise<ToolResult> {
@@ -40,6 +41,7 @@ export async function commandResult(
     ...notesOf(job),
     denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : '',
     access?.views && exitCode !== 0 && /EXDEV|cross-device link/i.test(text) ? FOLDER_RENAME : '',
+    withheldNote(await host.shell.withheld(), exitCode === 0 ? label.command : `${label.command}\n${text}`),
     exitCode === 127 ? await host.shell.describePath() : '',
   ];
   const sandbox = access ? `${access.workspace}${access.git ? '+git' : ''}` : 'none';
@@ -53,6 +55,13 @@ export async function commandResult(
     result = failed('timeout', `The command passed its limit of ${seconds} s, and all its processes were ended.`);
   else result = failed('interrupted', `${stateOf(job)} It may have had some of its effects.`);
   return withRedactions(result, redactions);
+}
+
+function withheldNote(withheld: readonly string[], mentions: string): string {
+  const words = new Set(withheld.length ? mentions.match(/\w+/g) : []);
+  const names = withheld.filter((name) => words.has(name));
+  if (!names.length) return '';
+  return `The user's environment has ${listNames(names)}, which Belay keeps from commands as a credential. The user can pass it in belay.commands.env.`;
 }
 
 export function stateOf({ ending, alive, label }: Job): string {

@@ -2,10 +2,12 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
-import { missRefusal, propose, restoreProposal, revealed } from '../edits/proposal';
-import { replaceText } from '../edits/replace';
+import { missRefusal, propose, restoreProposal } from '../edits/proposal';
+import { replaceText, type Replacement } from '../edits/replace';
+import { inFilesSpelling, type TextChange } from '../edits/twin-text';
 import type { Tool } from '../protocol/tool';
-import { displayPath, resolvePath } from '../workspace/paths';
+import { modelPath } from '../workspace/model-path';
+import { displayPath } from '../workspace/paths';
 
 export function editFile(host: EditHost): Tool {
   return defineTool({
@@ -22,18 +24,23 @@ export function editFile(host: EditHost): Tool {
     restore: restoreProposal(host),
     prepare: (args, call) =>
       propose(host, call, async (read) => {
-        const path = resolvePath(host.roots, args.path, host.workspace);
+        const path = await modelPath(host, args.path);
         const name = displayPath(host.roots, path);
         const before = await read(path);
-        const fresh = revealed(host, args.new_text, before, name);
+        const fresh = host.redactor.reveal(args.new_text, before);
         if (!args.old_text) {
           if (before) throw new Refusal('invalid_arguments', `old_text is empty, and ${name} is not.`);
           return { writes: [{ path, before, after: fresh }] };
         }
-        const result = replaceText(before, host.redactor.reveal(args.old_text, before), fresh, args.replace_all);
+        const written = { old: host.redactor.reveal(args.old_text, before), fresh };
+        const replace = (change: TextChange): Replacement => replaceText(before, change.old, change.fresh, args.replace_all);
+        const asWritten = replace(written);
+        const twin = asWritten.kind === 'missing' ? inFilesSpelling(before, written) : undefined;
+        const result = twin ? replace(twin) : asWritten;
         if (result.kind !== 'replaced') throw missRefusal(host, 'old_text', result, name, before);
         const notes = [
           ...(result.count > 1 ? [`old_text matched ${result.count} places.`] : []),
+          ...(twin ? [`old_text matched apart from characters that look the same. The file's own were kept.`] : []),
           ...(result.exact
             ? []
             : ["old_text matched apart from whitespace. new_text was given the file's indentation."]),

@@ -7,7 +7,8 @@ import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { sha256 } from '../store/files';
-import { displayPath, resolvePath } from '../workspace/paths';
+import { modelPath } from '../workspace/model-path';
+import { displayPath } from '../workspace/paths';
 
 const DEFAULT_LINES = 2000;
 const MAX_CHARACTERS = 100_000;
@@ -28,8 +29,8 @@ export function readFile(host: VisibleFiles): Tool {
       'For a known path; not for finding where something is (search_code).',
     sideEffect: 'read',
     args: Args,
-    prepare({ path, ...range }) {
-      const target = resolvePath(host.roots, path, host.workspace);
+    async prepare({ path, ...range }) {
+      const target = await modelPath(host, path);
       return {
         title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],
@@ -42,7 +43,8 @@ export function readFile(host: VisibleFiles): Tool {
 export async function readPath(host: VisibleFiles, target: string, range: Range): Promise<ToolResult> {
   const name = displayPath(host.roots, target);
   const kind = await host.workspace.kind(target);
-  if (kind === undefined) return failure('not_found', `${name} does not exist.`);
+  const inScratch = host.workspace.scratch?.holds(target);
+  if (kind === undefined) return failure('not_found', `${name} does not exist${inScratch ? " in the scratch folder, which is not the machine's own" : ''}.`);
   if (kind === 'other') return failure('not_a_file', `${name} is a device, pipe or socket.`);
   return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
 }

@@ -30,7 +30,7 @@ const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
 const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 
 export interface CommandParts extends Environment {
-  shell: Pick<Shell, 'status' | 'describePath'>;
+  shell: Pick<Shell, 'status' | 'describePath' | 'withheld'>;
   jobs: Jobs;
   workspace: Workspace;
   classifier: Classifier;

@@ -1,58 +1,109 @@
+import os from 'node:os';
 import path from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
-import { Refusal } from '../common/errors';
 import { failure, success } from '../common/results';
-import { sliceText } from '../common/text';
+import { holdsCredentials, isBelays } from '../policy/protected';
 import type { Environment } from '../protocol/environment';
 import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
-import { displayPath, isInside, outermost, resolvePath, rootOf } from '../workspace/paths';
-import { listFiles, searchFiles, searchText, type Area, type Hit, type Search } from '../workspace/search';
+import { IgnoreRules } from '../staging/ignored';
+import { modelPath } from '../workspace/model-path';
+import { displayPath, foldersAbove, isInside, outermost, rootOf } from '../workspace/paths';
+import { listFiles, type Area, type Search } from '../workspace/search';
+import { findLines, type Found } from './search-lines';
 
-const MAX_LINES = 200;
 const MAX_LISTED = 500;
-const LINE_WIDTH = 300;
+const SKIPPED = ' Ignored files were skipped; include_ignored searches them.';
 
-type SearchHost = VisibleFiles & Pick<Environment, 'assets'>;
+type SearchHost = VisibleFiles & Pick<Environment, 'assets' | 'home'>;
+
+const Args = z.object({
+  pattern: z.string().max(4000),
+  path: z.string().optional().describe('File or folder'),
+  glob: z.string().max(1000).optional().describe('Such as *.ts or src/**/*.py'),
+  context: z.int().min(0).optional().describe('Lines around each match'),
+  include_ignored: z.boolean().optional(),
+});
+type Args = z.infer<typeof Args>;
 
 export function searchCode(host: SearchHost): Tool {
   return defineTool({
     id: 'search_code',
     description:
-      'Finds lines by regular expression (ripgrep, smart case), skipping ignored files. ' +
-      'With an empty pattern, lists files. For locating code; not for reading it (read_file).',
+      'Finds lines by regular expression (ripgrep, smart case), skipping ignored files unless path names them. ' +
+      'With an empty pattern, lists files.',
     sideEffect: 'read',
-    args: z.object({
-      pattern: z.string().max(4000),
-      path: z.string().optional().describe('File or folder'),
-      glob: z.string().max(1000).optional().describe('Such as *.ts or src/**/*.py'),
-    }),
-    prepare({ pattern, path: within, glob }, { signal }) {
-      const paths = within
-        ? [resolvePath(host.roots, within, host.workspace)]
-        : outermost(host.roots.map((root) => root.path));
+    args: Args,
+    async prepare(args, { signal }) {
+      const { pattern, path: within, glob } = args;
+      const paths = within ? [await modelPath(host, within)] : outermost(host.roots.map((root) => root.path));
       const where = [glob, within].filter(Boolean).join(' in ');
       return {
         title: pattern ? `Search for ${pattern}${where && ` in ${where}`}` : `List ${where || 'files'}`,
         effects: paths.map((folder) => ({ kind: 'read', path: folder })),
-        async run() {
-          for (const target of paths) {
-            const kind = await host.workspace.kind(target);
-            if (kind === undefined) return failure('not_found', `${within ?? target} does not exist.`);
-            if (kind === 'other') return failure('not_a_file', `${within ?? target} is a device, pipe or socket.`);
-          }
-          const search = { assets: host.assets, signal };
-          const wanted = globFilter(host, paths, glob);
-          const standIns = await host.workspace.standIns?.(paths);
-          const area = { paths, standIns, includes: (file: string) => wanted(file) && !host.hidden(file) };
-          return pattern ? findLines(host, search, pattern, area) : findFiles(host, search, area);
-        },
+        run: () => run(host, { assets: host.assets, signal }, paths, args),
       };
     },
   });
+}
+
+async function run(host: SearchHost, search: Search, paths: readonly string[], args: Args): Promise<ToolResult> {
+  const { pattern, path: within, glob, context = 0 } = args;
+  let namesFolder = false;
+  for (const target of paths) {
+    const kind = await host.workspace.kind(target);
+    if (kind === undefined) return failure('not_found', `${within ?? target} does not exist.`);
+    if (kind === 'other') return failure('not_a_file', `${within ?? target} is a device, pipe or socket.`);
+    namesFolder ||= kind === 'folder';
+  }
+  const ignoredToo = Boolean(args.include_ignored) || paths.some((top) => namesIgnored(host, top, glob));
+  const area = await areaOf(host, paths, glob, ignoredToo);
+  const { lines, count, whole } = await (pattern
+    ? findLines(host, search, area, { pattern, context })
+    : findFiles(host, search, area));
+  const what = pattern ? 'matching lines' : 'files';
+  if (!count && whole) {
+    const skipped = namesFolder && !area.ignoredToo;
+    return success(`[No ${what}.${skipped ? SKIPPED : ''}]`, { kind: 'search', matches: 0 });
+  }
+  const note = whole ? [] : [`[Stopped after ${count} ${what}; the search is incomplete.]`];
+  return success([...lines, ...note].join('\n'), { kind: 'search', matches: count });
+}
+
+async function areaOf(
+  host: SearchHost,
+  paths: readonly string[],
+  glob: string | undefined,
+  ignoredToo: boolean,
+): Promise<Area> {
+  const { workspace } = host;
+  const wanted = globFilter(host, paths, glob);
+  // Policy has judged the searched path, and would ask about these or deny them if they were named.
+  const guarded = (file: string): boolean =>
+    isBelays(host, file) || (holdsCredentials(file) && !paths.some(holdsCredentials));
+  const inHome = paths.some((top) => isInside(top, host.home) || isInside(top, os.homedir()));
+  const includes = (file: string): boolean => wanted(file) && !host.hidden(file) && !(inHome && guarded(file));
+  const [first] = paths;
+  if (first !== undefined && workspace.scratch?.holds(first)) {
+    const onDisk = workspace.scratch.onDisk(first);
+    const nameOf = (file: string): string => path.join(first, path.relative(onDisk, file));
+    return { paths: [onDisk], nameOf, includes, ignoredToo: true };
+  }
+  return { paths, includes, ignoredToo, standIns: await workspace.standIns?.(paths, ignoredToo) };
+}
+
+/** Whether the searched path, or the folder that the glob begins with, is one whose files are all ignored. */
+function namesIgnored({ roots }: SearchHost, top: string, glob = ''): boolean {
+  const { base, negated } = picomatch.scan(glob);
+  const folder = negated ? top : path.resolve(top, base);
+  if (!rootOf(roots, folder)) return false;
+  const rules = new IgnoreRules(roots);
+  const folders = [folder, ...foldersAbove(folder)].filter((each) => rootOf(roots, each) && !rules.isTop(each));
+  // A rule such as `gen/*` ignores whatever the folder may hold, and not the folder.
+  return folders.some((each) => rules.matches(each, true) || rules.matches(path.join(each, 'any name'), false));
 }
 
 /** ripgrep's own `--glob` would override the ignore files. The glob may start at the workspace or at the searched path. */
@@ -68,63 +119,8 @@ function globFilter({ roots }: SearchHost, paths: readonly string[], glob: strin
   };
 }
 
-async function findFiles({ roots }: SearchHost, search: Search, area: Area): Promise<ToolResult> {
+async function findFiles({ roots }: SearchHost, search: Search, area: Area): Promise<Found> {
   const { files, whole } = await listFiles(search, area);
-  const names = files.slice(0, MAX_LISTED).map((file) => displayPath(roots, file));
-  return report(names, files.length > names.length || !whole, 'files');
-}
-
-async function findLines(host: SearchHost, search: Search, pattern: string, area: Area): Promise<ToolResult> {
-  const { hits, whole } = await searchFiles(search, pattern, area);
-  for (const file of await unsavedIn(host, search, area)) hits.set(file, []);
-  await host.redactor.refresh();
-  const lines: string[] = [];
-  for (const file of [...hits.keys()].sort()) {
-    if (lines.length > MAX_LINES) break;
-    const name = displayPath(host.roots, file);
-    const seen = await asRead(host, search, pattern, file, hits.get(file) ?? []);
-    lines.push(...seen.map((hit) => `${name}:${hit.line}:${excerpt(hit)}`));
-  }
-  return report(lines.slice(0, MAX_LINES), lines.length > MAX_LINES || !whole, 'matching lines');
-}
-
-async function unsavedIn({ workspace }: SearchHost, search: Search, area: Area): Promise<string[]> {
-  const unsaved = workspace.unsaved();
-  if (!unsaved.size) return [];
-  return (await listFiles(search, { ...area, includes: (file) => unsaved.has(file) && area.includes(file) })).files;
-}
-
-/**
- * The hits in the file as `read_file` would show it: unsaved, decoded and redacted. Searching the redacted text also
- * keeps a pattern from spelling out a secret by whether it matches.
- */
-async function asRead(
-  { workspace, redactor }: SearchHost,
-  search: Search,
-  pattern: string,
-  file: string,
-  hits: Hit[],
-): Promise<Hit[]> {
-  let read;
-  try {
-    read = await workspace.readText(file);
-  } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return hits.map((hit) => ({ ...hit, text: redactor.redact(hit.text).text }));
-  }
-  const { text } = redactor.redact(read.text);
-  const differs = read.unsaved || text !== read.text || hits.some((hit) => hit.text.includes('\uFFFD'));
-  return differs ? searchText(search, pattern, text) : hits;
-}
-
-function excerpt({ text, column }: Hit): string {
-  if (text.length <= LINE_WIDTH) return text;
-  const start = Math.max(0, Buffer.from(text).toString('utf8', 0, column).length - LINE_WIDTH / 3);
-  const end = start + LINE_WIDTH;
-  return `${start > 0 ? '…' : ''}${sliceText(text, start, end)}${end < text.length ? '…' : ''}`;
-}
-
-function report(lines: string[], partial: boolean, what: string): ToolResult {
-  const note = partial ? [`[Stopped after ${lines.length} ${what}; the search is incomplete.]`] : [];
-  return success([...lines, ...note].join('\n') || `[No ${what}.]`, { kind: 'search', matches: lines.length });
+  const lines = files.slice(0, MAX_LISTED).map((file) => displayPath(roots, file));
+  return { lines, count: lines.length, whole: whole && files.length === lines.length };
 }

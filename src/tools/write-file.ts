@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
-import { propose, restoreProposal, revealed } from '../edits/proposal';
+import { propose, restoreProposal } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
 import type { Tool } from '../protocol/tool';
 import { withEndingsOf } from '../versions/endings';
@@ -22,12 +22,12 @@ export function writeFile(host: EditHost): Tool {
         const path = await modelPath(host, args.path);
         const name = displayPath(host.roots, path);
         if (!(await host.workspace.kind(path)))
-          return { writes: [{ path, after: revealed(host, args.content, '', name) }] };
+          return { writes: [{ path, after: args.content }] };
 
         const before = await read(path);
         if (!host.workspace.scratch?.holds(path)) checkSeen(call.journal.events, path, name, before);
         // The file keeps its own BOM and line endings, whatever the model wrote.
-        const content = revealed(host, args.content.replace(/^\uFEFF/, ''), before, name);
+        const content = host.redactor.reveal(args.content.replace(/^\uFEFF/, ''), before);
         return { writes: [{ path, before, after: withEndingsOf(before, content) }] };
       }),
   });

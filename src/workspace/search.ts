@@ -30,6 +30,9 @@ export interface Area {
   paths: readonly string[];
   includes: (file: string) => boolean;
   standIns?: StandIns;
+  ignoredToo?: boolean;
+  /** The name that a file found under `paths` goes by, where that is another. */
+  nameOf?: (file: string) => string;
 }
 
 const Data = z.object({ text: z.string().optional(), bytes: z.string().optional() });
@@ -44,10 +47,11 @@ const Match = z.object({
 
 export async function listFiles(
   search: Search,
-  { paths, includes, standIns }: Area,
+  { paths, includes, standIns, ignoredToo, nameOf = (file) => file }: Area,
 ): Promise<{ files: string[]; whole: boolean }> {
   const files = [...(standIns?.files.keys() ?? [])].filter(includes);
-  const whole = await ripgrep(search, [...WALK_FLAGS, '--files', '--null', '--', ...paths], '\0', (file) => {
+  const whole = await ripgrep(search, [...walk(ignoredToo), '--files', '--null', '--', ...paths], '\0', (found) => {
+    const file = nameOf(found);
     if (includes(file) && !standIns?.covers(file)) files.push(file);
     return files.length < MAX_FILES;
   });
@@ -57,12 +61,12 @@ export async function listFiles(
 export async function searchFiles(
   search: Search,
   pattern: string,
-  { paths, includes, standIns }: Area,
+  { paths, includes, standIns, ignoredToo, nameOf = (file) => file }: Area,
 ): Promise<{ hits: Map<string, Hit[]>; whole: boolean }> {
   const hits = new Map<string, Hit[]>();
   let count = 0;
   const searchIn = (targets: readonly string[], namesOf: (file: string) => readonly string[]): Promise<boolean> =>
-    ripgrep(search, [...WALK_FLAGS, '--max-filesize', '20M', ...matching(pattern), ...targets], '\n', (record) => {
+    ripgrep(search, [...walk(ignoredToo), '--max-filesize', '20M', ...matching(pattern), ...targets], '\n', (record) => {
       const match = parseMatch(record);
       if (!match) return true;
       for (const name of namesOf(match.file)) {
@@ -81,8 +85,12 @@ export async function searchFiles(
   for (const files = [...standsFor.keys()]; whole && files.length;) {
     whole = await searchIn(files.splice(0, FILES_AT_ONCE), (file) => standsFor.get(file) ?? []);
   }
-  whole &&= await searchIn(paths, (file) => (includes(file) && !standIns?.covers(file) ? [file] : []));
+  whole &&= await searchIn(paths, (found) => [nameOf(found)].filter((file) => includes(file) && !standIns?.covers(file)));
   return { hits, whole };
+}
+
+function walk(ignoredToo = false): string[] {
+  return [...WALK_FLAGS, ...(ignoredToo ? ['--no-ignore'] : [])];
 }
 
 /** ripgrep skips such a file in a walk, but not when it is named. With a BOM it is UTF-16. */

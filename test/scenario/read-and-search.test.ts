@@ -142,3 +142,35 @@ describe('search_code', () => {
     assert.deepEqual(found.split('\n').sort(), [`../${path.basename(second)}/b.ts:1:needle`, 'a.ts:1:needle']);
   });
 });
+
+describe('search_code, beyond the matching lines', () => {
+  it('shows the lines around each match once, masked', async () => {
+    const files = { a: 'x1\r\n2\r\nx3\r\n4\r\n5\r\n6\r\nx7\r\n', b: 'password = "hunter2hunter"\nx\n' };
+    const [result] = await results('search_code', { files }, { pattern: 'x', context: 1 });
+    assert.equal(
+      result.replace(/\[REDACTED:\w+]/, '*'),
+      'a:1:x1\na-2-2\na:3:x3\na-4-4\n--\na-6-6\na:7:x7\n--\nb-1-password = "*"\nb:2:x',
+    );
+  });
+
+  it('enters ignored folders when they are named or asked for, and says when it has not', async () => {
+    const files = { '.gitignore': 'gen/*\n!gen/keep\nlib\ndist\n', 'gen/a': 'x', 'lib/p/dist/a': 'x', 'src/dist/a': 'x' };
+    const searches = [{ path: 'gen' }, { path: 'lib/p' }, { glob: 'gen/**' }, { include_ignored: true }, { path: 'src' }, {}];
+    const skipped = '[No matching lines. Ignored files were skipped; include_ignored searches them.]';
+    assert.deepEqual(await results('search_code', { files }, ...searches.map((args) => ({ pattern: '^x', ...args }))), [
+      ...['gen/a:1:x', 'lib/p/dist/a:1:x', 'gen/a:1:x', 'gen/a:1:x\nlib/p/dist/a:1:x\nsrc/dist/a:1:x'],
+      ...[skipped, skipped],
+    ]);
+  });
+
+  it('finds what a staged command has built', async () => {
+    const replies = [
+      [call('run_command', { command: 'mkdir dist; echo x > dist/a' })],
+      [call('search_code', { pattern: '^x', include_ignored: true })],
+      'Done.',
+    ];
+    const run = await scenario({ files: { '.gitignore': 'dist\n' }, mode: 'staged', replies });
+    await run.send('go');
+    assert.equal(run.model.results()[1], 'dist/a:1:x');
+  });
+});

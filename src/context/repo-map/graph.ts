@@ -1,6 +1,7 @@
 // Which source files matter to a task: those that it names, and those that they and many others depend on.
 import { breathe } from '../../common/async';
 import { byIdentity } from '../../common/collections';
+import { isTest, TEST_NAME } from '../../common/test-files';
 import { bareName, hashName, type FileFacts } from './facts';
 import { group, resolveImports, withoutExtension } from './imports';
 
@@ -8,7 +9,6 @@ const DAMPING = 0.7;
 const ROUNDS = 12;
 /** A name that more files define says nothing about which is meant. */
 const MAX_DEFINERS = 3;
-const TEST_NAME = /^test_|[._-](?:test|spec)s?$|(?<=[a-z])Tests?$/;
 
 /** `name` is the path as shown to people. */
 export interface Source extends FileFacts {
@@ -28,10 +28,6 @@ export interface Focus {
   terms: readonly string[];
   /** The files that the conversation has read. */
   touched: readonly string[];
-}
-
-export function isTest(name: string): boolean {
-  return /(?:^|\/)(?:tests?|__tests__|spec|testdata|fixtures)\//.test(name) || TEST_NAME.test(stemOf(name));
 }
 
 function stemOf(name: string): string {

@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../common/json';
 import { sliceText } from '../../common/text';
+import { isTest } from '../../common/test-files';
 import { cut } from '../digest/select';
-import { isTest } from './graph';
 
 const ENTRY =
   /(?:^|\/)(?:(?:main|index|app|server|cli|extension)\.(?:[cm]?[jt]sx?|py|go|rs|c|cc|cpp)|__main__\.py|manage\.py|lib\.rs|Program\.cs|(?:Main|\w*Application)\.java)$/;

@@ -1,0 +1,53 @@
+// A model sees a test's dummy password masked, and copies the placeholder into a new test. This puts the value there.
+import path from 'node:path';
+import { Refusal } from '../common/errors';
+import { standing } from '../common/events';
+import { isTest } from '../common/test-files';
+import type { Logged } from '../protocol/events';
+import type { FileWrite } from '../protocol/workspace';
+import { displayPath } from '../workspace/paths';
+import type { EditHost } from './apply';
+
+/** The latest files read that are looked at. */
+const MAX_SOURCES = 30;
+
+/**
+ * The write with each placeholder that its own file could not reveal replaced by the value in a file that the model has
+ * read. `concern` is set when that file is no test, so that the user decides. Throws a `Refusal` for a value that may
+ * be a real key, which is never copied.
+ */
+export async function withCopiedValues(
+  host: EditHost,
+  events: readonly Logged[],
+  write: FileWrite,
+): Promise<FileWrite & { concern?: string }> {
+  const { redactor, roots, workspace } = host;
+  const { before = '' } = write;
+  const isOpen = (text: string): boolean =>
+    redactor.hasPlaceholder(text) &&
+    text.split('\n').some((line) => redactor.hasPlaceholder(line) && !before.includes(line.trim()));
+  let { after } = write;
+  if (after === undefined || !isOpen(after)) return write;
+
+  const name = displayPath(roots, write.path);
+  let concern: string | undefined;
+  for (const source of filesRead(events).slice(0, MAX_SOURCES)) {
+    const text = (await workspace.readText(source).catch(() => undefined))?.text ?? '';
+    const copied: string = redactor.revealOrdinary(after, { name: path.basename(source), text });
+    if (copied === after) continue;
+    const from = displayPath(roots, source);
+    if (!isTest(from)) concern = `The change copies a masked password from ${from} to ${name}.`;
+    after = copied;
+    if (!isOpen(after)) return { ...write, after, concern };
+  }
+  const message = `The text has a placeholder for a masked secret that ${name} does not hold. Only a simple password, such as a test's, is copied from another file, and only from one that has been read. Nothing was changed.`;
+  throw new Refusal('masked_secret', message);
+}
+
+/** The latest first. */
+function filesRead(events: readonly Logged[]): string[] {
+  const paths = standing(events).flatMap((event) =>
+    event.type === 'call_finished' && event.result.facts?.kind === 'read' ? [event.result.facts.path] : [],
+  );
+  return [...new Set(paths.reverse())];
+}

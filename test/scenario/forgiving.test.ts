@@ -1,0 +1,141 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { auditOf } from '../../src/store/audit';
+import { testEnvironment } from '../support/environment';
+import { tempFolder } from '../support/folders';
+import { mcpJson, stub, toolNamed } from '../support/mcp';
+import { ALLOW, call, scenario } from '../support/scenario';
+
+async function run(setting, ...steps) {
+  const world = await scenario({ mode: 'auto', ...setting, replies: [...steps.map((step) => [step].flat()), 'Done.'] });
+  await world.host.mcp.settled();
+  assert.equal((await world.send('go')).kind, 'completed');
+  return { ...world, results: world.model.results() };
+}
+const edit = (path, old_text, new_text) => call('edit_file', { path, old_text, new_text });
+
+describe('a call in the words of another host', () => {
+  it('changes the file in its workdir, and is shown as converted', async () => {
+    const patch = '*** Begin Patch\n*** Update File: a\n@@\n-1\n+2\n*** End Patch';
+    const { read, log } = await run(
+      { files: { a: '1\n', 'sub/a': '1\n', "it's here/a": '1\n' } },
+      call('apply_patch', { input: patch, workdir: 'sub' }),
+      call('run_command', { cmd: 'true & echo 3 >> a; wait', workdir: "it's here", description: 'Append' }),
+      call('edit_file', { file_path: 'sub/a', old_string: 2, new_string: '4', replace_all: 'true' }),
+    );
+    assert.deepEqual(['a', 'sub/a', "it's here/a"].map(read), ['1\n', '4\n', '1\n3\n']);
+    const converted = { path: 'sub/a', old_text: '2', new_text: '4', replace_all: true };
+    assert.deepEqual(JSON.parse(auditOf(log.events)[2].arguments), converted);
+  });
+
+  it('is judged in its folder, which must be one of the workspace', async () => {
+    const { results, asked } = await run(
+      { files: { 'sub/key.txt': 'k' }, settings: { 'belay.permissions.deny': ['path:sub/key.txt'] } },
+      ['sub', 'gone', '/usr'].map((cwd) => call('run_command', { command: 'cat key.txt', cwd })),
+    );
+    assert.deepEqual(results.map((result) => /^Error \((\w+)/.exec(result)[1]), ['denied', 'not_a_folder', 'outside_workspace']);
+    assert.deepEqual(asked, []);
+  });
+
+  it('keeps its folder when the user edits the command, and in its receipt', async () => {
+    const answer = ({ preview }) => (preview.command.includes('one') ? { kind: 'revise', command: preview.command.replace('one', 'two') } : ALLOW);
+    const { folder, events } = await run(
+      { files: { 'sub/Makefile': 'test:\n\t@true\n' }, mode: 'review', answer },
+      call('run_command', { command: 'touch one', cwd: 'sub' }),
+      call('run_command', { command: 'make test', cwd: 'sub' }),
+    );
+    assert.deepEqual(fs.readdirSync(path.join(folder, 'sub')).sort(), ['Makefile', 'two']);
+    const [{ command, exitCode, masked }] = events('receipt');
+    assert.deepEqual([command, exitCode, masked], ['cd ./sub && make test', 0, undefined]);
+  });
+
+  it('does nothing when an argument would be dropped, for a server too', async () => {
+    const server = stub({ tools: [toolNamed('get_thing', { n: { type: 'integer' } })] });
+    const { results, read } = await run(
+      { files: { a: '1', ...mcpJson({ s: server.entry }) }, options: { 'trust-workspace': true } },
+      call('edit_file', { path: 'a', old_text: '1', new_text: '2', dry_run: true }),
+      call('mcp__s__get_thing', { n: '2' }),
+      call('mcp__s__get_thing', { n: 2, limit: 1 }),
+    );
+    assert.match(results[0], /edit_file has no argument "dry_run"\. It takes: path, old_text/);
+    assert.equal(results[1], 'get_thing {"n":2}');
+    assert.match(results[2], /no argument "limit"/);
+    assert.equal(read('a'), '1');
+  });
+});
+
+describe('characters that look the same', () => {
+  it("match in an edit, which keeps the file's own", async () => {
+    const { read, results } = await run(
+      { files: { a: 'say("5\u00a0km \u2013 it\u2019s far")\r\n', b: 'cafe\u0301 = 1\n', c: 'x\u00a0y\nx\u202fy\n' } },
+      edit('a', "5 km - it's far", "6 km - it's very far"),
+      edit('b', 'caf\u00e9 = 1', 'caf\u00e9 = 2'),
+      edit('c', 'x y', 'z'),
+    );
+    assert.deepEqual(['a', 'b'].map(read), ['say("6\u00a0km \u2013 it\u2019s very far")\r\n', 'cafe\u0301 = 2\n']);
+    assert.match(results[2], /no_match.* Line 1 looks the same, but has U\+00A0\./);
+  });
+
+  it('are named where they cannot match', async () => {
+    const { results } = await run(
+      { files: { a: 'één\nlet\u200b total = 1;\n', b: 'a\u00a0b\n' } },
+      edit('a', 'let total = 1;', ''),
+      call('apply_patch', { patch: '--- a/b\n+++ b/b\n@@ -1 +1 @@\n-a b\n+c\n' }),
+    );
+    assert.match(results[0], /Line 2 looks the same, but has U\+200B/);
+    assert.match(results[1], /Line 1 looks the same, but has U\+00A0/);
+  });
+
+  it('match in a path, if one name does and it leads nowhere else', async () => {
+    const files = { 'my\u00a0notes/9.41\u202fAM.txt': 'a', 'x\u00a0y': '', 'x\u202fy': '' };
+    const environment = testEnvironment({ files });
+    fs.symlinkSync(path.join(tempFolder({ secret: 's' }), 'secret'), path.join(environment.roots[0].path, 'o\u00a0ut'));
+    const { results, read } = await run(
+      { environment },
+      ['my notes/9.41 AM.txt', 'x y', 'o ut'].map((path) => call('read_file', { path })),
+      call('write_file', { path: 'my notes/new one', content: 'n' }),
+    );
+    assert.equal(results[0], '1\ta');
+    assert.match(results[1], /not_found/);
+    assert.match(results[2], /outside_workspace/);
+    assert.equal(read('my\u00a0notes/new one'), 'n');
+  });
+});
+
+describe('a masked value that the model copies to another file', () => {
+  async function copy(source, line, setting = {}) {
+    const world = await scenario({ mode: 'auto', files: { [source]: `${line}\n` }, ...setting, replies: [[call('read_file', { path: source })], 'Read.'] });
+    await world.send('read');
+    const content = world.model.results()[0].slice(2);
+    assert.match(content, /REDACTED/);
+    world.model.script([call('write_file', { path: 'tests/test_new.py', content })], 'Done.');
+    await world.send('copy');
+    const made = fs.existsSync(path.join(world.folder, 'tests/test_new.py'));
+    return { ...world, result: world.model.results()[1], written: made ? world.read('tests/test_new.py') : undefined };
+  }
+  const LINE = 'login(password="testpass123")';
+
+  it("is written when it is a test's simple password, and stays masked for the model", async () => {
+    const { written, asked, model, log } = await copy('tests/test_login.py', LINE);
+    assert.deepEqual([written, asked], [LINE, []]);
+    assert.ok(!JSON.stringify([model.requests, log.events]).includes('testpass123'));
+  });
+
+  it('needs approval, in every mode, when it comes from another kind of file', async () => {
+    const { written, asked } = await copy('seed.py', LINE, { answer: () => ALLOW });
+    assert.equal(written, LINE);
+    assert.match(asked[0].reason, /copies a masked password from seed\.py to tests\/test_new\.py/);
+  });
+
+  it('is refused when it may be a real key', async () => {
+    for (const [source, line] of [
+      ['tests/test_a.py', 'password = "q8Zr4LmP0xT7vB2nK9sW"'],
+      ['tests/.env', 'DB_PASSWORD=testpass123'],
+    ]) {
+      const { written, result } = await copy(source, line, { answer: () => ALLOW });
+      assert.equal(written, undefined);
+      assert.match(result, /masked_secret/);
+    }
+  });
+});

@@ -1,0 +1,72 @@
+import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { tempFolder } from '../support/folders';
+import { call, scenario } from '../support/scenario';
+
+async function run(setting, ...steps) {
+  const world = await scenario({ ...setting, replies: [...steps.map((step) => [step].flat()), 'Done.'] });
+  assert.equal((await world.send('go')).kind, 'completed');
+  return { ...world, results: world.model.results() };
+}
+const command = (command, more) => call('run_command', { command, ...more });
+const write = (path, content = 'x') => call('write_file', { path, content });
+
+describe('the scratch folder', () => {
+  for (const mode of ['review', 'staged'])
+    it(`is one /tmp for file tools and commands, with no question and nothing to undo, in ${mode} mode`, async () => {
+      const top = `/tmp/${randomUUID()}`;
+      const file = `${top}/deep/repro.txt`;
+      const { results, asked, events, conversation } = await run(
+        { mode },
+        write(file, 'first\n'),
+        write(file, 'one\n'),
+        call('edit_file', { path: file, old_text: 'one', new_text: 'two' }),
+        command('cat repro.txt', { cwd: `${top}/deep` }),
+        call('search_code', { pattern: 'two', path: top }),
+        call('apply_patch', { patch: `*** Begin Patch\n*** Update File: ${file}\n*** Move to: ${top}/moved\n*** End Patch` }),
+        [top, `${top}/moved`, file].map((path) => call('read_file', { path })),
+      );
+      assert.equal(results[0], `Created ${file} (+1 -0).`);
+      assert.deepEqual(results.slice(3, 5), ['two\nExit code 0.', `${file}:1:two`]);
+      assert.deepEqual(results.slice(6, 8), ['deep/\nmoved', '1\ttwo']);
+      assert.match(results[8], /does not exist in the scratch folder/);
+      assert.deepEqual([asked, events('files_changed'), conversation.stage.pending()], [[], [], false]);
+      assert.ok(!fs.existsSync(top));
+    });
+
+  it("is no way to the machine's temporary folder, or through a link to anywhere", async () => {
+    const outside = tempFolder({ secret: 'the secret' });
+    const { results, read } = await run(
+      { mode: 'auto', files: { a: 'mine' } },
+      command(`ln -s ${outside} /tmp/out; ln -s ${outside}/new /tmp/dangling; ln -s "$PWD/a" /tmp/a; ln -s .. /tmp/up`),
+      call('read_file', { path: `${outside}/secret` }),
+      call('search_code', { pattern: 'secret', path: '/tmp' }),
+      ['/tmp/out/secret', '/tmp/up', '/tmp/../etc/hostname'].map((path) => call('read_file', { path })),
+      call('search_code', { pattern: 'secret', path: '/tmp/out' }),
+      ['/tmp/out/new', '/tmp/dangling', '/tmp/a'].map((path) => write(path)),
+    );
+    assert.match(results[1], /not_found|outside_workspace/);
+    assert.equal(results[2], '[No matching lines.]');
+    for (const result of results.slice(3)) assert.match(result, /^Error \(outside_workspace\)/);
+    assert.deepEqual([fs.readdirSync(outside), read('a')], [['secret'], 'mine']);
+  });
+
+  it('refuses a folder that became a link after its path was checked', async () => {
+    const outside = tempFolder({ secret: 'the secret' });
+    const { host } = await scenario();
+    const [secret, fresh] = ['/tmp/swapped/secret', '/tmp/swapped/new'].map((name) => host.scratch.resolve(name));
+    fs.symlinkSync(outside, path.join(host.shell.scratch.make(), 'swapped'));
+    await assert.rejects(host.scratch.readText(secret), /through a link/);
+    await assert.rejects(host.scratch.write([{ path: fresh, after: 'x' }]), /through a link/);
+    assert.deepEqual(fs.readdirSync(outside), ['secret']);
+  });
+
+  it('lends no change in the workspace its freedom from review', async () => {
+    const patch = '*** Begin Patch\n*** Update File: a\n*** Move to: /tmp/a\n*** End Patch';
+    const { results, read } = await run({ files: { a: 'mine' } }, call('apply_patch', { patch }));
+    assert.match(results[0], /cannot change both the scratch folder and the workspace/);
+    assert.equal(read('a'), 'mine');
+  });
+});
