@@ -35,8 +35,8 @@ export function builtinTools(
   { journal, files, jobs, stage, limits }: ToolParts,
 ): { workspace: Tool[]; state: Tool[]; loadSkill: Tool } {
   const { roots, home, assets, settings, trusted, redactor, hidden, snapshots, shell, classifier, language } = host;
-  const reading = { roots, assets, workspace: files.workspace, redactor, hidden };
-  const editing = { ...reading, home, snapshots, commit: files.commit };
+  const reading = { roots, home, assets, workspace: files.workspace, redactor, hidden };
+  const editing = { ...reading, snapshots, commit: files.commit };
   const running = { roots, home, assets, settings, trusted, redactor, shell, classifier, jobs };
   const state = { host: editing, journal };
   const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });

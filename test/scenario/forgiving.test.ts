@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { auditOf } from '../../src/store/audit';
+import { auditTrail } from '../../src/store/audit';
 import { testEnvironment } from '../support/environment';
 import { tempFolder } from '../support/folders';
 import { mcpJson, stub, toolNamed } from '../support/mcp';
@@ -26,12 +26,12 @@ describe('a call in the words of another host', () => {
     );
     assert.deepEqual(['a', 'sub/a', "it's here/a"].map(read), ['1\n', '4\n', '1\n3\n']);
     const converted = { path: 'sub/a', old_text: '2', new_text: '4', replace_all: true };
-    assert.deepEqual(JSON.parse(auditOf(log.events)[2].arguments), converted);
+    assert.deepEqual(JSON.parse(auditTrail(log).entries[2].arguments), converted);
   });
 
   it('is judged in its folder, which must be one of the workspace', async () => {
     const { results, asked } = await run(
-      { files: { 'sub/key.txt': 'k' }, settings: { 'belay.permissions.deny': ['path:sub/key.txt'] } },
+      { files: { 'sub/key.txt': 'k' }, settings: { 'belay.permissions.deny': [{ path: 'sub/key.txt' }] } },
       ['sub', 'gone', '/usr'].map((cwd) => call('run_command', { command: 'cat key.txt', cwd })),
     );
     assert.deepEqual(results.map((result) => /^Error \((\w+)/.exec(result)[1]), ['denied', 'not_a_folder', 'outside_workspace']);
@@ -109,7 +109,7 @@ describe('a masked value that the model copies to another file', () => {
     await world.send('read');
     const content = world.model.results()[0].slice(2);
     assert.match(content, /REDACTED/);
-    world.model.script([call('write_file', { path: 'tests/test_new.py', content })], 'Done.');
+    world.model.script.push([call('write_file', { path: 'tests/test_new.py', content })], 'Done.');
     await world.send('copy');
     const made = fs.existsSync(path.join(world.folder, 'tests/test_new.py'));
     return { ...world, result: world.model.results()[1], written: made ? world.read('tests/test_new.py') : undefined };
