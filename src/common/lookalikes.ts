@@ -22,7 +22,9 @@ export function hiddenDifference(written: string, actual: string): string | unde
   const onlyIn = (text: string, other: string): string[] =>
     Array.from(text).filter((character) => character > '~' && !other.includes(character));
   // A character that looks like itself is another part of the line, unless it is a separate accent.
-  const odd = onlyIn(actual, written).find((character) => look(`.${character}.`) !== `.${character}.` || /\p{M}/u.test(character));
+  const odd = onlyIn(actual, written).find(
+    (character) => look(`.${character}.`) !== `.${character}.` || /\p{M}/u.test(character),
+  );
   const [own] = onlyIn(written, actual);
   return odd ? `has ${codePoint(odd)}` : own && `does not have ${codePoint(own)}`;
 }

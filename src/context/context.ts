@@ -53,7 +53,10 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     const again = turn !== mappedTurn && isUnfinished(history.sections.get('map'));
     mappedTurn = turn;
     const mapping = first || again ? mapSections(host, history, budget) : undefined;
-    const [maps] = await Promise.all([mapping, sections.sync({ history, pins, budget, revision: options.revision?.() })]);
+    const [maps] = await Promise.all([
+      mapping,
+      sections.sync({ history, pins, budget, revision: options.revision?.() }),
+    ]);
     if (maps && (first || !isUnfinished(maps.full))) journal.append({ type: 'section_set', section: maps.full });
     const { tail, summary } = log.advance().view();
     // Providers take a request that ends in a reply as text to be continued, or refuse it.

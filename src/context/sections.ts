@@ -43,7 +43,12 @@ export class Sections {
     if (reread || seen?.history !== history || seen.turn !== now.turn || seen.budget !== now.budget) {
       this.instructions.clear();
       this.pinned.clear();
-    } else if (seen.folders === now.folders && seen.revision === revision && isDeepStrictEqual(seen.pins, [...pins.values()])) return;
+    } else if (
+      seen.folders === now.folders &&
+      seen.revision === revision &&
+      isDeepStrictEqual(seen.pins, [...pins.values()])
+    )
+      return;
 
     const current = { ...now, revision, pins: [...pins.values()] };
     const wanted = await this.wanted(state);

@@ -65,10 +65,19 @@ export function surroundings(host: Pick<Host, 'roots' | 'trusted' | 'shell'>, sc
 async function gitState(cwd: string): Promise<string | undefined> {
   const git = (...args: string[]): Promise<string | undefined> =>
     readGit({ cwd, timeout: GIT_TIMEOUT_MS }, ...args).catch(() => undefined);
-  const status = await git('status', '--porcelain=v2', '--branch', '--no-ahead-behind', '--no-renames', '--ignore-submodules=dirty');
-  const branch = status === undefined ? await git('branch', '--show-current') : /^# branch\.head (.*)/m.exec(status)?.[1];
+  const status = await git(
+    'status',
+    '--porcelain=v2',
+    '--branch',
+    '--no-ahead-behind',
+    '--no-renames',
+    '--ignore-submodules=dirty',
+  );
+  const branch =
+    status === undefined ? await git('branch', '--show-current') : /^# branch\.head (.*)/m.exec(status)?.[1];
   if (branch === undefined) return undefined;
   const where = ['', '(detached)'].includes(branch.trim()) ? 'detached HEAD' : `branch ${shorten(branch.trim(), 100)}`;
-  const changes = status === undefined ? '' : `, ${/^[^#\n]/m.test(status) ? 'with' : 'no'} uncommitted changes when the turn began`;
+  const changes =
+    status === undefined ? '' : `, ${/^[^#\n]/m.test(status) ? 'with' : 'no'} uncommitted changes when the turn began`;
   return `Git: ${where}${changes}.`;
 }

@@ -90,7 +90,8 @@ function nearest(lines: readonly string[], wanted: readonly string[]): number | 
 }
 
 /** Why text has no one place in a file. Lines count from 0. */
-export type Miss = { kind: 'missing'; near: number | undefined; wanted: readonly string[] } | { kind: 'ambiguous'; at: number[] };
+export type Miss =
+  { kind: 'missing'; near: number | undefined; wanted: readonly string[] } | { kind: 'ambiguous'; at: number[] };
 
 export function missing(lines: readonly string[], wanted: readonly string[]): Miss {
   return { kind: 'missing', near: nearest(lines, wanted), wanted };

@@ -57,7 +57,9 @@ async function proposeWrites(
   const writes = await Promise.all(changing.map((write) => withCopiedValues(host, call.journal.events, write)));
   if (!writes.length)
     throw new Refusal('no_change', 'The text is already so, line endings aside. Nothing was changed.');
-  const places = writes.flatMap(({ path, from = path }) => [path, from].map((each) => inScratch(host, [{ path: each }])));
+  const places = writes.flatMap(({ path, from = path }) =>
+    [path, from].map((each) => inScratch(host, [{ path: each }])),
+  );
   if (new Set(places).size > 1)
     throw unchanged('invalid_arguments', 'One call cannot change both the scratch folder and the workspace.');
   await host.workspace.check(writes);
@@ -84,7 +86,10 @@ export function missRefusal(host: EditHost, subject: string, miss: Miss, name: s
   return new Refusal(code, `${subject} ${describeMiss(miss, name, host.redactor.redact(text).text)}`);
 }
 
-function describe(host: EditHost, { path, from, before, after, concern }: FileWrite & Pick<ProposedFile, 'concern'>): { file: ProposedFile; lines: string[] } {
+function describe(
+  host: EditHost,
+  { path, from, before, after, concern }: FileWrite & Pick<ProposedFile, 'concern'>,
+): { file: ProposedFile; lines: string[] } {
   const name = displayPath(host.roots, path);
   const masked = (text = ''): string => host.redactor.redact(text).text;
   const { lines, added, removed } = unifiedDiff(masked(before), masked(after));

@@ -14,14 +14,14 @@ export function createClassifier(
   dialect: Dialect = process.platform === 'win32' ? 'powershell' : 'bash',
 ): Classifier {
   return {
-    async classify(command, cwd) {
+    async classify(command, cwd, scratch) {
       // A command that was not examined could do anything. It counts as destructive, since auto mode allows `unknown`.
       const unseen = (reason: string): CommandRisk =>
         riskOf([{ words: [], class: 'destructive', opaque: true, reason }]);
       if (command.length > MAX_LENGTH) return unseen('The command is over 131,072 characters, too long to judge.');
       try {
         const { examine } = await import('./commands/examine');
-        return riskOf(await examine(command, { assets, dialect, cwd, nesting: 0 }));
+        return riskOf(await examine(command, { assets, dialect, cwd, nesting: 0, scratch }));
       } catch (error) {
         return unseen(`Belay could not judge the command: ${messageOf(error)}.`);
       }

@@ -29,7 +29,10 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
   const verdict = MODES[risk.class][mode];
   const folders = foldersOf(situation.roots[0].path, risk.parts);
   const restriction = strictest([
-    ...risk.parts.flatMap((part, index) => [commandRule(situation, part), ...pathLimits(situation, part, folders[index] ?? [])]),
+    ...risk.parts.flatMap((part, index) => [
+      commandRule(situation, part),
+      ...pathLimits(situation, part, folders[index] ?? []),
+    ]),
     verdict === 'deny' ? deny('mode', `${risk.reason} Only commands that read can run in read-only mode.`) : undefined,
     sandboxed ? undefined : ask('unsandboxed', 'The command would run without a sandbox.'),
   ]);

@@ -30,6 +30,9 @@ export const CommandRisk = z.object({
 export type CommandRisk = z.infer<typeof CommandRisk>;
 
 export interface Classifier {
-  /** Runs nothing. Never throws: what it cannot understand is at least `unknown`. */
-  classify(command: string, cwd: string): Promise<CommandRisk>;
+  /**
+   * Runs nothing. Never throws: what it cannot understand is at least `unknown`. `scratch` tells the paths
+   * that the command may change freely.
+   */
+  classify(command: string, cwd: string, scratch?: (path: string) => boolean): Promise<CommandRisk>;
 }

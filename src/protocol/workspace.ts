@@ -54,7 +54,7 @@ export interface ScratchFolder {
 
 /** The scratch folder under the names that commands know it by: its real path and, on Linux, `/tmp`. */
 export interface ScratchPlace {
-  holds(path: string): boolean;
+  holds: (path: string) => boolean;
   /** Follows the links in a path that it holds. Throws a `Refusal` for one that leads out. */
   resolve(path: string): string;
   /** Where this process finds a path that it holds. */

@@ -80,7 +80,8 @@ function readingsOf({ exactNumbers }: Reading, value: unknown): unknown[] {
   }
   const parsed = parseJson(/^(true|false)$/i.test(value) ? value.toLowerCase() : value);
   const lossy = typeof parsed === 'number' && !(Math.abs(parsed) <= Number.MAX_SAFE_INTEGER);
-  const meant = parsed === undefined || parsed === null || lossy || deeperThan(parsed, MAX_ARGUMENT_DEPTH) ? [] : [parsed];
+  const meant =
+    parsed === undefined || parsed === null || lossy || deeperThan(parsed, MAX_ARGUMENT_DEPTH) ? [] : [parsed];
   // Text that begins like a list, or could be several items, is not taken for a list of one.
   return [...meant, ...(/^\s*\[|[,\n]/.test(value) ? [] : [[value]])];
 }

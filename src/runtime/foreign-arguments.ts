@@ -42,8 +42,12 @@ const TRANSLATIONS: Partial<Record<string, Record<string, Translation>>> = {
     // Some hosts count it in seconds, and some in milliseconds.
     timeout(value) {
       const time = whole(value);
-      if (time === undefined || time < 1000 || time > MAX_TIMEOUT_S) return inSeconds(time, time && time >= 1000 ? 1000 : 1);
-      throw new Refusal('invalid_arguments', `timeout ${time} may be seconds or milliseconds. timeout_s is in seconds.`);
+      if (time === undefined || time < 1000 || time > MAX_TIMEOUT_S)
+        return inSeconds(time, time && time >= 1000 ? 1000 : 1);
+      throw new Refusal(
+        'invalid_arguments',
+        `timeout ${time} may be seconds or milliseconds. timeout_s is in seconds.`,
+      );
     },
     command(value) {
       const [shell, flags, script, ...rest] = Array.isArray(value) ? (value as unknown[]) : [];

@@ -33,7 +33,8 @@ export function editFile(host: EditHost): Tool {
           return { writes: [{ path, before, after: fresh }] };
         }
         const written = { old: host.redactor.reveal(args.old_text, before), fresh };
-        const replace = (change: TextChange): Replacement => replaceText(before, change.old, change.fresh, args.replace_all);
+        const replace = (change: TextChange): Replacement =>
+          replaceText(before, change.old, change.fresh, args.replace_all);
         const asWritten = replace(written);
         const twin = asWritten.kind === 'missing' ? inFilesSpelling(before, written) : undefined;
         const result = twin ? replace(twin) : asWritten;

@@ -44,7 +44,11 @@ export async function readPath(host: VisibleFiles, target: string, range: Range)
   const name = displayPath(host.roots, target);
   const kind = await host.workspace.kind(target);
   const inScratch = host.workspace.scratch?.holds(target);
-  if (kind === undefined) return failure('not_found', `${name} does not exist${inScratch ? " in the scratch folder, which is not the machine's own" : ''}.`);
+  if (kind === undefined)
+    return failure(
+      'not_found',
+      `${name} does not exist${inScratch ? " in the scratch folder, which is not the machine's own" : ''}.`,
+    );
   if (kind === 'other') return failure('not_a_file', `${name} is a device, pipe or socket.`);
   return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
 }

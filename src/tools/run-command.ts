@@ -63,12 +63,15 @@ function runCommand(host: CommandParts): Tool {
       validate(host, given);
       const command = given.cwd ? await inFolder(host, given.cwd, given.command) : given.command;
       const args = { ...given, command };
-      const [classified, status, frozen] = await Promise.all([
-        host.classifier.classify(command, host.roots[0].path),
+      const classify = (confined: boolean): Promise<CommandRisk> =>
+        host.classifier.classify(command, host.roots[0].path, confined ? host.workspace.scratch?.holds : undefined);
+      const [inSandbox, status, frozen] = await Promise.all([
+        classify(true),
         unlessAborted(host.shell.status(), call.signal),
         deniedPaths(host, 'edit'),
       ]);
       const sandboxed = status.ok && !args.outside_sandbox;
+      const classified = sandboxed ? inSandbox : await classify(false);
       const order = { risk: raiseRisk(classified, args.risk), sandboxed, background: args.background ?? false };
       const route = await routeOf(host.commandStaging?.(), call.ownerCall, order);
       const { risk, applies } = route;

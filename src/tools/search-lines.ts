@@ -38,7 +38,8 @@ export async function findLines(
     /** The last line of this file that has been shown. */
     let shown = -1;
     const showUpTo = (last: number): void => {
-      while (shown < Math.min(last, source.length)) lines.push(`${name}-${++shown}-${excerpt(source[shown - 1] ?? '')}`);
+      while (shown < Math.min(last, source.length))
+        lines.push(`${name}-${++shown}-${excerpt(source[shown - 1] ?? '')}`);
     };
     for (const [index, { line, text, column }] of read.hits.entries()) {
       if (count >= MAX_MATCHES || lines.length >= MAX_LINES) return { lines, count, whole: false };

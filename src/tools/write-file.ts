@@ -21,8 +21,7 @@ export function writeFile(host: EditHost): Tool {
         if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
         const path = await modelPath(host, args.path);
         const name = displayPath(host.roots, path);
-        if (!(await host.workspace.kind(path)))
-          return { writes: [{ path, after: args.content }] };
+        if (!(await host.workspace.kind(path))) return { writes: [{ path, after: args.content }] };
 
         const before = await read(path);
         if (!host.workspace.scratch?.holds(path)) checkSeen(call.journal.events, path, name, before);

@@ -38,6 +38,8 @@ export const HOST_SENTENCES = [
   'The command wants to connect to {0}.',
   "{0} is in Belay's own folder.",
   '{0} holds credentials.',
+  'The change copies a masked password from {0} to {1}.',
+  'The command changes only the scratch folder.',
   'Every change to {0} needs approval: {why}.',
   'git runs hooks and commands named there',
   'the editor takes settings and tasks from there',

@@ -19,7 +19,10 @@ export interface ScratchFiles extends ScratchPlace, Pick<Workspace, 'kind' | 'li
   write(writes: readonly FileWrite[]): Promise<void>;
 }
 
-export function scratchFiles({ roots, home }: Pick<Environment, 'roots' | 'home'>, folder: ScratchFolder): ScratchFiles {
+export function scratchFiles(
+  { roots, home }: Pick<Environment, 'roots' | 'home'>,
+  folder: ScratchFolder,
+): ScratchFiles {
   // In the sandbox, a top folder of /tmp that holds one of these is the machine's own.
   const machines = [...roots.map((root) => root.path), home, os.homedir()].map((each) => each.split('/', 3).join('/'));
   const isDirect = (target: string): boolean => {

@@ -66,16 +66,21 @@ export async function searchFiles(
   const hits = new Map<string, Hit[]>();
   let count = 0;
   const searchIn = (targets: readonly string[], namesOf: (file: string) => readonly string[]): Promise<boolean> =>
-    ripgrep(search, [...walk(ignoredToo), '--max-filesize', '20M', ...matching(pattern), ...targets], '\n', (record) => {
-      const match = parseMatch(record);
-      if (!match) return true;
-      for (const name of namesOf(match.file)) {
-        if (!hits.has(name)) hits.set(name, []);
-        hits.get(name)?.push(match.hit);
-        count++;
-      }
-      return count < MAX_HITS;
-    });
+    ripgrep(
+      search,
+      [...walk(ignoredToo), '--max-filesize', '20M', ...matching(pattern), ...targets],
+      '\n',
+      (record) => {
+        const match = parseMatch(record);
+        if (!match) return true;
+        for (const name of namesOf(match.file)) {
+          if (!hits.has(name)) hits.set(name, []);
+          hits.get(name)?.push(match.hit);
+          count++;
+        }
+        return count < MAX_HITS;
+      },
+    );
 
   const standsFor = new Map<string, string[]>();
   for (const [name, file] of standIns?.files ?? []) {
@@ -85,7 +90,9 @@ export async function searchFiles(
   for (const files = [...standsFor.keys()]; whole && files.length;) {
     whole = await searchIn(files.splice(0, FILES_AT_ONCE), (file) => standsFor.get(file) ?? []);
   }
-  whole &&= await searchIn(paths, (found) => [nameOf(found)].filter((file) => includes(file) && !standIns?.covers(file)));
+  whole &&= await searchIn(paths, (found) =>
+    [nameOf(found)].filter((file) => includes(file) && !standIns?.covers(file)),
+  );
   return { hits, whole };
 }
 

@@ -34,12 +34,16 @@ describe('a call in the words of another host', () => {
       { files: { 'sub/key.txt': 'k' }, settings: { 'belay.permissions.deny': [{ path: 'sub/key.txt' }] } },
       ['sub', 'gone', '/usr'].map((cwd) => call('run_command', { command: 'cat key.txt', cwd })),
     );
-    assert.deepEqual(results.map((result) => /^Error \((\w+)/.exec(result)[1]), ['denied', 'not_a_folder', 'outside_workspace']);
+    assert.deepEqual(
+      results.map((result) => /^Error \((\w+)/.exec(result)[1]),
+      ['denied', 'not_a_folder', 'outside_workspace'],
+    );
     assert.deepEqual(asked, []);
   });
 
   it('keeps its folder when the user edits the command, and in its receipt', async () => {
-    const answer = ({ preview }) => (preview.command.includes('one') ? { kind: 'revise', command: preview.command.replace('one', 'two') } : ALLOW);
+    const answer = ({ preview }) =>
+      preview.command.includes('one') ? { kind: 'revise', command: preview.command.replace('one', 'two') } : ALLOW;
     const { folder, events } = await run(
       { files: { 'sub/Makefile': 'test:\n\t@true\n' }, mode: 'review', answer },
       call('run_command', { command: 'touch one', cwd: 'sub' }),
@@ -105,7 +109,12 @@ describe('characters that look the same', () => {
 
 describe('a masked value that the model copies to another file', () => {
   async function copy(source, line, setting = {}) {
-    const world = await scenario({ mode: 'auto', files: { [source]: `${line}\n` }, ...setting, replies: [[call('read_file', { path: source })], 'Read.'] });
+    const world = await scenario({
+      mode: 'auto',
+      files: { [source]: `${line}\n` },
+      ...setting,
+      replies: [[call('read_file', { path: source })], 'Read.'],
+    });
     await world.send('read');
     const content = world.model.results()[0].slice(2);
     assert.match(content, /REDACTED/);

@@ -33,6 +33,8 @@ describe('model-facing text', () => {
     const steady = (text) =>
       text
         .replaceAll(s.folder, '/workspace')
+        .replace(/^Date: .*/m, 'Date: 2026-01-01.')
+        .replace(/Shell: bash [\d.]+\d/, 'Shell: bash 5.2')
         .replace(/Platform: \w+/, 'Platform: Linux')
         .replace('PowerShell', 'sandboxed bash');
     const messages = s.model.requests[0].messages.map(({ role, content }) => `## ${role}\n${steady(content)}\n`);

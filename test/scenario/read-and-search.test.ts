@@ -154,8 +154,20 @@ describe('search_code, beyond the matching lines', () => {
   });
 
   it('enters ignored folders when they are named or asked for, and says when it has not', async () => {
-    const files = { '.gitignore': 'gen/*\n!gen/keep\nlib\ndist\n', 'gen/a': 'x', 'lib/p/dist/a': 'x', 'src/dist/a': 'x' };
-    const searches = [{ path: 'gen' }, { path: 'lib/p' }, { glob: 'gen/**' }, { include_ignored: true }, { path: 'src' }, {}];
+    const files = {
+      '.gitignore': 'gen/*\n!gen/keep\nlib\ndist\n',
+      'gen/a': 'x',
+      'lib/p/dist/a': 'x',
+      'src/dist/a': 'x',
+    };
+    const searches = [
+      { path: 'gen' },
+      { path: 'lib/p' },
+      { glob: 'gen/**' },
+      { include_ignored: true },
+      { path: 'src' },
+      {},
+    ];
     const skipped = '[No matching lines. Ignored files were skipped; include_ignored searches them.]';
     assert.deepEqual(await results('search_code', { files }, ...searches.map((args) => ({ pattern: '^x', ...args }))), [
       ...['gen/a:1:x', 'lib/p/dist/a:1:x', 'gen/a:1:x', 'gen/a:1:x\nlib/p/dist/a:1:x\nsrc/dist/a:1:x'],

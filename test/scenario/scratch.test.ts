@@ -25,7 +25,9 @@ describe('the scratch folder', () => {
         call('edit_file', { path: file, old_text: 'one', new_text: 'two' }),
         command('cat repro.txt', { cwd: `${top}/deep` }),
         call('search_code', { pattern: 'two', path: top }),
-        call('apply_patch', { patch: `*** Begin Patch\n*** Update File: ${file}\n*** Move to: ${top}/moved\n*** End Patch` }),
+        call('apply_patch', {
+          patch: `*** Begin Patch\n*** Update File: ${file}\n*** Move to: ${top}/moved\n*** End Patch`,
+        }),
         [top, `${top}/moved`, file].map((path) => call('read_file', { path })),
       );
       assert.equal(results[0], `Created ${file} (+1 -0).`);
@@ -36,20 +38,36 @@ describe('the scratch folder', () => {
       assert.ok(!fs.existsSync(top));
     });
 
+  it('needs no approval for a command that changes nothing else, and holds that command to it', async () => {
+    const { results, asked, read } = await run(
+      { files: { a: 'mine' } },
+      command('mkdir -p /tmp/w && cp a /tmp/w/b && cat a >> /tmp/w/b; cat /tmp/w/b; rm -rf /tmp/w/*; ls /tmp/w'),
+      ['rm -rf /tmp/*', 'rm -rf /tmp/w/../x', 'cp /tmp/w/b a', 'cp -t . /tmp/w', 'echo > /tmp/$X'].map((each) =>
+        command(each),
+      ),
+      command('touch /tmp/c', { outside_sandbox: true }),
+    );
+    assert.equal(results[0], 'minemine\nExit code 0.');
+    assert.equal(asked.length, 6);
+    assert.deepEqual([asked.at(-1).preview.class, read('a')], ['write', 'mine']);
+  });
+
   it("is no way to the machine's temporary folder, or through a link to anywhere", async () => {
     const outside = tempFolder({ secret: 'the secret' });
     const { results, read } = await run(
       { mode: 'auto', files: { a: 'mine' } },
       command(`ln -s ${outside} /tmp/out; ln -s ${outside}/new /tmp/dangling; ln -s "$PWD/a" /tmp/a; ln -s .. /tmp/up`),
+      command('echo theirs > /tmp/a'),
       call('read_file', { path: `${outside}/secret` }),
       call('search_code', { pattern: 'secret', path: '/tmp' }),
       ['/tmp/out/secret', '/tmp/up', '/tmp/../etc/hostname'].map((path) => call('read_file', { path })),
       call('search_code', { pattern: 'secret', path: '/tmp/out' }),
       ['/tmp/out/new', '/tmp/dangling', '/tmp/a'].map((path) => write(path)),
     );
-    assert.match(results[1], /not_found|outside_workspace/);
-    assert.equal(results[2], '[No matching lines.]');
-    for (const result of results.slice(3)) assert.match(result, /^Error \(outside_workspace\)/);
+    assert.match(results[1], /Read-only file system/);
+    assert.match(results[2], /not_found|outside_workspace/);
+    assert.equal(results[3], '[No matching lines.]');
+    for (const result of results.slice(4)) assert.match(result, /^Error \(outside_workspace\)/);
     assert.deepEqual([fs.readdirSync(outside), read('a')], [['secret'], 'mine']);
   });
 

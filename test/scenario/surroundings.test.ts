@@ -10,7 +10,8 @@ import { belay, call, modelFlags, scenario } from '../support/scenario';
 function repository(files) {
   const environment = testEnvironment({ files });
   const cwd = environment.roots[0].path;
-  const git = (...args) => execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd });
+  const git = (...args) =>
+    execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd });
   git('init', '-qb', 'topic');
   git('add', '.');
   git('commit', '-qm', 'first');
@@ -27,8 +28,14 @@ describe('what the model is told of its surroundings', () => {
     state.mode = 'auto';
     await send('three');
     const [first, second, third] = model.requests.map(({ messages }) => messages);
-    const facts = [/^Date: \d{4}-\d\d-\d\d\.$/m, /^Mode: review/m, /^Git: branch topic, no uncommitted/m, /^Shell: bash \d/m];
-    for (const fact of [...facts, /^Scratch folder: \/tmp\./m, /loopback of their own/]) assert.match(first[0].content, fact);
+    const facts = [
+      /^Date: \d{4}-\d\d-\d\d\.$/m,
+      /^Mode: review/m,
+      /^Git: branch topic, no uncommitted/m,
+      /^Shell: bash \d/m,
+    ];
+    for (const fact of [...facts, /^Scratch folder: \/tmp\./m, /loopback of their own/])
+      assert.match(first[0].content, fact);
     assert.equal(second.length, first.length + 2);
     assert.deepEqual(third.slice(0, second.length), second);
     const added = JSON.stringify(third.slice(second.length));

@@ -32,7 +32,10 @@ describe("a call's arguments", () => {
       [{ type: 'string', enum: ['a'] }, '', undefined],
     ])
       assert.deepEqual(value(schema, given), meant, JSON.stringify([schema, given]));
-    const referring = object({ a: { $ref: '#/$defs/a' } }, { $defs: { a: object({ n: integer, a: { $ref: '#/$defs/a' } }) } });
+    const referring = object(
+      { a: { $ref: '#/$defs/a' } },
+      { $defs: { a: object({ n: integer, a: { $ref: '#/$defs/a' } }) } },
+    );
     assert.deepEqual(conform(referring, { a: { n: '1', a: { n: '2' } } }), { a: { n: 1, a: { n: 2 } } });
   });
 

@@ -201,7 +201,8 @@ export class Panel implements Editor {
     const detail = { arguments: '', result: '' };
     for (const event of this.shown?.events ?? []) {
       if (event.type === 'call_finished' && event.callId === callId) detail.result = textOf(event.result.parts);
-      if (event.type === 'call_decided' && event.callId === callId) detail.arguments = event.converted ?? detail.arguments;
+      if (event.type === 'call_decided' && event.callId === callId)
+        detail.arguments = event.converted ?? detail.arguments;
       if (event.type !== 'assistant_message') continue;
       detail.arguments = callsOf(event.message).find(({ id }) => id === callId)?.arguments ?? detail.arguments;
     }

@@ -16,6 +16,7 @@ import {
 } from './findings';
 import { launchOf, type NestedLaunch } from './launchers';
 import { asksForVersion, canonical, gitSettings, tableFinding, unlisted } from './program';
+import { onlyChangesScratch } from './scratch';
 import { locate } from './targets';
 
 const MAX_NESTING = 8;
@@ -41,6 +42,8 @@ export interface CommandPlace {
   /** Follows each `cd`. */
   cwd?: string;
   nesting: number;
+  /** Tells the paths of the scratch folder, for a command that runs in the sandbox. */
+  scratch?: (path: string) => boolean;
 }
 
 export async function examine(text: string, place: CommandPlace): Promise<PartFinding[]> {
@@ -70,10 +73,19 @@ async function examineSteps(steps: readonly ShellStep[], place: CommandPlace): P
     return [opaque([], 'The command has over 2,000 parts, too many to judge.', 'destructive')];
   const findings: (PartFinding | undefined)[] = [];
   for (const step of steps) {
-    if (step.kind === 'run') findings.push(...(await examineWords(step.words, place, step.input)));
-    else findings.push(step.kind === 'assign' ? assignmentFinding(step.name, step.value) : redirectFinding(step));
+    const found =
+      step.kind === 'run'
+        ? await examineWords(step.words, place, step.input)
+        : [step.kind === 'assign' ? assignmentFinding(step.name, step.value) : redirectFinding(step)];
+    const harmless = place.scratch && onlyChangesScratch(step, place.scratch);
+    findings.push(...(harmless ? found.map((finding) => finding && inScratch(finding)) : found));
   }
   return findings.filter((finding) => finding !== undefined);
+}
+
+function inScratch(finding: PartFinding): PartFinding {
+  if (finding.class === 'forbidden') return finding;
+  return { words: finding.words, class: 'read', reason: 'The command changes only the scratch folder.' };
 }
 
 async function examineWords(words: readonly Word[], place: CommandPlace, input?: Word): Promise<PartFinding[]> {
