@@ -90,7 +90,7 @@ describe('search_code', () => {
       'src/a.ts:2:Needle()',
       'src/deep/b.py:1:-needle',
       'src/a.ts:2:Needle()',
-      '[No matching lines.]',
+      '[No matching lines. Ignored files were skipped; include_ignored searches them.]',
     ]);
   });
 
