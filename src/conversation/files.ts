@@ -1,6 +1,6 @@
 // The files as one conversation sees and changes them: the user's own or, while it is staged, those of its layer.
 import { standing } from '../common/events';
-import type { EditHost } from '../edits/apply';
+import { inScratch, type EditHost } from '../edits/apply';
 import type { Host } from '../host/host';
 import type { Mode } from '../protocol/decision';
 import type { Journal } from '../protocol/journal';
@@ -8,7 +8,7 @@ import type { CallWrapper } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
 import type { HostStage } from '../staging/stage';
 import { writeEdits } from '../undo/write-edits';
-import type { ScratchFiles } from '../workspace/scratch-files';
+import { withScratch } from '../workspace/scratch-files';
 
 const REAL = 'MCP tools, language tools and commands outside the sandbox see the files without staged changes.';
 const LEAD = "Staged mode is on: changes go to a staging layer, and reach the user's files once the user accepts them.";
@@ -20,7 +20,9 @@ const NOTICES = {
 const HELD = 'Changes are still staged, so Belay stays in staged mode until you accept or discard them.';
 
 export class ConversationFiles {
-  /** What the tools read. It follows the mode from one call to the next. */
+  /** The user's files or the staged ones. It follows the mode from one call to the next. */
+  readonly project: Workspace;
+  /** What the file tools reach: the project and the scratch folder. */
   readonly workspace: Workspace;
   private readonly own: Workspace;
   /** Set while an edit runs: it ends up where it was allowed to, even if the user changes the mode meanwhile. */
@@ -39,19 +41,18 @@ export class ConversationFiles {
     this.own = writer.versions.workspace;
     const now = async (): Promise<Workspace> => (this.staging() ? (await stage.load()).workspace : this.own);
     const loaded = (): Workspace => this.staging()?.loaded()?.workspace ?? this.own;
-    const at = async (path: string): Promise<Workspace | ScratchFiles> => (scratch.holds(path) ? scratch : now());
-    this.workspace = {
-      scratch,
+    this.project = {
       encoding: (path) => this.own.encoding(path),
-      kind: async (path) => (await at(path)).kind(path),
-      list: async (folder) => (await at(folder)).list(folder),
-      readText: async (path) => (await at(path)).readText(path),
-      check: async (writes) => (this.inScratch(writes) ? scratch : await now()).check(writes),
+      kind: async (path) => (await now()).kind(path),
+      list: async (folder) => (await now()).list(folder),
+      readText: async (path) => (await now()).readText(path),
+      check: async (writes) => (await now()).check(writes),
       standIns: async (tops, ignoredToo) => (await now()).standIns?.(tops, ignoredToo),
       unsaved: () => loaded().unsaved(),
       realPath: (path) => loaded().realPath?.(path),
       watchProblems: (paths) => loaded().watchProblems?.(paths) ?? (() => Promise.resolve([])),
     };
+    this.workspace = withScratch(this.project, scratch);
     // A rewind may take back what the model was told.
     journal.subscribe(({ type }) => {
       if (type === 'rewound') this.told = undefined;
@@ -67,10 +68,11 @@ export class ConversationFiles {
 
   readonly commit: EditHost['commit'] = async ({ ownerCall }, files, plan) => {
     const { writer, scratch, shell } = this.host;
-    if (!this.staging() && !this.inScratch(files)) return writeEdits(writer, this.journal, ownerCall, plan);
+    const scratchOnly = inScratch(this, files);
+    if (!this.staging() && !scratchOnly) return writeEdits(writer, this.journal, ownerCall, plan);
     const writes = await plan();
     // A command is likely to follow. If there is no sandbox, the model must first learn the scratch folder's real path.
-    if (this.inScratch(files)) await Promise.all([scratch.write(writes), shell.status()]);
+    if (scratchOnly) await Promise.all([scratch.write(writes), shell.status()]);
     else await (await this.stage.load()).workspace.write(ownerCall, writes);
     return writes;
   };
@@ -106,10 +108,6 @@ export class ConversationFiles {
     const held = this.mode() !== this.chosen();
     if (held && !this.held) journal.append({ type: 'notice', to: 'user', text: HELD });
     this.held = held;
-  }
-
-  private inScratch(files: readonly { path: string }[]): boolean {
-    return files.some(({ path }) => this.host.scratch.holds(path));
   }
 
   /** Takes in what jobs have written and what the user has changed, and finishes an interrupted apply. */

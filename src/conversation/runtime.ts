@@ -91,7 +91,7 @@ function assemble(
   const { roots, home, assets, settings, trusted, redactor, hidden, grants, pluginFiles, repoMap, mcp } = host;
   const environment = { roots, home, assets, settings, trusted };
   const around = surroundings(host, () => scope);
-  const context = createContext({ ...environment, workspace: files.workspace, redactor, hidden, repoMap }, journal, {
+  const context = createContext({ ...environment, workspace: files.project, redactor, hidden, repoMap }, journal, {
     side,
     sections: async (budget) => [
       ...(await skillSections(host.skills, budget, exposures)),

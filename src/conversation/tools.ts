@@ -53,6 +53,6 @@ export function builtinTools(
       ...[remember, forget, setGoals, editReport, finalizeReport].map((make) => make(state)),
       observe({ ...state, jobs, stage, budget }),
     ],
-    loadSkill: loadSkill({ ...reading, shell, skills: host.skills, mcp: host.mcp }),
+    loadSkill: loadSkill({ ...reading, workspace: files.project, shell, skills: host.skills, mcp: host.mcp }),
   };
 }

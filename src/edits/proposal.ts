@@ -18,6 +18,8 @@ const VERBS = { create: 'Create', modify: 'Edit', delete: 'Delete', rename: 'Ren
 export interface Wish {
   writes: readonly FileWrite[];
   notes?: readonly string[];
+  /** The texts are the host's own, and any placeholder in them is meant to stay. */
+  masked?: boolean;
 }
 
 export type Read = (path: string) => Promise<string>;
@@ -51,10 +53,12 @@ export async function propose(
 async function proposeWrites(
   host: EditHost,
   call: CallScope,
-  { writes: wanted, notes = [] }: Wish,
+  { writes: wanted, notes = [], masked }: Wish,
 ): Promise<PreparedCall> {
   const changing = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
-  const writes = await Promise.all(changing.map((write) => withCopiedValues(host, call.journal.events, write)));
+  const writes = masked
+    ? changing
+    : await Promise.all(changing.map((write) => withCopiedValues(host, call.journal.events, write)));
   if (!writes.length)
     throw new Refusal('no_change', 'The text is already so, line endings aside. Nothing was changed.');
   const places = writes.flatMap(({ path, from = path }) =>

@@ -119,7 +119,7 @@ export function scratchFiles(
   return {
     kind,
     onDisk,
-    holds: (target) => !rootOf(roots, target) && (isDirect(target) || isMounted(target)),
+    holds: (target) => path.isAbsolute(target) && !rootOf(roots, target) && (isDirect(target) || isMounted(target)),
     resolve(written) {
       const [real, top] = [realPath(onDisk(written)), folder.make()];
       if (!isInside(top, real))
@@ -144,5 +144,18 @@ export function scratchFiles(
         if (after === undefined || from) anchored(from ?? target, (file) => fs.unlinkSync(file));
       });
     },
+  };
+}
+
+/** The workspace, with each path that the scratch folder holds taken there instead. */
+export function withScratch(workspace: Workspace, scratch: ScratchFiles): Workspace {
+  const at = (target = ''): Workspace | ScratchFiles => (scratch.holds(target) ? scratch : workspace);
+  return {
+    ...workspace,
+    scratch,
+    kind: (target) => at(target).kind(target),
+    list: (target) => at(target).list(target),
+    readText: (target) => at(target).readText(target),
+    check: (writes) => at(writes[0]?.path).check(writes),
   };
 }

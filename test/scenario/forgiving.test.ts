@@ -4,7 +4,7 @@ import path from 'node:path';
 import { auditTrail } from '../../src/store/audit';
 import { testEnvironment } from '../support/environment';
 import { tempFolder } from '../support/folders';
-import { mcpJson, stub, toolNamed } from '../support/mcp';
+import { mcpJson, stub } from '../support/mcp';
 import { ALLOW, call, scenario } from '../support/scenario';
 
 async function run(setting, ...steps) {
@@ -55,7 +55,9 @@ describe('a call in the words of another host', () => {
   });
 
   it('does nothing when an argument would be dropped, for a server too', async () => {
-    const server = stub({ tools: [toolNamed('get_thing', { n: { type: 'integer' } })] });
+    const server = stub({
+      tools: [{ name: 'get_thing', inputSchema: { type: 'object', properties: { n: { type: 'integer' } } } }],
+    });
     const { results, read } = await run(
       { files: { a: '1', ...mcpJson({ s: server.entry }) }, options: { 'trust-workspace': true } },
       call('edit_file', { path: 'a', old_text: '1', new_text: '2', dry_run: true }),

@@ -215,7 +215,7 @@ describe('the report', () => {
       call('set_goals', { goals: [{ id: 'a', title: 'A' }], active: 'a' }),
     );
     assert.deepEqual(
-      results.map((result) => /^Error \(invalid_arguments\).*"(\w+)"$/.exec(result)?.[1]),
+      results.map((result) => /^Error \(invalid_arguments\).*no argument "(?:[\w.]+\.)?(\w+)"/.exec(result)?.[1]),
       ['children', 'sections', 'subgoals', 'active'],
     );
     assert.deepEqual([...run.events('report_changed'), ...run.events('goals_changed')], []);

@@ -27,7 +27,8 @@ export const afterTest = (cleanup) => cleanups.push(cleanup);
 export const toolNamed = (name, properties = {}, more = {}) => ({
   name,
   description: `The ${name} tool.`,
-  inputSchema: { type: 'object', properties },
+  // The stub takes its orders as further arguments.
+  inputSchema: { type: 'object', properties, additionalProperties: true },
   ...more,
 });
 

@@ -51,7 +51,7 @@ export function finalizeReport({ host, journal }: StateParts): Tool {
       const proposal = await propose(host, call, async (read) => {
         const writes: FileWrite[] = [];
         for (const rendered of files) writes.push(await writeOf(host, call, read, rendered));
-        return { writes };
+        return { writes, masked: true };
       });
       return { ...proposal, effects: [...proposal.effects, ...readsOf(sources)] };
     },
