@@ -6,7 +6,7 @@ import path from 'node:path';
 import { buildSync } from 'esbuild';
 import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { tempFolder } from '../support/folders';
-import { sendChunk, startModel } from '../support/model-server';
+import { call, sendChunk, startModel } from '../support/model-server';
 import { CONTRACT } from '../unit/models/contract';
 
 const KEY = 'pasted-key-5f3a9c';
@@ -135,6 +135,7 @@ describe('models in the editor', function () {
       JSON.stringify({ ...settings, 'belay.model.baseUrl': other.url, 'belay.model.name': 'moved' }),
     );
     await editor.button('moved').waitFor();
+    other.headers.length = 0;
     other.script.push('Second answer');
     await editor.send('Again');
     await shows('Second answer');
@@ -168,6 +169,47 @@ describe('models in the editor', function () {
     await shows('Third answer');
     assert.equal(editor.model.headers.at(-1).authorization, `Bearer ${KEY}`);
     assert.match(editor.model.results()[0], /Thursday/);
+  });
+
+  it('gives delegates to a side model with its own key, shows the cost, and switches in one click', async () => {
+    const using = (part, prompt_tokens) => ({ parts: [part], usage: { prompt_tokens, completion_tokens: 100 } });
+    const setUp = async (url, key, name) => {
+      await editor.pick('Other OpenAI-compatible endpoint');
+      await editor.enter('Base URL of the endpoint', url);
+      await editor.enter('API key for', key);
+      await editor.page.getByPlaceholder('Choose a model, or type').fill(name);
+      await editor.pick(name);
+    };
+    await editor.button('Set up a model').click();
+    await setUp(editor.model.url, KEY, 'claude-sonnet-4-5');
+    await editor.button('claude-sonnet-4-5').click();
+    await editor.pick('Model for summaries and delegates');
+    await editor.pick('Set up a provider');
+    await setUp(other.url, 'side-key-77', 'claude-haiku-4-5');
+    const haiku = editor.panel.getByRole('button', { name: 'Switch to claude-haiku-4-5' });
+    await haiku.waitFor();
+    await editor.command('Notifications: Clear All Notifications');
+
+    editor.model.script.push(using(call('delegate', { task: 'Look', tools: ['read_file'] }), 20_000), using('Done.', 21_000));
+    other.script.push(using('Thursday.', 10_000));
+    await editor.turn('Which day?');
+    assert.equal(other.headers.at(-1).authorization, 'Bearer side-key-77');
+    await editor.button('$0.14').click();
+    await editor.tab.getByText('Cost of all steps: $0.14').click();
+    await editor.tab.getByText('Delegate on openai-compatible/claude-haiku-4-5: $0.0105').waitFor();
+    await editor.screenshot('models-cost');
+
+    await haiku.click();
+    await editor.button('claude-haiku-4-5').waitFor();
+    other.script.push('From the saved model');
+    await editor.send('Again');
+    await shows('From the saved model');
+    await editor.button('claude-haiku-4-5').click();
+    await editor.page.getByPlaceholder('Switch to a model').waitFor();
+    await editor.screenshot('models-saved');
+    await editor.pick('Remove a saved model');
+    await editor.pick('claude-sonnet-4-5');
+    await editor.panel.getByRole('button', { name: 'Switch to claude-sonnet-4-5' }).waitFor({ state: 'detached' });
   });
 
   it('forgets a key', async () => {
