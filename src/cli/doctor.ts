@@ -11,6 +11,7 @@ import { EXIT, type Command } from './command';
 import { withHost } from './host';
 import { mcpChecks } from './mcp';
 import { modelChecks } from './model';
+import { sideModelChecks } from './side-model';
 import { skillChecks } from './skills';
 import { plain } from './terminal';
 
@@ -21,6 +22,7 @@ export const doctorCommand: Command = {
     const checks = await withHost(invocation, async (host) => {
       const groups = [
         modelChecks(invocation),
+        sideModelChecks(invocation),
         host.shell.status(),
         searchCheck(host),
         mcpChecks(host),

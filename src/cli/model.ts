@@ -24,27 +24,35 @@ export async function modelChecks(invocation: Invocation): Promise<Check[]> {
     if (!(error instanceof UsageError)) throw error;
     return [{ name: 'model', ok: false, detail: error.message.replace(` ${HOW}`, ''), remedy: HOW }];
   }
-  const { model, windowFrom, endpoint } = opened;
-  const error = await testConnection(model, invocation.signal);
+  return [await checkOf(opened, invocation.signal)];
+}
+
+/** `flag` is what the model's flags begin with. */
+export async function checkOf(
+  { model, windowFrom, endpoint }: Opened & { endpoint: Endpoint },
+  signal: AbortSignal,
+  { name, flag } = { name: 'model', flag: '--' },
+): Promise<Check> {
+  const error = await testConnection(model, signal);
   if (error) {
     const remedies = {
       key: endpoint.keyRemedy,
-      url: 'Check --provider and --base-url.',
-      model: 'Name another model with --model.',
+      url: `Check ${flag}provider and ${flag}base-url.`,
+      model: `Name another model with ${flag}model.`,
     };
-    const remedy = error.field ? remedies[error.field] : 'Try again, or name another model with --model.';
-    return [{ name: 'model', ok: false, detail: error.message.replace(` ${remedy}`, ''), remedy }];
+    const remedy = error.field ? remedies[error.field] : `Try again, or name another model with ${flag}model.`;
+    return { name, ok: false, detail: error.message.replace(` ${remedy}`, ''), remedy };
   }
   const source =
     { user: 'as set', server: 'as the server reports', catalogue: "from Belay's catalogue" }[windowFrom as string] ??
-    'assumed; see --context-window';
+    `assumed; see ${flag}context-window`;
   const window = `${model.window.toLocaleString('en')} tokens (${source})`;
   const small =
     model.window < SMALL_WINDOW
       ? ' That holds only a file or two: give the server a larger context length if you can.'
       : '';
   const detail = `${model.name} answers at ${endpoint.bases[0]} and calls tools, with a window of ${window}.${small}`;
-  return [{ name: 'model', ok: true, detail }];
+  return { name, ok: true, detail };
 }
 
 async function open(invocation: Invocation): Promise<Opened & { endpoint: Endpoint }> {

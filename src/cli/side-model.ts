@@ -4,9 +4,10 @@ import { addressOf, endpointOf, type Endpoint } from '../models/endpoint';
 import { openModel, type Opened } from '../models/open';
 import { VSCODE } from '../models/presets';
 import { readSideChoice, SetupError, sideSettings, type ModelSettings, type SideChoice } from '../models/settings';
+import type { Check } from '../protocol/doctor';
 import type { Model } from '../protocol/model';
 import { positiveInteger, UsageError, type Invocation } from './command';
-import { settingsOf } from './model';
+import { checkOf, settingsOf } from './model';
 
 /** Opens the model when it is first needed. Wrong flags throw a `UsageError` at once; a wrong setting stops no run. */
 export function cliSideModel(invocation: Invocation): () => Promise<Model | undefined> {
@@ -20,10 +21,22 @@ export function cliSideModel(invocation: Invocation): () => Promise<Model | unde
   return () => (opening ??= openSideModel(invocation).then((opened) => opened?.model));
 }
 
-/** `undefined` when there is none. Throws a `SetupError`. */
-export async function openSideModel(invocation: Invocation): Promise<(Opened & { endpoint: Endpoint }) | undefined> {
+export async function sideModelChecks(invocation: Invocation): Promise<Check[]> {
+  const name = 'side model';
+  try {
+    const opened = await openSideModel(invocation);
+    return opened ? [await checkOf(opened, invocation.signal, { name, flag: '--side-' })] : [];
+  } catch (error) {
+    if (!(error instanceof SetupError || error instanceof UsageError)) throw error;
+    return [{ name, ok: false, detail: error.message, remedy: 'Correct belay.sideModel, or the --side-* flags.' }];
+  }
+}
+
+/** `undefined` when there is none. */
+async function openSideModel(invocation: Invocation): Promise<(Opened & { endpoint: Endpoint }) | undefined> {
   const { options, environment, signal } = invocation;
-  const choice = options['side-model'] === undefined ? readSideChoice(environment.settings) : flaggedChoice(invocation);
+  const choice =
+    flaggedChoice(invocation) ?? (options['side-model'] === '' ? undefined : readSideChoice(environment.settings));
   if (!choice) return undefined;
   const main = settingsOf(invocation);
   const endpoint = sideEndpoint(main, choice);

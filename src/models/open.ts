@@ -15,14 +15,15 @@ export interface Opened {
   windowFrom: Figures['windowFrom'];
 }
 
-/** Asks the server about the model only when the user gave no window. */
+/** With a window from the user, only Ollama is asked about the model, since any name there may stand for a paid one. */
 export async function openModel(
   endpoint: Endpoint,
   settings: ModelSettings & { name: string },
   signal?: AbortSignal,
 ): Promise<Opened> {
   const { name, contextWindow, reasoning } = settings;
-  const told = contextWindow ? undefined : await describeModel(endpoint, name, signal);
+  const told =
+    contextWindow && endpoint.preset.id !== 'ollama' ? undefined : await describeModel(endpoint, name, signal);
   const { window, windowFrom, tariff } = await figuresOf(endpoint, settings, told);
   const model = httpModel({
     endpoint,

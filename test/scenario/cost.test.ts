@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { sideModelChecks } from '../../src/cli/side-model';
 import { explain } from '../../src/context/report/replay';
 import { progressOf } from '../../src/conversation/view/status';
 import { describeSpent } from '../../src/wording/tally';
@@ -120,6 +121,15 @@ describe('a side model', () => {
     assert.deepEqual(await run.send('Go'), { kind: 'completed' });
     assert.deepEqual(run.model.results(), ['Found.']);
     assert.match(notices(run).join(), /belay\.sideModel is not valid/);
+  });
+
+  it('is tested by the doctor, unless it is turned off', async () => {
+    const side = await serve(refuse(401, 'Who are you?'));
+    const environment = testEnvironment({ settings: sideAt(side.origin) });
+    const checks = (options) => sideModelChecks({ options, environment, signal: new AbortController().signal });
+    const [{ name, ok, remedy }] = await checks({});
+    assert.deepEqual([name, ok, remedy], ['side model', false, 'Put the key in BELAY_SIDE_API_KEY.']);
+    assert.deepEqual(await checks({ 'side-model': '' }), []);
   });
 
   it("cannot be chosen by a repository, and never gets the main model's key at another URL", async () => {

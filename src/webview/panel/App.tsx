@@ -12,7 +12,7 @@ import { Items, Streaming } from './Items';
 import { Scroller } from './Scroller';
 import { Staged } from './Staged';
 import { reduce } from './state';
-import { SavedModels, Toolbar } from './Toolbar';
+import { ModelBar, Toolbar } from './Toolbar';
 import { Loading, NoFolder, Notices, Welcome } from './Welcome';
 
 export function App(): JSX.Element {
@@ -46,7 +46,7 @@ export function App(): JSX.Element {
         <Activity status={status} />
         <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />
         <Toolbar status={status} />
-        <SavedModels status={status} />
+        <ModelBar status={status} />
       </div>
     </main>
   );

@@ -21,7 +21,7 @@ const MODES: Record<Mode, { name: string; meaning: string }> = {
 };
 
 export function Toolbar({ status }: { status: Status }): JSX.Element {
-  const { mode, model, profile, sandbox, context, spent } = status;
+  const { mode, model, profile, sandbox, context } = status;
   return (
     <div class="toolbar">
       <select
@@ -56,14 +56,6 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           onClick={() => post({ type: 'showSandbox' })}
         />
       )}
-      {spent && (spent.costUsd !== undefined || !!spent.pricedUsd) && (
-        <Button
-          look="quiet"
-          label={describeSpent(spent)}
-          title={t('This conversation, with its summaries and delegates: {0}. Opens the report.', describeTally(spent))}
-          onClick={() => act({ type: 'showContext' })}
-        />
-      )}
       {context && (
         <Button
           look="quiet"
@@ -81,23 +73,30 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
   );
 }
 
-export function SavedModels({ status: { savedModels = [] } }: { status: Status }): JSX.Element | null {
-  if (!savedModels.length) return null;
+/** The row under the toolbar: the saved models to switch to, and what the conversation has cost. */
+export function ModelBar({ status: { savedModels = [], spent } }: { status: Status }): JSX.Element | null {
+  const priced = spent && (spent.costUsd !== undefined || !!spent.pricedUsd);
+  if (!savedModels.length && !priced) return null;
   return (
-    <div class="toolbar" role="group" aria-label={t('Switch to a model')}>
-      {savedModels.map(({ id, name, place }) => (
+    <div class="toolbar model-bar">
+      {savedModels.map(({ id, name, place }) => {
+        const label = t('Switch to {0} ({1})', name, place);
+        return (
+          <button key={id} class="quiet" title={label} aria-label={label} onClick={() => act({ type: 'useModel', id })}>
+            <Icon name="arrow-swap" />
+            <span>{name}</span>
+          </button>
+        );
+      })}
+      {priced && (
         <button
-          key={id}
-          type="button"
-          class="quiet"
-          title={t('Switch to {0} ({1})', name, place)}
-          aria-label={t('Switch to {0} ({1})', name, place)}
-          onClick={() => act({ type: 'useModel', id })}
+          class="quiet spent"
+          title={t('This conversation, with its summaries and delegates: {0}', describeTally(spent))}
+          onClick={() => act({ type: 'showContext' })}
         >
-          <Icon name="arrow-swap" />
-          <span>{name}</span>
+          {describeSpent(spent)}
         </button>
-      ))}
+      )}
     </div>
   );
 }

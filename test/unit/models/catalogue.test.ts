@@ -6,7 +6,7 @@ import { addressOf, endpointOf } from '../../../src/models/endpoint';
 import { figuresOf } from '../../../src/models/figures';
 import { openModel } from '../../../src/models/open';
 import { ask } from './contract';
-import { chunk, sendFrames, sendJson, serve } from './wires';
+import { chunk, modelAt, sendFrames, sendJson, serve } from './wires';
 
 const USAGE = { input: 100_000, output: 10_000 };
 const dollars = (value) => (value === undefined ? value : Number(value.toFixed(8)));
@@ -81,6 +81,16 @@ describe('the catalogue', () => {
       assert.equal((await figures(settings)).cost, cost);
     });
   }
+
+  it('does not call an alias of an Ollama cloud model free, even when the user gave its window', async () => {
+    const { origin } = await serve(({ url, body }, response) =>
+      url.endsWith('/completions')
+        ? sendFrames(response, [chunk({ content: 'Hi' }, 'stop'), '[DONE]']).end()
+        : sendJson(response, 200, { data: [], ...(body.model === 'alias' && { remote_host: 'https://ollama.com' }) }),
+    );
+    const cost = async (name) => (await ask(await modelAt(origin, { provider: 'ollama', name }))).reply.costUsd;
+    assert.deepEqual([await cost('alias'), await cost('qwen3')], [undefined, 0]);
+  });
 
   it('knows a local server by its list of models, and calls it free even without a count of tokens', async () => {
     const cost = async (owned_by) => {
