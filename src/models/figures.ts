@@ -4,7 +4,7 @@ import { FREE, tariffOf, type Tariff } from './cost';
 import type { ListedModel } from './discovery';
 import { isLocal, type Address } from './endpoint';
 import { OLLAMA_CLOUD, OTHER } from './presets';
-import type { ModelSettings } from './settings';
+import { usersPrice, type ModelSettings } from './settings';
 
 const USUAL_WINDOW = 128_000;
 
@@ -18,11 +18,12 @@ export interface Figures {
 /** `told` is what the server said of the model, if it was asked and answered. */
 export async function figuresOf(
   address: Address,
-  { name, contextWindow, prices = {} }: ModelSettings & { name: string },
+  settings: ModelSettings & { name: string },
   told: ListedModel | undefined,
 ): Promise<Figures> {
+  const { name, contextWindow } = settings;
   const own = runsHere(address, name, told);
-  const price = (Object.hasOwn(prices, name) ? prices[name] : undefined) ?? told?.price ?? (own ? FREE : undefined);
+  const price = usersPrice(settings) ?? told?.price ?? (own ? FREE : undefined);
   const stated = contextWindow ?? told?.window;
   const complete = stated && price?.cacheRead !== undefined && price.cacheWrite !== undefined;
   const listed = own || complete ? undefined : await lookUp(address, told?.deployed ?? name);

@@ -53,6 +53,10 @@ export function readModelSettings(settings: Settings): { values: ModelSettings; 
   return { values, problems: [...problems] };
 }
 
+export function usersPrice({ prices = {}, name = '' }: ModelSettings): Price | undefined {
+  return Object.hasOwn(prices, name) ? prices[name] : undefined;
+}
+
 const Side = z.strictObject({
   provider: z.string().trim().optional(),
   baseUrl: z.string().trim().optional(),

@@ -7,15 +7,16 @@ import { codeOf, messageOf } from '../../common/errors';
 import { sliceText } from '../../common/text';
 import { hasImages, IMAGES_REFUSED, learn } from '../../models/adapter';
 import { classify } from '../../models/classify';
+import { billOf, type Price } from '../../models/cost';
 import { Rejection, KnownFailure } from '../../models/failure';
 import { withLastWord } from '../../models/last-word';
 import { outputCap } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { sendable } from '../../models/schemas';
-import { SetupError, type ModelSettings } from '../../models/settings';
+import { SetupError, usersPrice, type ModelSettings } from '../../models/settings';
 import { patienceOf, startWatchdog, type Patience } from '../../models/watchdog';
 import type { AssistantMessage } from '../../protocol/messages';
-import type { Model, ModelError, ModelRequest, StreamEvent, Usage } from '../../protocol/model';
+import type { Model, ModelError, ModelRequest, Reply, StreamEvent, Usage } from '../../protocol/model';
 import { encodeMessages, quirksOf, usageIn, type Quirk } from './language-model-parts';
 
 const JUSTIFICATION = vscode.l10n.t('Belay sends your messages, and the files that it reads, to this model.');
@@ -28,6 +29,8 @@ interface Link {
   quirks: Set<Quirk>;
   /** Its last answer came with usage. */
   counted: boolean;
+  /** The user's own. List prices say nothing of what a subscription such as Copilot's charges. */
+  price?: Price;
 }
 
 export function editorModelName({ vendor, id }: vscode.LanguageModelChat): string {
@@ -45,7 +48,13 @@ export async function openEditorModel(settings: ModelSettings & { name: string }
     );
   }
   const window = settings.contextWindow ?? chat.maxInputTokens;
-  const link = { chat, patience: patienceOf(settings.timeoutSeconds, false), quirks: quirksOf(chat), counted: false };
+  const link = {
+    chat,
+    patience: patienceOf(settings.timeoutSeconds, false),
+    quirks: quirksOf(chat),
+    counted: false,
+    price: usersPrice(settings),
+  };
   return {
     provider: VSCODE,
     name,
@@ -101,10 +110,8 @@ async function* stream(link: Link, request: ModelRequest, outer: AbortSignal): A
     // The only sign of the output limit in newer versions of Copilot is that the usage is missing.
     const cut = link.counted && !usage && parts.at(-1)?.type === 'text';
     link.counted = !!usage;
-    yield {
-      type: 'done',
-      reply: { message: { role: 'assistant', parts }, finish: cut ? 'length' : 'complete', usage },
-    };
+    const reply: Reply = { message: { role: 'assistant', parts }, finish: cut ? 'length' : 'complete', usage };
+    yield { type: 'done', reply: { ...reply, ...billOf(reply, () => link.price) } };
   } catch (error) {
     if (outer.aborted) return;
     // Older versions of Copilot report the output limit as an error.
