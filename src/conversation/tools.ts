@@ -19,6 +19,7 @@ import { finalizeReport } from '../tools/state/finalize-report';
 import { setGoals } from '../tools/state/goals';
 import { forget, remember } from '../tools/state/memory';
 import { observe, type ObserveParts } from '../tools/state/observe';
+import { webFetch } from '../tools/web-fetch';
 import { writeFile } from '../tools/write-file';
 import type { ConversationFiles } from './files';
 
@@ -47,6 +48,7 @@ export function builtinTools(
       ...[editFile, writeFile, applyPatch].map((make) => make(editing)),
       askUser,
       ...commandTools({ ...running, workspace: files.workspace, commandStaging: files.staging }),
+      webFetch({ assets, redactor }),
       ...(language ? languageTools({ ...editing, language }) : []),
     ],
     state: [

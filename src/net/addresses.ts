@@ -42,6 +42,11 @@ export function hostLabel(name: string, port: number): string {
   return port === 80 || port === 443 ? bracketed(name) : `${bracketed(name)}:${port}`;
 }
 
+/** Whether a `hostLabel` names this machine or a private network. */
+export function isPrivateHost(label: string): boolean {
+  return zoneOf(label.replace(/^\[|\]?(:\d+)?$/g, '')) !== 'public';
+}
+
 export function bracketed(name: string): string {
   return net.isIPv6(name) ? `[${name}]` : name;
 }

@@ -85,7 +85,7 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
 }
 
 function hiddenBy({ trusted, policy, mcp }: Needs, scope: Scope, tool: Tool): string | undefined {
-  if (!trusted() && (tool.sideEffect !== 'read' || isMcp(tool))) return 'The workspace is not trusted.';
+  if (!trusted() && (tool.sideEffect !== 'read' || tool.remote || isMcp(tool))) return 'The workspace is not trusted.';
   // A built-in command tool stays: policy judges each command, and the sandbox holds it to reading.
   if (scope.mode() === 'read-only' && (isMcp(tool) ? tool.sideEffect !== 'read' : tool.sideEffect === 'write')) {
     return 'The mode is read-only.';

@@ -1,4 +1,5 @@
 // The decision on each kind of effect.
+import { isPrivateHost } from '../net/addresses';
 import type { Grant } from '../protocol/decision';
 import type { Effect } from '../protocol/effects';
 import { displayPath, isInside } from '../workspace/paths';
@@ -18,7 +19,7 @@ export function judgeEffect(situation: Situation, effect: Effect): Judgement {
     case 'command':
       return judgeCommand(situation, effect);
     case 'network':
-      return judgeHost(situation, effect.host);
+      return judgeHost(situation, effect);
     case 'mcp':
       return judgeMcp(situation, effect);
     case 'consent':
@@ -55,12 +56,27 @@ function judgeEdit(situation: Situation, { path, concern }: Extract<Effect, { ki
   return toolAllowed ?? unlessGranted(situation, { kind: 'edit', path }, 'Edits wait for approval in review mode.');
 }
 
-function judgeHost(situation: Situation, host: string): Judgement {
-  const rule = firstRule(situation, ({ subject, pattern }) => subject === 'host' && matchesHost(pattern, host));
+function judgeHost(situation: Situation, { host, url, addressOf }: Extract<Effect, { kind: 'network' }>): Judgement {
+  const near = url !== undefined && isPrivateHost(host);
+  // An allow rule for any host at all, such as `*` or `*:8080`, does not open a private address to a fetch.
+  const tooWide = ({ verdict, pattern }: Rule): boolean => near && verdict === 'allow' && /^\*[^a-z]*$/i.test(pattern);
+  const rule = firstRule(
+    situation,
+    (rule) => rule.subject === 'host' && matchesHost(rule.pattern, host) && !tooWide(rule),
+  );
   if (rule?.verdict === 'deny') return rule;
-  if (situation.mode === 'read-only') return deny('mode', 'No host can be reached in read-only mode.');
-  const use = { kind: 'host', host: host.toLowerCase() } as const;
-  return rule ?? unlessGranted(situation, use, `The command wants to connect to ${host}.`);
+  if (url === undefined && situation.mode === 'read-only')
+    return deny('mode', 'No command can reach a host in read-only mode.');
+  if (addressOf !== undefined && !near) return allow('address', `${addressOf} points to the public address ${host}.`);
+  const reason =
+    url === undefined
+      ? `The command wants to connect to ${host}.`
+      : !near
+        ? `Fetching this connects to ${host}.`
+        : addressOf === undefined
+          ? `Fetching this connects to ${host}, which is on this machine or a private network.`
+          : `${addressOf} points to ${host}, which is on this machine or a private network.`;
+  return rule ?? unlessGranted(situation, { kind: 'host', host: host.toLowerCase() }, reason);
 }
 
 function judgeMcp(situation: Situation, effect: Extract<Effect, { kind: 'mcp' }>): Judgement {

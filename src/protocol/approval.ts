@@ -26,7 +26,8 @@ export const Preview = z.discriminatedUnion('kind', [
     /** The names of the staged files that are applied first, since the command cannot see the staging layer. */
     applies: z.array(z.string()).optional(),
   }),
-  z.object({ kind: z.literal('text'), text: z.string(), diff: z.string().optional() }),
+  /** A `whole` text never scrolls, so none of it is out of sight while it is approved. */
+  z.object({ kind: z.literal('text'), text: z.string(), diff: z.string().optional(), whole: z.boolean().optional() }),
 ]);
 export type Preview = z.infer<typeof Preview>;
 

@@ -15,8 +15,16 @@ export const Effect = z.discriminatedUnion('kind', [
     sandboxed: z.boolean(),
     staged: z.boolean().optional(),
   }),
-  /** A running command wants to reach this host. */
-  z.object({ kind: z.literal('network'), host: z.string() }),
+  /**
+   * A connection to this host: a running command's, or with `url`, one that only fetches that. With `addressOf`, the
+   * host is an address that this name points to, and the name has been allowed.
+   */
+  z.object({
+    kind: z.literal('network'),
+    host: z.string(),
+    url: z.string().optional(),
+    addressOf: z.string().optional(),
+  }),
   /** Something that only the user can decide, every time, such as a server's question. */
   z.object({ kind: z.literal('consent'), reason: z.string() }),
   McpEffect,

@@ -74,6 +74,8 @@ export interface Tool {
   sideEffect: 'read' | 'write' | 'exec';
   /** A `read` that changes Belay's own records, and so is a barrier all the same. */
   ordered?: boolean;
+  /** A `read` of something outside the workspace, which an untrusted workspace therefore lacks. */
+  remote?: boolean;
   source: { kind: 'builtin' } | { kind: 'mcp'; server: string };
   /** Rarely needed: its schema is sent only once `find_tools` has found it. */
   deferred?: boolean;

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { serve } from '../support/commands';
 import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
@@ -42,6 +43,22 @@ describe('permissions in the editor', function () {
     await editor.panel.getByText('touch *, mkdir *').waitFor();
     await editor.button('For this conversation').click();
     await ended(2);
+  });
+
+  it('shows all of a URL before it is fetched, and gives the model the page as Markdown', async () => {
+    const site = await serve((_, response) => response.setHeader('content-type', 'text/html').end('<h1>Guide</h1>'));
+    const url = `http://localhost:${site.port}/guide?${'topic=a-long-query&'.repeat(40)}end`;
+    editor.model.script.push(call('web_fetch', { url }), 'Done.');
+    await editor.send('read the guide');
+    const shown = editor.panel.locator('.approval .output', { hasText: url });
+    assert.ok(
+      await shown.evaluate((box) => box.scrollHeight <= box.clientHeight && box.scrollWidth <= box.clientWidth),
+    );
+    await editor.screenshot('permissions-fetch');
+    assert.deepEqual(site.requests, []);
+    await editor.button('Allow once').click();
+    await ended(1);
+    assert.match(editor.model.results().at(-1), /\n# Guide$/);
   });
 
   it("warns about a workspace's rule that cannot be read, and holds back until it is corrected", async () => {

@@ -123,7 +123,11 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
     case 'text':
       return (
         <>
-          <Output text={visible(preview.text)} />
+          {preview.whole ? (
+            <pre class="output whole">{visible(preview.text)}</pre>
+          ) : (
+            <Output text={visible(preview.text)} />
+          )}
           {preview.diff && <Diff text={preview.diff} />}
         </>
       );
