@@ -6,7 +6,7 @@ import { htmlToMarkdown } from './markdown';
 
 const { bytes, url, contentType } = workerData as Download;
 const transportLayerEncodingLabel = /;\s*charset="?([\w:.-]+)/i.exec(contentType)?.[1];
-const text = decodeBuffer(bytes, { transportLayerEncodingLabel, defaultEncoding: 'utf-8' });
+const text = decodeBuffer(Buffer.from(bytes), { transportLayerEncodingLabel, defaultEncoding: 'utf-8' });
 const isHtml = contentType
   ? /^(text\/html|application\/xhtml\+xml)\b/i.test(contentType)
   : /^\s*<(!doctype html|html)/i.test(text);

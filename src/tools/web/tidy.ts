@@ -37,7 +37,7 @@ export function tidy(body: Element, base: URL, fragment: string): void {
     const { tagName, properties } = node;
     const classes = String(properties.className ?? '');
     if (UNSEEN.includes(tagName) || (inCode && tagName === 'button')) return [];
-    if ((inCode || tagName === 'td') && LINE_NUMBERS.test(classes) && /^[\s\d]*$/.test(textIn(node))) return [];
+    if (LINE_NUMBERS.test(classes) && /^[\s\d]*$/.test(textIn(node))) return [];
     if (tagName === 'math') return [{ type: 'text', value: formulaOf(node) }];
     if (tagName === 'table') flattenIfLayout(node);
     if (tagName === 'menu') node.tagName = 'ul';
