@@ -117,7 +117,7 @@ async function* stream(link: Link, request: ModelRequest, outer: AbortSignal): A
     // Older versions of Copilot report the output limit as an error.
     if (/response (was )?too long/i.test(messageOf(error))) {
       yield { type: 'done', reply: { message: { role: 'assistant', parts }, finish: 'length' } };
-    } else if (parts.length || !adapt(quirks, messageOf(error), request)) {
+    } else if (parts.length || !adapt(quirks, error, request)) {
       yield { type: 'error', error: explain(error, chat, request) };
     } else again = true;
   } finally {
@@ -128,10 +128,13 @@ async function* stream(link: Link, request: ModelRequest, outer: AbortSignal): A
 }
 
 /** True when the failure has taught something new, so that the request is worth sending again. */
-function adapt(quirks: Set<Quirk>, text: string, { messages }: ModelRequest): boolean {
+function adapt(quirks: Set<Quirk>, error: unknown, { messages }: ModelRequest): boolean {
+  const text = messageOf(error);
+  // VS Code decodes a message's images itself, and throws the browser's bare event for one that is damaged.
+  const aboutImages = IMAGES_REFUSED.test(text) || !(error instanceof Error);
   return learn(quirks, {
     'ends-in-text': /needs a prompt/i.test(text),
-    'no-images': IMAGES_REFUSED.test(text) && hasImages(messages),
+    'no-images': aboutImages && hasImages(messages),
   });
 }
 

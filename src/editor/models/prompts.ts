@@ -55,9 +55,10 @@ function askText(
 ): Promise<string | typeof BACK | undefined> {
   const buttons = back ? [vscode.QuickInputButtons.Back] : [];
   const box = Object.assign(vscode.window.createInputBox(), FORM, look, { value, buttons });
-  // The message takes the prompt's place, so it repeats the prompt.
+  // The message takes the prompt's place, so the title says what the box is for.
+  if (problem) box.title = look.prompt;
   const again = problem && {
-    message: withoutLinks(vscode.l10n.t('{0} — {1} (Enter with no change goes on.)', problem, look.prompt)),
+    message: withoutLinks(vscode.l10n.t('{0} Correct it, or press Enter to go on with it as it is.', problem)),
     severity: vscode.InputBoxValidationSeverity.Error,
   };
   box.validationMessage = again;
@@ -137,7 +138,9 @@ export function askModelOrBack(
       if (closed.signal.aborted) return;
       if (listing.kind === 'listed') listed = listing.models.map(itemOf).sort((a, b) => a.label.localeCompare(b.label));
       else if (goesBack?.(listing.error)) return end(BACK);
-      else showInFull(hostText(listing.error.message));
+      // One that points at a field has been shown under that field.
+      else if (!goesBack || !['url', 'key'].includes(listing.error.field ?? ''))
+        showInFull(hostText(listing.error.message));
       pick.placeholder = listed.length
         ? vscode.l10n.t('Choose a model, or type its name')
         : vscode.l10n.t("Type the model's name. The server lists none.");
