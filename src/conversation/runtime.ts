@@ -69,7 +69,10 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
   const runtime: Runtime = {
     ...assemble(host, parts, tools, {
       journal,
-      side,
+      side: {
+        ...side,
+        open: (signal) => side.open(signal).then((model) => model && parts.waits.watched(model)),
+      },
       sections: () => Promise.resolve(stateSections(host, journal)),
       select: (all) => [...all, delegate],
     }),

@@ -45,7 +45,9 @@ async function answer(runtime: Runtime, model: Model, { step, signal, logMessage
     if (!built) {
       await runtime.beforeRequest?.();
       const exposures = offer.limit(await runtime.exposures());
-      const result = await runtime.context.build({ step, model, ...space.now(), exposures, signal });
+      // The builder may ask the model for a summary.
+      const watched = runtime.waits.watched(model);
+      const result = await runtime.context.build({ step, model: watched, ...space.now(), exposures, signal });
       if (signal.aborted as boolean) break;
       if (result.kind === 'too-large') {
         if (space.relent()) continue;

@@ -1,7 +1,7 @@
 // The waits for a provider that the user is shown, and can cut short: a request that has gone silent, and the pause
 // before a failed one is sent again. A conversation and its delegates share one `Waits`.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Model } from '../protocol/model';
+import type { Model, ModelRequest, StreamEvent } from '../protocol/model';
 
 /** Times are in milliseconds since the epoch. */
 export type Wait = { kind: 'silence'; host: string; since: number } | { kind: 'pause'; message: string; until: number };
@@ -71,6 +71,27 @@ export class Waits {
         replaced?.removeEventListener('abort', onReplaced);
       },
     };
+  }
+
+  /** The same model with each request watched, and sent again at Retry now. For work that shows no text, such as a summary. */
+  watched(model: Model): Model {
+    const begin = (): Watch => this.watch(model);
+    async function* stream(request: ModelRequest, signal: AbortSignal): AsyncGenerator<StreamEvent> {
+      let watch;
+      do {
+        watch = begin();
+        try {
+          const ends = AbortSignal.any([signal, watch.signal]);
+          for await (const event of model.stream({ ...request, onProgress: watch.heard }, ends)) {
+            watch.heard();
+            yield event;
+          }
+        } finally {
+          watch.end();
+        }
+      } while (watch.signal.aborted && !signal.aborted && !model.replaced?.aborted);
+    }
+    return { ...model, stream };
   }
 
   private show(wait: Wait, end: () => void): () => void {

@@ -4,6 +4,7 @@ import { reportSilence } from '../../src/cli/silence';
 import { progressOf } from '../../src/conversation/view/status';
 import { sendChunk } from '../support/model-server';
 import { call, scenario } from '../support/scenario';
+import { generated } from '../support/secrets';
 import { until } from '../support/wait';
 
 const COMPLETED = { kind: 'completed' };
@@ -81,6 +82,25 @@ describe('a silent provider', () => {
     await until(() => world.model.requests.length);
     replaced.abort();
     assert.deepEqual([await turn, other.model.requests.length], [COMPLETED, 1]);
+  });
+
+  it('is shown and retried while it writes a summary', async () => {
+    const names = [...'abcdefghijklmn'];
+    const options = { 'context-window': '8000' };
+    const world = await scenario({ options, replies: names.map((name) => generated(name, 1500)) });
+    const { waits } = world.conversation;
+    const model = await world.runtime.model();
+    let summaries = 0;
+    async function* stream(request, signal) {
+      if (request.tools.length || ++summaries > 1) return yield* model.stream(request, signal);
+      await until(() => shown(world));
+      waits.retryNow();
+      assert.ok(signal.aborted);
+    }
+    waits.quietMs = 20;
+    world.runtime.model = async () => ({ ...model, stream });
+    for (const name of names) if (!summaries) assert.deepEqual(await world.send(name), COMPLETED);
+    assert.deepEqual([summaries, world.events('context_shrunk').at(-1).fold.prose], [2, 'OK']);
   });
 
   it('is shown and retried for a delegate, and no longer shown after Stop', async () => {
