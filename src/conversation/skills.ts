@@ -9,14 +9,9 @@ import { LOAD_SKILL, skillList } from '../skills/text';
 /** A fifth of what instruction files may take, at about four bytes a token. */
 const BYTES_PER_BUDGETED_TOKEN = 0.8;
 
-/** The tool's schema is deferred until the user has a skill of their own, and absent when there is no skill. */
+/** The tool is absent when there is no skill. */
 export function skillTools(skills: Skills, tool: Tool): () => Promise<Tool[]> {
-  const deferred = { ...tool, deferred: true };
-  return async () => {
-    const offered = (await skills.latest()).skills.filter(({ forModel }) => forModel);
-    if (!offered.length) return [];
-    return [offered.every(({ origin }) => origin === 'bundled') ? deferred : tool];
-  };
+  return async () => ((await skills.latest()).skills.some(({ forModel }) => forModel) ? [tool] : []);
 }
 
 /** Nothing is listed for a model that cannot load it. */

@@ -22,7 +22,6 @@ export function readOutput({ jobs, redactor }: JobParts): Tool {
     id: 'read_output',
     description: "Reads a background job's new output and state, or one page of a command's long output.",
     sideEffect: 'read',
-    deferred: true,
     args: z.object({
       job: z.int(),
       offset: z.int().min(0).optional().describe('In bytes. Default: what is new'),
@@ -47,7 +46,6 @@ export function stopJob({ jobs, redactor }: JobParts): Tool {
     id: 'stop_job',
     description: 'Ends a background job, such as a server, with all its processes.',
     sideEffect: 'exec',
-    deferred: true,
     args: z.object({ job: z.int() }),
     prepare({ job: id }) {
       const job = findJob(jobs, id);

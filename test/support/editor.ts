@@ -7,7 +7,7 @@ import { startModel } from './model-server';
 import { launch } from './vscode';
 import { until } from './wait';
 
-export { call } from './model-server';
+export { call, undeclared } from './model-server';
 export { until };
 
 /** For mocha: a launch on a busy machine is slow. */
@@ -118,7 +118,7 @@ async function openResettable({ files, target = tempFolder(files), env, extensio
     await until(async () => (assert.deepEqual(await ask('/settings'), settings), true));
     await editor.panel.locator('.welcome').waitFor();
     for (const box of await editor.panel.locator('.composer textarea').all()) await box.fill('');
-    for (const list of ['script', 'requests', 'headers']) editor.model[list].length = 0;
+    for (const list of ['script', 'requests', 'headers', 'bills']) editor.model[list].length = 0;
   }
   return [editor, reset];
 }

@@ -1,5 +1,6 @@
 // Mocha loads this before any test file.
 import { createHash } from 'node:crypto';
+import { failOnFaults } from './strict/faults.mjs';
 
 // Each host asks the login shell for its variables, and a developer's own profile can take seconds.
 process.env.SHELL = '/bin/sh';
@@ -19,5 +20,8 @@ function reorder(suite) {
 export const mochaHooks = {
   beforeAll() {
     if (order) reorder(this.test.parent);
+  },
+  beforeEach() {
+    failOnFaults(this.currentTest);
   },
 };

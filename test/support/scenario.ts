@@ -15,7 +15,7 @@ import { testEnvironment } from './environment';
 import { ASSETS } from './folders';
 import { startModel } from './model-server';
 
-export { call } from './model-server';
+export { call, undeclared } from './model-server';
 export const ALLOW = { kind: 'allow', scope: 'once' };
 
 const opened = [];
@@ -45,7 +45,7 @@ export async function scenario({
   waits = false,
 } = {}) {
   environment ??= testEnvironment({ files, settings, trusted });
-  const model = await startModel(replies);
+  const model = await startModel(replies, { provider: options.provider });
   const signal = new AbortController().signal;
   const flags = { 'base-url': model.url, model: 'scripted', 'context-window': '128000', ...options };
   const invocation = { operands: [], options: flags, own: {}, environment, signal };
