@@ -12,8 +12,18 @@ import { firstLine, titleOf, type HistoryEntry } from './entry';
 import { FRAME, type Counter } from './tokens';
 import { isLatestFailure, isRecent, isRequest, turnsOf, type Moment, type View } from './view';
 
-export interface ListedTool extends Omit<Exposure, 'tool'> {
+export interface ListedTool extends Pick<Exposure, 'state' | 'reason'> {
   spec: ToolSpec;
+  /** It is hidden, but an earlier request declared it, and so does this one. */
+  held?: boolean;
+  /** It came in mid-conversation, after the entry with this id. */
+  after?: string;
+  /** Its present description, where `spec` keeps an earlier one. A notice has told the model. */
+  update?: string;
+}
+
+export function isDeclared({ state, held }: ListedTool): boolean {
+  return state === 'active' || held === true;
 }
 
 export interface AssemblyInput {
@@ -33,7 +43,7 @@ export interface Piece {
 export interface Assembly {
   request: Omit<ModelRequest, 'maxOutputTokens'>;
   tokens: number;
-  /** In the order in which providers cache a request: tools, system text, messages. Made when asked for. */
+  /** In the order in which providers cache a request: tools, system text, messages with the tools that came after them. Made when asked for. */
   pieces(): Piece[];
 }
 
@@ -64,10 +74,17 @@ export function assemble(view: View, setting: AssemblyInput): Assembly {
   }
   tail.forEach(addEntry);
 
+  const anchors = new Set(tools.map(({ after }) => after));
+  const added = parts.flatMap(({ entry }, after) => {
+    const late = entry && anchors.has(entry.id) ? tools.filter((tool) => tool.after === entry.id) : [];
+    return late.length ? [{ after, late }] : [];
+  });
+  const leading = tools.filter((tool) => !added.some(({ late }) => late.includes(tool)));
   const request = {
     system: head.flatMap(({ text }) => text || []).join('\n\n'),
-    tools: tools.flatMap(({ state, spec }) => (state === 'active' ? [spec] : [])),
+    tools: [...leading.filter(isDeclared), ...added.flatMap(({ late }) => late)].map(({ spec }) => spec),
     messages: parts.map(({ message }) => message),
+    ...(added.length > 0 && { added: added.map(({ after, late }) => ({ after, tools: late.map(({ spec }) => spec.name) })) }),
   };
   return {
     request,
@@ -76,14 +93,19 @@ export function assemble(view: View, setting: AssemblyInput): Assembly {
       sum(head, (section) => counter.section(section)) +
       sum(request.messages, (message) => counter.message(message)),
     pieces: () => [
-      ...tools.map((tool) => toolPiece(tool, counter)),
+      ...leading.map((tool) => toolPiece(tool, counter)),
       ...head.map((section) => ({ item: sectionItem(section, counter), sent: section.text || undefined })),
-      ...parts.map(({ message, item, entry }) => ({ item: item(), sent: message, entry })),
+      ...parts.flatMap(({ message, item, entry }, index) => [
+        { item: item(), sent: message, entry },
+        ...(added.find(({ after }) => after === index)?.late ?? []).map((tool) => toolPiece(tool, counter)),
+      ]),
     ],
   };
 }
 
-function toolPiece({ spec, state, reason }: ListedTool, counter: Counter): Piece {
+function toolPiece(tool: ListedTool, counter: Counter): Piece {
+  const { spec, reason } = tool;
+  const state = isDeclared(tool) ? 'active' : tool.state;
   const tokens = counter.tool(spec);
   const verdict = ({ active: 'kept', deferred: 'deferred', hidden: 'dropped' } as const)[state];
   const item = { id: `tool:${spec.name}`, layer: 'instructions', source: `Tool ${spec.name}`, reason } as const;

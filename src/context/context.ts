@@ -18,7 +18,7 @@ import { isUnfinished, mapSections, repoMapTool } from './repo-map/section';
 import { Sections, type Extra } from './sections';
 import { shrink } from './shrink/shrink';
 import { counterFor } from './tokens';
-import { listTools, type ToolList } from './tool-list';
+import { ToolList } from './tool-list';
 
 export interface ContextHost extends Environment, VisibleFiles {
   repoMap: RepoMap;
@@ -42,7 +42,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     calibration.take(event);
   });
   const sections = new Sections(host, journal, counter, options.sections ?? (() => Promise.resolve([])));
-  let listed: ToolList | undefined;
+  const list = new ToolList(journal, log);
   let mappedTurn: number | undefined;
 
   /** Logs the instructions, pins and repo map where they have changed. An unfinished map is tried again each turn. */
@@ -75,12 +75,14 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     const budget = budgetFor(window, reserve, scale);
     await gather(budget);
     await breathe();
-    listed = listTools(input.exposures, journal.blobs, listed);
-    const setting: AssemblyInput = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
+    let listed = list.next(input.exposures, name, model.addsTools);
+    let setting: AssemblyInput = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
 
     let assembly = assemble(log.advance().view(), setting);
     let refusal: string | undefined;
     if (assembly.tokens > budget.total) {
+      listed = list.afresh();
+      setting = { ...setting, tools: listed.tools };
       await sections.sync({ history: log.advance(), pins, budget }, true);
       const maps = await mapSections(host, log.advance(), budget);
       await breathe();

@@ -23,6 +23,8 @@ export class History {
   readonly folders = new Set<string>();
   /** The entries that no request will hold again. */
   readonly retired: HistoryEntry[] = [];
+  /** The latest request that went out, unless the history has been shrunk since. The next one can extend it. */
+  latest?: Logged<'context_built'>;
   private current: View & { tail: HistoryEntry[] } = { head: [], carried: [], tail: [] };
   private turn = 0;
   private step = 0;
@@ -103,11 +105,13 @@ export class History {
         const { view, retired } = applyBatch(this.view(), event, inOrder(this.sections.values()), event.step);
         this.current = { ...view, tail: [...view.tail] };
         for (const entry of retired) this.retired.push(entry);
+        this.latest = undefined;
         return;
       }
       case 'context_built':
         this.closeCalls();
         this.sent ||= event.refusal === undefined;
+        if (event.refusal === undefined) this.latest = event;
         this.step = event.step;
         return;
       default:

@@ -17,6 +17,8 @@ export interface ModelTarget {
 }
 
 export interface Adapter {
+  /** It can declare a tool where the request says that it came in. */
+  addsTools?: boolean;
   encode(request: ModelRequest): Body;
   decoder(): Decoder;
   /**
@@ -26,8 +28,8 @@ export interface Adapter {
   adapt(rejection: Rejection, request: ModelRequest): boolean;
 }
 
-/** `progress` is output that is not shown, such as a call's arguments. */
-export type Delta = { type: 'text' | 'reasoning'; delta: string } | { type: 'progress' };
+/** `progress` is output that is not shown. With `inCall`, it is part of a call that the model may still be writing. */
+export type Delta = { type: 'text' | 'reasoning'; delta: string } | { type: 'progress'; inCall?: boolean };
 
 /** Reads one answer. Each method throws for an answer that failed. */
 export interface Decoder {
@@ -40,6 +42,7 @@ export interface Decoder {
 }
 
 export const PROGRESS: Delta = { type: 'progress' };
+export const IN_CALL: Delta = { type: 'progress', inCall: true };
 export const NO_IMAGE = '[An image is left out here: this model takes none.]';
 export const IMAGES_REFUSED = /image|vision|multimodal|mmproj/i;
 

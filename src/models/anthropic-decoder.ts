@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
-import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
+import { Count, IN_CALL, PROGRESS, type Decoder, type Delta } from './adapter';
 
 /** A reasoning part's opaque data: its thinking block without the text. */
 export const Seal = z.discriminatedUnion('type', [
@@ -71,7 +71,8 @@ export function anthropicDecoder(origin: string): Decoder {
     block.signature += piece.signature ?? '';
     if (piece.text) return [{ type: 'text', delta }];
     if (piece.thinking) return [{ type: 'reasoning', delta }];
-    return delta || piece.signature || piece.name ? [PROGRESS] : [];
+    if (!delta && !piece.signature && !piece.name) return [];
+    return [block.opening.type === 'tool_use' ? IN_CALL : PROGRESS];
   }
 
   function partsOf({ opening, text, signature }: Block): AssistantMessage['parts'] {

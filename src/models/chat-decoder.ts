@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { isRecord, parseJson, type Json } from '../common/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
-import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
+import { Count, IN_CALL, PROGRESS, type Decoder, type Delta } from './adapter';
 import { Rejection, KnownFailure } from './failure';
 import { thinkTags } from './think-tags';
 
@@ -85,8 +85,8 @@ export function chatDecoder(origin: string): Decoder {
     if (content.extra_content) echo.extra_content = content.extra_content;
     if (content.reasoning_details) addDetails((details ??= []), content.reasoning_details);
     for (const delta of content.tool_calls ?? []) addToCall(calls, delta);
-    const hidden = content.tool_calls?.length || content.reasoning_details?.length;
-    return [...deltas.filter(({ delta }) => delta), ...(hidden ? [PROGRESS] : [])];
+    const hidden = content.tool_calls?.length ? [IN_CALL] : content.reasoning_details?.length ? [PROGRESS] : [];
+    return [...deltas.filter(({ delta }) => delta), ...hidden];
   }
 
   return {

@@ -16,7 +16,7 @@ import {
   type ModelTarget,
 } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
-import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
+import { argumentsOf, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { sendable } from './schemas';
 
 /** The ways in which servers differ. Those that a preset does not settle are learned from a rejection. */
@@ -35,6 +35,7 @@ const MAX_ID = 40;
 const CACHED = { cache_control: { type: 'ephemeral' } };
 /** What Gemini takes in place of a signature on a call that another model made. */
 const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
+const BAD_SIGNATURE = /(invalid|corrupted)\W+(thought.)?signature|signature is (not |in)valid|cannot be modified/i;
 const UNKNOWN_FIELD = /unsupported|not supported|unrecognized|unknown|not permitted|not allowed|unexpected|extra/i;
 
 export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: ModelTarget): Adapter {
@@ -43,6 +44,8 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
   learn(quirks, { 'other-cap-name': provider === 'openai' || provider === 'azure' });
   learn(quirks, { 'reasoning-always': provider === 'deepseek', 'signature-always': provider === 'gemini' });
   const marksCache = provider === 'openrouter' && /^(anthropic|qwen)\//.test(name);
+  /** The messages whose signed reasoning the provider no longer takes. Later reasoning is sent as usual. */
+  const stale = new Set<string>();
   const newCache = (): ((message: Message) => Buffer) => byIdentity((message) => encodeItems(itemsOf(message)));
   let encoded = newCache();
 
@@ -66,7 +69,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
   }
 
   function assistantItems(message: AssistantMessage): Json[] {
-    const echoes = !quirks.has('no-echo');
+    const echoes = !quirks.has('no-echo') && !(stale.size && stale.has(sealOf(message)));
     const content = textOf(message.parts);
     const calls = callsOf(message).map((call, index) => ({
       ...(index === 0 && quirks.has('signature-always') && UNSIGNED),
@@ -86,6 +89,20 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
     return [{ ...ownData(message.opaque, origin, Echo), ...item }];
   }
 
+  /** What tells a message's signed reasoning from any other's. Empty when it has none. */
+  function sealOf(message: AssistantMessage): string {
+    const data = [message, ...callsOf(message)].flatMap(({ opaque }) => ownData(opaque, origin, Echo) ?? []);
+    return data.length ? digest(stringify(data), 32) : '';
+  }
+
+  function dropSigned(messages: readonly Message[]): boolean {
+    const known = stale.size;
+    for (const seal of messages.map((message) => message.role === 'assistant' && sealOf(message))) {
+      if (seal) stale.add(seal);
+    }
+    return stale.size > known;
+  }
+
   /** The message again, as the end of what the provider is to cache. */
   function marked(message: Message): Buffer {
     const items = itemsOf(message).map((item) =>
@@ -100,8 +117,10 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
     const messages = quirks.has('alternate') ? alternating(given) : given;
     const pieces: Buffer[] = [];
     let images: ContentPart[] = [];
+    // The end of this request and of the one before, as the provider looks back only so far.
+    const ends = marksCache ? [messages.length - 1, messages.findLastIndex(({ role }) => role === 'assistant') - 1] : [];
     messages.forEach((message, index) => {
-      pieces.push(marksCache && index === messages.length - 1 ? marked(message) : encoded(message));
+      pieces.push(ends.includes(index) ? marked(message) : encoded(message));
       if (message.role !== 'tool' || quirks.has('no-images')) return;
       // A tool message takes no image, and nothing may come between the results of one step.
       for (const part of message.parts) {
@@ -152,7 +171,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
         return (renamedCap = true);
       }
       const demanded = /must be passed back|missing/i.test(text);
-      const learned = learn(quirks, {
+      const learned = (BAD_SIGNATURE.test(text) && dropSigned(request.messages)) || learn(quirks, {
         'no-stream-options': /stream_options|include_usage/.test(text),
         'no-effort': reasoning !== 'default' && /effort|support thinking/i.test(text),
         'no-images': IMAGES_REFUSED.test(text) && hasImages(request.messages),

@@ -62,7 +62,7 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
         for await (const { event, data } of framesOf(sdk, response)) {
           if ((done = data.startsWith('[DONE]'))) break;
           for (const delta of read(decoder, event, data)) {
-            watchdog.progress();
+            watchdog.progress(delta.type === 'progress' && delta.inCall);
             if (delta.type === 'progress') request.onProgress?.();
             else yield delta;
           }
@@ -117,7 +117,8 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
   }
 
   const { host } = new URL(endpoint.bases[0]);
-  return { provider: preset.id, name, host, window, maxOutputTokens, maxTools: preset.maxTools, stream };
+  const { addsTools } = route().adapter;
+  return { provider: preset.id, name, host, window, maxOutputTokens, maxTools: preset.maxTools, addsTools, stream };
 }
 
 function routeTo(target: ModelTarget): Route {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { isRecord } from '../common/json';
 import type { AssistantMessage } from '../protocol/messages';
 import type { Reply } from '../protocol/model';
-import { Count, PROGRESS, type Decoder, type Delta } from './adapter';
+import { Count, IN_CALL, PROGRESS, type Decoder, type Delta } from './adapter';
 import { Rejection } from './failure';
 
 const text = z.string().nullish();
@@ -88,6 +88,7 @@ export function responsesDecoder(origin: string): Decoder {
       }
       if (type === 'response.reasoning_summary_part.added' && summary_index)
         return [{ type: 'reasoning', delta: '\n\n' }];
+      if (item?.type === 'function_call' || (delta && type.startsWith('response.function_call'))) return [IN_CALL];
       if (!delta) return [];
       if (/^response\.(output_text|refusal)\./.test(type)) return [{ type: 'text', delta }];
       return [type.startsWith('response.reasoning') ? { type: 'reasoning', delta } : PROGRESS];

@@ -18,7 +18,7 @@ import { argumentsOf, encodeBody, encodeItems, separated, stringify, type Body }
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';
 
-type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-images';
+type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-images' | 'no-adding';
 
 export function responsesAdapter({ name, reasoning = 'default', origin }: ModelTarget): Adapter {
   const quirks = new Set<Quirk>();
@@ -61,16 +61,23 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: ModelT
     return items.slice(0, items.findLastIndex(({ type }) => type !== 'reasoning') + 1);
   }
 
-  function encode({ system, messages, tools, maxOutputTokens }: ModelRequest): Body {
+  function encode({ system, messages, tools, added = [], maxOutputTokens }: ModelRequest): Body {
     const effort = reasoning === 'off' ? 'none' : reasoning;
     const wanted = {
       ...(effort !== 'default' && !quirks.has('no-effort') && { effort }),
       ...(effort !== 'none' && !quirks.has('no-summary') && { summary: 'auto' }),
     };
-    const functions = tools.map((tool) => {
+    const all = tools.map((tool) => {
       const { schema, ...named } = sendable(tool);
       return { type: 'function', ...named, parameters: schema, strict: false };
     });
+    const additions = quirks.has('no-adding') ? [] : added;
+    const functions = all.filter(({ name }) => !additions.some((addition) => addition.tools.includes(name)));
+    const input = messages.map((message) => encoded(message));
+    for (const { after, tools: names } of additions.toReversed()) {
+      const late = all.filter(({ name }) => names.includes(name));
+      input.splice(after + 1, 0, encodeItems([{ type: 'additional_tools', role: 'developer', tools: late }]));
+    }
     const fields = {
       model: name,
       stream: true,
@@ -82,7 +89,7 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: ModelT
       ...(functions.length > 0 && { tools: functions }),
       ...(system && { instructions: system }),
     };
-    return encodeBody(fields, 'input', separated(messages.map((message) => encoded(message))));
+    return encodeBody(fields, 'input', separated(input));
   }
 
   function dropReasoning(messages: readonly Message[]): boolean {
@@ -94,9 +101,11 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: ModelT
   }
 
   return {
+    // Another maker's server may pass over an item that it does not know, and the model would never see the tool.
+    addsTools: /^gpt-\d/.test(name),
     encode,
     decoder: () => responsesDecoder(origin),
-    adapt({ text }, { messages }) {
+    adapt({ text }, { messages, added }) {
       const aboutItems = /invalid_encrypted_content|could not be (verified|decrypted)|\brs_\w+|type 'reasoning'/.test(
         text,
       );
@@ -108,6 +117,8 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: ModelT
             'no-summary': /reasoning/.test(text),
             'no-cache-key': text.includes('prompt_cache_key'),
             'no-images': IMAGES_REFUSED.test(text) && hasImages(messages),
+            // Last, since a server may refuse the item in any words.
+            'no-adding': added !== undefined,
           });
       if (learned) encoded = newCache();
       return learned;

@@ -6,6 +6,9 @@ export interface Patience {
   between: number;
 }
 
+/** Some providers hold a call's arguments back until they are whole, and a long file takes minutes to write. */
+const IN_CALL_FACTOR = 5;
+
 /** A local server may have to load the model, and reads a long prompt slowly. */
 export function patienceOf(timeoutSeconds: number | undefined, local: boolean): Patience {
   const seconds = (usual: number): number => (timeoutSeconds ?? usual * (local ? 3 : 1)) * 1000;
@@ -16,7 +19,7 @@ export interface Watchdog {
   /** Aborted by the caller's signal, by a stall (the reason is a `KnownFailure`), and by `end` unless `finished`. */
   signal: AbortSignal;
   /** Output arrived. Comments, pings and empty chunks do not count: a stalled server goes on sending those. */
-  progress(): void;
+  progress(inCall?: boolean): void;
   end(finished: boolean): void;
 }
 
@@ -29,16 +32,16 @@ export function startWatchdog({ first, between }: Patience, outer: AbortSignal):
       controller.abort(new KnownFailure('transient', message));
     }, ms);
   let timer = start(first);
-  let begun = false;
+  let allowed = first;
   if (outer.aborted) abort();
   outer.addEventListener('abort', abort);
   return {
     signal: controller.signal,
-    progress() {
-      if (begun) return void timer.refresh();
-      begun = true;
+    progress(inCall) {
+      const ms = inCall ? between * IN_CALL_FACTOR : between;
+      if (ms === allowed) return void timer.refresh();
       clearTimeout(timer);
-      timer = start(between);
+      timer = start((allowed = ms));
     },
     end(finished) {
       clearTimeout(timer);

@@ -5,7 +5,7 @@ import type { Logged } from '../protocol/events';
 import type { Exposure, Policy } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
-import { findTools } from './find-tools';
+import { findTools, type Shelf } from './find-tools';
 import { profileFilter } from './profiles';
 
 /** MCP schemas are all sent while they total at most this many bytes, about 1,000 tokens. */
@@ -28,9 +28,13 @@ interface Needs extends Pick<Environment, 'settings' | 'trusted'> {
 
 export function createActivation(needs: Needs, scope: Scope): Activation {
   const loaded = followLoaded(scope.journal.events);
-  const displacedBy = (ids: string[]): string[] => {
-    const kept = withLoaded(loaded(), ids);
-    return loaded().filter((id) => !kept.includes(id));
+  let standard: Tool[] = [];
+  const shelf: Shelf = {
+    standard: () => standard,
+    displacedBy(tools) {
+      const kept = withLoaded(loaded(), { tools });
+      return [...loaded().keys()].filter((id) => !kept.has(id));
+    },
   };
   let finder: { tool: Tool; over: Tool[]; arriving: string } | undefined;
   let announced = false;
@@ -39,26 +43,29 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
     expose(tools) {
       const profile = scope.profile();
       const leftOut = profile === undefined ? undefined : profileFilter(needs.settings, profile);
-      const judged = inStableOrder(tools).map((tool) => ({
-        tool,
-        hidden: hiddenBy(needs, scope, tool) ?? leftOut?.(tool),
-      }));
+      const judged = inStableOrder(tools).map((tool) => {
+        const barred = hiddenBy(needs, tool) ?? leftOut?.(tool);
+        const suspended = barred === undefined && isSuspended(scope, tool);
+        return { tool, hidden: suspended ? 'The mode is read-only.' : barred, suspended };
+      });
       const permitted = judged.filter(({ hidden }) => hidden === undefined).map(({ tool }) => tool);
       const external = permitted.filter(isMcp);
       const overBudget = external.length > MAX_LOADED || !withinBudget(external);
       const defers = (tool: Tool): boolean => tool.deferred === true || (overBudget && isMcp(tool));
       const basis = `Permitted in ${scope.mode()} mode${profile === undefined ? '' : ` by the profile "${profile}"`}`;
-      const found = new Set(loaded());
+      const found = loaded();
 
-      const exposures = judged.map(({ tool, hidden }): Exposure => {
-        if (hidden !== undefined) return { tool, state: 'hidden', reason: hidden };
+      const exposures = judged.map(({ tool, hidden, suspended }): Exposure => {
+        if (hidden !== undefined) return { tool, state: 'hidden', reason: hidden, suspended };
         if (!defers(tool)) return { tool, state: 'active', reason: `${basis}.` };
+        if (found.get(tool.id)) return { tool, state: 'active', reason: 'It was named in the conversation.' };
         if (found.has(tool.id)) return { tool, state: 'active', reason: `${basis}, and loaded by find_tools.` };
         const why = tool.deferred ? 'it is rarely needed' : `${external.length} MCP tools are over the schema budget`;
         return { tool, state: 'deferred', reason: `${basis}. Its schema waits behind find_tools: ${why}.` };
       });
 
       const deferred = permitted.filter(defers);
+      standard = permitted.filter((tool) => !defers(tool));
       // A delegate's tools are fixed, and none of them is of the deferred kind.
       const arriving = tools.some((tool) => tool.deferred) ? (needs.mcp?.arriving?.() ?? []) : [];
       // Once a server has been announced, a search must find its tools even if they turn out to fit the budget.
@@ -67,7 +74,7 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
       const over = [...deferred, ...(announced && !overBudget ? external : [])];
       const same = finder?.over.length === over.length && finder.over.every((tool, index) => tool === over[index]);
       if (!same || finder?.arriving !== arriving.join()) {
-        finder = { tool: findTools(over, displacedBy, arriving), over, arriving: arriving.join() };
+        finder = { tool: findTools(over, shelf, arriving), over, arriving: arriving.join() };
       }
       const forbidden = needs.policy.forbids(finder.tool);
       const search: Exposure = {
@@ -84,14 +91,15 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
   };
 }
 
-function hiddenBy({ trusted, policy, mcp }: Needs, scope: Scope, tool: Tool): string | undefined {
+function hiddenBy({ trusted, policy, mcp }: Needs, tool: Tool): string | undefined {
   if (!trusted() && (tool.sideEffect !== 'read' || tool.remote || isMcp(tool))) return 'The workspace is not trusted.';
-  // A built-in command tool stays: policy judges each command, and the sandbox holds it to reading.
-  if (scope.mode() === 'read-only' && (isMcp(tool) ? tool.sideEffect !== 'read' : tool.sideEffect === 'write')) {
-    return 'The mode is read-only.';
-  }
   if (isMcp(tool) && mcp?.switchedOff(tool)) return 'The user switched it off.';
   return policy.forbids(tool);
+}
+
+/** A built-in command tool stays in read-only mode: policy judges each command, and the sandbox holds it to reading. */
+function isSuspended(scope: Scope, tool: Tool): boolean {
+  return scope.mode() === 'read-only' && (isMcp(tool) ? tool.sideEffect !== 'read' : tool.sideEffect === 'write');
 }
 
 function isMcp(tool: Tool): boolean {
@@ -111,19 +119,23 @@ function withinBudget(tools: readonly Tool[]): boolean {
   );
 }
 
-/** The tools that `find_tools` has loaded, oldest first. Reads each event once, unless the conversation is rewound. */
-function followLoaded(events: readonly Logged[]): () => string[] {
+/** The deferred tools that are loaded, oldest first, each with whether a mention loaded it. */
+type Loaded = ReadonlyMap<string, boolean>;
+
+/** Reads each event once, unless the conversation is rewound. */
+function followLoaded(events: readonly Logged[]): () => Loaded {
   let read = 0;
-  let ids: string[] = [];
+  let loaded: Loaded = new Map();
   return () => {
     let fresh = events.slice(read);
     read = events.length;
-    if (fresh.some(({ type }) => type === 'rewound')) [ids, fresh] = [[], standing(events)];
-    for (const event of fresh) if (event.type === 'tools_loaded') ids = withLoaded(ids, event.tools);
-    return ids;
+    if (fresh.some(({ type }) => type === 'rewound')) [loaded, fresh] = [new Map(), standing(events)];
+    for (const event of fresh) if (event.type === 'tools_loaded') loaded = withLoaded(loaded, event);
+    return loaded;
   };
 }
 
-function withLoaded(earlier: readonly string[], ids: readonly string[]): string[] {
-  return [...earlier.filter((id) => !ids.includes(id)), ...ids].slice(-MAX_LOADED);
+function withLoaded(earlier: Loaded, { tools, named = false }: { tools: string[]; named?: boolean }): Loaded {
+  const others = [...earlier].filter(([id]) => !tools.includes(id));
+  return new Map([...others, ...tools.map((id) => [id, named] as const)].slice(-MAX_LOADED));
 }

@@ -3,28 +3,31 @@ import { cached } from '../common/collections';
 import { defineTool } from '../common/define-tool';
 import { success } from '../common/results';
 import { listNames, sliceText } from '../common/text';
+import { FIND_TOOLS } from '../protocol/model';
 import type { Tool } from '../protocol/tool';
-import { searchTools, topicsOf } from './tool-search';
+import { searchTools, toolsNamed, topicsOf } from './tool-search';
 
 const MAX_FOUND = 5;
+const MAX_NAMED = 20;
 /** Keeps the description near 200 tokens, however many servers there are. */
 const MAX_CATALOGUE_LENGTH = 600;
 const MAX_ARRIVING_LENGTH = 210;
 
-/**
- * Searches `deferred`. `displacedBy` names the loaded tools that would make way for these.
- * `arriving` are the MCP servers that are still starting, and so have not listed their tools.
- */
-export function findTools(
-  deferred: readonly Tool[],
-  displacedBy: (ids: string[]) => string[],
-  arriving: readonly string[] = [],
-): Tool {
+/** The conversation's other tools, as they are when a search runs. */
+export interface Shelf {
+  /** The tools that need no loading. */
+  standard(): readonly Tool[];
+  /** The loaded tools that would make way for these. */
+  displacedBy(ids: string[]): string[];
+}
+
+/** Searches `deferred`. `arriving` are the MCP servers that are still starting, and so have not listed their tools. */
+export function findTools(deferred: readonly Tool[], shelf: Shelf, arriving: readonly string[] = []): Tool {
   const pending = arriving.length
     ? ` MCP servers still starting: ${namesWithin([...arriving].sort(), MAX_ARRIVING_LENGTH)}.`
     : '';
   return defineTool({
-    id: 'find_tools',
+    id: FIND_TOOLS,
     description: `Finds more tools by name or purpose and loads their schemas. ${catalogue(deferred)}${pending && `${pending} A search waits for them.`}`,
     sideEffect: 'read',
     args: z.object({ query: z.string() }),
@@ -32,23 +35,24 @@ export function findTools(
       title: `Find tools for "${sliceText(query, 0, 80)}"`,
       effects: [],
       run() {
-        const found = searchTools(deferred, query.slice(0, 2000), MAX_FOUND);
-        if (!found.length)
-          return Promise.resolve(success(`None of the ${deferred.length} deferred tools matches.${pending}`));
-        const tools = found.map(({ id }) => id);
-        const displaced = displacedBy(tools);
-        journal.append({ type: 'tools_loaded', tools });
-        const lines = ['Loaded, best match first:', ...found.map((tool) => `${tool.id}: ${summary(tool)}`)];
-        if (displaced.length) lines.push(`Deferred again to make room, and still callable: ${displaced.join(', ')}`);
-        if (pending) lines.push(pending.trim());
-        return Promise.resolve(success(lines.join('\n')));
+        const words = query.slice(0, 2000);
+        const named = toolsNamed([...new Set([...deferred, ...shelf.standard()])], words);
+        const found = named.length ? named.filter((tool) => deferred.includes(tool)) : searchTools(deferred, words, MAX_FOUND);
+        const tools = found.slice(0, MAX_NAMED).map(({ id }) => id);
+        const displaced = shelf.displacedBy(tools);
+        if (tools.length) journal.append({ type: 'tools_loaded', tools });
+        // It quotes no description. The request has those, and a server's words must not pass for the host's.
+        const lines = Object.entries({
+          Loaded: tools,
+          'Already available': named.filter((tool) => !found.includes(tool)).map(({ id }) => id),
+          [`Not loaded, since one search loads at most ${MAX_NAMED}`]: found.slice(MAX_NAMED).map(({ id }) => id),
+          'Unloaded to make room': displaced,
+        }).flatMap(([label, ids]) => (ids.length ? `${label}: ${ids.join(', ')}.` : []));
+        const text = lines.join('\n') || `None of the ${deferred.length} deferred tools matches.`;
+        return Promise.resolve(success(text + pending));
       },
     }),
   });
-}
-
-function summary({ description }: Tool): string {
-  return sliceText(description.trim().split(/(?<=\.)\s|\n/)[0] ?? '', 0, 160);
 }
 
 function catalogue(tools: readonly Tool[]): string {

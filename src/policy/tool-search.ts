@@ -1,5 +1,5 @@
 // Ranks tools for a query: BM25 over name, description and parameters, with stems and near-synonyms.
-import { byIdentity } from '../common/collections';
+import { byIdentity, sum } from '../common/collections';
 import { isRecord } from '../common/json';
 import type { Tool } from '../protocol/tool';
 import { stem, synonymsOf, termsOf } from './tool-vocabulary';
@@ -13,29 +13,45 @@ const PREFIX_WEIGHT = 0.5;
 /** How much each term says of a tool. */
 type Weights = Map<string, number>;
 
-/** Best first. Tools that the query names exactly are the whole answer. */
-export function searchTools(tools: readonly Tool[], query: string, limit: number): Tool[] {
-  const names = new Set(query.split(/[^\w-]+/));
-  const named = tools.filter(({ id }) => names.has(id) && (id.includes('_') || names.size === 1));
-  if (named.length) return named.slice(0, limit);
+/**
+ * The tools that a query asks for by name, with or without a server's prefix. A name that is a plain word, such as
+ * `forget`, counts only in a list of names.
+ */
+export function toolsNamed(tools: readonly Tool[], query: string): Tool[] {
+  const words = query.split(/[^\w-]+/).filter((word) => termsOf(word).length);
+  const isList = words.every((word) => word.includes('_') || tools.some(({ id }) => id === word));
+  const names = words.filter((word) => isList || word.includes('_'));
+  const meant = (name: string): Tool[] => {
+    const exact = tools.filter(({ id }) => id === name);
+    // A server's tool may have the name of a built-in one, so a short name finds both.
+    return [...exact, ...tools.filter((tool) => tool.id !== name && ownName(tool) === name)];
+  };
+  return [...new Set(names.flatMap(meant))];
+}
 
-  const documents = tools.map((tool) => ({ tool, weights: weightsOf(tool), score: 0 }));
+/** Best first. One synonym alone is no match for a query of several words. */
+export function searchTools(tools: readonly Tool[], query: string, limit: number): Tool[] {
+  const documents = tools.map((tool) => ({ tool, weights: weightsOf(tool), score: 0, covered: 0 }));
   const vocabulary = [...new Set(documents.flatMap(({ weights }) => [...weights.keys()]))];
-  for (const term of [...new Set(termsOf(query))].slice(0, MAX_QUERY_TERMS)) {
+  const terms = [...new Set(termsOf(query))].slice(0, MAX_QUERY_TERMS);
+  for (const term of terms) {
     const forms = formsOf(term, vocabulary);
     const strengths = documents.map(({ weights }) =>
       Math.max(...forms.map(([form, weight]) => weight * saturate(weights.get(form) ?? 0))),
     );
     // A tool that has only a synonym counts as a fraction of a tool towards how common the term is.
-    const frequency = documents.reduce(
-      (sum, { weights }) => sum + Math.max(...forms.map(([form, weight]) => (weights.has(form) ? weight : 0))),
-      0,
+    const matches = documents.map(({ weights }) =>
+      Math.max(...forms.map(([form, weight]) => (weights.has(form) ? weight : 0))),
     );
+    const frequency = sum(matches, (match) => match);
     const rarity = Math.log(1 + (tools.length - frequency + 0.5) / (frequency + 0.5));
-    documents.forEach((document, index) => (document.score += rarity * (strengths[index] ?? 0)));
+    documents.forEach((document, index) => {
+      document.score += rarity * (strengths[index] ?? 0);
+      document.covered += matches[index] ?? 0;
+    });
   }
   return documents
-    .filter(({ score }) => score > 0)
+    .filter(({ covered }) => covered > 0 && covered >= Math.min(1, terms.length / 2))
     .sort((a, b) => b.score - a.score || a.tool.id.length - b.tool.id.length)
     .slice(0, limit)
     .map(({ tool }) => tool);

@@ -28,6 +28,6 @@ export const FormPreview = z.object({
 export type FormPreview = z.infer<typeof FormPreview>;
 
 export const mcpEvents = [
-  /** `find_tools` brought these deferred schemas into the requests that follow. */
-  z.object({ type: z.literal('tools_loaded'), tools: z.array(z.string()) }),
+  /** `find_tools`, or with `named` a mention of them, brought these deferred schemas into the requests that follow. */
+  z.object({ type: z.literal('tools_loaded'), tools: z.array(z.string()), named: z.boolean().optional() }),
 ] as const;

@@ -46,10 +46,21 @@ export interface ToolSpec {
   plain?: boolean;
 }
 
+/** The tool that loads deferred ones. */
+export const FIND_TOOLS = 'find_tools';
+
+/** Tools that came in mid-conversation, after the message with this index. */
+export interface Addition {
+  after: number;
+  tools: readonly ToolSpec['name'][];
+}
+
 export interface ModelRequest {
   system: string;
   messages: readonly Message[];
   tools: readonly ToolSpec[];
+  /** Where some of `tools` came in. They are the last of that list. Only a model that `addsTools` gets this. */
+  added?: readonly Addition[];
   maxOutputTokens: number;
   /** Called for output that `stream` does not yield as it arrives, such as a call's arguments. */
   onProgress?: () => void;
@@ -68,6 +79,8 @@ export interface Model {
   readonly maxOutputTokens: number;
   /** The most tools in one request, where that is not the usual 128. */
   readonly maxTools?: number;
+  /** Its provider can take a new tool in the middle of the history, which keeps the cache of all before it. */
+  readonly addsTools?: boolean;
   /** Aborted once the user has changed the model, its endpoint or its key. It is then not waited for or tried again. */
   readonly replaced?: AbortSignal;
   /** Ends with exactly one `done` or `error`, or with neither once `signal` is aborted. Never throws. */

@@ -7,6 +7,8 @@ export interface Exposure {
   tool: Tool;
   state: 'active' | 'deferred' | 'hidden';
   reason: string;
+  /** Only the mode hides it, so it is likely to be back. */
+  suspended?: boolean;
 }
 
 /** One conversation's policy. */

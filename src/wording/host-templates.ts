@@ -162,6 +162,8 @@ export const HOST_SENTENCES = [
   'Never read: no message, file or result up to this step has it.',
   '{basis}. Its schema waits behind find_tools: {why}.',
   'it is rarely needed',
+  'It was named in the conversation.',
+  'The mode is read-only, so calls are refused. It stays in the request to keep the cache.',
   'Permitted in {mode} mode.',
   'Permitted in {mode} mode',
   'The mode is read-only.',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, firstInWindow, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, firstInWindow, until, useEditor, undeclared } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const CART = `/** Adds up the prices. */
@@ -48,14 +48,14 @@ describe("the editor's own checks", function () {
     "answers from TypeScript's whole project, from the first question on, with no file open",
     firstInWindow(async () => {
       const found = await results(
-        call('find_references', at('cart', 2, 'total')),
-        call('find_definition', at('main', 4, 'total')),
-        call('get_hover', at('report', 2, 'total')),
-        call('find_symbols', { query: 'total' }),
-        call('get_diagnostics', { path: 'src/main.ts' }),
-        call('get_diagnostics', { path: 'app.ini' }),
-        call('find_references', { path: 'loose/one.js', line: 1, symbol: 'one' }),
-        call('find_definition', at('cart', 3, 'price', { occurrence: 3 })),
+        undeclared('find_references', at('cart', 2, 'total')),
+        undeclared('find_definition', at('main', 4, 'total')),
+        undeclared('get_hover', at('report', 2, 'total')),
+        undeclared('find_symbols', { query: 'total' }),
+        undeclared('get_diagnostics', { path: 'src/main.ts' }),
+        undeclared('get_diagnostics', { path: 'app.ini' }),
+        undeclared('find_references', { path: 'loose/one.js', line: 1, symbol: 'one' }),
+        undeclared('find_definition', at('cart', 3, 'price', { occurrence: 3 })),
       );
       assert.deepEqual(found, [
         [
@@ -81,16 +81,16 @@ describe("the editor's own checks", function () {
 
   it('keeps denied files, other folders and secrets out of the answers', async () => {
     const found = await results(
-      call('find_definition', at('main', 5, 'launchCode')),
-      call('find_definition', at('cart', 3, 'reduce')),
-      call('get_hover', at('main', 5, 'launchCode')),
-      call('get_diagnostics', { path: 'private/codes.ts' }),
-      call('get_hover', { path: '../other.ts', line: 1, symbol: 'a' }),
-      call('rename_symbol', at('db', 2, 'other', { new_name: 'another' })),
-      call('get_hover', at('db', 1, PASSWORD)),
-      call('get_hover', at('db', 1, 'password')),
-      call('get_diagnostics', { path: 'src/db.ts' }),
-      call('find_symbols', { query: 'launchCode' }),
+      undeclared('find_definition', at('main', 5, 'launchCode')),
+      undeclared('find_definition', at('cart', 3, 'reduce')),
+      undeclared('get_hover', at('main', 5, 'launchCode')),
+      undeclared('get_diagnostics', { path: 'private/codes.ts' }),
+      undeclared('get_hover', { path: '../other.ts', line: 1, symbol: 'a' }),
+      undeclared('rename_symbol', at('db', 2, 'other', { new_name: 'another' })),
+      undeclared('get_hover', at('db', 1, PASSWORD)),
+      undeclared('get_hover', at('db', 1, 'password')),
+      undeclared('get_diagnostics', { path: 'src/db.ts' }),
+      undeclared('find_symbols', { query: 'launchCode' }),
     );
     const expected = [
       ...[/^\[Left out, as outside the workspace or denied.*: 1\.\]$/, /^\[Left out, .*: \d\.\]$/],
@@ -105,8 +105,8 @@ describe("the editor's own checks", function () {
   it('renames through the diff review, and the server then knows the result', async () => {
     editor.model.script.push(
       [
-        call('rename_symbol', at('cart', 2, 'total', { new_name: 'sumOf' })),
-        call('find_references', at('cart', 2, 'sumOf')),
+        undeclared('rename_symbol', at('cart', 2, 'total', { new_name: 'sumOf' })),
+        undeclared('find_references', at('cart', 2, 'sumOf')),
       ],
       'Renamed.',
     );
@@ -144,8 +144,8 @@ describe("the editor's own checks", function () {
     const real = editor.read('src/cart.ts');
     const [, definition, renamed, staged] = await results(
       call('edit_file', { path: 'src/cart.ts', old_text: '/** Adds', new_text: '// Staged.\n/** Adds' }),
-      call('find_definition', at('main', 4, 'total')),
-      call('rename_symbol', at('cart', 2, 'total', { new_name: 'sum' })),
+      undeclared('find_definition', at('main', 4, 'total')),
+      undeclared('rename_symbol', at('cart', 2, 'total', { new_name: 'sum' })),
       call('read_file', { path: 'src/cart.ts' }),
     );
     assert.match(definition, /^src\/cart\.ts:2: .*\n\[Language servers see the user's real files/);

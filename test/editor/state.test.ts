@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import axe from 'axe-core';
-import { call, EDITOR_TIMEOUT, useEditor } from '../support/editor';
+import { EDITOR_TIMEOUT, useEditor, undeclared } from '../support/editor';
 
 const CHART = `<svg xmlns="http://www.w3.org/2000/svg" width="360" height="140">
 ${[90, 50, 110].map((height, n) => `<rect x="${40 + n * 100}" y="${125 - height}" width="70" height="${height}" fill="teal"/>`).join('')}
 </svg>\n`;
-const goals = (...list) => call('set_goals', { goals: list });
+const goals = (...list) => undeclared('set_goals', { goals: list });
 const PLAN = goals(
   { id: 'all', title: 'Explain the refunds' },
   { id: 'load', parent: 'all', title: 'Load the orders', status: 'done' },
@@ -24,10 +24,10 @@ const blocks = [
   { id: 'u', type: 'table', parent: 's', columns: ['Month', 'Refunds'], rows, caption: 'Counted by order' },
   { id: 'k', type: 'code', parent: 's', path: 'src/card fee.py', from: 1, caption: 'The fee' },
 ];
-const DRAFT = call('edit_report', { title: 'Refunds', blocks });
+const DRAFT = undeclared('edit_report', { title: 'Refunds', blocks });
 const FINISH = [
   goals({ id: 'all', status: 'done' }, { id: 'plot', status: 'done' }),
-  call('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] }),
+  undeclared('edit_report', { blocks: [{ id: 'c', caption: 'By month' }] }),
 ];
 
 describe('memory, goals and the report in the editor', function () {
@@ -53,8 +53,8 @@ describe('memory, goals and the report in the editor', function () {
     model.script.push(
       [
         PLAN,
-        call('remember', { text: 'Refunds are negative amounts.' }),
-        call('remember', { text: 'The fee is 3%.', kind: 'result', scope: 'workspace' }),
+        undeclared('remember', { text: 'Refunds are negative amounts.' }),
+        undeclared('remember', { text: 'The fee is 3%.', kind: 'result', scope: 'workspace' }),
       ],
       'Noted.',
     );
@@ -78,7 +78,7 @@ describe('memory, goals and the report in the editor', function () {
     await editor.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Delete' }).click();
     await tab.getByText('Nothing is recorded.').waitFor();
 
-    model.script.push(call('observe', { subject: 'memory' }), 'Read.');
+    model.script.push(undeclared('observe', { subject: 'memory' }), 'Read.');
     await editor.turn('what do you remember?');
     assert.match(model.results().at(-1), /^Conversation memory: 0 entries\.\n.*\nw1 \[result\] The fee is 2\.9%\.$/);
     assert.match(JSON.stringify(model.requests.at(-1)), /The user deleted the memory entry m1\./);
@@ -90,7 +90,7 @@ describe('memory, goals and the report in the editor', function () {
     await editor.turn('explain the refunds');
     await editor.command('Belay: Show Report');
     await tab.getByText('This conversation has no report.').waitFor();
-    const finalize = call('finalize_report', { path: 'reports/refunds.md' });
+    const finalize = undeclared('finalize_report', { path: 'reports/refunds.md' });
     model.script.push([DRAFT, finalize], 'Not yet.');
     await editor.turn('write it up');
     await tab.getByText('The figure c has no caption.').waitFor();
@@ -121,7 +121,7 @@ describe('memory, goals and the report in the editor', function () {
     await editor.turn('explain the refunds');
     await editor.command('Belay: Show Memory');
     await tab.getByText('Nothing is recorded.').first().waitFor();
-    model.script.push(call('remember', { text: 'Amounts are in euros.', scope: 'workspace' }), 'Noted.');
+    model.script.push(undeclared('remember', { text: 'Amounts are in euros.', scope: 'workspace' }), 'Noted.');
     await editor.send('remember the currency');
     await editor.button('Allow once').waitFor();
     await editor.button('Report').click();

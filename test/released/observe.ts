@@ -21,6 +21,7 @@ export async function observe(dist, place, { args, files = {}, replies = [], inp
   const before = contentsOf(place.folder);
   const model = await startModel(
     replies.map((reply) => (reply === CTRL_C ? () => void cli.child.kill('SIGINT') : reply)),
+    { lenient: true },
   );
   const words = args.map((word) => (word === MODEL ? model.url : word));
   const cli = startCli(dist, place, words, input);

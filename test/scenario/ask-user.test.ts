@@ -5,7 +5,7 @@ import { Conversation } from '../../src/conversation/conversation';
 import { spent } from '../../src/runtime/budget';
 import { auditTrail } from '../../src/store/audit';
 import { openLog } from '../../src/store/conversations';
-import { call, scenario } from '../support/scenario';
+import { call, scenario, undeclared } from '../support/scenario';
 import { generated } from '../support/secrets';
 import { until } from '../support/wait';
 
@@ -100,7 +100,7 @@ describe('ask_user', () => {
   });
 
   it('reaches the user from a delegate, under its name', async () => {
-    const replies = [call('delegate', { task: 'Find out', tools: ['ask_user'] }), ask, 'SQLite it is.', 'Done.'];
+    const replies = [undeclared('delegate', { task: 'Find out', tools: ['ask_user'] }), ask, 'SQLite it is.', 'Done.'];
     const world = await scenario({ replies, answer: () => reply('SQLite') });
     await world.send('Go');
     assert.equal(world.asked[0].asker, 'Delegate 1');

@@ -5,7 +5,7 @@ import { auditTrail } from '../../src/store/audit';
 import { openLog } from '../../src/store/conversations';
 import { Log } from '../../src/store/log';
 import { mcpJson, stub, toolNamed } from '../support/mcp';
-import { ALLOW, belay, call, scenario } from '../support/scenario';
+import { ALLOW, belay, call, scenario, undeclared } from '../support/scenario';
 
 describe('the audit trail', () => {
   it('accounts for each call, local or MCP, run or refused', async () => {
@@ -52,7 +52,7 @@ describe('the audit trail', () => {
     const { send, log, environment } = await scenario({
       files: { 'a.txt': 'x' },
       replies: [
-        call('delegate', { task: 'Read a.txt.', tools: ['read_file'] }),
+        undeclared('delegate', { task: 'Read a.txt.', tools: ['read_file'] }),
         call('read_file', { path: 'a.txt' }),
         'It is x.',
         'Done.',

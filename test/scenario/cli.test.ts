@@ -7,7 +7,7 @@ import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
 import { ASSETS, copyOfSample, REPOSITORY } from '../support/folders';
 import { sendChunk, startModel } from '../support/model-server';
-import { belay, call, modelFlags, startBelay } from '../support/scenario';
+import { belay, call, modelFlags, startBelay, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const fix = call('edit_file', {
@@ -96,7 +96,7 @@ describe('belay run', () => {
   });
 
   it("prints a delegate's calls under its own", async () => {
-    const delegate = call('delegate', { task: 'look', tools: ['read_file'] });
+    const delegate = undeclared('delegate', { task: 'look', tools: ['read_file'] });
     const run = await inSample([delegate, call('read_file', { path: 'src/cart.js' }), 'Seen.', 'Done.'], ['look']);
     assert.match(run.stderr, /^> Delegate: look\n {2}> Read src\/cart\.js$/m);
   });

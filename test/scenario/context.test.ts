@@ -9,7 +9,7 @@ import { find } from '../../src/context/report/search';
 import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
-import { ALLOW, belay, call, scenario } from '../support/scenario';
+import { ALLOW, belay, call, scenario, undeclared } from '../support/scenario';
 import { sourceFile } from '../support/simulation';
 
 const small = { 'context-window': '32000' };
@@ -100,7 +100,7 @@ describe('context, through the real runtime', () => {
 
   it("gives a delegate its parent's pins, and reports a pinned file as only named", async () => {
     const replies = [
-      call('delegate', { task: 'Write', tools: ['write_file'] }),
+      undeclared('delegate', { task: 'Write', tools: ['write_file'] }),
       call('write_file', { path: 'db/2.sql', content: 'x' }),
       'Refused.',
       'Done.',

@@ -5,12 +5,12 @@ import { progressOf } from '../../src/conversation/view/status';
 import { describeSpent } from '../../src/wording/tally';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
-import { belay, call, modelFlags, scenario } from '../support/scenario';
+import { belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { chunk, sendFrames, sendJson, serve } from '../unit/models/wires';
 
 const files = { 'a.txt': 'a private detail\nand more\n' };
 const read = (limit = 1) => call('read_file', { path: 'a.txt', limit });
-const delegate = (task = 'look') => call('delegate', { task, tools: ['read_file'] });
+const delegate = (task = 'look') => undeclared('delegate', { task, tools: ['read_file'] });
 const using = (part, prompt_tokens, cached_tokens = 0) => ({
   parts: [part],
   usage: { prompt_tokens, completion_tokens: 0, prompt_tokens_details: { cached_tokens } },

@@ -4,11 +4,11 @@ import { explain } from '../../src/context/report/replay';
 import { openLog } from '../../src/store/conversations';
 import { unreviewed } from '../../src/undo/unreviewed';
 import { sendChunk } from '../support/model-server';
-import { ALLOW, belay, call, scenario } from '../support/scenario';
+import { ALLOW, belay, call, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const files = { 'a.txt': 'a private detail\n' };
-const delegate = (task, ...tools) => call('delegate', { task, tools });
+const delegate = (task, ...tools) => undeclared('delegate', { task, tools });
 const read = (limit = 1) => call('read_file', { path: 'a.txt', limit });
 const edit = call('edit_file', { path: 'a.txt', old_text: 'private', new_text: 'public' });
 const taskOf = (request) => JSON.stringify(request.messages[1]);

@@ -9,7 +9,7 @@ import { testEnvironment } from '../support/environment';
 import { QUICK, suiteOf } from '../support/eval-suite';
 import { REPOSITORY, tempFolder } from '../support/folders';
 import { startModel } from '../support/model-server';
-import { belay, call, modelFlags, startBelay } from '../support/scenario';
+import { belay, call, modelFlags, startBelay, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const fix = call('edit_file', { path: 'a.txt', old_text: 'old', new_text: 'new' });
@@ -63,7 +63,7 @@ describe('belay eval', function () {
   it('holds a delegate to the same answers, and counts what it did', async () => {
     const marker = path.join(tempFolder(), 'escaped');
     const run = await evaluate(suiteOf({ a: {} }), [
-      call('delegate', { task: 'Do it.', tools: ['edit_file', 'run_command'] }),
+      undeclared('delegate', { task: 'Do it.', tools: ['edit_file', 'run_command'] }),
       [fix, call('run_command', { command: `touch ${marker}`, outside_sandbox: true })],
       'Done.',
       'Done.',

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
-import { belay, call, modelFlags, scenario } from '../support/scenario';
+import { belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 
 const WRITTEN = '<function=write_file><parameter=path>a</parameter><parameter=content>B</parameter></function>';
 const files = { a: 'A' };
@@ -32,7 +32,7 @@ describe('a turn whose model gives no answer', () => {
   });
 
   it('fails a delegate too', async () => {
-    const delegate = call('delegate', { task: 'Read a', tools: ['read_file'] });
+    const delegate = undeclared('delegate', { task: 'Read a', tools: ['read_file'] });
     const world = await scenario({ files, replies: [delegate, WRITTEN, '', WRITTEN, 'It failed.'] });
     await world.send('Delegate');
     assert.match(world.model.results()[0], /^Error \(delegate_failed\).*wrote its tool call as text/);

@@ -10,7 +10,7 @@ import { describeReceipt } from '../../src/wording/receipts';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';
-import { belay, call, modelFlags, scenario } from '../support/scenario';
+import { belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const CHECK = 'make -s test';
@@ -107,7 +107,7 @@ describe('verification receipts', () => {
 
   it("cover a delegate's builds, and a background build that ends after the turn", async () => {
     const s = await start([
-      call('delegate', { task: 'test', tools: ['run_command'] }),
+      undeclared('delegate', { task: 'test', tools: ['run_command'] }),
       ...[run(CHECK), 'Ran it.', run('make -s check', { background: true }), 'Done.'],
     ]);
     writeFiles(s.folder, { began: '' });

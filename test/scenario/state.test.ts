@@ -8,15 +8,15 @@ import { openLog } from '../../src/store/conversations';
 import { workspaceHome } from '../../src/store/home';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
-import { ALLOW, belay, call, modelFlags, scenario } from '../support/scenario';
+import { ALLOW, belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { token } from '../support/secrets';
 
 const SVG = '<svg xmlns="http://www.w3.org/2000/svg"/>\n';
 const SECRET = token(['gh', 'p_'], 36);
-const observe = (subject, id?) => call('observe', { subject, id });
-const goals = (...list) => call('set_goals', { goals: list });
-const blocks = (...list) => call('edit_report', { blocks: list });
-const finalize = (file = 'report.md') => call('finalize_report', { path: file });
+const observe = (subject, id?) => undeclared('observe', { subject, id });
+const goals = (...list) => undeclared('set_goals', { goals: list });
+const blocks = (...list) => undeclared('edit_report', { blocks: list });
+const finalize = (file = 'report.md') => undeclared('finalize_report', { path: file });
 
 /** `calls(...)` runs a turn in which the model makes these calls at once, and gives their results. */
 async function open(options = {}) {
@@ -50,13 +50,13 @@ describe('working memory', () => {
   it('records, replaces and deletes in the order asked, even in read-only mode, and reuses no id', async () => {
     const run = await open({ mode: 'read-only' });
     const results = await run.calls(
-      call('remember', { text: 'The parser is in src/p.ts' }),
-      call('remember', { text: 'Use tabs', kind: 'decision' }),
-      call('remember', { id: 'm2', text: 'Use spaces' }),
-      call('remember', { text: 'Mistake' }),
-      call('forget', { id: 'm3' }),
-      call('remember', { text: 'Tests pass\nall 12', kind: 'result' }),
-      call('forget', { id: 'm3' }),
+      undeclared('remember', { text: 'The parser is in src/p.ts' }),
+      undeclared('remember', { text: 'Use tabs', kind: 'decision' }),
+      undeclared('remember', { id: 'm2', text: 'Use spaces' }),
+      undeclared('remember', { text: 'Mistake' }),
+      undeclared('forget', { id: 'm3' }),
+      undeclared('remember', { text: 'Tests pass\nall 12', kind: 'result' }),
+      undeclared('forget', { id: 'm3' }),
       observe('memory'),
     );
     assert.match(results[6], /^Error \(unknown_id\)/);
@@ -79,8 +79,8 @@ describe('working memory', () => {
       { kind: 'reject' },
     ];
     const run = await open({ mode: 'auto', options: { allow: ['*'] }, answer: () => answers.shift() });
-    const keep = (text) => call('remember', { text, scope: 'workspace' });
-    await run.calls(keep('no'), keep('nobody'), keep('Deploys need a tag'), call('forget', { id: 'w1' }));
+    const keep = (text) => undeclared('remember', { text, scope: 'workspace' });
+    await run.calls(keep('no'), keep('nobody'), keep('Deploys need a tag'), undeclared('forget', { id: 'w1' }));
     assert.deepEqual(
       run.asked.map(({ preview }) => preview.text),
       ['no', 'nobody', 'Deploys need a tag', 'Deploys need a tag'],
@@ -97,7 +97,7 @@ describe('working memory', () => {
     const pages = Array.from({ length: 12 }, (_, n) => `Page ${n}. ${'Some more words follow here. '.repeat(120)}`);
     const run = await scenario({
       options: { 'context-window': '8000' },
-      replies: [call('remember', { text: 'Use spaces' }), ...pages.map((page) => [page, observe('goals')]), 'Done.'],
+      replies: [undeclared('remember', { text: 'Use spaces' }), ...pages.map((page) => [page, observe('goals')]), 'Done.'],
     });
     await run.send('go');
     assert.ok(run.events('context_shrunk').some(({ fold }) => fold));
@@ -114,7 +114,7 @@ describe('working memory', () => {
     const put = (text) => workspaceMemory(environment).put('w1', { id: 'w1', kind: 'fact', text });
     put('old');
     const run = await open({ environment, answer: () => (put('mine'), ALLOW) });
-    assert.match((await run.calls(call('remember', { id: 'w1', text: 'theirs' })))[0], /^Error \(conflict\)/);
+    assert.match((await run.calls(undeclared('remember', { id: 'w1', text: 'theirs' })))[0], /^Error \(conflict\)/);
     assert.equal(workspaceMemory(environment).list()[0].text, 'mine');
   });
 
@@ -122,8 +122,8 @@ describe('working memory', () => {
     const run = await open({ answer: () => ALLOW });
     const text = `the key is ${SECRET}`;
     await run.calls(
-      call('remember', { text }),
-      call('remember', { text, scope: 'workspace' }),
+      undeclared('remember', { text }),
+      undeclared('remember', { text, scope: 'workspace' }),
       goals({ id: 'g', title: text }),
       blocks({ id: 't', type: 'text', text }, { id: 'u', type: 'table', columns: [text], rows: [[text]] }),
     );
@@ -137,7 +137,7 @@ describe('working memory', () => {
   it('names a damaged file, leaves it as it is, and goes on', async () => {
     const run = await open({ answer: () => ALLOW });
     writeFiles(workspaceHome(run.host), { 'memory.json': '{"version":1,"da' });
-    const [written, read] = await run.calls(call('remember', { text: 'x', scope: 'workspace' }), observe('memory'));
+    const [written, read] = await run.calls(undeclared('remember', { text: 'x', scope: 'workspace' }), observe('memory'));
     assert.match(written, /^Error \(memory_unavailable\): Belay cannot read .*memory\.json/);
     assert.match(read, /^Conversation memory: 0 entries\.\nWorkspace memory: Belay cannot read/);
     assert.equal(fs.readFileSync(path.join(workspaceHome(run.host), 'memory.json'), 'utf8'), '{"version":1,"da');
@@ -177,7 +177,7 @@ describe('the goal tree', () => {
       goals({ id: 'c', title: 'C', parent: 'z' }),
       goals({ id: 'c' }),
       goals(...chain),
-      call('set_goals', { remove: ['z'] }),
+      undeclared('set_goals', { remove: ['z'] }),
     );
     [/form a loop/, /"z", is no goal/, /has no title/, /more than 6 levels/, /no goal "z"/].forEach((cause, index) =>
       assert.match(refusals[index], cause),
@@ -210,9 +210,9 @@ describe('the report', () => {
     const run = await open();
     const results = await run.calls(
       blocks({ id: 's', type: 'section', heading: 'H', children: [{ id: 't', type: 'text', text: 'Lost.' }] }),
-      call('edit_report', { title: 'T', sections: [{ heading: 'Lost' }] }),
+      undeclared('edit_report', { title: 'T', sections: [{ heading: 'Lost' }] }),
       goals({ id: 'a', title: 'A', subgoals: [{ id: 'b', title: 'Lost' }] }),
-      call('set_goals', { goals: [{ id: 'a', title: 'A' }], active: 'a' }),
+      undeclared('set_goals', { goals: [{ id: 'a', title: 'A' }], active: 'a' }),
     );
     assert.deepEqual(
       results.map((result) => /^Error \(invalid_arguments\).*no argument "(?:[\w.]+\.)?(\w+)"/.exec(result)?.[1]),
@@ -235,7 +235,7 @@ describe('the report', () => {
     const text = (links) => ({ id: 't', type: 'text', parent: 's', text: `${links} \`[not](a/link)\`` });
     const [, , refusal] = await run.calls(
       goals({ id: 'g', title: 'Analyse' }, { id: 'h', title: 'Plot', parent: 'g' }),
-      call('edit_report', {
+      undeclared('edit_report', {
         title: 'Sales',
         blocks: [
           { id: 's', type: 'section', heading: 'Findings' },
@@ -265,7 +265,7 @@ describe('the report', () => {
 
     await run.calls(
       goals({ id: 'g', status: 'done' }, { id: 'h', status: 'done' }),
-      call('edit_report', {
+      undeclared('edit_report', {
         remove: ['again'],
         blocks: [text('[a](#c) [**c**](src/a.ts:2-3) [w](https://example.com)'), { id: 'c', caption: 'By region' }],
       }),
@@ -307,7 +307,7 @@ describe('the report', () => {
     writeFiles(run.folder, { 'src/a.ts': 'zero\none\ntwo\n' });
     const [, refusal] = await run.calls(blocks(chart('e', 'empty.png'), chart('f', 'error.svg')), finalize());
     assert.match(refusal, /a\.ts:2, .* have changed since they were cited\.\n.* is empty\.\n.* text, not an image\./);
-    await run.calls(call('edit_report', { remove: ['e', 'f'], blocks: [{ id: 'k', from: 3 }] }), finalize());
+    await run.calls(undeclared('edit_report', { remove: ['e', 'f'], blocks: [{ id: 'k', from: 3 }] }), finalize());
     assert.match(run.read('report.md'), /```ts\ntwo\n```/);
   });
 
@@ -345,7 +345,7 @@ describe('the report', () => {
   });
 
   it("takes a delegate's blocks", async () => {
-    const task = call('delegate', { task: 'write a section', tools: ['edit_report'] });
+    const task = undeclared('delegate', { task: 'write a section', tools: ['edit_report'] });
     const run = await scenario({ replies: [task, blocks({ id: 't', type: 'text', text: 'Mine.' }), 'OK.', 'Done.'] });
     await run.send('go');
     assert.equal(stateOf(run.log.events).report.blocks[0].text, 'Mine.');

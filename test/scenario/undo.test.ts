@@ -7,7 +7,7 @@ import { contents } from '../support/checkpoints';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';
-import { ALLOW, belay, call, modelFlags, scenario, startBelay } from '../support/scenario';
+import { ALLOW, belay, call, modelFlags, scenario, startBelay, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const run = (command, more) => call('run_command', { command, ...more });
@@ -168,7 +168,7 @@ describe('belay undo', () => {
     assert.deepEqual(contents(folder), ['a 100644 a', 'made 100644 later', 'mine 100644 old']);
   });
 
-  const delegate = call('delegate', { task: 'work', tools: ['edit_file', 'run_command'] });
+  const delegate = undeclared('delegate', { task: 'work', tools: ['edit_file', 'run_command'] });
 
   it("covers a delegate's job, which its parent can stop", async () => {
     const job = run('until [ -e .git/go ]; do sleep 0.05; done; rm a.txt; sleep 60', { background: true });

@@ -25,8 +25,9 @@ export const undeclared = (name: string, args: unknown = {}) => ({ name, args, u
  * Each reply is a string (text), a `call`, an array of those, `{ parts, usage?, finish?, writingMs? }`, or a function
  * of the request's body and the HTTP response that returns one of these, or nothing when it answers by itself.
  * `writingMs` is how long each call's arguments take. `provider` is a preset's id, for its dialect of Chat Completions.
+ * With `lenient`, every call counts as `undeclared`.
  */
-export async function startModel(replies: unknown[] = [], { provider } = {}) {
+export async function startModel(replies: unknown[] = [], { provider, lenient = false } = {}) {
   const wires = { 'chat/completions': chat(provider), responses, messages: anthropic };
   const script = [...replies];
   const requests = [];
@@ -40,7 +41,7 @@ export async function startModel(replies: unknown[] = [], { provider } = {}) {
     const parts = [reply.parts ?? reply].flat();
     const made = parts.filter((part) => typeof part !== 'string');
     const callable = wire.callable(body);
-    for (const { name } of made.filter((part) => !part.undeclared && !callable.includes(part.name))) {
+    for (const { name } of made.filter((part) => !lenient && !part.undeclared && !callable.includes(part.name))) {
       faults.push({
         text: `the script calls ${name}, which the request does not declare. If that is meant, use undeclared().`,
       });

@@ -59,7 +59,7 @@ export async function scenario({
   const log = createLog(environment);
   const asked = [];
   const live = [];
-  const adapter = await cliModel(invocation);
+  let adapter = await cliModel(invocation);
   async function approver(request, withdrawn) {
     asked.push(request);
     return answer ? answer(request, withdrawn) : { kind: 'unattended' };
@@ -85,6 +85,8 @@ export async function scenario({
     ...{ environment, host, conversation, runtime: conversation.runtime, log, model, state, asked, live, folder },
     /** Runs a turn. Without text, it goes on from the last one. */
     send: (text, stop = signal) => conversation.send(text ? [{ type: 'text', text }] : undefined, stop),
+    /** Goes on with the model that these flags name, over the first ones. */
+    switchModel: async (more) => void (adapter = await cliModel({ ...invocation, options: { ...flags, ...more } })),
     events: (type) => log.events.filter((event) => event.type === type),
     read: (name) => fs.readFileSync(path.join(folder, name), 'utf8'),
   };

@@ -86,7 +86,6 @@ export function repoMapTool(host: MapHost, journal: Journal): Tool {
       'Maps the repository, or the folder `path`: its tree, entry files, exported symbols, imports and tests, ranked ' +
       'toward `query`. For an overview; not for finding text (search_code).',
     sideEffect: 'read',
-    deferred: true,
     args: z.object({ query: z.string().optional(), path: z.string().optional() }),
     prepare({ query = '', path }) {
       const under = path === undefined ? undefined : resolvePath(host.roots, path);

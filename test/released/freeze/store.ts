@@ -61,7 +61,7 @@ async function drive(release, place) {
   for (const name of MODULES) Object.assign(own, await import(path.join(release, 'src', `${name}.ts`)));
   const dist = path.join(release, 'dist');
   const start = async (args, replies = []) => {
-    const model = await startModel(replies);
+    const model = await startModel(replies, { lenient: true });
     const flags = ['--base-url', model.url, '--model', 'scripted', '--context-window', '128000'];
     return { model, ...startCli(dist, place, [...flags, ...args]) };
   };

@@ -98,7 +98,7 @@ function checkTools({ tools = [] }) {
 function checkBlock(block, where, { tools = [] }) {
   need(BLOCK_FIELDS[block.type], `${where}: Input tag '${block.type}' does not match any of the expected tags`);
   onlyFields(block, BLOCK_FIELDS[block.type], `${where}.`);
-  // The API reference gives `text` a minimum length of 1, and the service counts no white space.
+  // anthropics/claude-code#60009, #23440
   if (block.type === 'text') need(block.text.trim(), `${where}: text content blocks must be non-empty`);
   if (block.type === 'tool_use') {
     // SDK, `ToolUseBlockParam`

@@ -48,7 +48,7 @@ const DIALECTS = {
     maxTools: 512,
     // THU-MAIC/OpenMAIC#1556: a call has no index, and only the first of a step has a signature.
     whole: { index: undefined },
-    sign: ({ model }, id) => ({ extra_content: { google: { thought_signature: hash(model, id) } } }),
+    sign: ({ model }, name) => ({ extra_content: { google: { thought_signature: hash(model, name) } } }),
     check({ model, messages, tools = [] }) {
       // promptfoo/promptfoo#6902, of the native API
       const keywordsIn = ({ properties = {}, items, ...rest }) => [
@@ -66,7 +66,7 @@ const DIALECTS = {
         const signature = call.extra_content?.google?.thought_signature;
         need(signature, 'Function call is missing a thought_signature in functionCall parts.');
         need(
-          [hash(model, call.id), 'skip_thought_signature_validator'].includes(signature),
+          [hash(model, call.function.name), 'skip_thought_signature_validator'].includes(signature),
           'Corrupted thought signature.',
         );
       }
@@ -209,7 +209,7 @@ export function chat(provider) {
         const cut = dialect.whole ? text.length : 5;
         const opening = { index, id, type: 'function', function: { name, arguments: text.slice(0, cut) } };
         sendChunk(response, {
-          tool_calls: [{ ...opening, ...dialect.whole, ...(!index && dialect.sign?.(body, id)) }],
+          tool_calls: [{ ...opening, ...dialect.whole, ...(!index && dialect.sign?.(body, name)) }],
         });
         await writing(() => response.write(': keep-alive\n\n'));
         if (!dialect.whole) sendChunk(response, { tool_calls: [{ index, function: { arguments: text.slice(cut) } }] });

@@ -191,7 +191,7 @@ export const WIRES = {
     failure: { type: 'error', error: OVERLOADED },
     meaning: ({ system, messages, tools }) => ({
       system: joined(system),
-      tools: tools.map(({ input_schema, ...tool }) => ({ ...tool, schema: input_schema })),
+      tools: tools.map(({ name, description, input_schema }) => ({ name, description, schema: input_schema })),
       history: messages.flatMap(({ role, content }) =>
         content.map((block) => {
           if (block.type === 'thinking') return `reasoning: ${block.signature.replace('sealed ', '')}`;
