@@ -84,7 +84,9 @@ export function assemble(view: View, setting: AssemblyInput): Assembly {
     system: head.flatMap(({ text }) => text || []).join('\n\n'),
     tools: [...leading.filter(isDeclared), ...added.flatMap(({ late }) => late)].map(({ spec }) => spec),
     messages: parts.map(({ message }) => message),
-    ...(added.length > 0 && { added: added.map(({ after, late }) => ({ after, tools: late.map(({ spec }) => spec.name) })) }),
+    ...(added.length > 0 && {
+      added: added.map(({ after, late }) => ({ after, tools: late.map(({ spec }) => spec.name) })),
+    }),
   };
   return {
     request,

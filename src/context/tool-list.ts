@@ -85,7 +85,9 @@ export class ToolList {
   private store(tools: readonly ListedTool[]): Listed {
     const { last } = this;
     const same = (tool: ListedTool, index: number): boolean =>
-      (['spec', 'state', 'reason', 'held', 'after', 'update'] as const).every((key) => tool[key] === last?.tools[index]?.[key]);
+      (['spec', 'state', 'reason', 'held', 'after', 'update'] as const).every(
+        (key) => tool[key] === last?.tools[index]?.[key],
+      );
     if (last?.tools.length === tools.length && tools.every(same)) return last;
     return (this.last = { tools, hash: this.journal.blobs.put(JSON.stringify(tools)) });
   }
@@ -120,12 +122,18 @@ function newsOf(before: readonly ListedTool[], now: readonly ListedTool[]): stri
   const changed = (key: 'held' | 'update'): ListedTool[] =>
     now.filter((tool) => isDeclared(tool) && tool[key] !== was.get(tool.spec.name)?.[key]);
   const names = (held: boolean): string =>
-    changed('held').flatMap((tool) => ((tool.held ?? false) === held ? tool.spec.name : [])).join(', ');
+    changed('held')
+      .flatMap((tool) => ((tool.held ?? false) === held ? tool.spec.name : []))
+      .join(', ');
   return [
     names(true) && `The mode is now read-only. While it is, calls to these tools are refused: ${names(true)}.`,
     names(false) && `The mode is no longer read-only. These tools can be called again: ${names(false)}.`,
-    ...changed('update').map(({ spec, update }) => `The description of ${spec.name} is now: ${update ?? spec.description}`),
-  ].filter(Boolean).join('\n');
+    ...changed('update').map(
+      ({ spec, update }) => `The description of ${spec.name} is now: ${update ?? spec.description}`,
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n');
 }
 
 export function storedTools(blobs: Blobs, hash: string): ListedTool[] {

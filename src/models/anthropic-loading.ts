@@ -25,12 +25,20 @@ export function withReferences(messages: readonly Message[], added: readonly Add
   let earlier = -1;
   for (const { after, tools } of added) {
     const content = tools.map((tool_name) => ({ type: 'tool_reference', tool_name }));
-    const result = (id: string): Item => ({ role: 'tool', blocks: [{ type: 'tool_result', tool_use_id: id, content }] });
-    const index = messages.findLastIndex((message, at) => at <= after && (message.role === 'assistant' || isSearch(message)));
+    const result = (id: string): Item => ({
+      role: 'tool',
+      blocks: [{ type: 'tool_result', tool_use_id: id, content }],
+    });
+    const index = messages.findLastIndex(
+      (message, at) => at <= after && (message.role === 'assistant' || isSearch(message)),
+    );
     const search = index > earlier ? messages[index] : undefined;
     if (search?.role === 'tool') {
       items[index] = [result(search.callId)];
-      items[after]?.push({ role: 'user', blocks: [{ type: 'text', text: `<belay>\n${textOf(search.parts)}\n</belay>` }] });
+      items[after]?.push({
+        role: 'user',
+        blocks: [{ type: 'text', text: `<belay>\n${textOf(search.parts)}\n</belay>` }],
+      });
     } else {
       const call = { type: 'tool_use', id: `belay_load_${after}`, name: FIND_TOOLS, input: { query: tools.join(' ') } };
       items[after]?.push({ role: 'assistant', blocks: [call] }, result(call.id));

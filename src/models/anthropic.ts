@@ -18,7 +18,16 @@ import { PLACEHOLDER, withReferences, type Item } from './anthropic-loading';
 import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
 
-type Quirk = 'budget' | 'no-thinking' | 'no-effort' | 'no-images' | 'no-cache' | 'no-eager' | 'no-adding' | 'off-between-tools' | 'never-off';
+type Quirk =
+  | 'budget'
+  | 'no-thinking'
+  | 'no-effort'
+  | 'no-images'
+  | 'no-cache'
+  | 'no-eager'
+  | 'no-adding'
+  | 'off-between-tools'
+  | 'never-off';
 
 const CACHED = { cache_control: { type: 'ephemeral' } };
 const BUDGETS = { default: 8000, low: 2000, medium: 8000, high: 24_000 };
@@ -93,7 +102,8 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
 
   /** Some models think unless told not to, and each generation has its own word for that. Some cannot stop at all. */
   function leastThinking(): Json {
-    if (!quirks.has('never-off')) return { thinking: { type: quirks.has('off-between-tools') ? 'between_tools' : 'disabled' } };
+    if (!quirks.has('never-off'))
+      return { thinking: { type: quirks.has('off-between-tools') ? 'between_tools' : 'disabled' } };
     return quirks.has('no-effort') ? {} : { output_config: { effort: 'low' } };
   }
 

@@ -118,7 +118,9 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
     const pieces: Buffer[] = [];
     let images: ContentPart[] = [];
     // The end of this request and of the one before, as the provider looks back only so far.
-    const ends = marksCache ? [messages.length - 1, messages.findLastIndex(({ role }) => role === 'assistant') - 1] : [];
+    const ends = marksCache
+      ? [messages.length - 1, messages.findLastIndex(({ role }) => role === 'assistant') - 1]
+      : [];
     messages.forEach((message, index) => {
       pieces.push(ends.includes(index) ? marked(message) : encoded(message));
       if (message.role !== 'tool' || quirks.has('no-images')) return;
@@ -171,17 +173,19 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
         return (renamedCap = true);
       }
       const demanded = /must be passed back|missing/i.test(text);
-      const learned = (BAD_SIGNATURE.test(text) && dropSigned(request.messages)) || learn(quirks, {
-        'no-stream-options': /stream_options|include_usage/.test(text),
-        'no-effort': reasoning !== 'default' && /effort|support thinking/i.test(text),
-        'no-images': IMAGES_REFUSED.test(text) && hasImages(request.messages),
-        'reasoning-always': demanded && text.includes('reasoning_content'),
-        'signature-always': demanded && /thought.?signature/i.test(text),
-        'no-echo':
-          !demanded && /reasoning(_content|_details)|\.reasoning|'reasoning'|signature|extra_content/.test(text),
-        'short-ids': /tool.call.id.*length of 9/i.test(text),
-        alternate: /roles must alternate|role 'user' after role 'tool'|successive user/i.test(text),
-      });
+      const learned =
+        (BAD_SIGNATURE.test(text) && dropSigned(request.messages)) ||
+        learn(quirks, {
+          'no-stream-options': /stream_options|include_usage/.test(text),
+          'no-effort': reasoning !== 'default' && /effort|support thinking/i.test(text),
+          'no-images': IMAGES_REFUSED.test(text) && hasImages(request.messages),
+          'reasoning-always': demanded && text.includes('reasoning_content'),
+          'signature-always': demanded && /thought.?signature/i.test(text),
+          'no-echo':
+            !demanded && /reasoning(_content|_details)|\.reasoning|'reasoning'|signature|extra_content/.test(text),
+          'short-ids': /tool.call.id.*length of 9/i.test(text),
+          alternate: /roles must alternate|role 'user' after role 'tool'|successive user/i.test(text),
+        });
       if (learned) encoded = newCache();
       return learned;
     },

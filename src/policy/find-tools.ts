@@ -37,7 +37,9 @@ export function findTools(deferred: readonly Tool[], shelf: Shelf, arriving: rea
       run() {
         const words = query.slice(0, 2000);
         const named = toolsNamed([...new Set([...deferred, ...shelf.standard()])], words);
-        const found = named.length ? named.filter((tool) => deferred.includes(tool)) : searchTools(deferred, words, MAX_FOUND);
+        const found = named.length
+          ? named.filter((tool) => deferred.includes(tool))
+          : searchTools(deferred, words, MAX_FOUND);
         const tools = found.slice(0, MAX_NAMED).map(({ id }) => id);
         const displaced = shelf.displacedBy(tools);
         if (tools.length) journal.append({ type: 'tools_loaded', tools });

@@ -4,7 +4,7 @@ import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { hostServers, isRunning, mcpJson, stub, toolNamed } from '../support/mcp';
 import { startModel } from '../support/model-server';
-import { ALLOW, belay, call, modelFlags, scenario } from '../support/scenario';
+import { ALLOW, belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const TOOLS = [toolNamed('get_thing'), toolNamed('create_thing', { n: { type: 'integer' } }), toolNamed('run_thing')];
@@ -177,12 +177,12 @@ describe('the tools that a request sees', () => {
       await send('Go.');
       return namesIn(model.requests.at(-1)).filter((name) => /^(mcp__|(read|edit|write)_file|run_command)/.test(name));
     };
-    assert.deepEqual(await seen({}), ['edit_file', CREATE, GET, RUN, 'read_file', 'run_command']);
     assert.deepEqual(await seen({ mode: 'read-only' }), [GET, 'read_file', 'run_command']);
+    assert.deepEqual(await seen({ mode: 'review' }), ['edit_file', CREATE, GET, RUN, 'read_file', 'run_command']);
     assert.deepEqual(await seen({ mode: 'auto', profile: 'reader' }), [GET, 'read_file']);
     assert.deepEqual(await seen({ profile: 'things' }), [CREATE, GET]);
     host.mcp.switchTool(host.mcp.tools()[1], false);
-    assert.deepEqual(await seen({}, [call(GET), call(RUN)]), [CREATE]);
+    assert.deepEqual(await seen({}, [undeclared(GET), undeclared(RUN)]), [CREATE]);
     assert.match(model.results()[0], /not_permitted.*The user switched it off/);
     assert.match(model.results()[1], /not_permitted.*The profile "things" does not include it/);
     assert.deepEqual(server.received('tools/call'), []);
@@ -196,7 +196,7 @@ describe('the tools that a request sees', () => {
     await bare.send('Go.');
     const { send, model, host } = await conversation({ servers });
     const aliases = odd.map((name) => host.mcp.tools().find(({ definition }) => definition.name === name).id);
-    model.script.push([call('find_tools', { query: 'record 150' }), ...aliases.map((id) => call(id))], 'Done.');
+    model.script.push([call('find_tools', { query: 'record 150' }), ...aliases.map((id) => undeclared(id))], 'Done.');
     await send('Go.');
     const tokens = ({ requests }) => countTokens(JSON.stringify(requests[0]));
     assert.ok(tokens(model) - tokens(bare.model) <= 400);

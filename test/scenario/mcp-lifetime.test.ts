@@ -8,7 +8,7 @@ import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { afterTest, hostServers, isRunning, mcpJson, stub, toolNamed } from '../support/mcp';
 import { startModel } from '../support/model-server';
-import { ALLOW, call, modelFlags, scenario, startBelay } from '../support/scenario';
+import { ALLOW, call, modelFlags, scenario, startBelay, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const THING = 'mcp__s__get_thing';
@@ -21,7 +21,7 @@ describe('the lifetime of an MCP server', () => {
     const { send, model, host } = await scenario({
       files: mcpJson({ mute: stub({ silent: true }).entry, s: stub().entry }),
       options: { 'trust-workspace': true },
-      replies: [call(THING), 'Done.'],
+      replies: [undeclared(THING), 'Done.'],
     });
     assert.deepEqual(await send('Go.'), { kind: 'completed' });
     assert.deepEqual(model.results(), ['get_thing {}']);
@@ -46,7 +46,7 @@ describe('the lifetime of an MCP server', () => {
       await host.mcp.settled(1);
       assert.deepEqual(await send('Go.'), { kind: 'completed' });
       assert.match(JSON.stringify(model.requests[0].tools), /MCP servers still starting: s\. /);
-      assert.match(model.results()[0], /best match first:\nmcp__s__get_thing/);
+      assert.match(model.results()[0], /^Loaded: mcp__s__get_thing/);
       assert.equal(model.results()[1], 'get_thing {}');
       assert.doesNotMatch(JSON.stringify(model.requests[1]), /still starting/);
     });
@@ -227,7 +227,7 @@ describe('the lifetime of an MCP server', () => {
   it('leaves no process behind when the host is killed', async () => {
     const stubborn = stub({ stubborn: true });
     const environment = testEnvironment({ files: mcpJson({ s: wrapped(stubborn.entry) }) });
-    const model = await startModel([call(THING, { hang: true })]);
+    const model = await startModel([undeclared(THING, { hang: true })]);
     const { child, ended } = startBelay(environment, ['run', ...modelFlags(model), '--trust-workspace', 'Go.']);
     await until(() => stubborn.received('tools/call').length);
     child.kill('SIGKILL');

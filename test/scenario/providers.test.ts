@@ -60,7 +60,10 @@ describe('a task of 60 steps that loads tools, shrinks and switches model', () =
     s.state.mode = 'auto';
     await s.switchModel({ model: next });
     assert.deepEqual(await s.send('Finish.'), COMPLETED);
-    assert.deepEqual([s.model.requests.length, s.events('call_finished').filter(({ result }) => result.error)], [60, []]);
+    assert.deepEqual(
+      [s.model.requests.length, s.events('call_finished').filter(({ result }) => result.error)],
+      [60, []],
+    );
     const shrinks = s.events('context_shrunk').map(({ step }) => step);
     assert.ok(shrinks.some((step) => step < SWITCH) && shrinks.some((step) => step > SWITCH), `${shrinks}`);
     const sum = (key) => s.model.bills.reduce((total, bill) => total + bill[key], 0);
@@ -71,14 +74,20 @@ describe('a task of 60 steps that loads tools, shrinks and switches model', () =
   /** Thinking is bound to all that came before it, so it is refused once after each change, and then left out. */
   function assertBoundThinkingRefused({ model }, steps) {
     const refusals = model.refusals();
-    assert.deepEqual(refusals.map(({ step }) => step), steps);
+    assert.deepEqual(
+      refusals.map(({ step }) => step),
+      steps,
+    );
     for (const { message } of refusals) assert.match(message, /bound to a different conversation/);
   }
 
   it("breaks Anthropic's cache only at a shrink or the switch, as the context report says", async () => {
     const { s, shrinks } = await run(CLAUDE, 'claude-sonnet-5-5');
     assert.deepEqual(breaksOf(s), inOrder(...shrinks, SWITCH));
-    assertBoundThinkingRefused(s, shrinks.filter((step) => step !== SWITCH));
+    assertBoundThinkingRefused(
+      s,
+      shrinks.filter((step) => step !== SWITCH),
+    );
     for (const step of LOADS.filter((load) => !shrinks.includes(load))) {
       assert.equal(explain(s.host, s.log, step).report.changes.brokeAt, undefined);
     }
@@ -90,22 +99,42 @@ describe('a task of 60 steps that loads tools, shrinks and switches model', () =
   });
 
   it('breaks the cache on Chat Completions at a load too, and still returns later reasoning to Claude', async () => {
-    const { s, shrinks } = await run({ provider: 'openrouter', model: 'anthropic/claude-opus-5.5' }, 'anthropic/claude-sonnet-5.5');
+    const { s, shrinks } = await run(
+      { provider: 'openrouter', model: 'anthropic/claude-opus-5.5' },
+      'anthropic/claude-sonnet-5.5',
+    );
     assert.deepEqual(breaksOf(s), inOrder(...shrinks, ...LOADS, SWITCH));
-    assertBoundThinkingRefused(s, breaksOf(s).filter((step) => step !== SWITCH));
+    assertBoundThinkingRefused(
+      s,
+      breaksOf(s).filter((step) => step !== SWITCH),
+    );
     const thoughts = s.model.requests[10].messages.flatMap(({ reasoning_details = [] }) => reasoning_details);
-    assert.deepEqual(thoughts.map(({ text }) => text), [6, 7, 8, 9, 10].map((step) => `Thought ${step}.`));
+    assert.deepEqual(
+      thoughts.map(({ text }) => text),
+      [6, 7, 8, 9, 10].map((step) => `Thought ${step}.`),
+    );
   });
 });
 
 describe('every listed provider', () => {
   it('does a task, and takes up the history that all before it made', async () => {
     const s = await scenario({ mode: 'auto', files: files(2) });
-    const names = { anthropic: CLAUDE.model, openai: 'gpt-5.4', azure: 'gpt-5.4', openrouter: 'anthropic/claude-opus-5.5' };
+    const names = {
+      anthropic: CLAUDE.model,
+      openai: 'gpt-5.4',
+      azure: 'gpt-5.4',
+      openrouter: 'anthropic/claude-opus-5.5',
+    };
     for (const { id: provider } of [...PRESETS, PRESETS[0]]) {
       const broken = call('read_file', '{"path": ');
-      const model = await startModel([['Reading.', read(0), read(1)], [broken, undeclared('no such tool')], 'Done.'], { provider });
-      await s.switchModel({ provider, 'base-url': model.url, model: `${names[provider] ?? 'm'}-${s.log.events.length}` });
+      const model = await startModel([['Reading.', read(0), read(1)], [broken, undeclared('no such tool')], 'Done.'], {
+        provider,
+      });
+      await s.switchModel({
+        provider,
+        'base-url': model.url,
+        model: `${names[provider] ?? 'm'}-${s.log.events.length}`,
+      });
       assert.deepEqual(await s.send('Read both.').finally(() => model.close()), COMPLETED, provider);
       assert.match(model.results().at(-3), /file 1 has a line/, provider);
     }
@@ -120,7 +149,8 @@ describe('the tool list', () => {
       const [{ tokens }] = s.events('context_built');
       console.log(`      ${tokens} tokens ${language ? 'in the editor' : 'on the command line'}`);
       assert.ok(tokens < 2000, `${tokens}`);
-      for (const name of ['read_output', 'stop_job', 'recall', 'repo_map', 'load_skill']) assert.ok(s.model.callable().includes(name), name);
+      for (const name of ['read_output', 'stop_job', 'recall', 'repo_map', 'load_skill'])
+        assert.ok(s.model.callable().includes(name), name);
     }
   });
 
@@ -132,7 +162,17 @@ describe('the tool list', () => {
     await s.send('Do not forget to call `observe`, or the delegate tool.');
     const watched = ['delegate', 'finalize_report', 'forget', 'observe', 'set_goals'];
     const expected = ['delegate', 'observe', 'set_goals'];
-    for (const index of [0, 1]) assert.deepEqual(s.model.callable(index).filter((name) => watched.includes(name)), expected);
+    for (const index of [0, 1])
+      assert.deepEqual(
+        s.model.callable(index).filter((name) => watched.includes(name)),
+        expected,
+      );
+  });
+
+  it('gains nothing from a search for what no tool does', async () => {
+    const s = await scenario({ language: {}, replies: [find('browser screenshot'), 'Done.'] });
+    await s.send('Look');
+    assert.match(s.model.results()[0], /^None of the \d+ deferred tools matches\.$/);
   });
 
   it('keeps the cache through read-only mode, where a write is refused all the same', async () => {
@@ -151,11 +191,17 @@ describe('the tool list', () => {
   });
 
   it('drops a tool at once that a profile leaves out, in read-only mode too', async () => {
-    const s = await scenario({ settings: { 'belay.profiles': { p: { tools: ['*', '!write_file'] } } }, replies: ['One.', 'Two.'] });
+    const s = await scenario({
+      settings: { 'belay.profiles': { p: { tools: ['*', '!write_file'] } } },
+      replies: ['One.', 'Two.'],
+    });
     await s.send('One');
     Object.assign(s.state, { mode: 'read-only', profile: 'p' });
     await s.send('Two');
-    assert.deepEqual([0, 1].map((index) => s.model.callable(index).includes('write_file')), [true, false]);
+    assert.deepEqual(
+      [0, 1].map((index) => s.model.callable(index).includes('write_file')),
+      [true, false],
+    );
   });
 
   for (const options of [CLAUDE, GPT]) {
@@ -171,7 +217,10 @@ describe('the tool list', () => {
       await until(() => s.host.mcp.tools().length);
       s.state.mode = 'auto';
       await s.send('Two');
-      assert.deepEqual([0, 1].map((index) => s.model.callable(index).includes('mcp__late__get_thing')), [false, true]);
+      assert.deepEqual(
+        [0, 1].map((index) => s.model.callable(index).includes('mcp__late__get_thing')),
+        [false, true],
+      );
       assert.deepEqual([s.read('new.txt'), breaksOf(s)], ['', []]);
     });
 
@@ -179,7 +228,11 @@ describe('the tool list', () => {
       const refuse = (_, response) => void response.writeHead(400).end('{"error":{"message":"Unknown item."}}');
       const settings = { 'belay.model.reasoning': 'off' };
       const replies = [find('observe'), refuse, call('observe', { subject: 'run' }), 'Done.'];
-      const s = await scenario({ options: { ...options, model: options.model.replace('5-5', '4-8') }, settings, replies });
+      const s = await scenario({
+        options: { ...options, model: options.model.replace('5-5', '4-8') },
+        settings,
+        replies,
+      });
       assert.deepEqual(await s.send('Go'), COMPLETED);
       const late = s.model.requests.map((body) => /tool_reference|additional_tools/.test(JSON.stringify(body)));
       assert.deepEqual(late, [false, true, false, false]);
@@ -198,7 +251,9 @@ describe('a long call', () => {
 
   it('outlasts the time limit where the provider holds it back', async () => {
     const refuse = (_, response) =>
-      void response.writeHead(400).end('{"error":{"message":"tools.0.custom.eager_input_streaming: Extra inputs are not permitted"}}');
+      void response
+        .writeHead(400)
+        .end('{"error":{"message":"tools.0.custom.eager_input_streaming: Extra inputs are not permitted"}}');
     await Promise.all(
       [[CLAUDE, refuse], [GPT], [{}]].map(async ([options, ...first]) => {
         const settings = { 'belay.model.timeoutSeconds': 1.5 };
@@ -219,11 +274,19 @@ describe('reasoning that is off', () => {
   ]) {
     it(`is ${sent.thinking ? 'off' : 'as low as it goes'} for ${model}`, async () => {
       const settings = { 'belay.model.reasoning': 'off' };
-      const s = await scenario({ options: { ...CLAUDE, model }, settings, files: files(1), replies: [read(0), 'Done.'] });
+      const s = await scenario({
+        options: { ...CLAUDE, model },
+        settings,
+        files: files(1),
+        replies: [read(0), 'Done.'],
+      });
       assert.deepEqual(await s.send('Read'), COMPLETED);
       const { thinking, output_config } = s.model.requests[1];
       assert.deepEqual(JSON.parse(JSON.stringify({ thinking, output_config })), sent);
-      assert.equal(s.live.some(({ type }) => type === 'reasoning'), !sent.thinking);
+      assert.equal(
+        s.live.some(({ type }) => type === 'reasoning'),
+        !sent.thinking,
+      );
       assert.equal(s.model.refusals().length, refused);
     });
   }

@@ -7,7 +7,7 @@ import { testEnvironment } from '../support/environment';
 import { tempFolder, writeFiles } from '../support/folders';
 import { hostServers, mcpJson, stub, toolNamed } from '../support/mcp';
 import { startModel } from '../support/model-server';
-import { belay, call, modelFlags, scenario } from '../support/scenario';
+import { belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { skillIn } from '../support/skills';
 
 const load = (name, more) => call('load_skill', { name, ...more });
@@ -252,7 +252,7 @@ describe('the data-analysis skill', () => {
       mode: 'auto',
       replies: [
         load('data-analysis'),
-        call('set_goals', { goals: [{ id: 'g', title: 'Compare the regions', status: 'active' }] }),
+        undeclared('set_goals', { goals: [{ id: 'g', title: 'Compare the regions', status: 'active' }] }),
         script('schema sales.csv'),
         script(`sql ${totals}`),
         script(`chart ${totals} --out charts/regions.svg`),
@@ -267,7 +267,7 @@ describe('the data-analysis skill', () => {
         finalize,
         [
           call('edit_report', { blocks: [{ id: 'c', caption: 'Sales by region' }] }),
-          call('set_goals', { goals: [{ id: 'g', status: 'done' }] }),
+          undeclared('set_goals', { goals: [{ id: 'g', status: 'done' }] }),
         ],
         finalize,
         'The report is in report.md.',

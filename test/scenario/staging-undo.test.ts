@@ -131,7 +131,11 @@ describe('undoing staged work', () => {
   it("takes back a delegate's and a job's work, and stops the job", async () => {
     const s = await undoable();
     await s.act(edit('a.txt', 'one', 'ONE'), write('good/new.txt', 'good\n'));
-    s.model.script.push(undeclared('delegate', { task: 'Write', tools: ['write_file'] }), write('theirs', 'x'), 'Written.');
+    s.model.script.push(
+      undeclared('delegate', { task: 'Write', tools: ['write_file'] }),
+      write('theirs', 'x'),
+      'Written.',
+    );
     await s.act(run('(until [ -e go ]; do sleep .02; done; echo late > late; sleep 100) &> /dev/null &'));
     await s.act(write('go', 'x'));
     await until(async () => (await s.text('late')) === 'late\n');

@@ -97,7 +97,11 @@ describe('working memory', () => {
     const pages = Array.from({ length: 12 }, (_, n) => `Page ${n}. ${'Some more words follow here. '.repeat(120)}`);
     const run = await scenario({
       options: { 'context-window': '8000' },
-      replies: [undeclared('remember', { text: 'Use spaces' }), ...pages.map((page) => [page, observe('goals')]), 'Done.'],
+      replies: [
+        undeclared('remember', { text: 'Use spaces' }),
+        ...pages.map((page) => [page, observe('goals')]),
+        'Done.',
+      ],
     });
     await run.send('go');
     assert.ok(run.events('context_shrunk').some(({ fold }) => fold));
@@ -137,7 +141,10 @@ describe('working memory', () => {
   it('names a damaged file, leaves it as it is, and goes on', async () => {
     const run = await open({ answer: () => ALLOW });
     writeFiles(workspaceHome(run.host), { 'memory.json': '{"version":1,"da' });
-    const [written, read] = await run.calls(undeclared('remember', { text: 'x', scope: 'workspace' }), observe('memory'));
+    const [written, read] = await run.calls(
+      undeclared('remember', { text: 'x', scope: 'workspace' }),
+      observe('memory'),
+    );
     assert.match(written, /^Error \(memory_unavailable\): Belay cannot read .*memory\.json/);
     assert.match(read, /^Conversation memory: 0 entries\.\nWorkspace memory: Belay cannot read/);
     assert.equal(fs.readFileSync(path.join(workspaceHome(run.host), 'memory.json'), 'utf8'), '{"version":1,"da');

@@ -36,5 +36,9 @@ describe('find_tools', () => {
     });
     console.log(`      ${lines.length - missed.length} of ${lines.length} queries, ${mcp.tools().length} tools`);
     assert.ok(lines.length >= 50 && missed.length <= 0.05 * lines.length, missed.join('\n'));
+    assert.deepEqual(
+      searchTools(mcp.tools(), 'browser screenshot', 5).map(({ id }) => id),
+      [],
+    );
   });
 });

@@ -12,7 +12,10 @@ const HI = user(text('Hi'));
 const USE = { type: 'tool_use', id: 'c', name: 't', input: {} };
 const result = (...content) => ({ type: 'tool_result', tool_use_id: 'c', content });
 const reference = (tool_name) => ({ type: 'tool_reference', tool_name });
-const CALLS = { role: 'assistant', tool_calls: [{ id: 'c', type: 'function', function: { name: 't', arguments: '{}' } }] };
+const CALLS = {
+  role: 'assistant',
+  tool_calls: [{ id: 'c', type: 'function', function: { name: 't', arguments: '{}' } }],
+};
 const ANSWERED = [HI, CALLS, { role: 'tool', tool_call_id: 'c', content: '' }];
 
 const VALID = {
@@ -23,7 +26,11 @@ const VALID = {
 
 async function post(model, route, change) {
   const body = JSON.stringify({ ...VALID[route], ...change });
-  const response = await fetch(`${model.url}/${route}`, { method: 'POST', headers: { 'anthropic-version': '1' }, body });
+  const response = await fetch(`${model.url}/${route}`, {
+    method: 'POST',
+    headers: { 'anthropic-version': '1' },
+    body,
+  });
   return response.text();
 }
 
@@ -66,8 +73,13 @@ describe('the strict servers', () => {
 
   it('object to a scripted call of a tool that is not declared, or is deferred and not referred to', async () => {
     await start([[call('t'), call('deferred'), call('other')]]);
-    await post(model, 'messages', { tools: [...VALID.messages.tools, { name: 'deferred', input_schema: SCHEMA, defer_loading: true }] });
-    assert.deepEqual(faults.splice(0).map(({ text }) => /calls (\w+)/.exec(text)[1]), ['deferred', 'other']);
+    await post(model, 'messages', {
+      tools: [...VALID.messages.tools, { name: 'deferred', input_schema: SCHEMA, defer_loading: true }],
+    });
+    assert.deepEqual(
+      faults.splice(0).map(({ text }) => /calls (\w+)/.exec(text)[1]),
+      ['deferred', 'other'],
+    );
   });
 
   it("read Anthropic's cache only from a breakpoint, within 20 blocks, for the same tools and model", async () => {
@@ -84,7 +96,10 @@ describe('the strict servers', () => {
     ]) {
       await post(model, 'messages', change);
     }
-    assert.deepEqual(model.bills.map(({ read }) => read), [0, 0, model.bills[1].input, 0, 0, 0]);
+    assert.deepEqual(
+      model.bills.map(({ read }) => read),
+      [0, 0, model.bills[1].input, 0, 0, 0],
+    );
   });
 
   it('read an automatic cache from 1,024 tokens on, in units of 128', async () => {
@@ -92,6 +107,9 @@ describe('the strict servers', () => {
     for (const words of [100, 100, 1000, 1000]) {
       await post(model, 'chat/completions', { messages: [user(text('word '.repeat(words)))] });
     }
-    assert.deepEqual(model.bills.map(({ read }) => read), [0, 0, 0, 1280]);
+    assert.deepEqual(
+      model.bills.map(({ read }) => read),
+      [0, 0, 0, 1280],
+    );
   });
 });

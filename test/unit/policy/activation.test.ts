@@ -60,6 +60,18 @@ describe('activation', () => {
     assert.equal(await find(tools, 'secret'), 'None of the 50 deferred tools matches.');
   });
 
+  it('loads every tool that a query names, and says which need no loading', async () => {
+    const rare = ['remember', 'observe', 'forget', 'set_goals'].map((id) => builtin(id, 'read', { deferred: true }));
+    const tools = [...rare, builtin('read_output', 'read'), ...many(50)];
+    const find = (query) => activate().find(tools, query);
+    assert.equal(await find('remember, observe and set_goals'), 'Loaded: remember, observe, set_goals.');
+    assert.equal(await find('forget observe'), 'Loaded: forget, observe.');
+    assert.equal(await find('read_output observe'), 'Loaded: observe.\nAlready available: read_output.');
+    assert.equal(await find('set_goals, so as not to forget anything'), 'Loaded: set_goals.');
+    const seven = [0, 1, 2, 3, 4, 5, 6].map((n) => `get_record_${n}`);
+    assert.equal(await find(seven.join(' ')), `Loaded: ${seven.map((name) => `mcp__service-0__${name}`).join(', ')}.`);
+  });
+
   it('keeps 40 tools loaded at most, and says which made way', async () => {
     const tools = many(130);
     const { active, find } = activate();
@@ -74,7 +86,7 @@ describe('activation', () => {
       );
     }
     assert.equal(active(tools).length, 41);
-    assert.match(answer, /Deferred again to make room, and still callable: mcp__service-0__get_record_0,/);
+    assert.match(answer, /Unloaded to make room: mcp__service-0__get_record_0,/);
   });
 
   it('describes 200 tools in under 400 tokens, over however many servers, and in any order', () => {
