@@ -2,9 +2,9 @@
 // a list keeps what the request before it declared for as long as it can. It is stored once for each change.
 import * as z from 'zod';
 import type { Blobs, Journal } from '../protocol/journal';
-import { FIND_TOOLS, type ToolSpec } from '../protocol/model';
+import type { ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
-import type { Tool } from '../protocol/tool';
+import { FIND_TOOLS, type Tool } from '../protocol/tool';
 import { isDeclared, type ListedTool } from './assemble';
 import type { Follower } from './history';
 import { mentionedTools } from './tool-mentions';

@@ -1,7 +1,7 @@
 // A hosted model can call only a tool that the request declares, so a deferred tool is loaded once it is named.
-import { callsOf, textOf, typedText } from '../common/messages';
+import { callsOf, textOf } from '../common/messages';
 import type { Logged } from '../protocol/events';
-import { FIND_TOOLS } from '../protocol/model';
+import { FIND_TOOLS, LOAD_SKILL } from '../protocol/tool';
 
 const MAX_PER_STEP = 20;
 
@@ -10,13 +10,14 @@ export function mentionedTools(events: readonly Logged[], waiting: readonly stri
   if (!waiting.length) return [];
   const recent = events.slice(events.findLastIndex((event) => event.type === 'context_built' && !event.refusal) + 1);
   const calls = recent.flatMap((event) => (event.type === 'assistant_message' ? callsOf(event.message) : []));
-  const searches = new Set(calls.flatMap(({ id, name }) => (name === FIND_TOOLS ? id : [])));
   const texts = recent.flatMap((event) => {
-    if (event.type === 'user_message') return typedText(event.parts);
+    if (event.type === 'user_message') return textOf(event.parts);
     if (event.type === 'section_set') return event.section.text;
     if (event.type === 'notice') return event.to === 'user' ? [] : event.text;
-    // A result with facts is a file, a search or a command's output, where such a word is only data.
-    const speaks = event.type === 'call_finished' && !event.result.facts && !searches.has(event.callId);
+    if (event.type !== 'call_finished') return [];
+    const name = calls.find(({ id }) => id === event.callId)?.name;
+    // A result with facts is a file, a search or a command's output. Such a word is only data there, except in a skill.
+    const speaks = event.result.facts ? name === LOAD_SKILL : name !== FIND_TOOLS;
     return speaks ? textOf(event.result.parts) : [];
   });
   const names = new Set(texts.flatMap(namesIn));

@@ -3,7 +3,8 @@
 import type { Json } from '../common/json';
 import { textOf } from '../common/messages';
 import type { Message } from '../protocol/messages';
-import { FIND_TOOLS, type Addition } from '../protocol/model';
+import type { Addition } from '../protocol/model';
+import { FIND_TOOLS } from '../protocol/tool';
 
 /** A message, or blocks that stand in for one. */
 export type Item = Message | { role: Message['role']; blocks: Json[] };

@@ -1,8 +1,9 @@
 // Anthropic Messages.
 import { byIdentity } from '../common/collections';
 import type { Json } from '../common/json';
-import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
-import { FIND_TOOLS, type ModelRequest } from '../protocol/model';
+import type { ContentPart, Message, Part } from '../protocol/messages';
+import type { ModelRequest } from '../protocol/model';
+import { FIND_TOOLS } from '../protocol/tool';
 import {
   hasImages,
   IMAGES_REFUSED,
@@ -56,7 +57,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
     });
   }
 
-  function sealOf(part: AssistantMessage['parts'][number]): Seal | undefined {
+  function sealOf(part: Part): Seal | undefined {
     const seal = part.type === 'reasoning' ? ownData(part.opaque, origin, Seal) : undefined;
     return seal && !stale.has(JSON.stringify(seal)) ? seal : undefined;
   }

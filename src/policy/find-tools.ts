@@ -3,8 +3,7 @@ import { cached } from '../common/collections';
 import { defineTool } from '../common/define-tool';
 import { success } from '../common/results';
 import { listNames, sliceText } from '../common/text';
-import { FIND_TOOLS } from '../protocol/model';
-import type { Tool } from '../protocol/tool';
+import { FIND_TOOLS, type Tool } from '../protocol/tool';
 import { searchTools, toolsNamed, topicsOf } from './tool-search';
 
 const MAX_FOUND = 5;

@@ -46,9 +46,6 @@ export interface ToolSpec {
   plain?: boolean;
 }
 
-/** The tool that loads deferred ones. */
-export const FIND_TOOLS = 'find_tools';
-
 /** Tools that came in mid-conversation, after the message with this index. */
 export interface Addition {
   after: number;

@@ -3,6 +3,10 @@ import type { Effect } from './effects';
 import type { ToolResult } from './results';
 import type { Scope } from './scope';
 
+/** The tool that loads deferred tools. */
+export const FIND_TOOLS = 'find_tools';
+export const LOAD_SKILL = 'load_skill';
+
 export interface CallScope extends Scope {
   callId: string;
   /** The call in the conversation's own log that this one's changes and jobs belong to: itself, or its delegate call. */

@@ -3,10 +3,10 @@ import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../common/errors';
 import { shorten } from '../common/text';
+import { LOAD_SKILL } from '../protocol/tool';
 import type { Skill } from './discover';
 import type { SkillHost } from './places';
 
-export const LOAD_SKILL = 'load_skill';
 const MAX_LIST_BYTES = 16_000;
 const MAX_FILES = 40;
 

@@ -4,12 +4,12 @@ import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { textOf } from '../common/messages';
 import { sliceText } from '../common/text';
-import type { Tool } from '../protocol/tool';
+import { LOAD_SKILL, type Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import type { Skill } from '../skills/discover';
 import { missingFor, type Supplies } from '../skills/needs';
 import type { Skills } from '../skills/skills';
-import { LOAD_SKILL, preamble, withFolders } from '../skills/text';
+import { preamble, withFolders } from '../skills/text';
 import { isInside, realPath } from '../workspace/paths';
 import { readPath } from './read-file';
 

@@ -51,7 +51,7 @@ describe('a task of 60 steps that loads tools, shrinks and switches model', () =
       mode: 'auto',
       files: files(60),
       settings: NO_MAP,
-      options: { ...options, 'context-window': '24000' },
+      options: { ...options, 'context-window': '14000' },
       replies: Array.from({ length: 60 }, (_, index) => SPECIAL[index + 1] ?? read(index)),
     });
     assert.deepEqual(await s.send('Read the files.'), COMPLETED);
