@@ -6,7 +6,7 @@ import path from 'node:path';
 import { buildSync } from 'esbuild';
 import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { tempFolder } from '../support/folders';
-import { call, sendChunk, startModel } from '../support/model-server';
+import { sendChunk, startModel, undeclared } from '../support/model-server';
 import { CONTRACT } from '../unit/models/contract';
 
 const KEY = 'pasted-key-5f3a9c';
@@ -190,7 +190,10 @@ describe('models in the editor', function () {
     await haiku.waitFor();
     await editor.command('Notifications: Clear All Notifications');
 
-    editor.model.script.push(using(call('delegate', { task: 'Look', tools: ['read_file'] }), 20_000), using('Done.', 21_000));
+    editor.model.script.push(
+      using(undeclared('delegate', { task: 'Look', tools: ['read_file'] }), 20_000),
+      using('Done.', 21_000),
+    );
     other.script.push(using('Thursday.', 10_000));
     await editor.turn('Which day?');
     assert.equal(other.headers.at(-1).authorization, 'Bearer side-key-77');

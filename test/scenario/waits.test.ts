@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { reportSilence } from '../../src/cli/silence';
 import { progressOf } from '../../src/conversation/view/status';
 import { sendChunk } from '../support/model-server';
-import { call, scenario } from '../support/scenario';
+import { scenario, undeclared } from '../support/scenario';
 import { generated } from '../support/secrets';
 import { until } from '../support/wait';
 
@@ -104,7 +104,7 @@ describe('a silent provider', () => {
   });
 
   it('is shown and retried for a delegate, and no longer shown after Stop', async () => {
-    const world = await impatient([call('delegate', { task: 'Look', tools: ['read_file'] }), SILENT, SILENT]);
+    const world = await impatient([undeclared('delegate', { task: 'Look', tools: ['read_file'] }), SILENT, SILENT]);
     const turn = world.send('Hi');
     await waiting(world, 2);
     world.conversation.waits.retryNow();

@@ -9,7 +9,7 @@ import { createRedactor } from '../../src/policy/redactor';
 import { serve } from '../support/commands';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
-import { ALLOW, belay, call, modelFlags, scenario } from '../support/scenario';
+import { ALLOW, belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { privateKey, token } from '../support/secrets';
 
 const fetch = (url, offset) => call('web_fetch', { url, offset });
@@ -182,7 +182,7 @@ describe('web_fetch', () => {
 
   it("asks under a delegate's name, and is absent from an untrusted workspace", async () => {
     const { url, requests } = await serve(typed('text/plain', 'here'));
-    const replies = [call('delegate', { task: 'look', tools: ['web_fetch'] }), fetch(url), 'Seen.', 'Done.'];
+    const replies = [undeclared('delegate', { task: 'look', tools: ['web_fetch'] }), fetch(url), 'Seen.', 'Done.'];
     const run = await scenario({ replies, answer: () => ALLOW });
     await run.send('go');
     assert.deepEqual([run.asked.map(({ asker }) => asker), requests], [['Delegate 1'], ['/']]);
