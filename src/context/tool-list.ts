@@ -116,24 +116,11 @@ function keeping(
   return owed.size ? undefined : tools;
 }
 
-/** What the model must be told, since the declarations do not show it. */
-function newsOf(before: readonly ListedTool[], now: readonly ListedTool[]): string {
-  const was = new Map(before.map((tool) => [tool.spec.name, tool]));
-  const changed = (key: 'held' | 'update'): ListedTool[] =>
-    now.filter((tool) => isDeclared(tool) && tool[key] !== was.get(tool.spec.name)?.[key]);
-  const names = (held: boolean): string =>
-    changed('held')
-      .flatMap((tool) => ((tool.held ?? false) === held ? tool.spec.name : []))
-      .join(', ');
-  return [
-    names(true) && `The mode is now read-only. While it is, calls to these tools are refused: ${names(true)}.`,
-    names(false) && `The mode is no longer read-only. These tools can be called again: ${names(false)}.`,
-    ...changed('update').map(
-      ({ spec, update }) => `The description of ${spec.name} is now: ${update ?? spec.description}`,
-    ),
-  ]
-    .filter(Boolean)
-    .join('\n');
+/** What the model must be told, since the declaration of `find_tools` does not show it. */
+function newsOf(before: readonly ListedTool[], now: readonly ListedTool[]): string | undefined {
+  const [was, is] = [before, now].map((tools) => tools.find(({ spec }) => spec.name === FIND_TOOLS));
+  if (!is || !isDeclared(is) || is.update === was?.update) return undefined;
+  return `The description of ${FIND_TOOLS} is now: ${is.update ?? is.spec.description}`;
 }
 
 export function storedTools(blobs: Blobs, hash: string): ListedTool[] {

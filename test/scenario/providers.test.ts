@@ -181,12 +181,12 @@ describe('the tool list', () => {
     await s.send('One');
     s.state.mode = 'read-only';
     await s.send('Two');
-    assert.match(s.model.requests[1].messages.at(-1).content, /now read-only.*refused: .*write_file/);
+    assert.match(JSON.stringify(s.model.requests[1].messages.slice(3)), /Mode: read-only/);
     assert.match(s.model.results()[0], /^Error \(not_permitted\).*read-only/);
     assert.throws(() => s.read('new.txt'), /ENOENT/);
     s.state.mode = 'auto';
     await s.send('Three');
-    assert.match(s.model.requests[3].messages.at(-1).content, /no longer read-only/);
+    assert.match(JSON.stringify(s.model.requests[3].messages.slice(3)), /Mode: auto/);
     assert.deepEqual([s.read('new.txt'), breaksOf(s)], ['new\n', []]);
   });
 
