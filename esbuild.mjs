@@ -76,6 +76,7 @@ const results = await Promise.all([
     ...node,
     entryPoints: entries(/\.worker\.ts$/, (file) => path.basename(file, '.ts')),
     outExtension: { '.js': '.mjs' },
+    define: { __dirname: 'import.meta.dirname' },
   }),
   // A skill's script runs in the sandbox as a program of its own. None of it is part of the runtime.
   build({

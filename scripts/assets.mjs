@@ -27,6 +27,9 @@ export function copyAssets(dist) {
   for (const file of ['tree-sitter.wasm', ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)]) {
     copy(`node_modules/@vscode/tree-sitter-wasm/wasm/${file}`, `wasm/${file}`);
   }
+  copy('node_modules/@hyzyla/pdfium/dist/pdfium.wasm', 'wasm/pdfium.wasm');
+  // Photon looks for this beside the bundle that holds it.
+  copy('node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm', 'photon_rs_bg.wasm');
   for (const file of ['codicon.css', 'codicon.ttf'])
     copy(`node_modules/@vscode/codicons/dist/${file}`, `webview/${file}`);
 }

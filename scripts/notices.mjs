@@ -27,6 +27,12 @@ const PARSERS = {
 
 const RIPGREP = 'ripgrep (Unlicense OR MIT)\n\nThe program in bin/, from https://github.com/BurntSushi/ripgrep.';
 
+const PDFIUM = `PDFium (BSD-3-Clause AND Apache-2.0)
+
+wasm/pdfium.wasm, copyright The PDFium Authors, from https://pdfium.googlesource.com/pdfium, which has its licence and those
+of its parts: FreeType, libjpeg-turbo, OpenJPEG, Little CMS, libpng, zlib, Anti-Grain Geometry, Abseil and ICU.
+This software is based in part on the work of the FreeType Team and of the Independent JPEG Group.`;
+
 export function writeNotices(file, metafiles) {
   const bundled = metafiles
     .flatMap(({ inputs }) => Object.keys(inputs))
@@ -35,6 +41,7 @@ export function writeNotices(file, metafiles) {
     ...[...new Set([...bundled, ...COPIED.map((name) => `node_modules/${name}`)])].map(noticeOf),
     ...Object.entries(PARSERS).map(([name, holder]) => `${name} (MIT)\n\n${mitLicence(holder)}`),
     RIPGREP,
+    PDFIUM,
   ];
   fs.writeFileSync(
     file,

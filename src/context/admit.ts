@@ -84,7 +84,7 @@ function cutToFit(text: string, result: ToolResult, limit: TokenLimit): Shorter 
     rest,
   ).text;
   const shorter = `${start}\n…\n${overview}`;
-  if (facts?.kind !== 'read') return { text: shorter, kept: 'the start and an outline of the rest' };
+  if (facts?.kind !== 'read' || facts.unit) return { text: shorter, kept: 'the start and an outline of the rest' };
   const whole = text[start.length] === '\n' ? start : start.slice(0, Math.max(0, start.lastIndexOf('\n')));
   const to = Number([...whole.matchAll(/^\s*(\d+)\t/gm)].at(-1)?.[1] ?? facts.from - 1);
   const lines = to < facts.from ? `the start of line ${facts.from}` : `lines ${facts.from}-${to}`;

@@ -157,7 +157,7 @@ function sourceOf(entry: HistoryEntry, path: string | undefined): string {
   const facts = entry.result?.facts;
   if (facts?.kind === 'read') {
     const whole = facts.from <= 1 && facts.to >= facts.lines;
-    return `read_file ${path}${whole ? '' : ` (lines ${facts.from}-${facts.to} of ${facts.lines})`}`;
+    return `read_file ${path}${whole ? '' : ` (${facts.unit ?? 'line'}s ${facts.from}-${facts.to} of ${facts.lines})`}`;
   }
   if (entry.call) return titleOf(entry.call);
   const text = firstLine(textOf(entry.original.parts).replace('<belay>', ''), 70);

@@ -1,4 +1,6 @@
-import { cached, sum } from '../common/collections';
+import { imageMeta } from 'image-meta';
+import { byIdentity, cached, sum } from '../common/collections';
+import { attempt } from '../common/errors';
 import type { ImagePart, Part } from '../protocol/messages';
 import type { ToolSpec } from '../protocol/model';
 import { loadO200k } from './o200k';
@@ -6,7 +8,9 @@ import { loadO200k } from './o200k';
 /** The role and the marks around a message, a call or a tool. */
 export const FRAME = 4;
 /** Providers scale a large image down to about this. */
-const MAX_IMAGE = 1_600;
+export const MAX_IMAGE = 1_600;
+const IMAGE_FRAME = 85;
+const PIXELS_PER_TOKEN = 750;
 const SAMPLE_ABOVE = 400_000;
 const SAMPLES = 40;
 const SAMPLE_LENGTH = 2_000;
@@ -50,9 +54,13 @@ function createCounter(assets: string): Counter {
   };
 }
 
-/** A token for each 750 pixels where a PNG's header gives the size; any other image counts as a large one. */
-export function imageTokens({ data }: ImagePart): number {
-  const header = Buffer.from(data.slice(0, 32), 'base64');
-  if (header.length < 24 || header.toString('latin1', 12, 16) !== 'IHDR') return MAX_IMAGE;
-  return Math.min(MAX_IMAGE, 85 + Math.ceil((header.readUInt32BE(16) * header.readUInt32BE(20)) / 750));
+/** An image whose header gives no size counts as a large one. */
+export const imageTokens = byIdentity(({ data }: ImagePart): number => {
+  const size = attempt(() => imageMeta(Buffer.from(data.slice(0, 100_000), 'base64')));
+  return Math.min(MAX_IMAGE, size ? IMAGE_FRAME + Math.ceil((size.width * size.height) / PIXELS_PER_TOKEN) : Infinity);
+});
+
+/** The most pixels that an image can have and count as `tokens`, without a provider scaling it down. */
+export function pixelsFor(tokens: number): number {
+  return Math.max(IMAGE_FRAME, Math.min(MAX_IMAGE, tokens - IMAGE_FRAME)) * PIXELS_PER_TOKEN;
 }

@@ -46,6 +46,7 @@ export class ConversationFiles {
       kind: async (path) => (await now()).kind(path),
       list: async (folder) => (await now()).list(folder),
       readText: async (path) => (await now()).readText(path),
+      readBytes: async (path) => (await now()).readBytes(path),
       check: async (writes) => (await now()).check(writes),
       standIns: async (tops, ignoredToo) => (await now()).standIns?.(tops, ignoredToo),
       unsaved: () => loaded().unsaved(),

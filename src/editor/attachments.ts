@@ -1,4 +1,5 @@
 // What `@` can attach to a message. Files come through `read_file`, so its bounds and the user's rules apply.
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
 import { attempt } from '../common/errors';
 import { textOf } from '../common/messages';
@@ -39,20 +40,24 @@ export function fileSource(host: Host, seen: Seen): ComposerSource {
     },
     async expand(name) {
       const staged = await seen();
-      const read = (from: Host): Promise<string> => {
+      const read = (from: Host): Promise<Attached> => {
         const { file, range } = parse(from, name);
-        return attachedText(from, name, file, range);
+        return readAttached(from, name, file, range);
       };
-      if (staged === host) return [attachment(name, await read(host))];
+      const parts = ({ text, images }: Attached, lead: string[] = [], rest: string[] = []): ContentPart[] => [
+        attachment(name, [...lead, text, ...rest].join('\n')),
+        ...images,
+      ];
+      if (staged === host) return parts(await read(host));
       const [theirs, own] = await Promise.allSettled([read(staged), read(host)]);
       if (theirs.status === 'rejected') {
         if (own.status === 'rejected') throw theirs.reason;
-        return [attachment(name, `${UNSTAGED}\n${own.value}`)];
+        return parts(own.value, [UNSTAGED]);
       }
-      if (own.status === 'fulfilled' && own.value === theirs.value) return [attachment(name, own.value)];
+      if (own.status === 'fulfilled' && isDeepStrictEqual(own.value, theirs.value)) return parts(own.value);
       // Line numbers may have been read off either version.
-      const also = own.status === 'fulfilled' && parse(staged, name).range.offset ? [UNSTAGED, own.value] : [];
-      return [attachment(name, [STAGED, theirs.value, ...also].join('\n'))];
+      const also = own.status === 'fulfilled' && parse(staged, name).range.offset ? [UNSTAGED, own.value.text] : [];
+      return parts(theirs.value, [STAGED], also);
     },
   };
 }
@@ -65,12 +70,17 @@ async function exists(host: Host, name: string): Promise<boolean> {
   }
 }
 
-export async function attachedText(host: Host, name: string, file: string, range: Range): Promise<string> {
+interface Attached {
+  text: string;
+  images: ContentPart[];
+}
+
+export async function readAttached(host: Host, name: string, file: string, range: Range): Promise<Attached> {
   const hidden = host.hidden(file);
   if (hidden) throw new Error(vscode.l10n.t('@{0} cannot be attached. {1}', name, hidden));
   const result = await readPath(host, file, range);
   if (result.error) throw new Error(vscode.l10n.t('@{0} cannot be attached. {1}', name, textOf(result.parts)));
-  return textOf(result.parts);
+  return { text: textOf(result.parts), images: result.parts.filter(({ type }) => type === 'image') };
 }
 
 export function stateSource(host: Host, seen: Seen): ComposerSource {

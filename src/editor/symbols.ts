@@ -5,7 +5,7 @@ import { within } from '../common/async';
 import type { Host } from '../host/host';
 import type { ComposerSource, Suggestion } from '../protocol/composer';
 import { languageOf } from '../syntax/languages';
-import { attachable, attachedText, attachment, mention, mentioned, type Seen } from './attachments';
+import { attachable, attachment, mention, mentioned, readAttached, type Seen } from './attachments';
 
 const MAX_FOUND = 200;
 const FRESH_MS = 5000;
@@ -82,7 +82,7 @@ export function symbolSource(host: Host, seen: Seen): ComposerSource {
         );
       }
       const range = { offset: lines.from, limit: lines.to - lines.from + 1 };
-      return [attachment(name, await attachedText(staged, name, file, range))];
+      return [attachment(name, (await readAttached(staged, name, file, range)).text)];
     },
   };
 }

@@ -42,6 +42,9 @@ export interface CallItem {
   sandbox?: string;
   /** How many secrets were masked. */
   masked: number;
+  /** The result has images, which are sent on request. They are `unseen` when the next request had to leave them out. */
+  hasImages?: boolean;
+  unseen?: boolean;
   changes?: Changes;
   /** What undo cannot bring back. */
   uncovered?: string[];
@@ -144,6 +147,7 @@ export type ToView =
   /** `items` are new or changed. `stream` is added to the arriving answer, which `restart` first empties. */
   | { type: 'patch'; items: Item[]; stream: Stream; restart: boolean; status: Status }
   | { type: 'detail'; callId: string; arguments: string; result: string }
+  | { type: 'callImages'; callId: string; images: ImagePart[] }
   /** The text goes after what the message box holds, into it only if it is empty, or in its place. */
   | { type: 'draft'; text: string; how: 'add' | 'restore' | 'replace' }
   /** The images that the message box holds. */
@@ -173,7 +177,7 @@ export const FromView = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pasted'), images: z.array(ImagePart) }),
   z.object({ type: z.literal('answer'), requestId: z.string(), answer: Answer }),
   z.object({ type: z.literal('setMode'), mode: Mode }),
-  z.object({ type: z.literal('detail'), callId: z.string() }),
+  z.object({ type: z.literal(['detail', 'callImages']), callId: z.string() }),
   /** `query` begins with `@` or `/`. */
   z.object({ type: z.literal('suggest'), query: z.string() }),
   z.object({ type: z.literal('openFile'), path: z.string(), line: z.int().positive().optional() }),

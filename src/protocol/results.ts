@@ -12,6 +12,8 @@ export const Facts = z.discriminatedUnion('kind', [
     to: z.number(),
     lines: z.number(),
     hash: z.string(),
+    /** For a PDF or an image: what `from`, `to` and `lines` count instead. `hash` is then that of the bytes. */
+    unit: z.enum(['page', 'part']).optional(),
   }),
   z.object({ kind: z.literal('search'), matches: z.number() }),
   /** `hash` is as for a read, and absent when the file is gone. */

@@ -68,6 +68,8 @@ export interface Workspace {
   list(folder: string): Promise<Entry[]>;
   /** Throws a `Refusal` for a missing, binary or huge file. */
   readText(path: string): Promise<TextFile>;
+  /** The saved content of an image or a PDF. Throws a `Refusal` for a missing or huge file. */
+  readBytes(path: string): Promise<Buffer>;
   /** The text of each buffer that has unsaved changes, as the editor shows it. */
   unsaved(): ReadonlyMap<string, string>;
   /** The encoding that the editor or `files.encoding` gives this file, under VS Code's name for it. */

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Refusal } from '../common/errors';
 import type { Entry, FileWrite, Workspace } from '../protocol/workspace';
 import { isFile, isFolder, type Version } from '../versions/version';
-import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile } from '../workspace/check-write';
+import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile, type Content } from '../workspace/check-write';
 import { kindOf } from '../workspace/disk';
 import type { Decoded } from '../workspace/encoding';
 import { isInside, displayPath, realPath } from '../workspace/paths';
@@ -36,17 +36,22 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
 
   /** The file as staged mode shows it, with the user's unsaved text. Throws a `Refusal` unless it is a text. */
   async function load(target: string): Promise<Decoded & { bytes: Buffer; mode: number }> {
-    const [name, found] = [nameOf(target), find(sync, target)];
     // The user's own file is refused in the words that the other modes use.
-    if (found.in === 'real') await real.readText(target);
+    if (find(sync, target).in === 'real') await real.readText(target);
+    const file = await contentOf(target, 'text');
+    return { ...(await decodeOrRefuse(nameOf(target), file.bytes, await real.encoding(target))), ...file };
+  }
+
+  async function contentOf(target: string, content: Content): Promise<{ bytes: Buffer; mode: number }> {
+    const [name, found] = [nameOf(target), find(sync, target)];
     const version =
       found.in === 'real' ? await versions.current(target) : found.in === 'layer' ? found.version : undefined;
     const { mode } = (found.in === 'output' ? found.stats : version) ?? {};
     if (mode === undefined) throw new Refusal('not_found', `${name} does not exist.`);
     if (!isFile({ mode })) throw notAFile(name, isFolder({ mode }));
-    if (found.in === 'output') checkSize(name, found.stats.size);
+    if (found.in === 'output') checkSize(name, found.stats.size, content);
     const bytes = found.in === 'output' ? readUpper(found.file, found.stats) : layer.content.get(version?.hash ?? '');
-    return { ...(await decodeOrRefuse(name, bytes, await real.encoding(target))), bytes, mode };
+    return { bytes, mode };
   }
 
   async function list(folder: string): Promise<Entry[]> {
@@ -112,6 +117,13 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
   const needsMount = (paths: readonly string[]): boolean => paths.some((each) => inOutput(sync, each));
   const withOutputsShown = <T>(paths: readonly string[], task: () => Promise<T>): Promise<T> =>
     needsMount(paths) && !sync.views ? sync.withViews(task) : task();
+  /** While a job runs, its writes are staged first. Otherwise only this file needs to be brought up to date. */
+  const reading = <T>(target: string, read: (isReal: boolean) => Promise<T>): Promise<T> =>
+    (sync.views ? sync.read.bind(sync) : sync.queue)(async () => {
+      const entry = layer.entries.get(target);
+      if (entry) await rebaseEntry(layer, versions, entry);
+      return withOutputsShown([target], () => read(find(sync, target).in === 'real'));
+    });
   const resolve = (target: string): string => {
     const followed = stagedRealPath(sync, target);
     // For the user's own files, the system also corrects upper and lower case.
@@ -134,15 +146,12 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
       }),
     list: (folder) => sync.queue(() => withOutputsShown([folder], () => list(folder))),
     readText: (target) =>
-      // While a job runs, its writes are staged first. Otherwise only this file needs to be brought up to date.
-      (sync.views ? sync.read.bind(sync) : sync.queue)(async () => {
-        const entry = layer.entries.get(target);
-        if (entry) await rebaseEntry(layer, versions, entry);
-        const read = async (): Promise<{ text: string; conflict?: string }> =>
-          find(sync, target).in === 'real' ? real.readText(target) : load(target);
-        const { text, conflict } = await withOutputsShown([target], read);
-        return { text, conflict, unsaved: false };
+      reading(target, async (isReal) => {
+        const file: { text: string; conflict?: string } = await (isReal ? real.readText(target) : load(target));
+        return { text: file.text, conflict: file.conflict, unsaved: false };
       }),
+    readBytes: (target) =>
+      reading(target, async (isReal) => isReal ? real.readBytes(target) : (await contentOf(target, 'images and PDFs')).bytes),
     async check(writes) {
       await sync.queue(() => withOutputsShown(pathsOf(writes), () => planAll(writes)));
     },

@@ -5,15 +5,14 @@ import { Refusal } from '../common/errors';
 import { textOf } from '../common/messages';
 import { sliceText } from '../common/text';
 import { LOAD_SKILL, type Tool } from '../protocol/tool';
-import type { VisibleFiles } from '../protocol/visible-files';
 import type { Skill } from '../skills/discover';
 import { missingFor, type Supplies } from '../skills/needs';
 import type { Skills } from '../skills/skills';
 import { preamble, withFolders } from '../skills/text';
 import { isInside, realPath } from '../workspace/paths';
-import { readPath } from './read-file';
+import { readPath, type Reader } from './read-file';
 
-export function loadSkill(host: VisibleFiles & Supplies & { skills: Skills }): Tool {
+export function loadSkill(host: Reader & Supplies & { skills: Skills }): Tool {
   return defineTool({
     id: LOAD_SKILL,
     description: "Returns a listed skill's instructions, or one of its files.",
@@ -28,7 +27,7 @@ export function loadSkill(host: VisibleFiles & Supplies & { skills: Skills }): T
       if (file) {
         const target = fileOf(skill, file);
         const title = `Read ${file} of the skill ${skill.name}`;
-        return { title, effects: [{ kind: 'read', path: target }], run: () => readPath(host, target, { offset }) };
+        return { title, effects: [{ kind: 'read', path: target }], run: () => readPath(host, target, { offset }, { journal, signal }) };
       }
       return {
         title: `Load the skill ${skill.name}`,

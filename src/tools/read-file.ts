@@ -1,46 +1,52 @@
 import { join } from 'node:path';
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
 import { failure, success, withRedactions } from '../common/results';
 import { displayLines, sliceText } from '../common/text';
+import { latestResultCap } from '../context/budget';
+import type { Environment } from '../protocol/environment';
 import type { ToolResult } from '../protocol/results';
-import type { Tool } from '../protocol/tool';
+import type { CallScope, Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { sha256 } from '../store/files';
 import { modelPath } from '../workspace/model-path';
 import { displayPath } from '../workspace/paths';
 
+const MEDIA_NAME = /\.(png|jpe?g|gif|webp|bmp|tiff?|ico|pdf)$/i;
 const DEFAULT_LINES = 2000;
 const MAX_CHARACTERS = 100_000;
 const MAX_LINE = 20_000;
 
 const Args = z.object({
   path: z.string(),
-  offset: z.int().min(0).optional().describe('First line, from 1'),
-  limit: z.int().min(1).optional().describe('Number of lines'),
+  offset: z.int().min(0).optional().describe('First line or page, from 1'),
+  limit: z.int().min(1).optional().describe('Number of lines or pages'),
 });
 export type Range = Omit<z.infer<typeof Args>, 'path'>;
 
-export function readFile(host: VisibleFiles): Tool {
+export type Reader = VisibleFiles & Pick<Environment, 'assets'>;
+
+export function readFile(host: Reader): Tool {
   return defineTool({
     id: 'read_file',
     description:
-      'Reads a text file as numbered lines, unsaved edits included, or lists a folder. ' +
+      'Reads a text file as numbered lines (unsaved edits included), an image, a PDF or a notebook, or lists a folder. ' +
       'For a known path; not for finding where something is (search_code).',
     sideEffect: 'read',
     args: Args,
-    async prepare({ path, ...range }) {
+    async prepare({ path, ...range }, call) {
       const target = await modelPath(host, path);
       return {
         title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],
-        run: () => readPath(host, target, range),
+        run: () => readPath(host, target, range, call),
       };
     },
   });
 }
 
-export async function readPath(host: VisibleFiles, target: string, range: Range): Promise<ToolResult> {
+export async function readPath(host: Reader, target: string, range: Range, call?: Pick<CallScope, 'journal' | 'signal'>): Promise<ToolResult> {
   const name = displayPath(host.roots, target);
   const kind = await host.workspace.kind(target);
   const inScratch = host.workspace.scratch?.holds(target);
@@ -50,7 +56,19 @@ export async function readPath(host: VisibleFiles, target: string, range: Range)
       `${name} does not exist${inScratch ? " in the scratch folder, which is not the machine's own" : ''}.`,
     );
   if (kind === 'other') return failure('not_a_file', `${name} is a device, pipe or socket.`);
-  return kind === 'folder' ? listFolder(host, target, range) : readLines(host, target, range);
+  if (kind === 'folder') return listFolder(host, target, range);
+
+  const media = async (): Promise<ToolResult | undefined> => {
+    const room = latestResultCap(call?.journal.events ?? []);
+    return (await import('./media/read')).readMedia(host, target, { ...range, room, signal: call?.signal });
+  };
+  // The name decides only what is tried first: a download can lack its extension, and a `.png` can be a pointer of Git LFS.
+  if (MEDIA_NAME.test(target)) return (await media()) ?? readLines(host, target, range);
+  return readLines(host, target, range).catch(async (error: unknown) => {
+    const result = error instanceof Refusal && error.code === 'binary_file' && (await media());
+    if (!result) throw error;
+    return result;
+  });
 }
 
 async function listFolder({ workspace, hidden }: VisibleFiles, folder: string, range: Range): Promise<ToolResult> {

@@ -7,8 +7,8 @@ import type { FileWrite, Workspace } from '../protocol/workspace';
 import { decodeText, emptyText, type Decoded } from './encoding';
 import { foldersAbove } from './paths';
 
-const MAX_MEGABYTES = 16;
-const MAX_BYTES = MAX_MEGABYTES * 1024 * 1024;
+const MAX_MEGABYTES = { text: 16, 'images and PDFs': 100 };
+export type Content = keyof typeof MAX_MEGABYTES;
 
 /** The files that a write is checked against. */
 export interface CheckedFiles extends Pick<Workspace, 'kind' | 'encoding'> {
@@ -68,9 +68,10 @@ export function isWritableOnDisk(file: string): Promise<boolean> {
   );
 }
 
-export function checkSize(name: string, bytes: number): void {
-  if (bytes > MAX_BYTES)
-    throw new Refusal('file_too_large', `${name} has ${bytes} bytes. The limit for text is ${MAX_MEGABYTES} MiB.`);
+export function checkSize(name: string, bytes: number, content: Content = 'text'): void {
+  const limit = MAX_MEGABYTES[content];
+  if (bytes > limit * 1024 * 1024)
+    throw new Refusal('file_too_large', `${name} has ${bytes} bytes. The limit for ${content} is ${limit} MiB.`);
 }
 
 export function notAFile(name: string, isFolder: boolean): Refusal {

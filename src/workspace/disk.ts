@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import { codeOf, Refusal } from '../common/errors';
 import type { Environment } from '../protocol/environment';
 import type { Entry, UserFiles, Workspace } from '../protocol/workspace';
-import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile } from './check-write';
+import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile, type Content } from './check-write';
 import type { Decoded } from './encoding';
 import { encodingSetting } from './encoding-setting';
 import { displayPath, realPath } from './paths';
@@ -31,15 +31,18 @@ export function diskWorkspace(
       isMissing(error) ? undefined : refuse(file)(error),
     );
 
-  async function load(file: string): Promise<Decoded> {
+  async function read(file: string, content: Content): Promise<Buffer> {
     const name = nameOf(file);
     const stats = await atOnce(() => statSync(file)).catch(refuse(file));
     if (!stats.isFile()) throw notAFile(name, stats.isDirectory());
-    checkSize(name, stats.size);
-    const bytes = await (stats.size > SMALL_BYTES ? fs.readFile(file) : atOnce(() => readFileSync(file))).catch(
+    checkSize(name, stats.size, content);
+    return (stats.size > SMALL_BYTES ? fs.readFile(file) : atOnce(() => readFileSync(file))).catch(
       refuse(file),
     );
-    return decodeOrRefuse(name, bytes, await encoding(file));
+  }
+
+  async function load(file: string): Promise<Decoded> {
+    return decodeOrRefuse(nameOf(file), await read(file, 'text'), await encoding(file));
   }
 
   const checked = { kind, encoding, nameOf, realPath, load, isWritable: isWritableOnDisk };
@@ -52,6 +55,7 @@ export function diskWorkspace(
       return entries.map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
     },
     readText: async (file) => ({ text: (await load(file)).text, unsaved: false }),
+    readBytes: (file) => read(file, 'images and PDFs'),
     unsaved: () => new Map(),
     async check(writes) {
       await Promise.all(writes.map((write) => checkWrite(checked, write)));

@@ -89,7 +89,8 @@ export class Transcript {
         return;
       }
       case 'call_finished': {
-        this.update(event.callId, () => finished(event));
+        const hasImages = event.result.parts.some(({ type }) => type === 'image');
+        this.update(event.callId, () => ({ ...finished(event), ...(hasImages && { hasImages }) }));
         return;
       }
       case 'files_changed':

@@ -160,6 +160,9 @@ export class Panel implements Editor {
       case 'detail':
         this.postDetail(message.callId);
         return;
+      case 'callImages':
+        this.postImages(message.callId);
+        return;
       case 'suggest':
         return this.mentions.suggest(message.query, (suggestions, complete) =>
           view.post({ type: 'suggestions', query: message.query, suggestions, complete }),
@@ -207,6 +210,13 @@ export class Panel implements Editor {
       detail.arguments = callsOf(event.message).find(({ id }) => id === callId)?.arguments ?? detail.arguments;
     }
     this.view.post({ type: 'detail', callId, ...detail });
+  }
+
+  private postImages(callId: string): void {
+    const images = (this.shown?.events ?? [])
+      .flatMap((event) => (event.type === 'call_finished' && event.callId === callId ? event.result.parts : []))
+      .filter((part) => part.type === 'image');
+    this.view.post({ type: 'callImages', callId, images });
   }
 
   private async checkSandbox(): Promise<void> {

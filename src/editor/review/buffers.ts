@@ -106,6 +106,7 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
     list: (folder) => disk.list(folder),
     encoding: editorEncoding,
     readText,
+    readBytes: (path) => disk.readBytes(path),
     watchProblems,
     unsaved: () =>
       new Map(

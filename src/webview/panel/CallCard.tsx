@@ -5,6 +5,7 @@ import type { CallItem, Changes } from '../../protocol/panel';
 import { hostText, hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Approval } from './Approval';
+import { CallImages } from './CallImages';
 import { Diff, Output } from './Output';
 import { Answered } from './Question';
 import { Button, Icon, describeFiles, visible } from './controls';
@@ -71,6 +72,7 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
           text={(ran || state === 'running' ? lines.slice(-EXCERPT_LINES) : lines.slice(0, EXCERPT_LINES)).join('\n')}
         />
       )}
+      {call.hasImages && <CallImages call={call} />}
       {request && <Approval key={request.id} request={request} />}
       {preview?.kind === 'question' && state === 'done' && <Answered question={preview.question} reply={call.reply} />}
       {changes && <ChangeList changes={changes} target={{ callId }} />}

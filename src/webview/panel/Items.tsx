@@ -49,7 +49,7 @@ function fold(items: Item[], requests: ApprovalRequest[]): (Item | CallItem[])[]
   for (const item of items) {
     const previous = groups.at(-1);
     const read = item.kind === 'call' && item.state === 'done' && ['read_file', 'search_code'].includes(item.tool);
-    if (!read || requests.some(({ callId }) => callId === item.callId)) groups.push(item);
+    if (!read || item.hasImages || requests.some(({ callId }) => callId === item.callId)) groups.push(item);
     else if (Array.isArray(previous)) previous.push(item);
     else groups.push([item]);
   }
