@@ -5,6 +5,7 @@ import { messageOf } from '../common/errors';
 import type { Pin } from '../protocol/pins';
 import type { Section } from '../protocol/shaping';
 import type { VisibleFiles } from '../protocol/visible-files';
+import { shownText } from '../workspace/notebook';
 import { displayPath, resolvePath, rootOf } from '../workspace/paths';
 import { outline } from './digest/outline';
 import { leading, type TokenLimit } from './digest/select';
@@ -17,7 +18,7 @@ export async function loadFile(files: VisibleFiles, file: string): Promise<Loade
     const real = resolvePath(files.roots, file);
     const denial = files.hidden(file) ?? files.hidden(real);
     if (denial) return { problem: denial };
-    const whole = (await files.workspace.readText(real)).text.replace(/\r\n?/g, '\n');
+    const whole = shownText(real, (await files.workspace.readText(real)).text).replace(/\r\n?/g, '\n');
     await files.redactor.refresh();
     const { text } = files.redactor.redact(whole);
     return { text: text.toWellFormed(), masked: text !== whole };

@@ -12,6 +12,7 @@ import type { FileWrite, Problem, Workspace } from '../protocol/workspace';
 import { sha256 } from '../store/files';
 import { mergeText } from '../versions/merge';
 import { displayPath } from '../workspace/paths';
+import { shownSides } from './notebook-diff';
 import { firstLines, unifiedDiff } from './quote';
 
 const MAX_QUOTED_LINES = 60;
@@ -140,7 +141,8 @@ function maskedDiff({ redactor }: EditHost, before = '', after = ''): ReturnType
 
 function headline(host: EditHost, { file, from, before, after }: Planned, review?: FileReview): string {
   if (after === undefined) return `Deleted ${file.name}.`;
-  const { added, removed } = unifiedDiff(before ?? '', after, 0);
+  const sides = shownSides(file.path, before, after);
+  const { added, removed } = unifiedDiff(sides.before, sides.after, 0);
   const verb = before === undefined ? 'Created' : from ? `Renamed ${displayPath(host.roots, from)} to` : 'Edited';
   const partly = review?.verdict === 'partly' ? ' The user accepted the proposal except as follows.' : '';
   return `${verb} ${file.name} (+${added} -${removed}).${partly}`;

@@ -1,8 +1,11 @@
 // One file under review, as two texts. Accepting a hunk copies it to the left, and rejecting it copies the left back,
 // so what is still open is always the difference between the two, however the right was edited by hand.
+import { byIdentity } from '../common/collections';
 import { linesOf, toLf, withEndingsOf } from '../versions/endings';
 import { diffLines, invert, spliceLines, type Hunk } from '../versions/hunks';
 import type { Stretch } from '../versions/merge';
+import { CR_SIGN } from '../workspace/notebook';
+import { cellDiff, type Sides } from './notebook-diff';
 
 /** `before` is absent for a new file, and `after` for a deleted one. */
 export interface FileChange {
@@ -34,15 +37,25 @@ export interface Outcome {
   reasons: Draft['reasons'];
 }
 
-/** An editor would take a CR inside a line for a line break, so it is shown this sign instead. */
-const CR_SIGN = '\u240D';
-
 function shown(text = ''): string {
   return toLf(text).replaceAll('\r', CR_SIGN);
 }
 
+/** Set for a notebook that is reviewed as its cells. */
+export const cellsOf = byIdentity((file: FileChange) => cellDiff(file.path, file.before, file.after) ?? (false as const));
+
+function sidesOf(file: FileChange): Sides {
+  return cellsOf(file) || { before: shown(file.before), after: shown(file.after) };
+}
+
+/** The right side as it would be if the file had `text` after the change. */
+export function rightFor(file: FileChange, text: string | undefined): string {
+  return (cellsOf(file) ? cellDiff(file.path, file.before, text)?.after : undefined) ?? shown(text);
+}
+
 export function newDraft(file: FileChange): Draft {
-  return { left: shown(file.before), right: shown(file.after), reasons: [] };
+  const { before, after } = sidesOf(file);
+  return { left: before, right: after, reasons: [] };
 }
 
 function size(hunk: Hunk): number {
@@ -70,11 +83,11 @@ export function openHunks(file: FileChange, draft: Draft): Hunk[] {
 }
 
 export function hasAccepted(file: FileChange, draft: Draft): boolean {
-  return draft.verdict === 'accepted' || draft.left !== shown(file.before);
+  return draft.verdict === 'accepted' || draft.left !== sidesOf(file).before;
 }
 
 export function isUntouched(file: FileChange, draft: Draft): boolean {
-  return !draft.verdict && draft.left === shown(file.before) && draft.right === shown(file.after);
+  return !draft.verdict && draft.left === sidesOf(file).before && draft.right === sidesOf(file).after;
 }
 
 /**
@@ -83,8 +96,8 @@ export function isUntouched(file: FileChange, draft: Draft): boolean {
  */
 export function typedText(file: FileChange, { typed }: Draft, applied?: string): string | undefined {
   if (typed === undefined) return undefined;
-  const before = shown(file.before);
-  const fatesIn = (text?: string): Fate[] => fates(before, typed, shown(text));
+  const before = sidesOf(file).before;
+  const fatesIn = (text?: string): Fate[] => fates(before, typed, rightFor(file, text));
   const kept = fatesIn(applied ?? file.before);
   const own = fatesIn(file.after).flatMap(({ hunk, fate }, index) =>
     fate === 'accepted' || kept[index]?.fate === 'accepted' ? [] : [hunk],
@@ -102,13 +115,13 @@ export function accept(file: FileChange, draft: Draft, hunk?: Hunk): Draft {
 
 /** Rejects `hunk`, or without one, every open hunk. A file that was accepted is rejected whole. */
 export function reject(file: FileChange, draft: Draft, hunk?: Hunk, reason?: string): Draft {
-  if (draft.verdict === 'accepted') return reject(file, { ...draft, left: shown(file.before), verdict: undefined });
+  if (draft.verdict === 'accepted') return reject(file, { ...draft, left: sidesOf(file).before, verdict: undefined });
   const right = hunk
     ? spliceLines(draft.right.split('\n'), [invert(hunk, draft.left.split('\n'))]).join('\n')
     : draft.left;
   const verdict = right !== draft.left ? undefined : hasAccepted(file, draft) ? 'accepted' : 'rejected';
   if (!reason) return { ...draft, right, verdict };
-  const [was, now] = [draft.right, right].map((text) => fates(shown(file.before), shown(file.after), text));
+  const [was, now] = [draft.right, right].map((text) => fates(sidesOf(file).before, sidesOf(file).after, text));
   const index = hunk && now?.findIndex(({ fate }, at) => fate === 'rejected' && was?.[at]?.fate !== 'rejected');
   return {
     ...draft,
@@ -120,13 +133,15 @@ export function reject(file: FileChange, draft: Draft, hunk?: Hunk, reason?: str
 
 /** Takes back what was accepted, and keeps rejections and hand edits. */
 export function reopen(file: FileChange, draft: Draft): Draft {
-  return draft.verdict === 'rejected' ? draft : { ...draft, left: shown(file.before), verdict: undefined };
+  return draft.verdict === 'rejected' ? draft : { ...draft, left: sidesOf(file).before, verdict: undefined };
 }
 
 /** The right side as the file's real text, with its own line endings. */
 export function textOf(file: FileChange, draft: Draft): string | undefined {
   if (draft.verdict === 'rejected') return file.before;
-  if (file.after === undefined || draft.right === shown(file.after)) return file.after;
+  if (file.after === undefined || draft.right === sidesOf(file).after) return file.after;
+  const cells = cellsOf(file);
+  if (cells) return cells.jsonOf(draft.right);
   const hadCr = [file.before, file.after].some((text) => toLf(text ?? '').includes('\r'));
   return withEndingsOf(file.before || file.after, hadCr ? draft.right.replaceAll(CR_SIGN, '\r') : draft.right);
 }

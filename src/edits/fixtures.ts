@@ -5,6 +5,7 @@ import { standing } from '../common/events';
 import { isTest } from '../common/test-files';
 import type { Logged } from '../protocol/events';
 import type { FileWrite } from '../protocol/workspace';
+import { shownText } from '../workspace/notebook';
 import { displayPath } from '../workspace/paths';
 import type { EditHost } from './apply';
 
@@ -32,7 +33,7 @@ export async function withCopiedValues(
   const name = displayPath(roots, write.path);
   let concern: string | undefined;
   for (const source of filesRead(events).slice(0, MAX_SOURCES)) {
-    const text = (await workspace.readText(source).catch(() => undefined))?.text ?? '';
+    const text = shownText(source, (await workspace.readText(source).catch(() => undefined))?.text ?? '');
     const copied: string = redactor.revealOrdinary(after, { name: path.basename(source), text });
     if (copied === after) continue;
     const from = displayPath(roots, source);

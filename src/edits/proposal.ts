@@ -9,6 +9,8 @@ import { applyProposal, inScratch, storedText, type EditHost } from './apply';
 import { elisionConcern } from './elision';
 import { withCopiedValues } from './fixtures';
 import type { Miss } from './match';
+import { shownSides } from './notebook-diff';
+import { throughCells } from './notebook-edit';
 import { describeMiss, firstLines, unifiedDiff } from './quote';
 
 const MAX_PREVIEW_LINES = 400;
@@ -22,7 +24,8 @@ export interface Wish {
   masked?: boolean;
 }
 
-export type Read = (path: string) => Promise<string>;
+/** Gives a file's text as the model is shown it, which for a notebook is its cells. `real` asks for the text itself. */
+export type Read = (path: string, options?: { real: boolean }) => Promise<string>;
 
 /** A refusal can quote the file, so the model gets it only once policy has allowed reading that file. */
 export async function propose(
@@ -31,14 +34,17 @@ export async function propose(
   plan: (read: Read) => Promise<Wish>,
 ): Promise<PreparedCall> {
   const paths = new Set<string>();
-  const read: Read = async (path) => {
+  const read = async (path: string): Promise<string> => {
     paths.add(path);
     const { text, conflict } = await host.workspace.readText(path);
     if (conflict) throw new Refusal('conflict', conflict);
     return text;
   };
   try {
-    return await proposeWrites(host, call, await plan(read));
+    const wish = await throughCells(host, (show) =>
+      plan(async (path, options) => (options?.real ? read(path) : show(path, await read(path)))),
+    );
+    return await proposeWrites(host, call, wish);
   } catch (error) {
     const last = [...paths].at(-1);
     if (!(error instanceof Refusal) || last === undefined) throw error;
@@ -96,7 +102,8 @@ function describe(
 ): { file: ProposedFile; lines: string[] } {
   const name = displayPath(host.roots, path);
   const masked = (text = ''): string => host.redactor.redact(text).text;
-  const { lines, added, removed } = unifiedDiff(masked(before), masked(after));
+  const sides = shownSides(path, before, after);
+  const { lines, added, removed } = unifiedDiff(masked(sides.before), masked(sides.after));
   const change = before === undefined ? 'create' : after === undefined ? 'delete' : from ? 'rename' : 'modify';
   const store = (text?: string): string | undefined => (text === undefined ? undefined : host.snapshots.put(text));
   return {
@@ -127,8 +134,8 @@ function titleOf({ roots }: EditHost, files: readonly ProposedFile[]): string {
 }
 
 function effectsOf(host: EditHost, file: ProposedFile): Effect[] {
-  const [before, after] = [storedText(host, file.before), storedText(host, file.after)];
-  const elided = before === undefined || after === undefined ? undefined : elisionConcern(file.name, before, after);
+  const { before, after } = shownSides(file.path, storedText(host, file.before), storedText(host, file.after));
+  const elided = file.before && file.after ? elisionConcern(file.name, before, after) : undefined;
   const concern = file.concern ?? elided;
   const effect: Effect = { kind: 'edit', path: file.path, ...(concern && { concern }) };
   return file.from ? [{ kind: 'edit', path: file.from }, effect] : [effect];

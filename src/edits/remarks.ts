@@ -1,7 +1,7 @@
 import type { Redactor } from '../protocol/policy';
 import { linesOf } from '../versions/endings';
 import { spliceLines } from '../versions/hunks';
-import { fates, type Outcome } from './draft';
+import { cellsOf, fates, rightFor, type Outcome } from './draft';
 import { firstLines, unifiedDiff } from './quote';
 
 const MAX_REJECTED_LINES = 8;
@@ -16,9 +16,11 @@ export function remarksOn(
     given.length ? `Their reason: ${given.map((reason) => reason.text).join(' / ')}` : '';
   if (verdict !== 'partly') return verdict === 'rejected' && reasons.length ? [because(reasons)] : [];
 
+  const { before = '', after = '' } = cellsOf(file) || file;
+  const final = cellsOf(file) ? rightFor(file, text) : text;
   const masked = (source = ''): string[] => linesOf(redactor.redact(source).text);
-  const [old, fresh] = [masked(file.before), masked(file.after)];
-  const all = fates(file.before ?? '', file.after ?? '', text).map(({ hunk, fate }) => ({
+  const [old, fresh] = [masked(before), masked(after)];
+  const all = fates(before, after, final).map(({ hunk, fate }) => ({
     fate,
     hunk: { ...hunk, lines: fresh.slice(hunk.newStart, hunk.newStart + hunk.lines.length) },
   }));
@@ -33,7 +35,7 @@ export function remarksOn(
     return [`${`${what} ${why}`.trim()}\n${firstLines(lines, MAX_REJECTED_LINES)}`];
   });
   const standing = all.flatMap(({ hunk, fate }) => (fate === 'rejected' ? [] : [hunk]));
-  const byHand = unifiedDiff(spliceLines(old, standing).join('\n'), masked(text).join('\n'), 1).lines;
+  const byHand = unifiedDiff(spliceLines(old, standing).join('\n'), masked(final).join('\n'), 1).lines;
   if (byHand.length) remarks.push(`The user edited the proposal by hand:\n${firstLines(byHand, MAX_EDITED_LINES)}`);
   const others = reasons.filter(({ hunk }) => hunk === undefined || all[hunk]?.fate === 'edited');
   return others.length ? [...remarks, because(others)] : remarks;
@@ -43,7 +45,9 @@ export function remarksOn(
 export function reasonsOn(outcomes: readonly Pick<Outcome, 'file' | 'reasons'>[]): string {
   const isGeneral = (text: string): boolean =>
     outcomes.every(({ reasons }) => reasons.some((reason) => reason.text === text && reason.hunk === undefined));
-  const given = outcomes.flatMap(({ file: { name, before = '', after = '' }, reasons }) => {
+  const given = outcomes.flatMap(({ file, reasons }) => {
+    const { name } = file;
+    const { before = '', after = '' } = cellsOf(file) || file;
     const hunks = reasons.length ? fates(before, after, after) : [];
     return reasons.map(({ hunk, text }) => {
       const start = hunk === undefined || hunks.length < 2 ? undefined : hunks[hunk]?.hunk.start;

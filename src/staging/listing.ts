@@ -2,6 +2,7 @@
 import { constants } from 'node:fs';
 import path from 'node:path';
 import { plural } from '../common/text';
+import { shownSides } from '../edits/notebook-diff';
 import { unifiedDiff } from '../edits/quote';
 import type { StagedChanges, StagedFile, StagedOutput } from '../protocol/staging';
 import { sha256 } from '../store/files';
@@ -102,8 +103,9 @@ async function shapeOf({ versions, layer }: LayerSync, { path: target, base, sta
       : texts === sides.length
         ? 'text'
         : 'binary';
+  const shown = shownSides(target, before?.text, after?.text);
   const { added, removed } =
-    kind === 'text' ? unifiedDiff(before?.text ?? '', after?.text ?? '', 0) : { added: 0, removed: 0 };
+    kind === 'text' ? unifiedDiff(shown.before, shown.after, 0) : { added: 0, removed: 0 };
   const invisible = before && after && base?.hash !== staged?.hash && added + removed === 0;
   const details = [
     link !== undefined && `links to ${link}`,

@@ -1,6 +1,7 @@
 // The user's decisions on staged work. Each is stored in the layer, and told to the model through the log.
 import { Refusal } from '../common/errors';
 import { listNames, plural } from '../common/text';
+import { shownSides } from '../edits/notebook-diff';
 import { firstLines, unifiedDiff } from '../edits/quote';
 import { DISCARDED, FEEDBACK, type Applied, type Revision, type Stage, type StagedPick } from '../protocol/staging';
 import { changesOf, lastApply, type ChangeRange } from '../undo/history';
@@ -10,6 +11,7 @@ import { linesOf } from '../versions/endings';
 import { mergeText } from '../versions/merge';
 import { isFile, isFolder, type Version } from '../versions/version';
 import { emptyText } from '../workspace/encoding';
+import { shownText } from '../workspace/notebook';
 import { displayPath, foldersAbove, isBelow } from '../workspace/paths';
 import { acceptAs, acceptPicks, MOVED_ON, resolvePicks } from './accept';
 import { afterWriting, type ApplyOutcome } from './apply';
@@ -69,7 +71,8 @@ export function reviewOf(sync: LayerSync): StageReview {
   function quoted(target: string, before: string, after: string): string {
     if (needs.hidden(target)) return '';
     const masked = (text: string): string => needs.redactor.redact(text).text;
-    return `\n${firstLines(unifiedDiff(masked(before), masked(after), 1).lines, MAX_QUOTED_LINES)}`;
+    const sides = shownSides(target, before, after);
+    return `\n${firstLines(unifiedDiff(masked(sides.before), masked(sides.after), 1).lines, MAX_QUOTED_LINES)}`;
   }
 
   function entryAt(target: string): LayerEntry {
@@ -235,7 +238,7 @@ export function reviewOf(sync: LayerSync): StageReview {
             line && !needs.hidden(target)
               ? await versions.decode(target, layer.entries.get(target)?.staged)
               : undefined;
-          const shown = staged && linesOf(needs.redactor.redact(staged.text).text)[(line ?? 0) - 1]?.trim();
+          const shown = staged && linesOf(needs.redactor.redact(shownText(target, staged.text)).text)[(line ?? 0) - 1]?.trim();
           const place = line ? `, line ${line}${shown ? ` (${firstLines([shown], 1)})` : ''}` : '';
           tell(`${FEEDBACK} commented on ${nameOf(target)}${place}: ${text}`, target);
         }),

@@ -60,7 +60,7 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
   const exists = earlier ? earlier.after !== undefined : (await host.workspace.kind(path)) !== undefined;
   if (from === undefined || (!exists && from === to && onlyAdds)) {
     if (exists) throw unchanged('already_exists', `The patch adds ${name}, which already exists.`);
-    if (earlier?.before !== undefined) checkSeen(call.journal.events, path, name, earlier.before);
+    if (earlier?.before !== undefined) checkSeen(call.journal.events, path, name, await read(path, { real: true }));
     writes.set(path, { ...earlier, path, after: host.redactor.reveal(addedText(part, name), earlier?.before ?? '') });
     return;
   }

@@ -6,17 +6,23 @@ import { failure, success, withRedactions } from '../common/results';
 import { displayLines, sliceText } from '../common/text';
 import { latestResultCap } from '../context/budget';
 import type { Environment } from '../protocol/environment';
+import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { CallScope, Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { sha256 } from '../store/files';
 import { modelPath } from '../workspace/model-path';
+import { isNotebook, parseNotebook } from '../workspace/notebook';
+import { cellLines, type CellLines } from '../workspace/notebook-outputs';
 import { displayPath } from '../workspace/paths';
 
-const MEDIA_NAME = /\.(png|jpe?g|gif|webp|bmp|tiff?|ico|pdf)$/i;
+const MEDIA_NAME = /\.(png|jpe?g|gif|webp|bmp|tiff?|pdf)$/i;
 const DEFAULT_LINES = 2000;
 const MAX_CHARACTERS = 100_000;
 const MAX_LINE = 20_000;
+const AS_CELLS =
+  '[A notebook, shown as its cells. Edits apply to the numbered lines. A line "# %% [code]" or "# %% [markdown]" begins a cell, so adding or removing one adds or removes a cell.]';
+const AS_TEXT = '[This is not a valid notebook of format 4, so it is shown as text.]';
 
 const Args = z.object({
   path: z.string(),
@@ -88,14 +94,17 @@ async function readLines({ workspace, redactor }: VisibleFiles, path: string, ra
   const file = await workspace.readText(path);
   // The whole file is redacted before it is sliced: a range could cut a secret from what identifies it.
   await redactor.refresh();
-  const { text, redactions } = redactor.redact(file.text);
-  const lines = displayLines(text);
-  const { from, shown } = select(lines, range);
-  if (lines.length && !shown.length) return failure('out_of_range', `The file has ${lines.length} lines.`);
+  const notebook = parseNotebook(path, file.text);
+  const { lines, outputs, redactions } = notebook ? cellLines(notebook, redactor) : plainLines(file.text, redactor);
+  const outputsAt = (line: number): string => (outputs.get(line) ?? []).map((text) => `\n\t${text}`).join('');
+  const { from, shown } = select(lines, range, (line) => outputsAt(line).length);
+  if (lines.length && !shown.length)
+    return failure('out_of_range', `The ${notebook ? "text of the notebook's cells" : 'file'} has ${lines.length} lines.`);
 
   const to = from + shown.length - 1;
-  const output = shown.map((line, index) => `${from + index}\t${clip(line)}`);
-  if (!lines.length) output.push('[The file is empty.]');
+  const output = shown.map((line, index) => `${from + index}\t${clip(line)}${outputsAt(from + index)}`);
+  if (!lines.length) output.push(notebook ? '[The notebook has no cells.]' : '[The file is empty.]');
+  if (isNotebook(path) && file.text) output.push(notebook ? AS_CELLS : AS_TEXT);
   if (shown.length < lines.length) output.push(`[Lines ${from}-${to} of ${lines.length}.]`);
   if (file.unsaved) output.push("[This is the editor's unsaved text; commands see the saved file.]");
   if (file.conflict) output.push(`[${file.conflict}]`);
@@ -112,15 +121,22 @@ async function readLines({ workspace, redactor }: VisibleFiles, path: string, ra
   return withRedactions(success(output.join('\n'), facts), redactions);
 }
 
+function plainLines(whole: string, redactor: Redactor): CellLines {
+  const { text, redactions } = redactor.redact(whole);
+  return { lines: displayLines(text), outputs: new Map(), redactions };
+}
+
+/** `extra` is the length of what is shown after the line with that number. */
 function select(
   lines: readonly string[],
   { offset = 1, limit = DEFAULT_LINES }: Range,
+  extra: (line: number) => number = () => 0,
 ): { from: number; shown: string[] } {
   const from = lines.length ? Math.max(offset, 1) : 1;
   const shown: string[] = [];
   let size = 0;
   for (const line of lines.slice(from - 1, from - 1 + limit)) {
-    size += Math.min(line.length, MAX_LINE) + 1;
+    size += Math.min(line.length, MAX_LINE) + 1 + extra(from + shown.length);
     if (size > MAX_CHARACTERS) break;
     shown.push(line);
   }

@@ -1,8 +1,10 @@
 // Read-only diffs between snapshots.
 import * as vscode from 'vscode';
+import { shownSides } from '../../edits/notebook-diff';
 import { ChangedFile } from '../../protocol/changes';
 import { compareSides } from '../../undo/unreviewed';
 import type { Editor } from '../editor';
+import { diffName } from '../review/notebooks';
 
 const SCHEME = 'belay-snapshot';
 type Side = 'before' | 'after';
@@ -19,7 +21,8 @@ export function provideSnapshots({ extension, host }: Editor): void {
             change.name,
           );
         }
-        return (await compareSides(host.versions, change))[side] ?? '';
+        const { before, after } = await compareSides(host.versions, change);
+        return shownSides(change.path, before, after)[side];
       },
     }),
   );
@@ -28,7 +31,7 @@ export function provideSnapshots({ extension, host }: Editor): void {
 /** The address holds all that the document needs, so its tab still opens after a reload. */
 function uriOf(file: ChangedFile, side: Side): vscode.Uri {
   const query = JSON.stringify({ side, file: ChangedFile.parse(file) });
-  return vscode.Uri.file(file.path).with({ scheme: SCHEME, query });
+  return vscode.Uri.file(diffName(file.path)).with({ scheme: SCHEME, query });
 }
 
 export async function showDiffs(title: string, files: readonly ChangedFile[], preserveFocus = false): Promise<void> {

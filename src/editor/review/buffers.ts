@@ -22,6 +22,7 @@ import {
   shows,
   untilShown,
 } from './documents';
+import { isUnsavedNotebook } from './notebooks';
 import { watchProblems } from './problems';
 
 export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>, baseOf: BaseOf): UserFiles {
@@ -34,6 +35,10 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
   /** The editor does not reload a buffer that has unsaved changes, so they are merged with what the disk has now. */
   async function readText(path: string): Promise<TextFile> {
     const document = dirtyAt(path);
+    if (!document && isUnsavedNotebook(path)) {
+      const conflict = `${displayPath(environment.roots, path)} has unsaved changes in the notebook editor. Belay sees the saved file, and cannot change it until it is saved or reverted there.`;
+      return { ...(await disk.readText(path)), conflict };
+    }
     if (!document) return disk.readText(path);
     const [saved, base] = await Promise.all([disk.readText(path).catch(() => undefined), baseOf(document)]);
     if (dirtyAt(path) !== document) return readText(path);

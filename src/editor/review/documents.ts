@@ -2,6 +2,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { diffLines } from '../../versions/hunks';
+import { isNotebook } from '../../workspace/notebook';
 import { isInside, realPath } from '../../workspace/paths';
 
 const RELOAD_MS = 2000;
@@ -41,7 +42,10 @@ export function editorUri(file: string): vscode.Uri {
 /** Leaves the focus where it is. A file that cannot be shown is no reason to stop an edit. */
 export async function showFile(file: string, line = 0): Promise<void> {
   const options = { preserveFocus: true, selection: new vscode.Range(line, 0, line, 0) };
-  await vscode.window.showTextDocument(editorUri(file), options).then(undefined, () => undefined);
+  const showing: Thenable<unknown> = isNotebook(file)
+    ? vscode.commands.executeCommand('vscode.open', editorUri(file), { preserveFocus: true })
+    : vscode.window.showTextDocument(editorUri(file), options);
+  await showing.then(undefined, () => undefined);
 }
 
 /** The editor would keep the tab of a file that was moved or deleted, and a save there would bring the file back. */

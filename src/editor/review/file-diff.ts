@@ -1,9 +1,10 @@
 // One file of a review on screen: its two sides, and a bar of buttons under each open hunk.
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { newDraft, openHunks, type Draft, type FileChange } from '../../edits/draft';
+import { cellsOf, newDraft, openHunks, type Draft, type FileChange } from '../../edits/draft';
 import { sha256 } from '../../store/files';
 import type { Hunk } from '../../versions/hunks';
+import { diffName } from './notebooks';
 import { SCHEME, type Side, type Sides } from './sides';
 import { reviewTabs } from './tabs';
 
@@ -46,7 +47,7 @@ export class FileDiff {
     // The sides differ in their authority: some language servers take two URIs that differ in their query for one.
     // Menus choose their labels by its first word.
     const uri = (side: string): vscode.Uri =>
-      vscode.Uri.file(file.name).with({
+      vscode.Uri.file(diffName(file.name)).with({
         scheme: SCHEME,
         authority: `${review.wording}-${side}-${sha256(review.id + file.path).slice(0, 12)}`,
       });
@@ -224,9 +225,11 @@ export class FileDiff {
   }
 }
 
-function collides({ conflicts }: FileChange, hunk: Hunk): boolean {
+function collides(file: FileChange, hunk: Hunk): boolean {
+  const { conflicts } = file;
   if (!conflicts) return false;
-  return !conflicts.length || conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end);
+  // A notebook's conflicts are lines of its JSON, which say nothing about the lines of its cells.
+  return !conflicts.length || cellsOf(file) !== false || conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end);
 }
 
 /** An insertion whose last lines equal those above it can be drawn in several places. The editor cuts it at a blank line. */

@@ -22,7 +22,7 @@ const MAX_PICTURES = 4;
 const MAX_PAGES = 50;
 /** Tokens for the lines that describe the pictures. */
 const CAPTIONS = 150;
-const DECODED = ['png', 'jpg', 'gif', 'webp', 'bmp', 'tiff', 'ico'];
+const DECODED = ['png', 'jpg', 'gif', 'webp', 'bmp', 'tiff'];
 
 export interface MediaRange {
   offset?: number;
@@ -75,7 +75,7 @@ export async function readMedia(
 
 function checkImage(name: string, { type = '', width, height }: ImageMeta): void {
   if (!DECODED.includes(type)) {
-    const known = 'PNG, JPEG, GIF, WebP, BMP, TIFF and ICO';
+    const known = 'PNG, JPEG, GIF, WebP, BMP and TIFF';
     throw new Refusal('unsupported_image', `${name} is an image in ${type.toUpperCase()}. Belay reads ${known}.`);
   }
   if (width * height > MAX_MEGAPIXELS * 1e6)
