@@ -42,7 +42,9 @@ function shown(text = ''): string {
 }
 
 /** Set for a notebook that is reviewed as its cells. */
-export const cellsOf = byIdentity((file: FileChange) => cellDiff(file.path, file.before, file.after) ?? (false as const));
+export const cellsOf = byIdentity(
+  (file: FileChange) => cellDiff(file.path, file.before, file.after) ?? (false as const),
+);
 
 function sidesOf(file: FileChange): Sides {
   return cellsOf(file) || { before: shown(file.before), after: shown(file.after) };

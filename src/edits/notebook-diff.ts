@@ -44,7 +44,11 @@ export function cellDiff(path: string, before?: string, after?: string): CellDif
       const accepted = lead && text.includes(METADATA);
       const cells = parseCells(accepted ? text.replace(METADATA, '') : text);
       const labelOf = ({ type, label }: CellText): string => `${type} ${label}`;
-      const origins = pairUp(cells, [...oldCells, ...freshCells], [(cell) => `${labelOf(cell)}\n${cell.source}`, labelOf]);
+      const origins = pairUp(
+        cells,
+        [...oldCells, ...freshCells],
+        [(cell) => `${labelOf(cell)}\n${cell.source}`, labelOf],
+      );
       return withCells(accepted || !before ? fresh : old, cells, origins);
     },
   };

@@ -129,6 +129,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
         if (part.type === 'image') images.push({ type: 'text', text: `An image from ${message.name}:` }, part);
       }
       if (!images.length || messages[index + 1]?.role === 'tool') return;
+      if (quirks.has('alternate')) pieces.push(encodeItems([{ role: 'assistant', content: 'OK.' }]));
       pieces.push(encodeItems([{ role: 'user', content: contentOf(images) }]));
       images = [];
     });

@@ -14,6 +14,7 @@ import type { Wire } from './presets';
 import { responsesAdapter } from './responses';
 import { needsResponses, overResponses } from './responses-only';
 import { post, type Sdk } from './sdk';
+import { ImageTrial, Sight } from './sight';
 import { startWatchdog, type Patience } from './watchdog';
 
 const ADAPTERS: Record<Wire, (target: ModelTarget) => Adapter> = {
@@ -85,16 +86,19 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
     if (!outer.aborted) yield { type: 'done', reply: { ...reply, finish: cut ? 'length' : reply.finish, ...bill } };
   }
 
+  const sight = new Sight();
   async function* stream(given: ModelRequest, signal: AbortSignal): AsyncGenerator<StreamEvent> {
-    const request = withLastWord(given);
+    const whole = withLastWord(given);
+    const images = new ImageTrial(sight, whole.messages);
     let refusal: unknown;
     while (!signal.aborted) {
+      const request = { ...whole, messages: images.messages() };
       const via = route();
       let begun = false;
       try {
         for await (const event of attempt(via, request, signal)) {
           begun = true;
-          yield event;
+          yield event.type === 'done' ? { ...event, reply: { ...event.reply, ...images.answered() } } : event;
         }
         return;
       } catch (thrown) {
@@ -109,7 +113,10 @@ export function httpModel({ window, maxOutputTokens, patience, tariff, ...target
         if (deadEnd) responsesOnly.delete(identity);
         const error = explain(deadEnd ? refusal : thrown, endpoint, request.tools);
         const curable = !begun && thrown instanceof Rejection && (error.kind === 'request' || thrown.status === 500);
-        if (curable && !deadEnd && via.adapter.adapt(thrown, request)) continue;
+        if (curable && !deadEnd) {
+          if (images.adapt(thrown.text) || via.adapter.adapt(thrown, request)) continue;
+          if (error.kind === 'request' && images.leaveAllOut(thrown.text)) continue;
+        }
         yield { type: 'error', error };
         return;
       }

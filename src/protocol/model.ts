@@ -16,6 +16,8 @@ export const Reply = z.object({
   finish: z.enum(['complete', 'length', 'refusal', 'interrupted']),
   usage: Usage.optional(),
   costUsd: z.number().nonnegative().optional(),
+  /** The calls of the step before whose images the request had to leave out. */
+  unseen: z.array(z.string()).optional(),
   /** How much less it would have cost if the whole prompt had come from the provider's cache. */
   uncachedUsd: z.number().nonnegative().optional(),
 });

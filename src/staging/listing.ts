@@ -104,8 +104,7 @@ async function shapeOf({ versions, layer }: LayerSync, { path: target, base, sta
         ? 'text'
         : 'binary';
   const shown = shownSides(target, before?.text, after?.text);
-  const { added, removed } =
-    kind === 'text' ? unifiedDiff(shown.before, shown.after, 0) : { added: 0, removed: 0 };
+  const { added, removed } = kind === 'text' ? unifiedDiff(shown.before, shown.after, 0) : { added: 0, removed: 0 };
   const invisible = before && after && base?.hash !== staged?.hash && added + removed === 0;
   const details = [
     link !== undefined && `links to ${link}`,

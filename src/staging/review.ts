@@ -238,7 +238,8 @@ export function reviewOf(sync: LayerSync): StageReview {
             line && !needs.hidden(target)
               ? await versions.decode(target, layer.entries.get(target)?.staged)
               : undefined;
-          const shown = staged && linesOf(needs.redactor.redact(shownText(target, staged.text)).text)[(line ?? 0) - 1]?.trim();
+          const shown =
+            staged && linesOf(needs.redactor.redact(shownText(target, staged.text)).text)[(line ?? 0) - 1]?.trim();
           const place = line ? `, line ${line}${shown ? ` (${firstLines([shown], 1)})` : ''}` : '';
           tell(`${FEEDBACK} commented on ${nameOf(target)}${place}: ${text}`, target);
         }),

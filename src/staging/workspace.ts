@@ -4,7 +4,14 @@ import path from 'node:path';
 import { Refusal } from '../common/errors';
 import type { Entry, FileWrite, Workspace } from '../protocol/workspace';
 import { isFile, isFolder, type Version } from '../versions/version';
-import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile, type Content } from '../workspace/check-write';
+import {
+  checkSize,
+  checkWrite,
+  decodeOrRefuse,
+  isWritableOnDisk,
+  notAFile,
+  type Content,
+} from '../workspace/check-write';
 import { kindOf } from '../workspace/disk';
 import type { Decoded } from '../workspace/encoding';
 import { isInside, displayPath, realPath } from '../workspace/paths';
@@ -151,7 +158,9 @@ export function stagedWorkspace(sync: LayerSync): StagedWorkspace {
         return { text: file.text, conflict: file.conflict, unsaved: false };
       }),
     readBytes: (target) =>
-      reading(target, async (isReal) => isReal ? real.readBytes(target) : (await contentOf(target, 'images and PDFs')).bytes),
+      reading(target, async (isReal) =>
+        isReal ? real.readBytes(target) : (await contentOf(target, 'images and PDFs')).bytes,
+      ),
     async check(writes) {
       await sync.queue(() => withOutputsShown(pathsOf(writes), () => planAll(writes)));
     },

@@ -27,7 +27,11 @@ export function loadSkill(host: Reader & Supplies & { skills: Skills }): Tool {
       if (file) {
         const target = fileOf(skill, file);
         const title = `Read ${file} of the skill ${skill.name}`;
-        return { title, effects: [{ kind: 'read', path: target }], run: () => readPath(host, target, { offset }, { journal, signal }) };
+        return {
+          title,
+          effects: [{ kind: 'read', path: target }],
+          run: () => readPath(host, target, { offset }, { journal, signal }),
+        };
       }
       return {
         title: `Load the skill ${skill.name}`,

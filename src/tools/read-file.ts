@@ -52,7 +52,12 @@ export function readFile(host: Reader): Tool {
   });
 }
 
-export async function readPath(host: Reader, target: string, range: Range, call?: Pick<CallScope, 'journal' | 'signal'>): Promise<ToolResult> {
+export async function readPath(
+  host: Reader,
+  target: string,
+  range: Range,
+  call?: Pick<CallScope, 'journal' | 'signal'>,
+): Promise<ToolResult> {
   const name = displayPath(host.roots, target);
   const kind = await host.workspace.kind(target);
   const inScratch = host.workspace.scratch?.holds(target);
@@ -99,7 +104,10 @@ async function readLines({ workspace, redactor }: VisibleFiles, path: string, ra
   const outputsAt = (line: number): string => (outputs.get(line) ?? []).map((text) => `\n\t${text}`).join('');
   const { from, shown } = select(lines, range, (line) => outputsAt(line).length);
   if (lines.length && !shown.length)
-    return failure('out_of_range', `The ${notebook ? "text of the notebook's cells" : 'file'} has ${lines.length} lines.`);
+    return failure(
+      'out_of_range',
+      `The ${notebook ? "text of the notebook's cells" : 'file'} has ${lines.length} lines.`,
+    );
 
   const to = from + shown.length - 1;
   const output = shown.map((line, index) => `${from + index}\t${clip(line)}${outputsAt(from + index)}`);

@@ -24,7 +24,8 @@ export function writeFile(host: EditHost): Tool {
         if (!(await host.workspace.kind(path))) return { writes: [{ path, after: args.content }] };
 
         const before = await read(path);
-        if (!host.workspace.scratch?.holds(path)) checkSeen(call.journal.events, path, name, await read(path, { real: true }));
+        if (!host.workspace.scratch?.holds(path))
+          checkSeen(call.journal.events, path, name, await read(path, { real: true }));
         // The file keeps its own BOM and line endings, whatever the model wrote.
         const content = host.redactor.reveal(args.content.replace(/^\uFEFF/, ''), before);
         return { writes: [{ path, before, after: withEndingsOf(before, content) }] };

@@ -36,9 +36,7 @@ export function diskWorkspace(
     const stats = await atOnce(() => statSync(file)).catch(refuse(file));
     if (!stats.isFile()) throw notAFile(name, stats.isDirectory());
     checkSize(name, stats.size, content);
-    return (stats.size > SMALL_BYTES ? fs.readFile(file) : atOnce(() => readFileSync(file))).catch(
-      refuse(file),
-    );
+    return (stats.size > SMALL_BYTES ? fs.readFile(file) : atOnce(() => readFileSync(file))).catch(refuse(file));
   }
 
   async function load(file: string): Promise<Decoded> {

@@ -35,7 +35,14 @@ export function cellLines(notebook: Notebook, redactor: Pick<Redactor, 'redact'>
   let end = 0;
   for (const { source, value } of cells) {
     end += 1 + source.split('\n').length;
-    const masked = redactor.redact(z.array(Output.catch(Output.parse({}))).catch([]).parse(value.outputs).map(textOf).join(''));
+    const masked = redactor.redact(
+      z
+        .array(Output.catch(Output.parse({})))
+        .catch([])
+        .parse(value.outputs)
+        .map(textOf)
+        .join(''),
+    );
     addRedactions(redactions, masked.redactions);
     outputs.set(
       end,

@@ -7,7 +7,7 @@ import path from 'node:path';
 import { codeOf, Refusal } from '../common/errors';
 import type { Environment } from '../protocol/environment';
 import type { FileWrite, ScratchFolder, ScratchPlace, Workspace } from '../protocol/workspace';
-import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile } from './check-write';
+import { checkSize, checkWrite, decodeOrRefuse, isWritableOnDisk, notAFile, type Content } from './check-write';
 import { kindOf, refusalFor } from './disk';
 import type { Decoded } from './encoding';
 import { isInside, realPath, rootOf } from './paths';
@@ -15,7 +15,8 @@ import { isInside, realPath, rootOf } from './paths';
 /** Where Linux's sandbox mounts the scratch folder. */
 const MOUNT = process.platform === 'linux' ? '/tmp' : undefined;
 
-export interface ScratchFiles extends ScratchPlace, Pick<Workspace, 'kind' | 'list' | 'readText' | 'check'> {
+export interface ScratchFiles
+  extends ScratchPlace, Pick<Workspace, 'kind' | 'list' | 'readText' | 'readBytes' | 'check'> {
   write(writes: readonly FileWrite[]): Promise<void>;
 }
 
@@ -77,13 +78,16 @@ export function scratchFiles(
     }
   }
 
-  async function load(target: string): Promise<Decoded> {
-    const bytes = opened(target, (descriptor, stats) => {
+  function read(target: string, content: Content): Buffer {
+    return opened(target, (descriptor, stats) => {
       if (!stats.isFile()) throw notAFile(target, stats.isDirectory());
-      checkSize(target, stats.size);
+      checkSize(target, stats.size, content);
       return fs.readFileSync(descriptor);
     });
-    return decodeOrRefuse(target, bytes, undefined);
+  }
+
+  async function load(target: string): Promise<Decoded> {
+    return decodeOrRefuse(target, read(target, 'text'), undefined);
   }
 
   function makeFolder(target: string): void {
@@ -134,6 +138,7 @@ export function scratchFiles(
       return entries.map((entry) => ({ name: entry.name, kind: kindOf(entry) }));
     },
     readText: async (target) => ({ text: (await load(target)).text, unsaved: false }),
+    readBytes: (target) => Promise.resolve(target).then((each) => read(each, 'images and PDFs')),
     check: async (writes) => void (await contents(writes)),
     async write(writes) {
       const bytes = await contents(writes);
@@ -156,6 +161,7 @@ export function withScratch(workspace: Workspace, scratch: ScratchFiles): Worksp
     kind: (target) => at(target).kind(target),
     list: (target) => at(target).list(target),
     readText: (target) => at(target).readText(target),
+    readBytes: (target) => at(target).readBytes(target),
     check: (writes) => at(writes[0]?.path).check(writes),
   };
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
+import { code, markdown, notebook, picture, printed } from '../support/media';
 
 const STATS = `export function total(items) {
   let sum = 0;
@@ -79,6 +80,30 @@ describe('review', function () {
       return model.results().at(-1);
     };
   }
+
+  it('reviews a notebook as cells, and shows the image that the model saw', async () => {
+    const book = (x, y) => notebook([markdown('# Sales'), code(x, printed('ok\n')), code('load()'), code(y)]);
+    writeFiles(editor.folder, { 'a.ipynb': book('x = 1', 'y = 1'), 'shot.png': picture(320, 200) });
+    const result = await propose([
+      call('read_file', { path: 'shot.png' }),
+      patch('*** Update File: a.ipynb', '@@', '-x = 1', '+x = "2"', '@@', '-y = 1', '+y = 2'),
+    ]);
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await line('[markdown] cell 1').waitFor();
+    const image = editor.panel.getByAltText('Image 1 of the result');
+    assert.equal(await image.getAttribute('src'), `data:image/png;base64,${picture(320, 200).toString('base64')}`);
+    await editor.screenshot('review-notebook');
+    await onBar('Change 2 of 2', 'Reject');
+    await barsAre('Change 1 of 1');
+    await onBar('Change 1 of 1', 'Accept');
+    assert.match(await result(), /rejected change 2 of 2, at line 8\.\n-y = 1\n\+y = 2/);
+    assert.equal(editor.read('a.ipynb'), book('x = "2"', 'y = 1'));
+
+    await typeAfter(page.locator('.notebookOverlay .view-line', { hasText: 'load()' }), ' # mine');
+    await page.locator('.tab.dirty', { hasText: 'a.ipynb' }).waitFor();
+    assert.match(await (await propose(edit('a.ipynb', 'y = 1', 'y = 3')))(), /unsaved changes in the notebook editor/);
+    await editor.command('File: Revert File');
+  });
 
   it('applies two of three hunks, one edited by hand, only once all are decided, and as one undo step', async () => {
     const proposed = STATS.replace(LOOP, REDUCE)

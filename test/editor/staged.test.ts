@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { contents } from '../support/checkpoints';
 import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
+import { code, notebook, printed } from '../support/media';
 import { edit, run, write } from '../support/staging';
 
 const FORMAT = 'export function dollars(cents) {\n  return `$${(cents / 100).toFixed(2)}`;\n}\n';
@@ -84,6 +85,23 @@ describe('staged mode in the editor', function () {
     await editor.turn('fix the discount, and format prices');
     await editor.panel.getByText('4 files staged').waitFor();
   }
+
+  it('decides the cells of a staged notebook one by one', async () => {
+    const book = (x, y) => notebook([code(x, printed('ok\n')), code('load()'), code(y)]);
+    writeFiles(editor.folder, { 'a.ipynb': book('x = 1', 'y = 1') });
+    await chooseStaged();
+    editor.model.script.push([edit('a.ipynb', 'x = 1', 'x = 2'), edit('a.ipynb', 'y = 1', 'y = 2')], 'Done.');
+    await editor.turn('change it');
+    await row('a.ipynb').last().click();
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await editor.screenshot('staged-notebook');
+    await onBar('Change 1 of 2', 'Accept');
+    await becomes('a.ipynb', book('x = 2', 'y = 1'));
+    await barsAre('Change 1 of 1');
+    await onBar('Change 1 of 1', 'Reject');
+    await page.getByText('Nothing is staged').waitFor();
+    assert.equal(editor.read('a.ipynb'), book('x = 2', 'y = 1'));
+  });
 
   it('edits several files, runs the tests, fixes and reruns, while the tree and .git stay as they are', async () => {
     await stageTheFix(IGNORED_OUTPUT);

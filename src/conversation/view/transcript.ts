@@ -66,6 +66,7 @@ export class Transcript {
         this.recorded = event.provider === RECORDING;
         return;
       case 'assistant_message': {
+        for (const callId of event.unseen ?? []) this.update(callId, () => ({ unseen: true }));
         this.addReply(event);
         return;
       }

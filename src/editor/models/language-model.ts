@@ -14,6 +14,7 @@ import { outputCap } from '../../models/open';
 import { VSCODE } from '../../models/presets';
 import { sendable } from '../../models/schemas';
 import { SetupError, usersPrice, type ModelSettings } from '../../models/settings';
+import { unseenIn } from '../../models/sight';
 import { patienceOf, startWatchdog, type Patience } from '../../models/watchdog';
 import type { AssistantMessage } from '../../protocol/messages';
 import type { Model, ModelError, ModelRequest, Reply, StreamEvent, Usage } from '../../protocol/model';
@@ -111,7 +112,8 @@ async function* stream(link: Link, request: ModelRequest, outer: AbortSignal): A
     const cut = link.counted && !usage && parts.at(-1)?.type === 'text';
     link.counted = !!usage;
     const reply: Reply = { message: { role: 'assistant', parts }, finish: cut ? 'length' : 'complete', usage };
-    yield { type: 'done', reply: { ...reply, ...billOf(reply, () => link.price) } };
+    const unseen = unseenIn(request.messages, ({ type }) => type === 'image' && quirks.has('no-images'));
+    yield { type: 'done', reply: { ...reply, ...unseen, ...billOf(reply, () => link.price) } };
   } catch (error) {
     if (outer.aborted) return;
     // Older versions of Copilot report the output limit as an error.

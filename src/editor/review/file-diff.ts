@@ -229,7 +229,11 @@ function collides(file: FileChange, hunk: Hunk): boolean {
   const { conflicts } = file;
   if (!conflicts) return false;
   // A notebook's conflicts are lines of its JSON, which say nothing about the lines of its cells.
-  return !conflicts.length || cellsOf(file) !== false || conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end);
+  return (
+    !conflicts.length ||
+    cellsOf(file) !== false ||
+    conflicts.some(({ start, end }) => start <= hunk.end && hunk.start <= end)
+  );
 }
 
 /** An insertion whose last lines equal those above it can be drawn in several places. The editor cuts it at a blank line. */

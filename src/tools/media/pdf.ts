@@ -26,12 +26,7 @@ export async function pdfPages(job: MediaJob): Promise<Pages> {
 
 /** PDFium marks a hyphen that ended a line with one of two characters that are no text. */
 function textOf(page: PDFiumPage): string {
-  return page
-    .getText()
-    .replace(/\r\n?/g, '\n')
-    .replaceAll('\u0002', '-')
-    .replaceAll('\uFFFE', '-')
-    .trim();
+  return page.getText().replace(/\r\n?/g, '\n').replaceAll('\u0002', '-').replaceAll('\uFFFE', '-').trim();
 }
 
 async function draw(page: PDFiumPage, maxPixels: number): Promise<Picture> {

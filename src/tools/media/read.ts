@@ -58,7 +58,10 @@ export async function readMedia(
   });
   if ('problem' in answer) {
     if (answer.problem === 'password') throw new Refusal('encrypted_file', `${name} is a PDF that needs a password.`);
-    throw new Refusal('damaged_file', `${name} begins as ${image ? 'an image' : 'a PDF'}, but is damaged or incomplete.`);
+    throw new Refusal(
+      'damaged_file',
+      `${name} begins as ${image ? 'an image' : 'a PDF'}, but is damaged or incomplete.`,
+    );
   }
   const unit = image ? 'part' : 'page';
   const { pages, total } = answer;
@@ -68,7 +71,9 @@ export async function readMedia(
   await host.redactor.refresh();
   const result = image ? imageResult(answer, from, image) : pdfResult(answer, from, host.redactor);
   if (pages.length < total)
-    result.parts.push(textPart(`[${image ? 'Parts' : 'Pages'} ${from}-${to} of ${total}; offset and limit count ${unit}s.]`));
+    result.parts.push(
+      textPart(`[${image ? 'Parts' : 'Pages'} ${from}-${to} of ${total}; offset and limit count ${unit}s.]`),
+    );
   const facts: Facts = { kind: 'read', path: file, from, to, lines: total, hash: sha256(bytes), unit };
   return { ...result, facts };
 }
@@ -79,10 +84,18 @@ function checkImage(name: string, { type = '', width, height }: ImageMeta): void
     throw new Refusal('unsupported_image', `${name} is an image in ${type.toUpperCase()}. Belay reads ${known}.`);
   }
   if (width * height > MAX_MEGAPIXELS * 1e6)
-    throw new Refusal('file_too_large', `${name} has ${width}×${height} pixels. The limit is ${MAX_MEGAPIXELS} million.`);
+    throw new Refusal(
+      'file_too_large',
+      `${name} has ${width}×${height} pixels. The limit is ${MAX_MEGAPIXELS} million.`,
+    );
 }
 
-async function decode(assets: string, name: string, stop: AbortSignal | undefined, job: MediaJob): Promise<MediaAnswer> {
+async function decode(
+  assets: string,
+  name: string,
+  stop: AbortSignal | undefined,
+  job: MediaJob,
+): Promise<MediaAnswer> {
   const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
   // The libraries print their complaints, which must not reach the command line's output.
   const options = { workerData: job, execArgv: [], stdout: true, stderr: true };
@@ -101,12 +114,18 @@ function shown(picture: Picture | undefined): ContentPart[] {
   return picture ? [{ type: 'image', mediaType: picture.mediaType, data: picture.data }] : [];
 }
 
-function imageResult({ pages }: Pages, from: number, { width, height, orientation = 1, animated }: ImageMeta): ToolResult {
+function imageResult(
+  { pages }: Pages,
+  from: number,
+  { width, height, orientation = 1, animated }: ImageMeta,
+): ToolResult {
   const size = orientation > 4 ? `${height}×${width}` : `${width}×${height}`;
   const parts = pages.flatMap(({ picture, rows }, index) => {
     const scaled = picture && `${picture.width}×${picture.height}`;
     const caption = [
-      rows ? `Part ${from + index}: rows ${rows[0]}-${rows[1]} of an image of ${size} pixels` : `An image of ${size} pixels`,
+      rows
+        ? `Part ${from + index}: rows ${rows[0]}-${rows[1]} of an image of ${size} pixels`
+        : `An image of ${size} pixels`,
       scaled !== size && `shown at ${scaled}`,
       animated && 'its first frame only',
     ];
@@ -123,7 +142,10 @@ function pdfResult({ pages, around = ['', ''] }: Pages, from: number, redactor: 
   const parts = pages.flatMap(({ text, picture }, index) => {
     const page = `Page ${from + index}`;
     if (text) return [textPart(`[${page}]\n${masked[index]}`)];
-    return [textPart(`[${page} ${picture ? 'has no text, as in a scan, and is given as an image' : 'is blank'}.]`), ...shown(picture)];
+    return [
+      textPart(`[${page} ${picture ? 'has no text, as in a scan, and is given as an image' : 'is blank'}.]`),
+      ...shown(picture),
+    ];
   });
   return withRedactions({ parts }, redactor.redact(texts.slice(1, -1).join('\n')).redactions);
 }
