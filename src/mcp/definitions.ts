@@ -30,6 +30,8 @@ export interface Definition {
   description: string;
   schema: Schema;
   annotations: Record<string, unknown>;
+  /** The server's schema says nothing about the arguments, which is not the same as listing none. */
+  freeForm: boolean;
 }
 
 export function readDefinition(listed: unknown): Definition | { problem: string } {
@@ -54,6 +56,7 @@ export function readDefinition(listed: unknown): Definition | { problem: string 
     description: typeof description === 'string' ? sliceText(description, 0, MAX_DESCRIPTION_LENGTH) : '',
     schema: sorted({ type: 'object', properties: {}, ...written }) as Schema,
     annotations: isRecord(annotations) ? annotations : {},
+    freeForm: ![...SCHEMA_MAPS, ...SCHEMA_SLOTS, '$ref'].some((key) => key in written),
   };
 }
 

@@ -70,7 +70,10 @@ function toolOf(server: Server, choices: ChoiceStore, definition: Definition): M
   const tool: McpTool = {
     id: toolAlias(server.config.name, definition.name),
     description: server.log.redact(definition.description),
-    schema: JSON.parse(JSON.stringify(definition.schema, redacting)) as Schema,
+    schema: {
+      ...(JSON.parse(JSON.stringify(definition.schema, redacting)) as Schema),
+      ...(definition.freeForm && { additionalProperties: true }),
+    },
     sideEffect: risk,
     source: { kind: 'mcp', server: server.config.name },
     definition,
