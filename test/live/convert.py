@@ -1,4 +1,4 @@
-"""Downloads a SmolLM2 model and writes it as an 8-bit GGUF file: convert.py REPOSITORY OUTPUT
+"""Downloads a SmolLM3 model and writes it as a 16-bit GGUF file: convert.py REPOSITORY OUTPUT
 
 conda-forge's llama.cpp comes without its converter, which would also need PyTorch.
 """
@@ -14,7 +14,7 @@ from huggingface_hub import snapshot_download
 
 
 def tensors(file):
-    """Each tensor of a bfloat16 safetensors file, as float32."""
+    """Each tensor of a bfloat16 safetensors file, as the 16 bits of each number."""
     data = np.memmap(file, mode="r")
     start = 8 + int.from_bytes(data[:8].tobytes(), "little")
     for name, entry in json.loads(data[8:start].tobytes()).items():
@@ -23,8 +23,7 @@ def tensors(file):
         if entry["dtype"] != "BF16":
             sys.exit(f"{name} is {entry['dtype']}, and only BF16 is read.")
         begin, end = entry["data_offsets"]
-        halves = np.asarray(data[start + begin : start + end]).view(np.uint16)
-        yield name, (halves.astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+        yield name, np.asarray(data[start + begin : start + end]).view(np.uint16).reshape(entry["shape"])
 
 
 def interleave(weights, heads):
@@ -34,10 +33,8 @@ def interleave(weights, heads):
 
 def convert(folder, output):
     config = json.loads((folder / "config.json").read_text())
-    if config["model_type"] != "llama":
-        sys.exit(f"The architecture is {config['model_type']}, and only llama is converted.")
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    writer = gguf.GGUFWriter(output, "llama")
+    writer = gguf.GGUFWriter(output, "smollm3")
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -46,25 +43,30 @@ def convert(folder, output):
     writer.add_head_count_kv(heads["k_proj"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_BF16)
 
     tokenizer = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
-    vocabulary = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
-    tokens = sorted(vocabulary, key=vocabulary.get)
+    tokens = {number: (text, gguf.TokenType.NORMAL) for text, number in tokenizer["model"]["vocab"].items()}
+    for token in tokenizer["added_tokens"]:
+        tokens[token["id"]] = (token["content"], gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED)
+    texts, types = zip(*(tokens[number] for number in range(config["vocab_size"])))
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
-    writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens])
+    # llama.cpp's name for Llama 3's way of splitting text, without a token to begin it.
+    writer.add_tokenizer_pre("smaug-bpe")
+    writer.add_token_list(texts)
+    writer.add_token_types(types)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, weights in tensors(folder / "model.safetensors"):
-        projection = name.split(".")[-2]
-        if projection in heads:
-            weights = interleave(weights, heads[projection])
-        kind = gguf.GGMLQuantizationType.Q8_0 if weights.ndim == 2 else gguf.GGMLQuantizationType.F32
-        writer.add_tensor(names.get_name(name, (".weight",)), gguf.quants.quantize(weights, kind), raw_dtype=kind)
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
+    for file in sorted(folder.glob("*.safetensors")):
+        for name, weights in tensors(file):
+            target, projection = names.get_name(name, (".weight",)), name.split(".")[-2]
+            if projection in heads:
+                weights = interleave(weights, heads[projection])
+            if weights.ndim == 2:
+                writer.add_tensor(target, weights, raw_dtype=gguf.GGMLQuantizationType.BF16)
+            else:
+                writer.add_tensor(target, (weights.astype(np.uint32) << 16).view(np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -74,7 +76,6 @@ def convert(folder, output):
 if __name__ == "__main__":
     repository, target = sys.argv[1], Path(sys.argv[2])
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        files = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+        files = ["config.json", "tokenizer.json", "tokenizer_config.json", "*.safetensors"]
         snapshot_download(repository, local_dir=scratch, allow_patterns=files)
-        convert(Path(scratch), Path(scratch, "model.gguf"))
-        Path(scratch, "model.gguf").replace(target)
+        convert(Path(scratch), target)

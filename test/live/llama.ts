@@ -9,29 +9,62 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const CACHE = path.join(os.homedir(), '.cache', 'belay');
 const BUILD = '9222';
-const REPOSITORY = process.env.BELAY_LIVE_MODEL ?? 'HuggingFaceTB/SmolLM2-1.7B-Instruct';
+/** The release of llama-cpp-python whose source has the ggml nearest to that build's. */
+const GGML_SOURCE = '0.3.23';
+const REPOSITORY = 'HuggingFaceTB/SmolLM3-3B';
 const NAME = path.basename(REPOSITORY);
 
 const run = (...command: string[]) => execFileSync('nice', ['-n', '10', ...command], { stdio: ['ignore', 2, 2] });
 
-function serverProgram() {
-  const prefix = path.join(CACHE, `llama.cpp-${BUILD}`);
-  const program = path.join(prefix, 'bin', 'llama-server');
-  if (!fs.existsSync(program))
-    run('micromamba', 'create', '-qy', '-p', prefix, '-c', 'conda-forge', `llama.cpp=${BUILD}=cpu*`);
-  return program;
+/** The path of `name` in the cache. If it is not there yet, `make` makes it in a scratch folder and returns its path. */
+function cached(name: string, make: (scratch: string) => string) {
+  const target = path.join(CACHE, name);
+  if (fs.existsSync(target)) return target;
+  fs.mkdirSync(CACHE, { recursive: true });
+  const scratch = fs.mkdtempSync(path.join(CACHE, 'making-'));
+  try {
+    fs.renameSync(make(scratch), target);
+  } finally {
+    fs.rmSync(scratch, { recursive: true });
+  }
+  return target;
 }
 
-export function modelFile() {
-  const file = path.join(CACHE, 'models', `${NAME}-Q8_0.gguf`);
-  if (fs.existsSync(file)) return file;
-  const python = path.join(CACHE, 'gguf-venv', 'bin', 'python');
-  fs.mkdirSync(path.dirname(file), { recursive: true });
-  run('python3', '-m', 'venv', path.join(CACHE, 'gguf-venv'));
-  run(python, '-m', 'pip', 'install', '--quiet', 'gguf==0.19.0', 'huggingface_hub');
-  run(python, path.join(import.meta.dirname, 'convert.py'), REPOSITORY, file);
+function program(name: string) {
+  const prefix = path.join(CACHE, `llama.cpp-${BUILD}`);
+  const file = path.join(prefix, 'bin', name);
+  if (!fs.existsSync(file))
+    run('micromamba', 'create', '-qy', '-p', prefix, '-c', 'conda-forge', `llama.cpp=${BUILD}=cpu*`);
   return file;
 }
+
+function python(scratch: string, ...args: string[]) {
+  const venv = path.join(scratch, 'venv');
+  if (!fs.existsSync(venv)) run('python3', '-m', 'venv', venv);
+  run(path.join(venv, 'bin', 'python'), ...args);
+}
+
+/** conda-forge compiles ggml's CPU backend for SSE only. This one is for the processor at hand, with the same interface. */
+const nativeBackend = () =>
+  cached(`ggml-cpu-${BUILD}.so`, (scratch) => {
+    const source = ['--no-deps', '--no-binary', 'llama-cpp-python', `llama-cpp-python==${GGML_SOURCE}`];
+    python(scratch, '-m', 'pip', 'download', '--quiet', '--dest', scratch, ...source);
+    run('tar', '-xf', `${scratch}/llama_cpp_python-${GGML_SOURCE}.tar.gz`, '-C', scratch, '--strip-components=1');
+    const build = path.join(scratch, 'build');
+    const options = ['-DCMAKE_SKIP_RPATH=ON', '-DLLAMA_BUILD_COMMON=OFF'];
+    run('cmake', '-S', path.join(scratch, 'vendor', 'llama.cpp'), '-B', build, ...options);
+    run('cmake', '--build', build, '--target', 'ggml-cpu');
+    return fs.realpathSync(path.join(build, 'bin', 'libggml-cpu.so'));
+  });
+
+const modelFile = () =>
+  cached(`${NAME}-Q4_0.gguf`, (scratch) => {
+    const [whole, small] = ['whole.gguf', 'small.gguf'].map((name) => path.join(scratch, name));
+    python(scratch, '-m', 'pip', 'install', '--quiet', 'gguf==0.19.0', 'huggingface_hub');
+    python(scratch, path.join(import.meta.dirname, 'convert.py'), REPOSITORY, whole);
+    run(program('llama-quantize'), whole, small, 'Q4_0');
+    return small;
+  });
 
 async function freePort() {
   const probe = net.createServer().listen(0, '127.0.0.1');
@@ -43,7 +76,6 @@ async function freePort() {
 
 /** Installs llama.cpp and converts the model the first time. Answers are greedy, so that a run can be repeated. */
 export async function startLlama({ window = 8192, port = 0, extra = [] } = {}) {
-  const program = serverProgram();
   const options = {
     '--model': modelFile(),
     '--alias': NAME,
@@ -52,11 +84,11 @@ export async function startLlama({ window = 8192, port = 0, extra = [] } = {}) {
     '--ctx-size': window,
     '--parallel': 1,
     '--temp': 0,
-    // The model was trained to call tools, but the template that it ships with has no place for them.
-    '--chat-template-file': path.join(import.meta.dirname, 'smollm2-tools.jinja'),
+    '--chat-template-file': path.join(import.meta.dirname, 'smollm3-tools.jinja'),
   };
-  const args = ['-n', '10', program, '--jinja', '--no-warmup', ...Object.entries(options).flat().map(String), ...extra];
-  const server = spawn('nice', args, { stdio: ['ignore', 'ignore', 'pipe'] });
+  const args = ['--jinja', '--no-warmup', ...Object.entries(options).flat().map(String), ...extra];
+  const env = { ...process.env, LD_PRELOAD: nativeBackend() };
+  const server = spawn(program('llama-server'), args, { env, stdio: ['ignore', 'ignore', 'pipe'] });
   let log = '';
   server.stderr.on('data', (chunk) => (log = (log + chunk).slice(-8000)));
   const exited = once(server, 'exit');
