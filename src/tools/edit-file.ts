@@ -4,6 +4,7 @@ import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
 import { missRefusal, propose, restoreProposal } from '../edits/proposal';
 import { replaceText, type Replacement } from '../edits/replace';
+import { inFilesSpacing } from '../edits/spacing';
 import { inFilesSpelling, type TextChange } from '../edits/twin-text';
 import type { Tool } from '../protocol/tool';
 import { modelPath } from '../workspace/model-path';
@@ -37,11 +38,14 @@ export function editFile(host: EditHost): Tool {
           replaceText(before, change.old, change.fresh, args.replace_all);
         const asWritten = replace(written);
         const twin = asWritten.kind === 'missing' ? inFilesSpelling(before, written) : undefined;
-        const result = twin ? replace(twin) : asWritten;
+        const spaced = asWritten.kind === 'missing' && !twin ? inFilesSpacing(before, written) : undefined;
+        const meant = twin ?? spaced;
+        const result = meant ? replace(meant) : asWritten;
         if (result.kind !== 'replaced') throw missRefusal(host, 'old_text', result, name, before);
         const notes = [
           ...(result.count > 1 ? [`old_text matched ${result.count} places.`] : []),
           ...(twin ? [`old_text matched apart from characters that look the same. The file's own were kept.`] : []),
+          ...(spaced ? [`old_text matched apart from spaces and line breaks. The file's own were kept.`] : []),
           ...(result.exact
             ? []
             : ["old_text matched apart from whitespace. new_text was given the file's indentation."]),

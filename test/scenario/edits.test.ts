@@ -121,8 +121,26 @@ describe('edits on the disk', function () {
     assert.match(results[1], /16 MiB/);
   });
 
+  it('quote a short file whole after a miss', async () => {
+    const { results } = await run({ f: 'a\nb\nc\nd\ne\n' }, [[edit('a()', ''), edit('z', '')]]);
+    for (const result of results) assert.match(result, /no_match.*whole file is:\n1\ta\n2\tb\n3\tc\n4\td\n5\te$/);
+  });
+
+  it('show what tells equal lines apart', async () => {
+    const f = 'server:\n  on: 1\n  port: 30\nmetrics:\n  on: 1\n  port: 30\n';
+    const { results } = await run({ f }, [[edit('30', '80')]]);
+    assert.match(results[0], /these:\n1\tserver:\n2\t.*\n3\t  port: 30\n\n4\tmetrics:\n5\t.*\n6\t  port: 30$/);
+  });
+
+  it('take lines that the model joined, and keep them apart', async () => {
+    const { results } = await run({ f: 'a();\r\n  b(1);\r\n' }, [[edit('a(); b(1);', 'a(); b(2);')], [edit('z', '')]]);
+    assert.match(results[0], /apart from spaces and line breaks/);
+    assert.match(results[1], /\n1\ta\(\);\n2\t {2}b\(2\);$/);
+  });
+
   it('show the nearest lines of a miss, and the places of an ambiguous match', async () => {
-    const { results } = await run({ f: 'let a;\nlet total = 1;\n' }, [[edit('let total = 2;', ''), edit('let', '')]]);
+    const f = `let a;\nlet total = 1;\n${'more();\n'.repeat(20)}`;
+    const { results } = await run({ f }, [[edit('let total = 2;', ''), edit('let', '')]]);
     assert.match(results[0], /no_match.*nearest lines are:\n1\tlet a;\n2\tlet total = 1;/);
     assert.match(results[1], /matches 2 places in f.*\n1\tlet a;\n2\tlet total/);
   });

@@ -3,6 +3,7 @@ import { elisionConcern } from '../../../src/edits/elision';
 import { patchText } from '../../../src/edits/patch';
 import { parsePatch } from '../../../src/edits/patch-parser';
 import { replaceText } from '../../../src/edits/replace';
+import { inFilesSpacing } from '../../../src/edits/spacing';
 import { mergeText } from '../../../src/versions/merge';
 
 describe('replacing text', () => {
@@ -50,6 +51,29 @@ describe('replacing text', () => {
     const text = 'import x\n\nfunction total(items) {\n  return sum(items);\n}\n';
     assert.equal(replaceText(text, 'function total(list) {\n  return sum(list);', '').near, 2);
   });
+});
+
+describe('text that is spaced differently from the file', () => {
+  const rows = [
+    [
+      'may have its lines joined',
+      'x\n\n  a = 0;\n  if (i < n)\n',
+      'a = 0; if (i < n)',
+      'a = 0; if (i <= n)',
+      'a = 0;\n  if (i <= n)',
+    ],
+    ['may be wrapped elsewhere', 'a b\nc d e', 'a\nb c d e\n', 'a\nb c d E\n', 'a b\nc d E'],
+    ['may lack alignment', 'port    = 1', 'port = 1', 'port = 2', 'port    = 2'],
+    ['is refused in two places', 'a\nb c, a  b c', 'a b c', 'a b d', undefined],
+    ['is refused inside a word', 'max\nb c', 'x b c', 'x b d', undefined],
+    ['is refused where new code could land in a comment', '// a\nb();', '// a b();', '// a c(); b();', undefined],
+    ['is refused where a break would split new code', 'a\nb', 'a b', 'return x', undefined],
+    ['is refused with a new line', 'if a:\n  b c', 'if a: b c', 'if a: b c\nd', undefined],
+    ['is refused with new indentation', 'a\nb c', 'a b c', '  a b d', undefined],
+    ['is refused when it is blank', 'a', '  ', '  ', undefined],
+  ];
+  for (const [title, text, old, fresh, expected] of rows)
+    it(title, () => assert.equal(inFilesSpacing(text, { old, fresh })?.fresh, expected));
 });
 
 describe('patches', () => {
