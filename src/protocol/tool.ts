@@ -48,6 +48,8 @@ export interface Intent {
   title: string;
   effects: Effect[];
   preview?: Preview;
+  /** A check on the way that nearly always passes. It is logged only when it does not. */
+  routine?: boolean;
 }
 
 export interface Running {

@@ -52,6 +52,7 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
   };
   if (preview) await runtime.redactor.refresh();
   const first = decide();
+  if (intent.routine && first.verdict === 'allow') return { decision: first, answer: ONCE };
   // Decided again when its turn comes: the answer to an earlier request may cover this one.
   return first.verdict === 'ask' ? subject.inTurn(() => settle(decide())) : settle(first);
 }

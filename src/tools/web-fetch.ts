@@ -8,8 +8,8 @@ import { counterFor } from '../context/tokens';
 import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { Running, Tool } from '../protocol/tool';
-import { intentOf } from './web/intent';
 import { pageOf, partOf, type Page } from './web/page';
+import { intentOf } from './web/permits';
 import { checkedUrl } from './web/url';
 
 const PART_TOKENS = 10_000;

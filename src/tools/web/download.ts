@@ -1,11 +1,10 @@
 // One GET with its redirects. Each further host, and each address behind a name, is judged before it is connected to.
 import { codeOf, messageOf, Refusal } from '../../common/errors';
-import { endpointOf, hostLabel } from '../../net/addresses';
 import { NetError } from '../../net/errors';
 import { send } from '../../net/http';
 import type { Redactor } from '../../protocol/policy';
-import type { Intent, Running } from '../../protocol/tool';
-import { hostOf, intentOf } from './intent';
+import type { Running } from '../../protocol/tool';
+import { permitsAfter } from './permits';
 import { checkedUrl } from './url';
 
 const MAX_BYTES = 10 * 1024 * 1024;
@@ -34,32 +33,17 @@ interface Needs extends Pick<Running, 'escalate'> {
   seconds?: number;
 }
 
-/** The host of `first` has been allowed already. As for a command, an answer about a host holds until the call ends. */
+/** The host of `first` has been allowed already. */
 export async function download(first: URL, needs: Needs): Promise<Download> {
   const { redactor, seconds = SECONDS } = needs;
   const clock = startClock(seconds * 1000);
   const signal = AbortSignal.any([needs.signal, clock.signal]);
-  const allowed = new Set([hostOf(first)]);
-  let url = first;
-
-  async function permit(hosts: string[], intent: Intent, situation: string): Promise<void> {
-    if (hosts.length === 0) return;
+  const permits = permitsAfter(first, (intent) => {
     signal.throwIfAborted();
-    const answer = await clock.pausedFor(needs.escalate(intent));
-    if (answer.kind !== 'allow') {
-      const why =
-        answer.kind === 'unattended'
-          ? "That needs the user's approval, and nobody is there to ask."
-          : (answer.kind === 'reject' && answer.reason) || 'The user rejected that.';
-      throw new Refusal('denied', `${situation}, and no connection was made to it. ${why}`);
-    }
-    for (const host of hosts) allowed.add(host);
-  }
-  const unjudged = (hosts: string[]): string[] => [...new Set(hosts)].filter((host) => !allowed.has(host));
-  const admit = (addresses: string[]): Promise<void> => {
-    const hosts = unjudged(addresses.map((address) => hostLabel(address, endpointOf(url).port)));
-    return permit(hosts, intentOf(url, hosts), `${url.hostname} points to ${hosts.join(', ')}`);
-  };
+    return clock.pausedFor(needs.escalate(intent));
+  });
+  let url = first;
+  const admit = (addresses: string[]): Promise<void> => permits.addresses(url, addresses);
 
   try {
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -69,7 +53,7 @@ export async function download(first: URL, needs: Needs): Promise<Download> {
       await response.body?.cancel();
       // Node reads a header as Latin-1, and servers write this one in UTF-8.
       const next = checkedUrl(Buffer.from(location, 'latin1').toString(), redactor, url);
-      await permit(unjudged([hostOf(next)]), intentOf(next), `${url.href} redirects to ${next.href}`);
+      await permits.redirect(url, next);
       url = next;
     }
     throw new Refusal('fetch_failed', `${first.href} redirects more than ${MAX_REDIRECTS} times.`);

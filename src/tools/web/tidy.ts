@@ -12,6 +12,18 @@ const LINE_NUMBERS = /\b(?:linenos?|lnt?|gutter|line-numbers-rows)\b/;
 /** The text of a link that only offers a heading's own address. */
 const PERMALINK = /^[\s#¶§🔗\u200b]*$/u;
 
+/** The converter would drop a `menu`, and run the blocks in a `summary` together. */
+const READ_AS = new Map(Object.entries({ menu: 'ul', summary: 'div' }));
+const BLOCK = /^(p|div|section|blockquote|details|[uod]l|li|d[td]|hr)$/;
+const SPACE = { type: 'text', value: ' ' } as const;
+
+/** What a node stands in. In Markdown, a table's cell and a heading are `oneLine`. */
+interface Around {
+  language?: string;
+  code: boolean;
+  oneLine: boolean;
+}
+
 /** The outermost elements below `parent` that match, in the order of the page. */
 export function findAll(parent: Parents, matches: (element: Element) => boolean): Element[] {
   return parent.children.flatMap((child) =>
@@ -27,28 +39,37 @@ export function tidy(body: Element, base: URL, fragment: string): void {
   const target = fragment ? targetOf(body, attempt(() => decodeURIComponent(fragment)) ?? fragment) : undefined;
   let marking = false;
 
-  function visit(node: ElementContent, language: string | undefined, inCode: boolean): ElementContent[] {
+  function visit(node: ElementContent, around: Around): ElementContent[] {
     marking ||= node === target;
     if (node.type === 'text' && marking && node.value.trim()) {
       marking = false;
       return [{ ...node, value: node.value.replace(/\S/, `${MARK}$&`) }];
     }
     if (node.type !== 'element') return node.type === 'text' ? [node] : [];
-    const { tagName, properties } = node;
-    const classes = String(properties.className ?? '');
-    if (UNSEEN.includes(tagName) || (inCode && tagName === 'button')) return [];
-    if (LINE_NUMBERS.test(classes) && /^[\s\d]*$/.test(textIn(node))) return [];
-    if (tagName === 'math') return [{ type: 'text', value: formulaOf(node) }];
-    if (tagName === 'table') flattenIfLayout(node);
-    if (tagName === 'menu') node.tagName = 'ul';
+    if (isClutter(node, around)) return [];
+    if (node.tagName === 'math') return [{ type: 'text', value: formulaOf(node) }];
+    if (node.tagName === 'table') flattenIfLayout(node);
+    const tagName = (node.tagName = READ_AS.get(node.tagName) ?? node.tagName);
 
-    const named = LANGUAGE.exec(classes)?.[1] ?? language;
-    node.children = node.children.flatMap((child) => visit(child, named, inCode || tagName === 'pre'));
-    if (tagName === 'pre') nameLanguage(node, named);
-    if (tagName === 'table') return withCaption(node);
-    return withAbsoluteLink(node, base);
+    const inside = {
+      language: LANGUAGE.exec(String(node.properties.className))?.[1] ?? around.language,
+      code: around.code || tagName === 'pre',
+      oneLine: around.oneLine || /^(t[dh]|h\d)$/.test(tagName),
+    };
+    node.children = node.children.flatMap((child) => visit(child, inside));
+    if (around.oneLine && BLOCK.test(tagName)) return [SPACE, ...node.children, SPACE].map((each) => ({ ...each }));
+    if (tagName === 'pre') tidyCode(node, inside.language);
+    return tagName === 'table' ? withCaption(node) : withAbsoluteLink(node, base);
   }
-  visit(body, undefined, false);
+  visit(body, { code: false, oneLine: false });
+}
+
+function isClutter(element: Element, around: Around): boolean {
+  const { tagName, properties } = element;
+  if (UNSEEN.includes(tagName) || (tagName === 'button' && (around.code || around.oneLine))) return true;
+  if (tagName === 'a' && 'href' in properties)
+    return PERMALINK.test(textIn(element)) && !has(element, (inner) => inner.tagName === 'img');
+  return LINE_NUMBERS.test(String(properties.className)) && /^[\s\d]*$/.test(textIn(element));
 }
 
 /** An anchor inside a heading stands for the whole heading. */
@@ -84,8 +105,15 @@ function withCaption(table: Element): Element[] {
   return [...captions.map((caption) => ({ ...caption, tagName: 'p' })), table];
 }
 
-/** The converter looks for the language on a `code` element only, and many sites name it further out. */
-function nameLanguage(pre: Element, language: string | undefined): void {
+function tidyCode(pre: Element, language: string | undefined): void {
+  // Versions of one example, of which a browser shows one at a time, would run together.
+  pre.children = pre.children.flatMap((child, index, all) =>
+    [child, all[index + 1]].every((each) => each?.type === 'element' && each.tagName === 'code') &&
+    !textIn(child).endsWith('\n')
+      ? [child, { type: 'text', value: '\n' } as const]
+      : [child],
+  );
+  // The converter looks for the language on a `code` element only, and many sites name it further out.
   if (!language || has(pre, ({ properties }) => LANGUAGE.test(String(properties.className)))) return;
   const properties = { className: [`language-${language}`] };
   pre.children = [{ type: 'element', tagName: 'code', properties, children: pre.children }];
@@ -100,8 +128,6 @@ function withAbsoluteLink(element: Element, base: URL): ElementContent[] {
   const url = typeof given === 'string' ? attempt(() => new URL(given, base)) : undefined;
   if (!url || ['data:', 'blob:', 'javascript:'].includes(url.protocol))
     return tagName === 'img' ? [{ type: 'text', value: String(properties.alt ?? '') }] : children;
-  if (tagName === 'a' && PERMALINK.test(textIn(element)) && !has(element, (inner) => inner.tagName === 'img'))
-    return [];
   properties[key] = url.href;
   return [element];
 }

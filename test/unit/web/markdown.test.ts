@@ -26,6 +26,17 @@ describe('a page as Markdown', () => {
       '<a href="../c?x=1&amp;y=2">c</a> <img alt="plot" src="//cdn.test/p.png"> <a href="#d">d</a>',
       '[c](https://docs.test/c?x=1&y=2) ![plot](https://cdn.test/p.png) [d](https://docs.test/a/b.html#d)',
     ],
+    ['keeps apart two versions of an example', '<pre><code>a</code><code>b</code></pre>', '```\na\nb\n```'],
+    [
+      'keeps the blocks in a cell on its line',
+      '<table><tr><th>a<tr><td><p>One.</p><p>Two:</p><ul><li>x<li>y</ul></table>',
+      '| a |\n| - |\n| One. Two: x y |',
+    ],
+    [
+      'keeps a heading in a summary',
+      '<details><summary>1.0<h4>f()</h4></summary>Does.</details>',
+      '1.0\n\n#### f()\n\nDoes.',
+    ],
     ['honours a base', '<base href="/v2/"><a href="c">c</a>', '[c](https://docs.test/v2/c)'],
     [
       'keeps only the text of a link that leads nowhere',

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { judgeEffect } from '../../../src/policy/judge-effect';
 import { strictest } from '../../../src/policy/judgement';
 import { createRedactor } from '../../../src/policy/redactor';
-import { intentOf } from '../../../src/tools/web/intent';
+import { intentOf, permitsAfter } from '../../../src/tools/web/permits';
 import { checkedUrl } from '../../../src/tools/web/url';
 import { testEnvironment } from '../../support/environment';
 import { generated, token } from '../../support/secrets';
@@ -57,14 +57,14 @@ describe('the URL of a fetch', () => {
 });
 
 describe('the decision on a fetch', () => {
-  function decide(url, { addresses, mode = 'review', granted = [], ...lists } = {}) {
+  function decide({ effects }, { mode = 'review', granted = [], ...lists } = {}) {
     const rules = ['deny', 'ask', 'allow'].flatMap((verdict) =>
       (lists[verdict] ?? []).map((pattern) => ({ verdict, subject: 'host', pattern })),
     );
     const situation = { roots: [], mode, rules, grants: () => granted.map((host) => ({ kind: 'host', host })) };
-    return strictest(intentOf(new URL(url), addresses).effects.map((effect) => judgeEffect(situation, effect)));
+    return strictest(effects.map((effect) => judgeEffect(situation, effect)));
   }
-  const verdict = (...args) => decide(...args).verdict;
+  const verdicts = (url, cases) => cases.map((more) => decide(intentOf(new URL(url)), more).verdict);
 
   it('follows the host rules and remembered answers in every mode', () => {
     for (const mode of ['read-only', 'review', 'auto', 'staged']) {
@@ -75,7 +75,10 @@ describe('the decision on a fetch', () => {
         { granted: ['docs.test'], deny: ['docs.*'] },
       ];
       assert.deepEqual(
-        cases.map((more) => verdict('https://docs.test', { mode, ...more })),
+        verdicts(
+          'https://docs.test',
+          cases.map((more) => ({ mode, ...more })),
+        ),
         ['ask', 'allow', 'allow', 'deny'],
       );
     }
@@ -89,19 +92,22 @@ describe('the decision on a fetch', () => {
       { granted: ['10.0.0.5:81'] },
       { deny: ['*'] },
     ];
-    assert.deepEqual(
-      cases.map((more) => verdict('http://10.0.0.5:81', more)),
-      ['ask', 'ask', 'allow', 'allow', 'deny'],
-    );
+    assert.deepEqual(verdicts('http://10.0.0.5:81', cases), ['ask', 'ask', 'allow', 'allow', 'deny']);
   });
 
-  it('judges each address behind an allowed name: a private one asks, and a deny rule binds any', () => {
-    const behind = (addresses, more) => decide('https://docs.test', { addresses, allow: ['docs.test', '*'], ...more });
-    assert.equal(behind(['203.0.113.7']).verdict, 'allow');
-    assert.equal(behind(['203.0.113.7'], { deny: ['203.0.113.*'] }).verdict, 'deny');
-    const { reason, grants } = behind(['203.0.113.7', '[fd00::1]']);
-    assert.equal(reason, 'docs.test points to [fd00::1], which is on this machine or a private network.');
-    assert.deepEqual(grants, [{ kind: 'host', host: '[fd00::1]' }]);
-    assert.equal(behind(['[fd00::1]'], { granted: ['[fd00::1]'] }).verdict, 'allow');
+  it('judges each address behind an allowed name: a private one asks, and a deny rule binds any', async () => {
+    const url = new URL('https://docs.test');
+    function behind(addresses, more) {
+      const permits = permitsAfter(url, async (intent) => {
+        const { verdict, reason } = decide(intent, { allow: ['docs.test', '*'], ...more });
+        return { kind: verdict === 'allow' ? 'allow' : 'reject', reason: `${verdict}: ${reason}` };
+      });
+      return permits.addresses(url, addresses);
+    }
+    await behind(['203.0.113.7']);
+    await assert.rejects(behind(['203.0.113.7'], { deny: ['203.0.113.*'] }), /no connection was made to it. deny:/);
+    await assert.rejects(behind(['203.0.113.7', 'fd00::1']), /ask: docs.test points to \[fd00::1\], which is on/);
+    await assert.rejects(behind(['::ffff:127.0.0.1']), /ask: docs.test points to localhost:443/);
+    await behind(['203.0.113.7', 'fd00::1'], { granted: ['[fd00::1]'] });
   });
 });
