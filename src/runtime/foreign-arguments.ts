@@ -37,6 +37,11 @@ const TRANSLATIONS: Partial<Record<string, Record<string, Translation>>> = {
     n: () => ({}),
     outputmode: (value) => (value === 'content' ? {} : undefined),
   },
+  web_fetch: {
+    startindex: (value) => ({ offset: value }),
+    // It says what to look for, and the model gets the text itself to look in.
+    prompt: () => ({}),
+  },
   run_command: {
     timeoutms: (value) => inSeconds(whole(value), 1000),
     // Some hosts count it in seconds, and some in milliseconds.

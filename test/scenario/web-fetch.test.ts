@@ -4,8 +4,9 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import iconv from 'iconv-lite';
-import { download } from '../../src/tools/web/download';
 import { createRedactor } from '../../src/policy/redactor';
+import { download } from '../../src/tools/web/download';
+import { permitsAfter } from '../../src/tools/web/permits';
 import { serve } from '../support/commands';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
@@ -156,6 +157,50 @@ describe('web_fetch', () => {
       ['secret_in_url', 'secret_in_url'],
     );
     assert.deepEqual(requests, ['/a']);
+  });
+
+  it("takes other hosts' arguments", async () => {
+    const { url } = await serve(typed('text/plain', 'one two'));
+    const replies = [call('web_fetch', { url, prompt: 'What is second?', start_index: 4 }), 'Done.'];
+    const run = await scenario({ settings: LOCAL, replies });
+    await run.send('go');
+    assert.match(run.model.results()[0], /\n\ntwo\n\[The text was fetched anew.* Characters 4-7 of 7/);
+  });
+
+  it('logs the addresses behind a name only when one of them is private or denied', async () => {
+    // This tool only has the addresses judged. It looks nothing up, and connects nowhere.
+    const url = new URL('https://docs.test');
+    const judge = {
+      ...{ id: 'judge', description: '', schema: { type: 'object' }, sideEffect: 'read', source: { kind: 'builtin' } },
+      prepare: async ({ address }) => ({
+        title: 'Judge',
+        effects: [],
+        run: ({ escalate }) =>
+          permitsAfter(url, escalate)
+            .addresses(url, [address])
+            .then(() => ({ parts: [] })),
+      }),
+    };
+    const run = await scenario({
+      tools: [judge],
+      settings: { 'belay.permissions.deny': [{ host: '203.0.113.9' }] },
+      replies: [...['203.0.113.7', '203.0.113.9', '10.0.0.5'].map((address) => call('judge', { address })), 'Done.'],
+      answer: () => ALLOW,
+    });
+    await run.send('go');
+    assert.deepEqual(
+      run
+        .events('call_decided')
+        .flatMap(({ effects, decision }) => effects.map(({ host }) => [host, decision.verdict])),
+      [
+        ['203.0.113.9', 'deny'],
+        ['10.0.0.5', 'ask'],
+      ],
+    );
+    assert.deepEqual(
+      run.events('call_finished').map(({ result }) => result.error),
+      [undefined, 'denied', undefined],
+    );
   });
 
   it('closes the connection on Stop', async () => {
