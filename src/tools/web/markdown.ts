@@ -41,7 +41,7 @@ export function htmlToMarkdown(html: string, url: URL): Converted {
   if (!head || !body) return { text: '' };
   const [title] = findAll(head, ({ tagName }) => tagName === 'title');
   const [declared] = findAll(head, ({ tagName, properties }) => tagName === 'base' && 'href' in properties);
-  const base = attempt(() => new URL(String(declared?.properties.href ?? ''), url)) ?? url;
+  const base = attempt(() => new URL(declared?.properties.href ?? '', url)) ?? url;
   tidy(body, base, url.hash.slice(1));
 
   const main = takeOut(body, 'main', 'main');

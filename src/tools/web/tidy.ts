@@ -127,7 +127,7 @@ function withAbsoluteLink(element: Element, base: URL): ElementContent[] {
   const given = properties[key];
   const url = typeof given === 'string' ? attempt(() => new URL(given, base)) : undefined;
   if (!url || ['data:', 'blob:', 'javascript:'].includes(url.protocol))
-    return tagName === 'img' ? [{ type: 'text', value: String(properties.alt ?? '') }] : children;
+    return tagName === 'img' ? [{ type: 'text', value: properties.alt ?? '' }] : children;
   properties[key] = url.href;
   return [element];
 }
