@@ -137,10 +137,13 @@ export function askModelOrBack(
     void listModels(endpoint, closed.signal).then((listing) => {
       if (closed.signal.aborted) return;
       if (listing.kind === 'listed') listed = listing.models.map(itemOf).sort((a, b) => a.label.localeCompare(b.label));
-      else if (goesBack?.(listing.error)) return end(BACK);
-      // One that points at a field has been shown under that field.
-      else if (!goesBack || !['url', 'key'].includes(listing.error.field ?? ''))
-        showInFull(hostText(listing.error.message));
+      else if (goesBack?.(listing.error)) {
+        end(BACK);
+        return;
+      } else {
+        const shownUnderField = goesBack && (listing.error.field === 'url' || listing.error.field === 'key');
+        if (!shownUnderField) showInFull(hostText(listing.error.message));
+      }
       pick.placeholder = listed.length
         ? vscode.l10n.t('Choose a model, or type its name')
         : vscode.l10n.t("Type the model's name. The server lists none.");
