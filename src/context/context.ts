@@ -6,6 +6,7 @@ import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
 import type { SideModel } from '../protocol/model';
 import type { Pin } from '../protocol/pins';
+import type { MemoryEntry } from '../protocol/state';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { admit } from './admit';
 import { assemble, type Assembly, type AssemblyInput } from './assemble';
@@ -31,6 +32,8 @@ export interface ContextOptions {
   side?: SideModel;
   /** Changes when those sections must be brought up to date within a turn. */
   revision?: () => string;
+  /** The memory entries that may return with a summary. If not all fit, the last ones do. */
+  memory?: () => readonly MemoryEntry[];
 }
 
 export function createContext(host: ContextHost, journal: Journal, options: ContextOptions = {}): Context {
@@ -87,7 +90,8 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
       const maps = await mapSections(host, log.advance(), budget);
       await breathe();
       const history = log.advance();
-      const state = { ...setting, view: history.view(), sections: history.sections, budget, step, maps };
+      const memory = options.memory?.() ?? [];
+      const state = { ...setting, view: history.view(), sections: history.sections, budget, step, maps, memory };
       const occasion = { journal, model, side: options.side, scale, before: assembly.tokens, signal: input.signal };
       const least = await shrink(state, occasion);
       if (least.tokens > budget.total) refusal = explainOverflow(least, window, reserve, scale);

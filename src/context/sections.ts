@@ -2,13 +2,15 @@
 // step.
 import { isDeepStrictEqual } from 'node:util';
 import { sum } from '../common/collections';
+import { standing } from '../common/events';
+import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { Pin } from '../protocol/pins';
 import type { Section } from '../protocol/shaping';
 import type { VisibleFiles } from '../protocol/visible-files';
 import type { Budget } from './budget';
 import type { History } from './history';
-import { instructionsIn, pinSection, withParents } from './sources';
+import { cutNotice, instructionsIn, pinSection, withParents } from './sources';
 import { systemText } from './system-text';
 import type { Counter } from './tokens';
 
@@ -58,10 +60,19 @@ export class Sections {
     }
     for (const section of wanted) {
       const logged = history.sections.get(section.id);
-      if (logged?.text !== section.text || logged.reason !== section.reason)
-        this.journal.append({ type: 'section_set', section });
+      if (logged?.text !== section.text || logged.reason !== section.reason) this.set(section);
     }
     this.seen = current;
+  }
+
+  /** The user is told the first time in a conversation that a file is cut. */
+  private set(section: Section): void {
+    const text = cutNotice(section);
+    const told = (event: Logged): boolean =>
+      event.type === 'section_set' && event.section.id === section.id && cutNotice(event.section) !== undefined;
+    const tell = text !== undefined && !standing(this.journal.events).some(told);
+    this.journal.append({ type: 'section_set', section });
+    if (tell) this.journal.append({ type: 'notice', to: 'user', text });
   }
 
   private async wanted({ history, pins, budget }: State): Promise<Section[]> {

@@ -100,6 +100,14 @@ export async function pinSection(files: VisibleFiles, pin: Pin, limit: TokenLimi
   return { ...file, ...content, text: content.text || (hard && title) };
 }
 
+/** What to tell the user of an instructions file or a pinned file that was cut. `undefined` for any other section. */
+export function cutNotice({ id, path: name, tokensBefore }: Section): string | undefined {
+  if (name === undefined || tokensBefore === undefined) return undefined;
+  return id.startsWith('pin:')
+    ? `The model gets only the start and an outline of the pinned file ${name}: it has ${tokensBefore} tokens, and pinned files share a fifth of the window. Pin the part that matters as a rule, unpin another file, or choose a model with a larger window.`
+    : `The model gets only the start of ${name}: it has ${tokensBefore} tokens, and instruction files share a fifth of the window. Shorten it, move detail to a skill or a subfolder's AGENTS.md, or choose a model with a larger window.`;
+}
+
 function fileContent(
   title: string,
   loaded: Loaded,

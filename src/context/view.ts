@@ -109,14 +109,18 @@ export function turnsOf({ lastTurn }: Fold): string {
 }
 
 function summaryOf(fold: Fold, step: number): HistorySummary {
-  const { prose, ledger, notes, failures } = fold;
+  const { prose, ledger, notes, failures, memory = [] } = fold;
   const list = (title: string, lines: string[]): string[] => (lines.length ? [title, ...lines] : []);
   const summary = [
     `Summary of ${turnsOf(fold)}, up to here. The user's messages above are from that time; the replies and results between them were left out.`,
     ...(prose ? [prose] : []),
     ...list('The last of what was left out:', ledger),
   ];
-  const state = [...list('Run notes:', notes), ...failures.map(({ text }) => text)];
+  const state = [
+    ...list('Memory, as it stood then:', memory),
+    ...list('Run notes:', notes),
+    ...failures.map(({ text }) => text),
+  ];
   return {
     fold,
     step,

@@ -16,7 +16,7 @@ import { turnLimits } from './preferences';
 import type { Receipts } from './receipts';
 import { sideModel } from './side-model';
 import { skillSections, skillTools } from './skills';
-import { stateSections } from './state';
+import { memorySeen, stateSections } from './state';
 import { surroundings } from './surroundings';
 import { builtinTools, type ToolParts } from './tools';
 
@@ -74,6 +74,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
         open: (signal) => side.open(signal).then((model) => model && parts.waits.watched(model)),
       },
       sections: () => Promise.resolve(stateSections(host, journal)),
+      memory: () => memorySeen(host, journal),
       select: (all) => [...all, delegate],
     }),
     limits,
@@ -89,13 +90,14 @@ function assemble(
   host: Host,
   { files, front, model, waits, wrappers }: Parts,
   tools: ReturnType<typeof builtinTools>,
-  { journal, delegatedBy, guards, sections, side, select }: Role,
+  { journal, delegatedBy, guards, sections, side, memory, select }: Role,
 ): Omit<Runtime, 'limits' | 'approver' | 'live'> {
   const { roots, home, assets, settings, trusted, redactor, hidden, grants, pluginFiles, repoMap, mcp } = host;
   const environment = { roots, home, assets, settings, trusted };
   const around = surroundings(host, () => scope);
   const context = createContext({ ...environment, workspace: files.project, redactor, hidden, repoMap }, journal, {
     side,
+    memory,
     sections: async (budget) => [
       ...(await skillSections(host.skills, budget, exposures)),
       ...((await sections?.(budget)) ?? []),

@@ -1,8 +1,13 @@
 // A conversation's memory, goals and report, as its model is told of them and as the user sees and edits them.
+import { standing } from '../common/events';
+import { argumentsIn } from '../common/json';
+import { callsOf } from '../common/messages';
 import type { Extra } from '../context/sections';
 import type { Host } from '../host/host';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
+import type { CallPart } from '../protocol/messages';
+import type { MemoryEntry } from '../protocol/state';
 import type { ReportPage, StateSummary } from '../protocol/state-view';
 import { activeBranch, goalTree } from '../state/goals';
 import { conversationMemory, scopeOf, tryList, workspaceMemory } from '../state/memory';
@@ -23,6 +28,23 @@ export function stateSections(host: Pick<Host, 'home' | 'roots'>, journal: Journ
   }).flatMap(([name, items]) => (items.length ? name : []));
   const text = `Stored outside this history: ${stored.join(', ')}.`;
   return stored.length ? [{ id: 'state', source: 'What is stored', text }] : [];
+}
+
+/**
+ * The entries that return with a summary. Those of the workspace return only to a conversation that has used its
+ * memory: any other has not seen them, and its rules may keep them from it.
+ */
+export function memorySeen(host: Pick<Host, 'home' | 'roots' | 'redactor'>, journal: Journal): MemoryEntry[] {
+  const events = standing(journal.events);
+  const calls = events.flatMap((event) => (event.type === 'assistant_message' ? callsOf(event.message) : []));
+  const ids = new Set(calls.filter(usesMemory).map(({ id }) => id));
+  const used = events.some((event) => event.type === 'call_finished' && ids.has(event.callId) && !event.result.error);
+  const entries = [...(used ? tryList(workspaceMemory(host)).entries : []), ...stateOf(journal.events).memory];
+  return entries.map((entry) => ({ ...entry, text: host.redactor.redact(entry.text).text }));
+}
+
+function usesMemory(call: CallPart): boolean {
+  return call.name === 'remember' || (call.name === 'observe' && argumentsIn(call.arguments)?.subject === 'memory');
 }
 
 export function summariseState(events?: readonly Logged[]): StateSummary {

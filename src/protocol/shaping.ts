@@ -43,6 +43,8 @@ export const Fold = z.object({
   /** Failures and the user's decisions, oldest first. */
   notes: z.array(z.string()),
   failures: z.array(z.object({ seq: z.number(), text: z.string() })),
+  /** One line for each short memory entry, as it stood at the fold. */
+  memory: z.array(z.string()).optional(),
 });
 export type Fold = z.infer<typeof Fold>;
 

@@ -12,6 +12,8 @@ export const TAIL_BYTES = 1 << 20;
  */
 export class JobOutput {
   total = 0;
+  /** Called after each chunk, while the last megabyte can still be read. */
+  onGrowth?: () => void;
   private head = 0;
   private file: number | undefined;
   private ring = Buffer.alloc(0);
@@ -38,6 +40,7 @@ export class JobOutput {
     const copied = end.copy(this.ring, (total - end.length) % TAIL_BYTES);
     end.copy(this.ring, 0, copied);
     this.total = total;
+    this.onGrowth?.();
   }
 
   /** The range must not touch the gap. */

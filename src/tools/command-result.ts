@@ -8,6 +8,7 @@ import { excerpt, lineStart, readable, settledEnd, type Excerpt } from '../shell
 import type { Job } from '../shell/job';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
+import { Sieve } from './sieve';
 
 const HEAD_BYTES = 4_000;
 const TAIL_BYTES = 12_000;
@@ -84,11 +85,24 @@ export function notesOf(job: Job): string[] {
   return [...job.notes.splice(0), ...(job.pass?.report() ?? [])];
 }
 
-/** The output that the model has not had yet. Of a long one, the start and the end. */
+const sieves = new WeakMap<Job, Sieve>();
+
+/** Treats the job's output as a log from here on, so that a failure in the middle of a long one is reported. */
+export function readAsLog(job: Job, redactor: Redactor): void {
+  sieves.set(job, new Sieve(job.output, redactor, job.cursor, HEAD_BYTES));
+}
+
+export function isLog(job: Job): boolean {
+  return sieves.has(job);
+}
+
+/** The output that the model has not had yet. Of a long one, the start, the end and a log's failures between. */
 export function unread(job: Job, redactor: Redactor): Excerpt {
   const { output, cursor, label } = job;
   const end = Math.max(cursor, endOf(job));
   job.cursor = end;
+  const sieve = sieves.get(job);
+  if (sieve) readAsLog(job, redactor);
   const stretch = readable(output, cursor);
   if (end - cursor <= PAGE_BYTES && cursor >= stretch.from && end <= stretch.to)
     return excerpt(output, cursor, end, redactor);
@@ -97,9 +111,11 @@ export function unread(job: Job, redactor: Redactor): Excerpt {
   const tailStart = lineStart(output, end - TAIL_BYTES, Math.max(headEnd, readable(output, end).from));
   const head = headEnd > cursor ? excerpt(output, cursor, headEnd, redactor) : { text: '', redactions: {} };
   const tail = excerpt(output, tailStart, end, redactor);
-  const mark = `[Bytes ${headEnd} to ${tailStart} of ${output.total} are left out. read_output pages through what was kept: job ${label.id}, offset ${headEnd}.]`;
-  const redactions = addRedactions({ ...head.redactions }, tail.redactions);
-  return { text: joined([head.text, mark, tail.text]), redactions };
+  const middle = sieve?.finish(headEnd, tailStart, end) ?? { text: '', redactions: {} };
+  const except = middle.text && ', except for the lines below about failures and totals';
+  const mark = `[Bytes ${headEnd} to ${tailStart} of ${output.total} are left out${except}. read_output pages through what was kept: job ${label.id}, offset ${headEnd}.]`;
+  const redactions = [head, middle, tail].map((part) => part.redactions).reduce(addRedactions, {});
+  return { text: joined([head.text, mark, middle.text, middle.text && '…', tail.text]), redactions };
 }
 
 export function page(job: Job, offset: number, redactor: Redactor): Excerpt {

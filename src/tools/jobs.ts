@@ -8,7 +8,7 @@ import type { Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
 import type { Jobs } from '../shell/jobs';
-import { joined, notesOf, page, stateOf, unread } from './command-result';
+import { isLog, joined, notesOf, page, stateOf, unread } from './command-result';
 
 const MAX_WAIT_S = 600;
 
@@ -73,5 +73,7 @@ async function report(job: Job, redactor: Redactor, offset?: number): Promise<To
   if (!job.alive) await job.ended;
   await redactor.refresh();
   const { text, redactions } = offset === undefined ? unread(job, redactor) : page(job, offset, redactor);
-  return withRedactions(success(joined([text || '[No new output.]', ...notesOf(job), stateOf(job)])), redactions);
+  const result = success(joined([text || '[No new output.]', ...notesOf(job), stateOf(job)]));
+  // A page is what the model asked to see, so it is not digested as a log.
+  return withRedactions(offset === undefined && isLog(job) ? { ...result, format: 'log' } : result, redactions);
 }

@@ -16,7 +16,7 @@ import type { Jobs } from '../shell/jobs';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
 import { inFolder } from './command-folder';
-import { commandResult } from './command-result';
+import { commandResult, readAsLog } from './command-result';
 import { readOutput, stopJob } from './jobs';
 import { routeOf, type CommandStaging } from './staged-command';
 
@@ -145,6 +145,7 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
     access,
     input: !risk.parts.some(({ words }) => SEARCHES_INPUT.test(words[0] ?? '')),
   });
+  if (risk.class !== 'read') readAsLog(job, host.redactor);
   follow?.(job);
   const seconds = timeout_s ?? DEFAULT_TIMEOUT_S;
   if (background && timeout_s !== undefined) {

@@ -168,6 +168,9 @@ export const HOST_SENTENCES = [
   'Permitted in {mode} mode',
   'The mode is read-only.',
   'The workspace is not trusted.',
+  // What did not fit the window.
+  'The model gets only the start and an outline of the pinned file {0}: it has {1} tokens, and pinned files share a fifth of the window. Pin the part that matters as a rule, unpin another file, or choose a model with a larger window.',
+  "The model gets only the start of {0}: it has {1} tokens, and instruction files share a fifth of the window. Shorten it, move detail to a skill or a subfolder's AGENTS.md, or choose a model with a larger window.",
   // The values of enumerations.
   'read-only',
   'review',

@@ -58,7 +58,7 @@ export function leading(text: string, { tokens, counter }: TokenLimit): string {
   return end > start.length / 2 ? start.slice(0, end) : start;
 }
 
-const ALARM = /\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback|denied|warning)\b|错误|失败|异常/i;
+export const ALARM = /\b(?:error|fail(?:ed|ure)?|fatal|panic|exception|traceback|denied|warning)\b|错误|失败|异常/i;
 
 /** Any text: its start, its end, and the first lines between that report trouble. */
 export function headAndTail(text: string, limit: TokenLimit): string {

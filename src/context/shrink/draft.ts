@@ -2,6 +2,7 @@
 import { sum } from '../../common/collections';
 import { textOf, textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction, Section } from '../../protocol/shaping';
+import type { MemoryEntry } from '../../protocol/state';
 import { assemble, type AssemblyInput } from '../assemble';
 import type { Budget } from '../budget';
 import { digest, formatOf, HANDLE_TOKENS, withHandle } from '../digest/digest';
@@ -15,6 +16,7 @@ export interface ShrinkInput extends AssemblyInput {
   sections: ReadonlyMap<string, Section>;
   budget: Budget;
   step: number;
+  memory: readonly MemoryEntry[];
   /** A fresh repo map, and the same as only its tree and entry files. */
   maps?: { full: Section; brief: Section };
 }

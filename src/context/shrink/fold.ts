@@ -1,6 +1,7 @@
 // What takes the place of old history when no model is asked: the user's words, a list of calls, and run notes.
 import { textOf } from '../../common/messages';
 import type { Fold, Reduction } from '../../protocol/shaping';
+import type { MemoryEntry } from '../../protocol/state';
 import type { Budget } from '../budget';
 import { digest, formatOf } from '../digest/digest';
 import { leading } from '../digest/select';
@@ -10,11 +11,14 @@ import { isRequest, type Moment, type View } from '../view';
 import { decisionIn } from './decisions';
 import { chooseWords } from './words';
 
+const SHORT_ENTRY = 400;
 const DECISION = /^The user (?:rejected|accepted part of|was asked by) /;
 
 export interface FoldLimits extends Pick<Budget, 'summary' | 'notes' | 'failure'> {
   words: number;
   rules: number;
+  /** The entries to bring back. They have a budget of their own, as large as that of the notes. */
+  memory: readonly MemoryEntry[];
 }
 
 /** Folds the carried messages and the first `count` of the tail. The earlier prose stays until a model renews it. */
@@ -53,6 +57,7 @@ export function foldView(
     failures: moment.failures
       .filter(({ id }) => !staying.has(id))
       .map((entry) => ({ seq: entry.seq, text: failureText(entry, limits.failure, counter) })),
+    memory: memoryLines(limits, counter),
   };
   return { fold, reductions };
 }
@@ -61,6 +66,17 @@ export function foldView(
 export function newest(lines: readonly string[], tokens: number, counter: Counter): string[] {
   let left = tokens;
   return lines.slice(lines.findLastIndex((line) => (left -= counter.text(line) + 1) < 0) + 1);
+}
+
+function memoryLines({ memory, notes }: FoldLimits, counter: Counter): string[] | undefined {
+  const short = memory.filter(({ text }) => text.length <= SHORT_ENTRY);
+  const lines = newest(
+    short.map(({ id, kind, text }) => `${id} [${kind}] ${text.replaceAll('\n', '\n  ')}`),
+    notes - 20,
+    counter,
+  );
+  if (!lines.length) return undefined;
+  return lines.length < memory.length ? [...lines, `Entries not shown here: ${memory.length - lines.length}.`] : lines;
 }
 
 function lineOf(entry: HistoryEntry): string[] {

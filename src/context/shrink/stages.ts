@@ -3,6 +3,7 @@
 import { sum } from '../../common/collections';
 import { textPart, typedText } from '../../common/messages';
 import type { Batch, Reduction } from '../../protocol/shaping';
+import { formatOf } from '../digest/digest';
 import { holdsContents, isFailure, type HistoryEntry } from '../entry';
 import { isLatestFailure, isRecent, isRequest } from '../view';
 import { decisionIn } from './decisions';
@@ -16,6 +17,8 @@ const ENOUGH = 0.5;
 const TIGHT = 0.9;
 /** The steps whose results are digested before they are masked. */
 const WORKING_STEPS = 6;
+/** The steps whose reads are outlined only to get down to `ENOUGH`. */
+const FRESH_STEPS = 4;
 const DIGEST_TOKENS = 400;
 const FULL = 'The window was full, so';
 
@@ -32,11 +35,31 @@ export function planShrink(input: ShrinkInput): ShrinkPlan {
   compressOldTurns(draft);
   if (draft.tokens > level(draft, ENOUGH)) {
     compressOldSteps(draft);
-    digestResults(draft, (entry) => entry.kind === 'result' && entry.result?.facts?.kind !== 'read');
-    digestResults(draft, (entry) => entry.result?.facts?.kind === 'read' || hasAttachments(entry));
+    const earlier = (): HistoryEntry[] => candidates(draft, previousGroup(draft));
+    const isFresh = (entry: HistoryEntry): boolean => entry.step >= input.step - FRESH_STEPS;
+    digestLong(
+      draft,
+      earlier().filter((entry) => !isDocument(entry)),
+      level(draft, TARGET),
+    );
+    digestLong(
+      draft,
+      earlier().filter((entry) => isDocument(entry) && !isFresh(entry)),
+      level(draft, TARGET),
+    );
+    digestLong(
+      draft,
+      earlier().filter((entry) => isDocument(entry) && isFresh(entry)),
+      level(draft, ENOUGH),
+    );
   }
-  if (input.maps && draft.tokens > input.budget.total * TIGHT) draft.setMap(input.maps.brief);
-  if (draft.tokens > input.budget.total * TIGHT) shortenSurroundings(draft);
+  const tight = input.budget.total * TIGHT;
+  if (input.maps && draft.tokens > tight) draft.setMap(input.maps.brief);
+  if (draft.tokens > tight) shortenBefore(draft, previousGroup);
+  // The model is probably working from what it read a step ago, so that stays for as long as it fits.
+  if (draft.tokens > input.budget.total) digestLong(draft, candidates(draft), tight);
+  if (draft.tokens > input.budget.total) shortenBefore(draft, latestGroup);
+  shareWhatIsLeft(draft, 100);
   if (draft.tokens > input.budget.total) keepEssentials(draft);
   // The stages that ran after the map was shortened may have freed enough room to put the full map back.
   if (input.maps && draft.batch().map !== input.maps.full) {
@@ -52,18 +75,26 @@ function level(draft: BatchDraft, share: number): number {
 }
 
 /** The tail without the latest reply's results, which the model has yet to see, and without what is protected. */
-function candidates(draft: BatchDraft): HistoryEntry[] {
+function candidates(draft: BatchDraft, end = latestGroup(draft)): HistoryEntry[] {
   const { moment } = draft.input;
   const { tail } = draft.view;
-  return tail
-    .slice(0, latestGroup(draft))
-    .filter((entry) => !isLatestFailure(entry, moment) && !isRequest(entry, moment));
+  return tail.slice(0, end).filter((entry) => !isLatestFailure(entry, moment) && !isRequest(entry, moment));
 }
 
 /** Where the part of the tail begins that the model has not answered yet. */
 function latestGroup({ view: { tail } }: BatchDraft): number {
   const reply = tail.findLastIndex(({ kind }) => kind === 'reply');
   return tail[reply + 1]?.kind === 'result' ? reply : reply + 1;
+}
+
+/** Where the last step with results begins, before those that the model has yet to see. */
+function previousGroup(draft: BatchDraft): number {
+  const latest = latestGroup(draft);
+  const { tail } = draft.view;
+  const reply = tail.findLastIndex(
+    ({ kind }, at) => at < latest && kind === 'reply' && tail[at + 1]?.kind === 'result',
+  );
+  return reply < 0 ? latest : reply;
 }
 
 function mask(entry: HistoryEntry, reason: string, why = 'left out'): Omit<Reduction, 'seq'> | undefined {
@@ -145,27 +176,33 @@ function foldLimits(draft: BatchDraft): FoldLimits {
   const host = [summary?.message, summary?.notes].flatMap((message) => message ?? []);
   const fixed = draft.floor() - older - sum(host, (message) => draft.input.counter.message(message));
   const room = budget.total - fixed - budget.summary;
-  return { ...budget, words: room * 0.5, rules: room * 0.75 };
+  return { ...budget, memory: draft.input.memory, words: room * 0.5, rules: room * 0.75 };
 }
 
 function hasAttachments(entry: HistoryEntry): boolean {
   return entry.kind === 'user' && entry.message.parts.length > 1;
 }
 
-function digestResults(draft: BatchDraft, chosen: (entry: HistoryEntry) => boolean): void {
-  const tokens = Math.min(DIGEST_TOKENS, draft.input.budget.failure / 2);
-  const long = candidates(draft).filter((entry) => chosen(entry) && draft.weigh([entry]) > tokens);
-  draft.reduce(long, level(draft, TARGET), (entry) => draft.digest(entry, tokens, FULL));
+function isDocument(entry: HistoryEntry): boolean {
+  return entry.result?.facts?.kind === 'read' || formatOf(entry.result) === 'document' || hasAttachments(entry);
 }
 
-function shortenSurroundings(draft: BatchDraft): void {
+function digestLong(draft: BatchDraft, entries: readonly HistoryEntry[], goal: number): void {
+  const tokens = Math.min(DIGEST_TOKENS, draft.input.budget.failure / 2);
+  const long = entries.filter(
+    (entry) => (entry.kind === 'result' || hasAttachments(entry)) && draft.weigh([entry]) > tokens,
+  );
+  draft.reduce(long, goal, (entry) => draft.digest(entry, tokens, FULL));
+}
+
+/** Masks the results before a place in the tail and, if that is not enough, summarises all that comes before it. */
+function shortenBefore(draft: BatchDraft, place: (draft: BatchDraft) => number): void {
   const { budget } = draft.input;
-  const reason = `${FULL} every result before the latest was masked.`;
-  draft.reduce(candidates(draft), level(draft, TARGET), (entry) => mask(entry, reason));
-  if (draft.tokens > budget.total * TIGHT && draft.weigh(candidates(draft)) > budget.summary) {
-    draft.fold(draft.view.tail[latestGroup(draft)], foldLimits(draft));
+  const reason = `${FULL} every result before the latest ones was masked.`;
+  draft.reduce(candidates(draft, place(draft)), level(draft, TARGET), (entry) => mask(entry, reason));
+  if (draft.tokens > budget.total * TIGHT && draft.weigh(candidates(draft, place(draft))) > budget.summary) {
+    draft.fold(draft.view.tail[place(draft)], foldLimits(draft));
   }
-  shareWhatIsLeft(draft, 100);
 }
 
 /** Cuts the latest results and the request's attachments to one size, the largest that lets the request fit. */
