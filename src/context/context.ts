@@ -21,6 +21,9 @@ import { shrink } from './shrink/shrink';
 import { counterFor } from './tokens';
 import { ToolList } from './tool-list';
 
+/** An unfinished repo map is tried again at each turn, and after this many steps. */
+const REMAP_STEPS = 4;
+
 export interface ContextHost extends Environment, VisibleFiles {
   repoMap: RepoMap;
 }
@@ -48,14 +51,14 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
   const list = new ToolList(journal, log);
   let mappedTurn: number | undefined;
 
-  /** Logs the instructions, pins and repo map where they have changed. An unfinished map is tried again each turn. */
-  async function gather(budget: Budget): Promise<void> {
+  /** Logs the instructions, pins and repo map where they have changed. */
+  async function gather(budget: Budget, { step, signal }: BuildInput): Promise<void> {
     const history = log.advance();
     const { turn } = history.moment();
     const first = !history.sections.has('system');
-    const again = turn !== mappedTurn && isUnfinished(history.sections.get('map'));
+    const again = (turn !== mappedTurn || step % REMAP_STEPS === 0) && isUnfinished(history.sections.get('map'));
     mappedTurn = turn;
-    const mapping = first || again ? mapSections(host, history, budget) : undefined;
+    const mapping = first || again ? mapSections(host, history, budget, signal) : undefined;
     const [maps] = await Promise.all([
       mapping,
       sections.sync({ history, pins, budget, revision: options.revision?.() }),
@@ -76,7 +79,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     const scale = calibration.scale(name);
     const reserve = reserveFor(window, input.maxOutputTokens);
     const budget = budgetFor(window, reserve, scale);
-    await gather(budget);
+    await gather(budget, input);
     await breathe();
     let listed = list.next(input.exposures, name, model.addsTools);
     let setting: AssemblyInput = { moment: log.advance().moment(), tools: listed.tools, counter, roots: host.roots };
@@ -87,7 +90,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
       listed = list.afresh();
       setting = { ...setting, tools: listed.tools };
       await sections.sync({ history: log.advance(), pins, budget }, true);
-      const maps = await mapSections(host, log.advance(), budget);
+      const maps = await mapSections(host, log.advance(), budget, input.signal);
       await breathe();
       const history = log.advance();
       const memory = options.memory?.() ?? [];

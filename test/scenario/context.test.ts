@@ -9,7 +9,7 @@ import { find } from '../../src/context/report/search';
 import { openLog } from '../../src/store/conversations';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
-import { ALLOW, belay, call, scenario, undeclared } from '../support/scenario';
+import { ALLOW, belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { sourceFile } from '../support/simulation';
 
 const small = { 'context-window': '32000' };
@@ -41,6 +41,16 @@ describe('context, through the real runtime', () => {
     assert.match(page, /^row 70000 [^]*the rest is at offset \d+\]$/);
     assert.match(unknown, /^Error \(unknown_handle\)/);
     assert.ok(s.events('step_started').every(({ tokens }) => tokens < 15_000));
+  });
+
+  it('digests the whole of a test run, whose one failure is in the middle', async () => {
+    const tests = `for (let n = 0; n < 600; n++) require('node:test')('case ' + n, () => require('assert').notEqual(n, 300));`;
+    const replies = [call('run_command', { command: 'node --test --test-reporter=tap a.test.js' }), 'Done.'];
+    const s = await scenario({ files: { 'a.test.js': tests }, mode: 'auto', replies });
+    await s.send('Test');
+    const [digest] = s.model.results();
+    assert.match(digest, /not ok 301 - case 300[^]*300 != 300[^]*a\.test\.js:1[^]*# fail 1[^]*only the failures/);
+    assert.ok(digest.length < 2000, digest);
   });
 
   it('does not count the lines that it cut from a read as read', async () => {
@@ -130,6 +140,28 @@ describe('context, through the real runtime', () => {
     await s.send('Map it');
     assert.match(s.model.results()[0], /api\/orders.py: list_orders\(\)$/);
     assert.match(s.model.results()[1], /^Error \(not_found\)/);
+  });
+});
+
+describe('belay run, on a new home', () => {
+  it('says once that AGENTS.md was cut, and sends a map that starts with the most used file', async () => {
+    const users = Array.from({ length: 150 }, (_, n) => [
+      `src/part${n}.py`,
+      `from .zcore import Context\ndef part${n}(context: Context): pass\n`,
+    ]);
+    const environment = testEnvironment({
+      files: {
+        ...Object.fromEntries(users),
+        'src/zcore.py': 'class Context: pass\n',
+        'AGENTS.md': 'Another rule.\n'.repeat(20_000),
+      },
+      settings: { 'belay.context.repoMapTokens': 1000 },
+    });
+    const model = await startModel([call('read_file', { path: '.' }), 'Done.']);
+    const { stdout, stderr } = await belay(environment, ['run', ...modelFlags(model), 'Go']);
+    assert.equal(stderr.match(/only the start of AGENTS\.md.*Shorten it/g).length, 1);
+    assert.equal(stdout, 'Done.\n');
+    assert.equal(/^src\/\w+\.py: .*/m.exec(model.requests[0].messages[0].content)[0], 'src/zcore.py: class Context');
   });
 });
 

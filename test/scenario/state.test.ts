@@ -99,6 +99,7 @@ describe('working memory', () => {
       options: { 'context-window': '8000' },
       replies: [
         undeclared('remember', { text: 'Use spaces' }),
+        undeclared('remember', { text: 'Long. '.repeat(100) }),
         ...pages.map((page) => [page, observe('goals')]),
         'Done.',
       ],
@@ -106,6 +107,8 @@ describe('working memory', () => {
     await run.send('go');
     assert.ok(run.events('context_shrunk').some(({ fold }) => fold));
     assert.match(run.model.requests.at(-1).messages[0].content, /Stored outside this history: conversation memory\./);
+    const sent = JSON.stringify(run.model.requests.at(-1).messages);
+    assert.match(sent, /Memory, as it stood then:\\nm1 \[fact\] Use spaces\\nEntries not shown here: 1\./);
 
     run.model.script.push(observe('memory'), 'Done.');
     const { status } = await belay(run.environment, ['run', ...modelFlags(run.model), '--resume', 'last', 'again']);

@@ -7,7 +7,7 @@ import { group, resolveImports, withoutExtension } from './imports';
 
 const DAMPING = 0.7;
 const ROUNDS = 12;
-/** A name that more files define says nothing about which is meant. */
+/** A name that more files define says nothing about which is meant, unless one of them is imported. */
 const MAX_DEFINERS = 3;
 
 /** `name` is the path as shown to people. */
@@ -28,6 +28,11 @@ export interface Focus {
   terms: readonly string[];
   /** The files that the conversation has read. */
   touched: readonly string[];
+}
+
+/** Tests, examples and benchmarks use the project's code, and say little of it. */
+export function isAside(name: string): boolean {
+  return /^(?:examples?|samples?|benches|benchmarks?)\//.test(name) || isTest(name);
 }
 
 function stemOf(name: string): string {
@@ -51,8 +56,10 @@ export async function rank(sources: readonly Source[], focus: Focus): Promise<It
   const edges = sources.map(({ uses }, index) => {
     const targets = [...(imported[index] ?? [])];
     for (const use of uses) {
-      const files = definers.get(use);
-      if (!files || files.length > MAX_DEFINERS || files.includes(index)) continue;
+      const all = definers.get(use);
+      if (!all || all.includes(index)) continue;
+      const files = all.length > MAX_DEFINERS ? (imported[index] ?? []).filter((file) => all.includes(file)) : all;
+      if (!files.length) continue;
       users.set(use, (users.get(use) ?? 0) + 1);
       for (const file of files) targets.push(file);
     }
@@ -86,7 +93,7 @@ function* bestFirst({ sources, focus, imported, users, interest, scores }: Graph
       for (const target of imported[index] ?? []) group(testers, target, index);
     }
     // PageRank alone puts what everything uses above what the task names.
-    return { index, test, score: ((scores[index] ?? 0) + (interest[index] ?? 0)) * (test ? 0.1 : 1) };
+    return { index, test, score: ((scores[index] ?? 0) + (interest[index] ?? 0)) * (isAside(name) ? 0.1 : 1) };
   });
   const names = (indexes: readonly number[] = []): string[] => indexes.flatMap((index) => sources[index]?.name ?? []);
   for (const { index, test } of order.sort((a, b) => b.score - a.score)) {
@@ -96,9 +103,10 @@ function* bestFirst({ sources, focus, imported, users, interest, scores }: Graph
       (focus.terms.some((term) => symbol.toLowerCase().includes(term)) ? 1e6 : 0) +
       (symbol.includes('.') ? 0 : 1e3) +
       (users.get(hashName(bareName(symbol))) ?? 0);
+    // Rust's `mod tests` looks like an import of any file with that name, so tests are left out.
     const imports = names(
       imported[index]?.filter((other) => other !== index).sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0)),
-    );
+    ).filter((name) => test || !isTest(name));
     const weighed = source.symbols.map((symbol) => ({ symbol, weight: weight(symbol) }));
     yield {
       source,

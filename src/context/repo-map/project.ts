@@ -3,8 +3,8 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { parseJson } from '../../common/json';
 import { sliceText } from '../../common/text';
-import { isTest } from '../../common/test-files';
 import { cut } from '../digest/select';
+import { isAside } from './graph';
 
 const ENTRY =
   /(?:^|\/)(?:(?:main|index|app|server|cli|extension)\.(?:[cm]?[jt]sx?|py|go|rs|c|cc|cpp)|__main__\.py|manage\.py|lib\.rs|Program\.cs|(?:Main|\w*Application)\.java)$/;
@@ -39,7 +39,7 @@ const DIGESTS: [RegExp, (text: string) => string][] = [
 const depthOf = (name: string): number => name.split('/').length;
 
 export function entryFiles(names: readonly string[]): string[] {
-  const entries = names.filter((name) => ENTRY.test(name) && !isTest(name));
+  const entries = names.filter((name) => ENTRY.test(name) && !isAside(name));
   return entries
     .filter((name) => !/\/(?:index|server)\./.test(name) || depthOf(name) <= 2 || /\/src\/\w+\.\w+$/.test(name))
     .sort((a, b) => depthOf(a) - depthOf(b))
@@ -58,7 +58,7 @@ export function filesToDigest(names: readonly string[], top: readonly string[]):
       top.filter((name) => pattern.test(posix.basename(name))).map((name) => ({ name, digest })),
     ),
     ...names
-      .filter((name) => ROUTES.test(name) && !isTest(name))
+      .filter((name) => ROUTES.test(name) && !isAside(name))
       .slice(0, 4)
       .map((name) => ({ name, digest: routes })),
   ].slice(0, 16);

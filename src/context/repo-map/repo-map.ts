@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { breathe, within } from '../../common/async';
+import { sum } from '../../common/collections';
 import { attempt } from '../../common/errors';
-import { isTest } from '../../common/test-files';
 import type { Environment } from '../../protocol/environment';
 import type { VisibleFiles } from '../../protocol/visible-files';
 import type { StandIns, Workspace } from '../../protocol/workspace';
@@ -12,13 +12,16 @@ import { displayPath, isInside } from '../../workspace/paths';
 import { listFiles } from '../../workspace/search';
 import { loadFile } from '../sources';
 import { counterFor } from '../tokens';
-import { rank, type Focus } from './graph';
+import { isAside, rank, type Focus } from './graph';
 import { entryFiles, filesToDigest, projectDigests, type Digested } from './project';
 import { foldersOf, render, type Folder, type RenderedMap } from './render';
 import { SymbolIndex } from './symbol-index';
 
 const MAX_PARSED = 10_000;
 const MAX_BYTES = 400_000;
+/** A project with this little code of its own left to parse is worth waiting for: it takes a few seconds. */
+const MID_SIZED_BYTES = 6_000_000;
+const POLL_MS = 50;
 const STAMPS_AT_ONCE = 200;
 /** When a request does not wait for parsing, the worker starts this much later, so as not to slow the request. */
 const HEAD_START_MS = 250;
@@ -27,8 +30,13 @@ const FOREIGN = /(?:^|\/)(?:node_modules|__pycache__|\.venv)\//;
 
 export interface MapRequest extends Focus {
   tokens: number;
-  /** How long to wait for files that are not parsed yet. `cold` applies while none ever has been. */
-  waitMs: { cold: number; warm: number };
+  /**
+   * How long to wait for files that are not parsed yet. `cold` applies while the map would be unfinished, and
+   * `midSized` extends it for the project's own code, if there is little enough of that.
+   */
+  waitMs: { cold: number; warm: number; midSized?: number };
+  /** Ends the longer wait, for a mid-sized project. */
+  signal?: AbortSignal;
   /** Only the files under this real path. */
   under?: string;
   /** The files as the asking conversation sees them. */
@@ -40,6 +48,8 @@ export interface Mapped extends RenderedMap {
   sources: number;
   /** The source files that the worker had not reached. */
   pending: number;
+  /** Over a fifth of the project's own source files have never been parsed. */
+  unfinished: boolean;
 }
 
 export interface RepoMap {
@@ -57,8 +67,15 @@ interface Layout {
   files: readonly string[];
   /** By the name shown to people. */
   paths: Map<string, string>;
-  sources: { name: string; file: string }[];
+  sources: SourceFile[];
   whole: Area;
+}
+
+interface SourceFile {
+  name: string;
+  file: string;
+  /** It is not a test, an example or a benchmark. */
+  own: boolean;
 }
 
 /** The part of a layout that a map covers. */
@@ -71,7 +88,7 @@ interface Area {
 
 interface Scan {
   layout: Layout;
-  sources: { name: string; file: string; modified: number; stamp: string }[];
+  sources: (SourceFile & Stamp)[];
   parsed: Promise<void>;
 }
 
@@ -81,6 +98,18 @@ export function openRepoMap(host: Environment & VisibleFiles): RepoMap {
 
   let layout: Layout | undefined;
 
+  /** The project's own source files that have never been parsed. */
+  function unparsed(sources: Scan['sources']): Scan['sources'] {
+    const facts = index.facts();
+    return sources.filter(({ file, own }) => own && !facts.has(file));
+  }
+
+  function isUnfinished(sources: Scan['sources']): boolean {
+    if (!index.facts().size) return sources.length > 0;
+    return unparsed(sources).length > sources.filter(({ own }) => own).length / 5;
+  }
+
+  /** `delayMs` holds back the parsing of what has changed, but not that of a project that is still unfinished. */
   async function scan(delayMs = 0, standIns?: StandIns): Promise<Scan> {
     const listing = listFiles(
       { assets: host.assets, signal: closing.signal },
@@ -97,24 +126,30 @@ export function openRepoMap(host: Environment & VisibleFiles): RepoMap {
     const current = layout;
     const actual = (file: string): string => standIns?.files.get(file) ?? file;
     const added = await stampsOf(current.sources.map(({ file }) => actual(file)).filter((file) => !stamps.has(file)));
-    const sources = current.sources.flatMap(({ name, file }) => {
+    const sources = current.sources.flatMap(({ name, file, own }) => {
       const seen = stamps.get(actual(file)) ?? added.get(actual(file));
-      return seen ? [{ name, file, modified: seen.modified, stamp: seen.stamp }] : [];
+      return seen ? [{ name, file, own, modified: seen.modified, size: seen.size, stamp: seen.stamp }] : [];
     });
     const update = (): Promise<void> =>
       index.update(new Map(sources.map(({ file, stamp }) => [file, stamp])), standIns?.files);
-    const parsed = delayMs ? sleep(delayMs, undefined, { signal: closing.signal, ref: false }).then(update) : update();
+    const parsed =
+      delayMs && !isUnfinished(sources)
+        ? sleep(delayMs, undefined, { signal: closing.signal, ref: false }).then(update)
+        : update();
     // A worker that fails leaves its files pending, which the map's report says.
     return { layout: current, sources, parsed: parsed.catch(() => undefined) };
   }
 
   async function map(request: MapRequest): Promise<Mapped | undefined> {
     const began = performance.now();
-    const wait = index.facts().size ? request.waitMs.warm : request.waitMs.cold;
+    const { cold, warm, midSized = 0 } = request.waitMs;
     const { workspace = host.workspace } = request;
     const standIns = await request.workspace?.standIns?.(host.roots.map((root) => root.path));
-    const found = await within(scan(wait ? 0 : HEAD_START_MS, standIns), Math.max(wait, request.waitMs.cold));
+    const found = await within(scan(warm ? 0 : HEAD_START_MS, standIns), Math.max(warm, cold));
     if (!found) return undefined;
+    const isCold = isUnfinished(found.sources);
+    const wait = isCold ? cold : warm;
+    const patience = isCold && sum(unparsed(found.sources), ({ size }) => size) <= MID_SIZED_BYTES ? midSized : 0;
 
     // Done while the worker parses.
     const { paths, whole } = found.layout;
@@ -130,6 +165,10 @@ export function openRepoMap(host: Environment & VisibleFiles): RepoMap {
       loadFile({ ...host, workspace }, paths.get(name) ?? name).then((loaded) => ('text' in loaded ? loaded.text : '')),
     );
     if (wait) await within(found.parsed, began + wait - performance.now());
+    const ended = found.parsed.then(() => true);
+    while (performance.now() < began + patience && unparsed(found.sources).length) {
+      if (request.signal?.aborted || (await within(ended, POLL_MS))) break;
+    }
 
     const facts = index.facts();
     const listed = found.sources.filter(({ file }) => inScope(file));
@@ -145,6 +184,7 @@ export function openRepoMap(host: Environment & VisibleFiles): RepoMap {
       files: area.names.length,
       sources: sources.length,
       pending: listed.filter(({ file, stamp }) => facts.get(file)?.stamp !== stamp).length,
+      unfinished: isUnfinished(found.sources),
     };
   }
 
@@ -173,11 +213,11 @@ function layoutOf(roots: Environment['roots'], files: readonly string[]): Layout
     if (!FOREIGN.test(relative))
       paths.set(root === roots[0] ? relative : displayPath(roots, file).replaceAll(path.sep, '/'), file);
   }
-  // Outer files and those that are no tests come first, so that a map made before the end is already of use.
+  // The project's own files come first, outer ones before inner, so that a map made before the end is of use.
   const sources = [...paths]
     .filter(([name]) => languageOf(name))
-    .map(([name, file]) => ({ name, file, order: name.split('/').length + (isTest(name) ? 100 : 0) }))
-    .sort((a, b) => a.order - b.order)
+    .map(([name, file]) => ({ name, file, own: !isAside(name), depth: name.split('/').length }))
+    .sort((a, b) => Number(b.own) - Number(a.own) || a.depth - b.depth)
     .slice(0, MAX_PARSED);
   const whole = areaOf(
     [...paths],
@@ -194,6 +234,7 @@ function areaOf(paths: readonly [string, string][], tops: readonly string[]): Ar
 
 interface Stamp {
   modified: number;
+  size: number;
   stamp: string;
 }
 
@@ -209,5 +250,5 @@ async function stampsOf(files: readonly string[]): Promise<Map<string, Stamp | u
 function stampOf(file: string): Stamp | undefined {
   const stats = attempt(() => statSync(file));
   if (!stats || stats.size > MAX_BYTES) return undefined;
-  return { modified: stats.mtimeMs, stamp: `${stats.size} ${stats.mtimeMs}` };
+  return { modified: stats.mtimeMs, size: stats.size, stamp: `${stats.size} ${stats.mtimeMs}` };
 }

@@ -19,7 +19,7 @@ import type { RepoMap } from './repo-map';
 const DEFAULT_TOKENS = 1_000;
 const TOOL_TOKENS = 4_000;
 /** A file that changed since it was parsed shows its earlier symbols. */
-const REQUEST_WAIT_MS = { cold: 1_000, warm: 0 };
+const REQUEST_WAIT_MS = { cold: 2_000, warm: 0, midSized: 10_000 };
 const TOOL_WAIT_MS = { cold: 15_000, warm: 15_000 };
 
 const UNFINISHED = 'and the request did not wait.';
@@ -42,6 +42,7 @@ export async function mapSections(
   host: MapHost,
   history: History,
   budget: Budget,
+  signal: AbortSignal,
 ): Promise<{ full: Section; brief: Section } | undefined> {
   const tokens = Math.min(mapTokens(host), budget.map);
   const about = { id: 'map', layer: 'files', source: 'Repo map' } as const;
@@ -58,14 +59,21 @@ export async function mapSections(
   );
   let mapped;
   try {
-    mapped = await host.repoMap.map({ tokens, terms, touched, waitMs: REQUEST_WAIT_MS, workspace: host.workspace });
+    mapped = await host.repoMap.map({
+      tokens,
+      terms,
+      touched,
+      waitMs: REQUEST_WAIT_MS,
+      signal,
+      workspace: host.workspace,
+    });
   } catch (error) {
     return none(`The workspace's files could not be listed: ${messageOf(error)}`);
   }
   if (!mapped) return none(`The workspace's files were not listed in time, ${UNFINISHED}`);
   if (!mapped.files) return undefined;
 
-  const late = mapped.pending > mapped.sources / 5 ? ` ${mapped.pending} were not parsed yet, ${UNFINISHED}` : '';
+  const late = mapped.unfinished ? ` ${mapped.pending} were not parsed yet, ${UNFINISHED}` : '';
   const reason = `Symbols of ${mapped.shown} of ${mapped.sources} source files, ranked toward the request, in a budget of ${tokens} tokens.${late}`;
   return {
     full: { ...about, text: mapped.full, verdict: 'kept', reason },

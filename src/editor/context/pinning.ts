@@ -77,9 +77,16 @@ export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
   }
   const limit = { tokens: RESULT_TOKENS, counter: counterFor(editor.host.assets) };
   const whole = originalText(log, piece);
-  const text =
-    limit.counter.size(whole) > limit.tokens ? digest(whole, formatOf(entry?.result), [], limit).text : whole;
+  const tokens = limit.counter.size(whole);
+  const text = tokens > limit.tokens ? digest(whole, formatOf(entry?.result), [], limit).text : whole;
   await pin(editor, `${item.source} (quoted as data)\n${text}`);
+  if (text === whole) return;
+  void vscode.window.showWarningMessage(
+    vscode.l10n.t(
+      'That result has {0} tokens, so only its digest is pinned. Pin any part that it lacks as a rule.',
+      tokens,
+    ),
+  );
 }
 
 async function pin(editor: Editor, typed: string, file?: string): Promise<void> {

@@ -77,6 +77,24 @@ describe('project instructions', () => {
     assert.equal(chat.find('AGENTS.md').status, 'part');
   });
 
+  it('that are cut, like a pinned file, are reported to the user once, with the remedy', async () => {
+    const rules = 'Another rule.\n'.repeat(5000);
+    chat = conversation({ window: 16_000, files: { 'AGENTS.md': rules, 'a.md': rules, 'b.md': 'Short.' } });
+    for (const id of ['b.md', 'a.md'])
+      chat.log.append({ type: 'pinned', id, text: id, file: path.join(chat.folder, id) });
+    for (const turn of ['One', 'Two']) {
+      chat.say(turn);
+      assert.doesNotMatch(await sent(), /larger window/);
+      await chat.reply('Yes.');
+      writeFiles(chat.folder, { 'AGENTS.md': `New rule.\n${rules}` });
+      chat.reopen();
+    }
+    const [instructions, pin, ...others] = chat.events('notice').map(({ text }) => text);
+    assert.match(instructions, /only the start of AGENTS\.md: it has \d+ tokens.*Shorten it/);
+    assert.match(pin, /pinned file a\.md: .*Pin the part that matters/);
+    assert.deepEqual(others, []);
+  });
+
   it('are followed by what the host adds to the first layer', async () => {
     chat = conversation({ sections: async () => [{ id: 'skills', source: 'Skills', text: 'Skill: release' }] });
     chat.say('Go');
@@ -251,6 +269,44 @@ describe('shrinking', () => {
     assert.match(await sent(), /export function step0_0[^]*168\t {2}\/\/ walrus 0/);
     assert.match(chat.find('f0.js').answer, /^Sent in part.*outline and key excerpts/);
     assert.equal(chat.find('f5.js').status, 'full');
+  });
+
+  it("keeps the previous step's reads while they fit, and gives up no more of them than it must", async () => {
+    chat = conversation({ window: 24_000 });
+    chat.say('Go');
+    const read = (...ids) =>
+      chat.reply(
+        '',
+        ids.map((n) => chat.read(`f${n}.js`, sourceFile(n, 190))),
+      );
+    const whole = (...ids) => ids.map((n) => chat.find(`f${n}.js`).status === 'full');
+    for (const ids of [
+      [0, 1],
+      [2, 3],
+      [4, 5, 6],
+    ])
+      await read(...ids);
+    await chat.build();
+    assert.deepEqual(whole(0, 1, 2, 3, 4, 5, 6), [false, false, true, true, true, true, true]);
+    await read(7, 8, 9, 10);
+    await chat.build();
+    assert.deepEqual(whole(4, 6, 7, 8, 9, 10), [false, true, true, true, true, true]);
+  });
+
+  it('outlines recalled source as source', async () => {
+    chat = conversation({ window: 1e6 });
+    chat.say('Go');
+    const python = Array.from({ length: 200 }, (_, n) => (n % 40 ? `    x${n} = y * ${n}` : `def step${n}(y):`));
+    await chat.reply('', [chat.read('a.py', python.join('\n'))]);
+    const args = { handle: `#${chat.events('call_finished')[0].seq}` };
+    const result = await (await chat.context.tools.find(({ id }) => id === 'recall').prepare(args)).run();
+    await chat.reply('', [{ name: 'recall', args, result }]);
+    await fill(3);
+    chat.window = 8192;
+    const { messages } = (await chat.build()).request;
+    const outline = messages.find(({ name }) => name === 'recall').parts[0].text;
+    assert.equal(outline.match(/def step/g).length, 5, outline);
+    assert.match(outline, /only an outline/);
   });
 
   it('shortens an attachment, and never the words typed with it', async () => {

@@ -62,6 +62,33 @@ describe('a digest', () => {
     });
   }
 
+  it('of a log with hundreds of failures explains the first ones before it names the others', () => {
+    const account = (n) =>
+      `  ${n + 1}) case ${n}:\n     AssertionError: ${n} is not 90\n      at cart.test.js:${n}:1\n`;
+    const log = [lines(400, (n) => `    ${n + 1}) case ${n}\nloading`), '  400 failing', lines(400, account)].join(
+      '\n',
+    );
+    assert.match(shorten(log, 'log'), /400 failing[^]*AssertionError: 0 is not 90[^]*AssertionError: 2 is not 90/);
+  });
+
+  it('of source keeps its signatures before its comments and most words of the request', () => {
+    const body = (n) =>
+      lines(12, (line) => `# Note ${line} on the rounding of order ${n}.\n        rate${line} = ${n}`);
+    const signatures = [
+      '    def total(self, order):',
+      '    async def pay(\n        self,\n        card: Card,\n    ) -> Receipt:',
+      '  private async refund(\n    id: string,\n  ): Promise<void> {',
+      'const vat = (price) => {',
+      'static int round_up(int cents)\n{',
+      '    pub const fn limit() -> u32 {',
+    ];
+    const source = signatures.map((signature, n) => `${signature}\n${body(n)}\n        save(order)`).join('\n');
+    const text = shorten(source, 'document', 160, ['rate2', 'rate3', 'rate4']);
+    for (const signature of signatures) assert.ok(text.includes(signature.replace('\n{', '')), `${signature}\n${text}`);
+    assert.match(text, /rate2 = 0/);
+    assert.doesNotMatch(text, /save/);
+  });
+
   it('of a search keeps a match of every file', () => {
     const matches = `${lines(500, (n) => `src/big.js:${n}:    use(rate${n})`)}\nsrc/small.js:7:const rate = 1`;
     assert.match(shorten(matches, 'matches'), /^src\/big.js:0:use\(rate0\)\n[^]*\nsrc\/small.js:7:const rate = 1$/);

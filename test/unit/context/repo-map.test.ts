@@ -172,6 +172,19 @@ describe('the repo map', () => {
     assert.ok(full.includes(`a.py: total(); imports ../${path.basename(other)}/lib/tax.py`), full);
   });
 
+  it("waits for a project's own files, though an earlier run parsed a few", async () => {
+    const place = testEnvironment({ files: { 'a.js': 'export function early() {}' } });
+    const earlier = contextHost(place);
+    await map({}, earlier);
+    await earlier.repoMap.close();
+    writeFiles(place.roots[0].path, { 'b.js': 'export function late() {}', 'examples/main.js': '' });
+    const later = contextHost(place);
+    const { full, unfinished } = await map({ waitMs: { ...WAIT, warm: 0 } }, later);
+    await later.repoMap.close();
+    assert.match(full, /b\.js: late\(\)/);
+    assert.ok(!unfinished && !full.includes('Entry files'), full);
+  });
+
   it('is appended at a later turn when the first request could not wait for it', async () => {
     const chat = conversation({
       files: { 'a.js': 'export function late() {}' },

@@ -84,6 +84,33 @@ describe('kept output', () => {
     await assert.rejects(run(`echo ${redactor.redact(TOKEN).text}`), { code: 'secret_placeholder' });
   });
 
+  it('of a test run keeps a failure from the middle, masked, even where the middle is not stored', async () => {
+    const failure = `not ok 1500 - pays\n  error: 'bad key ${TOKEN}'\n  location: 'pay.test.js:7:1'\n`;
+    const { run } = commands({ files: { failure } });
+    const passes = (bytes) => `yes 'ok 1 - ${'adds an item '.repeat(30)}' | head -n ${Math.ceil(bytes / 398)}`;
+    const command = `${passes(HEAD_BYTES + 1e5)}; cat failure; ${passes(2 * TAIL_BYTES)}; echo '# fail 1'`;
+    const { text, redactions } = await run(command, { risk: 'build' });
+    assert.match(text, /left out, except.*\nnot ok 1500 - pays\n.*bad key \[REDACTED.*\n.*pay\.test\.js:7:1'\n…\nok 1/);
+    assert.ok(!leaks(text) && text.length < 17_000);
+    assert.deepEqual(Object.values(redactions), [1]);
+  });
+
+  it("of a job keeps a go test's message, however long before its verdict", async () => {
+    const each = (line) => Array.from({ length: 3000 }, (_, n) => line(n, n === 1500)).join('');
+    const log =
+      each((n, fails) => `=== RUN   TestCart/case_${n}\n    cart_test.go:9: ${fails ? 'want 90' : 'loaded'}\n`) +
+      each((n, fails) => `    --- ${fails ? 'FAIL' : 'PASS'}: TestCart/case_${n} (0.00s)\n`);
+    const { run, use, folder } = commands({ files: { log } });
+    const first = await run('echo start; until [ -e go ]; do sleep 0.05; done; cat log', {
+      risk: 'build',
+      background: true,
+    });
+    fs.writeFileSync(`${folder}/go`, '');
+    const { text, format } = await use('read_output', { job: first.job, wait_s: 50 });
+    assert.equal(format, 'log');
+    assert.match(text, /\n=== RUN +TestCart\/case_1500\n.*want 90\n +--- FAIL: TestCart\/case_1500/);
+  });
+
   it('of 600 MB without a newline stays small, in memory and on disk, and keeps its end', async () => {
     const { run, use, shown, environment } = commands();
     await run('true');
