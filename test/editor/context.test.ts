@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
 import { sourceFile } from '../support/simulation';
 
@@ -70,6 +72,15 @@ describe('the context report, in the installed extension', function () {
     await tab.getByRole('status').getByText('Sent in full').waitFor();
     await tab.getByLabel('File name or phrase').fill('');
     await button('Unpin src/file0.js').click();
+  });
+
+  it('says once that AGENTS.md was cut, and what to do about it', async () => {
+    fs.writeFileSync(path.join(editor.folder, 'AGENTS.md'), 'Prices are in cents.\n'.repeat(5000));
+    editor.model.script.push('One.', 'Two.');
+    await editor.turn('First');
+    await editor.turn('Second');
+    assert.equal(await editor.panel.getByText(/only the start of AGENTS\.md.*Shorten it/).count(), 1);
+    await editor.screenshot('context-cut');
   });
 
   it('makes a pinned message a hard rule with one click, and an edit is then refused', async () => {
