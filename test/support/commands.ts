@@ -32,7 +32,14 @@ export function commands({ files, settings, trusted, home = {}, env = {}, answer
   const jobs = new Jobs(shell, journal);
   opened.push(() => jobs.close().then(() => shell.close()));
   const redactor = createRedactor({ ...environment, workspace: { unsaved: () => new Map() } });
-  const tools = commandTools({ ...environment, shell, jobs, redactor, classifier: createClassifier(environment) });
+  const tools = commandTools({
+    ...environment,
+    workspace: {},
+    shell,
+    jobs,
+    redactor,
+    classifier: createClassifier(environment),
+  });
   const [guards, asked, shown] = [[], [], []];
 
   const prepare = (name, args, signal = new AbortController().signal) => {
