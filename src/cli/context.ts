@@ -53,7 +53,8 @@ function formatCosts(steps: readonly StepMark[]): string {
 }
 
 function format(report: ContextReport, steps: readonly StepMark[]): string {
-  const { step, model, window, reserve, totalTokens, scale, refusal, items, changes, cost } = report;
+  const { step, model, window, reserve, totalTokens, scale, refusal, items, changes } = report;
+  const cost = steps.find((mark) => mark.step === step)?.cost;
   const column = (tokens: number): string => figure(tokens).padStart(9);
   const lines = [
     `Step ${step}, ${model}: ${figure(totalTokens)} of ${figure(window)} tokens, with ${figure(reserve)} held for the answer.`,

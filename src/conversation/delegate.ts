@@ -83,8 +83,8 @@ function checkSubset(names: readonly string[], exposures: readonly Exposure[]): 
 }
 
 async function delegate({ parent: parentOf, side, jobs, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
-  const { task, tools, call, running, inTurn } = assignment;
-  const { journal, callId, signal } = call;
+  const { tools, call, running, inTurn } = assignment;
+  const { journal, callId } = call;
   const parent = parentOf();
   const { log, number } = createDelegateLog(journal);
   const name = `Delegate ${number}`;

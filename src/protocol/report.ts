@@ -36,6 +36,8 @@ export interface StepChanges {
   cachedTokens: number;
   /** The source of the first item that differs. Absent when this request extends the one before. */
   brokeAt?: string;
+  /** The model of the step before, where that was another. Models share no cache. */
+  switchedFrom?: string;
 }
 
 /** Tokens that the provider's cache would have served, had it held, and how much more they cost for that. */
@@ -72,7 +74,6 @@ export interface ContextReport {
   refusal?: string;
   items: ContextItem[];
   changes?: StepChanges;
-  cost?: StepCost;
 }
 
 export interface StepMark {

@@ -184,6 +184,7 @@ describe('models in the editor', function () {
     await setUp(editor.model.url, KEY, 'claude-sonnet-4-5');
     await editor.button('claude-sonnet-4-5').click();
     await editor.pick('Model for summaries and delegates');
+    await editor.page.getByPlaceholder('Choose the model for summaries').waitFor();
     await editor.pick('Set up a provider');
     await setUp(other.url, 'side-key-77', 'claude-haiku-4-5');
     const haiku = editor.panel.getByRole('button', { name: 'Switch to claude-haiku-4-5' });
@@ -207,10 +208,12 @@ describe('models in the editor', function () {
     other.script.push('From the saved model');
     await editor.send('Again');
     await shows('From the saved model');
+    await editor.tab.getByText('whose cache this model cannot read').waitFor();
     await editor.button('claude-haiku-4-5').click();
     await editor.page.getByPlaceholder('Switch to a model').waitFor();
     await editor.screenshot('models-saved');
     await editor.pick('Remove a saved model');
+    await editor.page.getByPlaceholder('Remove a saved model').waitFor();
     await editor.pick('claude-sonnet-4-5');
     await editor.panel.getByRole('button', { name: 'Switch to claude-sonnet-4-5' }).waitFor({ state: 'detached' });
   });

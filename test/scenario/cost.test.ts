@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { sideModelChecks } from '../../src/cli/side-model';
-import { explain } from '../../src/context/report/replay';
+import { stepsOf } from '../../src/context/report/replay';
 import { progressOf } from '../../src/conversation/view/status';
 import { describeSpent } from '../../src/wording/tally';
 import { testEnvironment } from '../support/environment';
@@ -81,7 +81,7 @@ describe('a side model', () => {
       side.requests.map(({ model }) => model),
       ['small', 'small'],
     );
-    assert.deepEqual(explain(run.host, run.log, 1).report.cost.side, [
+    assert.deepEqual(stepsOf(run.log.events)[0].cost.side, [
       { work: 'delegate', model: 'openai-compatible/small', costUsd: 0.05 },
     ]);
     assert.equal(describeSpent(progressOf(run.conversation).spent), '$0.25');
@@ -101,7 +101,7 @@ describe('a side model', () => {
       assert.equal(notices(run).length, 1);
       assert.match(notices(run)[0], /^The side model failed, so the main model .* small: .*Gone away/);
       assert.deepEqual(
-        explain(run.host, run.log, 1).report.cost.side.map(({ model, costUsd }) => `${model} ${costUsd}`),
+        stepsOf(run.log.events)[0].cost.side.map(({ model, costUsd }) => `${model} ${costUsd}`),
         ['openai-compatible/small 0.02', 'openai-compatible/scripted 0.1'],
       );
       await run.send('More');
@@ -175,7 +175,7 @@ describe('a side model', () => {
       assert.match(sent[0], /Fact0/);
       assert.match(sent[1], /^\[summary so far\]\nIn short\./);
       assert.deepEqual([shrunk.fold.prose, shrunk.usage.input], ['In short.', 1000 * sent.length]);
-      const [{ costUsd, ...who }] = explain(run.host, run.log).report.cost.side;
+      const [{ costUsd, ...who }] = stepsOf(run.log.events).at(-1).cost.side;
       assert.deepEqual(who, { work: 'summary', model: 'openai-compatible/small' });
       assert.equal(Math.round(costUsd * 100), sent.length);
     });

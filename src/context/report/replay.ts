@@ -54,13 +54,15 @@ export function explain(place: Place, journal: Journal, step?: number): Explaine
   const { model, window, reserve, scale, refusal } = build;
   const totalTokens = Math.ceil(build.tokens * scale);
   const items = scaled(pieces, scale);
-  const changes = before && compare({ ...before, step: earlier.step }, { pieces, sent }, scale);
-  const cost = costsOf(journal.events).get(build.step);
+  const changes = before && {
+    ...compare({ ...before, step: earlier.step }, { pieces, sent }, scale),
+    ...(earlier.model !== model && { switchedFrom: earlier.model, cachedTokens: 0 }),
+  };
   return {
     request,
     pieces,
     roots: place.roots,
-    report: { step: build.step, model, window, reserve, totalTokens, scale, refusal, items, changes, cost },
+    report: { step: build.step, model, window, reserve, totalTokens, scale, refusal, items, changes },
   };
 }
 

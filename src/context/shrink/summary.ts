@@ -95,12 +95,13 @@ async function writeInParts(writer: Writer, lines: readonly string[]): Promise<W
     left -= size;
   }
   if (parts.length > MAX_PARTS) return tooSmall;
-  let written: Written = { prose: fold.prose };
+  let { prose } = fold;
   for (const part of parts) {
-    written = await write(writer, written.prose ?? '', part);
-    if (!written.prose) break;
+    const written = await write(writer, prose, part);
+    if (!written.prose) return written;
+    prose = written.prose;
   }
-  return written;
+  return { prose };
 }
 
 async function write(writer: Writer, soFar: string, lines: readonly string[]): Promise<Written> {

@@ -22,13 +22,18 @@ export interface EditorModels {
 /** Where a model is described. A change to one of the settings `sections` replaces it. */
 interface Source {
   sections: string[];
+  /** How its key is entered, where that is not the usual way. */
+  keyRemedy?: string;
   read: () => ReturnType<typeof readModelSettings>;
 }
 
 export function editorModels(
   extension: vscode.ExtensionContext,
   environment: Pick<Environment, 'settings'>,
-  { sections, read }: Source = { sections: ['belay.model'], read: () => readModelSettings(environment.settings) },
+  { sections, read, keyRemedy }: Source = {
+    sections: ['belay.model'],
+    read: () => readModelSettings(environment.settings),
+  },
 ): EditorModels {
   const changed = new vscode.EventEmitter<void>();
   let opening: Promise<Model> | undefined;
@@ -59,7 +64,11 @@ export function editorModels(
     const name = nameOf(values);
     if (!name) throw new SetupError(vscode.l10n.t('No model is set up. Run "Belay: Set Up a Model".'));
     if (values.provider === VSCODE) return { ...(await openEditorModel({ ...values, name })), replaced: signal };
-    const { model, windowFrom } = await openModel(await withStoredKey(values, extension.secrets), { ...values, name });
+    const endpoint = await withStoredKey(values, extension.secrets);
+    const { model, windowFrom } = await openModel(
+      { ...endpoint, keyRemedy: keyRemedy ?? endpoint.keyRemedy },
+      { ...values, name },
+    );
     if (windowFrom === 'unreachable') opening = undefined;
     return { ...model, replaced: signal };
   }

@@ -1,5 +1,5 @@
 // The model for summaries and delegates, which belay.sideModel names.
-import type * as vscode from 'vscode';
+import * as vscode from 'vscode';
 import { attempt } from '../../common/errors';
 import { readModelSettings, readSideChoice, sideSettings } from '../../models/settings';
 import type { Environment } from '../../protocol/environment';
@@ -14,6 +14,9 @@ export function editorSideModel(
   const { settings } = environment;
   const side = editorModels(extension, environment, {
     sections: ['belay.model', 'belay.sideModel'],
+    keyRemedy: vscode.l10n.t(
+      'To enter its key, run "Belay: Switch Model" and set up the model for summaries and delegates.',
+    ),
     read() {
       const { values, problems } = readModelSettings(settings);
       const choice = attempt(() => readSideChoice(settings));

@@ -10,6 +10,8 @@ import { setUpModel, type Save } from './set-up';
 
 type Item = vscode.QuickPickItem & { run?: () => unknown };
 
+/** When the first list closes, the panel takes the focus back, which would close the list that follows it. */
+const FOLLOWING = { ignoreFocusOut: true };
 const SEPARATOR = { label: '', kind: vscode.QuickPickItemKind.Separator };
 
 /** The next step of the conversation goes to the model that is picked. */
@@ -29,7 +31,10 @@ export async function switchModel(extension: vscode.ExtensionContext, models: Ed
   if (others.length) {
     const title = vscode.l10n.t('Remove a saved model…');
     const remove = (choice: Choice): Promise<void> => models.change(() => forgetChoice(extension, choice));
-    items.push({ label: `$(close) ${title}`, run: () => offer(itemsOf(others, remove), { title }) });
+    items.push({
+      label: `$(close) ${title}`,
+      run: () => offer(itemsOf(others, remove), { ...FOLLOWING, placeHolder: title }),
+    });
   }
   // There is no key where the settings name no valid endpoint.
   const stored = attempt(() => keyName(current));
@@ -54,6 +59,7 @@ function pickSideModel(extension: vscode.ExtensionContext, models: EditorModels)
   const save = (choice?: Choice): Promise<void> => saveSideChoice(extension, models.settings(), choice);
   const main = { label: vscode.l10n.t('Use the main model'), run: () => models.change(() => save()) };
   return offer([main, ...waysToChoose(extension, models, save)], {
+    ...FOLLOWING,
     placeHolder: vscode.l10n.t('Choose the model for summaries and delegates'),
   });
 }

@@ -1,15 +1,16 @@
 import type { JSX } from 'preact';
-import type { ContextReport, StepMark } from '../../protocol/report';
+import type { StepMark } from '../../protocol/report';
 import { describeExtras, describeStepCost, describeTotal } from '../../wording/cost';
 import { t } from '../l10n';
 import { post } from './host';
 
-export function Costs({ report, steps }: { report: ContextReport; steps: StepMark[] }): JSX.Element | null {
+export function Costs({ current, steps }: { current: number; steps: StepMark[] }): JSX.Element | null {
   const costed = steps.flatMap(({ step, cost }) => (cost ? [{ step, ...cost }] : []));
   if (!costed.length) return null;
+  const own = costed.find(({ step }) => step === current);
   return (
     <section class="costs" aria-label={t('Cost')}>
-      {report.cost && describeStepCost(report.cost).map((line) => <div>{line}</div>)}
+      {own && describeStepCost(own).map((line) => <div>{line}</div>)}
       <details>
         <summary>{t('Cost of all steps: {0}', describeTotal(costed))}</summary>
         {costed.map((cost) => (

@@ -70,7 +70,7 @@ function App(): JSX.Element | null {
         <StepChart steps={steps} current={report.step} />
       </div>
       <p class="changes">{report.changes ? describeChanges(report.changes) : t('This is the first request.')}</p>
-      <Costs report={report} steps={steps} />
+      <Costs current={report.step} steps={steps} />
       {pins && <Pins pins={pins} />}
       <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} />
     </main>
