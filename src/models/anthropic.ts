@@ -181,7 +181,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
             budget: reasoning !== 'off' && aboutThinking,
             'no-thinking': reasoning !== 'off' && aboutThinking,
             // Last, since a server may refuse a reference in any words.
-            'no-adding': added !== undefined || text.includes('defer_loading'),
+            'no-adding': added !== undefined || /defer_loading|tool.(search|reference)/.test(text),
           });
       if (learned) encoded = newCache();
       return learned;

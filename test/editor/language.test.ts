@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import path from 'node:path';
+import { countTokens } from 'gpt-tokenizer';
 import { call, EDITOR_TIMEOUT, firstInWindow, until, useEditor, undeclared } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
@@ -75,6 +76,10 @@ describe("the editor's own checks", function () {
       ]);
       const sent = editor.model.requests[0].tools.map((tool) => tool.function.name);
       assert.deepEqual([sent.includes('find_tools'), sent.includes('find_references')], [true, false]);
+      // As they are sent, up to the repo map, which has a budget of its own.
+      const [{ tools, messages }] = editor.model.requests;
+      const fixed = JSON.stringify(tools) + messages[0].content.split('Repository map')[0];
+      assert.ok(countTokens(fixed) < 2000, `${countTokens(fixed)} tokens`);
       await until(async () => (await editor.page.locator('.tab').count()) === 0);
     }),
   );

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, lastInWindow, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, lastInWindow, until, useEditor, undeclared } from '../support/editor';
 import { tempFolder } from '../support/folders';
 
 describe('a remote workspace of several folders', function () {
@@ -24,7 +24,11 @@ describe('a remote workspace of several folders', function () {
   it('is read-only until it is trusted', async () => {
     await editor.panel.getByText('This workspace is not trusted').waitFor();
     editor.model.script.push(
-      [call('search_code', { pattern: 'needle' }), edit, call('run_command', { command: 'ls' })],
+      [
+        call('search_code', { pattern: 'needle' }),
+        undeclared(edit.name, edit.args),
+        undeclared('run_command', { command: 'ls' }),
+      ],
       'Looked.',
     );
     await editor.turn('look');

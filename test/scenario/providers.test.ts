@@ -1,5 +1,6 @@
 // Whole tasks against each provider's rules, as the strict servers hold them.
 import assert from 'node:assert/strict';
+import { countTokens } from 'gpt-tokenizer';
 import { explain } from '../../src/context/report/replay';
 import { PRESETS } from '../../src/models/presets';
 import { writeFiles } from '../support/folders';
@@ -146,7 +147,8 @@ describe('the tool list', () => {
     for (const language of [undefined, {}]) {
       const s = await scenario({ language, waits: true, settings: NO_MAP, replies: ['Hi.'] });
       await s.send('Hi');
-      const [{ tokens }] = s.events('context_built');
+      const [{ tools, messages }] = s.model.requests;
+      const tokens = countTokens(JSON.stringify(tools) + messages[0].content);
       console.log(`      ${tokens} tokens ${language ? 'in the editor' : 'on the command line'}`);
       assert.ok(tokens < 2000, `${tokens}`);
       for (const name of ['read_output', 'stop_job', 'recall', 'repo_map', 'load_skill'])
