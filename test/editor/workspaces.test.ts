@@ -24,11 +24,7 @@ describe('a remote workspace of several folders', function () {
   it('is read-only until it is trusted', async () => {
     await editor.panel.getByText('This workspace is not trusted').waitFor();
     editor.model.script.push(
-      [
-        call('search_code', { pattern: 'needle' }),
-        undeclared(edit.name, edit.args),
-        undeclared('run_command', { command: 'ls' }),
-      ],
+      [call('search_code', { pattern: 'needle' }), undeclared(edit), undeclared('run_command', { command: 'ls' })],
       'Looked.',
     );
     await editor.turn('look');

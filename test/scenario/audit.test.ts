@@ -15,8 +15,12 @@ describe('the audit trail', () => {
       options: { 'trust-workspace': true },
       answer: ({ title }) => (title.startsWith('s:') ? ALLOW : { kind: 'reject', reason: 'Not now' }),
       replies: [
-        ['The user is missing.', call('mcp__s__create_user', { email: 'a' })],
-        [call('run_command', { command: 'ls' }), call('write_file', { path: 'a', content: '' }), call('gone\u001b[2J')],
+        ['The user is missing.', undeclared('mcp__s__create_user', { email: 'a' })],
+        [
+          call('run_command', { command: 'ls' }),
+          call('write_file', { path: 'a', content: '' }),
+          undeclared('gone\u001b[2J'),
+        ],
         'Done.',
       ],
     });

@@ -17,7 +17,12 @@ describe('a delegate', () => {
   it('has its own context, tools, trace and report, and only its answer returns', async () => {
     const run = await scenario({
       files,
-      replies: [delegate('look at a.txt', 'read_file'), [read(), edit, delegate('more')], 'One line.', 'Done.'],
+      replies: [
+        delegate('look at a.txt', 'read_file'),
+        [read(), undeclared(edit), delegate('more')],
+        'One line.',
+        'Done.',
+      ],
     });
     assert.deepEqual(await run.send('the parent task'), { kind: 'completed' });
     const [, first, second, parent] = run.model.requests;

@@ -5,7 +5,7 @@ import { auditTrail } from '../../src/store/audit';
 import { testEnvironment } from '../support/environment';
 import { tempFolder } from '../support/folders';
 import { mcpJson, stub } from '../support/mcp';
-import { ALLOW, call, scenario } from '../support/scenario';
+import { ALLOW, call, scenario, undeclared } from '../support/scenario';
 
 async function run(setting, ...steps) {
   const world = await scenario({ mode: 'auto', ...setting, replies: [...steps.map((step) => [step].flat()), 'Done.'] });
@@ -61,8 +61,8 @@ describe('a call in the words of another host', () => {
     const { results, read } = await run(
       { files: { a: '1', ...mcpJson({ s: server.entry }) }, options: { 'trust-workspace': true } },
       call('edit_file', { path: 'a', old_text: '1', new_text: '2', dry_run: true }),
-      call('mcp__s__get_thing', { n: '2' }),
-      call('mcp__s__get_thing', { n: 2, limit: 1 }),
+      undeclared('mcp__s__get_thing', { n: '2' }),
+      undeclared('mcp__s__get_thing', { n: 2, limit: 1 }),
     );
     assert.match(results[0], /edit_file has no argument "dry_run"\. It takes: path, old_text/);
     assert.equal(results[1], 'get_thing {"n":2}');

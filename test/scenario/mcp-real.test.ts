@@ -6,7 +6,7 @@ import { textOf } from '../../src/common/messages';
 import { testEnvironment } from '../support/environment';
 import { REPOSITORY, tempFolder } from '../support/folders';
 import { gitServer, hostServers, mcpJson, referenceServer, remoteEverything } from '../support/mcp';
-import { ALLOW, call, scenario } from '../support/scenario';
+import { ALLOW, call, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const TRUST = { 'trust-workspace': true };
@@ -76,10 +76,10 @@ describe('real MCP servers', () => {
       replies: [
         call('find_tools', { query: 'status of the git working tree' }),
         [
-          call('mcp__files__read_text_file', { path: 'note.txt' }),
-          call('mcp__files__write_file', { path: 'new.txt', content: 'made' }),
-          call('mcp__memory__create_entities', { entities }),
-          call('mcp__memory__search_nodes', { query: 'Belay' }),
+          undeclared('mcp__files__read_text_file', { path: 'note.txt' }),
+          undeclared('mcp__files__write_file', { path: 'new.txt', content: 'made' }),
+          undeclared('mcp__memory__create_entities', { entities }),
+          undeclared('mcp__memory__search_nodes', { query: 'Belay' }),
           call('mcp__git__git_status', { repo_path: folder }),
         ],
         'Done.',

@@ -5,7 +5,7 @@ import * as z from 'zod';
 import { defineTool } from '../../src/common/define-tool';
 import { success } from '../../src/common/results';
 import { tempFolder } from '../support/folders';
-import { ALLOW, call, scenario } from '../support/scenario';
+import { ALLOW, call, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const edit = (from, to) => call('edit_file', { path: 'a.txt', old_text: from, new_text: to });
@@ -25,7 +25,7 @@ function tool(id, run, effects = []) {
 describe('a call that cannot be made', () => {
   const outside = tempFolder({ 'key.txt': 'private' });
   const cases = {
-    'an unknown tool': [call('delete_everything'), /^Error \(unknown_tool\).*read_file/],
+    'an unknown tool': [undeclared('delete_everything'), /^Error \(unknown_tool\).*read_file/],
     'broken JSON': [call('write_file', '{"path":"b.txt","content":"cut'), /^Error \(invalid_json\)/],
     'arguments that are no object': [
       call('write_file', '["b.txt"]'),
@@ -177,7 +177,10 @@ describe('a command that the user rewrites', () => {
 
 describe('an untrusted workspace', () => {
   it('is read-only whatever the mode', async () => {
-    const replies = [[edit('one', 'two'), call('run_command', { command: 'ls' }), read('a.txt')], 'Done.'];
+    const replies = [
+      [undeclared(edit('one', 'two')), undeclared('run_command', { command: 'ls' }), read('a.txt')],
+      'Done.',
+    ];
     const run = await scenario({
       files: { 'a.txt': 'one' },
       trusted: false,

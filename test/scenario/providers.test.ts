@@ -3,10 +3,11 @@ import assert from 'node:assert/strict';
 import { countTokens } from 'gpt-tokenizer';
 import { explain } from '../../src/context/report/replay';
 import { PRESETS } from '../../src/models/presets';
+import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { mcpJson, stub, toolNamed } from '../support/mcp';
 import { startModel } from '../support/model-server';
-import { call, scenario, undeclared } from '../support/scenario';
+import { belay, call, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
 const COMPLETED = { kind: 'completed' };
@@ -204,6 +205,27 @@ describe('the tool list', () => {
       [0, 1].map((index) => s.model.callable(index).includes('write_file')),
       [true, false],
     );
+  });
+
+  it('keeps a loaded tool in its place when another process resumes the conversation', async () => {
+    const environment = testEnvironment({ settings: NO_MAP });
+    const observe = call('observe', { subject: 'run' });
+    const model = await startModel([find('observe'), observe, 'One.', observe, 'Two.']);
+    const flags = ['--provider', CLAUDE.provider, '--base-url', model.url, '--model', CLAUDE.model, '--json'];
+    const first = await belay(environment, ['run', ...flags, 'One']);
+    const { conversation } = JSON.parse(first.stdout.trim().split('\n').at(-1));
+    const second = await belay(environment, ['run', ...flags, '--resume', conversation, 'Two']).finally(model.close);
+    assert.deepEqual([second.status, model.requests.length, breaksOf({ model })], [0, 5, []], second.stderr);
+  });
+
+  it('takes in a named tool on a Claude model that thinks on a budget', async () => {
+    const replies = ['One.', call('observe', { subject: 'run' }), find('forget'), 'Two.', 'Three.'];
+    const s = await scenario({ options: { ...CLAUDE, model: 'claude-haiku-4-5' }, replies });
+    for (const text of ['One', 'Call `observe`.', 'Three']) assert.deepEqual(await s.send(text), COMPLETED);
+    assert.deepEqual(s.model.refusals(), [
+      { step: 1, message: '"thinking.type.adaptive" is not supported for this model.' },
+    ]);
+    assert.equal(s.model.requests.at(-1).thinking.type, 'enabled');
   });
 
   for (const options of [CLAUDE, GPT]) {

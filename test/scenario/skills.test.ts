@@ -16,14 +16,16 @@ const toolsIn = ({ tools }) => tools.map((tool) => tool.function.name);
 const sent = (request) => JSON.stringify(request.messages);
 
 describe('skills in a conversation', () => {
-  it('cost a task that uses none under 50 tokens', async () => {
+  it('cost a task that uses none under 50 tokens, and load_skill under 75', async () => {
     const size = async (settings) => {
       const { send, model, folder } = await scenario({ settings, replies: ['Hi.'] });
       await send('Hello');
-      return countTokens(JSON.stringify(model.requests[0]).replaceAll(folder, ''));
+      const [{ messages, tools }] = model.requests;
+      return [messages, tools].map((part) => countTokens(JSON.stringify(part).replaceAll(folder, '')));
     };
-    const cost = (await size({})) - (await size({ 'belay.skills.disabled': ['data-analysis'] }));
-    assert.ok(cost > 0 && cost < 50, `${cost} tokens`);
+    const [all, none] = [await size({}), await size({ 'belay.skills.disabled': ['data-analysis'] })];
+    const [list, tool] = all.map((tokens, index) => tokens - none[index]);
+    assert.ok(list > 0 && list < 50 && tool > 0 && tool < 75, `${list} and ${tool} tokens`);
   });
 
   it('are listed by description, loaded on demand, and follow their files', async () => {

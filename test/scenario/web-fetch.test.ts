@@ -232,7 +232,7 @@ describe('web_fetch', () => {
     await run.send('go');
     assert.deepEqual([run.asked.map(({ asker }) => asker), requests], [['Delegate 1'], ['/']]);
 
-    const untrusted = await scenario({ trusted: false, settings: LOCAL, replies: [fetch(url), 'Done.'] });
+    const untrusted = await scenario({ trusted: false, settings: LOCAL, replies: [undeclared(fetch(url)), 'Done.'] });
     await untrusted.send('go');
     assert.ok(!untrusted.model.requests[0].tools.some((tool) => tool.function.name === 'web_fetch'));
     assert.match(untrusted.model.results()[0], /not trusted/);

@@ -16,10 +16,13 @@ export { sendChunk } from './strict/chat';
 export const call = (name: string, args: unknown = {}) => ({ name, args });
 
 /**
- * A call that may name a tool which the request does not declare. A hosted model cannot make one
+ * A call, or its name and arguments, that may name a tool which the request does not declare. A hosted model cannot make one
  * (CommandCodeAI/command-code#787), so a plain `call` of such a tool fails the test. A local server lets it through.
  */
-export const undeclared = (name: string, args: unknown = {}) => ({ name, args, undeclared: true });
+export const undeclared = (tool: string | ReturnType<typeof call>, args?: unknown) => ({
+  ...(typeof tool === 'string' ? call(tool, args) : tool),
+  undeclared: true,
+});
 
 /**
  * Each reply is a string (text), a `call`, an array of those, `{ parts, usage?, finish?, writingMs? }`, or a function
