@@ -41,6 +41,9 @@ export function outline(text: string, terms: readonly string[], limit: TokenLimi
     else if (index < 5 || index === lines.length - 1) rank(index, RANK.ends);
     for (let next = index + 1; next <= (end ?? index); next++) rank(next, RANK.parameters);
   });
+  // Plain prose, such as a PDF's, has nothing to outline, so it keeps more of its start.
+  if (ranks.every((value) => value === RANK.ends))
+    lines.slice(0, limit.tokens).forEach((_, index) => rank(index, RANK.ends));
   const lower = code.map((line) => line.toLowerCase());
   // A word on many lines picks out none of them, and the rarest says most.
   const hits = terms

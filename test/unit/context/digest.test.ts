@@ -89,6 +89,11 @@ describe('a digest', () => {
     assert.doesNotMatch(text, /save/);
   });
 
+  it('of prose without headings keeps its start, and the lines with words of the request', () => {
+    const prose = lines(900, (n) => (n === 600 ? 'Refunds take a week.' : `Sentence ${n}.`));
+    assert.match(shorten(prose, 'document', 300, ['refunds']), /^Sentence 0\.[^]*Sentence 30\.[^]*Refunds take a week/);
+  });
+
   it('of a search keeps a match of every file', () => {
     const matches = `${lines(500, (n) => `src/big.js:${n}:    use(rate${n})`)}\nsrc/small.js:7:const rate = 1`;
     assert.match(shorten(matches, 'matches'), /^src\/big.js:0:use\(rate0\)\n[^]*\nsrc\/small.js:7:const rate = 1$/);
