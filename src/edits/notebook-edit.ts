@@ -1,6 +1,7 @@
 // Lets every tool that edits work on a notebook as the model was shown it.
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal, unchanged } from '../common/errors';
+import { plural } from '../common/text';
 import type { Redactor } from '../protocol/policy';
 import type { FileWrite } from '../protocol/workspace';
 import { withEndingsOf } from '../versions/endings';
@@ -27,7 +28,7 @@ type Form = (typeof FORMS)[number];
  * The writes that `plan` wants, in the files' real texts. `plan` passes each text that it reads through `show`, and is
  * run again on another form of the notebooks among them for as long as it finds no match.
  */
-export async function throughCells<Planned extends { writes: readonly FileWrite[] }>(
+export async function throughCells<Planned extends { writes: readonly FileWrite[]; notes?: readonly string[] }>(
   { roots, redactor }: EditHost,
   plan: (show: (path: string, text: string) => string) => Promise<Planned>,
 ): Promise<Planned> {
@@ -49,7 +50,12 @@ export async function throughCells<Planned extends { writes: readonly FileWrite[
     const writes = planned.writes.map((write) =>
       asJson(write, displayPath(roots, write.path), form, notebooks.get(write.from ?? write.path)),
     );
-    return { ...planned, writes };
+    const renumbered = writes.flatMap(({ path, after = '' }) => {
+      const [was, is] = [notebooks.get(path), parseNotebook(path, after)].map((each) => each?.cells.length);
+      const name = displayPath(roots, path);
+      return was && is && was !== is ? [`${name} now has ${plural(is, 'cell')}, numbered anew from 1.`] : [];
+    });
+    return { ...planned, writes, notes: [...(planned.notes ?? []), ...renumbered] };
   }
   throw miss;
 }

@@ -1,6 +1,6 @@
 // What a wire protocol supplies. `http-model.ts` makes a `Model` of it.
 import * as z from 'zod';
-import type { ContentPart, Message, Opaque } from '../protocol/messages';
+import type { Message, Opaque } from '../protocol/messages';
 import type { ModelRequest, Reply } from '../protocol/model';
 import { sha256 } from '../store/files';
 import type { Body } from './encoding';
@@ -56,10 +56,6 @@ export function ownData<T>(opaque: Opaque | undefined, origin: string, schema: z
 
 export function hasImages(messages: readonly Message[]): boolean {
   return messages.some(({ parts }) => parts.some(({ type }) => type === 'image'));
-}
-
-export function withoutImages(parts: readonly ContentPart[]): string {
-  return parts.map((part) => (part.type === 'text' ? part.text : NO_IMAGE)).join('\n');
 }
 
 export function digest(text: string, length: number): string {

@@ -4,31 +4,14 @@ import type { Json } from '../common/json';
 import type { ContentPart, Message, Part } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
 import { FIND_TOOLS } from '../protocol/tool';
-import {
-  hasImages,
-  IMAGES_REFUSED,
-  learn,
-  NO_IMAGE,
-  ownData,
-  safeName,
-  type Adapter,
-  type ModelTarget,
-} from './adapter';
+import { learn, ownData, safeName, type Adapter, type ModelTarget } from './adapter';
 import { anthropicDecoder, Seal } from './anthropic-decoder';
 import { PLACEHOLDER, withReferences, type Item } from './anthropic-loading';
 import { argumentsOf, encodeBody, encodeItems, separated, type Body } from './encoding';
 import { sendable } from './schemas';
 
 type Quirk =
-  | 'budget'
-  | 'no-thinking'
-  | 'no-effort'
-  | 'no-images'
-  | 'no-cache'
-  | 'no-eager'
-  | 'no-adding'
-  | 'off-between-tools'
-  | 'never-off';
+  'budget' | 'no-thinking' | 'no-effort' | 'no-cache' | 'no-eager' | 'no-adding' | 'off-between-tools' | 'never-off';
 
 const CACHED = { cache_control: { type: 'ephemeral' } };
 const BUDGETS = { default: 8000, low: 2000, medium: 8000, high: 24_000 };
@@ -52,7 +35,6 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
   function contentOf(parts: readonly ContentPart[]): Json[] {
     return parts.flatMap((part): Json[] => {
       if (part.type === 'text') return part.text.trim() ? [{ type: 'text', text: part.text }] : [];
-      if (quirks.has('no-images')) return [{ type: 'text', text: NO_IMAGE }];
       return [{ type: 'image', source: { type: 'base64', media_type: part.mediaType, data: part.data } }];
     });
   }
@@ -177,7 +159,6 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
             'no-cache': text.includes('cache_control'),
             'no-eager': text.includes('eager_input_streaming'),
             'no-effort': reasoning !== 'default' && /effort|output_config/.test(text),
-            'no-images': IMAGES_REFUSED.test(text) && hasImages(messages),
             budget: reasoning !== 'off' && aboutThinking,
             'no-thinking': reasoning !== 'off' && aboutThinking,
             // Last, since a server may refuse a reference in any words.

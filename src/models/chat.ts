@@ -4,17 +4,7 @@ import type { Json } from '../common/json';
 import { callsOf, textOf } from '../common/messages';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import {
-  digest,
-  hasImages,
-  IMAGES_REFUSED,
-  learn,
-  ownData,
-  safeName,
-  withoutImages,
-  type Adapter,
-  type ModelTarget,
-} from './adapter';
+import { digest, learn, ownData, safeName, type Adapter, type ModelTarget } from './adapter';
 import { chatDecoder, Echo, ReasoningField } from './chat-decoder';
 import { argumentsOf, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { sendable } from './schemas';
@@ -24,7 +14,6 @@ type Quirk =
   | 'other-cap-name'
   | 'no-stream-options'
   | 'no-effort'
-  | 'no-images'
   | 'no-echo'
   | 'reasoning-always'
   | 'signature-always'
@@ -53,7 +42,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
     quirks.has('short-ids') ? digest(id, 9) : id.length > MAX_ID ? digest(id, MAX_ID) : id;
 
   function contentOf(parts: readonly ContentPart[]): string | Json[] {
-    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) return withoutImages(parts);
+    if (parts.every(({ type }) => type === 'text')) return textOf(parts);
     return parts.map((part) =>
       part.type === 'text'
         ? { type: 'text', text: part.text }
@@ -64,8 +53,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
   function itemsOf(message: Message): Json[] {
     if (message.role === 'assistant') return assistantItems(message);
     if (message.role === 'user') return [{ role: 'user', content: contentOf(message.parts) }];
-    const content = quirks.has('no-images') ? contentOf(message.parts) : textOf(message.parts);
-    return [{ role: 'tool', tool_call_id: idOf(message.callId), content }];
+    return [{ role: 'tool', tool_call_id: idOf(message.callId), content: textOf(message.parts) }];
   }
 
   function assistantItems(message: AssistantMessage): Json[] {
@@ -123,7 +111,7 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
       : [];
     messages.forEach((message, index) => {
       pieces.push(ends.includes(index) ? marked(message) : encoded(message));
-      if (message.role !== 'tool' || quirks.has('no-images')) return;
+      if (message.role !== 'tool') return;
       // A tool message takes no image, and nothing may come between the results of one step.
       for (const part of message.parts) {
         if (part.type === 'image') images.push({ type: 'text', text: `An image from ${message.name}:` }, part);
@@ -179,7 +167,6 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
         learn(quirks, {
           'no-stream-options': /stream_options|include_usage/.test(text),
           'no-effort': reasoning !== 'default' && /effort|support thinking/i.test(text),
-          'no-images': IMAGES_REFUSED.test(text) && hasImages(request.messages),
           'reasoning-always': demanded && text.includes('reasoning_content'),
           'signature-always': demanded && /thought.?signature/i.test(text),
           'no-echo':

@@ -1,24 +1,15 @@
 // OpenAI Responses, with nothing stored at the provider: reasoning travels encrypted in the history.
 import { byIdentity } from '../common/collections';
 import type { Json } from '../common/json';
+import { textOf } from '../common/messages';
 import type { AssistantMessage, ContentPart, Message } from '../protocol/messages';
 import type { ModelRequest } from '../protocol/model';
-import {
-  digest,
-  hasImages,
-  IMAGES_REFUSED,
-  learn,
-  ownData,
-  safeName,
-  withoutImages,
-  type Adapter,
-  type ModelTarget,
-} from './adapter';
+import { digest, learn, ownData, safeName, type Adapter, type ModelTarget } from './adapter';
 import { argumentsOf, encodeBody, encodeItems, separated, stringify, type Body } from './encoding';
 import { Phase, ReasoningItem, responsesDecoder } from './responses-decoder';
 import { sendable } from './schemas';
 
-type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-images' | 'no-adding';
+type Quirk = 'no-summary' | 'no-effort' | 'no-encryption' | 'no-cache-key' | 'no-adding';
 
 export function responsesAdapter({ name, reasoning = 'default', origin }: ModelTarget): Adapter {
   const quirks = new Set<Quirk>();
@@ -29,7 +20,7 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: ModelT
   const cacheKey = byIdentity((first: Message) => digest(stringify(first), 32));
 
   function contentOf(parts: readonly ContentPart[]): string | Json[] {
-    if (quirks.has('no-images') || parts.every(({ type }) => type === 'text')) return withoutImages(parts);
+    if (parts.every(({ type }) => type === 'text')) return textOf(parts);
     return parts.map((part) =>
       part.type === 'text'
         ? { type: 'input_text', text: part.text }
@@ -116,7 +107,6 @@ export function responsesAdapter({ name, reasoning = 'default', origin }: ModelT
             'no-effort': reasoning !== 'default' && /effort/.test(text),
             'no-summary': /reasoning/.test(text),
             'no-cache-key': text.includes('prompt_cache_key'),
-            'no-images': IMAGES_REFUSED.test(text) && hasImages(messages),
             // Last, since a server may refuse the item in any words.
             'no-adding': added !== undefined,
           });

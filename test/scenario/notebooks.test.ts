@@ -87,6 +87,7 @@ describe('a notebook', () => {
     ]);
     const metadata = { kernelspec: { display_name: 'Python 3', name: 'venv' } };
     assert.equal(json, notebook([TITLE, code('x = "é"\ny = 3', printed('ok\n'))], metadata));
+    assert.equal(results[0], 'Edited a.ipynb (+0 -2).\na.ipynb now has 2 cells, numbered anew from 1.');
     assert.match(results[3], /only in the outputs/);
     assert.match(results[4], /invalid_notebook/);
     assert.match(results[5], /no_match[^]*\n5\ty = 3/);

@@ -168,7 +168,9 @@ export async function openEditor({
 
 export function drive(page) {
   page.setDefaultTimeout(60_000);
-  const panel = page.frameLocator(`div:not(${IN_A_TAB}) > iframe.webview`).frameLocator('#active-frame');
+  const panel = page
+    .frameLocator(`div:not(${IN_A_TAB}) > iframe.webview:not([src*=notebookRenderer])`)
+    .frameLocator('#active-frame');
   const quickInput = page.locator('.quick-input-widget');
   const editor = {
     page,
