@@ -24,6 +24,11 @@ const TRANSLATIONS: Partial<Record<string, Record<string, Translation>>> = {
       const first = Object.entries(args).find(([name]) => ['startline', 'offset'].includes(bare(name)));
       return lineRange(whole(first?.[1] ?? 1), whole(value));
     },
+    pages(value) {
+      const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(String(value)) ?? [];
+      const range = lineRange(whole(first), whole(last));
+      return range && { offset: first, ...range };
+    },
     viewrange(value) {
       const [first, last] = Array.isArray(value) ? (value as unknown[]) : [];
       const range = last === -1 ? {} : lineRange(whole(first), whole(last));

@@ -39,7 +39,7 @@ export function webFetch(needs: Needs): Tool {
 
   return defineTool({
     id: 'web_fetch',
-    description: 'Fetches a URL: a page as Markdown, or JSON or text.',
+    description: 'Fetches a URL: a page as Markdown, or a PDF, JSON or text.',
     sideEffect: 'read',
     remote: true,
     args: z.object({ url: z.string(), offset: z.int().min(0).optional().describe('In characters') }),

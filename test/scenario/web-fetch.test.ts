@@ -9,6 +9,7 @@ import { download } from '../../src/tools/web/download';
 import { permitsAfter } from '../../src/tools/web/permits';
 import { serve } from '../support/commands';
 import { testEnvironment } from '../support/environment';
+import { pageOf, pdf } from '../support/media';
 import { startModel } from '../support/model-server';
 import { ALLOW, belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { privateKey, token } from '../support/secrets';
@@ -33,6 +34,11 @@ async function resultsOf(routes) {
 }
 
 describe('web_fetch', () => {
+  it('gives the text of a PDF, whatever its declared type', async () => {
+    const file = typed('application/octet-stream', pdf([pageOf('One'), pageOf('Two')]));
+    assert.deepEqual(await resultsOf({ '/spec': file }), ['/spec\n\n[Page 1]\nOne\n[Page 2]\nTwo']);
+  });
+
   it('asks with the whole URL, also in read-only mode, and an answer is remembered for commands too', async () => {
     const { url, port, requests } = await serve(html('<title>Guide</title><h1>Use</h1><a href="b">More</a>'));
     const answers = [{ kind: 'reject' }, { kind: 'allow', scope: 'conversation' }];
@@ -94,8 +100,8 @@ describe('web_fetch', () => {
       }),
       [
         'Error (http_error): /gone answered 404 Not Found.\n\n# Moved to v2',
-        'Error (not_text): /zip is application/zip, not a page, JSON or text.',
-        'Error (not_text): /bytes is application/octet-stream, not a page, JSON or text.',
+        'Error (not_text): /zip is application/zip, not a page, a PDF, JSON or text.',
+        'Error (not_text): /bytes is application/octet-stream, not a page, a PDF, JSON or text.',
         'Error (fetch_failed): /large could not be fetched. The answer is over 10 MB.',
         'Error (fetch_failed): /damaged could not be fetched. Its compressed content is damaged.',
         'Error (unreadable_page): /deep could not be turned into text: its elements are nested too deeply.',

@@ -84,6 +84,7 @@ describe("a call's arguments", () => {
     assert.deepEqual(run({ command: ['bash', '-lc', 'ls'] }), { command: 'ls' });
     const read = (args) => conform(object({ offset: integer, limit: integer }), args, 'read_file');
     assert.deepEqual(read({ startLine: 10, endLine: '12' }), { offset: 10, limit: 3 });
+    assert.deepEqual(read({ pages: '2-4' }), { offset: 2, limit: 3 });
     assert.deepEqual(read({ view_range: [4, -1] }), { offset: 4 });
     assert.throws(() => read({ start_line: 9, end_line: 2 }), /no argument "end_line"/);
   });

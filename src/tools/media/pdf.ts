@@ -15,7 +15,7 @@ export async function pdfPages(job: MediaJob): Promise<Pages> {
   for (let number = job.from; number <= total && pages.length < job.count; number++) {
     const page = document.getPage(number - 1);
     const text = textOf(page);
-    const scanned = !text && page.getObjectCount() > 0;
+    const scanned = job.maxPictures > 0 && !text && page.getObjectCount() > 0;
     characters += text.length;
     if (scanned) pictures++;
     if (pages.length && (characters > job.maxCharacters || pictures > job.maxPictures)) break;

@@ -1,4 +1,4 @@
-// What `read_file` returns for an image or a PDF.
+// What the model gets of an image or a PDF.
 import { once } from 'node:events';
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
@@ -56,13 +56,6 @@ export async function readMedia(
     maxPixels: pixelsFor(room - CAPTIONS),
     maxCharacters: room * 2.5,
   });
-  if ('problem' in answer) {
-    if (answer.problem === 'password') throw new Refusal('encrypted_file', `${name} is a PDF that needs a password.`);
-    throw new Refusal(
-      'damaged_file',
-      `${name} begins as ${image ? 'an image' : 'a PDF'}, but is damaged or incomplete.`,
-    );
-  }
   const unit = image ? 'part' : 'page';
   const { pages, total } = answer;
   if (!pages.length) throw new Refusal('out_of_range', `${name} has ${plural(total, unit)}.`);
@@ -78,6 +71,15 @@ export async function readMedia(
   return { ...result, facts };
 }
 
+/** All the text of a PDF, not yet masked, with each page under its number. */
+export async function pdfText(assets: string, name: string, bytes: Uint8Array, signal: AbortSignal): Promise<string> {
+  const whole = { from: 1, count: Infinity, maxCharacters: Infinity, maxPictures: 0, maxPixels: 0 };
+  const { pages } = await decode(assets, name, signal, { kind: 'pdf', bytes, ...whole });
+  return pages
+    .map(({ text }, index) => (text ? `[Page ${index + 1}]\n${text}` : `[Page ${index + 1} has no text.]`))
+    .join('\n');
+}
+
 function checkImage(name: string, { type = '', width, height }: ImageMeta): void {
   if (!DECODED.includes(type)) {
     const known = 'PNG, JPEG, GIF, WebP, BMP and TIFF';
@@ -90,24 +92,24 @@ function checkImage(name: string, { type = '', width, height }: ImageMeta): void
     );
 }
 
-async function decode(
-  assets: string,
-  name: string,
-  stop: AbortSignal | undefined,
-  job: MediaJob,
-): Promise<MediaAnswer> {
+async function decode(assets: string, name: string, stop: AbortSignal | undefined, job: MediaJob): Promise<Pages> {
   const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
   // The libraries print their complaints, which must not reach the command line's output.
   const options = { workerData: job, execArgv: [], stdout: true, stderr: true };
   const worker = new Worker(path.join(assets, 'media.worker.mjs'), options);
+  let answer: MediaAnswer;
   try {
     const signal = stop ? AbortSignal.any([stop, deadline]) : deadline;
-    return ((await once(worker, 'message', { signal })) as [MediaAnswer])[0];
+    [answer] = (await once(worker, 'message', { signal })) as [MediaAnswer];
   } catch (error) {
     throw deadline.aborted ? new Refusal('timeout', `Decoding ${name} took over ${MAX_SECONDS} s.`) : error;
   } finally {
     void worker.terminate();
   }
+  if (!('problem' in answer)) return answer;
+  if (answer.problem === 'password') throw new Refusal('encrypted_file', `${name} is a PDF that needs a password.`);
+  const kind = job.kind === 'image' ? 'an image' : 'a PDF';
+  throw new Refusal('damaged_file', `${name} begins as ${kind}, but is damaged or incomplete.`);
 }
 
 function shown(picture: Picture | undefined): ContentPart[] {

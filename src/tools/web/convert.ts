@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { messageOf, Refusal } from '../../common/errors';
+import { pdfText } from '../media/read';
 import { notText, type Download } from './download';
 import type { Converted } from './markdown';
 
@@ -10,6 +11,8 @@ const HEAP_MB = 1024;
 
 /** The answer as text, and a page as Markdown. */
 export async function convert(assets: string, download: Download, stop: AbortSignal): Promise<Converted> {
+  if (Buffer.from(download.bytes.subarray(0, 5)).toString() === '%PDF-')
+    return { text: await pdfText(assets, download.url, download.bytes, stop) };
   const worker = new Worker(path.join(assets, 'page.worker.mjs'), {
     workerData: download,
     execArgv: [],

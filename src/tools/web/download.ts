@@ -15,7 +15,7 @@ const HEADERS = {
   'accept-encoding': 'gzip, br',
   'user-agent': 'Mozilla/5.0 (compatible; Belay)',
 };
-const BINARY = /^(image\/(?!svg)|audio\/|video\/|font\/|application\/(pdf|zip|gzip|wasm|x-tar)\b)/i;
+const BINARY = /^(image\/(?!svg)|audio\/|video\/|font\/|application\/(zip|gzip|wasm|x-tar)\b)/i;
 
 export interface Download {
   /** After the redirects. */
@@ -76,7 +76,10 @@ async function read(url: URL, response: Response): Promise<Download> {
 }
 
 export function notText(url: string, contentType: string): Refusal {
-  return new Refusal('not_text', `${url} is ${contentType.split(';')[0] || 'binary'}, not a page, JSON or text.`);
+  return new Refusal(
+    'not_text',
+    `${url} is ${contentType.split(';')[0] || 'binary'}, not a page, a PDF, JSON or text.`,
+  );
 }
 
 function causeOf(error: unknown, { host }: URL): string {
