@@ -31,7 +31,8 @@ export function describeMiss(miss: Miss, name: string, text: string): string {
       ? `${outcome} Each begins in the last line of one of these:\n${quotes.join('\n\n')}`
       : `${outcome} They begin at:\n${quotes.join('\n')}`;
   }
-  const outcome = `is not in ${name}. Nothing was changed.`;
+  const copied = /^\d+\t/.test(miss.wanted[0] ?? '') ? ' Line numbers are no part of the file.' : '';
+  const outcome = `is not in ${name}. Nothing was changed.${copied}`;
   const length = lines.length - (lines.at(-1) ? 0 : 1);
   if (!length) return `${outcome} The file is empty.`;
   const [hidden = ''] = miss.wanted.slice(0, MAX_NEAR_LINES).flatMap((written, index) => {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
-import { Refusal } from '../common/errors';
+import { unchanged } from '../common/errors';
 import type { EditHost } from '../edits/apply';
 import { missRefusal, propose, restoreProposal } from '../edits/proposal';
 import { replaceText, type Replacement } from '../edits/replace';
@@ -9,6 +9,8 @@ import { inFilesSpelling, type TextChange } from '../edits/twin-text';
 import type { Tool } from '../protocol/tool';
 import { modelPath } from '../workspace/model-path';
 import { displayPath } from '../workspace/paths';
+
+const HOW_TO_ADD = 'To add text, old_text is an existing line next to it, and new_text is that line with the addition.';
 
 export function editFile(host: EditHost): Tool {
   return defineTool({
@@ -30,7 +32,7 @@ export function editFile(host: EditHost): Tool {
         const before = await read(path);
         const fresh = host.redactor.reveal(args.new_text, before);
         if (!args.old_text) {
-          if (before) throw new Refusal('invalid_arguments', `old_text is empty, and ${name} is not.`);
+          if (before) throw unchanged('invalid_arguments', `old_text is empty, and ${name} is not. ${HOW_TO_ADD}`);
           return { writes: [{ path, before, after: fresh }] };
         }
         const written = { old: host.redactor.reveal(args.old_text, before), fresh };

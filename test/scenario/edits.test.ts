@@ -126,10 +126,16 @@ describe('edits on the disk', function () {
     for (const result of results) assert.match(result, /no_match.*whole file is:\n1\ta\n2\tb\n3\tc\n4\td\n5\te$/);
   });
 
+  it('say how text is added, and that line numbers are not text', async () => {
+    const { results } = await run({ f: 'a\n' }, [[edit('', 'b'), edit('1\ta', 'b')]]);
+    assert.match(results[0], /To add text, old_text is an existing line/);
+    assert.match(results[1], /no_match.*Line numbers are no part of the file/);
+  });
+
   it('show what tells equal lines apart', async () => {
     const f = 'server:\n  on: 1\n  port: 30\nmetrics:\n  on: 1\n  port: 30\n';
     const { results } = await run({ f }, [[edit('30', '80')]]);
-    assert.match(results[0], /these:\n1\tserver:\n2\t.*\n3\t  port: 30\n\n4\tmetrics:\n5\t.*\n6\t  port: 30$/);
+    assert.match(results[0], /these:\n1\tserver:\n2\t.*\n3\t {2}port: 30\n\n4\tmetrics:\n5\t.*\n6\t {2}port: 30$/);
   });
 
   it('take lines that the model joined, and keep them apart', async () => {
