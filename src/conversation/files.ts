@@ -49,6 +49,7 @@ export class ConversationFiles {
       readBytes: async (path) => (await now()).readBytes(path),
       check: async (writes) => (await now()).check(writes),
       standIns: async (tops, ignoredToo) => (await now()).standIns?.(tops, ignoredToo),
+      notebookSaver: (path) => this.own.notebookSaver?.(path),
       unsaved: () => loaded().unsaved(),
       realPath: (path) => loaded().realPath?.(path),
       watchProblems: (paths) => loaded().watchProblems?.(paths) ?? (() => Promise.resolve([])),

@@ -12,6 +12,7 @@ import type { Miss } from './match';
 import { shownSides } from './notebook-diff';
 import { throughCells } from './notebook-edit';
 import { describeMiss, firstLines, unifiedDiff } from './quote';
+import { offerToSave } from './unsaved-notebook';
 
 const MAX_PREVIEW_LINES = 400;
 const VERBS = { create: 'Create', modify: 'Edit', delete: 'Delete', rename: 'Rename' };
@@ -48,9 +49,11 @@ export async function propose(
   } catch (error) {
     const last = [...paths].at(-1);
     if (!(error instanceof Refusal) || last === undefined) throw error;
+    const offer = offerToSave(host, last);
     return {
-      title: `Edit ${displayPath(host.roots, last)}`,
-      effects: [...paths].map((path) => ({ kind: 'read', path })),
+      title: offer?.title ?? `Edit ${displayPath(host.roots, last)}`,
+      effects: [...[...paths].map((path): Effect => ({ kind: 'read', path })), ...(offer?.effects ?? [])],
+      clearWay: offer?.save,
       run: () => Promise.reject(error),
     };
   }

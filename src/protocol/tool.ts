@@ -64,6 +64,8 @@ export interface Running {
 }
 
 export interface PreparedCall extends Intent {
+  /** The intent is only to clear the way. Once that is allowed, this runs in place of `run`, and the call starts anew. */
+  clearWay?: () => Promise<unknown>;
   /** Runs once the call is allowed, before the wrappers: what it changes is not the call's change. */
   before?: () => Promise<void>;
   /** Ends promptly, with a truthful result, once the call's signal is aborted. */

@@ -78,6 +78,8 @@ export interface Workspace {
   check(writes: readonly FileWrite[]): Promise<void>;
   /** Notes the problems that there are now. The function gives those that have appeared since in these files. */
   watchProblems?(paths: readonly string[]): () => Promise<Problem[]>;
+  /** For a notebook with unsaved changes in an editor, a function that saves it. */
+  notebookSaver?(path: string): (() => Promise<unknown>) | undefined;
   /** These two are for files that are not those of the disk, and give `undefined` while they are. */
   standIns?(tops: readonly string[], ignoredToo?: boolean): Promise<StandIns | undefined>;
   realPath?(path: string): string | undefined;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { breathe, oneAtATime } from '../common/async';
 import { lastEvent } from '../common/events';
 import type { ApprovalRequest } from '../protocol/approval';
@@ -20,6 +21,8 @@ export async function runCalls(
   restored?: ApprovalRequest,
 ): Promise<void> {
   const inTurn = oneAtATime();
+  // Parallel calls can start more processes than the ten listeners at which Node warns of a leak.
+  setMaxListeners(0, signal);
   for (let next = 0; next < calls.length;) {
     // Asked anew for each batch: the user may have changed the mode while an earlier one ran.
     const exposures = await runtime.exposures({ names: calls.slice(next).map(({ name }) => name), signal });

@@ -92,6 +92,10 @@ async function prepareAndRun(
     ruling = await authorize(subject, prepared, { revises: ruling.request });
   }
   scope.signal.throwIfAborted();
+  if (prepared.clearWay && ruling.answer.kind === 'allow') {
+    await prepared.clearWay();
+    return prepareAndRun(subject, args);
+  }
   const { result, ms } =
     ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question'
       ? await run(subject, prepared, ruling.request && ruling.answer)

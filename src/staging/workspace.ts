@@ -24,7 +24,7 @@ import { find, inOutput, stagedNames, stagedRealPath, standIns } from './lookup'
 /** One path's new content, which is absent for a deletion. A new file has no mode yet. */
 type Planned = { path: string; bytes?: Buffer; mode?: number; movedFrom?: string }[];
 
-export interface StagedWorkspace extends Required<Omit<Workspace, 'scratch'>> {
+export interface StagedWorkspace extends Required<Omit<Workspace, 'scratch' | 'notebookSaver'>> {
   /** Stages all of a call's writes, or throws a `Refusal` and stages none. */
   write(callId: string, writes: readonly FileWrite[]): Promise<void>;
 }

@@ -5,6 +5,7 @@ import { Refusal } from '../common/errors';
 import { failure, success, withRedactions } from '../common/results';
 import { displayLines, sliceText } from '../common/text';
 import { latestResultCap } from '../context/budget';
+import { offerToSave } from '../edits/unsaved-notebook';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
@@ -46,7 +47,12 @@ export function readFile(host: Reader): Tool {
       return {
         title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],
-        run: () => readPath(host, target, range, call),
+        async run(running) {
+          // If the user declines, the saved file is read, and the result says so.
+          const offer = offerToSave(host, target);
+          if (offer && (await running.escalate(offer)).kind === 'allow') await offer.save();
+          return readPath(host, target, range, call);
+        },
       };
     },
   });

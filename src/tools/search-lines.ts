@@ -2,6 +2,7 @@
 import { Refusal } from '../common/errors';
 import { sliceText } from '../common/text';
 import type { VisibleFiles } from '../protocol/visible-files';
+import { isNotebook, shownText } from '../workspace/notebook';
 import { displayPath } from '../workspace/paths';
 import { listFiles, searchFiles, searchText, type Area, type Hit, type Search } from '../workspace/search';
 
@@ -25,8 +26,14 @@ export async function findLines(
   area: Area,
   { pattern, context }: { pattern: string; context: number },
 ): Promise<Found> {
-  const { hits, whole } = await searchFiles(search, pattern, area);
-  for (const file of await unsavedIn(host, search, area)) hits.set(file, []);
+  const isCells = (file: string): boolean => isNotebook(file) && area.includes(file);
+  const [{ hits, whole }, unsaved, notebooks] = await Promise.all([
+    searchFiles(search, pattern, area),
+    unsavedIn(host, search, area),
+    listFiles(search, { ...area, includes: isCells }, 'jupyter'),
+  ]);
+  // What these show is not what the disk has, so they may match although their bytes do not.
+  for (const file of [...unsaved, ...notebooks.files]) hits.set(file, []);
   await host.redactor.refresh();
   const around = Math.min(context, MAX_CONTEXT);
   const lines: string[] = [];
@@ -78,7 +85,7 @@ async function asRead(
     const kept = ['binary_file', 'file_too_large'].includes(error.code) ? hits : [];
     return { hits: kept.map((hit) => ({ ...hit, text: redactor.redact(hit.text).text })), text: '' };
   }
-  const { text } = redactor.redact(read.text);
+  const { text } = redactor.redact(shownText(file, read.text));
   const differs = read.unsaved || text !== read.text || hits.some((hit) => hit.text.includes('\uFFFD'));
   return { hits: differs ? await searchText(search, pattern, text) : hits, text };
 }

@@ -48,13 +48,20 @@ const Match = z.object({
 export async function listFiles(
   search: Search,
   { paths, includes, standIns, ignoredToo, nameOf = (file) => file }: Area,
+  /** Spares the listing of other files than those of one of ripgrep's types, which `includes` must still tell. */
+  type?: string,
 ): Promise<{ files: string[]; whole: boolean }> {
   const files = [...(standIns?.files.keys() ?? [])].filter(includes);
-  const whole = await ripgrep(search, [...walk(ignoredToo), '--files', '--null', '--', ...paths], '\0', (found) => {
-    const file = nameOf(found);
-    if (includes(file) && !standIns?.covers(file)) files.push(file);
-    return files.length < MAX_FILES;
-  });
+  const whole = await ripgrep(
+    search,
+    [...walk(ignoredToo), ...(type ? ['--type', type] : []), '--files', '--null', '--', ...paths],
+    '\0',
+    (found) => {
+      const file = nameOf(found);
+      if (includes(file) && !standIns?.covers(file)) files.push(file);
+      return files.length < MAX_FILES;
+    },
+  );
   return { files: files.sort(), whole };
 }
 

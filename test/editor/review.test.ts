@@ -101,8 +101,14 @@ describe('review', function () {
 
     await typeAfter(page.locator('.notebookOverlay .view-line', { hasText: 'load()' }), ' # mine');
     await page.locator('.tab.dirty', { hasText: 'a.ipynb' }).waitFor();
-    assert.match(await (await propose(edit('a.ipynb', 'y = 1', 'y = 3')))(), /unsaved changes in the notebook editor/);
-    await editor.command('File: Revert File');
+    const second = await propose(edit('a.ipynb', 'y = 1', 'y = 3'));
+    await editor.panel.getByText('a.ipynb has unsaved changes').waitFor();
+    await editor.screenshot('review-notebook-unsaved');
+    await editor.button('Allow once').click();
+    await barsAre('Change 1 of 1');
+    await onBar('Change 1 of 1', 'Accept');
+    assert.match(await second(), /^Edited a\.ipynb/);
+    assert.match(editor.read('a.ipynb'), /load\(\) # mine[^]*y = 3/);
   });
 
   it('applies two of three hunks, one edited by hand, only once all are decided, and as one undo step', async () => {

@@ -22,6 +22,14 @@ async function acting(json, calls, files = {}) {
 }
 
 describe('a notebook', () => {
+  it('is searched as its cells, with the numbers that a read gives', async () => {
+    const search = (pattern) => call('search_code', { pattern });
+    const { results } = await acting(BOOK, [search('^x = "é"$'), search('iVBO'), read('a.ipynb')]);
+    assert.equal(results[0], 'a.ipynb:4:x = "é"');
+    assert.match(results[1], /^\[No matching lines/);
+    assert.match(results[2], /^4\tx = "é"$/m);
+  });
+
   it('is read as every cell with its text outputs, and paged', async () => {
     const failure = { output_type: 'error', ename: 'E', evalue: 'no', traceback: ['\u001b[31mE\u001b[0m: no'] };
     const cells = [

@@ -22,7 +22,7 @@ import {
   shows,
   untilShown,
 } from './documents';
-import { isUnsavedNotebook } from './notebooks';
+import { notebookSaver } from './notebooks';
 import { watchProblems } from './problems';
 
 export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>, baseOf: BaseOf): UserFiles {
@@ -35,7 +35,7 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
   /** The editor does not reload a buffer that has unsaved changes, so they are merged with what the disk has now. */
   async function readText(path: string): Promise<TextFile> {
     const document = dirtyAt(path);
-    if (!document && isUnsavedNotebook(path)) {
+    if (!document && notebookSaver(path)) {
       const conflict = `${displayPath(environment.roots, path)} has unsaved changes in the notebook editor. Belay sees the saved file, and cannot change it until it is saved or reverted there.`;
       return { ...(await disk.readText(path)), conflict };
     }
@@ -112,6 +112,7 @@ export function bufferWorkspace(environment: Pick<Environment, 'roots' | 'home'>
     encoding: editorEncoding,
     readText,
     readBytes: (path) => disk.readBytes(path),
+    notebookSaver,
     watchProblems,
     unsaved: () =>
       new Map(

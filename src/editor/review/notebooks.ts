@@ -11,6 +11,7 @@ export function diffName(name: string): string {
 }
 
 /** The notebook editor keeps its changes apart from any text document. */
-export function isUnsavedNotebook(path: string): boolean {
-  return vscode.workspace.notebookDocuments.some(({ uri, isDirty }) => isDirty && realPathOf(uri) === path);
+export function notebookSaver(path: string): (() => Promise<unknown>) | undefined {
+  const notebook = vscode.workspace.notebookDocuments.find(({ uri, isDirty }) => isDirty && realPathOf(uri) === path);
+  return notebook && (async () => notebook.save());
 }
