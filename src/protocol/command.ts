@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { ScratchPlace } from './workspace';
 
 /** The longest deadline that a command may be given. */
 export const MAX_TIMEOUT_S = 3600;
@@ -29,10 +30,13 @@ export const CommandRisk = z.object({
 });
 export type CommandRisk = z.infer<typeof CommandRisk>;
 
+/** For a command in the sandbox: the folder that it may change freely, and how it will have the workspace. */
+export interface ScratchUse {
+  place: ScratchPlace;
+  workspace: 'read-only' | 'writable';
+}
+
 export interface Classifier {
-  /**
-   * Runs nothing. Never throws: what it cannot understand is at least `unknown`. `scratch` tells the paths
-   * that the command may change freely.
-   */
-  classify(command: string, cwd: string, scratch?: (path: string) => boolean): Promise<CommandRisk>;
+  /** Runs nothing. Never throws: what it cannot understand is at least `unknown`. */
+  classify(command: string, cwd: string, scratch?: ScratchUse): Promise<CommandRisk>;
 }

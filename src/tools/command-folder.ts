@@ -3,18 +3,20 @@ import { shellQuote } from '../shell/sandbox/quote';
 import { modelPath, type Places } from '../workspace/model-path';
 import { displayPath } from '../workspace/paths';
 
-/** After `cd … &&`, a part of such a command would run at the root: at once, or if the folder had gone. */
+/** `;`, a line break, `||` and `&`. With one of these, `cd … &&` would not cover all of the command. */
 const OUTLASTS_AND = /[;\n]|\|\||(?<![&<>|])&(?![&>])/;
 
 /**
  * The command with a change of folder in front. So one text is judged, shown, run, and run again from its receipt.
  * Throws a `Refusal` unless `cwd` is a folder that the file tools could reach.
  */
-export async function inFolder(places: Places, cwd: string, command: string): Promise<string> {
+export async function inFolder(places: Places, cwd: string, command: string, sandboxed: boolean): Promise<string> {
   const folder = await modelPath(places, cwd);
-  const name = displayPath(places.roots, folder);
+  const { scratch } = places.workspace;
   if ((await places.workspace.kind(folder)) !== 'folder')
-    throw new Refusal('not_a_folder', `cwd: ${name} is not a folder. Nothing ran.`);
+    throw new Refusal('not_a_folder', `cwd: ${displayPath(places.roots, folder)} is not a folder. Nothing ran.`);
+  // Outside the sandbox, /tmp is the machine's own.
+  const name = !sandboxed && scratch?.holds(folder) ? scratch.onDisk(folder) : displayPath(places.roots, folder);
   if (name === '.') return command;
   if (process.platform === 'win32')
     return `Set-Location -LiteralPath '${name.replace(/['\u2018-\u201b]/g, '$&$&')}' -ErrorAction Stop; ${command}`;

@@ -5,7 +5,7 @@ import { Refusal } from '../common/errors';
 import { sliceText } from '../common/text';
 import { deniedPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
-import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk } from '../protocol/command';
+import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk, type ScratchUse } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { CallOutcome, CallScope, Running, Tool } from '../protocol/tool';
@@ -61,18 +61,14 @@ function runCommand(host: CommandParts): Tool {
     args: Args,
     async prepare(given, call) {
       validate(host, given);
-      const command = given.cwd ? await inFolder(host, given.cwd, given.command) : given.command;
-      const args = { ...given, command };
-      const classify = (confined: boolean): Promise<CommandRisk> =>
-        host.classifier.classify(command, host.roots[0].path, confined ? host.workspace.scratch?.holds : undefined);
-      const [inSandbox, status, frozen] = await Promise.all([
-        classify(true),
+      const [status, frozen] = await Promise.all([
         unlessAborted(host.shell.status(), call.signal),
         deniedPaths(host, 'edit'),
       ]);
-      const sandboxed = status.ok && !args.outside_sandbox;
-      const classified = sandboxed ? inSandbox : await classify(false);
-      const order = { risk: raiseRisk(classified, args.risk), sandboxed, background: args.background ?? false };
+      const sandboxed = status.ok && !given.outside_sandbox;
+      const command = given.cwd ? await inFolder(host, given.cwd, given.command, sandboxed) : given.command;
+      const args = { ...given, command };
+      const order = { risk: await riskOf(host, args, sandboxed), sandboxed, background: args.background ?? false };
       const route = await routeOf(host.commandStaging?.(), call.ownerCall, order);
       const { risk, applies } = route;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
@@ -107,6 +103,15 @@ function runCommand(host: CommandParts): Tool {
       };
     },
   });
+}
+
+async function riskOf(host: CommandParts, { command, risk }: Args, sandboxed: boolean): Promise<CommandRisk> {
+  const classify = async (scratch?: ScratchUse): Promise<CommandRisk> =>
+    raiseRisk(await host.classifier.classify(command, host.roots[0].path, scratch), risk);
+  const place = host.workspace.scratch;
+  if (!sandboxed || !place) return classify();
+  const asReading = await classify({ place, workspace: 'read-only' });
+  return asReading.class === 'read' ? asReading : classify({ place, workspace: 'writable' });
 }
 
 function validate({ trusted, redactor }: CommandParts, { command, timeout_s = 0 }: Args): void {

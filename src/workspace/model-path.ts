@@ -10,8 +10,8 @@ export interface Places extends Pick<Environment, 'roots'> {
 }
 
 /**
- * The real path that a model means, as `resolvePath` gives it. A name that does not exist stands for the one that looks
- * the same, if there is exactly one: a screenshot's name on macOS, for example, has a narrow space that no model writes.
+ * The real path that a model means, as `resolvePath` gives it. A name that does not exist stands for an existing one
+ * that looks the same, if there is exactly one: a screenshot's name on macOS, for example, has a narrow space that no model writes.
  */
 export async function modelPath({ roots, workspace }: Places, input: string): Promise<string> {
   const look = (name: string): string => plainTwin(name.normalize());

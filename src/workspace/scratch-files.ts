@@ -24,7 +24,7 @@ export function scratchFiles(
   { roots, home }: Pick<Environment, 'roots' | 'home'>,
   folder: ScratchFolder,
 ): ScratchFiles {
-  // In the sandbox, a top folder of /tmp that holds one of these is the machine's own.
+  // If the workspace or a home folder lies under /tmp/NAME, the sandbox shows the machine's own /tmp/NAME there.
   const machines = [...roots.map((root) => root.path), home, os.homedir()].map((each) => each.split('/', 3).join('/'));
   const isDirect = (target: string): boolean => {
     const made = folder.made();
@@ -35,7 +35,7 @@ export function scratchFiles(
   const onDisk = (target: string): string =>
     isDirect(target) ? target : path.join(folder.make(), path.relative(MOUNT ?? '', target));
 
-  /** Runs `action` on a name for `target` that no link can divert any more, except one at `target` itself. */
+  /** Gives `action` a path to `target` whose folders cannot be swapped for links meanwhile. `target` itself may be a link. */
   function anchored<T>(target: string, action: (file: string) => T): T {
     const [file, top] = [onDisk(target), folder.make()];
     if (file === top) return action(file);

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { tempFolder } from '../support/folders';
-import { call, scenario } from '../support/scenario';
+import { ALLOW, call, scenario } from '../support/scenario';
 
 async function run(setting, ...steps) {
   const world = await scenario({ ...setting, replies: [...steps.map((step) => [step].flat()), 'Done.'] });
@@ -50,6 +50,38 @@ describe('the scratch folder', () => {
     assert.equal(results[0], 'minemine\nExit code 0.');
     assert.equal(asked.length, 6);
     assert.deepEqual([asked.at(-1).preview.class, read('a')], ['write', 'mine']);
+  });
+
+  it('lets no command that may write to the workspace reach it through a link unasked', async () => {
+    const steps = [
+      command('echo theirs > /tmp/l/a; make --version; make'),
+      command('echo theirs > /tmp/l/a', { risk: 'build' }),
+      command('rm -rf /tmp/l/ && make'),
+      command('rm -rf /tmp/d/*/ && make'),
+      command('mv /tmp/l /tmp/m; tee /tmp/m/a < /dev/null; make'),
+      command('rm -rf /tmp; make'),
+    ];
+    const plain = command('rm -rf /tmp/out && mkdir /tmp/out && make > /tmp/out/log; cat /tmp/out/log');
+    const files = { 'src/a': 'mine', Makefile: 'all:\n\t@echo made\n' };
+    const { host, send, asked, read, folder, model } = await scenario({
+      files,
+      replies: [...[...steps, plain].map((step) => [step]), 'Done.'],
+    });
+    const scratch = host.shell.scratch.make();
+    fs.mkdirSync(path.join(scratch, 'd'));
+    for (const link of ['l', 'd/l']) fs.symlinkSync(path.join(folder, 'src'), path.join(scratch, link));
+    await send('go');
+    assert.deepEqual([asked.length, read('src/a')], [steps.length, 'mine']);
+    assert.match(model.results().at(-1), /Exit code 0/);
+  });
+
+  it('is the cwd of a command outside the sandbox too', async () => {
+    const { results } = await run(
+      { answer: () => ALLOW },
+      write('/tmp/here/note', 'scratch'),
+      command('cat note', { cwd: '/tmp/here', outside_sandbox: true }),
+    );
+    assert.match(results[1], /^scratch\n/);
   });
 
   it("is no way to the machine's temporary folder, or through a link to anywhere", async () => {

@@ -1,4 +1,5 @@
 // Follows a command line into every wrapper and nested shell, and classes each part.
+import type { ScratchUse } from '../../protocol/command';
 import { sha256 } from '../../store/files';
 import { parseShell } from '../../syntax/parse-shell';
 import { roughScript, type Dialect, type ShellStep, type Word } from '../../syntax/shell';
@@ -42,8 +43,7 @@ export interface CommandPlace {
   /** Follows each `cd`. */
   cwd?: string;
   nesting: number;
-  /** Tells the paths of the scratch folder, for a command that runs in the sandbox. */
-  scratch?: (path: string) => boolean;
+  scratch?: ScratchUse;
 }
 
 export async function examine(text: string, place: CommandPlace): Promise<PartFinding[]> {

@@ -1,25 +1,33 @@
-// Steps that change only the scratch folder, which holds nothing of the user's. They count as reading, so a command of
-// such steps runs with the workspace read-only, and a link in the scratch folder can do no harm.
+// Steps that change only the scratch folder, which holds nothing of the user's. They count as reading. A link there can
+// lead into the workspace, so fewer steps count where the rest of the command makes the workspace writable.
 import path from 'node:path';
+import { attempt } from '../../common/errors';
+import type { ScratchUse } from '../../protocol/command';
 import type { ShellStep, Word } from '../../syntax/shell';
 
-const PROGRAMS = ['mkdir', 'touch', 'rm', 'rmdir', 'mv', 'cp', 'tee'];
+const PROGRAMS = ['mkdir', 'touch', 'rm', 'rmdir', 'tee'];
+/** These can bring a link along, or write through one below the path that they name. */
+const CARRIERS = ['mv', 'cp'];
 /** None of these takes a value. */
 const OPTION = /^-[afprRv]+$/;
+const PATTERN = /[*?[]/;
 
-/** `holds` is asked about absolute paths. */
-export function onlyChangesScratch(step: ShellStep, holds: (path: string) => boolean): boolean {
-  // A pattern may stand only for the last name, and in a folder that is itself in the scratch folder.
+export function onlyChangesScratch(step: ShellStep, { place, workspace }: ScratchUse): boolean {
+  const writable = workspace === 'writable';
   const inside = ({ text, dynamic }: Word): boolean => {
-    const pattern = /[*?[]/.test(path.basename(text));
-    const fixed = pattern ? path.dirname(text) : text;
-    const plain = !dynamic && path.isAbsolute(text) && !/\.\.|[{$`]/.test(text) && !/[*?[]/.test(fixed);
-    return plain && holds(path.resolve(fixed)) && (!pattern || holds(path.resolve(fixed, '..')));
+    if (dynamic || !path.isAbsolute(text) || /\.\.|[{$`]/.test(text) || PATTERN.test(path.dirname(text))) return false;
+    const [target, pattern] = [path.resolve(text), PATTERN.test(text)];
+    const folder = path.dirname(target);
+    // The workspace can be mounted right below the scratch folder's top, so a pattern counts only further down.
+    if (!place.holds(pattern ? folder : target) || (pattern && !place.holds(path.dirname(folder)))) return false;
+    return !writable || (!pattern && place.holds(folder) && attempt(() => place.resolve(target)) === target);
   };
   if (step.kind === 'redirect') return step.writes && inside(step.target);
-  if (step.kind !== 'run' || !PROGRAMS.includes(step.words[0]?.text ?? '')) return false;
+  if (step.kind !== 'run') return false;
+  const program = step.words[0]?.text ?? '';
+  if (!PROGRAMS.includes(program) && (writable || !CARRIERS.includes(program))) return false;
   const operands = step.words.slice(1).filter(({ text }) => !OPTION.test(text));
-  const changed = step.words[0]?.text === 'cp' ? operands.slice(-1) : operands;
+  const changed = program === 'cp' ? operands.slice(-1) : operands;
   const known = operands.every(({ text, dynamic }) => !dynamic && !text.startsWith('-'));
   return known && changed.length > 0 && changed.every(inside);
 }
