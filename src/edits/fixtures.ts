@@ -1,6 +1,6 @@
 // A model sees a test's dummy password masked, and copies the placeholder into a new test. This puts the value there.
 import path from 'node:path';
-import { Refusal } from '../common/errors';
+import { unchanged } from '../common/errors';
 import { standing } from '../common/events';
 import { isTest } from '../common/test-files';
 import type { Logged } from '../protocol/events';
@@ -15,7 +15,7 @@ const MAX_SOURCES = 30;
 /**
  * The write with each placeholder that its own file could not reveal replaced by the value in a file that the model has
  * read. `concern` is set when that file is no test, so that the user decides. Throws a `Refusal` for a value that may
- * be a real key, which is never copied.
+ * be a real key, and for a password from such a file that the model could then read unmasked.
  */
 export async function withCopiedValues(
   host: EditHost,
@@ -31,18 +31,25 @@ export async function withCopiedValues(
   if (after === undefined || !isOpen(after)) return write;
 
   const name = displayPath(roots, write.path);
+  const masked = (text: string): string => redactor.redact(shownText(write.path, text)).text;
   let concern: string | undefined;
   for (const source of filesRead(events).slice(0, MAX_SOURCES)) {
     const text = shownText(source, (await workspace.readText(source).catch(() => undefined))?.text ?? '');
     const copied: string = redactor.revealOrdinary(after, { name: path.basename(source), text });
     if (copied === after) continue;
     const from = displayPath(roots, source);
-    if (!isTest(from)) concern = `The change copies a masked password from ${from} to ${name}.`;
+    if (!isTest(from)) {
+      concern = `The change copies a masked password from ${from} to ${name}.`;
+      if (masked(copied) !== masked(after)) {
+        const message = `The password from ${from} would not be masked at that place in ${name}, so it is not copied.`;
+        throw unchanged('masked_secret', message);
+      }
+    }
     after = copied;
     if (!isOpen(after)) return { ...write, after, concern };
   }
-  const message = `The text has a placeholder for a masked secret that ${name} does not hold. Only a simple password, such as a test's, is copied from another file, and only from one that has been read. Nothing was changed.`;
-  throw new Refusal('masked_secret', message);
+  const message = `The text has a placeholder for a masked secret that ${name} does not hold. Only a simple password, such as a test's, is copied from another file, and only from one that has been read.`;
+  throw unchanged('masked_secret', message);
 }
 
 /** The latest first. */

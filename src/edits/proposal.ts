@@ -120,12 +120,12 @@ function describe(
 }
 
 function prepared(host: EditHost, call: CallScope, preview: EditPreview, notes: readonly string[]): PreparedCall {
-  // The scratch folder holds nothing of the user's, so there is nothing to approve, review or undo.
+  // The scratch folder holds nothing of the user's, so there is nothing to review or undo. Only a copied password asks.
   const scratch = inScratch(host, preview.files);
   return {
     title: titleOf(host, preview.files),
     preview: scratch ? { kind: 'text', text: '', diff: preview.diff } : preview,
-    effects: scratch ? [] : preview.files.flatMap((file) => effectsOf(host, file)),
+    effects: preview.files.flatMap((file) => (scratch ? consentFor(file) : effectsOf(host, file))),
     run: ({ allowance }) => applyProposal(host, call, preview.files, allowance, notes),
   };
 }
@@ -134,6 +134,10 @@ function titleOf({ roots }: EditHost, files: readonly ProposedFile[]): string {
   const [file] = files;
   if (!file || files.length > 1) return `Edit ${files.length} files`;
   return `${VERBS[file.change]} ${file.from ? `${displayPath(roots, file.from)} to ` : ''}${file.name}`;
+}
+
+function consentFor({ concern }: ProposedFile): Effect[] {
+  return concern ? [{ kind: 'consent', reason: concern }] : [];
 }
 
 function effectsOf(host: EditHost, file: ProposedFile): Effect[] {

@@ -110,7 +110,7 @@ describe('characters that look the same', () => {
 });
 
 describe('a masked value that the model copies to another file', () => {
-  async function copy(source, line, setting = {}) {
+  async function copy(source, line, { to = 'tests/test_new.py', rewrite = (text) => text, ...setting } = {}) {
     const world = await scenario({
       mode: 'auto',
       files: { [source]: `${line}\n` },
@@ -118,9 +118,9 @@ describe('a masked value that the model copies to another file', () => {
       replies: [[call('read_file', { path: source })], 'Read.'],
     });
     await world.send('read');
-    const content = world.model.results()[0].slice(2);
+    const content = rewrite(world.model.results()[0].slice(2));
     assert.match(content, /REDACTED/);
-    world.model.script.push([call('write_file', { path: 'tests/test_new.py', content })], 'Done.');
+    world.model.script.push([call('write_file', { path: to, content })], 'Done.');
     await world.send('copy');
     const made = fs.existsSync(path.join(world.folder, 'tests/test_new.py'));
     return { ...world, result: world.model.results()[1], written: made ? world.read('tests/test_new.py') : undefined };
@@ -137,6 +137,20 @@ describe('a masked value that the model copies to another file', () => {
     const { written, asked } = await copy('seed.py', LINE, { answer: () => ALLOW });
     assert.equal(written, LINE);
     assert.match(asked[0].reason, /copies a masked password from seed\.py to tests\/test_new\.py/);
+  });
+
+  it('needs that approval for the scratch folder too', async () => {
+    const { asked, result } = await copy('seed.py', LINE, { to: '/tmp/new.py' });
+    assert.match(asked[0].reason, /copies a masked password/);
+    assert.match(result, /^Error/);
+  });
+
+  it('is refused where it would no longer be masked, unless it comes from a test', async () => {
+    const rewrite = (text) => text.replace('password=', '');
+    const { result, log } = await copy('seed.py', LINE, { rewrite, answer: () => ALLOW });
+    assert.match(result, /masked_secret.*would not be masked/);
+    assert.ok(!JSON.stringify(log.events).includes('testpass123'));
+    assert.equal((await copy('tests/test_a.py', LINE, { rewrite })).written, 'login("testpass123")');
   });
 
   it('is refused when it may be a real key', async () => {
