@@ -1,6 +1,7 @@
 // Asks git about a repository, outside the sandbox. A repository's own configuration can name programs for git to run,
 // so each way to one is turned off.
 import { execFile } from 'node:child_process';
+import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 
@@ -21,7 +22,8 @@ export async function readGit(call: GitCall, ...args: string[]): Promise<string>
 }
 
 async function run({ cwd, timeout }: GitCall, settings: string[][], args: string[]): Promise<string> {
-  const all = [['core.quotePath', 'false'], ...settings];
+  // Even `git diff` refreshes the index, which runs a hook.
+  const all = [['core.quotePath', 'false'], ['core.hooksPath', os.devNull], ...settings];
   const env: NodeJS.ProcessEnv = { ...process.env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' };
   // Added to those of the user's environment, which may hold `safe.directory`.
   const first = Number(env.GIT_CONFIG_COUNT ?? 0);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { readGit } from '../../src/workspace/git';
 import { testEnvironment } from '../support/environment';
 import { writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';
@@ -47,10 +48,12 @@ describe('what the model is told of its surroundings', () => {
     const { environment, git, cwd } = repository({ a: '1', '.gitattributes': '* filter=a=b.c\n' });
     for (const key of ['filter.a=b.c.clean', 'filter.a=b.c.process', 'core.fsmonitor']) git('config', key, 'touch ran');
     git('config', 'filter.a=b.c.required', 'true');
+    fs.writeFileSync(path.join(cwd, '.git/hooks/post-index-change'), '#!/bin/sh\ntouch ran\n', { mode: 0o755 });
     fs.utimesSync(path.join(cwd, 'a'), 1, 1);
     const { send, model } = await scenario({ environment, replies: ['One.'] });
     await send('one');
     assert.match(model.requests[0].messages[0].content, /Git: branch topic, no uncommitted/);
+    await readGit({ cwd, timeout: 10_000 }, 'diff', 'HEAD');
     assert.ok(!fs.existsSync(path.join(cwd, 'ran')));
   });
 
