@@ -9,7 +9,8 @@ export async function netFetch(address: string | URL, init: RequestInit = {}): P
   const request = new Request(address, rest);
   const body = request.body ? [Buffer.from(await request.arrayBuffer())] : undefined;
   const headers = { accept: '*/*', 'user-agent': 'Belay', ...Object.fromEntries(request.headers) };
-  const outgoing = { method: request.method, headers, body, signal: signal ?? undefined, maxBytes: Infinity };
+  const { method } = request;
+  const outgoing = { method, headers, body, signal: signal ?? undefined, maxBytes: Infinity, once: method !== 'GET' };
   const response = await send(new URL(address), outgoing).catch((cause: unknown) => {
     signal?.throwIfAborted();
     throw new TypeError('fetch failed', { cause });

@@ -28,6 +28,8 @@ export interface Outgoing {
   maxBytes?: number;
   /** Judges the addresses of the host's name. A proxy looks the name up itself, and then this is not called. */
   admit?: Admit;
+  /** It may change something, so it is not sent again when a kept connection breaks: the server may have got it. */
+  once?: boolean;
 }
 
 /** Has no time limit of its own, and follows no redirect: that could take a key to another host. */
@@ -63,13 +65,13 @@ function exchange(url: URL, outgoing: Outgoing, agent: http.Agent | undefined): 
       answered = true;
       resolve(incoming);
     });
-    // An idle connection goes to an address that `admit` has not seen, so it is dropped as if it were stale. An agent of
-    // its own would not help, since VS Code puts the shared one in its place.
+    // `admit` has not seen the address of a kept connection, so such a connection is dropped and the request sent again.
+    // A separate agent for these requests would not help, since VS Code replaces it with the shared one.
     if (admit) request.on('socket', () => request.reusedSocket && request.destroy());
     request.on('error', (error) => {
-      // The server closed an idle connection just as it was taken up again.
+      // Most likely the server closed an idle connection just as it was taken up again.
       const stale = !answered && request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '');
-      if (stale) resolve(exchange(url, outgoing, agent));
+      if (stale && !outgoing.once) resolve(exchange(url, outgoing, agent));
       else reject(error);
     });
     for (const piece of body ?? []) request.write(piece);

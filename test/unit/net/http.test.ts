@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers/promises';
 import { zoneOf } from '../../../src/net/addresses';
+import { netFetch } from '../../../src/net/fetch';
 import { send } from '../../../src/net/http';
 import { serve } from '../../support/commands';
 
@@ -29,5 +30,21 @@ describe('a request whose addresses are judged', () => {
       /Not there/,
     );
     assert.equal(requests.length, 1);
+  });
+});
+
+describe('a request on a kept connection that then breaks', () => {
+  it('is sent again only if that can do no harm', async () => {
+    const used = new WeakSet();
+    const { port, requests } = await serve(({ socket }, response) =>
+      used.has(socket) ? socket.destroy() : (used.add(socket), response.end('here')),
+    );
+    const ask = async (init) => {
+      await setImmediate();
+      return (await netFetch(`http://127.0.0.1:${port}/`, init)).text();
+    };
+    assert.deepEqual([await ask(), await ask(), requests.length], ['here', 'here', 3]);
+    await assert.rejects(ask({ method: 'POST', body: 'an MCP call' }), /fetch failed/);
+    assert.equal(requests.length, 4);
   });
 });
