@@ -1,8 +1,10 @@
 // What other hosts call the arguments that tools have in common. A model often writes the names that it was trained on.
 
-/** Each row names one thing. */
+/** Any name in a row can stand for another. `path` is in several rows, since a `directory` is no `filename`. */
 const SYNONYMS = [
-  'path file_path file filename target_file absolute_path relative_path notebook_path dir_path directory',
+  'path file_path file filename target_file notebook_path absolute_path',
+  'path file_path file target_file relative_path',
+  'path dir_path directory',
   'old_text old_string old_str',
   'new_text new_string new_str',
   'content contents file_text file_content',

@@ -10,20 +10,20 @@ import { translated } from './foreign-arguments';
 import { Shape } from './shape';
 
 /** A model's remarks on its call, which ask nothing of the tool. */
-const REMARKS = ['description', 'explanation', 'justification'];
+const REMARKS = ['explanation', 'justification'];
 /** How models leave out an optional argument, where the schema does not take these as a value. */
 const ABSENT: unknown[] = [null, '', 'null', 'None'];
 /** A number whose text is lost once it is parsed, such as `1.0`. */
 const RESPELT_NUMBER = /[:,[]\s*-?\d+(\.\d+|[eE][-+]?\d+)+\s*[,}\]]/;
 
 interface Reading {
-  tool: Pick<Tool, 'id' | 'source'>;
+  tool: Pick<Tool, 'id' | 'source' | 'sideEffect'>;
   /** Each number in the call prints as the model wrote it. */
   exactNumbers: boolean;
 }
 
 /** The arguments as the tool takes them. A value that cannot be converted is left for the tool's own check to name. */
-export function conformArguments(tool: Pick<Tool, 'id' | 'source' | 'schema'>, text: string): Json {
+export function conformArguments(tool: Reading['tool'] & Pick<Tool, 'schema'>, text: string): Json {
   const args = parseArguments(text);
   const pairs = tool.source.kind === 'builtin' ? translated(tool.id, args) : Object.entries(args);
   return conformObject({ tool, exactNumbers: !RESPELT_NUMBER.test(text) }, new Shape(tool.schema), pairs, '');
@@ -41,12 +41,13 @@ function conformObject(reading: Reading, shape: Shape, pairs: [string, unknown][
     const missing = meant !== undefined && shape.requires(meant) && !pairs.some(([other]) => other === meant);
     const name = open && !missing ? written : meant;
     if (name === undefined) {
-      if (given !== null && !REMARKS.includes(bare(written))) unknown.push(`"${shorten(at + written, 80)}"`);
+      if (given !== null && !isRemark(tool, bare(written))) unknown.push(`"${shorten(at + written, 80)}"`);
       continue;
     }
     const property = shape.property(name);
-    if (ABSENT.includes(given) && !property.allows(given) && !shape.requires(name)) continue;
     const value = conformValue(reading, property, given, `${at}${name}.`);
+    const meansValue = property.allows(given) || property.choices().includes(value);
+    if (ABSENT.includes(given) && !meansValue && !shape.requires(name)) continue;
     if (result.has(name) && !isDeepStrictEqual(result.get(name), value))
       throw invalid(`${at}${name} is given twice, under different names and with different values.`);
     result.set(name, value);
@@ -54,6 +55,11 @@ function conformObject(reading: Reading, shape: Shape, pairs: [string, unknown][
   if (!unknown.length) return Object.fromEntries(result);
   const known = names.length ? `It takes: ${names.map((name) => at + name).join(', ')}.` : 'It takes none.';
   throw invalid(`${tool.id} has no argument ${listNames(unknown)}. ${known}`);
+}
+
+/** For a server's tool that writes, `description` may be meant as content, such as the body of an issue. */
+function isRemark({ source, sideEffect }: Reading['tool'], name: string): boolean {
+  return name === 'description' ? source.kind === 'builtin' || sideEffect === 'read' : REMARKS.includes(name);
 }
 
 function conformValue(reading: Reading, shape: Shape, given: unknown, at: string): unknown {

@@ -13,7 +13,7 @@ const lineRange = (first?: number, last?: number): Json | undefined =>
   first === undefined || last === undefined || last < first ? undefined : { limit: last - Math.max(first, 1) + 1 };
 
 const around: Translation = (_, args) => {
-  const sides = ['-A', '-B'].map((flag) => whole(args[flag] ?? 0));
+  const sides = Object.keys(args).flatMap((name) => (['a', 'b'].includes(bare(name)) ? [whole(args[name] ?? 0)] : []));
   return sides.every((side) => side !== undefined) ? { context: Math.max(...sides) } : undefined;
 };
 

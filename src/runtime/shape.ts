@@ -7,6 +7,8 @@ export class Shape {
   private readonly parts: Json[] = [];
   /** One of the alternatives takes any value. */
   private unbounded = false;
+  /** One of the alternatives is an object with any names. */
+  private freeForm = false;
 
   constructor(
     private readonly root: Json,
@@ -22,6 +24,7 @@ export class Shape {
       const inner = [part.anyOf, part.oneOf, part.allOf].flatMap(listOf);
       if (typeof part.$ref === 'string') inner.push(this.follow(part.$ref));
       this.unbounded ||= !bounded && !inner.length;
+      this.freeForm ||= !typed && !inner.length && part.type === 'object' && !part.properties;
       for (const each of [...inner, part.then ?? false, part.else ?? false]) visit(each, bounded);
     };
     for (const schema of schemas) visit(schema, false);
@@ -47,7 +50,9 @@ export class Shape {
   }
 
   names(): string[] {
-    return [...new Set(this.parts.flatMap(({ properties }) => (isRecord(properties) ? Object.keys(properties) : [])))];
+    const declared = this.parts.flatMap(({ properties }) => (isRecord(properties) ? Object.keys(properties) : []));
+    const required = declared.length ? this.parts.flatMap((part) => listOf(part.required).map(String)) : [];
+    return [...new Set([...declared, ...required])];
   }
 
   requires(name: string): boolean {
@@ -62,7 +67,7 @@ export class Shape {
     const open = ({ additionalProperties, patternProperties }: Json): boolean =>
       Boolean(additionalProperties) || patternProperties !== undefined;
     const takesNone = this.parts[0] === this.root && isRecord(this.root.properties);
-    return this.unbounded || this.parts.some(open) || (!this.names().length && !takesNone);
+    return this.unbounded || this.freeForm || this.parts.some(open) || (!this.names().length && !takesNone);
   }
 
   property(name: string): Shape {

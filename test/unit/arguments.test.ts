@@ -25,6 +25,7 @@ describe("a call's arguments", () => {
       [{ type: 'array', items: text }, 'one', ['one']],
       [object({ n: integer }), '{"n": "1"}', { n: 1 }],
       [{ enum: ['read', 'write'] }, 'Write', 'write'],
+      [{ enum: ['all', 'none'] }, 'None', 'none'],
       [{ anyOf: [integer, { type: 'null' }] }, '7', 7],
       [{ anyOf: [integer, { type: 'null' }] }, null, null],
       [integer, null, undefined],
@@ -72,6 +73,8 @@ describe("a call's arguments", () => {
     assert.throws(() => conform(schema, { path: 'a', file_path: 'b' }), /path is given twice/);
     assert.throws(() => conform(object({ path: text, filename: text }), { file_path: 'a' }), /no argument "file_path"/);
     assert.throws(() => conform(object({ pattern: text }), { query: 'a' }), /no argument "query"/);
+    assert.throws(() => conform(object({ filename: text }), { directory: 'a' }), /no argument "directory"/);
+    assert.throws(() => conform(object({ absolute_path: text }), { relative_path: 'a' }), /no argument/);
   });
 
   it("may have another host's units", () => {
@@ -87,6 +90,7 @@ describe("a call's arguments", () => {
     assert.deepEqual(read({ pages: '2-4' }), { offset: 2, limit: 3 });
     assert.deepEqual(read({ view_range: [4, -1] }), { offset: 4 });
     assert.throws(() => read({ start_line: 9, end_line: 2 }), /no argument "end_line"/);
+    assert.deepEqual(conform(object({ context: integer }), { A: 3, '-B': 1 }, 'search_code'), { context: 3 });
   });
 
   it('are refused by name where the tool would drop them', () => {
@@ -95,7 +99,9 @@ describe("a call's arguments", () => {
     assert.throws(() => conform(schema, { a: { c: 1 } }), /no argument "a\.c"\. It takes: a\.b\./);
     assert.throws(() => conform(object({}), { c: 1 }), /It takes none/);
     assert.throws(() => conform(schema, '{"__proto__": {"a": 1}, "constructor": 1}'), /no argument .*constructor/);
-    assert.deepEqual(conform(schema, { description: 'why', other: null }), {});
+    assert.throws(() => conform(object({ body: text }), { description: 'Steps' }), /no argument "description"/);
+    assert.deepEqual(conform(schema, { explanation: 'why', other: null }), {});
+    assert.deepEqual(conform(schema, { description: 'why' }, 'run_command'), {});
   });
 
   it('reach a tool that takes any name', () => {
@@ -103,6 +109,8 @@ describe("a call's arguments", () => {
     for (const schema of [{ type: 'object' }, object({ path: text }, { additionalProperties: true })])
       assert.deepEqual(conform(schema, args), args);
     assert.deepEqual(value(object({}), args), args);
+    assert.deepEqual(value({ anyOf: [object({ a: text }), { type: 'object' }] }, args), args);
+    assert.deepEqual(conform(object({ a: text }, { required: ['b'] }), { b: 1 }), { b: 1 });
     const either = { type: 'object', oneOf: [object({ a: integer }), object({ b: integer })] };
     assert.deepEqual(conform(either, { b: '1' }), { b: 1 });
   });
