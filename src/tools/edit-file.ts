@@ -8,6 +8,7 @@ import { inFilesSpacing } from '../edits/spacing';
 import { inFilesSpelling, type TextChange } from '../edits/twin-text';
 import type { Tool } from '../protocol/tool';
 import { modelPath } from '../workspace/model-path';
+import { isNotebook, withoutMarkers } from '../workspace/notebook';
 import { displayPath } from '../workspace/paths';
 
 const HOW_TO_ADD = 'To add text, old_text is an existing line next to it, and new_text is that line with the addition.';
@@ -36,8 +37,11 @@ export function editFile(host: EditHost): Tool {
           return { writes: [{ path, before, after: fresh }] };
         }
         const written = { old: host.redactor.reveal(args.old_text, before), fresh };
+        // A word such as `code` or `cell` is also in a notebook's markers, which the model does not mean by it.
+        const hidden = isNotebook(path) && !/\n|%%/.test(written.old) ? withoutMarkers(before, fresh) : undefined;
+        const cells = args.replace_all || hidden?.text.includes(written.old) ? hidden : undefined;
         const replace = (change: TextChange): Replacement =>
-          replaceText(before, change.old, change.fresh, args.replace_all);
+          replaceText(cells?.text ?? before, change.old, change.fresh, args.replace_all);
         const asWritten = replace(written);
         const twin = asWritten.kind === 'missing' ? inFilesSpelling(before, written) : undefined;
         const spaced = asWritten.kind === 'missing' && !twin ? inFilesSpacing(before, written) : undefined;
@@ -52,7 +56,7 @@ export function editFile(host: EditHost): Tool {
             ? []
             : ["old_text matched apart from whitespace. new_text was given the file's indentation."]),
         ];
-        return { writes: [{ path, before, after: result.text }], notes };
+        return { writes: [{ path, before, after: cells?.restore(result.text) ?? result.text }], notes };
       }),
   });
 }

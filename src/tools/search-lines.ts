@@ -1,8 +1,9 @@
-// The lines that a search finds, as `read_file` would show them: unsaved, decoded and redacted.
+// The lines that a search finds, as `read_file` would show them: unsaved, decoded, redacted, and a notebook as cells.
 import { Refusal } from '../common/errors';
 import { sliceText } from '../common/text';
 import type { VisibleFiles } from '../protocol/visible-files';
-import { isNotebook, shownText } from '../workspace/notebook';
+import { isNotebook, parseNotebook } from '../workspace/notebook';
+import { cellLines, type CellLines } from '../workspace/notebook-outputs';
 import { displayPath } from '../workspace/paths';
 import { listFiles, searchFiles, searchText, type Area, type Hit, type Search } from '../workspace/search';
 
@@ -85,9 +86,24 @@ async function asRead(
     const kept = ['binary_file', 'file_too_large'].includes(error.code) ? hits : [];
     return { hits: kept.map((hit) => ({ ...hit, text: redactor.redact(hit.text).text })), text: '' };
   }
-  const { text } = redactor.redact(shownText(file, read.text));
+  const notebook = parseNotebook(file, read.text);
+  if (notebook) return inCells(search, pattern, cellLines(notebook, redactor));
+  const { text } = redactor.redact(read.text);
   const differs = read.unsaved || text !== read.text || hits.some((hit) => hit.text.includes('\uFFFD'));
   return { hits: differs ? await searchText(search, pattern, text) : hits, text };
+}
+
+/** A match in a cell's outputs has the number of the cell's last line. */
+async function inCells(
+  search: Search,
+  pattern: string,
+  { lines, outputs }: CellLines,
+): Promise<{ hits: Hit[]; text: string }> {
+  const rows = lines.flatMap((text, index) =>
+    [text, ...(outputs.get(index + 1) ?? [])].map((each) => ({ text: each, line: index + 1 })),
+  );
+  const hits = await searchText(search, pattern, rows.map(({ text }) => text).join('\n'));
+  return { hits: hits.map((hit) => ({ ...hit, line: rows[hit.line - 1]?.line ?? 1 })), text: lines.join('\n') };
 }
 
 /** `column` is where the match begins, in bytes. */

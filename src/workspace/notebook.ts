@@ -40,6 +40,9 @@ export const CR_SIGN = '\u240D';
 export const OUTPUT = '#out>';
 const MARKER = /^# %%(?: \[(code|markdown|raw)\](.*))? *$/s;
 
+/** Unicode reserves this character for a program's own use. */
+const STAND_IN = '\uFDD0';
+
 export function isNotebook(path: string): boolean {
   return /\.ipynb$/i.test(path);
 }
@@ -91,6 +94,26 @@ export function shownText(path: string, text: string): string {
 
 export function beginsWithMarker(text: string): boolean {
   return MARKER.test(text.trimStart().split(/\r?\n/, 1)[0] ?? '');
+}
+
+/**
+ * A text of cells with its markers hidden from an edit that adds `fresh`, and the function that puts them back.
+ * `undefined` if either text has the character that would stand for a marker.
+ */
+export function withoutMarkers(
+  text: string,
+  fresh: string,
+): { text: string; restore: (edited: string) => string } | undefined {
+  if ((text + fresh).includes(STAND_IN)) return undefined;
+  const lines = text.split('\n');
+  const markers = lines.filter((line) => MARKER.test(line));
+  return {
+    text: lines.map((line) => (MARKER.test(line) ? STAND_IN : line)).join('\n'),
+    restore(edited) {
+      let next = 0;
+      return edited.replaceAll(STAND_IN, () => markers[next++] ?? '');
+    },
+  };
 }
 
 /** The reverse of `cellsText`. Text before the first marker is a code cell. */

@@ -24,7 +24,8 @@ async function acting(json, calls, files = {}) {
 describe('a notebook', () => {
   it('is searched as its cells, with the numbers that a read gives', async () => {
     const search = (pattern) => call('search_code', { pattern });
-    const { results } = await acting(BOOK, [search('^x = "é"$'), search('iVBO'), read('a.ipynb')]);
+    const { results } = await acting(BOOK, [search('^x = "é"$'), search('iVBO'), read('a.ipynb'), search('ok')]);
+    assert.equal(results[3], 'a.ipynb:5:#out> ok');
     assert.equal(results[0], 'a.ipynb:4:x = "é"');
     assert.match(results[1], /^\[No matching lines/);
     assert.match(results[2], /^4\tx = "é"$/m);
@@ -57,6 +58,19 @@ describe('a notebook', () => {
     assert.deepEqual(results[1].split('\n').toSpliced(-2, 1), [...third, '[Lines 6-7 of 9.]']);
     assert.match(results[2], /#out> \[850 lines left out\]/);
     assert.match(results[3], /^1\t<<<<<<< HEAD\n\[This is not a valid notebook/);
+  });
+
+  it('keeps its markers when a word that they hold is replaced', async () => {
+    const book = (a, b) => notebook([TITLE, code(`${a} = ${b}`, printed('ok\n')), code(a, PLOT)]);
+    const all = (old_text, new_text) => call('edit_file', { path: 'a.ipynb', old_text, new_text, replace_all: true });
+    const { json, results } = await acting(book('code', 'cell'), [all('code', 'status'), all('cell', 'square')]);
+    assert.deepEqual(
+      JSON.parse(json).cells.map(({ source, outputs }) => [source, outputs]),
+      JSON.parse(book('status', 'square')).cells.map(({ source, outputs }) => [source, outputs]),
+    );
+    assert.match(results[0], /matched 2 places/);
+    const retyped = await acting(BOOK, [edit('a.ipynb', '[markdown] cell 1', '[raw] cell 1')]);
+    assert.equal(JSON.parse(retyped.json).cells[0].cell_type, 'raw');
   });
 
   const joined = (json) => JSON.parse(json, (key, value) => (key === 'source' ? value.join('') : value));
