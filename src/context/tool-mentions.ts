@@ -16,8 +16,9 @@ export function mentionedTools(events: readonly Logged[], waiting: readonly stri
     if (event.type === 'notice') return event.to === 'user' ? [] : event.text;
     if (event.type !== 'call_finished') return [];
     const name = calls.find(({ id }) => id === event.callId)?.name;
-    // A result with facts is a file, a search or a command's output. Such a word is only data there, except in a skill.
-    const speaks = event.result.facts ? name === LOAD_SKILL : name !== FIND_TOOLS;
+    // In a file, a search, a command's output or a web page, a tool's name is only data. In a skill it is meant.
+    const isData = event.result.facts !== undefined || event.result.format === 'document';
+    const speaks = isData ? name === LOAD_SKILL : name !== FIND_TOOLS;
     return speaks ? textOf(event.result.parts) : [];
   });
   const names = new Set(texts.flatMap(namesIn));
