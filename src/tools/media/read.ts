@@ -1,12 +1,11 @@
 // What the model gets of an image or a PDF.
-import { once } from 'node:events';
 import path from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { imageMeta, type ImageMeta } from 'image-meta';
 import { attempt, Refusal } from '../../common/errors';
 import { textPart } from '../../common/messages';
 import { withRedactions } from '../../common/results';
 import { plural } from '../../common/text';
+import { askWorker } from '../../common/worker';
 import { MAX_IMAGE, pixelsFor } from '../../context/tokens';
 import type { ContentPart } from '../../protocol/messages';
 import type { Redactor } from '../../protocol/policy';
@@ -93,19 +92,9 @@ function checkImage(name: string, { type = '', width, height }: ImageMeta): void
 }
 
 async function decode(assets: string, name: string, stop: AbortSignal | undefined, job: MediaJob): Promise<Pages> {
-  const deadline = AbortSignal.timeout(MAX_SECONDS * 1000);
-  // The libraries print their complaints, which must not reach the command line's output.
-  const options = { workerData: job, execArgv: [], stdout: true, stderr: true };
-  const worker = new Worker(path.join(assets, 'media.worker.mjs'), options);
-  let answer: MediaAnswer;
-  try {
-    const signal = stop ? AbortSignal.any([stop, deadline]) : deadline;
-    [answer] = (await once(worker, 'message', { signal })) as [MediaAnswer];
-  } catch (error) {
-    throw deadline.aborted ? new Refusal('timeout', `Decoding ${name} took over ${MAX_SECONDS} s.`) : error;
-  } finally {
-    void worker.terminate();
-  }
+  const worker = path.join(assets, 'media.worker.mjs');
+  const answer = await askWorker<MediaAnswer>(worker, { workerData: job, seconds: MAX_SECONDS, stop });
+  if (!answer) throw new Refusal('timeout', `Decoding ${name} took over ${MAX_SECONDS} s.`);
   if (!('problem' in answer)) return answer;
   if (answer.problem === 'password') throw new Refusal('encrypted_file', `${name} is a PDF that needs a password.`);
   const kind = job.kind === 'image' ? 'an image' : 'a PDF';

@@ -1,7 +1,6 @@
-import { once } from 'node:events';
 import path from 'node:path';
-import { Worker } from 'node:worker_threads';
 import { messageOf, Refusal } from '../../common/errors';
+import { askWorker } from '../../common/worker';
 import { pdfText } from '../media/read';
 import { notText, type Download } from './download';
 import type { Converted } from './markdown';
@@ -13,26 +12,18 @@ const HEAP_MB = 1024;
 export async function convert(assets: string, download: Download, stop: AbortSignal): Promise<Converted> {
   if (Buffer.from(download.bytes.subarray(0, 5)).toString() === '%PDF-')
     return { text: await pdfText(assets, download.url, download.bytes, stop) };
-  const worker = new Worker(path.join(assets, 'page.worker.mjs'), {
+  const unreadable = (cause: string): Refusal =>
+    new Refusal('unreadable_page', `${download.url} could not be turned into text: ${cause}.`);
+  const converted = await askWorker<Converted>(path.join(assets, 'page.worker.mjs'), {
     workerData: download,
-    execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
-  });
-  const late = AbortSignal.timeout(CONVERT_SECONDS * 1000);
-  let converted: Converted;
-  try {
-    [converted] = (await once(worker, 'message', { signal: AbortSignal.any([stop, late]) })) as [Converted];
-  } catch (error) {
+    seconds: CONVERT_SECONDS,
+    stop,
+  }).catch((error: unknown) => {
     stop.throwIfAborted();
-    const cause = late.aborted
-      ? `it took over ${CONVERT_SECONDS} s`
-      : error instanceof RangeError
-        ? 'its elements are nested too deeply'
-        : messageOf(error);
-    throw new Refusal('unreadable_page', `${download.url} could not be turned into text: ${cause}.`);
-  } finally {
-    void worker.on('error', () => undefined).terminate();
-  }
+    throw unreadable(error instanceof RangeError ? 'its elements are nested too deeply' : messageOf(error));
+  });
+  if (!converted) throw unreadable(`it took over ${CONVERT_SECONDS} s`);
   if (converted.text.includes('\0')) throw notText(download.url, download.contentType);
   return converted;
 }
