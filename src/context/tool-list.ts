@@ -1,6 +1,7 @@
 // The tools of a request. Providers cache a request from its tools on, and some bind the model's reasoning to them, so
 // a list keeps what the request before it declared for as long as it can. It is stored once for each change.
 import * as z from 'zod';
+import { attempt } from '../common/errors';
 import type { Blobs, Journal } from '../protocol/journal';
 import type { ToolSpec } from '../protocol/model';
 import type { Exposure } from '../protocol/policy';
@@ -43,7 +44,9 @@ export class ToolList {
   next(exposures: readonly Exposure[], model: string, addsTools = false): Listed {
     const { latest } = this.log.advance();
     if (latest && latest.tools !== this.last?.hash) {
-      this.last = { tools: storedTools(this.journal.blobs, latest.tools), hash: latest.tools };
+      // A list that is gone or damaged costs only the cache.
+      const tools = attempt(() => storedTools(this.journal.blobs, latest.tools));
+      this.last = tools && { tools, hash: latest.tools };
     }
     const before = (latest && this.last?.tools) ?? [];
     this.fresh = this.sorted(this.withMentioned(exposures));
@@ -94,9 +97,9 @@ export class ToolList {
 }
 
 /**
- * `fresh`, with every tool that `before` declared as it was declared. A tool that the mode has suspended stays, since
- * the pipeline refuses its calls, and so does the old text of `find_tools`, whose catalogue follows the servers and
- * the mode. `undefined` when one has changed, or has gone for any other reason.
+ * `fresh`, keeping the definition of each tool that `before` declared. A tool that the mode has suspended stays
+ * declared, since the pipeline refuses its calls. `find_tools` keeps its old text, although its catalogue follows the
+ * servers and the mode. `undefined` when any other declared tool has changed or gone.
  */
 function keeping(
   before: readonly ListedTool[],

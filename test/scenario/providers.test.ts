@@ -1,5 +1,7 @@
 // Whole tasks against each provider's rules, as the strict servers hold them.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
 import { countTokens } from 'gpt-tokenizer';
 import { explain } from '../../src/context/report/replay';
 import { PRESETS } from '../../src/models/presets';
@@ -216,6 +218,20 @@ describe('the tool list', () => {
     const { conversation } = JSON.parse(first.stdout.trim().split('\n').at(-1));
     const second = await belay(environment, ['run', ...flags, '--resume', conversation, 'Two']).finally(model.close);
     assert.deepEqual([second.status, model.requests.length, breaksOf({ model })], [0, 5, []], second.stderr);
+  });
+
+  it('goes on in a conversation whose stored tool list is gone', async () => {
+    const environment = testEnvironment({ settings: NO_MAP });
+    const model = await startModel(['One.', 'Two.']);
+    const flags = ['--provider', CLAUDE.provider, '--base-url', model.url, '--model', CLAUDE.model, '--json'];
+    const first = await belay(environment, ['run', ...flags, 'One']);
+    const { conversation } = JSON.parse(first.stdout.trim().split('\n').at(-1));
+    const blobs = fs
+      .readdirSync(environment.home, { recursive: true })
+      .find((name) => name.endsWith(`${conversation}/blobs`));
+    fs.rmSync(path.join(environment.home, blobs), { recursive: true });
+    const second = await belay(environment, ['run', ...flags, '--resume', conversation, 'Two']).finally(model.close);
+    assert.equal(second.status, 0, second.stdout);
   });
 
   it('takes in a named tool on a Claude model that thinks on a budget', async () => {
