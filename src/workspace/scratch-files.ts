@@ -139,7 +139,9 @@ export function scratchFiles(
     },
     readText: async (target) => ({ text: (await load(target)).text, unsaved: false }),
     readBytes: (target) => Promise.resolve(target).then((each) => read(each, 'images and PDFs')),
-    check: async (writes) => void (await contents(writes)),
+    async check(writes) {
+      await contents(writes);
+    },
     async write(writes) {
       const bytes = await contents(writes);
       writes.forEach((write, index) => {
