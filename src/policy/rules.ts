@@ -4,6 +4,7 @@ import type { Decision } from '../protocol/decision';
 import type { Settings } from '../protocol/environment';
 import type { Root } from '../protocol/workspace';
 
+const LOOPBACK = /^(?:127(?:\.[\d*]+){1,3}|0\.0\.0\.0|\[::1\]|::1$)(?=$|:)/;
 const SUBJECTS = ['command', 'path', 'edit', 'tool', 'host'] as const;
 const SHAPE = `a rule is an object with one of ${SUBJECTS.join(', ')}, such as {"command": "git push"}`;
 
@@ -89,8 +90,9 @@ export function matchesStars(pattern: string, text: string): boolean {
   return text.length - last.length >= at && text.endsWith(last);
 }
 
-/** A pattern without a port covers every port. */
+/** A pattern without a port covers every port. A loopback address stands for `localhost`, as it does in `host`. */
 export function matchesHost(pattern: string, host: string): boolean {
   const name = host.toLowerCase().replace(/\.(?=$|:\d+$)/, '');
-  return [name, name.replace(/:\d+$/, '')].some((form) => matchesStars(pattern.toLowerCase(), form));
+  const meant = pattern.toLowerCase().replace(LOOPBACK, 'localhost');
+  return [name, name.replace(/:\d+$/, '')].some((form) => matchesStars(meant, form));
 }

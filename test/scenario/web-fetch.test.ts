@@ -22,6 +22,22 @@ const redirect = (location) => (_, response) => response.writeHead(302, { locati
 const site = (routes) => serve((request, response) => routes[request.url](request, response));
 const LOCAL = { 'belay.permissions.allow': [{ host: 'localhost' }] };
 
+describe('a host rule that names a loopback address', () => {
+  it('allows and denies as one for localhost does', async () => {
+    const { url } = await site({ '/': typed('text/plain', 'reached') });
+    const { host } = new URL(url);
+    for (const [settings, result] of [
+      [{ 'belay.permissions.allow': [{ host }] }, /reached/],
+      [{ 'belay.permissions.allow': [{ host: '127.0.0.1:1' }, { host: '127.0.0.1.example.com' }] }, /denied|rejected/],
+      [{ ...LOCAL, 'belay.permissions.deny': [{ host: '127.*' }] }, /denied/],
+    ]) {
+      const run = await scenario({ settings, replies: [[fetch(url)], 'Done.'] });
+      await run.send('go');
+      assert.match(run.model.results()[0], result);
+    }
+  });
+});
+
 /** What the model is told of each route, with the server's own address left out. */
 async function resultsOf(routes) {
   const { url } = await site(routes);
