@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { findProgram } from '../../scripts/setup.mjs';
 import { tempFolder } from '../support/folders';
 import { ALLOW, call, scenario } from '../support/scenario';
 
@@ -14,6 +15,17 @@ const command = (command, more) => call('run_command', { command, ...more });
 const write = (path, content = 'x') => call('write_file', { path, content });
 
 describe('the scratch folder', () => {
+  it('takes the profile of a headless browser, whose screenshot the model then sees', async () => {
+    const browser = findProgram('chromium', 'chromium-browser', 'google-chrome');
+    const flags = '--headless --no-sandbox --no-proxy-server --window-size=500,300 --screenshot=/tmp/shot.png';
+    const { results } = await run(
+      { mode: 'auto' },
+      command(`${browser} ${flags} 'data:text/html,hello'`),
+      call('read_file', { path: '/tmp/shot.png' }),
+    );
+    assert.match(results[1], /An image of 500×300 pixels/, results[0]);
+  });
+
   for (const mode of ['review', 'staged'])
     it(`is one /tmp for file tools and commands, with no question and nothing to undo, in ${mode} mode`, async () => {
       const top = `/tmp/${randomUUID()}`;

@@ -62,7 +62,9 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
     const direct = [...overlaid, ...profile.writable];
     const moved = caches.filter(({ folder }) => !direct.some((other) => isInside(other, folder)));
     const temporary = { TMPDIR: '/tmp', TMP: '/tmp', TEMP: '/tmp', XDG_RUNTIME_DIR: '/tmp' };
-    const env = Object.entries({ ...launch.env, ...redirected(moved, PRIVATE_CACHES), ...temporary });
+    // Chrome and Chromium do not start unless they can write a profile, even a headless one.
+    const browsers = { CHROME_CONFIG_HOME: '/tmp/.config' };
+    const env = Object.entries({ ...launch.env, ...redirected(moved, PRIVATE_CACHES), ...temporary, ...browsers });
     const needed = [userHome, launch.cwd, launch.file, ...searchPath(launch.env), '/run/current-system'];
     const { views = [] } = profile;
     const source = (file: string): string => inView(views, file, 'source');

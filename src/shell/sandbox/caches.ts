@@ -29,6 +29,12 @@ export function cachesOf(env: Variables, home: string): Cache[] {
     simple('npm', 'npm_config_cache', path.join(home, '.npm')),
     simple('gradle', 'GRADLE_USER_HOME', path.join(home, '.gradle')),
     simple('nuget', 'NUGET_PACKAGES', path.join(home, '.nuget/packages')),
+    // The modules would move with GOPATH. Where they have a redirect of their own, that comes later and holds.
+    {
+      name: 'go-sums',
+      folder: path.join(goPath, 'pkg/sumdb'),
+      redirect: (to) => ({ GOPATH: to, GOMODCACHE: goModules }),
+    },
     {
       name: 'go-modules',
       folder: goModules,
@@ -39,7 +45,6 @@ export function cachesOf(env: Variables, home: string): Cache[] {
         GOPROXY: `file://${encodeURI(goModules)}/cache/download,${set.GOPROXY || 'https://proxy.golang.org,direct'}`,
       }),
     },
-    { name: 'go-sums', folder: path.join(goPath, 'pkg/sumdb'), redirect: (to) => ({ GOPATH: to }) },
     // Cargo builds from a read-only home, and moving it would lose the user's configuration.
     { name: 'cargo', folder: env.CARGO_HOME || path.join(home, '.cargo'), redirect: () => ({}) },
     { name: 'maven', folder: path.join(home, '.m2'), redirect: () => ({}) },

@@ -61,6 +61,18 @@ describe('in the sandbox', function () {
     assert.match(await ok('go test ./...'), /\(cached\)/);
   });
 
+  it("go finds the user's modules when they have no checksum database", async () => {
+    const root = need('sudo apt install golang-go', 'go', 'env', 'GOROOT');
+    const { ok } = commands({
+      home: {
+        'go/pkg/mod/cache/download/example.com/m/@v/v1.0.0.info': '{"Version":"v1.0.0"}',
+        'go/pkg/mod/cache/download/example.com/m/@v/v1.0.0.mod': 'module example.com/m\n',
+      },
+      settings: withPath(`${root}/bin:/usr/bin`, { GOPROXY: 'off', GOSUMDB: 'off' }),
+    });
+    assert.equal(await ok('go list -m example.com/m@v1.0.0'), 'example.com/m v1.0.0\n');
+  });
+
   it('cargo test passes', async () => {
     const sysroot = need('sudo apt install cargo', 'rustc', '--print', 'sysroot');
     const files = {
