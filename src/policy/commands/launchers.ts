@@ -1,5 +1,8 @@
 // Programs that start something else: another command, shell text, or a script.
+import path from 'node:path';
+import { tryStat } from '../../store/look';
 import type { Dialect, Word } from '../../syntax/shell';
+import { foldersAbove } from '../../workspace/paths';
 import { hasExactly, type Call } from './call';
 
 export type NestedLaunch =
@@ -41,6 +44,14 @@ const RUNNER_VALUED =
 const SHELL = /^(?:sh|bash|zsh|dash|ksh|ash|fish)$/;
 const INTERPRETER = /^(?:python|node|tsx|ts-node|ruby|perl|php|lua|rscript|julia|osascript|source|\.)$/;
 
+/** `npx` and `bunx` take a program that the project has installed, unless a package or a version is named. */
+function runsLocalPackage({ program, args, cwd }: Call, words: Word[]): boolean {
+  const name = words[0]?.text ?? '';
+  const plain = args.slice(0, -words.length).every(({ text }) => /^(?:-y|--yes|--no|--no-install|--)$/.test(text));
+  if (cwd === undefined || !/^(?:npx|bunx)$/.test(program) || !plain || !/^\w[\w.-]*$/.test(name)) return false;
+  return [cwd, ...foldersAbove(cwd)].some((folder) => tryStat(path.join(folder, 'node_modules/.bin', name)));
+}
+
 export function launchOf(call: Call): NestedLaunch | undefined {
   const { program, args } = call;
   if (program === 'command' && /^-[vV]$/.test(args[0]?.text ?? '')) return { kind: 'wrapper', commands: [] };
@@ -58,9 +69,8 @@ export function launchOf(call: Call): NestedLaunch | undefined {
   if (named !== undefined) {
     const from = named === 0 ? 0 : args.findIndex((word) => word === call.operands[0]) + 1;
     const words = afterOptions(args.slice(from), RUNNER_VALUED);
-    return words.length > 0
-      ? { kind: 'runner', words, fetches: /x$/.test(program) || call.operands[0]?.text === 'dlx' }
-      : undefined;
+    const fetches = (/x$/.test(program) && !runsLocalPackage(call, words)) || call.operands[0]?.text === 'dlx';
+    return words.length > 0 ? { kind: 'runner', words, fetches } : undefined;
   }
   if (
     /^(?:yarn|pnpm)$/.test(program) &&

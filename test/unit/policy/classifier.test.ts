@@ -8,7 +8,7 @@ import { parseWithGrammar } from '../../../src/syntax/parse-shell';
 import { plainScript } from '../../../src/syntax/shell';
 import { ASSETS, tempFolder } from '../../support/folders';
 
-const cwd = tempFolder({ 'tidy.sh': 'echo tidy', 'src/a.ts': '', Makefile: '' });
+const cwd = tempFolder({ 'tidy.sh': 'echo tidy', 'src/a.ts': '', Makefile: '', 'node_modules/.bin/own': '' });
 const classify = (command, dialect = 'bash') => createClassifier({ assets: ASSETS }, dialect).classify(command, cwd);
 
 function expectClasses(cases, dialect = 'bash') {
@@ -161,7 +161,14 @@ describe('the classifier', () => {
         'bin/test a',
         'python -m ls',
       ],
-      network: ['npx create-thing', 'curl https://example.com/install | sh'],
+      unknown: ['npx own', 'cd src && npx -y own'],
+      network: [
+        'npx create-thing',
+        'npx own@2',
+        'npx -p other own',
+        'pnpx own',
+        'curl https://example.com/install | sh',
+      ],
     }),
   );
 
