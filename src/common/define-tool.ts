@@ -2,18 +2,21 @@ import * as z from 'zod';
 import type { CallScope, PreparedCall, Tool } from '../protocol/tool';
 import { describeIssues, Refusal } from './errors';
 
-interface Definition<Args> extends Omit<Tool, 'schema' | 'source' | 'prepare'> {
+interface Definition<Args> extends Omit<Tool, 'schema' | 'accepts' | 'source' | 'prepare'> {
   args: z.ZodType<Args>;
+  /** Optional arguments that are taken, and not declared to the model. */
+  unlisted?: readonly (keyof Args & string)[];
   prepare: (args: Args, call: CallScope) => PreparedCall | Promise<PreparedCall>;
 }
 
 /** A built-in tool, whose schema and validation come from one zod type. */
-export function defineTool<Args>({ args, prepare, ...rest }: Definition<Args>): Tool {
+export function defineTool<Args>({ args, unlisted, prepare, ...rest }: Definition<Args>): Tool {
   const schema = z.toJSONSchema(args, { io: 'input', override: ({ jsonSchema }) => dropSafeBounds(jsonSchema) });
   delete schema.$schema;
+  const listed = Object.entries(schema.properties ?? {}).filter(([name]) => !unlisted?.some((each) => each === name));
   return {
     ...rest,
-    schema,
+    ...(unlisted ? { schema: { ...schema, properties: Object.fromEntries(listed) }, accepts: schema } : { schema }),
     source: { kind: 'builtin' },
     async prepare(input, call) {
       const parsed = args.safeParse(input);

@@ -78,6 +78,8 @@ export interface Tool {
   description: string;
   /** JSON Schema of the arguments. */
   schema: Record<string, unknown>;
+  /** `schema` with further arguments, which serve other hosts' calls and are left out of requests to save tokens. */
+  accepts?: Record<string, unknown>;
   /** The most that a call can do. `read` calls run in parallel; the others are barriers. */
   sideEffect: 'read' | 'write' | 'exec';
   /** A `read` that changes Belay's own records, and so is a barrier all the same. */

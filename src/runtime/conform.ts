@@ -17,16 +17,17 @@ const ABSENT: unknown[] = [null, '', 'null', 'None'];
 const RESPELT_NUMBER = /[:,[]\s*-?\d+(\.\d+|[eE][-+]?\d+)+\s*[,}\]]/;
 
 interface Reading {
-  tool: Pick<Tool, 'id' | 'source' | 'sideEffect'>;
+  tool: Pick<Tool, 'id' | 'source' | 'sideEffect' | 'schema' | 'accepts'>;
   /** Each number in the call prints as the model wrote it. */
   exactNumbers: boolean;
 }
 
 /** The arguments as the tool takes them. A value that cannot be converted is left for the tool's own check to name. */
-export function conformArguments(tool: Reading['tool'] & Pick<Tool, 'schema'>, text: string): Json {
+export function conformArguments(tool: Reading['tool'], text: string): Json {
   const args = parseArguments(text);
   const pairs = tool.source.kind === 'builtin' ? translated(tool.id, args) : Object.entries(args);
-  return conformObject({ tool, exactNumbers: !RESPELT_NUMBER.test(text) }, new Shape(tool.schema), pairs, '');
+  const shape = new Shape(tool.accepts ?? tool.schema);
+  return conformObject({ tool, exactNumbers: !RESPELT_NUMBER.test(text) }, shape, pairs, '');
 }
 
 function conformObject(reading: Reading, shape: Shape, pairs: [string, unknown][], at: string): Json {
@@ -53,7 +54,8 @@ function conformObject(reading: Reading, shape: Shape, pairs: [string, unknown][
     result.set(name, value);
   }
   if (!unknown.length) return Object.fromEntries(result);
-  const known = names.length ? `It takes: ${names.map((name) => at + name).join(', ')}.` : 'It takes none.';
+  const listed = at ? names : new Shape(tool.schema).names();
+  const known = listed.length ? `It takes: ${listed.map((name) => at + name).join(', ')}.` : 'It takes none.';
   throw invalid(`${tool.id} has no argument ${listNames(unknown)}. ${known}`);
 }
 

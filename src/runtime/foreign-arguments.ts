@@ -1,6 +1,6 @@
 // Other hosts' arguments whose value, and not only its name, differs from that of Belay's own tools.
 import { Refusal } from '../common/errors';
-import type { Json } from '../common/json';
+import { isRecord, type Json } from '../common/json';
 import { bare } from '../common/spellings';
 import { MAX_TIMEOUT_S } from '../protocol/command';
 
@@ -8,6 +8,8 @@ import { MAX_TIMEOUT_S } from '../protocol/command';
 type Translation = (value: unknown, args: Json) => Json | undefined;
 
 const whole = (value: unknown): number | undefined => (/^\d+$/.test(String(value)) ? Number(value) : undefined);
+
+const isTrue = (value: unknown): boolean => /^true$/i.test(String(value));
 
 const lineRange = (first?: number, last?: number): Json | undefined =>
   first === undefined || last === undefined || last < first ? undefined : { limit: last - Math.max(first, 1) + 1 };
@@ -17,13 +19,53 @@ const around: Translation = (_, args) => {
   return sides.every((side) => side !== undefined) ? { context: Math.max(...sides) } : undefined;
 };
 
+const endLine: Translation = (value, args) => {
+  const first = Object.entries(args).find(([name]) => /^(startline(oneindexed)?|offset)$/.test(bare(name)));
+  return isTrue(args.should_read_entire_file) ? {} : lineRange(whole(first?.[1] ?? 1), whole(value));
+};
+
+/** For an argument that asks for what Belay does anyway, or only says how much of a result comes at a time. */
+const needless: Translation = () => ({});
+const needlessIf =
+  (...values: unknown[]): Translation =>
+  (value) =>
+    values.includes(value) ? {} : undefined;
+/** For a switch that is Belay's `name` the other way round. */
+const opposite =
+  (name: string): Translation =>
+  (value) =>
+    /^(true|false)$/i.test(String(value)) ? { [name]: !isTrue(value) } : undefined;
+
+/** A choice may be a label with a description. */
+function choiceText(choice: unknown): unknown {
+  if (!isRecord(choice) || typeof choice.label !== 'string') return choice;
+  return typeof choice.description === 'string' && choice.description
+    ? `${choice.label}: ${choice.description}`
+    : choice.label;
+}
+
+/** Several questions become one, which the user answers in words. */
+const questions: Translation = (value) => {
+  if (!Array.isArray(value) || !value.every(isRecord) || value.some(({ question }) => typeof question !== 'string'))
+    return undefined;
+  const asked = value.map(({ question, options }) => ({
+    question: String(question),
+    options: Array.isArray(options) ? options.map(choiceText) : [],
+  }));
+  if (asked.length === 1) return asked[0];
+  const texts = asked.map(({ question, options }, at) => [`${at + 1}. ${question}`, ...options].join('\n   - '));
+  return { question: texts.join('\n') };
+};
+
 /** By tool, and then by the argument's bare name. */
 const TRANSLATIONS: Partial<Record<string, Record<string, Translation>>> = {
   read_file: {
-    endline(value, args) {
-      const first = Object.entries(args).find(([name]) => ['startline', 'offset'].includes(bare(name)));
-      return lineRange(whole(first?.[1] ?? 1), whole(value));
-    },
+    endline: endLine,
+    endlineoneindexed: endLine,
+    endlineoneindexedinclusive: endLine,
+    startlineoneindexed: (_, args) => (isTrue(args.should_read_entire_file) ? {} : undefined),
+    shouldreadentirefile: needless,
+    offset: (value) => (Number(value) < 0 ? { tail: -Number(value) } : undefined),
     pages(value) {
       const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(String(value)) ?? [];
       const range = lineRange(whole(first), whole(last));
@@ -35,19 +77,51 @@ const TRANSLATIONS: Partial<Record<string, Record<string, Translation>>> = {
       return range && { offset: first, ...range };
     },
   },
+  edit_file: {
+    edits(value) {
+      const [first, ...later] = Array.isArray(value) ? (value as unknown[]) : [];
+      return isRecord(first) ? { ...first, later } : undefined;
+    },
+  },
   search_code: {
     a: around,
     b: around,
-    // Lines are always numbered, and always shown.
-    n: () => ({}),
-    outputmode: (value) => (value === 'content' ? {} : undefined),
+    n: needless,
+    multiline: needlessIf(false),
+    casesensitive: opposite('ignore_case'),
+    isregexp: opposite('literal'),
+    isregex: opposite('literal'),
   },
   web_fetch: {
     startindex: (value) => ({ offset: value }),
     // It says what to look for, and the model gets the text itself to look in.
-    prompt: () => ({}),
+    prompt: needless,
+    maxlength: needless,
+    format: needlessIf('markdown', 'text'),
+    raw: needlessIf(false),
+  },
+  ask_user: {
+    questions,
+    options: (value) => (Array.isArray(value) ? { options: value.map(choiceText) } : undefined),
+    header: needless,
+    // The user can always name several choices in an answer of their own.
+    multiselect: needless,
   },
   run_command: {
+    // A command that outlasts it goes on as a job.
+    yieldtimems(value) {
+      const time = whole(value);
+      return time === undefined ? undefined : { background: true, wait_s: time / 1000 };
+    },
+    maxoutputtokens: needless,
+    // Every command has the variables of the login shell.
+    login: needless,
+    tty: needlessIf(false),
+    shell: needlessIf('bash', '/bin/bash'),
+    requiresapproval: needlessIf(false),
+    withescalatedpermissions: (value) => ({ outside_sandbox: value }),
+    sandboxpermissions: (value) =>
+      value === 'require_escalated' ? { outside_sandbox: true } : needlessIf('use_default')(value, {}),
     timeoutms: (value) => inSeconds(whole(value), 1000),
     // Some hosts count it in seconds, and some in milliseconds.
     timeout(value) {

@@ -29,6 +29,8 @@ const Args = z.object({
   path: z.string(),
   offset: z.int().min(0).optional().describe('First line or page, from 1'),
   limit: z.int().min(1).optional().describe('Number of lines or pages'),
+  /** Starts this many lines before the end. */
+  tail: z.int().min(1).optional(),
 });
 export type Range = Omit<z.infer<typeof Args>, 'path'>;
 
@@ -42,6 +44,7 @@ export function readFile(host: Reader): Tool {
       'For a known path; not for finding where something is (search_code).',
     sideEffect: 'read',
     args: Args,
+    unlisted: ['tail'],
     async prepare({ path, ...range }, call) {
       const target = await modelPath(host, path);
       return {
@@ -76,6 +79,7 @@ export async function readPath(
   if (kind === 'folder') return listFolder(host, target, range);
 
   const media = async (): Promise<ToolResult | undefined> => {
+    if (range.tail) throw new Refusal('invalid_arguments', `The pages of ${name} are counted from its start.`);
     const room = latestResultCap(call?.journal.events ?? []);
     return (await import('./media/read')).readMedia(host, target, { ...range, room, signal: call?.signal });
   };
@@ -143,7 +147,7 @@ function plainLines(whole: string, redactor: Redactor): CellLines {
 /** `extra` is the length of what is shown after the line with that number. */
 function select(
   lines: readonly string[],
-  { offset = 1, limit = DEFAULT_LINES }: Range,
+  { tail, offset = tail ? lines.length - tail + 1 : 1, limit = DEFAULT_LINES }: Range,
   extra: (line: number) => number = () => 0,
 ): { from: number; shown: string[] } {
   const from = lines.length ? Math.max(offset, 1) : 1;

@@ -22,7 +22,7 @@ import { routeOf, type CommandStaging } from './staged-command';
 
 const DEFAULT_TIMEOUT_S = 120;
 /** Long enough to see a background command fail at once. */
-const BACKGROUND_WAIT_MS = 1_000;
+const BACKGROUND_WAIT_S = 1;
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 100_000;
 /** Given an open input and no path, these search the input instead of the folder. */
@@ -45,6 +45,8 @@ const Args = z.object({
   background: z.boolean().optional().describe('For servers and watchers'),
   risk: CommandClass.optional().describe('Only if riskier than it looks'),
   outside_sandbox: z.boolean().optional().describe('Always asks the user'),
+  /** How long a background command is waited for. */
+  wait_s: z.number().min(0).max(MAX_TIMEOUT_S).optional(),
 });
 type Args = z.infer<typeof Args>;
 
@@ -59,6 +61,7 @@ function runCommand(host: CommandParts): Tool {
     description: `Runs a ${language} command, each in a new shell, at cwd or the workspace root. For builds, tests and git; not for reading or editing files.`,
     sideEffect: 'exec',
     args: Args,
+    unlisted: ['wait_s'],
     async prepare(given, call) {
       validate(host, given);
       const [status, frozen] = await Promise.all([
@@ -140,7 +143,7 @@ interface Run {
 }
 
 async function run(host: CommandParts, { args, risk, call, running, access, follow }: Run): Promise<CallOutcome> {
-  const { command, background = false, timeout_s } = args;
+  const { command, background = false, timeout_s, wait_s = BACKGROUND_WAIT_S } = args;
   const { ownerCall: callId, signal } = call;
   signal.throwIfAborted();
   const job = await host.jobs.start({
@@ -157,7 +160,7 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
     const deadline = setTimeout(() => void job.stop('deadline'), timeout_s * 1000);
     void job.gone.then(() => clearTimeout(deadline));
   }
-  const ms = background ? BACKGROUND_WAIT_MS : seconds * 1000;
+  const ms = (background ? wait_s : seconds) * 1000;
   const waited = await attend(job, { running, signal, until: job.ended, ms });
   if (waited === 'aborted') await job.stop('user');
   else if (waited === 'time' && !background) await job.stop('deadline');

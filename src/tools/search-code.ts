@@ -3,6 +3,8 @@ import path from 'node:path';
 import picomatch from 'picomatch';
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
+import { Refusal } from '../common/errors';
+import { textPart } from '../common/messages';
 import { failure, success } from '../common/results';
 import { holdsCredentials, isBelays } from '../policy/protected';
 import type { Environment } from '../protocol/environment';
@@ -12,7 +14,7 @@ import type { VisibleFiles } from '../protocol/visible-files';
 import { IgnoreRules } from '../staging/ignored';
 import { modelPath } from '../workspace/model-path';
 import { displayPath, foldersAbove, isInside, outermost, rootOf } from '../workspace/paths';
-import { listFiles, type Area, type Search } from '../workspace/search';
+import { globsOfType, listFiles, type Area, type Search } from '../workspace/search';
 import { findLines, type Found } from './search-lines';
 
 const MAX_LISTED = 500;
@@ -20,12 +22,25 @@ const SKIPPED = ' Ignored files were skipped; include_ignored searches them.';
 
 type SearchHost = VisibleFiles & Pick<Environment, 'assets' | 'home'>;
 
+/** What other hosts' searches have. Each can also be said in the pattern or the glob, or only shortens the result. */
+const Extras = z
+  .object({
+    ignore_case: z.boolean(),
+    literal: z.boolean(),
+    type: z.string().max(100),
+    exclude: z.string().max(1000),
+    max_results: z.int().min(0),
+    output_mode: z.enum(['content', 'files_with_matches', 'count']),
+  })
+  .partial();
+
 const Args = z.object({
   pattern: z.string().max(4000),
   path: z.string().optional().describe('File or folder'),
   glob: z.string().max(1000).optional().describe('Such as *.ts or src/**/*.py'),
   context: z.int().min(0).optional().describe('Lines around each match'),
   include_ignored: z.boolean().optional(),
+  ...Extras.shape,
 });
 type Args = z.infer<typeof Args>;
 
@@ -37,6 +52,7 @@ export function searchCode(host: SearchHost): Tool {
       'With an empty pattern, lists files.',
     sideEffect: 'read',
     args: Args,
+    unlisted: Extras.keyof().options,
     async prepare(args, { signal }) {
       const { pattern, path: within, glob } = args;
       const paths = within ? [await modelPath(host, within)] : outermost(host.roots.map((root) => root.path));
@@ -44,14 +60,37 @@ export function searchCode(host: SearchHost): Tool {
       return {
         title: pattern ? `Search for ${pattern}${where && ` in ${where}`}` : `List ${where || 'files'}`,
         effects: paths.map((folder) => ({ kind: 'read', path: folder })),
-        run: () => run(host, { assets: host.assets, signal }, paths, args),
+        run: () => runAsMeant(host, { assets: host.assets, signal }, paths, args),
       };
     },
   });
 }
 
+/** A pattern that is no regular expression, such as `f(` or `*.ts`, is tried as plain text and then as a glob. */
+async function runAsMeant(host: SearchHost, search: Search, paths: readonly string[], args: Args): Promise<ToolResult> {
+  try {
+    return await run(host, search, paths, args);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.code !== 'invalid_pattern') throw error;
+    const readings: [string, Args][] = [['plain text', { ...args, literal: true }]];
+    if (!args.glob && args.pattern.includes('*'))
+      readings.push(['a glob', { ...args, pattern: '', glob: args.pattern }]);
+    for (const [reading, meant] of readings) {
+      const { parts, facts } = await run(host, search, paths, meant);
+      const note = textPart(`[The pattern is not a valid regular expression, and was taken as ${reading}.]`);
+      if (facts?.kind === 'search' && facts.matches) return { parts: [...parts, note], facts };
+    }
+    throw error;
+  }
+}
+
+function expressionOf({ pattern, literal, ignore_case }: Args): string {
+  const flag = ignore_case === undefined ? '' : ignore_case ? '(?i)' : '(?-i)';
+  return flag + (literal ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') : pattern);
+}
+
 async function run(host: SearchHost, search: Search, paths: readonly string[], args: Args): Promise<ToolResult> {
-  const { pattern, path: within, glob, context = 0 } = args;
+  const { pattern, path: within, glob, type, exclude, context = 0, max_results, output_mode: mode = 'content' } = args;
   let namesFolder = false;
   for (const target of paths) {
     const kind = await host.workspace.kind(target);
@@ -60,11 +99,17 @@ async function run(host: SearchHost, search: Search, paths: readonly string[], a
     namesFolder ||= kind === 'folder';
   }
   const ignoredToo = Boolean(args.include_ignored) || paths.some((top) => namesIgnored(host, top, glob));
-  const area = await areaOf(host, paths, glob, ignoredToo);
+  const filters = [glob, exclude && `!${exclude}`].map((each) => globFilter(host, paths, each));
+  if (type) {
+    const ofType = picomatch(await globsOfType(search, type), { dot: true });
+    filters.push((file) => ofType(path.basename(file)));
+  }
+  const area = await areaOf(host, paths, (file) => filters.every((filter) => filter(file)), ignoredToo);
+  const most = max_results || Infinity;
   const { lines, count, whole } = await (pattern
-    ? findLines(host, search, area, { pattern, context })
-    : findFiles(host, search, area));
-  const what = pattern ? 'matching lines' : 'files';
+    ? findLines(host, search, area, { pattern: expressionOf(args), context, most, mode })
+    : findFiles(host, search, area, most));
+  const what = pattern && mode === 'content' ? 'matching lines' : 'files';
   if (!count && whole) {
     const skipped = namesFolder && !area.ignoredToo;
     return success(`[No ${what}.${skipped ? SKIPPED : ''}]`, { kind: 'search', matches: 0 });
@@ -76,11 +121,10 @@ async function run(host: SearchHost, search: Search, paths: readonly string[], a
 async function areaOf(
   host: SearchHost,
   paths: readonly string[],
-  glob: string | undefined,
+  wanted: Area['includes'],
   ignoredToo: boolean,
 ): Promise<Area> {
   const { workspace } = host;
-  const wanted = globFilter(host, paths, glob);
   // Policy has judged the searched path, and would ask about these or deny them if they were named.
   const guarded = (file: string): boolean =>
     isBelays(host, file) || (holdsCredentials(file) && !paths.some(holdsCredentials));
@@ -119,8 +163,8 @@ function globFilter({ roots }: SearchHost, paths: readonly string[], glob: strin
   };
 }
 
-async function findFiles({ roots }: SearchHost, search: Search, area: Area): Promise<Found> {
+async function findFiles({ roots }: SearchHost, search: Search, area: Area, most: number): Promise<Found> {
   const { files, whole } = await listFiles(search, area);
-  const lines = files.slice(0, MAX_LISTED).map((file) => displayPath(roots, file));
+  const lines = files.slice(0, Math.min(most, MAX_LISTED)).map((file) => displayPath(roots, file));
   return { lines, count: lines.length, whole: whole && files.length === lines.length };
 }

@@ -1,6 +1,6 @@
 // The lines that a search finds, as `read_file` would show them: unsaved, decoded, redacted, and a notebook as cells.
 import { Refusal } from '../common/errors';
-import { sliceText } from '../common/text';
+import { displayLines, sliceText } from '../common/text';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { isNotebook, parseNotebook } from '../workspace/notebook';
 import { cellLines, type CellLines } from '../workspace/notebook-outputs';
@@ -12,6 +12,7 @@ const MAX_MATCHES = 200;
 const MAX_LINES = 1000;
 const MAX_CONTEXT = 200;
 const LINE_WIDTH = 300;
+const PDF = /\.pdf$/i;
 
 /** `count` is of matches or files. `whole` is false when there may be more. */
 export interface Found {
@@ -20,12 +21,27 @@ export interface Found {
   whole: boolean;
 }
 
+interface Query {
+  pattern: string;
+  context: number;
+  /** Matches, or files where no lines are shown. */
+  most: number;
+  mode: 'content' | 'files_with_matches' | 'count';
+}
+
+/** A file's matches in `text`. `view` follows the file's name, and says which page that is. */
+interface Matches {
+  hits: Hit[];
+  text: string;
+  view?: string;
+}
+
 /** As ripgrep prints them: `name:7:match`, `name-8-context`, and `--` between stretches. */
 export async function findLines(
   host: VisibleFiles,
   search: Search,
   area: Area,
-  { pattern, context }: { pattern: string; context: number },
+  { pattern, context, most, mode }: Query,
 ): Promise<Found> {
   const isCells = (file: string): boolean => isNotebook(file) && area.includes(file);
   const [{ hits, whole }, unsaved, notebooks] = await Promise.all([
@@ -35,13 +51,30 @@ export async function findLines(
   ]);
   // What these show is not what the disk has, so they may match although their bytes do not.
   for (const file of [...unsaved, ...notebooks.files]) hits.set(file, []);
+  const pdfs = area.paths
+    .map((file) => area.nameOf?.(file) ?? file)
+    .filter((file) => PDF.test(file) && area.includes(file));
+  for (const file of pdfs) hits.set(file, hits.get(file) ?? []);
   await host.redactor.refresh();
   const around = Math.min(context, MAX_CONTEXT);
   const lines: string[] = [];
   let count = 0;
   for (const file of [...hits.keys()].sort()) {
-    const name = displayPath(host.roots, file);
-    const read = await asRead(host, search, pattern, file, hits.get(file) ?? []);
+    const pages = pdfs.includes(file) ? await inPages(host, search, pattern, file) : undefined;
+    for (const read of pages ?? [await asRead(host, search, pattern, file, hits.get(file) ?? [])]) {
+      if (!add(displayPath(host.roots, file) + (read.view ?? ''), read)) return { lines, count, whole: false };
+    }
+  }
+  return { lines, count, whole };
+
+  /** False when there is no room for all the matches. */
+  function add(name: string, read: Matches): boolean {
+    const isFull = (): boolean => count >= Math.min(most, MAX_MATCHES) || lines.length >= MAX_LINES;
+    if (mode !== 'content' && read.hits.length) {
+      if (isFull()) return false;
+      count = lines.push(mode === 'count' ? `${name}:${read.hits.length}` : name);
+      return true;
+    }
     const source = around ? read.text.replace(/\n$/, '').split('\n') : [];
     /** The last line of this file that has been shown. */
     let shown = -1;
@@ -50,7 +83,7 @@ export async function findLines(
         lines.push(`${name}-${++shown}-${excerpt(source[shown - 1] ?? '')}`);
     };
     for (const [index, { line, text, column }] of read.hits.entries()) {
-      if (count >= MAX_MATCHES || lines.length >= MAX_LINES) return { lines, count, whole: false };
+      if (isFull()) return false;
       const before = Math.max(0, line - around - 1);
       if (around && lines.length && before > shown) lines.push('--');
       shown = Math.max(shown, before);
@@ -59,8 +92,34 @@ export async function findLines(
       [shown, count] = [line, count + 1];
       showUpTo(Math.min(line + around, (read.hits[index + 1]?.line ?? Infinity) - 1));
     }
+    return true;
   }
-  return { lines, count, whole };
+}
+
+/** `undefined` for a file that is no PDF in spite of its name. */
+async function inPages(
+  { roots, workspace, redactor }: VisibleFiles,
+  search: Search,
+  pattern: string,
+  file: string,
+): Promise<Matches[] | undefined> {
+  const bytes = (await workspace.kind(file)) === 'file' ? await workspace.readBytes(file) : undefined;
+  if (!bytes?.subarray(0, 1024).includes('%PDF-')) return undefined;
+  const { pdfText } = await import('./media/read');
+  const { text } = redactor.redact(await pdfText(search.assets, displayPath(roots, file), bytes, search.signal));
+  const hits = await searchText(search, pattern, text);
+  let end = 0;
+  return text.split(/^(?=\[Page \d+(?: has no text\.)?\]$)/m).map((marked) => {
+    const [marker = '', ...page] = displayLines(marked);
+    const start = end + 1;
+    end = start + page.length;
+    const own = hits.filter(({ line }) => line > start && line <= end);
+    return {
+      hits: own.map((hit) => ({ ...hit, line: hit.line - start })),
+      text: page.join('\n'),
+      view: ` (page ${/\d+/.exec(marker)?.[0] ?? ''})`,
+    };
+  });
 }
 
 async function unsavedIn({ workspace }: VisibleFiles, search: Search, area: Area): Promise<string[]> {
@@ -76,7 +135,7 @@ async function asRead(
   pattern: string,
   file: string,
   hits: Hit[],
-): Promise<{ hits: Hit[]; text: string }> {
+): Promise<Matches> {
   let read;
   try {
     read = await workspace.readText(file);

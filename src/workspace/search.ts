@@ -103,6 +103,20 @@ export async function searchFiles(
   return { hits, whole };
 }
 
+/** The globs of one of ripgrep's file types, such as `py`. */
+export async function globsOfType(search: Search, type: string): Promise<string[]> {
+  let globs: string[] | undefined;
+  await ripgrep(search, ['--no-config', '--type-list'], '\n', (line) => {
+    if (line.startsWith(`${type}: `))
+      globs = line
+        .slice(type.length + 2)
+        .trim()
+        .split(', ');
+    return !globs;
+  });
+  return globs ?? [`*.${type}`];
+}
+
 function walk(ignoredToo = false): string[] {
   return [...WALK_FLAGS, ...(ignoredToo ? ['--no-ignore'] : [])];
 }

@@ -5,6 +5,8 @@ import { auditTrail } from '../../src/store/audit';
 import { testEnvironment } from '../support/environment';
 import { tempFolder } from '../support/folders';
 import { mcpJson, stub } from '../support/mcp';
+import { pageOf, pdf } from '../support/media';
+import { token } from '../support/secrets';
 import { ALLOW, call, scenario, undeclared } from '../support/scenario';
 
 async function run(setting, ...steps) {
@@ -68,6 +70,102 @@ describe('a call in the words of another host', () => {
     assert.equal(results[1], 'get_thing {"n":2}');
     assert.match(results[2], /no argument "limit"/);
     assert.equal(read('a'), '1');
+  });
+});
+
+describe('what other hosts can ask of a tool', () => {
+  const search = (args) => call('search_code', args);
+  const files = { 'a.py': 'Sum(1)\nsum(2)\nsum\n', 'b.go': 'sum\n' };
+
+  it('is done by a search, though its schema does not list it', async () => {
+    const cases = [
+      [{ pattern: 'SUM\\(', '-i': true }, 'a.py:1:Sum(1)\na.py:2:sum(2)'],
+      [{ pattern: 'sum\\(', case_sensitive: true }, 'a.py:2:sum(2)'],
+      [{ query: 'm(2)', isRegexp: false }, 'a.py:2:sum(2)'],
+      [{ pattern: 'sum', type: 'go' }, 'b.go:1:sum'],
+      [{ pattern: 'sum', exclude_pattern: '*.py' }, 'b.go:1:sum'],
+      [{ pattern: 'sum', output_mode: 'files_with_matches' }, 'a.py\nb.go'],
+      [{ pattern: 'sum', output_mode: 'count', type: 'python' }, 'a.py:3'],
+      [{ pattern: 'sum', head_limit: 1 }, 'a.py:1:Sum(1)\n[Stopped after 1 matching lines; the search is incomplete.]'],
+      [
+        { pattern: 'Sum(' },
+        'a.py:1:Sum(1)\n[The pattern is not a valid regular expression, and was taken as plain text.]',
+      ],
+      [{ pattern: '**/*.go' }, 'b.go\n[The pattern is not a valid regular expression, and was taken as a glob.]'],
+    ];
+    const { results, model } = await run(
+      { files },
+      cases.map(([args]) => search(args)),
+    );
+    assert.deepEqual(
+      results,
+      cases.map(([, result]) => result),
+    );
+    assert.doesNotMatch(JSON.stringify(model.requests[0].tools), /output_mode|ignore_case/);
+  });
+
+  it('is found in a PDF, by page, once that is masked', async () => {
+    const key = token(['gh', 'p_'], 36);
+    const { results } = await run(
+      { files: { 'a.pdf': pdf([pageOf('one'), pageOf('two', 'needle here', `key ${key}`)]) } },
+      ['needle', key.slice(0, 12)].map((pattern) => search({ pattern, path: 'a.pdf' })),
+    );
+    assert.deepEqual(results, ['a.pdf (page 2):2:needle here', '[No matching lines.]']);
+  });
+
+  it('is read from the end, or whole', async () => {
+    const whole = { should_read_entire_file: true, start_line_one_indexed: 2, end_line_one_indexed_inclusive: 2 };
+    const { results } = await run(
+      { files: { a: '1\n2\n3\n' } },
+      [{ offset: -1 }, { tail: 9 }, whole, { ...whole, should_read_entire_file: false }].map((args) =>
+        call('read_file', { path: 'a', ...args }),
+      ),
+    );
+    const all = '1\t1\n2\t2\n3\t3';
+    assert.deepEqual(results, ['3\t3\n[Lines 3-3 of 3.]', all, all, '2\t2\n[Lines 2-2 of 3.]']);
+  });
+
+  it('is edited in several places, all or none', async () => {
+    const edits = (path, ...pairs) =>
+      call('edit_file', { path, edits: pairs.map(([old_string, newText]) => ({ old_string, newText })) });
+    const { results, read } = await run(
+      { files: { a: 'one two\n', b: 'one\n' } },
+      edits('a', ['one', 'three'], ['three two', 'five']),
+      edits('b', ['one', 'two'], ['six', 'ten']),
+    );
+    assert.deepEqual(['a', 'b'].map(read), ['five\n', 'one\n']);
+    assert.match(results[1], /no_match\): Edit 2: /);
+  });
+
+  it('is waited for, and then goes on as a job', async () => {
+    const { results } = await run(
+      {},
+      call('run_command', { cmd: 'sleep 1.2; echo over', yield_time_ms: 30_000, max_output_tokens: 100, login: true }),
+      call('run_command', { cmd: 'sleep 60', yield_time_ms: 10 }),
+    );
+    assert.equal(results[0], 'over\nExit code 0.');
+    assert.match(results[1], /^Running as job/);
+  });
+
+  it('is asked with described choices', async () => {
+    const first = {
+      question: 'Which?',
+      header: 'Pick',
+      multiSelect: false,
+      options: [{ label: 'A', description: 'fast' }, { label: 'B' }],
+    };
+    const { asked } = await run(
+      { answer: () => ({ kind: 'reply', text: 'B' }) },
+      ...[first, { questions: [first] }, { questions: [first, { question: 'Why?' }] }].map((args) =>
+        call('ask_user', args),
+      ),
+    );
+    const one = { kind: 'question', question: 'Which?', options: ['A: fast', 'B'] };
+    const both = { kind: 'question', question: '1. Which?\n   - A: fast\n   - B\n2. Why?', options: [] };
+    assert.deepEqual(
+      asked.map(({ preview }) => preview),
+      [one, one, both],
+    );
   });
 });
 

@@ -85,6 +85,9 @@ describe("a call's arguments", () => {
     );
     assert.throws(() => run({ timeout: 3000 }), /seconds or milliseconds/);
     assert.deepEqual(run({ command: ['bash', '-lc', 'ls'] }), { command: 'ls' });
+    const fetch = (args) => conform(object({ offset: integer }), args, 'web_fetch');
+    assert.deepEqual(fetch({ format: 'markdown', max_length: 5000, start_index: 7 }), { offset: 7 });
+    assert.throws(() => fetch({ format: 'html' }), /no argument "format"/);
     const read = (args) => conform(object({ offset: integer, limit: integer }), args, 'read_file');
     assert.deepEqual(read({ startLine: 10, endLine: '12' }), { offset: 10, limit: 3 });
     assert.deepEqual(read({ pages: '2-4' }), { offset: 2, limit: 3 });
