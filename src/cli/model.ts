@@ -7,6 +7,7 @@ import { VSCODE } from '../models/presets';
 import { readModelSettings, SetupError, type ModelSettings } from '../models/settings';
 import type { Check } from '../protocol/doctor';
 import type { Model } from '../protocol/model';
+import { describePrice } from '../wording/cost';
 import { positiveInteger, UsageError, type Invocation } from './command';
 
 const HOW = 'Give --model with --provider or --base-url, or set belay.model.* in settings.json in BELAY_HOME.';
@@ -29,7 +30,7 @@ export async function modelChecks(invocation: Invocation): Promise<Check[]> {
 
 /** `flag` is what the model's flags begin with. */
 export async function checkOf(
-  { model, windowFrom, endpoint }: Opened & { endpoint: Endpoint },
+  { model, windowFrom, price, endpoint }: Opened & { endpoint: Endpoint },
   signal: AbortSignal,
   { name, flag } = { name: 'model', flag: '--' },
 ): Promise<Check> {
@@ -51,7 +52,7 @@ export async function checkOf(
     model.window < SMALL_WINDOW
       ? ' That holds only a file or two: give the server a larger context length if you can.'
       : '';
-  const detail = `${model.name} answers at ${endpoint.bases[0]} and calls tools, with a window of ${window}.${small}`;
+  const detail = `${model.name} answers at ${endpoint.bases[0]} and calls tools, with a window of ${window}.${small} ${describePrice(price)}`;
   return { name, ok: true, detail };
 }
 

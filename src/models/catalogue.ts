@@ -3,8 +3,11 @@ import type { ModelPrice } from '@pydantic/genai-prices';
 import type { Price, Tariff } from './cost';
 import { isLocal, type Address } from './endpoint';
 
-/** Models that only their maker serves. Any other name, such as `gpt-oss`, costs what its host asks, or nothing. */
-const PROPRIETARY = /^(?:[\w-]+\/)?((?:claude-|gpt-\d|o\d\b|gemini-|grok-).*)/i;
+/**
+ * Models that only their maker serves, after any route that a gateway puts first, such as `bedrock/us.anthropic.`.
+ * Any other name, such as `gpt-oss`, costs what its host asks, or nothing.
+ */
+const PROPRIETARY = /^(?:[\w-]+\/)*(?:(?:[\w-]+\.)?anthropic\.)?((?:claude-|gpt-\d|o\d\b|gemini-|grok-).*)/i;
 /** Presets whose own price list holds behind another URL too. The catalogue knows them by the same ids. */
 const RESELLERS = ['azure', 'openrouter', 'deepseek'];
 /** From GPT-5 on, the window includes 128,000 tokens that only the answer may use. Largest first. */

@@ -1,4 +1,5 @@
 import type { Model } from '../protocol/model';
+import type { Price } from './cost';
 import { describeModel } from './discovery';
 import { isLocal, type Endpoint } from './endpoint';
 import { figuresOf, type Figures } from './figures';
@@ -13,6 +14,8 @@ const USUAL_OUTPUT = 32_000;
 export interface Opened {
   model: Model;
   windowFrom: Figures['windowFrom'];
+  /** Of a short request, where it is known. */
+  price?: Price;
 }
 
 /** With a window from the user, only Ollama is asked about the model, since any name there may stand for a paid one. */
@@ -34,7 +37,7 @@ export async function openModel(
     patience: patienceOf(settings.timeoutSeconds, isLocal(new URL(endpoint.bases[0]))),
     tariff,
   });
-  return { model, windowFrom };
+  return { model, windowFrom, price: tariff(0) };
 }
 
 export function outputCap(window: number, wanted: number | undefined, limit = Infinity): number {

@@ -25,7 +25,12 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('staged'), verb: z.enum(['review', 'acceptAll', 'discard']) }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
   /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
-  z.object({ type: z.literal('showContext'), step: z.number().optional(), conversation: z.string().optional() }),
+  z.object({
+    type: z.literal('showContext'),
+    step: z.number().optional(),
+    conversation: z.string().optional(),
+    costs: z.boolean().optional(),
+  }),
   z.object({ type: z.literal('showMemory') }),
   z.object({ type: z.literal('showReport') }),
   /** Without `text`, deletes the entry. */

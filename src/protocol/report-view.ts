@@ -17,6 +17,8 @@ export interface ReportState {
   pins?: ShownPin[];
   /** The report moves on with each new step. */
   following: boolean;
+  /** When the user opened the report for its costs. Each new value unfolds their list. */
+  costsAskedAt?: number;
   /** Why there is no report. */
   problem?: string;
 }

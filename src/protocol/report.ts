@@ -44,6 +44,8 @@ export interface StepChanges {
 export interface CacheBreak {
   tokens: number;
   costUsd?: number;
+  /** What happened since the request before that may explain it. `pause` is one in which a cache may expire. */
+  after?: 'switch' | 'shrink' | 'pause' | 'tools';
 }
 
 /** A summary that was written for a step, or a delegate that the step ran. Logs of 0.1.0 name no `model`. */

@@ -69,7 +69,9 @@ describe('models in the editor', function () {
     await editor.page.getByText('API key for').first().waitFor();
     await editor.page.keyboard.press('Enter');
     await editor.pick('scripted');
-    await editor.page.getByText('Connected to scripted.').first().waitFor();
+    // A notification that is not expanded shows one line.
+    const notification = editor.page.locator('.notification-list-item.expanded');
+    await notification.getByText(/Connected to scripted\..*128,000 tokens.*Its price is unknown/).waitFor();
     await editor.button('scripted').waitFor();
     await editor.screenshot('models-connected');
     await editor.command('Notifications: Clear All Notifications');
@@ -85,6 +87,7 @@ describe('models in the editor', function () {
     await editor.button('Stop').click();
     await editor.button('Continue').click();
     await shows(/Bad key \[key\].*Set Up a Model/);
+    await editor.button('Switch model').waitFor();
     await editor.screenshot('models-wrong-key');
     await editor.button('Enter the key').click();
     await editor.enter('API key for', 'a-newer-key');
@@ -199,9 +202,11 @@ describe('models in the editor', function () {
     await editor.turn('Which day?');
     assert.equal(other.headers.at(-1).authorization, 'Bearer side-key-77');
     await editor.button('$0.14').click();
-    await editor.tab.getByText('Cost of all steps: $0.14').click();
+    await editor.tab.getByText('Cost of all steps: $0.14').waitFor();
     await editor.tab.getByText('Delegate on openai-compatible/claude-haiku-4-5: $0.0105').waitFor();
     await editor.screenshot('models-cost');
+    const name = editor.button('claude-sonnet-4-5').getByText('claude-sonnet-4-5');
+    assert.ok(await name.evaluate((span) => span.scrollWidth <= span.clientWidth), 'The name is cut off.');
 
     await haiku.click();
     await editor.button('claude-haiku-4-5').waitFor();

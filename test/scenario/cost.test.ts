@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { modelChecks } from '../../src/cli/model';
 import { sideModelChecks } from '../../src/cli/side-model';
 import { stepsOf } from '../../src/context/report/replay';
 import { progressOf } from '../../src/conversation/view/status';
+import { describeExtras } from '../../src/wording/cost';
 import { describeSpent } from '../../src/wording/tally';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
@@ -56,6 +58,46 @@ Cost of all steps: $0.64
     );
     const { stdout } = await belay(run.environment, ['context']);
     assert.match(stdout, /This request: 4K tokens in \(25% cached\) · 0 out · \$0\.31\nCache break: 2,000/);
+  });
+
+  it('says what came before each break of the cache', async () => {
+    const overflow = refuse(400, "This model's maximum context length is 5000 tokens.");
+    const cold = (part) => using(part, 3000);
+    const run = await scenario({
+      files: { ...files, 'long.txt': 'A line of a long file.\n'.repeat(600) },
+      settings: PRICES,
+      replies: [
+        ...[call('find_tools', { query: 'observe' }), 'One.', call('read_file', { path: 'long.txt' })].map(cold),
+        ...[cold('Two.'), overflow, cold('Three.')],
+      ],
+    });
+    await run.send('One');
+    await run.switchModel({ model: 'small' });
+    await run.send('Two');
+    await run.send('Three');
+    const causes = (events) =>
+      stepsOf(events).map(({ cost }) => describeExtras({ ...cost, side: [] })[0]?.replace(/^.*?\.( |$)/, ''));
+    const expected = [
+      undefined,
+      'The tool list had changed.',
+      'The model had changed.',
+      '',
+      'The context had been shrunk.',
+    ];
+    assert.deepEqual(causes(run.log.events), expected);
+    const late = run.log.events.map((event) => (event.step >= 4 ? { ...event, at: event.at + 6 * 60_000 } : event));
+    assert.deepEqual(causes(late), expected.with(3, 'Over 5 minutes had passed, in which a cache may expire.'));
+  });
+
+  it('is named by the doctor, and so is an unknown price', async () => {
+    const { url } = await model([]);
+    const said = async (options) => {
+      const invocation = { environment: testEnvironment(), signal: new AbortController().signal };
+      return (await modelChecks({ ...invocation, options: { 'base-url': url, ...options } }))[0].detail;
+    };
+    assert.match(await said({ model: 'gpt-5' }), /A million tokens cost \$1\.25 in and \$10 out\.$/);
+    assert.match(await said({ model: 'qwen3', provider: 'vllm' }), /It costs nothing\.$/);
+    assert.match(await said({ model: 'mine' }), /Its price is unknown, so the cost limit/);
   });
 
   it('runs on through turns and rewinds, and says when a part of it is unknown', async () => {

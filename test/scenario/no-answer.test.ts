@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { explain } from '../../src/context/report/replay';
 import { testEnvironment } from '../support/environment';
 import { startModel } from '../support/model-server';
 import { belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
@@ -17,6 +18,7 @@ describe('a turn whose model gives no answer', () => {
     assert.match(lastTold(world, 2), /inside its reasoning/);
     assert.match(lastTold(world, 4), /no text and no tool call/);
     assert.deepEqual([world.read('a'), world.events('call_started').length], ['A', 1]);
+    assert.ok(explain(world.host, world.log).report.items.some(({ source }) => source === 'Empty reply, step 4'));
   });
 
   it('fails at the third in a row, and Retry has three more', async () => {

@@ -6,6 +6,10 @@ import type { CacheBreak, SideCost, StepCost } from '../../protocol/report';
 
 /** Providers cache in blocks of up to 128 tokens, so a request that extends the one before still misses a few. */
 const LEAST_BREAK = 256;
+/** Anthropic's cache lasts this long without a request, and OpenAI's at least this long. */
+const CACHE_MS = 5 * 60_000;
+
+type Build = Logged<'context_built'>;
 
 /** By step. One that has had no answer and no side work is absent. */
 export function costsOf(events: readonly Logged[]): Map<number, StepCost> {
@@ -13,13 +17,19 @@ export function costsOf(events: readonly Logged[]): Map<number, StepCost> {
   const costAt = (step: number): StepCost => cached(costs, step, () => ({ side: [] }));
   const delegates = new Map<string, SideCost>();
   let step = 0;
-  let before: Usage | undefined;
+  let build: Build | undefined;
+  let before: { usage: Usage; build?: Build } | undefined;
+  let shrunk = false;
   for (const event of events) {
-    if (event.type === 'assistant_message') {
+    shrunk ||= event.type === 'context_shrunk';
+    if (event.type === 'context_built') build = event;
+    else if (event.type === 'assistant_message') {
       const { usage, costUsd } = event;
       step = event.step;
-      costAt(step).request = { usage, costUsd, cacheBreak: before && breakOf(event, before) };
-      before = usage ?? before;
+      const missed = before && breakOf(event, before.usage);
+      const cacheBreak = missed && { ...missed, after: changeBetween(before?.build, build, shrunk) };
+      costAt(step).request = { usage, costUsd, cacheBreak };
+      if (usage) [before, shrunk] = [{ usage, build }, false];
     } else if (event.type === 'context_shrunk' && (event.model ?? event.usage)) {
       costAt(event.step).side.push({ work: 'summary', model: event.model, costUsd: event.costUsd });
     } else if (event.type === 'delegate_spent' && (event.steps || event.tokens || !event.priced)) {
@@ -43,4 +53,13 @@ function breakOf({ usage, uncachedUsd }: Logged<'assistant_message'>, before: Us
   const tokens = Math.min(before.input, input) - cacheRead;
   if (tokens < LEAST_BREAK) return undefined;
   return { tokens, costUsd: uncachedUsd && (uncachedUsd * tokens) / (input - cacheRead) };
+}
+
+/** The tool list comes last, since some providers keep their cache when it grows. */
+function changeBetween(before: Build | undefined, now: Build | undefined, shrunk: boolean): CacheBreak['after'] {
+  if (!before || !now) return undefined;
+  if (before.model !== now.model) return 'switch';
+  if (shrunk) return 'shrink';
+  if (now.at - before.at > CACHE_MS) return 'pause';
+  return before.tools === now.tools ? undefined : 'tools';
 }

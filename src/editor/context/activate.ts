@@ -6,7 +6,7 @@ import { ReportTab, REQUEST_SCHEME } from './report-tab';
 
 export function activateContext(editor: Editor): void {
   const tab = new ReportTab(editor);
-  editor.onAction('showContext', ({ step, conversation }) => tab.show(step, conversation));
+  editor.onAction('showContext', (wanted) => tab.show(wanted));
   editor.onAction('pinMessage', ({ seq }) => pinMessage(editor, seq));
   editor.extension.subscriptions.push(
     tab,

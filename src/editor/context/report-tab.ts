@@ -34,6 +34,7 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
   private delegate?: Log;
   /** `undefined` follows the latest. */
   private step?: number;
+  private costsAskedAt?: number;
   private shown?: Explained;
   private timer?: NodeJS.Timeout;
   private readonly listeners: vscode.Disposable[];
@@ -46,7 +47,8 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     ];
   }
 
-  show(step?: number, conversation?: string): void {
+  show({ step, conversation, costs }: { step?: number; conversation?: string; costs?: boolean } = {}): void {
+    this.costsAskedAt = costs ? Date.now() : undefined;
     this.delegate = conversation === undefined ? undefined : openLog(this.editor.host, conversation);
     this.log = this.editor.chat.log();
     this.step = step;
@@ -156,7 +158,11 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     }
     const steps = stepsOf(log?.events ?? []);
     const pins = this.delegate ? undefined : shownPins(this.editor);
-    this.post({ type: 'state', state: { report: this.shown?.report, steps, pins, following: !this.step, problem } });
+    const { shown, step, costsAskedAt } = this;
+    this.post({
+      type: 'state',
+      state: { report: shown?.report, steps, pins, following: !step, costsAskedAt, problem },
+    });
   }
 
   private post(message: ToReport): void {

@@ -162,8 +162,9 @@ export function askModelOrBack(
 }
 
 /** VS Code cuts a notification to one line unless it has a button. */
-export function showInFull(message: string): void {
-  void vscode.window.showWarningMessage(withoutLinks(message), vscode.l10n.t('Close'));
+export function showInFull(message: string, kind: 'warning' | 'information' = 'warning'): void {
+  const show = kind === 'warning' ? 'showWarningMessage' : 'showInformationMessage';
+  void vscode.window[show](withoutLinks(message), vscode.l10n.t('Close'));
 }
 
 function itemOf({ name, window }: ListedModel): vscode.QuickPickItem {

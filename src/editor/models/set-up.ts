@@ -3,10 +3,10 @@ import { testConnection } from '../../models/connection-test';
 import { endpointOf, type Endpoint } from '../../models/endpoint';
 import { openModel, SMALL_WINDOW, type Opened } from '../../models/open';
 import { VSCODE, type Preset } from '../../models/presets';
-import type { Choice, ModelSettings } from '../../models/settings';
+import { usersPrice, type Choice, type ModelSettings } from '../../models/settings';
 import type { ModelError } from '../../protocol/model';
 import { hostText } from '../../wording/host-text';
-import { withoutLinks } from '../panel/view';
+import { describePrice } from '../../wording/cost';
 import { saveChoice } from './choices';
 import { keyName } from './keys';
 import { openEditorModel } from './language-model';
@@ -64,7 +64,11 @@ async function setUpEditorModel(models: EditorModels, save: Save): Promise<void>
     const chosen = name;
     if (!step || !chosen) return;
     // The test also brings up VS Code's request for consent now, rather than in the first task.
-    result = await test(chosen, async () => ({ model: await openEditorModel({ name: chosen }), windowFrom: 'server' }));
+    result = await test(chosen, async () => ({
+      model: await openEditorModel({ name: chosen }),
+      windowFrom: 'server',
+      price: usersPrice({ ...models.settings(), name: chosen }),
+    }));
     step = result.error ? (await askAfterFailure(result.error, [CHANGES[0], TRY_AGAIN, SAVE_ANYWAY]))?.step : 'save';
   }
   await models.change(() => save({ provider: VSCODE, name }));
@@ -172,16 +176,16 @@ function test(name: string, open: (signal: AbortSignal) => Promise<Opened>): The
 
 function announce(opened: Opened | undefined): void {
   if (!opened) return;
-  const { model, windowFrom } = opened;
+  const { model, windowFrom, price } = opened;
   const tokens = model.window.toLocaleString('en');
   const window =
     windowFrom === 'server' || windowFrom === 'catalogue'
       ? vscode.l10n.t('Its context window is {0} tokens.', tokens)
       : vscode.l10n.t('Belay assumes a context window of {0} tokens; belay.model.contextWindow sets another.', tokens);
   const success = vscode.l10n.t('Connected to {0}. It calls tools. {1}', model.name, window);
-  if (model.window >= SMALL_WINDOW) void vscode.window.showInformationMessage(withoutLinks(success));
-  else
-    showInFull(
-      vscode.l10n.t('{0} That holds only a file or two: give the server a larger context length if you can.', success),
-    );
+  const small = model.window < SMALL_WINDOW;
+  const text = small
+    ? vscode.l10n.t('{0} That holds only a file or two: give the server a larger context length if you can.', success)
+    : success;
+  showInFull(`${text} ${describePrice(price)}`, small ? 'warning' : 'information');
 }

@@ -4,14 +4,22 @@ import { describeExtras, describeStepCost, describeTotal } from '../../wording/c
 import { t } from '../l10n';
 import { post } from './host';
 
-export function Costs({ current, steps }: { current: number; steps: StepMark[] }): JSX.Element | null {
+export function Costs({
+  current,
+  steps,
+  open,
+}: {
+  current: number;
+  steps: StepMark[];
+  open: boolean;
+}): JSX.Element | null {
   const costed = steps.flatMap(({ step, cost }) => (cost ? [{ step, ...cost }] : []));
   if (!costed.length) return null;
   const own = costed.find(({ step }) => step === current);
   return (
     <section class="costs" aria-label={t('Cost')}>
       {own && describeStepCost(own).map((line) => <div>{line}</div>)}
-      <details>
+      <details open={open}>
         <summary>{t('Cost of all steps: {0}', describeTotal(costed))}</summary>
         {costed.map((cost) => (
           <div key={cost.step} class="cost">

@@ -34,7 +34,7 @@ function App(): JSX.Element | null {
   }, [query, state?.report]);
 
   if (!state) return null;
-  const { report, steps, pins, problem } = state;
+  const { report, steps, pins, costsAskedAt, problem } = state;
   if (!report) {
     return (
       <main>
@@ -70,7 +70,7 @@ function App(): JSX.Element | null {
         <StepChart steps={steps} current={report.step} />
       </div>
       <p class="changes">{report.changes ? describeChanges(report.changes) : t('This is the first request.')}</p>
-      <Costs current={report.step} steps={steps} />
+      <Costs key={costsAskedAt} current={report.step} steps={steps} open={!!costsAskedAt} />
       {pins && <Pins pins={pins} />}
       <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} />
     </main>

@@ -198,10 +198,9 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
             label={failure ? t('Retry') : t('Continue')}
             onClick={() => post({ type: 'continue' })}
           />
-          {(failure === 'auth' || failure === 'billing' || failure === 'request') && (
-            <Button label={t('Change the model')} onClick={() => act({ type: 'setUpModel' })} />
+          {failure && failure !== 'storage' && failure !== 'internal' && (
+            <Button label={t('Switch model')} onClick={() => act({ type: 'pickModel' })} />
           )}
-          {failure === 'no-answer' && <Button label={t('Switch model')} onClick={() => act({ type: 'pickModel' })} />}
         </div>
       )}
       {resumable && failure === 'refusal' && (

@@ -21,7 +21,7 @@ const MODES: Record<Mode, { name: string; meaning: string }> = {
 };
 
 export function Toolbar({ status }: { status: Status }): JSX.Element {
-  const { mode, model, profile, sandbox, context } = status;
+  const { mode, profile, sandbox, context, spent } = status;
   return (
     <div class="toolbar">
       <select
@@ -37,9 +37,6 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           </option>
         ))}
       </select>
-      {model && (
-        <Button look="quiet" label={model} title={t('Change the model')} onClick={() => act({ type: 'pickModel' })} />
-      )}
       <Button
         look={profile ? 'quiet' : 'icon'}
         icon="tools"
@@ -69,16 +66,29 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           onClick={() => act({ type: 'showContext' })}
         />
       )}
+      {spent && (spent.costUsd !== undefined || !!spent.pricedUsd) && (
+        <Button
+          look="quiet"
+          label={describeSpent(spent)}
+          title={t('This conversation, with its summaries and delegates: {0}', describeTally(spent))}
+          onClick={() => act({ type: 'showContext', costs: true })}
+        />
+      )}
     </div>
   );
 }
 
-/** The row under the toolbar: the saved models to switch to, and what the conversation has cost. */
-export function ModelBar({ status: { savedModels = [], spent } }: { status: Status }): JSX.Element | null {
-  const priced = spent && (spent.costUsd !== undefined || !!spent.pricedUsd);
-  if (!savedModels.length && !priced) return null;
+/** The model in use, and the saved ones. They have a row of their own, since names often differ only at the end. */
+export function ModelBar({ status: { model, savedModels = [] } }: { status: Status }): JSX.Element | null {
+  if (!model && !savedModels.length) return null;
   return (
     <div class="toolbar model-bar">
+      {model && (
+        <button class="quiet current" title={t('Switch from {0}', model)} onClick={() => act({ type: 'pickModel' })}>
+          <span>{model}</span>
+          <Icon name="chevron-down" />
+        </button>
+      )}
       {savedModels.map(({ id, name, place }) => {
         const label = t('Switch to {0} ({1})', name, place);
         return (
@@ -88,15 +98,6 @@ export function ModelBar({ status: { savedModels = [], spent } }: { status: Stat
           </button>
         );
       })}
-      {priced && (
-        <button
-          class="quiet spent"
-          title={t('This conversation, with its summaries and delegates: {0}', describeTally(spent))}
-          onClick={() => act({ type: 'showContext' })}
-        >
-          {describeSpent(spent)}
-        </button>
-      )}
     </div>
   );
 }
