@@ -82,9 +82,11 @@ export async function pinPiece(editor: Editor, piece: Piece): Promise<void> {
   await pin(editor, `${item.source} (quoted as data)\n${text}`);
   if (text === whole) return;
   void vscode.window.showWarningMessage(
-    vscode.l10n.t(
-      'That result has {0} tokens, so only its digest is pinned. Pin any part that it lacks as a rule.',
-      tokens,
+    withoutLinks(
+      vscode.l10n.t(
+        'That result has {0} tokens, so only its digest is pinned. Pin any part that it lacks as a rule.',
+        tokens,
+      ),
     ),
   );
 }

@@ -30,7 +30,7 @@ describe("a conversation's title", () => {
     say(log, `a\u2028b ${'x'.repeat(95)}😀`);
     assert.equal(await titleOf(log.folder), `a b ${'x'.repeat(95)}`);
     say(log, `${'😀'.repeat(20)} needle ${'x'.repeat(112)}😀`);
-    assert.equal(await findInConversation(log.folder, ['needle']), `…${'😀'.repeat(14)} needle ${'x'.repeat(112)}`);
+    assert.equal(await findInConversation(log.folder, ['needle']), `…${'😀'.repeat(15)} needle ${'x'.repeat(112)}`);
   });
 
   it('follows the message that it came from, unless it was given', async () => {

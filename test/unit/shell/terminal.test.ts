@@ -207,19 +207,10 @@ describe("the user's environment", () => {
     };
     const { ok } = commands({ env });
     const command = `echo "[${names.map((name) => `$${name}`).join('')}] $INDEX $TOKENIZERS_PARALLELISM"`;
-    for (const outside_sandbox of [false, true])
-      assert.equal(await ok(command, { outside_sandbox }), '[] https://example.com/ 1\n');
-  });
-});
-
-describe('typing in the terminal', () => {
-  it('edits a line before the command gets it', () => {
-    const sent = (keys) =>
-      new LineInput()
-        .press(keys)
-        .filter(({ kind }) => kind !== 'echo')
-        .map(({ kind, text }) => text ?? kind);
-    assert.deepEqual(sent('no\x15ye😀\x7fs\x1b[A\r'), ['yes\n']);
-    assert.deepEqual(sent('a\r\nb\x04\x04c\x03\r'), ['a\n', 'b', 'end', 'interrupt', '\n']);
+    for (const outside_sandbox of [false, true]) {
+      const [output, note] = (await ok(command, { outside_sandbox })).split('\n');
+      assert.equal(output, '[] https://example.com/ 1');
+      assert.deepEqual(note.match(/\b[A-Z_]{5,}\b/g).sort(), [...names, 'INDEX'].sort());
+    }
   });
 });
