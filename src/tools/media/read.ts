@@ -5,7 +5,6 @@ import { attempt, Refusal } from '../../common/errors';
 import { textPart } from '../../common/messages';
 import { withRedactions } from '../../common/results';
 import { plural } from '../../common/text';
-import { askWorker } from '../../common/worker';
 import { MAX_IMAGE, pixelsFor } from '../../context/tokens';
 import type { ContentPart } from '../../protocol/messages';
 import type { Redactor } from '../../protocol/policy';
@@ -13,6 +12,7 @@ import type { Facts, ToolResult } from '../../protocol/results';
 import type { VisibleFiles } from '../../protocol/visible-files';
 import { sha256 } from '../../store/files';
 import { displayPath } from '../../workspace/paths';
+import { askWorker } from '../one-off-worker';
 import type { MediaAnswer, MediaJob, Pages, Picture } from './job';
 
 const MAX_MEGAPIXELS = 120;

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { messageOf, Refusal } from '../../common/errors';
-import { askWorker } from '../../common/worker';
 import { pdfText } from '../media/read';
+import { askWorker } from '../one-off-worker';
 import { notText, type Download } from './download';
 import type { Converted } from './markdown';
 
