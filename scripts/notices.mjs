@@ -27,7 +27,7 @@ const PARSERS = {
 
 const RIPGREP = 'ripgrep (Unlicense OR MIT)\n\nThe program in bin/, from https://github.com/BurntSushi/ripgrep.';
 
-const PDFIUM = `PDFium (BSD-3-Clause AND Apache-2.0)
+const PDFIUM = `pdfium (BSD-3-Clause AND Apache-2.0)
 
 wasm/pdfium.wasm, copyright The PDFium Authors, from https://pdfium.googlesource.com/pdfium, which has its licence and those
 of its parts: FreeType, libjpeg-turbo, OpenJPEG, Little CMS, libpng, zlib, Anti-Grain Geometry, Abseil and ICU.

@@ -12,7 +12,7 @@ import type { ToolResult } from '../protocol/results';
 import type { CallScope, Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { sha256 } from '../store/files';
-import { modelPath } from '../workspace/model-path';
+import { readablePath } from '../workspace/installed-code';
 import { isNotebook, parseNotebook } from '../workspace/notebook';
 import { cellLines, type CellLines } from '../workspace/notebook-outputs';
 import { displayPath } from '../workspace/paths';
@@ -36,7 +36,7 @@ export type Range = Omit<z.infer<typeof Args>, 'path'>;
 
 export type Reader = VisibleFiles & Pick<Environment, 'assets'>;
 
-export function readFile(host: Reader): Tool {
+export function readFile(host: Reader & Pick<Environment, 'home'>): Tool {
   return defineTool({
     id: 'read_file',
     description:
@@ -46,7 +46,7 @@ export function readFile(host: Reader): Tool {
     args: Args,
     unlisted: ['tail'],
     async prepare({ path, ...range }, call) {
-      const target = await modelPath(host, path);
+      const target = await readablePath(host, path);
       return {
         title: `Read ${displayPath(host.roots, target)}`,
         effects: [{ kind: 'read', path: target }],

@@ -12,7 +12,7 @@ import type { ToolResult } from '../protocol/results';
 import type { Tool } from '../protocol/tool';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { IgnoreRules } from '../staging/ignored';
-import { modelPath } from '../workspace/model-path';
+import { readablePath } from '../workspace/installed-code';
 import { displayPath, foldersAbove, isInside, outermost, rootOf } from '../workspace/paths';
 import { globsOfType, listFiles, type Area, type Search } from '../workspace/search';
 import { findLines, type Found } from './search-lines';
@@ -55,7 +55,7 @@ export function searchCode(host: SearchHost): Tool {
     unlisted: Extras.keyof().options,
     async prepare(args, { signal }) {
       const { pattern, path: within, glob } = args;
-      const paths = within ? [await modelPath(host, within)] : outermost(host.roots.map((root) => root.path));
+      const paths = within ? [await readablePath(host, within)] : outermost(host.roots.map((root) => root.path));
       const where = [glob, within].filter(Boolean).join(' in ');
       return {
         title: pattern ? `Search for ${pattern}${where && ` in ${where}`}` : `List ${where || 'files'}`,
@@ -143,7 +143,8 @@ async function areaOf(
 function namesIgnored({ roots }: SearchHost, top: string, glob = ''): boolean {
   const { base, negated } = picomatch.scan(glob);
   const folder = negated ? top : path.resolve(top, base);
-  if (!rootOf(roots, folder)) return false;
+  // The rules that lie above an installed library are not the project's.
+  if (!rootOf(roots, folder)) return !rootOf(roots, top);
   const rules = new IgnoreRules(roots);
   const folders = [folder, ...foldersAbove(folder)].filter((each) => rootOf(roots, each) && !rules.isTop(each));
   // A rule such as `gen/*` ignores whatever the folder may hold, and not the folder.

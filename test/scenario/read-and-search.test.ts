@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import { testEnvironment } from '../support/environment';
-import { tempFolder } from '../support/folders';
+import { tempFolder, writeFiles } from '../support/folders';
 import { call, scenario } from '../support/scenario';
 
 /** What the tool returns for each set of arguments. */
@@ -184,5 +185,40 @@ describe('search_code, beyond the matching lines', () => {
     const run = await scenario({ files: { '.gitignore': 'dist\n' }, mode: 'staged', replies });
     await run.send('go');
     assert.equal(run.model.results()[1], 'dist/a:1:x');
+  });
+});
+
+describe('a library that is installed outside the workspace', () => {
+  it('can be read and searched, but not edited, and leads nowhere else', async () => {
+    const outside = tempFolder({
+      '.gitignore': '*',
+      'venv/site-packages/a.py': 'x\n',
+      'venv/site-packages/b.py': 'x\n',
+      notes: 'x',
+    });
+    const at = (name) => path.join(outside, 'venv/site-packages', name);
+    fs.symlinkSync(path.join(outside, 'notes'), at('link'));
+    const environment = testEnvironment({ settings: { 'belay.permissions.deny': [{ path: at('b.py') }] } });
+    writeFiles(environment.home, { 'node_modules/own': 'x' });
+    const calls = [
+      call('read_file', { path: at('a.py') }),
+      call('search_code', { pattern: 'x', path: at('') }),
+      call('read_file', { path: at('b.py') }),
+      call('edit_file', { path: at('a.py'), old_text: 'x', new_text: 'y' }),
+      ...[at('link'), at('../../notes'), path.join(environment.home, 'node_modules/own')].map((path) =>
+        call('read_file', { path }),
+      ),
+    ];
+    for (const mode of ['auto', 'staged']) {
+      const run = await scenario({ environment, mode, replies: [calls, 'Done.'] });
+      await run.send('go');
+      const [read, found, denied, ...refused] = run.model.results();
+      assert.deepEqual([read, found], ['1\tx', `${at('a.py')}:1:x`]);
+      assert.match(denied, /^Error \(denied\)/);
+      assert.deepEqual(
+        refused.map((result) => /^Error \((\w+)/.exec(result)?.[1]),
+        Array(4).fill('outside_workspace'),
+      );
+    }
   });
 });

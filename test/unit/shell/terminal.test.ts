@@ -210,7 +210,10 @@ describe("the user's environment", () => {
     for (const outside_sandbox of [false, true]) {
       const [output, note] = (await ok(command, { outside_sandbox })).split('\n');
       assert.equal(output, '[] https://example.com/ 1');
-      assert.deepEqual(note.match(/\b[A-Z_]{5,}\b/g).sort(), [...names, 'INDEX'].sort());
+      assert.deepEqual(
+        note.match(/\b[A-Z_]{5,}\b/g).sort(),
+        [...names.filter((name) => !/^(BELAY|VSCODE)_/.test(name)), 'INDEX'].sort(),
+      );
     }
   });
 });
