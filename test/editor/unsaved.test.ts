@@ -57,7 +57,11 @@ describe('unsaved typing in a file that changes on the disk', function () {
       /Backups/.test(entry.parentPath) &&
       fs.readFileSync(path.join(entry.parentPath, entry.name), 'utf8').includes(name);
     await until(() => fs.readdirSync(editor.profile, { recursive: true, withFileTypes: true }).some(isBackup));
+    const ends = editor.panel.locator('.end');
+    const before = await ends.count();
     await editor.reload();
+    // The next turn is told by one more end, so the earlier ones must be back first.
+    await until(async () => (await ends.count()) === before);
     await dirtyTab().waitFor();
   }
 
