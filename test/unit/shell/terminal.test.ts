@@ -217,3 +217,15 @@ describe("the user's environment", () => {
     }
   });
 });
+
+describe('typing in the terminal', () => {
+  it('edits a line before the command gets it', () => {
+    const sent = (keys) =>
+      new LineInput()
+        .press(keys)
+        .filter(({ kind }) => kind !== 'echo')
+        .map(({ kind, text }) => text ?? kind);
+    assert.deepEqual(sent('no\x15ye😀\x7fs\x1b[A\r'), ['yes\n']);
+    assert.deepEqual(sent('a\r\nb\x04\x04c\x03\r'), ['a\n', 'b', 'end', 'interrupt', '\n']);
+  });
+});
