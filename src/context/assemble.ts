@@ -164,6 +164,5 @@ function sourceOf(entry: HistoryEntry, path: string | undefined): string {
   if (entry.kind === 'user') return `You, turn ${entry.turn}: ${text}`;
   if (entry.kind === 'note') return `Notice: ${text}`;
   const calls = entry.original.parts.flatMap((part) => (part.type === 'call' ? [part.name] : []));
-  if (!text && !calls.length) return `Empty reply, step ${entry.step}`;
   return `Reply, step ${entry.step}: ${text || `calls ${calls.join(', ')}`}`;
 }

@@ -30,7 +30,6 @@ export const HOST_TITLES = [
   'Tool {0}',
   'You, turn {0}: {1}',
   'Reply, step {0}: {1}',
-  'Empty reply, step {0}',
   'Pin: {0}',
   'Notice: {0}',
 ];

@@ -18,7 +18,8 @@ describe('a turn whose model gives no answer', () => {
     assert.match(lastTold(world, 2), /inside its reasoning/);
     assert.match(lastTold(world, 4), /no text and no tool call/);
     assert.deepEqual([world.read('a'), world.events('call_started').length], ['A', 1]);
-    assert.ok(explain(world.host, world.log).report.items.some(({ source }) => source === 'Empty reply, step 4'));
+    const empty = explain(world.host, world.log).report.items.find(({ source }) => source.startsWith('Reply, step 4'));
+    assert.match(empty.reason, /no text and no call/);
   });
 
   it('fails at the third in a row, and Retry has three more', async () => {
