@@ -1,4 +1,4 @@
-"""Downloads a SmolLM3 model and writes it as a 16-bit GGUF file: convert.py REPOSITORY OUTPUT
+"""Downloads a Granite 3 model and writes it as a 16-bit GGUF file: convert.py REPOSITORY OUTPUT
 
 conda-forge's llama.cpp comes without its converter, which would also need PyTorch.
 """
@@ -34,7 +34,7 @@ def interleave(weights, heads):
 def convert(folder, output):
     config = json.loads((folder / "config.json").read_text())
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    writer = gguf.GGUFWriter(output, "smollm3")
+    writer = gguf.GGUFWriter(output, "granite")
     writer.add_block_count(config["num_hidden_layers"])
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
@@ -43,6 +43,10 @@ def convert(folder, output):
     writer.add_head_count_kv(heads["k_proj"])
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_attention_scale(config["attention_multiplier"])
+    writer.add_embedding_scale(config["embedding_multiplier"])
+    writer.add_residual_scale(config["residual_multiplier"])
+    writer.add_logit_scale(config["logits_scaling"])
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_BF16)
 
     tokenizer = json.loads((folder / "tokenizer.json").read_text(encoding="utf-8"))
@@ -51,13 +55,12 @@ def convert(folder, output):
         tokens[token["id"]] = (token["content"], gguf.TokenType.CONTROL if token["special"] else gguf.TokenType.USER_DEFINED)
     texts, types = zip(*(tokens[number] for number in range(config["vocab_size"])))
     writer.add_tokenizer_model("gpt2")
-    # llama.cpp's name for Llama 3's way of splitting text, without a token to begin it.
-    writer.add_tokenizer_pre("smaug-bpe")
+    writer.add_tokenizer_pre("gpt-2")
     writer.add_token_list(texts)
     writer.add_token_types(types)
     gguf.SpecialVocab(folder, load_merges=True).add_to_gguf(writer)
 
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.SMOLLM3, config["num_hidden_layers"])
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.GRANITE, config["num_hidden_layers"])
     for file in sorted(folder.glob("*.safetensors")):
         for name, weights in tensors(file):
             target, projection = names.get_name(name, (".weight",)), name.split(".")[-2]

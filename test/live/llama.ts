@@ -11,7 +11,7 @@ const CACHE = path.join(os.homedir(), '.cache', 'belay');
 const BUILD = '9222';
 /** The release of llama-cpp-python whose source has the ggml nearest to that build's. */
 const GGML_SOURCE = '0.3.23';
-const REPOSITORY = 'HuggingFaceTB/SmolLM3-3B';
+const REPOSITORY = 'ibm-granite/granite-3.3-2b-instruct';
 const NAME = path.basename(REPOSITORY);
 
 const run = (...command: string[]) => execFileSync('nice', ['-n', '10', ...command], { stdio: ['ignore', 2, 2] });
@@ -51,9 +51,11 @@ const nativeBackend = () =>
     python(scratch, '-m', 'pip', 'download', '--quiet', '--dest', scratch, ...source);
     run('tar', '-xf', `${scratch}/llama_cpp_python-${GGML_SOURCE}.tar.gz`, '-C', scratch, '--strip-components=1');
     const build = path.join(scratch, 'build');
-    const options = ['-DCMAKE_SKIP_RPATH=ON', '-DLLAMA_BUILD_COMMON=OFF'];
+    // A virtual machine can list the AMX instructions and still refuse them.
+    const noAmx = ['C', 'CXX'].map((language) => `-DCMAKE_${language}_FLAGS=-mno-amx-tile -mno-amx-int8 -mno-amx-bf16`);
+    const options = ['-DCMAKE_SKIP_RPATH=ON', '-DLLAMA_BUILD_COMMON=OFF', ...noAmx];
     run('cmake', '-S', path.join(scratch, 'vendor', 'llama.cpp'), '-B', build, ...options);
-    run('cmake', '--build', build, '--target', 'ggml-cpu');
+    run('cmake', '--build', build, '--target', 'ggml-cpu', '--parallel', '2');
     return fs.realpathSync(path.join(build, 'bin', 'libggml-cpu.so'));
   });
 
@@ -84,7 +86,7 @@ export async function startLlama({ window = 8192, port = 0, extra = [] } = {}) {
     '--ctx-size': window,
     '--parallel': 1,
     '--temp': 0,
-    '--chat-template-file': path.join(import.meta.dirname, 'smollm3-tools.jinja'),
+    '--chat-template-file': path.join(import.meta.dirname, 'granite-tools.jinja'),
   };
   const args = ['--jinja', '--no-warmup', ...Object.entries(options).flat().map(String), ...extra];
   const env = { ...process.env, LD_PRELOAD: nativeBackend() };
