@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { textOf } from '../common/messages';
+import { failure } from '../common/results';
 import { sliceText } from '../common/text';
 import { LOAD_SKILL, type Tool } from '../protocol/tool';
 import type { Skill } from '../skills/discover';
@@ -30,7 +31,14 @@ export function loadSkill(host: Reader & Supplies & { skills: Skills }): Tool {
         return {
           title,
           effects: [{ kind: 'read', path: target }],
-          run: () => readPath(host, target, { offset }, { journal, signal }),
+          async run() {
+            if (await host.workspace.kind(target)) return readPath(host, target, { offset }, { journal, signal });
+            // Small models take this tool for the one that reads any file.
+            return failure(
+              'not_found',
+              `The skill ${skill.name} has no ${file}. For the workspace's files, use read_file.`,
+            );
+          },
         };
       }
       return {

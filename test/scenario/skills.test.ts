@@ -39,6 +39,7 @@ describe('skills in a conversation', () => {
       load('release'),
       load('release', { file: 'references/steps.md' }),
       load('release', { file: '../../../a.txt' }),
+      load('release', { file: 'a.txt' }),
       load('manual'),
     ];
     const { send, model, folder } = await scenario({ files, replies: [calls, 'Done.', 'Again.'] });
@@ -47,13 +48,17 @@ describe('skills in a conversation', () => {
     assert.ok(toolsIn(first).includes('load_skill'));
     assert.match(sent(first), /- release: About release\./);
     assert.doesNotMatch(sent(first), /tag\.sh|manual/);
-    const [body, reference, outside, manual] = model.results();
+    const [body, reference, outside, missing, manual] = model.results();
     assert.ok(
       body.includes(`Run ${folder}/.claude/skills/release/tag.sh.`) && body.includes('references/steps.md'),
       body,
     );
     assert.equal(reference, '1\tStep one.');
     assert.match(outside, /^Error \(outside_skill\)/);
+    assert.equal(
+      missing,
+      "Error (not_found): The skill release has no a.txt. For the workspace's files, use read_file.",
+    );
     assert.equal(manual, 'Error (unknown_skill): There is no skill "manual". The skills are: release, data-analysis.');
 
     writeFiles(folder, skillIn('.agents/skills', 'fresh'));
