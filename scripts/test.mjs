@@ -24,10 +24,12 @@ function setUp(fast) {
   const tools = { git: ['git'], curl: ['curl'], make: ['make'], procps: ['ps'] };
   const line = installSystemPackages({ ...SANDBOX_PACKAGES, ...editor, ...tools });
   if (line) throw new Error(`The tests need packages that only root can install:\n  ${line}`);
-  if (!fast) return { ...process.env, BELAY_TEST_VSIX: makePackage() };
+  // The tests reach only loopback, and Node would read the extra certificates at each of a thousand starts.
+  const env = { ...process.env, NODE_EXTRA_CA_CERTS: undefined };
+  if (!fast) return { ...env, BELAY_TEST_VSIX: makePackage() };
   installDependencies();
   run(process.execPath, ['esbuild.mjs']);
-  return process.env;
+  return env;
 }
 
 function testsIn(...kinds) {
@@ -55,7 +57,13 @@ function deal(files, count) {
  */
 function allLanes(fast) {
   const plain = testsIn('unit', 'scenario', 'released').filter((file) => !(fast && LONG.includes(file)));
-  return fast ? deal(plain, 2 * CORES) : [...deal(testsIn('editor'), CORES), ...deal(plain, CORES)];
+  if (fast) return deal(plain, 2 * CORES);
+  // These stay together, since each process that has one of them opens the window that they share.
+  const sharing = testsIn('editor').filter((file) =>
+    fs.readFileSync(path.join(ROOT, file), 'utf8').includes('useSharedEditor'),
+  );
+  const alone = testsIn('editor').filter((file) => !sharing.includes(file));
+  return [sharing, ...deal(alone, Math.max(CORES - 1, 1)), ...deal(plain, CORES)];
 }
 
 /** Only a `live` lane prints as it goes. A lane that ends without its totals counts as a failure. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { sourceFile } from '../support/simulation';
 
 const FILES = 14;
@@ -16,7 +16,10 @@ const files = {
 
 describe('the context report, in the installed extension', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({ files, settings: { 'belay.model.contextWindow': 16000, 'belay.defaultMode': 'auto' } });
+  const editor = useSharedEditor({
+    files,
+    settings: { 'belay.model.contextWindow': 16000, 'belay.defaultMode': 'auto' },
+  });
   let tab;
   beforeEach(() => ({ tab } = editor));
   const button = (name) => tab.getByRole('button', { name, exact: true });

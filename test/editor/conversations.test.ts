@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { sleeper } from '../support/commands';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 describe('moving between conversations', function () {
   this.timeout(EDITOR_TIMEOUT);
   const server = sleeper();
   const Makefile = `build:\n\t@until [ -e .git/go ]; do sleep 0.1; done; rm a.txt; ${server.command}\n`;
-  const editor = useEditor({ files: { Makefile, 'a.txt': 'mine\n', '.git/HEAD': '' } });
+  const editor = useSharedEditor({ files: { Makefile, 'a.txt': 'mine\n', '.git/HEAD': '' } });
   const box = () => editor.panel.getByLabel('Message', { exact: true });
   const mode = () => editor.panel.getByLabel('Mode', { exact: true });
   async function newConversation() {

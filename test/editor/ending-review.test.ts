@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const NAME = 'list.txt';
@@ -7,7 +7,7 @@ const BEFORE = 'one\n-\ntwo\n-\nthree\n';
 
 describe('ending a review early', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({
+  const editor = useSharedEditor({
     files: { 'package.json': '{ "name": "belay-sample" }', [NAME]: BEFORE },
     settings: { 'files.autoSave': 'off' },
   });

@@ -6,21 +6,20 @@ import axe from 'axe-core';
 import { workspaceHome } from '../../src/store/home';
 import { panelState } from '../../src/store/panel-state';
 import { contents } from '../support/checkpoints';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { sendChunk } from '../support/model-server';
 import { modelFlags, startBelay } from '../support/scenario';
 
 describe('the chat panel', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor(() => {
+  const editor = useSharedEditor(() => {
     const target = copyOfSample();
     fs.rmSync(path.join(target, '.vscode'), { recursive: true });
     writeFiles(target, { 'my notes.txt': 'first\nsecond\nthird\n', 'lint.ini': 'error=Broken here\n' });
     return {
       target,
       settings: { 'belay.limits.steps': 5 },
-      extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
     };
   });
   let panel, model, box;

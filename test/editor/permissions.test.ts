@@ -2,14 +2,14 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { serve } from '../support/commands';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const run = (command) => call('run_command', { command });
 
 describe('permissions in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({ files: { 'notes.txt': 'private words' } });
+  const editor = useSharedEditor({ files: { 'notes.txt': 'private words' } });
   const exists = (name) => fs.existsSync(path.join(editor.folder, name));
   const ended = (turns) =>
     editor.panel

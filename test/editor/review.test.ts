@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 import { code, markdown, notebook, picture, printed } from '../support/media';
 
@@ -28,7 +28,7 @@ const patch = (...lines) => call('apply_patch', { patch: ['*** Begin Patch', ...
 
 describe('review', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({
+  const editor = useSharedEditor({
     files: {
       'src/stats.js': STATS,
       'notes.txt': 'a\r\nmiddle\nb\r\n',
@@ -39,7 +39,6 @@ describe('review', function () {
       'old.txt': 'old\n',
       'list.txt': 'one\ntwo\nthree\nfour\nfive\n',
     },
-    extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
     settings: {
       'files.autoSave': 'off',
       'files.trimTrailingWhitespace': true,

@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { edit, run, write } from '../support/staging';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\n';
 
 describe('going back and renaming in staged mode', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({ files: { 'a.txt': LINES }, settings: { 'belay.defaultMode': 'staged' } });
+  const editor = useSharedEditor({ files: { 'a.txt': LINES }, settings: { 'belay.defaultMode': 'staged' } });
   const row = (name) => editor.page.getByRole('treeitem', { name });
   const exists = (name) => fs.existsSync(path.join(editor.folder, name));
   function turn(text, ...calls) {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { contents } from '../support/checkpoints';
-import { EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { copyOfSample, writeFiles } from '../support/folders';
 import { code, notebook, printed } from '../support/media';
 import { edit, run, write } from '../support/staging';
@@ -18,7 +18,7 @@ const IGNORED_OUTPUT = run('mkdir reports && date > reports/ran.txt');
 
 describe('staged mode in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor(() => {
+  const editor = useSharedEditor(() => {
     const target = copyOfSample();
     writeFiles(target, { '.gitignore': 'reports/\n', 'notes.txt': NOTES });
     const git = (...words) =>

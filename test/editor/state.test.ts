@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import axe from 'axe-core';
-import { EDITOR_TIMEOUT, useEditor, undeclared } from '../support/editor';
+import { EDITOR_TIMEOUT, useSharedEditor, undeclared } from '../support/editor';
 
 const CHART = `<svg xmlns="http://www.w3.org/2000/svg" width="360" height="140">
 ${[90, 50, 110].map((height, n) => `<rect x="${40 + n * 100}" y="${125 - height}" width="70" height="${height}" fill="teal"/>`).join('')}
@@ -33,7 +33,7 @@ const FINISH = [
 describe('memory, goals and the report in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
   const files = { 'charts/refunds.svg': CHART, 'src/card fee.py': 'def fee(total): return total * 0.03\n' };
-  const editor = useEditor({ files });
+  const editor = useSharedEditor({ files });
   const ended = (turn) =>
     editor.panel
       .locator('.end')

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { serve, sleeper } from '../support/commands';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 
 const run = (command, options = {}) => call('run_command', { command, ...options });
 
@@ -14,7 +14,7 @@ describe('the terminal', function () {
     `check:\n\t@${foreground.command}`,
     `build:\n\t@echo watching; ${server.command}\n`,
   ].join('\n');
-  const editor = useEditor({ files: { Makefile } });
+  const editor = useSharedEditor({ files: { Makefile } });
   const screen = (text) => editor.page.locator('.xterm-rows:visible', { hasText: text }).waitFor();
   const ended = () => editor.panel.locator('.end').waitFor({ state: 'attached' });
   async function openTerminal(text) {

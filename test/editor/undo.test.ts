@@ -1,14 +1,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\nseven\n';
 const run = (command) => call('run_command', { command });
 
 describe('undo in the editor', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({
+  const editor = useSharedEditor({
     files: { 'a.txt': LINES, 'b.txt': LINES, 'c.txt': LINES, 'd.txt': LINES, '.git/description': '' },
     settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' },
   });

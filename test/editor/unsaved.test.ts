@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { call, EDITOR_TIMEOUT, until, useEditor } from '../support/editor';
+import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 import { writeFiles } from '../support/folders';
 
 const toml = ({ version = '1.2.3', port = '80', note = '' } = {}) =>
@@ -9,7 +9,7 @@ const toml = ({ version = '1.2.3', port = '80', note = '' } = {}) =>
 
 describe('unsaved typing in a file that changes on the disk', function () {
   this.timeout(EDITOR_TIMEOUT);
-  const editor = useEditor({ settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' } });
+  const editor = useSharedEditor({ settings: { 'belay.defaultMode': 'auto', 'files.autoSave': 'off' } });
   let page, name;
   let count = 0;
   beforeEach(() => {

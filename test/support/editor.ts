@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { remember, REPOSITORY, tempFolder } from './folders';
+import { mirror, remember, REPOSITORY, tempFolder } from './folders';
 import { startModel } from './model-server';
 import { launch } from './vscode';
 import { until } from './wait';
@@ -13,6 +13,7 @@ export { until };
 /** For mocha: a launch on a busy machine is slow. */
 export const EDITOR_TIMEOUT = 240_000;
 
+const FIXTURES = path.join(REPOSITORY, 'test/editor/fixtures');
 const IN_A_TAB = '[data-parent-flow-to-element-id^="webview-editor"]';
 
 const QUIET = {
@@ -51,24 +52,47 @@ export const lastInWindow = (test) => Object.assign(test, { lastInWindow: true }
  * A reset keeps the layout, settings that are not Belay's, the secret storage, the chosen profile and background jobs.
  */
 export function useEditor(options = {}) {
+  const slot = {};
+  after(() => empty(slot));
+  return useWindow(slot, options, openResettable);
+}
+
+const shared = {};
+after(() => empty(shared));
+
+/**
+ * As `useEditor`, but in one window with the other groups that call this, which saves its launch. It takes `settings`,
+ * and `files` or a `target` folder, which is copied. The window has the linter in `test/editor/fixtures`.
+ */
+export const useSharedEditor = (options = {}) =>
+  useWindow(shared, options, ({ files, target = tempFolder(files), settings }) => {
+    const copy = tempFolder();
+    mirror(target, copy);
+    return openResettable({ target: copy, settings, extensions: [path.join(FIXTURES, 'linter')] });
+  });
+
+async function empty(slot) {
+  const { window } = slot;
+  slot.window = undefined;
+  await window?.editor.close();
+}
+
+/** `slot` holds the window, and the `user` whose files and settings it has. */
+function useWindow(slot, options, open) {
   const editor = {};
-  let reset;
-  async function close() {
-    if (!reset) return;
-    reset = undefined;
-    await editor.close();
-  }
+  const wanted = () => (typeof options === 'function' ? options() : options);
   beforeEach(async function () {
     this.timeout(EDITOR_TIMEOUT);
-    if (this.currentTest.fn.firstInWindow) await close();
-    await reset?.().catch((error) => {
+    if (this.currentTest.fn.firstInWindow) await empty(slot);
+    try {
+      await slot.window?.reset();
+      if (slot.user !== editor) await slot.window?.refit(await wanted());
+    } catch (error) {
       console.error(`The window could not be reset, and is replaced: ${error.message}`);
-      return close();
-    });
-    if (reset) return;
-    const [opened, resetIt] = await openResettable(typeof options === 'function' ? await options() : options);
-    Object.assign(editor, opened);
-    reset = resetIt;
+      await empty(slot);
+    }
+    slot.window ??= await open(await wanted());
+    slot.user = Object.assign(editor, slot.window.editor);
   });
   afterEach(async function () {
     this.timeout(EDITOR_TIMEOUT);
@@ -76,20 +100,19 @@ export function useEditor(options = {}) {
     // The page may be what broke, and the test's own error says more than the screenshot's would.
     if (state === 'failed')
       await editor.screenshot(`failed-${title.replace(/\W+/g, '-').slice(0, 60)}`).catch(() => {});
-    if (state === 'failed' || fn.lastInWindow) await close();
+    if (state === 'failed' || fn.lastInWindow) await empty(slot);
   });
-  after(close);
   return editor;
 }
 
 async function openResettable({ files, target = tempFolder(files), env, extensions = [], ...options }) {
   const address = path.join(tempFolder(), 'address');
-  const restoreFiles = remember(target.endsWith('.code-workspace') ? path.dirname(target) : target);
+  let restoreFiles = remember(target.endsWith('.code-workspace') ? path.dirname(target) : target);
   const editor = await openEditor({
     ...options,
     target,
     env: { ...env, TIDY_ADDRESS: address },
-    extensions: [...extensions, path.join(REPOSITORY, 'test/editor/fixtures/tidy')],
+    extensions: [...extensions, path.join(FIXTURES, 'tidy')],
   });
   async function ask(route, argument = {}) {
     const url = await until(() => fs.readFileSync(address, 'utf8'));
@@ -101,10 +124,15 @@ async function openResettable({ files, target = tempFolder(files), env, extensio
     if (!response.ok) throw new Error(await response.text());
     return response.json();
   }
-  const settings = await ask('/settings').catch(async (error) => {
+  let settings = await ask('/settings').catch(async (error) => {
     await editor.close();
     throw error;
   });
+  const setUserSettings = (keys, valueOf) =>
+    ask(
+      '/setUserSettings',
+      keys.map((key) => ({ key, value: valueOf(key) })),
+    );
   const workspaces = path.join(editor.home, 'workspaces');
 
   async function reset() {
@@ -113,14 +141,34 @@ async function openResettable({ files, target = tempFolder(files), env, extensio
     // Belay reads these anew each time. Its other folders are caches and stores that a running window counts on.
     for (const stored of entriesOf(workspaces).flatMap(entriesOf))
       if (/(conversations|\.json)$/.test(stored)) fs.rmSync(stored, { recursive: true, maxRetries: 3 });
-    await ask('/restoreUserSettings', settings);
+    await setUserSettings(Object.keys(settings), (key) => settings[key].globalValue);
     // The workspace's own settings come back with its files, once the editor has noticed.
     await until(async () => (assert.deepEqual(await ask('/settings'), settings), true));
     await editor.panel.locator('.welcome').waitFor();
     for (const box of await editor.panel.locator('.composer textarea').all()) await box.fill('');
     for (const list of ['script', 'requests', 'headers', 'bills']) editor.model[list].length = 0;
   }
-  return [editor, reset];
+
+  /** Gives a window that has just been reset other files and user's settings. */
+  async function refit({ files, target: source = tempFolder(files), settings: own }) {
+    mirror(source, target);
+    restoreFiles = remember(target);
+    const user = userSettings(editor.model, own);
+    await setUserSettings(Object.keys({ ...options.settings, ...own }), (key) => user[key]);
+    options.settings = own;
+    settings = await ask('/settings');
+    await reset();
+  }
+  return { editor, reset, refit };
+}
+
+function userSettings(model, settings) {
+  const chosen = model && {
+    'belay.model.baseUrl': model.url,
+    'belay.model.name': 'scripted',
+    'belay.model.contextWindow': 128000,
+  };
+  return { ...QUIET, ...chosen, ...settings };
 }
 
 const entriesOf = (folder) =>
@@ -144,12 +192,7 @@ export async function openEditor({
 } = {}) {
   const model = await startModel();
   const home = tempFolder();
-  const chosen = configured && {
-    'belay.model.baseUrl': model.url,
-    'belay.model.name': 'scripted',
-    'belay.model.contextWindow': 128000,
-  };
-  const user = JSON.stringify({ ...QUIET, ...chosen, ...settings });
+  const user = JSON.stringify(userSettings(configured && model, settings));
   // A remote window reads machine-scoped settings from the server's own file.
   const profile = tempFolder({ 'User/settings.json': user, 'Machine/settings.json': user, ...profileFiles });
   const window = await launch({ profile, target, env: { BELAY_HOME: home, ...env }, trust, extensions });

@@ -34,7 +34,8 @@ export function remember(folder: string) {
   return () => mirror(copy, folder);
 }
 
-function mirror(from: string, to: string) {
+/** Makes `to` as `from` is, and touches only what differs. */
+export function mirror(from: string, to: string) {
   for (const name of new Set([...fs.readdirSync(from), ...fs.readdirSync(to)])) {
     const [source, target] = [from, to].map((folder) => path.join(folder, name));
     const [wanted, found] = [source, target].map((file) => fs.lstatSync(file, { throwIfNoEntry: false }));

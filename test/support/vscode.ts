@@ -46,7 +46,8 @@ function install(prefix, desktop, vsix) {
 
 async function inBrowser(prefix, { profile, target, env, flags }) {
   const command = codeServerCommand(prefix, profile);
-  const executablePath = findProgram('chromium', 'chromium-browser', 'google-chrome');
+  // The headless shell starts sooner, since it has no window of its own to draw.
+  const executablePath = findProgram('chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome');
   const [server, browser] = await Promise.all([
     serve({ ...command, env: { ...command.env, NODE_COMPILE_CACHE: path.join(CACHE, 'compiled'), ...env } }, [
       '--auth',
