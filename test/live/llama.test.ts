@@ -11,7 +11,7 @@ const TASK = 'Read the file notes.txt.';
 
 describe('a real model behind llama.cpp', () => {
   let server;
-  before(async () => (server = await startLlama({ window: 2048 })));
+  before(async () => (server = await startLlama({ window: 4096 })));
   after(() => server?.stop());
 
   for (const provider of ['llama.cpp', 'anthropic', 'openai-responses']) {

@@ -86,6 +86,8 @@ export async function startLlama({ window = 8192, port = 0, extra = [] } = {}) {
     '--ctx-size': window,
     '--parallel': 1,
     '--temp': 0,
+    // On a processor it makes each token of a long prompt's answer several times slower.
+    '--flash-attn': 'off',
     '--chat-template-file': path.join(import.meta.dirname, 'granite-tools.jinja'),
   };
   const args = ['--jinja', '--no-warmup', ...Object.entries(options).flat().map(String), ...extra];
