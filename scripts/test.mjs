@@ -1,5 +1,5 @@
-// Sets up and runs the tests: all of them, or the files and mocha options given. `--fast` leaves out the editor's and
-// the long ones, and builds without packaging.
+// Sets up and runs the tests: all of them, or the files and mocha options given. `--fast` leaves out the editor's,
+// the command line's and the long ones, and builds without packaging.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -9,9 +9,9 @@ import { ensureCodeServer } from './code-server.mjs';
 import { makePackage } from './package.mjs';
 import { installDependencies, installSystemPackages, ROOT, run, SANDBOX_PACKAGES } from './setup.mjs';
 
-/** These start a process for each of many kills, or spend their time in compilers and other people's MCP servers. */
+/** These spend their time in compilers, in other people's MCP servers, or on many random cases. */
 const LONG = [
-  'test/scenario/kill-at-write.test.ts',
+  'test/scenario/staging-property.test.ts',
   'test/unit/shell/toolchains.test.ts',
   'test/scenario/mcp-real.test.ts',
   'test/scenario/mcp-conformance.test.ts',
@@ -39,6 +39,9 @@ function testsIn(...kinds) {
     .filter((file) => kinds.includes(file.split('/')[1]) && file.endsWith('.test.ts') && !file.includes('/fixtures/'));
 }
 
+const mentions = (file, pattern) => pattern.test(fs.readFileSync(path.join(ROOT, file), 'utf8'));
+const isQuick = (file) => !LONG.includes(file) && !mentions(file, /\b(belay|startBelay|runTurn)\(/);
+
 /** Shares files out evenly, guessing their time from their size. A unit test's lines are the cheaper ones. */
 function deal(files, count) {
   const size = (file) => fs.statSync(path.join(ROOT, file)).size / (file.startsWith('test/unit/') ? 4 : 1);
@@ -56,14 +59,11 @@ function deal(files, count) {
  * Mocha's own `--parallel` would run the clean-up hooks in test/support only for a worker's first file.
  */
 function allLanes(fast) {
-  const plain = testsIn('unit', 'scenario', 'released').filter((file) => !(fast && LONG.includes(file)));
-  if (fast) return deal(plain, 2 * CORES);
+  if (fast) return deal(testsIn('unit', 'scenario').filter(isQuick), 2 * CORES);
   // These stay together, since each process that has one of them opens the window that they share.
-  const sharing = testsIn('editor').filter((file) =>
-    fs.readFileSync(path.join(ROOT, file), 'utf8').includes('useSharedEditor'),
-  );
+  const sharing = testsIn('editor').filter((file) => mentions(file, /useSharedEditor/));
   const alone = testsIn('editor').filter((file) => !sharing.includes(file));
-  return [sharing, ...deal(alone, Math.max(CORES - 1, 1)), ...deal(plain, CORES)];
+  return [sharing, ...deal(alone, Math.max(CORES - 1, 1)), ...deal(testsIn('unit', 'scenario', 'released'), CORES)];
 }
 
 /** Only a `live` lane prints as it goes. A lane that ends without its totals counts as a failure. */

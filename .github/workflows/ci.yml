@@ -41,7 +41,7 @@ jobs:
 
       - name: All tests
         if: matrix.os == 'ubuntu-24.04'
-        run: xvfb-run --auto-servernum npm test
+        run: npm run test:every-kill && xvfb-run --auto-servernum npm test
       - name: Tests that need neither bubblewrap nor a browser
         if: matrix.os != 'ubuntu-24.04'
         run: npx mocha 'test/unit/{context,edits,models,panel}/**/*.test.ts'
