@@ -107,7 +107,8 @@ describe('the context report, in the installed extension', function () {
     await editor.command('Belay: Pin a Rule');
     await editor.enter('A rule that goes with every request', 'Answer in French.');
     await editor.command('Belay: Pin File to Belay');
-    await editor.page.keyboard.type('unread');
+    await editor.page.locator('.quick-input-title', { hasText: 'Pin a File' }).waitFor();
+    await editor.page.locator('.quick-input-box input').fill('unread');
     await editor.pick('src/unread.js');
     await button('Unpin src/unread.js').waitFor();
     editor.model.script.push('Oui.');

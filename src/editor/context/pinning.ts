@@ -39,8 +39,9 @@ export async function pinRule(editor: Editor): Promise<void> {
 
 /** Without `uri`, asks which, offering the active editor's file first. */
 export async function pinFile(editor: Editor, uri?: vscode.Uri): Promise<void> {
-  const name =
-    uri?.fsPath ?? (await vscode.window.showQuickPick(fileNames(editor), { title: vscode.l10n.t('Pin a File') }));
+  // A webview takes the focus back a moment after the palette closes, which would close the list.
+  const options = { title: vscode.l10n.t('Pin a File'), ignoreFocusOut: true };
+  const name = uri?.fsPath ?? (await vscode.window.showQuickPick(fileNames(editor), options));
   if (name) await pinPath(editor, name);
 }
 
