@@ -32,7 +32,8 @@ export function loadSkill(host: Reader & Supplies & { skills: Skills }): Tool {
           title,
           effects: [{ kind: 'read', path: target }],
           async run() {
-            if (await host.workspace.kind(target)) return readPath(host, target, { offset }, { journal, signal });
+            const result = await readPath(host, target, { offset }, { journal, signal });
+            if (result.error !== 'not_found') return result;
             // Small models take this tool for the one that reads any file.
             return failure(
               'not_found',

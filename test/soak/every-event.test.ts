@@ -7,16 +7,16 @@ import { testEnvironment } from '../support/environment';
 import { REPOSITORY } from '../support/folders';
 import { runTurn } from '../support/kills';
 import { call } from '../support/scenario';
+import { edit } from '../support/staging';
 
 const files = { 'a.txt': 'one\n', 'runs.txt': '' };
-const edit = call('edit_file', { path: 'a.txt', old_text: 'one', new_text: 'two' });
 const contents = ({ roots }) =>
   Object.keys(files).map((name) => fs.readFileSync(path.join(roots[0].path, name), 'utf8'));
 
 describe('after kill -9', () => {
   // The write under .vscode asks, so the events of an approval are among those tried.
   const replies = [
-    [call('read_file', { path: 'a.txt' }), call('search_code', { pattern: 'one' }), edit],
+    [call('read_file', { path: 'a.txt' }), call('search_code', { pattern: 'one' }), edit('a.txt', 'one', 'two')],
     [
       call('run_command', { command: 'echo ran >> runs.txt' }),
       call('write_file', { path: '.vscode/x.json', content: '{}' }),
