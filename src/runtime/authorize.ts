@@ -39,7 +39,6 @@ const ONCE: Answer = { kind: 'allow', scope: 'once' };
 export async function authorize(subject: Subject, intent: Intent, earlier: Earlier = {}): Promise<Ruling> {
   const { runtime, exposure, scope } = subject;
   const { title, effects, preview } = intent;
-  const decide = (): Decision => runtime.policy.decide(exposure.tool, effects);
   const settle = async (decision: Decision): Promise<Ruling> => {
     scope.signal.throwIfAborted();
     const converted = subject.converted && JSON.stringify(subject.converted);
@@ -48,13 +47,29 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
     if (decision.verdict === 'deny') return { decision, answer: { kind: 'reject', reason: decision.reason } };
     const asks = decision.verdict === 'ask' || earlier.restored !== undefined || preview?.kind === 'question';
     if (!asks) return { decision, answer: ONCE };
-    return ask(subject, intent, decision, earlier);
+    const ruling = await ask(subject, intent, decision, earlier);
+    const { answer, request } = ruling;
+    if (answer.kind !== 'allow') return ruling;
+    // A yes answers a question. It does not lift a denial that came while the question waited.
+    const now = await decideAnew(subject, effects);
+    if (now.verdict === 'deny') return { ...(await settle(now)), request };
+    if (answer.scope !== 'once' && decision.pattern !== undefined)
+      runtime.policy.remember(exposure.tool, effects, answer.scope);
+    return ruling;
   };
   if (preview) await runtime.redactor.refresh();
-  const first = decide();
+  const first = runtime.policy.decide(exposure.tool, effects);
   if (intent.routine && first.verdict === 'allow') return { decision: first, answer: ONCE };
   // Decided again when its turn comes: the answer to an earlier request may cover this one.
-  return first.verdict === 'ask' ? subject.inTurn(() => settle(decide())) : settle(first);
+  return first.verdict === 'ask' ? subject.inTurn(() => decideAnew(subject, effects).then(settle)) : settle(first);
+}
+
+/** The decision after a wait, in which the user may have changed a rule, a pin, the mode, the trust or the tools. */
+async function decideAnew({ runtime, exposure, scope }: Subject, effects: Intent['effects']): Promise<Decision> {
+  const { id } = exposure.tool;
+  const now = (await runtime.exposures({ names: [id], signal: scope.signal })).find(({ tool }) => tool.id === id);
+  if (now && now.state !== 'hidden') return runtime.policy.decide(exposure.tool, effects);
+  return { verdict: 'deny', rule: 'hidden', reason: `${id} is no longer available.${now ? ` ${now.reason}` : ''}` };
 }
 
 async function ask(
@@ -63,7 +78,7 @@ async function ask(
   decision: Decision,
   { restored, revises }: Earlier,
 ): Promise<Ruling> {
-  const { runtime, exposure, scope } = subject;
+  const { runtime, scope } = subject;
   const { journal, callId, signal } = scope;
   const request: ApprovalRequest = redactData(runtime.redactor, {
     id: restored?.id ?? randomUUID(),
@@ -83,9 +98,6 @@ async function ask(
   if (answer.kind === 'reply') await runtime.redactor.refresh();
   const logged = redactData(runtime.redactor, answer);
   journal.append({ type: 'approval_answered', requestId: request.id, callId, answer: logged, by: runtime.user });
-  if (answer.kind === 'allow' && answer.scope !== 'once' && decision.pattern !== undefined) {
-    runtime.policy.remember(exposure.tool, intent.effects, answer.scope);
-  }
   return { decision, answer, request };
 }
 

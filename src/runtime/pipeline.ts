@@ -75,6 +75,7 @@ async function prepareAndRun(
 ): Promise<EndedCall> {
   const { exposure, scope } = subject;
   const { tool } = exposure;
+  const wasStaged = scope.mode() === 'staged';
   let prepared = await (restored?.preview && tool.restore
     ? tool.restore(restored.preview, scope)
     : tool.prepare(args, scope));
@@ -82,9 +83,10 @@ async function prepareAndRun(
   let revision: string | undefined;
   while (ruling.answer.kind === 'revise') {
     revision = ruling.answer.command;
+    // The text that the user edited already says which folder it runs in.
+    args = { ...args, command: revision, cwd: undefined };
     try {
-      // The text that the user edited already says which folder it runs in.
-      prepared = await tool.prepare({ ...args, command: revision, cwd: undefined }, scope);
+      prepared = await tool.prepare(args, scope);
     } catch (error) {
       scope.signal.throwIfAborted();
       return { result: revised(revision, observe(error)), ms: 0 };
@@ -96,10 +98,12 @@ async function prepareAndRun(
     await prepared.clearWay();
     return prepareAndRun(subject, args);
   }
-  const { result, ms } =
-    ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question'
-      ? await run(subject, prepared, ruling.request && ruling.answer)
-      : { result: refusal(ruling), ms: 0 };
+  // A command is prepared for the layer or for the user's files, so it starts anew if the user has switched between them.
+  const moved = wasStaged !== (scope.mode() === 'staged') && prepared.effects.some(({ kind }) => kind === 'command');
+  const runs = ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question';
+  const { result, ms } = !runs
+    ? { result: refusal(ruling), ms: 0 }
+    : await (moved ? prepareAndRun(subject, args) : run(subject, prepared, ruling.request && ruling.answer));
   return { result: revision === undefined ? result : revised(revision, result), ms };
 }
 

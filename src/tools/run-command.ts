@@ -75,7 +75,7 @@ function runCommand(host: CommandParts): Tool {
       const route = await routeOf(host.commandStaging?.(), call.ownerCall, order);
       const { risk, applies } = route;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
-      const access = (views: Access['views']): Access => ({
+      const access = (views: Access['views'], frozen: string[]): Access => ({
         workspace,
         git: risk.writesGit,
         guards: call.guards(),
@@ -83,7 +83,7 @@ function runCommand(host: CommandParts): Tool {
         views,
       });
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
-      const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined)) : outside;
+      const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined, frozen)) : outside;
       return {
         title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`,
         effects: [
@@ -100,9 +100,11 @@ function runCommand(host: CommandParts): Tool {
         },
         before: route.before,
         run: (running) =>
-          route.run((views, follow) =>
-            run(host, { args, risk, call, running, follow, access: sandboxed ? access(views) : undefined }),
-          ),
+          route.run(async (views, follow) => {
+            // The rules may have changed while the user was asked.
+            const now = sandboxed ? access(views, await deniedPaths(host, 'edit')) : undefined;
+            return run(host, { args, risk, call, running, follow, access: now });
+          }),
       };
     },
   });

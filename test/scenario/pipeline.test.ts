@@ -132,10 +132,10 @@ describe('the calls of one step', () => {
     const run = await scenario({
       files: { 'a.txt': 'one\n' },
       replies: [[edit('one', 'two'), edit('two', 'three')], 'Done.'],
-      answer() {
-        run.state.mode = 'read-only';
-        return ALLOW;
-      },
+      answer: () => ALLOW,
+    });
+    run.log.subscribe(({ type }) => {
+      if (type === 'call_finished') run.state.mode = 'read-only';
     });
     await run.send('go');
     assert.equal(run.read('a.txt'), 'two\n');
