@@ -19,6 +19,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['audit', async () => (await import('./audit')).auditCommand],
   ['mcp', async () => (await import('./mcp')).mcpCommand],
   ['skills', async () => (await import('./skills')).skillsCommand],
+  ['permissions', async () => (await import('./permissions')).permissionsCommand],
   ['doctor', async () => (await import('./doctor')).doctorCommand],
   ['eval', async () => (await import('./eval')).evalCommand],
   ['replay', async () => (await import('./replay')).replayCommand],

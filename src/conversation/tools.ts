@@ -1,5 +1,8 @@
 // The built-in tools of one conversation. Its delegates use the same ones, so their jobs and edits are its own.
+import { attempt } from '../common/errors';
 import type { Host } from '../host/host';
+import { conversationGrants } from '../policy/grants';
+import type { Grant } from '../protocol/decision';
 import type { Journal } from '../protocol/journal';
 import type { Stage } from '../protocol/staging';
 import type { Tool } from '../protocol/tool';
@@ -39,6 +42,9 @@ export function builtinTools(
   const reading = { roots, home, assets, workspace: files.workspace, redactor, hidden };
   const editing = { ...reading, snapshots, commit: files.commit };
   const running = { roots, home, assets, settings, trusted, redactor, shell, classifier, jobs };
+  const here = conversationGrants(journal);
+  // The policy reports a list that cannot be read.
+  const granted = (): Grant[] => [...here(), ...(attempt(() => host.grants.list()) ?? [])];
   const state = { host: editing, journal };
   const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
   return {
@@ -47,7 +53,7 @@ export function builtinTools(
       searchCode(reading),
       ...[editFile, writeFile, applyPatch].map((make) => make(editing)),
       askUser,
-      ...commandTools({ ...running, workspace: files.workspace, commandStaging: files.staging }),
+      ...commandTools({ ...running, workspace: files.workspace, commandStaging: files.staging, granted }),
       webFetch({ assets, redactor }),
       ...(language ? languageTools({ ...editing, language }) : []),
     ],

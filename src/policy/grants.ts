@@ -71,6 +71,8 @@ export function describeGrant(roots: Environment['roots'], grant: Grant): string
     }
     case 'edit':
       return `edits to ${displayPath(roots, grant.path)}`;
+    case 'folder':
+      return `commands to write to ${grant.path}`;
     case 'host':
       return `connections to ${grant.host}`;
     case 'mcp':

@@ -20,6 +20,8 @@ export function judgeEffect(situation: Situation, effect: Effect): Judgement {
       return judgeCommand(situation, effect);
     case 'network':
       return judgeHost(situation, effect);
+    case 'folder':
+      return judgeFolder(situation, effect.path);
     case 'mcp':
       return judgeMcp(situation, effect);
     case 'consent':
@@ -54,6 +56,15 @@ function judgeEdit(situation: Situation, { path, concern }: Extract<Effect, { ki
   if (mode === 'auto') return allow('mode', 'Edits run in auto mode.');
   if (mode === 'staged') return allow('mode', 'Edits go to the staging layer in staged mode.');
   return toolAllowed ?? unlessGranted(situation, { kind: 'edit', path }, 'Edits wait for approval in review mode.');
+}
+
+/** No rule or flag allows a folder, so neither can a repository's settings. */
+function judgeFolder(situation: Situation, path: string): Judgement {
+  const asEdit = judgeEdit(situation, { kind: 'edit', path });
+  if (asEdit.verdict === 'deny') return asEdit;
+  const reason = `The command wants to write to ${path}, outside the workspace. Your own programs may later run what it puts there.`;
+  if (situation.mode === 'staged') return ask('staged', `${reason} What it changes there is not staged.`);
+  return unlessGranted(situation, { kind: 'folder', path }, reason);
 }
 
 function judgeHost(situation: Situation, { host, url, addressOf }: Extract<Effect, { kind: 'network' }>): Judgement {

@@ -23,6 +23,7 @@ export const Action = z.discriminatedUnion('type', [
   /** Runs the commands of stale receipts again. */
   z.object({ type: z.literal('rerun'), commands: z.array(z.string()) }),
   z.object({ type: z.literal('staged'), verb: z.enum(['review', 'acceptAll', 'discard']) }),
+  z.object({ type: z.literal('allowFolder'), folder: z.string() }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
   /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
   z.object({

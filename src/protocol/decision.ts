@@ -29,6 +29,8 @@ export const Grant = z.discriminatedUnion('kind', [
     script: z.string().optional(),
   }),
   z.object({ kind: z.literal('edit'), path: z.string() }),
+  /** Sandboxed commands may write to this folder outside the workspace. */
+  z.object({ kind: z.literal('folder'), path: z.string() }),
   z.object({ kind: z.literal('host'), host: z.string() }),
   z.object({ kind: z.literal('mcp'), server: z.string(), tool: z.string(), definition: z.string() }),
 ]);

@@ -25,6 +25,8 @@ export const Effect = z.discriminatedUnion('kind', [
     url: z.string().optional(),
     addressOf: z.string().optional(),
   }),
+  /** A sandboxed command may write to this folder outside the workspace. */
+  z.object({ kind: z.literal('folder'), path: z.string() }),
   /** Something that only the user can decide, every time, such as a server's question. */
   z.object({ kind: z.literal('consent'), reason: z.string() }),
   McpEffect,

@@ -40,6 +40,8 @@ export interface CallItem {
   exitCode?: number;
   /** The sandbox profile that a command ran under, or `none`. */
   sandbox?: string;
+  /** A folder outside the workspace that the command could not change, and that the user can allow. */
+  folder?: string;
   /** How many secrets were masked. */
   masked: number;
   /** The result has images, which are sent on request. They are `unseen` when the next request had to leave them out. */

@@ -25,6 +25,8 @@ export const Facts = z.discriminatedUnion('kind', [
     class: CommandClass,
     exitCode: z.number().optional(),
     sandbox: z.string(),
+    /** A folder outside the workspace that the command could not change, and that the user can allow. */
+    folder: z.string().optional(),
   }),
 ]);
 export type Facts = z.infer<typeof Facts>;

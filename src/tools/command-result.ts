@@ -1,4 +1,5 @@
 // What the model is told of a job: its output, how it ended, and what the sandbox did.
+import { attempt } from '../common/errors';
 import { addRedactions, failure, success, withRedactions } from '../common/results';
 import { listNames } from '../common/text';
 import type { CommandRisk } from '../protocol/command';
@@ -6,8 +7,10 @@ import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import { excerpt, lineStart, readable, settledEnd, type Excerpt } from '../shell/excerpt';
 import type { Job } from '../shell/job';
+import { monorepoNote } from '../shell/sandbox/monorepo';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
+import { allowableFolders, type FolderParts, type Stopped } from './allowed-folders';
 import { Sieve } from './sieve';
 
 const HEAD_BYTES = 4_000;
@@ -26,7 +29,7 @@ interface Ran {
 }
 
 export async function commandResult(
-  host: { shell: Pick<Shell, 'describePath' | 'withheld'>; redactor: Redactor },
+  host: FolderParts & { shell: Pick<Shell, 'describePath' | 'withheld'>; redactor: Redactor },
   job: Job,
   { risk, access, seconds }: Ran,
 ): Promise<ToolResult> {
@@ -37,16 +40,27 @@ export async function commandResult(
   const denied = access && ending?.kind !== 'unstarted' && (DENIAL.test(text) || NAMES_CREDENTIALS.test(label.command));
   // A success that merely prints such words, as a search may, was denied nothing.
   const relevant = exitCode !== 0 || (risk.class !== 'read' && /read-only file ?system/i.test(text));
+  const notes = notesOf(job);
+  const lacked = access?.workspace === 'writable' ? await lackedFolder(host, access, relevant ? text : '', notes) : {};
   const lines = [
     text,
-    ...notesOf(job),
+    ...notes,
     denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : '',
+    lacked.file ? `The sandbox stopped a write to ${lacked.file}. ${lacked.why ?? ''}`.trim() : '',
+    lacked.folder ? `A run with write_to: ${JSON.stringify(lacked.folder)} asks the user to allow that folder.` : '',
     access?.views && exitCode !== 0 && /EXDEV|cross-device link/i.test(text) ? FOLDER_RENAME : '',
     withheldNote(await host.shell.withheld(), exitCode === 0 ? label.command : `${label.command}\n${text}`),
     exitCode === 127 ? await host.shell.describePath() : '',
   ];
   const sandbox = access ? `${access.workspace}${access.git ? '+git' : ''}` : 'none';
-  const facts = { kind: 'command', command: label.command, class: risk.class, exitCode, sandbox } as const;
+  const facts = {
+    kind: 'command',
+    command: label.command,
+    class: risk.class,
+    exitCode,
+    sandbox,
+    ...(lacked.folder && { folder: lacked.folder }),
+  } as const;
   const failed = (code: string, why: string): ToolResult => failure(code, joined([why, ...lines]), facts);
   let result: ToolResult;
   if (ending?.kind === 'unstarted')
@@ -56,6 +70,21 @@ export async function commandResult(
     result = failed('timeout', `The command passed its limit of ${seconds} s, and all its processes were ended.`);
   else result = failed('interrupted', `${stateOf(job)} It may have had some of its effects.`);
   return withRedactions(result, redactions);
+}
+
+/** The write that the output shows to have been stopped, or else the monorepo that a note is about. */
+async function lackedFolder(
+  host: FolderParts,
+  access: Access,
+  output: string,
+  notes: string[],
+): Promise<Partial<Stopped>> {
+  const folders = await allowableFolders(host);
+  const noted = (top: string): boolean => notes.some((note) => note.startsWith(monorepoNote(top)));
+  const monorepo = notes.length ? folders.monorepos().find(noted) : undefined;
+  return (
+    folders.stopped(output, access.folders ?? []) ?? { folder: monorepo && attempt(() => folders.resolve(monorepo)) }
+  );
 }
 
 function withheldNote(withheld: readonly string[], mentions: string): string {

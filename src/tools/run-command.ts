@@ -6,6 +6,7 @@ import { sliceText } from '../common/text';
 import { deniedPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk, type ScratchUse } from '../protocol/command';
+import type { Grant } from '../protocol/decision';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { CallOutcome, CallScope, Running, Tool } from '../protocol/tool';
@@ -15,6 +16,8 @@ import type { Job } from '../shell/job';
 import type { Jobs } from '../shell/jobs';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
+import { isInside, outermost } from '../workspace/paths';
+import { allowableFolders, makeFolders } from './allowed-folders';
 import { inFolder } from './command-folder';
 import { commandResult, readAsLog } from './command-result';
 import { readOutput, stopJob } from './jobs';
@@ -30,12 +33,14 @@ const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
 const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 
 export interface CommandParts extends Environment {
-  shell: Pick<Shell, 'status' | 'describePath' | 'withheld'>;
+  shell: Pick<Shell, 'status' | 'describePath' | 'withheld' | 'environment'>;
   jobs: Jobs;
   workspace: Workspace;
   classifier: Classifier;
   redactor: Redactor;
   commandStaging?: CommandStaging;
+  /** What the user has allowed for the conversation and for the workspace. */
+  granted?: () => readonly Grant[];
 }
 
 const Args = z.object({
@@ -45,6 +50,8 @@ const Args = z.object({
   background: z.boolean().optional().describe('For servers and watchers'),
   risk: CommandClass.optional().describe('Only if riskier than it looks'),
   outside_sandbox: z.boolean().optional().describe('Always asks the user'),
+  /** A folder outside the workspace that the command needs. A result names it when the sandbox has stopped a write. */
+  write_to: z.string().optional(),
   /** How long a background command is waited for. */
   wait_s: z.number().min(0).max(MAX_TIMEOUT_S).optional(),
 });
@@ -61,7 +68,7 @@ function runCommand(host: CommandParts): Tool {
     description: `Runs a ${language} command, each in a new shell, at cwd or the workspace root. For builds, tests and git; not for reading or editing files.`,
     sideEffect: 'exec',
     args: Args,
-    unlisted: ['wait_s'],
+    unlisted: ['wait_s', 'write_to'],
     async prepare(given, call) {
       validate(host, given);
       const [status, frozen] = await Promise.all([
@@ -75,11 +82,17 @@ function runCommand(host: CommandParts): Tool {
       const route = await routeOf(host.commandStaging?.(), call.ownerCall, order);
       const { risk, applies } = route;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
+      const allowable = await allowableFolders(host);
+      const wanted = args.write_to && sandboxed && risk.class !== 'read' ? [allowable.resolve(args.write_to)] : [];
+      // Staged work changes nothing of the user's unasked, so a remembered folder does not count there.
+      const remembered = route.overlay ? [] : allowable.granted(host.granted?.() ?? []);
+      const asked = wanted.filter((folder) => !remembered.some((other) => isInside(other, folder)));
       const access = (views: Access['views'], frozen: string[]): Access => ({
         workspace,
         git: risk.writesGit,
         guards: call.guards(),
         frozen,
+        folders: outermost([...remembered, ...asked]),
         views,
       });
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
@@ -87,6 +100,7 @@ function runCommand(host: CommandParts): Tool {
       return {
         title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`,
         effects: [
+          ...asked.map((path) => ({ kind: 'folder', path }) as const),
           ...route.effects,
           { kind: 'command', command, risk, sandboxed, ...(route.overlay && { staged: true }) },
         ],
@@ -148,6 +162,7 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
   const { command, background = false, timeout_s, wait_s = BACKGROUND_WAIT_S } = args;
   const { ownerCall: callId, signal } = call;
   signal.throwIfAborted();
+  if (access?.workspace === 'writable') makeFolders(access.folders ?? []);
   const job = await host.jobs.start({
     callId,
     command,

@@ -21,7 +21,17 @@ afterEach(async () => {
 export const GIT_USER = '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n';
 
 /** `home` are files of the user's home folder, `env` is what the host inherited, and `answer` decides each host. */
-export function commands({ files, settings, trusted, home = {}, env = {}, answer, hidden = [], environment } = {}) {
+export function commands({
+  files,
+  settings,
+  trusted,
+  home = {},
+  env = {},
+  answer,
+  hidden = [],
+  environment,
+  grants = [],
+} = {}) {
   environment ??= testEnvironment({ files, settings, trusted });
   const folder = environment.roots[0].path;
   const userHome = tempFolder({ '.gitconfig': GIT_USER, ...home });
@@ -37,6 +47,7 @@ export function commands({ files, settings, trusted, home = {}, env = {}, answer
     workspace: {},
     shell,
     jobs,
+    granted: () => grants,
     redactor,
     classifier: createClassifier(environment),
   });

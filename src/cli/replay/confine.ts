@@ -21,6 +21,7 @@ function reachOf(effects: readonly Effect[]): string | undefined {
   for (const effect of effects) {
     if (effect.kind === 'read' || effect.kind === 'edit') continue;
     if (effect.kind === 'consent') return 'it needs a decision that only the user can make';
+    if (effect.kind === 'folder') return 'it writes outside the workspace';
     if (effect.kind !== 'command' || effect.risk.class === 'network') return 'it uses the network';
     if (!effect.sandboxed) return 'it runs outside the sandbox';
     // A worktree's repository lies outside the copy, and no repository can be set back to how it was.

@@ -224,10 +224,17 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
   if (error === 'not_started') return { state: 'refused', masked, excerpt: '' };
   if (facts?.kind !== 'command')
     return { state: failed || 'done', masked, excerpt: failed ? sliceText(text, 0, EXCERPT) : '' };
-  const { exitCode, sandbox } = facts;
+  const { exitCode, sandbox, folder } = facts;
   // The card has a chip for the exit code.
   const excerpt = sliceText(text, -EXCERPT).replace(/(?:^|\n)Exit code \d+\.$/, '');
-  return { state: failed || (exitCode ? 'failed' : 'done'), masked, exitCode, sandbox, excerpt };
+  return {
+    state: failed || (exitCode ? 'failed' : 'done'),
+    masked,
+    exitCode,
+    sandbox,
+    excerpt,
+    ...(folder && { folder }),
+  };
 }
 
 function label(part: ContentPart): string {

@@ -6,12 +6,16 @@ import { readPatterns } from '../../policy/secrets/user-patterns';
 import type { Grant } from '../../protocol/decision';
 import type { Editor } from '../editor';
 import { reportErrors, withoutLinks } from '../panel/view';
+import { allowFolder } from './folders';
 
 interface Row extends vscode.QuickPickItem {
   revoke?: () => void;
 }
 
-const ICONS = { command: 'terminal', edit: 'edit', host: 'globe', mcp: 'plug' } satisfies Record<Grant['kind'], string>;
+const ICONS = { command: 'terminal', edit: 'edit', folder: 'folder', host: 'globe', mcp: 'plug' } satisfies Record<
+  Grant['kind'],
+  string
+>;
 const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: vscode.l10n.t('Revoke') };
 
 export function activatePermissions(editor: Editor): void {
@@ -32,6 +36,7 @@ export function activatePermissions(editor: Editor): void {
     shown = problem;
   };
   warn();
+  editor.onAction('allowFolder', ({ folder }) => allowFolder(editor, folder));
   editor.extension.subscriptions.push(
     { dispose: editor.host.settings.onChange(warn) },
     vscode.commands.registerCommand('belay.managePermissions', () => showGrants(editor)),
@@ -40,7 +45,8 @@ export function activatePermissions(editor: Editor): void {
 
 function showGrants(editor: Editor): void {
   const rules: Row = { label: `$(gear) ${vscode.l10n.t('Edit allow, ask and deny rules…')}`, alwaysShow: true };
-  const items = (): Row[] => [...rows(editor), separator(vscode.l10n.t('Settings')), rules];
+  const folder: Row = { label: `$(add) ${vscode.l10n.t('Let commands write to a folder…')}`, alwaysShow: true };
+  const items = (): Row[] => [...rows(editor), folder, separator(vscode.l10n.t('Settings')), rules];
   // Before the list is made, since a damaged file throws.
   const first = items();
   const list = vscode.window.createQuickPick<Row>();
@@ -52,6 +58,7 @@ function showGrants(editor: Editor): void {
   };
   const choose = (row: Row | undefined): void => {
     if (row === rules) return void openSettings();
+    if (row === folder) return void reportErrors(() => allowFolder(editor).then(() => showGrants(editor)));
     void reportErrors(() => {
       row?.revoke?.();
       fill(items());

@@ -33,17 +33,10 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
   const [bwrap, nsenter] = ['bwrap', 'nsenter'].map((name) => findProgram(name, folders));
   if (!bwrap || !nsenter) throw new Error(`${bwrap ? 'nsenter' : 'bubblewrap'} is not installed`);
 
-  const caches = cachesOf(variables, userHome);
-
   const empty = path.join(scratch.folder, 'empty');
   writeFileSync(empty, '');
   const copies = publicNpmSettings(userHome, scratch.folder);
-  const enclosure = await openEnclosure({
-    bwrap,
-    caches,
-    layers: path.join(storage, 'layers'),
-    apart: existing([...roots, setup.home]),
-  });
+  const enclosure = await openEnclosure(bwrap);
   const join = ['--target', String(enclosure.pid), '--user', '--net', '--preserve-credentials'];
   let bridge: Bridge | undefined;
   let bindsByDescriptor: boolean | undefined;
@@ -56,10 +49,13 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
     held?: number[],
   ): Launch => {
     // A server may have the whole network, so it runs nothing from a cache that a command can write to.
-    const overlaid = kind === 'command' ? enclosure.overlaid : [];
     const privateCaches = path.join(storage, `${kind}-caches`);
     makePrivateFolder(privateCaches);
-    const direct = [...overlaid, ...profile.writable];
+    const { binds = [] } = profile;
+    const bound = (writable: boolean): [string, string][] =>
+      binds.flatMap((bind) => (bind.writable === writable ? [[bind.at, bind.from]] : []));
+    const direct = [...bound(true).map(([at]) => at), ...profile.writable];
+    const caches = cachesOf({ ...variables, ...launch.env }, userHome);
     const moved = caches.filter(({ folder }) => !direct.some((other) => isInside(other, folder)));
     const temporary = { TMPDIR: '/tmp', TMP: '/tmp', TEMP: '/tmp', XDG_RUNTIME_DIR: '/tmp' };
     // Chrome and Chromium do not start unless they can write a profile, even a headless one.
@@ -78,7 +74,8 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
         held && (bindsByDescriptor ??= offers(bwrap, '--bind-fd'))
           ? (file) => 3 + held.push(openExactly(inView(views, file, 'here'), source(file)))
           : undefined,
-      extra: new Map([[PRIVATE_CACHES, privateCaches], ...overlaid.map((folder) => [folder, folder] as const)]),
+      extra: new Map([[PRIVATE_CACHES, privateCaches], ...bound(true)]),
+      fixed: new Map(bound(false)),
       needed: [...needed.map((file) => path.resolve(launch.cwd, file)), ...existing([userHome, '/etc/resolv.conf'])],
     });
     const inside = env.filter(([name]) => LOADER_VARIABLE.test(name)).flatMap((pair) => ['--setenv', ...pair]);

@@ -1,6 +1,6 @@
-// Builds need to write to their caches, but what a command puts there must never reach the user's own builds.
+// Builds need to write to their caches and data folders, but what a command puts there must never reach the user's own builds.
 import path from 'node:path';
-import { existing, tryReadText } from '../../store/look';
+import { existing, isFolder, tryReadText } from '../../store/look';
 import type { Variables } from '../variables';
 
 export interface Cache {
@@ -14,6 +14,7 @@ export interface Cache {
 export function cachesOf(env: Variables, home: string): Cache[] {
   const set = { ...goSettings(env, home), ...env };
   const general = env.XDG_CACHE_HOME || path.join(home, process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+  const shared = env.XDG_DATA_HOME || path.join(home, '.local/share');
   const goPath = set.GOPATH?.split(':')[0] || path.join(home, 'go');
   const goModules = set.GOMODCACHE || path.join(goPath, 'pkg/mod');
   const simple = (name: string, variable: string, folder: string): Cache => ({
@@ -21,6 +22,12 @@ export function cachesOf(env: Variables, home: string): Cache[] {
     folder: set[variable] || folder,
     redirect: (to) => ({ [variable]: to }),
   });
+  // A folder that also holds installed programs or settings is worth more read-only than moved, unless it is missing.
+  const data = (name: string, variable: string, usual: string): Cache => {
+    const cache = simple(name, variable, path.resolve(home, usual));
+    return { ...cache, redirect: (to) => (isFolder(cache.folder) ? {} : cache.redirect(to)) };
+  };
+  const fixed = (name: string): Cache => ({ name, folder: path.resolve(home, name), redirect: () => ({}) });
   const caches: Cache[] = [
     { name: 'general', folder: general, redirect: (to) => generalRedirect(to, general, env) },
     simple('go-build', 'GOCACHE', path.join(general, 'go-build')),
@@ -45,12 +52,28 @@ export function cachesOf(env: Variables, home: string): Cache[] {
         GOPROXY: `file://${encodeURI(goModules)}/cache/download,${set.GOPROXY || 'https://proxy.golang.org,direct'}`,
       }),
     },
-    // Cargo builds from a read-only home, and moving it would lose the user's configuration.
-    { name: 'cargo', folder: env.CARGO_HOME || path.join(home, '.cargo'), redirect: () => ({}) },
-    { name: 'maven', folder: path.join(home, '.m2'), redirect: () => ({}) },
-    { name: 'pnpm', folder: path.join(home, '.local/share/pnpm'), redirect: () => ({}) },
-    { name: 'yarn', folder: path.join(home, '.yarn'), redirect: () => ({}) },
     simple('bun', 'BUN_INSTALL_CACHE_DIR', path.join(home, '.bun/install/cache')),
+    data('cargo', 'CARGO_HOME', '.cargo'),
+    data('rustup', 'RUSTUP_HOME', '.rustup'),
+    fixed(path.join(goPath, 'bin')),
+    data('yarn', 'YARN_GLOBAL_FOLDER', '.yarn/berry'),
+    data('corepack', 'COREPACK_HOME', path.join(general, 'node/corepack')),
+    data('pub', 'PUB_CACHE', '.pub-cache'),
+    data('hex', 'HEX_HOME', '.hex'),
+    data('mix', 'MIX_HOME', '.mix'),
+    data('android', 'ANDROID_USER_HOME', '.android'),
+    data('konan', 'KONAN_DATA_DIR', '.konan'),
+    { name: 'maven', folder: path.join(home, '.m2'), redirect: (to) => mavenRedirect(to, home, env) },
+    ...['.yarn', '.bun', '.deno', '.dotnet', '.nuget', '.sbt', '.ivy2', '.gem', '.bundle', '.pnpm-store'].map(fixed),
+    ...['.local', '.config/go/telemetry', '.config/configstore'].map(fixed),
+    // On macOS these two would move tools that keep their data in ~/Library.
+    ...(process.platform === 'darwin'
+      ? []
+      : [data('share', 'XDG_DATA_HOME', '.local/share'), data('state', 'XDG_STATE_HOME', '.local/state')]),
+    // For a `share` that can have no layer as a whole, and for tools that have been sent elsewhere.
+    ...Object.entries({ PNPM_HOME: 'pnpm', UV_PYTHON_INSTALL_DIR: 'uv/python', UV_TOOL_DIR: 'uv/tools' }).map(
+      ([variable, name]) => ({ ...fixed(name), folder: env[variable] || path.join(shared, name) }),
+    ),
   ];
   return caches
     .filter(({ folder }) => path.isAbsolute(folder))
@@ -65,6 +88,14 @@ function goSettings(env: Variables, home: string): Variables {
       : env.XDG_CONFIG_HOME || path.join(home, '.config');
   const lines = tryReadText(env.GOENV || path.join(folder, 'go/env')).matchAll(/^(GO\w+)=(.*)$/gm);
   return Object.fromEntries(Array.from(lines, ([, name = '', value = '']) => [name, value]));
+}
+
+/** Maven has no variable for its repository. */
+function mavenRedirect(to: string, home: string, env: Variables): Variables {
+  const own = path.join(home, '.m2/repository');
+  // The options are split at spaces.
+  if (isFolder(own) || /\s/.test(to) || env.MAVEN_OPTS?.includes('maven.repo.local')) return {};
+  return { MAVEN_USER_HOME: to, MAVEN_OPTS: `${env.MAVEN_OPTS ?? ''} -Dmaven.repo.local=${to}/repository`.trim() };
 }
 
 /** Browsers are installed in this folder rather than cached, so they are still found where they were. */

@@ -1,14 +1,8 @@
 // The namespaces that commands share: one loopback, so that they reach each other's servers, and the overlays.
 import type { ChildProcess } from 'node:child_process';
-import path from 'node:path';
 import { oneAtATime } from '../../common/async';
 import { sliceText } from '../../common/text';
-import { makePrivateFolder, sha256 } from '../../store/files';
-import { claim } from '../../store/lock';
-import { existing } from '../../store/look';
-import { isInside, outermost } from '../../workspace/paths';
 import { spawnTree, type Launch, type ProcessTree } from '../process-tree';
-import type { Cache } from './caches';
 
 const LAUNCH_MS = 10_000;
 /** They hold in the enclosure's user namespace alone. A command gets a namespace of its own, and none of them. */
@@ -17,84 +11,34 @@ const MAY_MOUNT = ['--cap-add', 'ALL'];
 export interface Enclosure {
   /** The process whose namespaces a command joins. */
   pid: number;
-  /** Caches that read as the user's own, while writes go to a layer of Belay's. */
-  overlaid: string[];
   alive(): boolean;
   /** Runs a line of Belay's own in its mount namespace, with the right to mount there. Throws the line's output. */
   run(line: string): Promise<void>;
   close(): void;
 }
 
-export interface EnclosurePlan {
-  bwrap: string;
-  caches: readonly Cache[];
-  /** Where the written layers are kept. */
-  layers: string;
-  /** No overlay may contain, or lie in, one of these. */
-  apart: readonly string[];
-}
-
 /** Throws with bubblewrap's own words when it cannot start. */
-export async function openEnclosure({ bwrap, caches, layers, apart }: EnclosurePlan): Promise<Enclosure> {
+export async function openEnclosure(bwrap: string): Promise<Enclosure> {
+  const shell = ['/bin/sh', '-c', 'echo $$; exec /bin/sh -s'];
   const hold = (extra: string[]): Promise<Held> =>
     firstLine({
       file: bwrap,
-      args: [
-        '--unshare-user',
-        '--unshare-net',
-        '--dev-bind',
-        '/',
-        '/',
-        ...extra,
-        '/bin/sh',
-        '-c',
-        'echo $$; exec /bin/sh -s',
-      ],
+      args: ['--unshare-user', '--unshare-net', '--dev-bind', '/', '/', ...extra, ...shell],
       cwd: '/',
       env: {},
     });
-  const usable = existing(caches.map(({ folder }) => folder)).filter(
-    (folder) => !apart.some((other) => isInside(folder, other) || isInside(other, folder)),
-  );
-  const overlays = outermost(usable);
-
-  // Two mounts must not share a layer, so a second window on this workspace does without.
-  makePrivateFolder(layers);
-  const lock = overlays.length > 0 ? claim(layers) : undefined;
-  if (lock?.kind === 'held') {
-    try {
-      const args = overlays.flatMap((folder) => {
-        const name = `${path.basename(folder)}-${sha256(folder).slice(0, 8)}`;
-        const written = [path.join(layers, name), path.join(layers, `${name}.work`)];
-        written.forEach(makePrivateFolder);
-        return ['--overlay-src', folder, '--overlay', ...written, folder];
-      });
-      return enclosure(await hold([...MAY_MOUNT, ...args]), overlays, lock.release);
-    } catch {
-      // Overlays need bubblewrap 0.11 and a file system that can carry them.
-      lock.release();
-    }
-  }
   // A setuid bubblewrap grants no capability.
-  return enclosure(await hold(MAY_MOUNT).catch(() => hold([])), [], () => undefined);
-}
-
-function enclosure({ tree, line }: Held, overlaid: string[], release: () => void): Enclosure {
+  const { tree, line } = await hold(MAY_MOUNT).catch(() => hold([]));
   const { child } = tree;
   const inTurn = oneAtATime();
   return {
     pid: Number(line),
-    overlaid,
     alive: () => child.exitCode === null && child.signalCode === null,
     run: (script) => inTurn(() => runIn(child, script)),
     close() {
-      // Not waited for: taking an overlay down flushes the whole disk.
-      child.stdin?.destroy();
-      child.stdout?.destroy();
-      child.stderr?.destroy();
+      for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
       child.unref();
       tree.forget();
-      release();
     },
   };
 }

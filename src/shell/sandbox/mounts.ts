@@ -16,6 +16,8 @@ export interface Layout {
   empty: string;
   /** Further writable folders, by where they appear. */
   extra: ReadonlyMap<string, string>;
+  /** The same, read-only. */
+  fixed: ReadonlyMap<string, string>;
   /** Hidden files that have a copy without their secrets. */
   copies: ReadonlyMap<string, string>;
   /** Readable even where they lie in /tmp or a service folder: the home folder, `PATH` and the like. */
@@ -30,6 +32,8 @@ interface Mount {
   kind: '--bind' | '--ro-bind' | '--tmpfs';
   at: string;
   from?: string;
+  /** `from` is meant as it stands: no command can swap it, and no view replaces it. */
+  own?: boolean;
 }
 
 export function mountArguments(profile: SandboxProfile, layout: Layout): string[] {
@@ -39,10 +43,12 @@ export function mountArguments(profile: SandboxProfile, layout: Layout): string[
   const under = (folders: readonly string[], file: string): boolean => folders.some((folder) => isInside(folder, file));
 
   // What lies in /tmp comes back by its top folder, which as a mount cannot be swapped for a link by a command.
-  const revealed = [...roots, ...writable, ...layout.extra.keys(), ...layout.needed].flatMap((file) => {
-    if (file.startsWith('/tmp/')) return [file.split('/', 3).join('/')];
-    return under(emptied, file) && !emptied.includes(file) && !file.startsWith('/run/belay') ? [file] : [];
-  });
+  const revealed = [...roots, ...writable, ...layout.extra.keys(), ...layout.fixed.keys(), ...layout.needed].flatMap(
+    (file) => {
+      if (file.startsWith('/tmp/')) return [file.split('/', 3).join('/')];
+      return under(emptied, file) && !emptied.includes(file) && !file.startsWith('/run/belay') ? [file] : [];
+    },
+  );
   const bundles = profile.shown.filter((folder) => under(['/tmp', ...emptied, ...profile.hidden], folder));
   const shown = [...new Set([...outermost(revealed).filter((file) => tryStat(file)), ...roots, ...bundles])];
   const visible = (file: string): boolean => under(shown, file) || !under(['/tmp', '/dev', ...emptied], file);
@@ -61,7 +67,8 @@ export function mountArguments(profile: SandboxProfile, layout: Layout): string[
     { kind: '--bind', at: '/tmp', from: layout.temp },
     ...emptied.map((at): Mount => ({ kind: '--tmpfs', at })),
     ...shown.filter((folder) => !open.includes(folder)).map((folder) => bind('--ro-bind', folder)),
-    ...[...layout.extra].map(([at, from]): Mount => ({ kind: '--bind', at, from })),
+    ...[...layout.extra].map(([at, from]): Mount => ({ kind: '--bind', at, from, own: true })),
+    ...[...layout.fixed].map(([at, from]): Mount => ({ kind: '--ro-bind', at, from, own: true })),
     ...open.map((folder) => bind('--bind', folder)),
     ...readOnly.map((file) => bind('--ro-bind', file)),
     ...masked.map((at): Mount =>
@@ -70,8 +77,9 @@ export function mountArguments(profile: SandboxProfile, layout: Layout): string[
   ];
   mounts.sort((a, b) => a.at.length - b.at.length);
   const system = mounts.filter(({ at }) => at === '/');
-  const words = ({ kind, at, from }: Mount): string[] => {
+  const words = ({ kind, at, from, own }: Mount): string[] => {
     if (from === undefined) return [kind, at];
+    if (own) return [kind, from, at];
     const exposed = layout.hold && !roots.includes(from) && under([...roots, ...writable], from);
     return exposed ? [`${kind}-fd`, String(layout.hold?.(from)), at] : [kind, layout.source?.(from) ?? from, at];
   };

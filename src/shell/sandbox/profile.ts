@@ -10,9 +10,18 @@ import { repositories } from './git';
 /** In each workspace folder: files that make the editor, or Belay, start a program. */
 const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];
 /** In the home folder, for a workspace that contains it. */
-const STARTUP = ['.profile', '.bash_profile', '.bashrc', '.zshenv', '.zprofile', '.zshrc', '.gitconfig', '.config'];
+export const STARTUP = [
+  '.profile',
+  '.bash_profile',
+  '.bashrc',
+  '.zshenv',
+  '.zprofile',
+  '.zshrc',
+  '.gitconfig',
+  '.config',
+];
 /** In the home folder. */
-const CREDENTIALS = [
+export const CREDENTIALS = [
   ...['.ssh', '.gnupg', '.aws', '.azure', '.kube', '.docker', '.oci', '.password-store', '.pki', '.mozilla'],
   ...['.netrc', '.git-credentials', '.pypirc', '.pgpass', '.vault-token', '.npmrc', '.gem/credentials'],
   ...[
@@ -22,6 +31,7 @@ const CREDENTIALS = [
     '.m2/settings-security.xml',
   ],
   ...['.cache/huggingface/token', '.claude', '.claude.json', '.codex', '.gemini', '.local/share/keyrings'],
+  ...['.local/share/uv/credentials', '.local/share/python_keyring', '.local/share/gem/credentials'],
   ...['gcloud', 'gh', 'glab-cli', 'hub', 'op', 'rclone', 'github-copilot', 'git/credentials'].map(
     (name) => `.config/${name}`,
   ),
@@ -39,8 +49,17 @@ export interface Access {
   guards: readonly Guard[];
   /** Paths that the user's rules keep from being edited. */
   frozen?: readonly string[];
+  /** Folders outside the workspace that the user lets commands write to. */
+  folders?: readonly string[];
   /** The command sees these in place of the workspace, at its paths. */
   views?: readonly OverlayView[];
+}
+
+/** Shows a private layer, or a file of Belay's, in place of the user's own. */
+export interface Bind {
+  at: string;
+  from: string;
+  writable: boolean;
 }
 
 /** Paths are real and exist, unless said otherwise. `hidden` beats `readOnly`, which beats `writable`. */
@@ -55,6 +74,7 @@ export interface SandboxProfile {
   loose: string[];
   /** Where a new repository may appear. */
   newRepositories: string[];
+  binds?: readonly Bind[];
   views?: readonly OverlayView[];
 }
 
@@ -115,14 +135,15 @@ function workspaceFiles(root: string): string[] {
 }
 
 /** For the approval card, and for the model after a denial. */
-export function describeAccess({ workspace, git, guards, frozen = [], views }: Access): string {
+export function describeAccess({ workspace, git, guards, frozen = [], folders = [], views }: Access): string {
   if (workspace === 'read-only') {
     return 'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.';
   }
   const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
+  const more = folders.length ? ` It can also write to ${folders.join(', ')}, without undo.` : '';
   const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
   return (
     `In the sandbox: it can write only to ${views ? 'the staged copy of ' : ''}the workspace (except ${except}) and a private temporary folder, ` +
-    `cannot read credentials, and reaches only hosts that the user grants.${pins}`
+    `cannot read credentials, and reaches only hosts that the user grants.${more}${pins}`
   );
 }

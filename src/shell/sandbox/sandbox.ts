@@ -9,18 +9,21 @@ import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import { workspaceHome } from '../../store/home';
 import { tryStat } from '../../store/look';
 import { mountPostings } from '../../store/postings';
-import { rootOf } from '../../workspace/paths';
+import { isInside, rootOf } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
 import type { Variables } from '../variables';
 import type { Backend, SandboxSetup } from './backend';
 import { openBubblewrap } from './bubblewrap';
+import { withFolders } from './folders';
 import { createGate, type Pass } from './gate';
+import { javaProxyFiles, javaProxyVariables } from './java';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
 import { probeSandbox, remedyFor } from './probe';
-import { profileOf, type Access, type SandboxProfile, type Surroundings } from './profile';
+import { profileOf, type Access, type Bind, type SandboxProfile, type Surroundings } from './profile';
 import type { Proxy } from './proxy';
+import { openStateLayers, type StateLayers } from './state-layers';
 
 /** An idle sandbox is taken down, which frees its processes and lets overlays see the user's caches anew. */
 const IDLE_MS = 30_000;
@@ -64,11 +67,16 @@ interface Opened {
   setup: SandboxSetup;
   backend: Backend;
   proxy?: Promise<Proxy>;
+  layers?: Promise<StateLayers>;
 }
 
 export function openSandbox(parts: SandboxParts): Sandbox {
   const gate = createGate();
   let opened: Promise<Opened> | undefined;
+  /** The next sandbox waits for this, since it mounts the same layers. */
+  let closed: Promise<unknown> | undefined;
+  /** What each conversation has been told about the layers. */
+  const told = new Map<string, Set<string>>();
   let checked: { check: Promise<Check>; failedAt?: number } | undefined;
   const placeholders: string[] = [];
   const serverPostings: ReturnType<typeof postMounts>[] = [];
@@ -78,6 +86,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
   let idle: NodeJS.Timeout | undefined;
 
   async function open(): Promise<Opened> {
+    await closed;
     const variables = await parts.variables();
     const storage = path.join(workspaceHome(parts), 'sandbox');
     const setup = { ...parts, variables, storage, userHome: variables.HOME || os.homedir() };
@@ -90,10 +99,15 @@ export function openSandbox(parts: SandboxParts): Sandbox {
     clearTimeout(idle);
     const closing = opened;
     opened = undefined;
-    await closing?.then(
-      ({ backend }) => backend.close(),
-      () => undefined,
-    );
+    if (closing)
+      closed = closing.then(
+        async ({ backend, layers }) => {
+          await (await layers)?.close();
+          await backend.close();
+        },
+        () => undefined,
+      );
+    await closed;
   }
 
   /** `task` keeps the sandbox open by calling `keep`, until it calls the function that `keep` returns. */
@@ -160,20 +174,31 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         const { setup, backend } = sandbox;
         const online = access.workspace !== 'read-only';
         const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !PROXY_VARIABLES.test(name)));
+        const binds: Bind[] = [];
         if (online) {
           sandbox.proxy ??= import('./proxy').then(({ createProxy }) => createProxy(gate, setup.variables));
-          Object.assign(env, proxyVariables(await backend.proxyPort(await sandbox.proxy)));
+          const port = await backend.proxyPort(await sandbox.proxy);
+          Object.assign(env, proxyVariables(port), javaProxyVariables(env, port));
+          if (backend.mountsOnly) binds.push(...javaProxyFiles(setup, port));
         }
         const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
         const { views } = access;
         if (online && background && backend.mountsOnly && !views)
           placeholders.push(...placeSettingsFolders(setup.roots));
-        const plain = profileOf(setup, setup.userHome, access, hidden, shown);
+        const plain = withFolders(setup, access, (around) => profileOf(around, setup.userHome, access, hidden, shown));
         const profile = views ? profileInViews(plain, views) : plain;
+        const layers = await (sandbox.layers ??= openStateLayers(setup, backend));
+        const known = told.get(conversation) ?? new Set();
+        told.set(conversation, known);
+        const layered = await layers.enter(launch, access, profile, known);
+        const inPlace = ({ at }: Bind): boolean =>
+          ![...plain.hidden, ...plain.writable].some((folder) => isInside(folder, at));
+        profile.binds = [...layered.binds, ...binds.filter(inPlace)];
         const held: number[] = [];
         const withdraw = postMounts(plain);
         const letGo = (): void => {
           withdraw?.();
+          layered.leave();
           for (const descriptor of held.splice(0)) closeSync(descriptor);
         };
         let wrapped: Launch;
@@ -184,7 +209,10 @@ export function openSandbox(parts: SandboxParts): Sandbox {
           throw error;
         }
         const watched = watchLoose(backend.mountsOnly ? profile : { ...profile, loose: [] });
-        const check = (): string[] => watched().map((note) => withRealNames(note, views ?? []));
+        const check = (): string[] => [
+          ...watched().map((note) => withRealNames(note, views ?? [])),
+          ...layered.check(),
+        ];
         const pass = online ? gate.join(conversation) : undefined;
         const release = keep();
         return {

@@ -15,11 +15,11 @@ import { shellQuote } from './quote';
 export function openSeatbelt({ scratch, variables, userHome, storage }: SandboxSetup): Backend {
   makePrivateFolder(path.join(storage, 'caches'));
   const [caches = scratch.temp] = existing([path.join(storage, 'caches')]);
-  const moved = redirected(cachesOf(variables, userHome), caches);
   let entrance: Promise<net.Server> | undefined;
   let closeProxy: (() => void) | undefined;
 
   function wrap(launch: Launch, profile: SandboxProfile, network: boolean): Launch {
+    const moved = redirected(cachesOf({ ...variables, ...launch.env }, userHome), caches);
     // Here an exception beats every denial, so none is made for a folder that holds something hidden.
     const shown = profile.shown.filter((folder) => !profile.hidden.some((file) => isInside(folder, file)));
     // `env` sets TMPDIR last, since the library sets one of its own.

@@ -23,7 +23,7 @@ const EXCERPT_LINES = 10;
 
 export function CallCard({ call, request }: { call: CallItem; request?: ApprovalRequest }): JSX.Element {
   const [open, setOpen] = useState(false);
-  const { callId, preview, excerpt, changes, delegate: conversation } = call;
+  const { callId, preview, excerpt, changes, folder, delegate: conversation } = call;
   const state = request ? 'waiting' : call.state;
   const ran = preview?.kind === 'command' && (call.state === 'running' || call.sandbox !== undefined);
   // A question is shown whole below its title.
@@ -76,6 +76,17 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
       {request && <Approval key={request.id} request={request} />}
       {preview?.kind === 'question' && state === 'done' && <Answered question={preview.question} reply={call.reply} />}
       {changes && <ChangeList changes={changes} target={{ callId }} />}
+      {folder && (
+        <div class="changes">
+          <span class="muted">{t('Your own files in {0} were not changed.', visible(folder))}</span>
+          <Button
+            look="quiet"
+            icon="unlock"
+            label={t('Allow this folder')}
+            onClick={() => act({ type: 'allowFolder', folder })}
+          />
+        </div>
+      )}
       {call.uncovered?.map((gap) => (
         <p class="muted">{t('Undo does not cover {0}.', gap)}</p>
       ))}

@@ -92,9 +92,10 @@ describe('in the sandbox', function () {
     const entry = '"${XDG_CACHE_HOME:-$HOME/.cache}/entry"';
     await first.ok(`echo ours > ${entry}`);
     assert.equal(await first.ok(`cat ${entry}`), 'ours\n');
-    // A second window on the workspace cannot share the overlay, and gets a private folder.
+    // A second window on the workspace cannot share the layer, and gets one of its own.
     const second = commands({ environment: first.environment, env: { HOME: first.userHome } });
-    assert.equal(await second.ok(`mkdir -p "$XDG_CACHE_HOME"; echo other > ${entry}; cat ${entry}`), 'other\n');
+    assert.equal(await second.ok(`echo other > ${entry}; cat ${entry} ~/.cache/tool/entry`), 'other\ntheirs');
+    assert.equal(await first.ok(`cat ${entry}`), 'ours\n');
     assert.deepEqual(fs.readdirSync(path.join(first.userHome, '.cache'), { recursive: true }), ['tool', 'tool/entry']);
   });
 });

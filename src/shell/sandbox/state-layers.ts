@@ -1,0 +1,185 @@
+// The private layers in which builds keep their state: one over each folder of a tool, and one over the monorepo above
+// the workspace. They are mounted aside, in Belay's home, and bound into place for each command. So no program of
+// Belay's own is ever run from one.
+import { readlinkSync, renameSync } from 'node:fs';
+import path from 'node:path';
+import { attempt } from '../../common/errors';
+import { listNames } from '../../common/text';
+import type { Mounted, OverlayLayer, OverlayView } from '../../protocol/overlay';
+import { makePrivateFolder, sha256 } from '../../store/files';
+import { claim } from '../../store/lock';
+import { existing, isFolder, tryListFolder, tryLstat, tryStat } from '../../store/look';
+import { isInside, outermost } from '../../workspace/paths';
+import type { Launch } from '../process-tree';
+import type { Backend, SandboxSetup } from './backend';
+import { cachesOf } from './caches';
+import { monorepoNote, monorepoOf, sift, type Sifted } from './monorepo';
+import type { Access, Bind, SandboxProfile } from './profile';
+
+/** Two mounts must not share a layer, so each window on a workspace takes a set of its own. */
+const MAX_WINDOWS = 8;
+/** How old a command's picture of the tools' folders may be. */
+const FRESH_MS = 2_000;
+const TAKEN = '/run/belay/taken-back';
+
+/** One command's use of the layers. */
+export interface Layered {
+  binds: Bind[];
+  /** Takes back what may not stay in a layer, and returns what is news to the conversation. */
+  check(): string[];
+  /** Once the command's last process has ended, and before the last `check`. */
+  leave(): void;
+}
+
+export interface StateLayers {
+  /** `told` collects what the command's conversation has been told. */
+  enter(launch: Launch, access: Access, profile: SandboxProfile, told: Set<string>): Promise<Layered>;
+  /** Resolves once another process may mount the layers. Never rejects. */
+  close(): Promise<void>;
+}
+
+interface Layer extends OverlayLayer, OverlayView {
+  mounted: Mounted;
+  /** What was taken back between commands, and has not been reported yet. */
+  unreported: string[];
+}
+
+/** Without overlays there are no layers: tools are then sent to private folders, and a monorepo is read-only. */
+export async function openStateLayers(setup: SandboxSetup, backend: Backend): Promise<StateLayers> {
+  const roots = existing(setup.roots.map((root) => root.path));
+  const outside = (folder: string): boolean => !under([...roots, ...existing([setup.home])], folder);
+  const lock = backend.overlay && attempt(() => claimLayers(setup.storage));
+
+  async function mount(root: string): Promise<Layer[]> {
+    if (!lock) return [];
+    const earlier = path.join(lock.folder, `${path.basename(root)}-${sha256(root).slice(0, 8)}`);
+    const folder = `${earlier}.v2`;
+    try {
+      makePrivateFolder(folder);
+      // Release 0.1.0 kept a cache's writes directly in that folder.
+      if (tryLstat(earlier)) attempt(() => renameSync(earlier, path.join(folder, 'upper')));
+      const mounted = await backend.overlay?.([{ root, folder }]);
+      return mounted?.views.map((view) => ({ ...view, folder, mounted, unreported: [] })) ?? [];
+    } catch {
+      // The kernel makes no overlay of a folder that has a mount in it, or on some file systems.
+      return [];
+    }
+  }
+
+  const tools: Layer[] = [];
+  const folders = existing(cachesOf(setup.variables, setup.userHome).map(({ folder }) => folder));
+  for (const folder of folders.filter(outside).sort((a, b) => a.length - b.length)) {
+    const covered = tools.some(({ root }) => isInside(root, folder));
+    if (!covered && !isInside(folder, setup.userHome)) tools.push(...(await mount(folder)));
+  }
+  const tops = outermost(roots.flatMap((root) => monorepoOf(root, setup.userHome) ?? [])).filter(outside);
+  const monorepos = (await Promise.all(tops.map(mount))).flat();
+  let freshAt = performance.now();
+  let users = 0;
+
+  return {
+    async enter(launch, access, profile, told) {
+      const real = [...profile.writable, ...(access.folders ?? []), ...profile.hidden];
+      const usable = ({ root }: Layer): boolean => !under(real, root);
+      const writes = access.workspace !== 'read-only';
+      // Git must find the user's own files, and not a lockfile of the layer's.
+      const above = access.git ? [] : monorepos.filter(usable);
+      for (const { root, folder, unreported } of above) unreported.push(...sift({ root, folder }, !users).takenBack);
+      const stale = performance.now() - freshAt > FRESH_MS;
+      if (stale) freshAt = performance.now();
+      for (const { mounted } of [...above, ...(stale ? tools : [])]) await mounted.renew();
+      if (above.length) users++;
+      const isNews = (key: string): boolean => !told.has(key) && Boolean(told.add(key));
+      return {
+        binds: [
+          ...tools.filter(usable).map(({ root, source }) => ({ at: root, from: source, writable: true })),
+          ...above.flatMap((layer) => monorepoBinds(layer, writes)),
+        ],
+        check() {
+          if (!writes) return [];
+          const notes = above.flatMap((layer) => {
+            const sifted = sift(layer, !users);
+            sifted.takenBack.unshift(...layer.unreported.splice(0));
+            return describe(layer, sifted, isNews);
+          });
+          const installed = tools.flatMap((layer) => installedIn(layer, launch, setup.userHome)).filter(isNews);
+          const links = roots.flatMap((root) => linksInto([...above, ...tools], root)).filter(isNews);
+          return [
+            ...notes,
+            ...sentence('Written to a private layer, which only sandboxed commands see', installed),
+            ...sentence('These links lead into a private layer, so they are broken until the user installs too', links),
+          ];
+        },
+        leave: () => void (above.length && users--),
+      };
+    },
+    async close() {
+      for (const { mounted } of [...monorepos, ...tools]) await mounted.unmount();
+      attempt(() => lock?.release());
+    },
+  };
+}
+
+/** The programs that have been installed in a tool's layer, and what the command's own text names in it. */
+function installedIn({ root, folder }: Layer, { args }: Launch, userHome: string): string[] {
+  const upper = (file: string): string => path.join(folder, 'upper', path.relative(root, file));
+  const bin = path.basename(root) === 'bin' ? root : path.join(root, 'bin');
+  const text = args.join(' ').replace(/(~|\$HOME|\$\{HOME\})"?\//g, () => `${userHome}/`);
+  const named = (text.match(/\/[^\s'"`;&|<>()]+/g) ?? []).map((file) => path.resolve(file));
+  const programs = tryListFolder(upper(bin)).map((name) => path.join(bin, name));
+  return [...programs, ...named].filter((file) => file !== root && isInside(root, file) && tryLstat(upper(file)));
+}
+
+function under(folders: readonly string[], file: string): boolean {
+  return folders.some((folder) => isInside(folder, file));
+}
+
+function claimLayers(storage: string): { folder: string; release: () => void } | undefined {
+  for (let window = 1; window <= MAX_WINDOWS; window++) {
+    const folder = path.join(storage, window === 1 ? 'layers' : `layers-${window}`);
+    makePrivateFolder(folder);
+    const lock = claim(folder);
+    if (lock.kind === 'held') return { folder, release: lock.release };
+  }
+  return undefined;
+}
+
+function monorepoBinds({ root, source, folder }: Layer, writable: boolean): Bind[] {
+  const [git, taken] = [path.join(root, '.git'), path.join(folder, 'taken')];
+  return [
+    { at: root, from: source, writable },
+    ...(existing([git]).includes(git) ? [{ at: git, from: git, writable: false }] : []),
+    ...(isFolder(taken) ? [{ at: path.join(TAKEN, path.basename(root)), from: taken, writable: false }] : []),
+  ];
+}
+
+function sentence(fact: string, names: readonly string[]): string[] {
+  return names.length ? [`${fact}: ${listNames(names, 6)}.`] : [];
+}
+
+function describe({ root }: Layer, sifted: Sifted, isNews: (key: string) => boolean): string[] {
+  const names = (files: string[]): string[] => files.map((file) => path.relative(root, file));
+  const outputs = sifted.outputs.filter((file) => !file.endsWith('/__pycache__') && isNews(file));
+  const lockfiles = [...sifted.lockfiles].flatMap(([file, stamp]) => (isNews(`${file} ${stamp}`) ? [file] : []));
+  const notes = [
+    ...sentence('Its outputs are in a private layer, which only sandboxed commands see', names(outputs)),
+    ...sentence("Changed only in the private layer, so the user's own is out of date", names(lockfiles)),
+    ...sentence(`Not changed, since these writes were taken back and moved to ${TAKEN}`, names(sifted.takenBack)),
+  ];
+  return notes.length ? [`${monorepoNote(root)} ${notes.join(' ')}`] : [];
+}
+
+/** The links of a project's installed packages, and of its Python, that lead to something only a layer has. */
+function linksInto(layers: readonly Layer[], root: string): string[] {
+  const inside = (folder: string): string[] => tryListFolder(folder).map((name) => path.join(folder, name));
+  const packages = inside(path.join(root, 'node_modules')).flatMap((file) =>
+    path.basename(file).startsWith('@') ? inside(file) : [file],
+  );
+  return [...packages, path.join(root, '.venv/bin/python')].filter((link) => {
+    if (tryStat(link)) return false;
+    const target = attempt(() => path.resolve(path.dirname(link), readlinkSync(link)));
+    const has = (layer: Layer, file: string): boolean =>
+      isInside(layer.root, file) && tryLstat(path.join(layer.here, path.relative(layer.root, file))) !== undefined;
+    return target !== undefined && (target.startsWith('/run/belay/') || layers.some((layer) => has(layer, target)));
+  });
+}
