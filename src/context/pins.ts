@@ -34,7 +34,7 @@ export function pinsAsExtras(events: readonly Logged[]): Extra[] {
     layer: 'state',
     source: `Pin: ${firstLine(text, 70)}`,
     reason: `Pinned in the conversation that delegated this.${file ? ' Only its name is sent.' : ''}`,
-    text: `Pinned by the user: ${file ? 'the file ' : ''}${text}${guarded ? '\n(The host refuses any change to what it names.)' : ''}`,
+    text: `Pinned by the user: ${file ? 'the file ' : ''}${text}${guarded ? `\n(The host refuses any change to ${guarded.join(', ')}.)` : ''}`,
   }));
 }
 

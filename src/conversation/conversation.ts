@@ -19,6 +19,7 @@ import { CallCheckpoints } from '../undo/call-checkpoints';
 import type { Interrupted } from '../versions/writer';
 import { Choices, choicesFile } from './choices';
 import { ConversationFiles } from './files';
+import { followHardRules } from './hard-rules';
 import { defaultMode } from './preferences';
 import { Questions } from './questions';
 import { openReceipts, type Receipts } from './receipts';
@@ -54,7 +55,11 @@ export class Conversation {
     readonly log: Log,
     private readonly front: Front = {},
   ) {
-    const { roots, home, writer, redactor, classifier, hidden, power, shell } = host;
+    const { roots, home, writer, redactor, classifier, hidden, shell } = host;
+    const rules = followHardRules(host, log);
+    // What a command staged against a hard rule is applied only when the user picks it by name.
+    const power = (path: string): string | undefined =>
+      host.power(path) ?? (rules()?.reasonAgainst(path) && 'a hard rule keeps it read-only');
     this.choices = new Choices(choicesFile(log.folder), redactor);
     this.jobs = new Jobs(shell, log);
     const overlay = shell.overlay.bind(shell);
@@ -62,7 +67,7 @@ export class Conversation {
     this.stage = openStage({ roots, home, writer, redactor, hidden, power, overlay, decided }, log, host.overlayProbe);
     this.files = new ConversationFiles(host, this.stage, log, () => this.mode);
     this.undo = new ConversationUndo(writer, this.stage, log);
-    this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log);
+    this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log, rules);
     const { checkpoints } = host;
     this.receipts = openReceipts({ roots, checkpoints, classifier, redactor, journal: log, stage: this.stage });
   }

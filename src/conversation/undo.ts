@@ -1,8 +1,8 @@
 // Undo and redo for one conversation, whether its changes are in the user's files, in its staging layer, or in both.
 import type { Journal } from '../protocol/journal';
 import type { HostStage } from '../staging/stage';
-import { changesOf, type CallChanges, type ChangeRange } from '../undo/history';
-import { planRedo, planUndo, type Restoration, type UndoPlan } from '../undo/plan';
+import { changesOf, reversed, type CallChanges, type ChangeRange } from '../undo/history';
+import { planChanges, planRedo, planUndo, type Restoration, type UndoPlan } from '../undo/plan';
 import { restore, unheld, type Restored } from '../undo/restore';
 import type { Writer } from '../versions/writer';
 
@@ -25,6 +25,13 @@ export class ConversationUndo {
     if (this.stage.exists() || calls.some(({ kind }) => kind !== 'direct'))
       return (await this.stage.load()).review.planUndo(range, redo);
     return (redo ? planRedo : planUndo)(this.writer.versions, calls);
+  }
+
+  /** Plans to put back only the files that the notice at `seq` names as changed against a hard rule. */
+  planBreach(seq: number): Promise<UndoPlan> {
+    const notice = this.journal.events.find((event) => event.seq === seq);
+    const files = (notice?.type === 'notice' && notice.breach) || [];
+    return planChanges(this.writer.versions, files.map(reversed));
   }
 
   /** Throws a `StorageError` while another process is running the conversation, or when the undo cannot be logged. */

@@ -76,7 +76,15 @@ export function openHost(
   const shell = openShell({ ...environment, pluginFiles, hiddenPaths, shownPaths: skills.outside, userEnvironment });
   const probe = overlayProbe({ roots, home, overlay: (layers) => shell.overlay(layers) });
   const repoMap = openRepoMap({ ...environment, workspace, hidden, redactor });
-  const mcp = new McpServers({ ...environment, shell, redactor, access: mcpAccess, plugins: skills.plugins });
+  const classifier = createClassifier(environment);
+  const mcp = new McpServers({
+    ...environment,
+    shell,
+    redactor,
+    classifier,
+    access: mcpAccess,
+    plugins: skills.plugins,
+  });
   return {
     ...environment,
     ...{
@@ -96,7 +104,7 @@ export function openHost(
     power: (path) => powerOf({ roots, home, pluginFiles }, path),
     scratch: scratchFiles(environment, shell.scratch),
     writer: new Writer(home, versions),
-    classifier: createClassifier(environment),
+    classifier,
     grants: openGrants(environment),
     overlayProbe: probe,
     async close() {

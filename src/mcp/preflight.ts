@@ -1,5 +1,6 @@
 // All that must hold before a server is started: trust, the user's switch, consent, inputs and the sandbox.
 import { messageOf } from '../common/errors';
+import type { Classifier } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { Launch } from '../shell/process-tree';
@@ -13,6 +14,7 @@ import { ServerSetupError } from './config/variables';
 
 export interface McpHost extends Environment, ConfigSources {
   access: McpAccess;
+  classifier: Classifier;
   redactor: Pick<Redactor, 'redact'>;
   shell: {
     environment(): Promise<Record<string, string>>;

@@ -18,7 +18,7 @@ const ALSO_NOUNS = words('commit merge post patch archive run deploy');
 const READ = words(
   'get list read search find show view describe inspect lookup count status diff log tree stat info echo',
 );
-const CODE_PARAMETERS = words('command commands cmd script shell argv javascript sourcecode');
+export const CODE_PARAMETERS = words('command commands cmd script shell argv javascript sourcecode');
 const REQUEST_PARAMETERS = words('sql statement mutation url urls uri endpoint webhook');
 
 export interface Assessment {
@@ -75,7 +75,8 @@ function fromShape({ name, schema }: Definition): Assessment {
     : { risk: 'write', reason: 'nothing in its name shows that it only reads' };
 }
 
-function split(name: string): string[] {
+/** The words of a name, in small letters. */
+export function split(name: string): string[] {
   return name
     .replace(/(?<=[a-z0-9])(?=[A-Z])/g, ' ')
     .toLowerCase()

@@ -50,7 +50,7 @@ export class Server {
   private runningSince = Infinity;
 
   constructor(
-    private readonly owner: Owner,
+    readonly owner: Owner,
     public config: ServerConfig,
     public rules: ServerRules,
   ) {

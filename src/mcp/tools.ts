@@ -12,6 +12,7 @@ import { resultParts } from './content';
 import { definitionText, readDefinition, type Definition, type Schema } from './definitions';
 import { fieldFilter } from './fields';
 import { askUser } from './form';
+import { namedPaths } from './named-paths';
 import { toolAlias } from './names';
 import { printable } from './printable';
 import { assessRisk } from './risk';
@@ -97,7 +98,14 @@ async function prepare(
   const changed = allowed !== undefined && allowed !== text;
   const fingerprint = server.plan?.fingerprint;
   const sandbox = server.config.entry.transport !== 'stdio' ? 'remote' : server.rules.sandbox;
-  const effect = { server: server.config.name, tool: name, risk: tool.sideEffect, reason: tool.reason };
+  const { roots, classifier } = server.owner;
+  const paths = await namedPaths(
+    name,
+    args,
+    [(server.config.root ?? roots[0]).path, ...roots.map((root) => root.path)],
+    classifier,
+  );
+  const effect = { server: server.config.name, tool: name, risk: tool.sideEffect, reason: tool.reason, ...paths };
   return {
     title: printable(`${server.config.name}: ${name}`),
     effects: [

@@ -39,6 +39,8 @@ function riskOf(findings: readonly PartFinding[]): CommandRisk {
       class: finding.class,
       ...(finding.stem && { stem: finding.stem }),
       ...(finding.script && { script: finding.script }),
+      ...(finding.writes?.length && { writes: finding.writes }),
+      ...(finding.removes?.length && { removes: finding.removes }),
       ...((finding.opaque || isRewritten(finding, findings)) && { opaque: true }),
     })),
     writesGit: findings.some(({ writesGit }) => writesGit),

@@ -4,8 +4,8 @@ import path from 'node:path';
 import type { CommandClass, CommandPart } from '../protocol/command';
 import type { Grant, Mode } from '../protocol/decision';
 import type { Effect } from '../protocol/effects';
-import { displayPath, isInside } from '../workspace/paths';
 import { covers, describeGrant, isSameSubject } from './grants';
+import { judgeChanges } from './hard-rules';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import { pathMatcher } from './path-rules';
 import { allowsCommand, restrictsCommand } from './command-rules';
@@ -31,6 +31,7 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
   const restriction = strictest([
     ...risk.parts.flatMap((part, index) => [
       commandRule(situation, part),
+      judgeChanges(situation, part),
       ...pathLimits(situation, part, folders[index] ?? []),
     ]),
     verdict === 'deny' ? deny('mode', `${risk.reason} Only commands that read can run in read-only mode.`) : undefined,
@@ -64,34 +65,26 @@ function foldersOf(root: string, parts: readonly CommandPart[]): string[][] {
   });
 }
 
-/** What path rules and pins say about the files that a part names. The sandbox protects all other files. */
-function pathLimits({ roots, rules, guards }: Situation, part: CommandPart, folders: readonly string[]): Judgement[] {
+/** What path rules say about the other files that a part names. The sandbox protects those that it does not name. */
+function pathLimits({ roots, rules }: Situation, part: CommandPart, folders: readonly string[]): Judgement[] {
   const writes = part.class !== 'read' && part.class !== 'build';
-  const limits = rules.filter(
-    ({ verdict, subject }) => verdict !== 'allow' && (subject === 'path' || (writes && subject === 'edit')),
+  // A denied edit needs no question: it is refused where the words show it, and otherwise by the sandbox.
+  const limits = rules.filter(({ verdict, subject }) =>
+    subject === 'path' ? verdict !== 'allow' : subject === 'edit' && writes && verdict === 'ask',
   );
-  if (limits.length === 0 && (!writes || guards.length === 0)) return [];
-  const redirect = part.words[0] === '>';
+  if (limits.length === 0) return [];
   const named = part.words
     .slice(1)
     .flatMap((word) => folders.map((folder) => ({ word, target: path.resolve(folder, word) })))
-    .filter(({ target }) => redirect || existsSync(target));
-  const byRule = limits.flatMap((rule) => {
+    .filter(({ target }) => existsSync(target));
+  return limits.flatMap((rule) => {
     const matches = pathMatcher(roots, rule);
-    // A bare word may be a search term, and a file that a writing command names may be only its source.
-    const isSure = (word: string): boolean => redirect || (rule.subject === 'path' && /[./\\]/.test(word));
+    if ([...(part.writes ?? []), ...(part.removes ?? [])].some(matches)) return [ruleDecision(rule)];
+    // A bare word may be a search term.
     return named
       .filter(({ target }) => matches(target))
-      .map(({ word }): Judgement => ({ ...ruleDecision(rule), ...(!isSure(word) && { verdict: 'ask' }) }));
+      .map(({ word }): Judgement => ({ ...ruleDecision(rule), ...(!/[./\\]/.test(word) && { verdict: 'ask' }) }));
   });
-  const byPin = (writes ? guards : []).flatMap(({ path: guarded, pin }) =>
-    named
-      .filter(({ target }) => isInside(guarded, target))
-      .map(({ target }) =>
-        (redirect ? deny : ask)('pin', `${displayPath(roots, target)} is read-only because the user pinned: "${pin}".`),
-      ),
-  );
-  return [...byRule, ...byPin];
 }
 
 /** For a part that the mode would ask about. */

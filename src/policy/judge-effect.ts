@@ -1,11 +1,13 @@
 // The decision on each kind of effect.
+import { attempt } from '../common/errors';
 import { isPrivateHost } from '../net/addresses';
 import type { Grant } from '../protocol/decision';
 import type { Effect } from '../protocol/effects';
-import { displayPath, isInside } from '../workspace/paths';
+import { displayPath, realPath } from '../workspace/paths';
 import { covers, describeGrant } from './grants';
+import { changeDenial, judgeChanges } from './hard-rules';
 import { judgeCommand } from './judge-command';
-import { allow, ask, deny, type Judgement, type Situation } from './judgement';
+import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import { pathMatcher } from './path-rules';
 import { holdsCredentials, isBelays, powerOf } from './protected';
 import { matchesHost, ruleDecision, type Rule } from './rules';
@@ -39,16 +41,15 @@ function judgeRead(situation: Situation, target: string): Judgement {
 }
 
 function judgeEdit(situation: Situation, { path, concern }: Extract<Effect, { kind: 'edit' }>): Judgement {
-  const { roots, mode, guards, toolAllowed } = situation;
+  const { roots, mode, toolAllowed } = situation;
   const name = displayPath(roots, path);
   const rule = firstRule(
     situation,
     (rule) => (rule.subject === 'path' || rule.subject === 'edit') && pathMatcher(roots, rule)(path),
   );
-  if (rule?.verdict === 'deny') return rule;
+  const denial = changeDenial(situation)?.(path);
+  if (denial) return denial;
   if (mode === 'read-only') return deny('mode', 'Files cannot be changed in read-only mode.');
-  const guard = guards.find((guard) => isInside(guard.path, path));
-  if (guard) return deny('pin', `${name} is read-only because the user pinned: "${guard.pin}".`);
   const power = powerOf(situation, path);
   if (power) return ask('protected', `Every change to ${name} needs approval: ${power}.`);
   if (concern) return ask('concern', concern);
@@ -96,6 +97,8 @@ function judgeMcp(situation: Situation, effect: Extract<Effect, { kind: 'mcp' }>
   if (risk !== 'read' && situation.mode === 'read-only') {
     return deny('mode', `Only tools that read can run in read-only mode. ${reason}`);
   }
+  const restriction = judgeNamed(situation, effect);
+  if (restriction) return restriction;
   if (risk !== 'read' && situation.mode === 'staged') {
     return ask(
       'staged',
@@ -105,6 +108,17 @@ function judgeMcp(situation: Situation, effect: Extract<Effect, { kind: 'mcp' }>
   if (changed) return ask('changed', `The definition of ${tool} has changed since it was last allowed.`, [use]);
   if (risk === 'read') return allow('read', reason);
   return situation.toolAllowed ?? unlessGranted(situation, use, reason);
+}
+
+/** What pins and path rules say about the paths in an MCP tool's arguments. */
+function judgeNamed(situation: Situation, effect: Extract<Effect, { kind: 'mcp' }>): Judgement | undefined {
+  const writes = effect.risk !== 'read';
+  const named = (rule: Rule): boolean => {
+    if (rule.verdict === 'allow' || !(rule.subject === 'path' || (writes && rule.subject === 'edit'))) return false;
+    const matches = pathMatcher(situation.roots, rule);
+    return effect.writes?.some((target) => matches(attempt(() => realPath(target)) ?? target)) ?? false;
+  };
+  return strictest([writes ? judgeChanges(situation, effect) : undefined, firstRule(situation, named)]);
 }
 
 function firstRule({ rules }: Situation, matches: (rule: Rule) => boolean): Judgement | undefined {

@@ -73,6 +73,21 @@ export function readDenial({ roots, settings }: Place): (target: string) => stri
   return (target) => (denial ??= compile())(target);
 }
 
+/** The paths in the workspace that deny rules spell out, and that do not exist yet. */
+export function missingPaths({ roots, settings }: Place): string[] {
+  return readRules(settings, 'deny')
+    .rules.filter(({ subject }) => subject === 'path' || subject === 'edit')
+    .flatMap((rule) => {
+      const pattern = normalise(rule.pattern).replace(/\/(\*\*)?$/, '');
+      if (/[*?[]/.test(pattern)) return [];
+      const bases = (rule.root ? [rule.root] : roots).map((root) => root.path);
+      const named = bases.map((base) =>
+        isInside(base, path.resolve('/', pattern)) ? path.resolve('/', pattern) : path.join(base, pattern),
+      );
+      return named.filter((target) => !existsSync(target) && pathMatcher(roots, rule)(target));
+    });
+}
+
 const walks = new Map<string, { key: string; until: number; paths: Promise<string[]> }>();
 
 /**

@@ -17,6 +17,8 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('rejectReview'), requestId: z.string(), reason: z.string().optional() }),
   z.object({ type: z.literal('showChanges'), target }),
   z.object({ type: z.literal('undoChanges'), target }),
+  /** `seq` is the notice of a broken hard rule. */
+  z.object({ type: z.literal('undoBreach'), seq: z.number() }),
   z.object({ type: z.literal('redoChanges'), target }),
   /** Back to before this turn's message: files, conversation or both, as the user then picks. */
   z.object({ type: z.literal('restore'), turn: z.number() }),

@@ -8,8 +8,16 @@ export const MAX_TIMEOUT_S = 3600;
 export const CommandClass = z.enum(['read', 'build', 'write', 'unknown', 'network', 'destructive', 'forbidden']);
 export type CommandClass = z.infer<typeof CommandClass>;
 
+/** What a call shows that it will change: absolute paths, which may hold wildcards and lead through links. */
+export const ChangedPaths = z.object({
+  writes: z.array(z.string()).optional(),
+  /** Deleted or moved away, with all that they hold. */
+  removes: z.array(z.string()).optional(),
+});
+export type ChangedPaths = z.infer<typeof ChangedPaths>;
+
 /** One simple command, or one redirection into a file, which reads `['>', FILE]`. */
-export const CommandPart = z.object({
+export const CommandPart = ChangedPaths.extend({
   words: z.array(z.string()),
   class: CommandClass,
   /** How many leading words a remembered answer covers. Absent, it covers exactly these words. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Answer, ApprovalRequest, Preview } from './approval';
-import { changeEvents } from './changes';
+import { ChangedFile, changeEvents } from './changes';
 import { Decision, Mode, policyEvents } from './decision';
 import { Effect } from './effects';
 import { mcpEvents } from './mcp';
@@ -80,6 +80,8 @@ export const Event = z.discriminatedUnion('type', [
     text: z.string(),
     /** For the user's comment on a staged file: that file's path. */
     about: z.string().optional(),
+    /** For a broken hard rule: the changes that broke it, as far as undo has copies. */
+    breach: z.array(ChangedFile).optional(),
   }),
   z.object({ type: z.literal('turn_ended'), outcome: TurnOutcome }),
   /** The messages from the `turn_started` at `toSeq` up to here are no longer part of the conversation. */

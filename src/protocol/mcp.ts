@@ -1,10 +1,12 @@
 import * as z from 'zod';
+import { ChangedPaths } from './command';
 
 /** From mildest to strictest. */
 export const Risk = z.enum(['read', 'write', 'exec']);
 export type Risk = z.infer<typeof Risk>;
 
-export const McpEffect = z.object({
+/** Its paths are those in the call's arguments. A tool that reads only reads them. */
+export const McpEffect = ChangedPaths.extend({
   kind: z.literal('mcp'),
   server: z.string(),
   tool: z.string(),

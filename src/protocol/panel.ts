@@ -88,8 +88,17 @@ export interface AnswerItem {
   recorded: boolean;
 }
 
-export type Item =
-  UserItem | AnswerItem | CallItem | EndItem | { kind: 'notice'; id: string; text: string; step?: number };
+export interface NoticeItem {
+  kind: 'notice';
+  /** Its event's `seq`. */
+  id: string;
+  text: string;
+  step?: number;
+  /** For a broken hard rule: the paths that Undo would still put back. */
+  breach?: string[];
+}
+
+export type Item = UserItem | AnswerItem | CallItem | EndItem | NoticeItem;
 
 /** The answer that is arriving. */
 export interface Stream {

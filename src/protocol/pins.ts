@@ -6,6 +6,14 @@ export interface Guard {
   pin: string;
 }
 
+/** The pins and deny rules that keep paths from being changed, as they stood at one moment. */
+export interface HardRules {
+  /** The rule that a change to this real path would break, as a sentence. */
+  reasonAgainst(path: string): string | undefined;
+  /** The paths that the sandbox is given for them. Rejects when the workspace is too large to search. */
+  paths(): Promise<string[]>;
+}
+
 /** What the user wants in every request. Paths are real and absolute. */
 export const Pin = z.object({
   id: z.string(),

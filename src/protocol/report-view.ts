@@ -46,6 +46,6 @@ export const FromReport = z.discriminatedUnion('type', [
   z.object({ type: z.literal('pinRule') }),
   z.object({ type: z.literal('pinFile') }),
   z.object({ type: z.literal('unpin'), id: z.string() }),
-  z.object({ type: z.literal('harden'), id: z.string(), hard: z.boolean() }),
+  z.object({ type: z.literal('harden'), id: z.string(), hard: z.boolean(), choose: z.boolean().optional() }),
 ]);
 export type FromReport = z.infer<typeof FromReport>;

@@ -6,6 +6,7 @@ import type { ShellScript, ShellStep, Word } from './shell';
 const MAX_DEPTH = 200;
 const LITERALS = new Set(['raw_string', 'ansi_c_string', 'comment', 'heredoc_start', 'heredoc_end']);
 const REDIRECTS = new Set(['file_redirect', 'heredoc_redirect', 'herestring_redirect']);
+const SUBSHELLS = new Set(['subshell', 'command_substitution', 'process_substitution']);
 const SUBSTITUTION = /(?<!\\)(?:\\\\)*(?:`|\$\(|[<>]\()/;
 
 type Run = Extract<ShellStep, { kind: 'run' }>;
@@ -26,9 +27,13 @@ export function readBash(root: SyntaxNode): ShellScript {
     if (node.type === 'heredoc_body' && isQuoted(node.parent)) return;
     if (hidesSubstitution(node, children) || (node.type === 'word' && /^\s/.test(node.text))) understood = false;
     if (node.type === 'for_statement') {
-      bind(node.childForFieldName('variable')?.text ?? '', wordsOf(field(node, 'value')));
+      const [name, values] = [node.childForFieldName('variable')?.text ?? '', wordsOf(field(node, 'value'))];
+      bind(name, values);
+      steps.push({ kind: 'assign', name, value: joined(values).text, each: values.map(({ text }) => text) });
     }
+    if (SUBSHELLS.has(node.type)) steps.push({ kind: 'subshell', edge: 'start' });
     for (const child of children) visit(child, depth + 1);
+    if (SUBSHELLS.has(node.type)) steps.push({ kind: 'subshell', edge: 'end' });
     if (node.type === 'variable_assignment') assign(node);
     if (node.type === 'command') run(node, children);
     if (node.type === 'redirected_statement') redirect(children, endingAt.get(children[0]?.endIndex ?? -1));

@@ -15,7 +15,10 @@ export type ShellStep =
   /** `input` is a here-document or a here-string. */
   | { kind: 'run'; words: Word[]; input?: Word }
   | { kind: 'redirect'; target: Word; writes: boolean }
-  | { kind: 'assign'; name: string; value: string };
+  /** A `for` loop's variable takes `each` of its words in turn. */
+  | { kind: 'assign'; name: string; value: string; each?: string[] }
+  /** Between the two edges of a subshell, a `cd` or an assignment does not last. */
+  | { kind: 'subshell'; edge: 'start' | 'end' };
 
 export interface ShellScript {
   /** Every step that could run, in the order of the text. */

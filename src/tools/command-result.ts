@@ -26,12 +26,14 @@ interface Ran {
   risk: CommandRisk;
   access: Access | undefined;
   seconds: number;
+  /** Names the hard rules behind a denial in this output. Nothing lifts those, so no way round is named. */
+  ruled?: (output: string) => Promise<string | undefined>;
 }
 
 export async function commandResult(
   host: FolderParts & { shell: Pick<Shell, 'describePath' | 'withheld'>; redactor: Redactor },
   job: Job,
-  { risk, access, seconds }: Ran,
+  { risk, access, seconds, ruled }: Ran,
 ): Promise<ToolResult> {
   await host.redactor.refresh();
   const { text, redactions } = unread(job, host.redactor);
@@ -41,11 +43,14 @@ export async function commandResult(
   // A success that merely prints such words, as a search may, was denied nothing.
   const relevant = exitCode !== 0 || (risk.class !== 'read' && /read-only file ?system/i.test(text));
   const notes = notesOf(job);
-  const lacked = access?.workspace === 'writable' ? await lackedFolder(host, access, relevant ? text : '', notes) : {};
+  const byRule = access?.workspace === 'writable' ? await ruled?.(joined([relevant ? text : '', ...notes])) : undefined;
+  const lacked =
+    access?.workspace === 'writable' && !byRule ? await lackedFolder(host, access, relevant ? text : '', notes) : {};
   const lines = [
     text,
     ...notes,
-    denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : '',
+    byRule ??
+      (denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : ''),
     lacked.file ? `The sandbox stopped a write to ${lacked.file}. ${lacked.why ?? ''}`.trim() : '',
     lacked.folder ? `A run with write_to: ${JSON.stringify(lacked.folder)} asks the user to allow that folder.` : '',
     access?.views && exitCode !== 0 && /EXDEV|cross-device link/i.test(text) ? FOLDER_RENAME : '',

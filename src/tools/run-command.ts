@@ -3,7 +3,8 @@ import { unlessAborted } from '../common/async';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { sliceText } from '../common/text';
-import { deniedPaths } from '../policy/path-rules';
+import { hardRules } from '../policy/hard-rules';
+import { deniedPaths, missingPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk, type ScratchUse } from '../protocol/command';
 import type { Grant } from '../protocol/decision';
@@ -16,11 +17,13 @@ import type { Job } from '../shell/job';
 import type { Jobs } from '../shell/jobs';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
+import { tryLstat } from '../store/look';
 import { isInside, outermost } from '../workspace/paths';
 import { allowableFolders, makeFolders } from './allowed-folders';
 import { inFolder } from './command-folder';
 import { commandResult, readAsLog } from './command-result';
 import { readOutput, stopJob } from './jobs';
+import { ruleDenial } from './rule-denial';
 import { routeOf, type CommandStaging } from './staged-command';
 
 const DEFAULT_TIMEOUT_S = 120;
@@ -116,12 +119,22 @@ function runCommand(host: CommandParts): Tool {
         run: (running) =>
           route.run(async (views, follow) => {
             // The rules may have changed while the user was asked.
-            const now = sandboxed ? access(views, await deniedPaths(host, 'edit')) : undefined;
+            const now = sandboxed ? withAbsent(host, access(views, await deniedPaths(host, 'edit')), order) : undefined;
             return run(host, { args, risk, call, running, follow, access: now });
           }),
       };
     },
   });
+}
+
+/**
+ * On Linux, whatever takes a guarded name that does not exist yet is set aside when the command ends. A job runs for so
+ * long that it may be the user's own file, so a job's writes there are reported instead.
+ */
+function withAbsent(host: CommandParts, access: Access, { background }: { background: boolean }): Access {
+  if (background && process.platform === 'linux' && !access.views)
+    return { ...access, guards: access.guards.filter(({ path }) => tryLstat(path)) };
+  return { ...access, frozen: [...(access.frozen ?? []), ...missingPaths(host)] };
 }
 
 async function riskOf(host: CommandParts, { command, risk }: Args, sandboxed: boolean): Promise<CommandRisk> {
@@ -181,7 +194,9 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
   const waited = await attend(job, { running, signal, until: job.ended, ms });
   if (waited === 'aborted') await job.stop('user');
   else if (waited === 'time' && !background) await job.stop('deadline');
-  return { ...(await commandResult(host, job, { risk, access, seconds })), job };
+  const ruled = (output: string): Promise<string | undefined> =>
+    ruleDenial(host.roots, hardRules(host, call.guards()), output);
+  return { ...(await commandResult(host, job, { risk, access, seconds, ruled })), job };
 }
 
 function opening(command: string): string {

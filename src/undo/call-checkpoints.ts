@@ -1,49 +1,70 @@
 // Logs in one conversation what its commands, its jobs and its MCP tools change. The writer logs edits itself.
 import { rmSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { oneAtATime } from '../common/async';
 import { messageOf, StorageError } from '../common/errors';
-import type { Gap } from '../protocol/changes';
 import type { Effect } from '../protocol/effects';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
+import type { HardRules } from '../protocol/pins';
 import type { CallOutcome, CallWrapper } from '../protocol/tool';
 import { statOf } from '../workspace/file-state';
 import { foldersAbove } from '../workspace/paths';
+import { Breaches, type BreachFinder, type Broken } from './breaches';
 import type { Checkpoint, Checkpoints } from './checkpoints';
-import { leftNotes, OpenNote, type LeftNote } from './open-calls';
+import { leftNotes, OpenNote, type About, type LeftNote } from './open-calls';
 import { DOUBTS } from './origin';
 import { changeEvent } from './record';
 import { movedRefs, readRefs } from './refs';
 import type { Difference } from './tree';
 
 const NOTHING: Difference = { files: [], folders: [], uncovered: [] };
+/** How often a job's changes are held against the hard rules. Slow scans and repeated breaches lengthen the pause. */
+const PATROL_MS = 1000;
+const MAX_PATROL_MS = 300_000;
+const PAUSE_PER_SCAN = 20;
+
+type Options = Parameters<typeof changeEvent>[3];
 
 export class CallCheckpoints {
   private readonly following = new Set<Promise<unknown>>();
   private readonly inTurn = oneAtATime();
+  private readonly breaches: Breaches;
+  /** How many calls are between their two scans. */
+  private open = 0;
 
   constructor(
     private readonly checkpoints: Checkpoints,
     private readonly roots: Environment['roots'],
     private readonly journal: Journal,
-  ) {}
+    rules: () => HardRules | undefined = () => undefined,
+  ) {
+    this.breaches = new Breaches(roots, journal, rules);
+  }
 
   readonly wrapper: CallWrapper = async ({ ownerCall: callId, signal }, effects, next) => {
-    if (!effects.some(mayWriteAnywhere)) return next();
+    if (!effects.some(mayWriteAnywhere) && !(effects.some(isLocalMcp) && this.breaches.rules())) return next();
     await this.recover();
-    const { command, risk } = effects.find((effect) => effect.kind === 'command') ?? {};
+    const { command, risk, sandboxed = false } = effects.find((effect) => effect.kind === 'command') ?? {};
+    const findForJob = await this.breaches.forJob(sandboxed);
     const note = new OpenNote(this.journal.folder, { callId, began: Date.now(), command });
     const checkpoint = await this.checkpoints.take(note, signal);
     const refs = risk?.writesGit ? readRefs(this.roots[0].path) : undefined;
     let outcome: CallOutcome | undefined;
+    this.open++;
     try {
       return (outcome = await next());
     } finally {
       const gaps = refs ? movedRefs(refs, readRefs(this.roots[0].path)) : [];
       const gone = outcome?.job?.alive ? outcome.job.gone : undefined;
-      const jobNote = gone && new OpenNote(this.journal.folder, { callId, began: Date.now(), job: true });
-      const logged = this.log(note, checkpoint.end(jobNote), { gaps, build: risk?.class === 'build' });
-      if (jobNote) this.follow(checkpoint, jobNote, Promise.allSettled([logged, gone]));
+      const jobNote = gone && this.jobNote(callId);
+      const options = { gaps, build: risk?.class === 'build' };
+      const logged = this.log(note, checkpoint.end(jobNote), this.breaches.find, options).finally(() => this.open--);
+      if (jobNote) {
+        const following = this.follow(checkpoint, jobNote, Promise.allSettled([logged, gone]), findForJob);
+        this.following.add(following);
+        void following.then(() => this.following.delete(following));
+      }
       await logged;
     }
   };
@@ -69,17 +90,21 @@ export class CallCheckpoints {
     await Promise.all([...this.following, this.inTurn(() => Promise.resolve())]);
   }
 
+  private jobNote(callId: string): OpenNote {
+    return new OpenNote(this.journal.folder, { callId, began: Date.now(), job: true });
+  }
+
   /** When the changes cannot be stored or logged, the note stays, and `recover` logs them later. */
   private async log(
     note: OpenNote,
     finding: Promise<Difference>,
-    options: { gaps?: Gap[]; build?: boolean },
+    find: BreachFinder,
+    options?: Options,
   ): Promise<void> {
     const endedAt = Date.now();
     try {
       const found = await finding;
-      const event = changeEvent(this.roots, note.about.callId, note.about.job ? ofJob(found) : found, options);
-      if (event) this.journal.append(event);
+      this.append(note.about, found, find(found), options);
       note.remove();
     } catch (error) {
       note.leaveForLater(endedAt);
@@ -88,25 +113,50 @@ export class CallCheckpoints {
     }
   }
 
-  private follow(checkpoint: Checkpoint, note: OpenNote, gone: Promise<unknown>): void {
-    const logged = gone
-      .then(() => this.log(note, checkpoint.end(), {}))
-      // Another process may be running the conversation by now. Its note has been left for later.
-      .catch(() => undefined)
-      .finally(() => this.following.delete(logged));
-    this.following.add(logged);
+  private append({ callId, job }: About, found: Difference, broken: readonly Broken[], options?: Options): void {
+    const event = changeEvent(this.roots, callId, job ? ofJob(found, broken) : found, options);
+    if (event) this.journal.append(event);
+    this.breaches.report(job ? 'job' : 'call', broken, found);
+  }
+
+  /** Logs a job's changes when it has gone, and before that whenever one of them breaks a hard rule. Never rejects. */
+  private async follow(
+    checkpoint: Checkpoint,
+    first: OpenNote,
+    gone: Promise<unknown>,
+    find: BreachFinder,
+  ): Promise<void> {
+    const over = new AbortController();
+    void gone.then(() => over.abort());
+    let [note, least, pause] = [first, PATROL_MS, PATROL_MS];
+    // Another process may be running the conversation by now. The note has then been left for later.
+    const log = (next?: OpenNote): Promise<void> => this.log(note, checkpoint.end(next), find).catch(() => undefined);
+    while (await sleep(pause, true, { signal: over.signal, ref: false }).catch(() => false)) {
+      // A call that is running reports what it finds when it ends, and its changes must not be taken for the job's.
+      if (this.open) continue;
+      const began = performance.now();
+      const soFar = this.breaches.rules() ? await checkpoint.peek().catch(() => NOTHING) : NOTHING;
+      if (!this.open && this.breaches.untold(find(soFar)).length) {
+        const [next, reports] = [this.jobNote(note.about.callId), this.breaches.reports];
+        await log(next);
+        note = next;
+        if (this.breaches.reports > reports) least *= 2;
+      }
+      pause = Math.min(Math.max(least, (performance.now() - began) * PAUSE_PER_SCAN), MAX_PATROL_MS);
+    }
+    await log();
   }
 
   private async recoverNote(note: LeftNote): Promise<void> {
-    const { callId, began, job } = note.about;
+    const { callId, began } = note.about;
     const found = await this.checkpoints.since(note).catch((error: unknown) => {
       throw new StorageError(`What an earlier call changed cannot be recorded yet. ${messageOf(error)}`);
     });
     const missing = !found ? 'some changes' : began === undefined ? 'new files' : undefined;
     const gaps = missing ? [{ name: missing, reason: DOUBTS.crash }] : [];
     const own = this.withoutLogged(callId, whileItRan(found ?? NOTHING, note));
-    const event = changeEvent(this.roots, callId, job ? ofJob(own) : own, { gaps });
-    if (event) this.journal.append(event);
+    const files = own.files.filter(({ uncertain }) => uncertain !== DOUBTS.later);
+    this.append(note.about, own, this.breaches.find({ ...own, files }), { gaps });
     rmSync(note.file, { force: true });
   }
 
@@ -126,9 +176,15 @@ function mayWriteAnywhere(effect: Effect): boolean {
   return effect.kind === 'mcp' && effect.risk !== 'read';
 }
 
+/** That such a tool only reads is a guess from its name, which is not enough for a hard rule. */
+function isLocalMcp(effect: Effect): boolean {
+  return effect.kind === 'mcp' && effect.sandbox !== 'remote' && effect.sandbox !== 'read-only';
+}
+
 /** A job can run for hours, so none of what changed in that time is certain, and what it builds is left out. */
-function ofJob({ files, folders }: Difference): Difference {
-  const kept = files.filter(({ ignored, after }) => !ignored || !after);
+function ofJob({ files, folders }: Difference, broken: readonly Broken[]): Difference {
+  const guarded = new Set(broken.map(({ path }) => path));
+  const kept = files.filter(({ path, ignored, after }) => !ignored || !after || guarded.has(path));
   const holding = new Set(kept.flatMap(({ path }) => foldersAbove(path)));
   return {
     files: kept.map((file) => ({ ...file, uncertain: file.uncertain === DOUBTS.later ? file.uncertain : DOUBTS.job })),

@@ -38,6 +38,8 @@ export interface Checkpoint {
    * is called again when the job has gone.
    */
   end(next?: OpenNote): Promise<Difference>;
+  /** What has changed so far, by anyone. The checkpoint stays open. */
+  peek(): Promise<Difference>;
 }
 
 /** What the user has saved in the editor since a checkpoint was taken, and the saves that are under way. */
@@ -94,6 +96,10 @@ export class Checkpoints {
     }
     const own = posting;
     return {
+      peek: async () => {
+        await this.tracker.ask({ kind: 'begin', survey: this.survey() });
+        return this.tracker.ask({ kind: 'soFar', checkpoint });
+      },
       end: async (next) => {
         // The editor reports a save a moment after it is on the disk, and never reports one that failed.
         const underWay = saves.underWay.splice(0);

@@ -83,6 +83,9 @@ export const HOST_SENTENCES = [
   'could write, depending on an argument that is known only when it runs',
   'acts on everything that it is handed',
   // The sandbox and undo.
+  'A hard rule was broken: {0} changed during a call. {rule}',
+  'A hard rule was broken: {0} changed while a background job ran. {rule}',
+  '{0} is read-only because the user pinned: "{1}".',
   'Outside the sandbox: it can do anything that you can.',
   'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.',
   'In the sandbox: it can write only to the workspace (except {paths} and MCP configuration) and a private temporary folder, cannot read credentials, and reaches only hosts that the user grants.',

@@ -8,6 +8,8 @@ const FILES = 14;
 const files = {
   'AGENTS.md': 'Prices are in cents.\n',
   'migrations/001.sql': 'create table orders ();\n',
+  'app/db/seeds/1.sql': 'one\n',
+  'reseed.sh': 'echo two > app/db/seeds/1.sql\n',
   'src/unread.js': 'export function neverOpened() {}\n',
   ...Object.fromEntries(
     Array.from({ length: FILES }, (_, n) => [`src/file${n}.js`, sourceFile(n, 80, `ledger ${n} closes at noon`)]),
@@ -100,6 +102,29 @@ describe('the context report, in the installed extension', function () {
     await editor.turn('Drop the table.');
     assert.match(editor.model.results().at(-1), /^Error.*Never touch migrations\//s);
     assert.throws(() => editor.read('migrations/002.sql'), { code: 'ENOENT' });
+  });
+
+  it('lets the user pick the paths of a hard rule, and reports a change to one with Undo', async () => {
+    await editor.command('Belay: Pin a Rule');
+    await editor.enter('A rule that goes with every request', 'Never touch seeds/');
+    await editor.page.getByRole('button', { name: 'Make a Hard Rule…' }).click();
+    await editor.pick('Another path…');
+    await editor.screenshot('hard-rule-paths');
+    await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+    await editor.enter('It need not exist yet', 'fixtures/');
+    await editor.command('Belay: Show Context Report');
+    await tab.getByText('Read-only: app/db/seeds, fixtures').waitFor();
+
+    editor.model.script.push(call('run_command', { command: 'sh reseed.sh', outside_sandbox: true }), 'Reseeded.');
+    const turn = editor.turn('Reseed.');
+    await editor.button('Allow once').click();
+    await turn;
+    const notice = editor.panel.getByRole('alert').filter({ hasText: 'A hard rule was broken: app/db/seeds/1.sql' });
+    await notice.waitFor();
+    await editor.screenshot('hard-rule-broken');
+    await notice.getByRole('button', { name: 'Undo' }).click();
+    await notice.getByRole('button').waitFor({ state: 'detached' });
+    assert.equal(editor.read('app/db/seeds/1.sql'), 'one\n');
   });
 
   it('pins a rule and a file from the palette, and opens the request', async () => {

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { Transcript } from '../../src/conversation/view/transcript';
 import { fileSettings } from '../../src/store/settings';
 import { testEnvironment } from '../support/environment';
-import { mcpJson, stub, toolNamed } from '../support/mcp';
-import { ALLOW, call, scenario } from '../support/scenario';
+import { mcpJson, referenceServer, stub, toolNamed } from '../support/mcp';
+import { ALLOW, call, scenario, undeclared } from '../support/scenario';
+import { until } from '../support/wait';
 
 const SQL = 'migrations/1.sql';
 const FILES = { [SQL]: 'one\n', 'src/a.txt': 'a\n' };
@@ -78,7 +80,7 @@ describe('a yes to a request', () => {
   });
 
   it('runs a command under the rules and the mode of that moment', async () => {
-    const command = `rm -rf gone; f=migr; echo two > \${f}ations/1.sql`;
+    const command = 'rm -rf gone; echo two > $(echo migr)ations/1.sql';
     for (const change of [({ guards }) => guards.rule('migrations'), ({ state }) => (state.mode = 'staged')]) {
       const opened = await open({ replies: [run(command), 'Done.'], answer: () => (change(opened), ALLOW) });
       await opened.send('go');
@@ -86,3 +88,127 @@ describe('a yes to a request', () => {
     }
   });
 });
+
+for (const [kind, cited] of [
+  ['pin', (name) => `pinned: "Keep ${name}"`],
+  ['rule', (name) => `denies edits to "${name}"`],
+]) {
+  describe(`a hard rule from a ${kind}`, () => {
+    const guarded = async (name, options) => {
+      const opened = await open({ mode: 'auto', answer: () => ALLOW, ...options });
+      if (name) opened.guards[kind](name);
+      const breaches = () => opened.events('notice').filter(({ breach }) => breach);
+      const undo = async ({ seq }) => opened.conversation.undo.carryOut(await opened.conversation.undo.planBreach(seq));
+      return { ...opened, breaches, undo };
+    };
+    const cites = (text, name = 'migrations') => assert.ok(text.includes(cited(name)), text);
+    /** Scripts, whose command does not show what they write. */
+    const files = {
+      'change.sh': `echo two > ${SQL}; echo b > src/a.txt`,
+      'inside.sh': 'cd migrations && echo two > 1.sql',
+      'seed.sh': 'mkdir -p seeds && echo x > seeds/1.sql',
+    };
+
+    it('refuses a command that shows the change, in the sandbox and outside it, without a question', async () => {
+      const sed = `sed -i s/one/two/ ${SQL}`;
+      const replies = [[run(sed), run(sed, { outside_sandbox: true }), run(`cp ${SQL} copy`)], 'Done.'];
+      const { send, model, asked, read } = await guarded('migrations', { replies });
+      await send('go');
+      for (const result of model.results().slice(0, 2)) cites(result);
+      assert.deepEqual([asked, read(SQL), read('copy')], [[], 'one\n', 'one\n']);
+    });
+
+    it('is cited when the sandbox stops a script, with no way round it', async () => {
+      const replies = [[run('sh inside.sh'), run('touch .git/x'), run('sh change.sh')], 'Done.'];
+      const { send, model, read } = await guarded('migrations', { files: { ...files, '.git/HEAD': '' }, replies });
+      await send('go');
+      const [inside, git, change] = model.results();
+      for (const result of [inside, change]) {
+        cites(result);
+        assert.doesNotMatch(result, /outside_sandbox/);
+      }
+      assert.doesNotMatch(git, /A hard rule/);
+      assert.equal(read(SQL), 'one\n');
+    });
+
+    it('holds for a path that does not exist yet', async () => {
+      const write = call('write_file', { path: 'seeds/1.sql', content: 'x' });
+      const replies = [[write, run('mkdir -p seeds/a'), run('sh seed.sh')], 'Done.'];
+      const { send, model, folder } = await guarded('seeds', { files, replies });
+      await send('go');
+      for (const result of model.results()) cites(result, 'seeds');
+      assert.equal(fs.existsSync(path.join(folder, 'seeds')), false);
+    });
+
+    it('refuses an MCP tool whose arguments show the path', async () => {
+      const tool = (name, args) => undeclared(`mcp__files__${name}`, args);
+      const { send, model, asked, read } = await guarded('migrations', {
+        files: mcpJson({ files: referenceServer('filesystem', '.') }),
+        replies: [
+          [
+            tool('write_file', { path: SQL, content: 'two' }),
+            tool('move_file', { source: 'migrations', destination: 'old' }),
+            tool('read_text_file', { path: SQL }),
+            tool('write_file', { path: 'list.txt', content: SQL }),
+          ],
+          'Done.',
+        ],
+      });
+      await send('go');
+      for (const result of model.results().slice(0, 2)) cites(result);
+      assert.deepEqual([asked.length, read(SQL), model.results()[2], read('list.txt')], [1, 'one\n', 'one\n', SQL]);
+    });
+
+    it('is reported broken by a command outside the sandbox, and Undo puts back only that file', async () => {
+      const replies = [run('sh change.sh', { outside_sandbox: true }), 'Done.'];
+      const { send, model, read, breaches, undo, log } = await guarded('migrations', { files, replies });
+      await send('go');
+      const [notice] = breaches();
+      cites(notice.text);
+      assert.match(JSON.stringify(model.requests[1].messages), /A hard rule was broken: migrations\/1\.sql/);
+      const offered = () => new Transcript(log.events).items.find(({ breach }) => breach).breach.length;
+      assert.equal(offered(), 1);
+      await undo(notice);
+      assert.deepEqual([read(SQL), read('src/a.txt'), offered()], ['one\n', 'b\n', 0]);
+    });
+
+    it('is reported broken by an MCP tool, even one that is taken to read', async () => {
+      const server = stub({ tools: [toolNamed('get_thing')] });
+      const { send, read, breaches, undo } = await guarded('migrations', {
+        files: mcpJson({ s: server.entry }),
+        replies: [call('mcp__s__get_thing', { write: SQL }), 'Done.'],
+      });
+      await send('go');
+      assert.equal(read(SQL), 'x');
+      await undo(breaches()[0]);
+      assert.equal(read(SQL), 'one\n');
+    });
+
+    it('is reported broken by an older job while that runs, also for an ignored file', async () => {
+      const job = `until [ -e go ]; do sleep 0.1; done; echo two > ${SQL}; sleep 60`;
+      const opened = await guarded(undefined, {
+        files: { '.gitignore': '*.sql\n' },
+        replies: [run(job, { background: true, wait_s: 0 }), 'Started.', 'Seen.'],
+      });
+      await opened.send('go');
+      opened.guards[kind]('migrations');
+      fs.writeFileSync(path.join(opened.folder, 'go'), '');
+      const notice = await until(() => opened.breaches()[0]);
+      cites(notice.text);
+      await opened.send('and now?');
+      assert.match(JSON.stringify(opened.model.requests[2].messages), /1\.sql changed while a background job ran/);
+      await opened.undo(notice);
+      await opened.conversation.stop();
+      assert.deepEqual([opened.read(SQL), opened.breaches().length], ['one\n', 1]);
+    });
+
+    it('is not reported broken by what the user changes beside a job that it binds', async () => {
+      const replies = [run('sh -c "sleep 60; touch done"', { background: true, wait_s: 0 }), 'Started.'];
+      const { send, folder, conversation, breaches, events } = await guarded('migrations', { replies });
+      await send('go');
+      fs.writeFileSync(path.join(folder, 'migrations/2.sql'), 'mine');
+      await conversation.stop();
+      assert.deepEqual([events('files_changed').at(-1).files[0].name, breaches()], ['migrations/2.sql', []]);
+    });
+  });
+}

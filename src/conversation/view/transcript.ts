@@ -105,6 +105,7 @@ export class Transcript {
             uncovered: [...new Set([...uncovered, ...gaps])],
           }));
         }
+        if (event.type === 'files_restored' && !event.redo) this.mendBreaches(event.files);
         return;
       }
       case 'delegated': {
@@ -121,7 +122,13 @@ export class Transcript {
         return;
       }
       case 'notice':
-        if (event.to !== 'model') this.add({ kind: 'notice', id, text: event.text });
+        if (event.to !== 'model')
+          this.add({
+            kind: 'notice',
+            id,
+            text: event.text,
+            ...(event.breach && { breach: event.breach.map(({ path }) => path) }),
+          });
         return;
       case 'turn_ended': {
         const { turn, tally, calls } = this.turn;
@@ -191,6 +198,16 @@ export class Transcript {
     if (event.type === 'receipt' && end) this.touch(Object.assign(end, { receipts: this.ledger.ofTurn() }));
     for (const item of changed.length ? this.items : []) {
       if (item.kind === 'end' && item.receipts?.some((receipt) => changed.includes(receipt))) this.touch(item);
+    }
+  }
+
+  /** The notice of a broken hard rule offers Undo only for the files that have not been restored. */
+  private mendBreaches(restored: readonly { path: string }[]): void {
+    const paths = new Set(restored.map(({ path }) => path));
+    for (const item of this.items) {
+      if (item.kind !== 'notice' || !item.breach) continue;
+      item.breach = item.breach.filter((path) => !paths.has(path));
+      this.touch(item);
     }
   }
 

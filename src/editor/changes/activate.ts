@@ -10,7 +10,7 @@ import { reportErrors, withoutLinks } from '../panel/view';
 import { editorUri, realPathOf } from '../review/documents';
 import { provideSnapshots, showDiffs } from './diffs';
 import { closeReview, markReviewed, MAX_REVIEWED, pathsOf, refreshReview, reviewChanges } from './keep';
-import { redoLast, restoreTo, undoChanges } from './undo';
+import { redoLast, restoreTo, undoBreach, undoChanges } from './undo';
 import { reportUserWrites } from './user-writes';
 
 export function activateChanges(editor: Editor): void {
@@ -40,6 +40,7 @@ export function activateChanges(editor: Editor): void {
   showWaiting(editor);
   editor.onAction('showChanges', ({ target }) => withLog(({ log }) => showChanges(editor, log, target)));
   editor.onAction('undoChanges', ({ target }) => withLog((shown) => undoChanges(editor, shown, target)));
+  editor.onAction('undoBreach', ({ seq }) => withLog((shown) => undoBreach(shown, seq)));
   editor.onAction('redoChanges', ({ target }) => withLog((shown) => undoChanges(editor, shown, target, true)));
   editor.onAction('restore', ({ turn }) => withLog((shown) => restoreTo(editor, shown, turn)));
   extension.subscriptions.push(

@@ -62,6 +62,10 @@ export async function undoChanges(
     );
 }
 
+export async function undoBreach(conversation: Conversation, seq: number): Promise<void> {
+  await carryOut(conversation, await conversation.undo.planBreach(seq));
+}
+
 /** Undoes this turn and those after it, asking only about conflicts. False when the user backs out. */
 export async function undoSince(conversation: Conversation, turn: number): Promise<boolean> {
   const plan = await conversation.undo.plan({ fromTurn: turn });

@@ -16,7 +16,7 @@ export function activateContext(editor: Editor): void {
     vscode.commands.registerCommand('belay.pinFile', (uri: unknown) =>
       pinFile(editor, uri instanceof vscode.Uri ? uri : undefined),
     ),
-    vscode.commands.registerCommand(HARDEN, (id: string) => harden(editor, id, true)),
+    vscode.commands.registerCommand(HARDEN, (id: string, choose?: boolean) => harden(editor, id, true, choose)),
   );
   if (mapTokens(editor.host)) editor.host.repoMap.warm();
 }

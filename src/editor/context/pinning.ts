@@ -13,6 +13,7 @@ import { displayPath, resolvePath } from '../../workspace/paths';
 import { visibleFiles } from '../attachments';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
+import { pickGuarded } from './pick-guarded';
 
 const MAX_PIN = 20_000;
 /** A longer result is pinned as its digest. */
@@ -121,21 +122,30 @@ async function pin(editor: Editor, typed: string, file?: string): Promise<void> 
           : vscode.l10n.t('Make {0} Read-Only', first),
       ]
     : [];
+  const choose = paths.length ? vscode.l10n.t('Choose Paths…') : vscode.l10n.t('Make a Hard Rule…');
   void vscode.window
-    .showInformationMessage(withoutLinks(vscode.l10n.t('Pinned: {0}', firstLine(text, 80))), ...offer)
+    .showInformationMessage(
+      withoutLinks(vscode.l10n.t('Pinned: {0}', firstLine(text, 80))),
+      ...offer,
+      ...(file ? [] : [choose]),
+    )
     .then((chosen) => {
-      if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id);
+      if (chosen && chat.log() === log) void vscode.commands.executeCommand(HARDEN, made.id, chosen === choose);
     });
 }
 
 /** Makes a pin a hard rule. It is a command so that VS Code shows any error that it throws. */
 export const HARDEN = '_belay.hardenPin';
 
-export function harden({ chat, host }: Editor, id: string, hard: boolean): void {
+/** The user picks the paths if they ask to `choose`, or if the pin spells out none that exists. */
+export async function harden({ chat, host }: Editor, id: string, hard: boolean, choose = false): Promise<void> {
   const log = chat.ensureLog();
-  const found = pinsOf(log.events).find((other) => other.id === id);
+  const find = (): Pin | undefined => pinsOf(log.events).find((other) => other.id === id);
+  const found = find();
   if (!found) return;
-  const guarded = hard ? pathsIn(found, host.roots) : undefined;
-  if (guarded?.length === 0) throw new Error(vscode.l10n.t('This pin names no file or folder of the workspace.'));
-  log.append({ type: 'pinned', ...found, guarded }, { durable: true });
+  const named = hard ? pathsIn(found, host.roots) : [];
+  const paths = hard && (choose || !named.length) ? await pickGuarded(host, found) : named;
+  // The list can stay open for long, and the pin may have been removed beside it.
+  if (paths && find())
+    log.append({ type: 'pinned', ...found, guarded: paths.length ? paths : undefined }, { durable: true });
 }

@@ -120,8 +120,7 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
       case 'unpin':
         return void this.log?.append({ type: 'unpinned', id: message.id }, { durable: true });
       case 'harden':
-        harden(editor, message.id, message.hard);
-        return;
+        return harden(editor, message.id, message.hard, message.choose);
     }
   }
 

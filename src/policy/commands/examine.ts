@@ -17,8 +17,9 @@ import {
 } from './findings';
 import { launchOf, type NestedLaunch } from './launchers';
 import { asksForVersion, canonical, gitSettings, tableFinding, unlisted } from './program';
-import { onlyChangesScratch } from './scratch';
+import { onlyChangesScratch, withOwnLinks } from './scratch';
 import { locate } from './targets';
+import { changedBy, foundBy, pathsOf, readings, type PathPlace } from './written';
 
 const MAX_NESTING = 8;
 const MAX_STEPS = 2000;
@@ -37,11 +38,10 @@ const PACKAGED = new Map([
 const TEST_SCRIPT = /(?:^|\/)(?:(?:bin|script)\/(?:test|doctest|rspec)|runtests\.py)$/;
 const ACTIVATION = /(?:^|\/)(?:bin\/activate|\.cargo\/env|nvm\.sh|conda\.sh)$/;
 
-export interface CommandPlace {
+/** Its folder follows each `cd`, and its variables each assignment. */
+export interface CommandPlace extends PathPlace {
   assets: string;
   dialect: Dialect;
-  /** Follows each `cd`. */
-  cwd?: string;
   nesting: number;
   scratch?: ScratchUse;
 }
@@ -49,8 +49,9 @@ export interface CommandPlace {
 export async function examine(text: string, place: CommandPlace): Promise<PartFinding[]> {
   if (FORK_BOMB.test(text)) return [{ words: [text], class: 'forbidden', reason: 'The command is a fork bomb.' }];
   const { steps, understood } = await parseShell(place.assets, place.dialect, text);
+  const start = { ...place };
   const findings = await examineSteps(steps, place);
-  return understood ? findings : [...(await guess(text, place)), ...findings];
+  return withOwnLinks(understood ? findings : [...(await guess(text, start)), ...findings]);
 }
 
 /** A guess may mistake prose for a command, so it can make the user be asked, but cannot forbid. */
@@ -64,28 +65,53 @@ async function guess(
     ...finding,
     class: finding.class === 'forbidden' ? 'destructive' : finding.class,
     opaque: true,
+    writes: undefined,
+    removes: undefined,
   }));
   return [opaque([], reason), ...capped];
 }
 
 async function examineSteps(steps: readonly ShellStep[], place: CommandPlace): Promise<PartFinding[]> {
-  if (steps.length > MAX_STEPS)
+  if (steps.filter(({ kind }) => kind !== 'subshell').length > MAX_STEPS)
     return [opaque([], 'The command has over 2,000 parts, too many to judge.', 'destructive')];
   const findings: (PartFinding | undefined)[] = [];
+  const outer: PathPlace[] = [];
   for (const step of steps) {
-    const found =
-      step.kind === 'run'
-        ? await examineWords(step.words, place, step.input)
-        : [step.kind === 'assign' ? assignmentFinding(step.name, step.value) : redirectFinding(step)];
+    if (step.kind === 'subshell') {
+      if (step.edge === 'start') outer.push({ cwd: place.cwd, variables: place.variables });
+      else Object.assign(place, outer.pop());
+      continue;
+    }
+    const found = await examineStep(step, place);
     const harmless = place.scratch && onlyChangesScratch(step, place.scratch);
     findings.push(...(harmless ? found.map((finding) => finding && inScratch(finding)) : found));
   }
   return findings.filter((finding) => finding !== undefined);
 }
 
+async function examineStep(
+  step: Exclude<ShellStep, { kind: 'subshell' }>,
+  place: CommandPlace,
+): Promise<(PartFinding | undefined)[]> {
+  if (step.kind === 'run') return examineWords(step.words, place, step.input);
+  if (step.kind === 'redirect') {
+    const finding = redirectFinding(step);
+    return [finding?.class === 'write' ? { ...finding, writes: pathsOf([step.target.text], place) } : finding];
+  }
+  const values = (step.each ?? [step.value]).flatMap((value) => readings(value, place.variables));
+  place.variables = new Map(place.variables).set(step.name, values);
+  return [assignmentFinding(step.name, step.value)];
+}
+
 function inScratch(finding: PartFinding): PartFinding {
   if (finding.class === 'forbidden') return finding;
-  return { words: finding.words, class: 'read', reason: 'The command changes only the scratch folder.' };
+  const reason = 'The command changes only the scratch folder.';
+  return {
+    words: finding.words,
+    class: 'read',
+    reason,
+    ...(finding.class === 'destructive' && { throughLink: finding }),
+  };
 }
 
 async function examineWords(words: readonly Word[], place: CommandPlace, input?: Word): Promise<PartFinding[]> {
@@ -106,7 +132,9 @@ async function examineWords(words: readonly Word[], place: CommandPlace, input?:
   if (!local && (name.dynamic || /[*?]./.test(name.text)) && !isInstalled(name.text)) {
     return [opaque(texts, `The program ${quote(name.text)} is known only when it runs.`)];
   }
-  const findings = await examineCall(call, texts, place);
+  const findings = (await examineCall(call, texts, place)).map((finding) =>
+    finding.words === texts && isStricter(finding.class, 'build') ? { ...changedBy(call, place), ...finding } : finding,
+  );
   if (!local) return findings;
   if (PROJECT_TOOL.test(name.text))
     return findings.map((finding) => (finding.class === 'read' ? { ...finding, class: 'build' } : finding));
@@ -137,6 +165,7 @@ async function follow(launch: NestedLaunch, call: Call, words: string[], place: 
   switch (launch.kind) {
     case 'wrapper': {
       const findings: PartFinding[] = [];
+      if (call.program === 'find') place.variables = new Map(place.variables).set('{}', foundBy(call));
       for (const command of launch.commands) findings.push(...(await examineWords(command, place, call.input)));
       return launch.each ? findings.map(forEachItem) : findings;
     }
@@ -158,10 +187,12 @@ async function follow(launch: NestedLaunch, call: Call, words: string[], place: 
           stem: finding.stem && finding.stem + offset,
         };
         const reason = `${quote(words.slice(0, offset + 1).join(' '))} downloads the package if it is missing.`;
-        const fetched = launch.fetches && finding.unlisted ? ({ class: 'network', reason } as const) : {};
+        // A scoped package reads like the path of a script.
+        const unknown = finding.unlisted ?? (finding.class === 'unknown' && finding.words[0]?.startsWith('@'));
+        const fetched = launch.fetches && unknown ? ({ class: 'network', reason } as const) : {};
         return [
           { ...outer, ...fetched },
-          { ...finding, class: 'read' },
+          { ...finding, class: 'read', writes: undefined, removes: undefined },
         ];
       });
     }
@@ -212,10 +243,11 @@ async function follow(launch: NestedLaunch, call: Call, words: string[], place: 
 function forEachItem(finding: PartFinding): PartFinding {
   const deletes = /^(?:rm|unlink|kill)$/.test(programName(finding.words[0] ?? '')) && finding.class === 'write';
   if (deletes)
-    return opaque(
-      finding.words,
-      `${quote(finding.words[0] ?? '')} acts on everything that it is handed.`,
-      'destructive',
-    );
+    return {
+      ...finding,
+      class: 'destructive',
+      opaque: true,
+      reason: `${quote(finding.words[0] ?? '')} acts on everything that it is handed.`,
+    };
   return finding.class === 'destructive' ? { ...finding, opaque: true } : finding;
 }

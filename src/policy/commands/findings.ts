@@ -14,6 +14,8 @@ export interface PartFinding extends CommandPart {
   writesGit?: boolean;
   /** No row of the table knows the program. */
   unlisted?: boolean;
+  /** For a delete in the scratch folder: what it is instead, if the same command puts a link in its way. */
+  throughLink?: PartFinding;
 }
 
 /** Variables that make a harmless program load or start another one. */

@@ -1,9 +1,13 @@
 // Programs that start something else: another command, shell text, or a script.
 import path from 'node:path';
-import { tryStat } from '../../store/look';
+import { attempt } from '../../common/errors';
+import { isRecord } from '../../common/json';
+import { tryReadText, tryStat } from '../../store/look';
 import type { Dialect, Word } from '../../syntax/shell';
 import { foldersAbove } from '../../workspace/paths';
+import { isStricter } from '../risk';
 import { hasExactly, type Call } from './call';
+import { lookUp } from './lookup';
 
 export type NestedLaunch =
   /** The command's own words decide. With `each`, it is run for items that the text does not show. */
@@ -38,18 +42,43 @@ const WRAPPERS = new Map<string, { valued?: string; skip?: number }>(
 );
 
 const RUNNER =
-  /^(?:npx|bunx|uvx|pnpx|nyc|c8)$|^(?:(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|pipx|conda) run)$/;
+  /^(?:npx|bunx|uvx|pnpx|nyc|c8)$|^(?:(?:npm|pnpm|yarn|bundle) (?:exec|dlx)|(?:npm|bun) x|(?:uv|poetry|pipenv|pdm|pipx|conda) run)$/;
 const RUNNER_VALUED =
-  '-p --package --with --from --python --project --directory --group --extra -n --name -w --reporter';
+  '-p --package --with --from --python --project --directory --group --extra -n --name -w --workspace --reporter';
+const USUAL_PROGRAM = /^(?:tsc|jest|vitest|mocha|eslint|prettier|playwright|rimraf)$/;
 const SHELL = /^(?:sh|bash|zsh|dash|ksh|ash|fish)$/;
 const INTERPRETER = /^(?:python|node|tsx|ts-node|ruby|perl|php|lua|rscript|julia|osascript|source|\.)$/;
 
-/** `npx` and `bunx` take a program that the project has installed, unless a package or a version is named. */
-function runsLocalPackage({ program, args, cwd }: Call, words: Word[]): boolean {
+/** Whether the project, or a monorepo above it, has this below `node_modules`. */
+function isInstalled(name: string, cwd: string | undefined): boolean {
+  if (cwd === undefined || !/^(?:\.bin\/|@[\w.-]+\/)?\w[\w.-]*$/.test(name)) return false;
+  return [cwd, ...foldersAbove(cwd)].some((folder) => tryStat(path.join(folder, 'node_modules', name)));
+}
+
+/** `npx` and its kin take a program that the project has installed, unless a package or a version is named. */
+function downloads({ program, args, operands, cwd }: Call, words: Word[]): boolean {
+  const runner = `${program} ${operands[0]?.text}`;
+  if (!/^(?:npx |bunx |npm (?:exec|x)$|bun x$)/.test(runner)) return /x$/.test(program) || runner.endsWith(' dlx');
+  const own = args.slice(0, -words.length).map(({ text }) => text);
+  if (own.some((text) => /^--(?:no|no-install|offline)$/.test(text))) return false;
+  if (own.some((text) => /^(?:-p|--package)\b/.test(text))) return true;
   const name = words[0]?.text ?? '';
-  const plain = args.slice(0, -words.length).every(({ text }) => /^(?:-y|--yes|--no|--no-install|--)$/.test(text));
-  if (cwd === undefined || !/^(?:npx|bunx)$/.test(program) || !plain || !/^\w[\w.-]*$/.test(name)) return false;
-  return [cwd, ...foldersAbove(cwd)].some((folder) => tryStat(path.join(folder, 'node_modules/.bin', name)));
+  return !isInstalled(name.startsWith('@') ? name : `.bin/${name}`, cwd);
+}
+
+/** `yarn tsc` and `pnpm run tsc` start an installed program when the name is neither a subcommand nor a script. */
+function installedProgram(call: Call): Word[] | undefined {
+  const { program, args, operands, cwd } = call;
+  const word = operands[operands[0]?.text === 'run' ? 1 : 0];
+  if (!word || !/^(?:yarn|pnpm|bun)$/.test(program)) return undefined;
+  const words = args.slice(args.indexOf(word));
+  if (USUAL_PROGRAM.test(word.text) && word === args[0]) return words;
+  if (cwd === undefined || !isInstalled(`.bin/${word.text}`, cwd)) return undefined;
+  const manifest = [cwd, ...foldersAbove(cwd)].map((folder) => path.join(folder, 'package.json')).find(tryStat);
+  const { scripts } =
+    (manifest && attempt(() => Object(JSON.parse(tryReadText(manifest))) as { scripts?: unknown })) || {};
+  const isScript = isRecord(scripts) && Object.hasOwn(scripts, word.text);
+  return isScript || isStricter(lookUp(call)?.rule.class ?? 'unknown', 'unknown') ? undefined : words;
 }
 
 export function launchOf(call: Call): NestedLaunch | undefined {
@@ -69,15 +98,10 @@ export function launchOf(call: Call): NestedLaunch | undefined {
   if (named !== undefined) {
     const from = named === 0 ? 0 : args.findIndex((word) => word === call.operands[0]) + 1;
     const words = afterOptions(args.slice(from), RUNNER_VALUED);
-    const fetches = (/x$/.test(program) && !runsLocalPackage(call, words)) || call.operands[0]?.text === 'dlx';
-    return words.length > 0 ? { kind: 'runner', words, fetches } : undefined;
+    return words.length > 0 ? { kind: 'runner', words, fetches: downloads(call, words) } : undefined;
   }
-  if (
-    /^(?:yarn|pnpm)$/.test(program) &&
-    /^(?:tsc|jest|vitest|mocha|eslint|prettier|playwright|rimraf)$/.test(args[0]?.text ?? '')
-  ) {
-    return { kind: 'runner', words: args };
-  }
+  const installed = installedProgram(call);
+  if (installed) return { kind: 'runner', words: installed };
   if (program === 'eval' || program === 'watch')
     return { kind: 'shell', code: sentence(afterOptions(args, '-n')), dialect: 'bash' };
   if (program === 'trap' && args[0]) return { kind: 'shell', code: args[0], dialect: 'bash' };

@@ -15,6 +15,8 @@ export interface CommandRule {
   /** Completes the sentence "`git push` …". */
   does: string;
   writesGit?: boolean;
+  /** Its operands after the subcommands are the files and folders that it rewrites. */
+  rewritesOperands?: boolean;
   /** The file that defines what the command runs. A remembered answer holds only while it is the same. */
   definedIn?: string;
   /** Commands that this very row must decide. The tests run them all. */

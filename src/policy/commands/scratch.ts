@@ -4,10 +4,14 @@ import path from 'node:path';
 import { attempt } from '../../common/errors';
 import type { ScratchUse } from '../../protocol/command';
 import type { ShellStep, Word } from '../../syntax/shell';
+import { isInside } from '../../workspace/paths';
+import { programName } from '../command-rules';
+import type { PartFinding } from './findings';
 
 const PROGRAMS = ['mkdir', 'touch', 'rm', 'rmdir', 'tee'];
 /** These can bring a link along, or write through one below the path that they name. */
 const CARRIERS = ['mv', 'cp'];
+const BRINGS_LINKS = /^(?:mv|cp|rsync|tar|unzip)$/;
 /** None of these takes a value. */
 const OPTION = /^-[afprRv]+$/;
 const PATTERN = /[*?[]/;
@@ -30,4 +34,23 @@ export function onlyChangesScratch(step: ShellStep, { place, workspace }: Scratc
   const changed = program === 'cp' ? operands.slice(-1) : operands;
   const known = operands.every(({ text, dynamic }) => !dynamic && !text.startsWith('-'));
   return known && changed.length > 0 && changed.every(inside);
+}
+
+/**
+ * A link that the command itself makes is not there to be seen when it is judged. So a delete counts as it would
+ * anywhere if the command makes links, or carries something to a folder on the way to what it deletes.
+ */
+export function withOwnLinks(findings: readonly PartFinding[]): PartFinding[] {
+  const writers = findings.filter((finding) => finding.class === 'write');
+  const programOf = ({ words }: PartFinding): string => programName(words[0] ?? '');
+  const links = writers.some((each) => programOf(each) === 'ln');
+  const arrivals = writers.flatMap((each) => (BRINGS_LINKS.test(programOf(each)) ? (each.writes ?? []) : []));
+  // `rm` follows a link at the end of its path only when a slash comes after it.
+  const passes = (word: string): boolean => {
+    const last = /\/\.?$/.test(word) ? path.resolve(word) : path.dirname(word);
+    return links ? last.split('/').length > 2 : arrivals.some((arrival) => isInside(arrival, last));
+  };
+  return findings.map((finding) =>
+    finding.throughLink?.words.some((word) => path.isAbsolute(word) && passes(word)) ? finding.throughLink : finding,
+  );
 }

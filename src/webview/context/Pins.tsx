@@ -24,13 +24,20 @@ export function Pins({ pins }: { pins: ShownPin[] }): JSX.Element {
           <Icon name={hard ? 'lock' : 'pinned'} />
           <span class="grow">{label}</span>
           {hard && <span class="chip">{t('Read-only: {0}', paths.join(', '))}</span>}
+          <button
+            class="quiet"
+            title={
+              hard || !paths.length
+                ? undefined
+                : t('Edit tools and the sandbox then refuse any change to {0}', paths.join(', '))
+            }
+            onClick={() => post({ type: 'harden', id, hard: !hard })}
+          >
+            {hard ? t('Allow changes') : t('Make a hard rule')}
+          </button>
           {paths.length > 0 && (
-            <button
-              class="quiet"
-              title={hard ? undefined : t('Edit tools and the sandbox then refuse any change to {0}', paths.join(', '))}
-              onClick={() => post({ type: 'harden', id, hard: !hard })}
-            >
-              {hard ? t('Allow changes') : t('Make a hard rule')}
+            <button class="quiet" onClick={() => post({ type: 'harden', id, hard: true, choose: true })}>
+              {t('Choose paths')}
             </button>
           )}
           <button

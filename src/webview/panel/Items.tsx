@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
-import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, UserItem } from '../../protocol/panel';
+import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, NoticeItem, UserItem } from '../../protocol/panel';
 import { hostText } from '../../wording/host-text';
 import { describeOutcome } from '../../wording/outcomes';
 import { describeTally } from '../../wording/tally';
@@ -91,6 +91,7 @@ function Entry({
     case 'end':
       return <TurnEnd end={item} idle={idle} resumable={resumable} />;
     case 'notice':
+      if (item.breach) return <BreachNotice notice={item} />;
       return (
         <div class="note muted">
           <Icon name="info" />
@@ -107,6 +108,20 @@ function Entry({
         </div>
       );
   }
+}
+
+function BreachNotice({ notice: { id, text, breach = [] } }: { notice: NoticeItem }): JSX.Element {
+  return (
+    <div class="note" role="alert">
+      <Icon name="warning" />
+      <span>
+        {hostText(text)}{' '}
+        {breach.length > 0 && (
+          <Button look="quiet" label={t('Undo')} onClick={() => act({ type: 'undoBreach', seq: Number(id) })} />
+        )}
+      </span>
+    </div>
+  );
 }
 
 function UserMessage({ message, edited }: { message: UserItem; edited: boolean }): JSX.Element {

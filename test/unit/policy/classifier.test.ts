@@ -8,7 +8,11 @@ import { parseWithGrammar } from '../../../src/syntax/parse-shell';
 import { plainScript } from '../../../src/syntax/shell';
 import { ASSETS, tempFolder } from '../../support/folders';
 
-const cwd = tempFolder({ 'tidy.sh': 'echo tidy', 'src/a.ts': '', Makefile: '', 'node_modules/.bin/own': '' });
+const cwd = tempFolder({
+  ...{ 'tidy.sh': 'echo tidy', 'src/a.ts': '', Makefile: '', 'node_modules/@own/tool/package.json': '{}' },
+  ...Object.fromEntries(['own', 'tsgo', 'del-cli', 'publish'].map((name) => [`node_modules/.bin/${name}`, ''])),
+  'web/package.json': JSON.stringify({ scripts: { tsgo: 'sh tidy.sh' } }),
+});
 const classify = (command, dialect = 'bash') => createClassifier({ assets: ASSETS }, dialect).classify(command, cwd);
 
 function expectClasses(cases, dialect = 'bash') {
@@ -171,6 +175,39 @@ describe('the classifier', () => {
       ],
     }),
   );
+
+  it(
+    'judges an installed program as itself, whatever starts it',
+    expectClasses({
+      build: [
+        ...['npx', 'npm exec --', 'npm x', 'pnpm exec', 'pnpm', 'pnpm -F web exec', 'yarn', 'yarn run', 'bunx --bun'],
+        ...['bun x', 'bun run', 'uv run --frozen', 'cd src && npx', 'cd src && yarn'],
+      ].map((runner) => `${runner} tsgo --noEmit`),
+      unknown: ['npx @own/tool', 'npx -w web own', 'npx --no-install missing', 'uv run own', 'cd web && yarn tsgo'],
+      network: ['npm exec missing', 'bun x missing', 'npx @own/missing', 'pnpm dlx own', 'uvx own'],
+      destructive: ['yarn del-cli dist', 'pnpm publish'],
+    }),
+  );
+
+  it('does not take a delete for one in the scratch folder when the command may link that to the workspace', async () => {
+    const place = { holds: (file) => /^\/scratch(\/|$)/.test(file), resolve: (file) => file };
+    const classifier = createClassifier({ assets: ASSETS }, 'bash');
+    const cases = {
+      'ln -s $PWD/src /scratch/x && rm -rf /scratch/x/': 'destructive',
+      'ln -s $PWD l; cp -P l /scratch/x; rm -r /scratch/x/src': 'destructive',
+      'for i in 1 2; do rm -r /scratch/x/src; mv link /scratch/x; done': 'destructive',
+      "tar xf a.tar -C /scratch/x && sh -c 'rm -r /scratch/x/y/z'": 'destructive',
+      'ln -s $PWD/src /scratch/x && rm -rf /scratch/x': 'write',
+      'cp -r src /scratch/x && rm -rf /scratch/x /scratch/y/z': 'write',
+      'npm test; rm -rf /scratch/x/y': 'build',
+    };
+    for (const [command, expected] of Object.entries(cases))
+      assert.equal(
+        (await classifier.classify(command, cwd, { place, workspace: 'writable' })).class,
+        expected,
+        command,
+      );
+  });
 
   it(
     'tells a checkout of a file or folder from one of a branch',

@@ -169,7 +169,7 @@ describe('policy', () => {
     const { decide, edit, modes } = open({ guards: ['vendor'], allow: ['*'], files: { 'vendor/a': '' } });
     assert.equal(
       (await decide(edit('a'), edit('vendor/a'))).reason,
-      'vendor/a is read-only because the user pinned: "leave vendor alone".',
+      'vendor is read-only because the user pinned: "leave vendor alone".',
     );
     assert.equal(await modes(edit('vendor/new')), 'deny deny deny');
     assert.equal(await modes('echo > vendor/new'), 'deny deny deny');

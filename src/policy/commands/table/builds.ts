@@ -38,6 +38,13 @@ const asksFor =
   (call: Call): boolean =>
     tasks(call).some((task) => form.test(task) && !isBuild(task, call));
 
+const asksToRewrite = ({ options }: Call): boolean =>
+  options.some((option) =>
+    /^--?(?:fix(?!tures)|write|apply|auto-?correct|add-noqa|update-?snapshot|snapshot-update|update$|bless)/i.test(
+      option,
+    ),
+  );
+
 const TESTS = [
   'jest|vitest|mocha|ava|tap|jasmine|karma|pytest|py.test|unittest|doctest|nosetests|tox|nox|rspec|phpunit|pest|ctest|bats',
   'npm|pnpm|yarn|bun test|t',
@@ -70,16 +77,19 @@ const PRINTING_FORMATTERS = ['prettier|gofmt|goimports|gofumpt|shfmt|clang-forma
 
 export const BUILD: CommandRule[] = [
   {
-    match: [...TESTS, ...LINTERS, ...TASKS],
-    when: (call) =>
-      call.options.some((option) =>
-        /^--?(?:fix(?!tures)|write|apply|auto-?correct|add-noqa|update-?snapshot|snapshot-update|update$|bless)/i.test(
-          option,
-        ),
-      ),
+    match: LINTERS,
+    when: asksToRewrite,
     class: 'write',
     does: 'rewrites files with this option',
-    examples: ['eslint --fix src', 'npm run lint -- --fix', 'cargo clippy --fix', 'go test ./... -update'],
+    rewritesOperands: true,
+    examples: ['eslint --fix src', 'cargo clippy --fix'],
+  },
+  {
+    match: [...TESTS, ...TASKS],
+    when: asksToRewrite,
+    class: 'write',
+    does: 'rewrites files with this option',
+    examples: ['npm run lint -- --fix', 'go test ./... -update'],
   },
   {
     match: ['jest|vitest|playwright|rubocop|ktlint|codespell|tsc', 'npm|pnpm|yarn|bun test|t'],
@@ -97,6 +107,7 @@ export const BUILD: CommandRule[] = [
     when: (call) => hasExactly(call, call.program === 'clang-format' ? '-i' : '-w -lw --write --fix'),
     class: 'write',
     does: 'reformats files in place',
+    rewritesOperands: true,
     examples: ['prettier --write .', 'gofmt -w .', 'clang-format -i a.c'],
   },
   {
@@ -106,7 +117,13 @@ export const BUILD: CommandRule[] = [
     does: 'only checks the format',
     examples: ['black --check .', 'cargo fmt -- --check', 'mix format --check-formatted'],
   },
-  { match: FORMATTERS, class: 'write', does: 'reformats files', examples: ['black .', 'cargo fmt', 'ruff format src'] },
+  {
+    match: FORMATTERS,
+    class: 'write',
+    does: 'reformats files',
+    rewritesOperands: true,
+    examples: ['black .', 'cargo fmt', 'ruff format src'],
+  },
   {
     match: TESTS,
     class: 'build',
@@ -150,7 +167,7 @@ export const BUILD: CommandRule[] = [
   },
   {
     match: [
-      'tsc|vue-tsc|esbuild|webpack|rollup|tsup|swc|babel|sass|py_compile|compileall|sphinx|sphinx-build|sphinx.cmd.build|cython|cmake|lean',
+      'tsc|tsgo|vue-tsc|esbuild|webpack|rollup|tsup|swc|babel|sass|py_compile|compileall|sphinx|sphinx-build|sphinx.cmd.build|cython|cmake|lean',
       'cc|c++|gcc|g++|clang|clang++|gfortran|nvcc|rustc|javac|kotlinc|scalac|swiftc|ghc|erlc|protoc|xcodebuild|msbuild',
       'go|cargo|dotnet|swift|zig|bazel|meson|vite|next|nuxt|astro|ng|mkdocs|stack|cabal|poetry|uv|flutter|dart|kustomize build|compile|setup',
       'pdflatex|xelatex|lualatex|latexmk',
