@@ -3,9 +3,12 @@ import { sliceText } from '../common/text';
 import type { Live, Logged } from '../protocol/events';
 import type { Tally } from '../protocol/panel';
 import { Ledger } from '../runtime/ledger';
+import { describeJobEnd } from '../wording/jobs';
 import { describeReceipt } from '../wording/receipts';
 import { describeTally, tallied } from '../wording/tally';
 import { plain } from './terminal';
+
+const CRASH_LINES = 10;
 
 export interface Printer {
   event: (event: Logged) => void;
@@ -64,7 +67,13 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
       else if (event.type === 'delegated') delegates.add(event.callId);
       else if (event.type === 'call_finished' && event.result.error) note(`  ${firstLine(textOf(event.result.parts))}`);
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);
-      else if (event.type === 'step_retried') {
+      else if (event.type === 'job_listening') note(`Job ${event.job} (${event.name}) is at ${event.url}`);
+      else if (event.type === 'job_ended') {
+        const { ending, output } = event;
+        const crashed = ending.kind === 'finished' || (ending.kind === 'exited' && ending.code !== 0);
+        note(describeJobEnd(event));
+        if (crashed && output) note(output.split('\n').slice(-CRASH_LINES).join('\n').replace(/^/gm, '  '));
+      } else if (event.type === 'step_retried') {
         note(`${event.error.message} Trying again in ${Math.ceil(event.waitMs / 1000)} s.`);
       } else if (event.type === 'turn_ended') {
         endLine();

@@ -16,6 +16,7 @@ import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from
 import { withHost } from './host';
 import { cliModel } from './model';
 import { jsonPrinter, textPrinter, warn } from './printer';
+import { waitForServers } from './servers';
 import { cliSideModel } from './side-model';
 import { reportSilence } from './silence';
 
@@ -81,9 +82,12 @@ export const runCommand: Command = {
       });
       reportSilence(conversation, printer.note);
       conversation.choices.mode = mode;
-      return withConversation(conversation, async ({ stage }) => {
+      return withConversation(conversation, async ({ stage, jobs }) => {
         const ended = await conversation.send(message, signal);
         if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
+        // Whatever reads a pipe waits for the end of the run, so only a terminal is kept waiting.
+        const watched = process.stdout.isTTY && process.stderr.isTTY;
+        if (watched && ended.kind === 'completed') await waitForServers(jobs, signal, printer.note);
         return ended;
       });
     });

@@ -20,6 +20,7 @@ import type { Interrupted } from '../versions/writer';
 import { Choices, choicesFile } from './choices';
 import { ConversationFiles } from './files';
 import { followHardRules } from './hard-rules';
+import { JobReports } from './job-reports';
 import { defaultMode } from './preferences';
 import { Questions } from './questions';
 import { openReceipts, type Receipts } from './receipts';
@@ -33,6 +34,7 @@ export class Conversation {
   readonly waits = new Waits(() => this.changed());
   readonly choices: Choices;
   readonly jobs: Jobs;
+  readonly jobReports: JobReports;
   readonly stage: HostStage;
   readonly files: ConversationFiles;
   readonly undo: ConversationUndo;
@@ -45,7 +47,8 @@ export class Conversation {
   /** Another process is running a turn of this conversation. */
   elsewhere = false;
   private built?: Runtime;
-  private turn?: { stop: AbortController; ended: Promise<TurnOutcome> };
+  /** `since` is the number of the first event that the turn can have logged. */
+  private turn?: { stop: AbortController; ended: Promise<TurnOutcome>; since: number };
   private closing?: Promise<void>;
   private readonly listeners = new Set<() => void>();
 
@@ -62,6 +65,8 @@ export class Conversation {
       host.power(path) ?? (rules()?.reasonAgainst(path) && 'a hard rule keeps it read-only');
     this.choices = new Choices(choicesFile(log.folder), redactor);
     this.jobs = new Jobs(shell, log);
+    const changed = (): void => this.changed();
+    this.jobReports = new JobReports({ home, log, redactor, changed, jobs: this.jobs, serves: !front.unwatched });
     const overlay = shell.overlay.bind(shell);
     const decided = (): Promise<unknown> => this.receipts.judge();
     this.stage = openStage({ roots, home, writer, redactor, hidden, power, overlay, decided }, log, host.overlayProbe);
@@ -78,11 +83,11 @@ export class Conversation {
   }
 
   get runtime(): Runtime {
-    const { front, files, jobs, stage, checkpoints, receipts } = this;
+    const { front, files, jobs, jobReports, stage, checkpoints, receipts } = this;
     return (this.built ??= createRuntime(this.host, {
       journal: this.turnJournal(),
-      ...{ files, jobs, stage, receipts, front },
-      wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper],
+      ...{ files, jobs, jobReports, stage, receipts, front },
+      wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper, jobReports.wrapper],
       approver: front.approver ?? this.questions.ask,
       waits: this.waits,
       model: async () => this.standIn ?? front.model?.() ?? Promise.reject(new Error('No model is set up.')),
@@ -97,7 +102,7 @@ export class Conversation {
     return this.turn?.stop.signal.aborted ?? false;
   }
 
-  /** Calls `listener` when `running`, `stopping`, the inbox, the questions, a wait or a problem changes. */
+  /** Calls `listener` when `running`, `stopping`, the inbox, the questions, a wait, a job or a problem changes. */
   onChange(listener: () => void): () => void {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);
@@ -129,6 +134,7 @@ export class Conversation {
     const before = this.elsewhere;
     try {
       this.log.refresh();
+      this.jobReports.sync();
       this.elsewhere = hasOpenTurn(this.log.events) && this.log.busy();
       if (hasOpenTurn(this.log.events) && !this.elsewhere && !this.problem) void this.begin(resumeTurn);
     } catch (error) {
@@ -156,10 +162,14 @@ export class Conversation {
     await this.turn?.ended;
   }
 
-  /** Ends the turn and the background jobs, and resolves once what they changed is logged. */
-  async stop(): Promise<void> {
-    await Promise.all([this.stopTurn(), this.jobs.stop('user')]);
-    await this.checkpoints.drain();
+  /**
+   * Ends the running turn and the jobs that it started, or with `fromTurn` the jobs of that turn and all later ones.
+   * Earlier jobs go on. Resolves once the ends and what they changed are logged.
+   */
+  async stop(fromTurn = Infinity): Promise<void> {
+    const first = this.log.events.find((event) => event.type === 'turn_started' && event.turn >= fromTurn);
+    await Promise.all([this.stopTurn(), this.jobs.stop('user', first?.seq ?? this.turn?.since ?? Infinity)]);
+    await Promise.all([this.jobReports.drain(), this.checkpoints.drain()]);
   }
 
   /**
@@ -178,6 +188,7 @@ export class Conversation {
     await Promise.resolve();
     this.turn?.stop.abort();
     await Promise.all([this.turn?.ended, this.jobs.stop('shutdown')]);
+    await this.jobReports.drain();
     await Promise.allSettled([this.jobs.close(), this.stage.close(), this.checkpoints.drain(), this.receipts.drain()]);
     // An undo or a decision on staged work holds the log until it is done.
     await this.log.released();
@@ -209,7 +220,7 @@ export class Conversation {
       .catch(() => undefined)
       .then(() => run(this.runtime, { inbox: this.inbox, signal }))
       .then((outcome) => this.end(outcome));
-    this.turn = { stop, ended };
+    this.turn = { stop, ended, since: (this.log.events.at(-1)?.seq ?? 0) + 1 };
     this.changed();
     return ended;
   }

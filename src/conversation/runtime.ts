@@ -12,6 +12,7 @@ import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
 import type { Limits, Runtime } from '../runtime/runtime';
 import { delegateTool } from './delegate';
+import type { JobReports } from './job-reports';
 import { turnLimits } from './preferences';
 import type { Receipts } from './receipts';
 import { sideModel } from './side-model';
@@ -28,6 +29,8 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
   sideModel?: () => Promise<Model | undefined>;
   /** Globs of the tools whose calls need no approval. */
   allow?: readonly string[];
+  /** Nobody will open the servers of its jobs, so they take no port of the machine's. */
+  unwatched?: boolean;
   /** Tools that only this front end has. */
   tools?: readonly Tool[];
   /** Gives the policy that is used in place of the usual one. */
@@ -37,6 +40,7 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
 interface Parts extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers'> {
   front: Front;
   receipts: Receipts;
+  jobReports: JobReports;
 }
 
 /** How a conversation and a delegate differ: their log, which of the tools they get, and whose pins bind them. */
@@ -80,7 +84,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
     limits,
     approver: parts.approver,
     live: front.live ?? (() => undefined),
-    beforeRequest: () => files.beforeRequest(),
+    beforeRequest: () => parts.jobReports.tellModel().then(() => files.beforeRequest()),
     beforeTurnEnds: () => receipts.judge(),
   };
   return runtime;

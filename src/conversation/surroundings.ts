@@ -20,7 +20,7 @@ const MODES: Record<Mode, string> = {
 const JOBS = 'A background job runs until it is stopped or Belay closes.';
 const LOOPBACK =
   process.platform === 'linux'
-    ? "Sandboxed commands have a loopback of their own: they reach each other's servers, but not the user's, and the user's browser cannot reach theirs."
+    ? "Sandboxed commands have a loopback of their own: they reach each other's servers, but not the user's. A job's ports are forwarded to the user."
     : "Sandboxed commands use the machine's loopback.";
 
 export interface Surroundings {

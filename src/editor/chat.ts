@@ -113,9 +113,9 @@ export class Chat {
     return this.conversation?.running ?? false;
   }
 
-  /** Ends the turn and the background jobs, and resolves once they have ended. */
-  async stop(): Promise<void> {
-    await this.conversation?.stop();
+  /** Ends the turn and its jobs, or all jobs since `fromTurn`, and resolves once they have ended. */
+  async stop(fromTurn?: number): Promise<void> {
+    await this.conversation?.stop(fromTurn);
   }
 
   /** The requests that wait for the user. One that was waiting at a reload returns with the same id. */

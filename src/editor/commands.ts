@@ -12,7 +12,11 @@ export function activateChatCommands(editor: Editor): void {
     'belay.open': () => vscode.commands.executeCommand(`${VIEW_ID}.focus`),
     'belay.newConversation': () => switchTo(chat),
     'belay.history': () => import('./history').then(({ showHistory }) => showHistory(editor.host, chat)),
-    'belay.stop': () => stopAsUser(chat),
+    // With no turn to stop, only a job can be meant.
+    'belay.stop': () =>
+      !chat.running() && chat.conversation?.jobs.running().length
+        ? vscode.commands.executeCommand('belay.showJobs')
+        : stopAsUser(chat),
     'belay.tour': async () => {
       await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
       await startTour(editor);

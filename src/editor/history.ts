@@ -166,7 +166,7 @@ async function endConversation(chat: Chat, id: string, folder: string): Promise<
   const conversation = conversations.take(id);
   try {
     if (conversation.log.busy()) return;
-    await conversation.stop();
+    await conversation.stop(1);
     if (conversation.stage.exists()) await conversation.stage.discard();
     if (chat.conversation === conversation) chat.leaveDeleted();
   } finally {

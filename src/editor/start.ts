@@ -78,7 +78,7 @@ function open(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseO
   activateChanges(editor);
   activateStaged(editor);
   activateReceipts(editor);
-  activateTerminal(editor);
+  activateTerminal(editor, view);
   activatePermissions(editor);
   activateContext(editor);
   activateState(editor, view);

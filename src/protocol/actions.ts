@@ -27,6 +27,8 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('staged'), verb: z.enum(['review', 'acceptAll', 'discard']) }),
   z.object({ type: z.literal('allowFolder'), folder: z.string() }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
+  z.object({ type: z.literal('stopJob'), job: z.number() }),
+  z.object({ type: z.literal('openServer'), job: z.number(), port: z.number() }),
   /** Without `step`, the latest. `conversation` is a delegate's; without it, the panel's. */
   z.object({
     type: z.literal('showContext'),

@@ -3,6 +3,7 @@ import { Answer, ApprovalRequest, Preview } from './approval';
 import { ChangedFile, changeEvents } from './changes';
 import { Decision, Mode, policyEvents } from './decision';
 import { Effect } from './effects';
+import { jobEvents } from './jobs';
 import { mcpEvents } from './mcp';
 import { ContentPart } from './messages';
 import { ModelError, modelEvents, Reply } from './model';
@@ -78,7 +79,7 @@ export const Event = z.discriminatedUnion('type', [
     type: z.literal('notice'),
     to: z.enum(['user', 'model', 'both']),
     text: z.string(),
-    /** For the user's comment on a staged file: that file's path. */
+    /** For the user's comment on a staged file: that file's path. For news of a job: which news. */
     about: z.string().optional(),
     /** For a broken hard rule: the changes that broke it, as far as undo has copies. */
     breach: z.array(ChangedFile).optional(),
@@ -110,6 +111,7 @@ export const Event = z.discriminatedUnion('type', [
   ...mcpEvents,
   ...stateEvents,
   ...receiptEvents,
+  ...jobEvents,
 ]);
 export type Event = z.infer<typeof Event>;
 

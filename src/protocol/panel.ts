@@ -7,6 +7,7 @@ import type { Suggestion } from './composer';
 import { Mode } from './decision';
 import type { Check } from './doctor';
 import type { TurnOutcome } from './events';
+import type { JobItem, RunningJob } from './jobs';
 import { ImagePart } from './messages';
 import type { Receipt } from './receipts';
 import type { StateSummary } from './state-view';
@@ -54,6 +55,8 @@ export interface CallItem {
   reply?: string;
   /** The conversation of the delegate that the call runs. */
   delegate?: string;
+  /** What the call, or its delegate, left running. */
+  jobs?: JobItem[];
 }
 
 export interface EndItem {
@@ -131,6 +134,7 @@ export interface Status {
   requests: ApprovalRequest[];
   /** Messages typed during the turn, which the next step takes. */
   queued: string[];
+  jobs: RunningJob[];
   editing?: Editing;
   /** Absent until a model is set up. */
   model?: string;

@@ -48,6 +48,8 @@ export const ToolResult = z.object({
   facts: Facts.optional(),
   /** Needed only where `facts` do not imply it. A text of no known format keeps its start and its end. */
   format: Format.optional(),
+  /** The job whose end this result tells, so that no notice need repeat it. */
+  endedJob: z.number().optional(),
   /** How many secrets or fields each rule masked. */
   redactions: z.record(z.string(), z.number()).optional(),
 });

@@ -1,5 +1,6 @@
 import type { Allowance, Answer, Preview } from './approval';
 import type { Effect } from './effects';
+import type { CommandEnding } from './jobs';
 import type { ToolResult } from './results';
 import type { Scope } from './scope';
 
@@ -14,17 +15,11 @@ export interface CallScope extends Scope {
   signal: AbortSignal;
 }
 
-export type JobEnding =
-  | { kind: 'exited'; code: number }
-  | { kind: 'stopped'; by: 'user' | 'model' | 'deadline' | 'shutdown' }
-  /** The command never ran. */
-  | { kind: 'unstarted'; cause: string };
-
 /** A command's processes, which may outlast the call that started them. */
 export interface JobHandle {
   readonly alive: boolean;
   /** The command itself has ended. What it started with `&` may run on. */
-  readonly ended: Promise<JobEnding>;
+  readonly ended: Promise<CommandEnding>;
   /** Nothing of it is running. */
   readonly gone: Promise<void>;
   stop(by: 'user'): Promise<void>;

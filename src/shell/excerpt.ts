@@ -44,6 +44,14 @@ export function settledEnd(output: JobOutput): number {
   return output.total - end.length + Math.max(end.lastIndexOf('\n'), end.lastIndexOf(' '), end.lastIndexOf('\r')) + 1;
 }
 
+/** The last lines of the output, redacted, from at most `bytes` of it. */
+export function lastOutput(output: JobOutput, bytes: number, redactor: Redactor): string {
+  const { total } = output;
+  const from = Math.max(readable(output, total).from, total - bytes);
+  const { text } = excerpt(output, from, total, redactor);
+  return (from > 0 ? text.replace(/^.*\n(?=\s*\S)/, '') : text).trimEnd();
+}
+
 /** Redacts the range together with a margin on each side, and only then takes the margins off. */
 export function excerpt(output: JobOutput, from: number, to: number, redactor: Redactor): Excerpt {
   const start = Math.max(0, from - MARGIN);

@@ -3,12 +3,15 @@ import { closeSync } from 'node:fs';
 import net from 'node:net';
 import { constants } from 'node:os';
 import { setImmediate as nextTurn, setTimeout as delay } from 'node:timers/promises';
-import type { JobEnding, JobHandle } from '../protocol/tool';
+import type { CommandEnding, JobEnding } from '../protocol/jobs';
+import type { JobHandle } from '../protocol/tool';
 import type { JobOutput } from './output';
 import { spawnTree, type Launch, type ProcessTree } from './process-tree';
 import type { Pass } from './sandbox/gate';
 import type { Confined } from './sandbox/sandbox';
 import type { Pipe } from './scratch';
+import type { JobServers } from './servers';
+import { listenersOf } from './sockets';
 
 /** How long a finished command's output may stay open before Belay looks for processes that it left running. */
 const LINGER_MS = 100;
@@ -36,10 +39,19 @@ export interface JobParts {
 export class Job implements JobHandle {
   readonly output: JobOutput;
   readonly pass: Pass | undefined;
-  readonly ended: Promise<JobEnding>;
+  readonly ended: Promise<CommandEnding>;
   readonly gone: Promise<void>;
-  ending: JobEnding | undefined;
+  /** How the job as a whole ended, once it has gone. It differs from `ended` where processes outlasted the command. */
+  readonly fate: Promise<JobEnding>;
+  readonly began = Date.now();
+  /** Where its processes listen now. */
+  readonly listeners = listenersOf(() => this.tree.members());
+  readonly forward: Confined['forward'];
+  ending: CommandEnding | undefined;
   alive = true;
+  /** It has run on after the call that started it returned. */
+  outlastedCall = false;
+  servers: JobServers | undefined;
   /** Facts from the sandbox that the model has not been told yet. */
   readonly notes: string[] = [];
   /** How much of the output the model has been given. */
@@ -50,7 +62,7 @@ export class Job implements JobHandle {
 
   private readonly tree: ProcessTree;
   private readonly streams: net.Socket[];
-  private stopped: JobEnding | undefined;
+  private stopped: CommandEnding | undefined;
   private interrupted = false;
   private readonly killed = new AbortController();
 
@@ -60,6 +72,7 @@ export class Job implements JobHandle {
   ) {
     this.output = output;
     this.pass = confined?.pass;
+    this.forward = confined?.forward;
     const out = pipe?.write ?? 'pipe';
     try {
       this.tree = spawnTree(launch, [
@@ -96,6 +109,10 @@ export class Job implements JobHandle {
       if (this.interrupted && !this.stopped) this.notes.push('The user interrupted the command with Ctrl+C.');
       return (this.ending = this.stopped ?? ending);
     });
+    this.fate = Promise.all([this.ended, emptied, this.gone]).then(([ending, empty]) => {
+      const outlasted = !empty && ending.kind === 'exited' && ending.code === 0;
+      return this.stopped ?? (outlasted ? { kind: 'finished' } : ending);
+    });
   }
 
   get acceptsInput(): boolean {
@@ -118,12 +135,12 @@ export class Job implements JobHandle {
   }
 
   /** Resolves once the whole tree has ended. */
-  async stop(by: Extract<JobEnding, { kind: 'stopped' }>['by']): Promise<void> {
+  async stop(by: Extract<CommandEnding, { kind: 'stopped' }>['by']): Promise<void> {
     if (!this.alive) return;
     this.stopped ??= { kind: 'stopped', by };
     await this.tree.end();
     this.killed.abort();
-    await Promise.all([this.gone, this.ended]);
+    await this.fate;
   }
 
   /** In a PID namespace the output closes with the last process, which spares a look at the process table. */
@@ -169,9 +186,9 @@ export class Job implements JobHandle {
 }
 
 /** A death by signal counts as a shell reports it: 128 plus the signal's number. */
-async function exitOf(child: ChildProcess, confined: Confined | undefined): Promise<JobEnding> {
+async function exitOf(child: ChildProcess, confined: Confined | undefined): Promise<CommandEnding> {
   const started = confined?.started?.(child);
-  const ending = await new Promise<JobEnding>((resolve) => {
+  const ending = await new Promise<CommandEnding>((resolve) => {
     child.on('error', (error) => resolve({ kind: 'unstarted', cause: error.message }));
     child.on('exit', (code, signal) =>
       resolve({ kind: 'exited', code: code ?? 128 + constants.signals[signal ?? 'SIGKILL'] }),

@@ -11,6 +11,8 @@ export class Jobs {
   private jobs: Job[] = [];
   private readonly starting = new Set<Promise<Job>>();
   private lastId = 0;
+  /** The number of the log's last event when each job started. */
+  private readonly startedAt = new WeakMap<Job, number>();
 
   constructor(
     private readonly shell: Pick<Shell, 'start'>,
@@ -32,19 +34,22 @@ export class Jobs {
       throw new Refusal('too_many_jobs', `${MAX_RUNNING} jobs are running, which is the limit: ${ids.join(', ')}.`);
     // The log only grows, so a number from before a reload never names a new job.
     this.lastId = Math.max(this.journal.events.length, this.lastId + 1);
+    const at = this.journal.events.at(-1)?.seq ?? 0;
     const started = this.shell.start({ ...order, id: this.lastId, conversation: this.journal.id }).then((job) => {
       const old = this.jobs.filter(({ alive }) => !alive).slice(0, 1 - KEPT_OUTPUTS);
       for (const each of old) each.output.close();
       this.jobs = [...this.jobs.filter((each) => !old.includes(each)), job];
+      this.startedAt.set(job, at);
       return job;
     });
     this.starting.add(started);
     return started.finally(() => this.starting.delete(started));
   }
 
-  async stop(by: 'user' | 'shutdown'): Promise<void> {
+  /** Stops those that started once the log had the event `since`. */
+  async stop(by: 'user' | 'shutdown', since = 0): Promise<void> {
     await Promise.allSettled(this.starting);
-    await Promise.all(this.jobs.map((job) => job.stop(by)));
+    await Promise.all(this.jobs.filter((job) => (this.startedAt.get(job) ?? 0) >= since).map((job) => job.stop(by)));
   }
 
   /** Stops them all, and lets go of their output. */

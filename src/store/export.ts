@@ -3,6 +3,7 @@ import { callsOf, textOf, typedText } from '../common/messages';
 import { fenced } from '../common/text';
 import type { Logged } from '../protocol/events';
 import type { CallPart, ContentPart } from '../protocol/messages';
+import { describeJobEnd } from '../wording/jobs';
 import { describeOutcome } from '../wording/outcomes';
 
 /** The conversation as it now stands, in Markdown. It holds only what the log does, so secrets are masked. */
@@ -36,6 +37,7 @@ export function exportMarkdown(title: string, events: readonly Logged[]): string
 
 function remark(event: Logged): string | undefined {
   if (event.type === 'notice' && event.to !== 'model') return event.text;
+  if (event.type === 'job_ended') return describeJobEnd(event);
   if (event.type === 'turn_ended') return describeOutcome(event.outcome);
   if ((event.type !== 'files_changed' && event.type !== 'files_restored') || !event.files.length) return undefined;
   const verb = event.type === 'files_changed' ? 'Changed' : event.redo ? 'Redid changes to' : 'Undid changes to';

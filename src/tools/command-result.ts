@@ -10,6 +10,7 @@ import type { Job } from '../shell/job';
 import { monorepoNote } from '../shell/sandbox/monorepo';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
+import { describeEnding } from '../wording/jobs';
 import { allowableFolders, type FolderParts, type Stopped } from './allowed-folders';
 import { Sieve } from './sieve';
 
@@ -101,18 +102,8 @@ function withheldNote(withheld: readonly string[], mentions: string): string {
 
 export function stateOf({ ending, alive, label }: Job): string {
   if (!ending) return `Running as job ${label.id} (tools: read_output, stop_job; argument: job).`;
-  if (ending.kind === 'unstarted') return `The command did not run: ${ending.cause}.`;
-  if (ending.kind === 'exited') {
-    const rest = ` Processes that it started run on as job ${label.id} (tools: read_output, stop_job; argument: job).`;
-    return `Exit code ${ending.code}.${alive ? rest : ''}`;
-  }
-  const causes = {
-    user: 'The user stopped the command.',
-    model: 'The job was stopped.',
-    deadline: 'The job passed its time limit and was stopped.',
-    shutdown: 'Belay closed and stopped the command.',
-  };
-  return causes[ending.by];
+  const rest = ` Processes that it started run on as job ${label.id} (tools: read_output, stop_job; argument: job).`;
+  return describeEnding(ending) + (alive && ending.kind === 'exited' ? rest : '');
 }
 
 export function notesOf(job: Job): string[] {

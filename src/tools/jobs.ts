@@ -8,6 +8,7 @@ import type { Tool } from '../protocol/tool';
 import { attend } from '../shell/attend';
 import type { Job } from '../shell/job';
 import type { Jobs } from '../shell/jobs';
+import { describeEnding } from '../wording/jobs';
 import { isLog, joined, notesOf, page, stateOf, unread } from './command-result';
 
 const MAX_WAIT_S = 600;
@@ -70,10 +71,13 @@ function findJob(jobs: Jobs, id: number): Job {
 }
 
 async function report(job: Job, redactor: Redactor, offset?: number): Promise<ToolResult> {
-  if (!job.alive) await job.ended;
   await redactor.refresh();
+  const fate = job.alive ? undefined : await job.fate;
   const { text, redactions } = offset === undefined ? unread(job, redactor) : page(job, offset, redactor);
-  const result = success(joined([text || '[No new output.]', ...notesOf(job), stateOf(job)]));
+  const result = {
+    ...success(joined([text || '[No new output.]', ...notesOf(job), fate ? describeEnding(fate) : stateOf(job)])),
+    ...(fate && { endedJob: job.label.id }),
+  };
   // A page is what the model asked to see, so it is not digested as a log.
   return withRedactions(offset === undefined && isLog(job) ? { ...result, format: 'log' } : result, redactions);
 }

@@ -7,7 +7,7 @@ import type { Effect } from '../protocol/effects';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
 import type { HardRules } from '../protocol/pins';
-import type { CallOutcome, CallWrapper } from '../protocol/tool';
+import type { CallOutcome, CallWrapper, JobHandle } from '../protocol/tool';
 import { statOf } from '../workspace/file-state';
 import { foldersAbove } from '../workspace/paths';
 import { Breaches, type BreachFinder, type Broken } from './breaches';
@@ -27,7 +27,7 @@ const PAUSE_PER_SCAN = 20;
 type Options = Parameters<typeof changeEvent>[3];
 
 export class CallCheckpoints {
-  private readonly following = new Set<Promise<unknown>>();
+  private readonly following = new Map<JobHandle, Promise<unknown>>();
   private readonly inTurn = oneAtATime();
   private readonly breaches: Breaches;
   /** How many calls are between their two scans. */
@@ -56,14 +56,14 @@ export class CallCheckpoints {
       return (outcome = await next());
     } finally {
       const gaps = refs ? movedRefs(refs, readRefs(this.roots[0].path)) : [];
-      const gone = outcome?.job?.alive ? outcome.job.gone : undefined;
-      const jobNote = gone && this.jobNote(callId);
+      const job = outcome?.job?.alive ? outcome.job : undefined;
+      const jobNote = job && this.jobNote(callId);
       const options = { gaps, build: risk?.class === 'build' };
       const logged = this.log(note, checkpoint.end(jobNote), this.breaches.find, options).finally(() => this.open--);
       if (jobNote) {
-        const following = this.follow(checkpoint, jobNote, Promise.allSettled([logged, gone]), findForJob);
-        this.following.add(following);
-        void following.then(() => this.following.delete(following));
+        const following = this.follow(checkpoint, jobNote, Promise.allSettled([logged, job.gone]), findForJob);
+        this.following.set(job, following);
+        void following.then(() => this.following.delete(job));
       }
       await logged;
     }
@@ -87,7 +87,8 @@ export class CallCheckpoints {
 
   /** Resolves once the changes of the jobs that have been stopped are logged. */
   async drain(): Promise<void> {
-    await Promise.all([...this.following, this.inTurn(() => Promise.resolve())]);
+    const stopped = [...this.following].flatMap(([job, logged]) => (job.alive ? [] : logged));
+    await Promise.all([...stopped, this.inTurn(() => Promise.resolve())]);
   }
 
   private jobNote(callId: string): OpenNote {

@@ -108,6 +108,17 @@ export const HOST_SENTENCES = [
   'Open the folder in WSL, where commands get the Linux sandbox.',
   'Start the editor or the terminal outside any other sandbox.',
   'Install the bubblewrap and util-linux packages, for example with `sudo apt install bubblewrap util-linux`.',
+  // How a job ends.
+  'Job {0} ({1}) has ended. {how}',
+  'Job {0} ({1}) exited with code {2}, but processes that it started run on.',
+  'Exit code {0}.',
+  'The command did not run: {0}.',
+  'The processes that it left running have ended, with exit codes that Belay cannot see.',
+  'Belay ended unexpectedly, and the command with it.',
+  'The user stopped the command.',
+  'The job was stopped.',
+  'The job passed its time limit and was stopped.',
+  'Belay closed and stopped the command.',
   // How a turn ends.
   'Belay ended before this turn did. Nothing has been run again.',
   'This turn reached its limit on {limit} ({0}).',

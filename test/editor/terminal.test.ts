@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { SERVER } from '../support/job-server';
 import { serve, sleeper } from '../support/commands';
 import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
 
@@ -12,9 +13,10 @@ describe('the terminal', function () {
   const Makefile = [
     `test:\n\t@printf '\\033[32mready\\033[0m\\nName? '; read name; echo "hello $$name"`,
     `check:\n\t@${foreground.command}`,
-    `build:\n\t@echo watching; ${server.command}\n`,
+    `build:\n\t@echo watching; ${server.command}`,
+    `all:\n\t@${process.execPath} server.cjs\n`,
   ].join('\n');
-  const editor = useSharedEditor({ files: { Makefile } });
+  const editor = useSharedEditor({ files: { Makefile, 'server.cjs': SERVER } });
   const screen = (text) => editor.page.locator('.xterm-rows:visible', { hasText: text }).waitFor();
   const ended = () => editor.panel.locator('.end').waitFor({ state: 'attached' });
   async function openTerminal(text) {
@@ -61,6 +63,33 @@ describe('the terminal', function () {
     assert.equal(server.running(), 0);
   });
 
+  it("opens a job's server, keeps it through Stop, and shows its crash", async () => {
+    editor.model.script.push(run('make all', { background: true }), 'Serving.', run('make check'));
+    await editor.turn('Serve it');
+    const url = await editor.panel.locator('.address code').innerText();
+    await editor.panel.getByText(/Running for \d+:\d\d/).waitFor();
+    const inStatusBar = editor.page.locator('.statusbar-item', { hasText: /make all \d+:\d\d/ });
+    await inStatusBar.waitFor();
+    await editor.screenshot('job-server');
+    const [tab] = await Promise.all([
+      editor.page.context().waitForEvent('page'),
+      editor.button('Open in Browser').click(),
+    ]);
+    await tab.getByText('served').waitFor();
+    await tab.close();
+
+    await editor.send('Check it');
+    await until(foreground.running);
+    await editor.button('Stop').click();
+    await editor.panel.locator('.end.interrupted').waitFor();
+    assert.equal(await (await fetch(url)).text(), 'served');
+    await assert.rejects(fetch(`${url}crash`));
+    await editor.panel.locator('.call.failed', { hasText: /boom.*Exit code 2\. It ran for/s }).waitFor();
+    await editor.panel.getByText(/^Job \d+ \(make all\) has ended\./).waitFor();
+    await inStatusBar.waitFor({ state: 'hidden' });
+    await editor.screenshot('job-crashed');
+  });
+
   it('asks on the card before a running command reaches a host', async () => {
     const { url, port, requests } = await serve((_, response) => response.end('fetched\n'));
     fs.appendFileSync(path.join(editor.folder, 'Makefile'), `lint:\n\t@curl -sS ${url}\n`);
@@ -80,5 +109,7 @@ describe('the terminal', function () {
     await until(server.running);
     await editor.reload();
     await until(() => server.running() === 0);
+    await editor.panel.locator('.call.ended', { hasText: /Belay (closed|ended)/ }).waitFor();
+    assert.equal(await editor.button('Stop Job').count(), 0);
   });
 });

@@ -93,7 +93,7 @@ describe('two conversations in one host', () => {
     const [job] = a.conversation.jobs.running();
     assert.match((await b.act(call('stop_job', { job: job.label.id })))[0], /There is no job.*No job is running/);
     await b.act(run('sleep 61', { background: true }));
-    await b.conversation.stop();
+    await b.conversation.stop(1);
     assert.deepEqual(a.host.shell.running(), [job]);
     await b.conversation.close();
     assert.equal(job.alive, true);

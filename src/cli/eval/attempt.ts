@@ -51,6 +51,7 @@ export async function attemptTask(setup: EvalSetup, task: Task): Promise<{ resul
   const outcome = await withTrialHost(environment, trial, async (host) => {
     await host.mcp.settled(SERVER_WAIT_MS, signal);
     const conversation = new Conversation(host, log, {
+      unwatched: true,
       model: () => Promise.resolve(model),
       profile: () => conditions.profile,
       limits: () => ({ ...turnLimits(host.settings), steps: conditions.maxSteps }),

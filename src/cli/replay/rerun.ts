@@ -49,6 +49,7 @@ export async function* rerun(
   const log = createLog(host);
   const now: { turn: number; profile?: string } = { turn: 0 };
   const conversation = new Conversation(host, log, {
+    unwatched: true,
     profile: () => now.profile,
     approver: ({ callId }) => Promise.resolve(copy.inward(nextAnswer(recorded(callId), recording, host))),
   });

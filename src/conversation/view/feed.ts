@@ -5,7 +5,13 @@ import { Transcript } from './transcript';
 
 const PAGE = 150;
 const BATCH_MS = 30;
-const ABOUT_FILES = new Set<Logged['type']>(['files_changed', 'files_staged', 'files_restored', 'staged_rejected']);
+const LASTING = new Set<Logged['type']>([
+  'files_changed',
+  'files_staged',
+  'files_restored',
+  'staged_rejected',
+  'job_ended',
+]);
 
 /** Keeps a view up to date: the latest items when it asks, and after that only what changes, in batches. */
 export class Feed {
@@ -25,9 +31,9 @@ export class Feed {
   /** `events` is the log's own array, which goes on growing. */
   show(events: readonly Logged[]): void {
     this.events = events;
-    // A rewind takes back messages, not files, so the cards that stay still show what has been undone or rejected.
+    // A rewind takes back messages, not files or jobs, so the cards that stay still show what was undone or has ended.
     const kept = new Set(standing(events));
-    this.transcript = new Transcript(events.filter((event) => kept.has(event) || ABOUT_FILES.has(event.type)));
+    this.transcript = new Transcript(events.filter((event) => kept.has(event) || LASTING.has(event.type)));
     this.stream = emptyStream();
     this.reset();
   }

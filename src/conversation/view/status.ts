@@ -12,8 +12,8 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'wait' | 'queued' | 'context' | 'spent'> {
-  if (!conversation) return { activity: 'idle', queued: [] };
+): Pick<Status, 'activity' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent'> {
+  if (!conversation) return { activity: 'idle', queued: [], jobs: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
   const phase = events.findLast(({ type }) => PHASES.has(type));
@@ -30,6 +30,7 @@ export function progressOf(
     activity: activity(),
     wait: relative(conversation.waits.current),
     queued: conversation.inbox.map(typedText),
+    jobs: conversation.jobReports.running(),
     context: step && { tokens: step.tokens, window: step.window },
     spent: spentIn(events),
   };

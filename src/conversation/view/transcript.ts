@@ -8,10 +8,13 @@ import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from 
 import { Ledger } from '../../runtime/ledger';
 import { describeGaps } from '../../undo/gaps';
 import { ChangeHistory } from '../../undo/history';
+import { describeJobEnd } from '../../wording/jobs';
 import { tallied } from '../../wording/tally';
 import { summariseChanges } from './changes';
 
 const EXCERPT = 2000;
+/** The last sentence of a result that left a job. It was true then, and the card says what is true now. */
+const RUNS_ON = / ?(?:Running|Processes that it started run on) as job (\d+) \(tools: [^)]*\)\.$/;
 const REFUSALS = new Set(['denied', 'rejected', 'not_permitted', 'not_started']);
 
 interface Turn extends Pick<EndItem, 'turn' | 'tally'> {
@@ -91,7 +94,21 @@ export class Transcript {
       }
       case 'call_finished': {
         const hasImages = event.result.parts.some(({ type }) => type === 'image');
-        this.update(event.callId, () => ({ ...finished(event), ...(hasImages && { hasImages }) }));
+        this.update(event.callId, (item) => ({ ...finished(event, item), ...(hasImages && { hasImages }) }));
+        return;
+      }
+      case 'job_started':
+        this.update(event.callId, ({ jobs = [] }) => ({ jobs: [...jobs, { id: event.job, name: event.name }] }));
+        return;
+      case 'job_ended': {
+        const { callId, ending, output, ms } = event;
+        this.update(callId, ({ jobs, delegate, excerpt }) => ({
+          jobs: jobs?.map((job) => (job.id === event.job ? { ...job, ending, ms } : job)),
+          excerpt: delegate || !output ? excerpt : output,
+        }));
+        // The card may be far above. The model's own `stop_job` has a card at this place.
+        const quiet = !this.calls.has(callId) || (ending.kind === 'stopped' && ending.by === 'model');
+        if (!quiet) this.add({ kind: 'notice', id, text: describeJobEnd(event) });
         return;
       }
       case 'files_changed':
@@ -232,7 +249,7 @@ export class Transcript {
   }
 }
 
-function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
+function finished({ result }: Logged<'call_finished'>, item: CallItem): Partial<CallItem> {
   const text = textOf(result.parts);
   const { error, facts } = result;
   const failed = error !== undefined && (REFUSALS.has(error) ? 'refused' : 'failed');
@@ -243,7 +260,12 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
     return { state: failed || 'done', masked, excerpt: failed ? sliceText(text, 0, EXCERPT) : '' };
   const { exitCode, sandbox, folder } = facts;
   // The card has a chip for the exit code.
-  const excerpt = sliceText(text, -EXCERPT).replace(/(?:^|\n)Exit code \d+\.$/, '');
+  const excerpt = sliceText(text, -EXCERPT)
+    .replace(RUNS_ON, '')
+    .replace(/(?:^|\n)Exit code \d+\.$/, '');
+  // Release 0.1.0 logged nothing of a job but that sentence.
+  const [, job] = RUNS_ON.exec(sliceText(text, -EXCERPT)) ?? [];
+  const jobs = item.jobs ?? (job ? [{ id: Number(job), name: facts.command }] : undefined);
   return {
     state: failed || (exitCode ? 'failed' : 'done'),
     masked,
@@ -251,6 +273,7 @@ function finished({ result }: Logged<'call_finished'>): Partial<CallItem> {
     sandbox,
     excerpt,
     ...(folder && { folder }),
+    ...(jobs && { jobs }),
   };
 }
 

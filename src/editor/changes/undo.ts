@@ -112,7 +112,7 @@ export async function restoreTo({ chat }: Editor, conversation: Conversation, tu
     ? vscode.l10n.t('This stops the running turn.')
     : vscode.l10n.t('What should go back?');
   const choice = await vscode.window.showQuickPick(choices, { title, placeHolder });
-  if (!choice || chat.log() !== journal || !(await stopAsUser(chat))) return;
+  if (!choice || chat.log() !== journal || !(await stopAsUser(chat, turn))) return;
   if (choice.files) {
     const plan = await conversation.undo.plan({ fromTurn: turn });
     if (hasWork(plan) && !(await carryOut(conversation, plan, title))) return;
@@ -121,7 +121,7 @@ export async function restoreTo({ chat }: Editor, conversation: Conversation, tu
   }
   if (!choice.messages) return;
   // The preview can stay open for long, and the user may have begun another turn beside it.
-  if (chat.log() === journal && !(await stopAsUser(chat))) return;
+  if (chat.log() === journal && !(await stopAsUser(chat, turn))) return;
   const typed = rewind(journal, turn);
   if (typed !== undefined && chat.log() === journal) chat.draft(typed);
 }

@@ -67,7 +67,7 @@ export class Resend {
   async send(compose: () => Promise<ContentPart[]>): Promise<boolean> {
     const { target, chat } = this;
     if (target) {
-      if (!(await stopAsUser(chat))) return false;
+      if (!(await stopAsUser(chat, target.turn))) return false;
       const { conversation } = chat;
       if (conversation?.log !== target.log) return false;
       if (target.undo && !(await undoSince(conversation, target.turn))) return false;

@@ -25,10 +25,10 @@ export async function mayStop(chat: Chat, { always = false } = {}): Promise<bool
   return !always || !chat.running() || confirm(vscode.l10n.t('A turn is running.'), vscode.l10n.t('Stop It'));
 }
 
-/** Stops the turn for the user. False when they back out. */
-export async function stopAsUser(chat: Chat): Promise<boolean> {
+/** Stops the turn for the user, and the jobs since `fromTurn` if those turns are to be taken back. False when they back out. */
+export async function stopAsUser(chat: Chat, fromTurn?: number): Promise<boolean> {
   if (!(await mayStop(chat))) return false;
-  await chat.stop();
+  await chat.stop(fromTurn);
   return true;
 }
 

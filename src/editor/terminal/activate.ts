@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
-import { sliceText } from '../../common/text';
 import type { Job } from '../../shell/job';
-import type { Shell } from '../../shell/shell';
 import type { Editor } from '../editor';
-import { JobTerminal, withoutControls } from './job-terminal';
+import type { PanelView } from '../panel/view';
+import { JobTerminal, nameOf } from './job-terminal';
+import { activateJobs } from './jobs';
 
 /** Commands follow each other in one terminal. Each that runs on gets its own. None takes the focus unasked. */
-export function activateTerminal(editor: Editor): void {
-  const shell: Shell = editor.host.shell;
+export function activateTerminal(editor: Editor, view: PanelView): void {
   let shared: JobTerminal | undefined;
   let mirrors: JobTerminal[] = [];
 
@@ -43,23 +42,6 @@ export function activateTerminal(editor: Editor): void {
     show(job);
   });
 
-  editor.extension.subscriptions.push(
-    { dispose: shell.onJob(mirror) },
-    vscode.commands.registerCommand('belay.showJobs', () => pickJob(shell, show)),
-  );
-}
-
-function nameOf(job: Job, length: number): string {
-  return sliceText(withoutControls(job.label.command).replace(/\s+/g, ' '), 0, length);
-}
-
-async function pickJob(shell: Shell, show: (job: Job) => void): Promise<void> {
-  const running = shell.running();
-  if (running.length === 0)
-    return void vscode.window.showInformationMessage(vscode.l10n.t('Belay has no command running.'));
-  const items = running.flatMap((job) => [
-    { label: `$(terminal) ${vscode.l10n.t('Show {0}', nameOf(job, 80))}`, act: () => show(job) },
-    { label: `$(debug-stop) ${vscode.l10n.t('Stop {0}', nameOf(job, 80))}`, act: () => void job.stop('user') },
-  ]);
-  (await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Running commands') }))?.act();
+  editor.extension.subscriptions.push({ dispose: editor.host.shell.onJob(mirror) });
+  activateJobs(editor, view, show);
 }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { sliceText } from '../../common/text';
+import type { JobEnding } from '../../protocol/jobs';
 import { follow } from '../../shell/attend';
 import type { Job } from '../../shell/job';
 import { LineInput } from './line-input';
@@ -38,16 +39,16 @@ export class JobTerminal implements vscode.Pseudoterminal {
     const next = follow(job, 0, FRAME_BYTES);
     const draw = (): void => this.write(colourOnly(next().toString()));
     const frames = setInterval(draw, FRAME_MS);
-    const detach = (): void => {
+    const detach = (fate?: JobEnding): void => {
       if (this.detach !== detach) return;
       this.detach = undefined;
       clearInterval(frames);
       draw();
       for (const note of job.notes) this.say(`\x1b[33m${withoutControls(note)}`);
-      this.say(`\x1b[2m${farewell(job)}\n`);
+      this.say(`\x1b[2m${farewell(job.alive, fate ?? job.ending)}\n`);
     };
     this.detach = detach;
-    void Promise.all([job.gone, job.ended]).then(detach);
+    void job.fate.then(detach);
   }
 
   open(): void {
@@ -93,14 +94,19 @@ export class JobTerminal implements vscode.Pseudoterminal {
   }
 }
 
-function farewell({ ending, alive }: Job): string {
+function farewell(alive: boolean, ending: JobEnding | undefined): string {
   if (alive) return vscode.l10n.t('Still running.');
   if (ending?.kind === 'exited') return vscode.l10n.t('Exit code {0}.', ending.code);
   if (ending?.kind === 'unstarted') return vscode.l10n.t('Did not run: {0}.', ending.cause);
-  return ending?.by === 'deadline' ? vscode.l10n.t('Stopped at its time limit.') : vscode.l10n.t('Stopped.');
+  if (ending?.kind !== 'stopped') return vscode.l10n.t('No longer running.');
+  return ending.by === 'deadline' ? vscode.l10n.t('Stopped at its time limit.') : vscode.l10n.t('Stopped.');
 }
 
-export function withoutControls(text: string): string {
+export function nameOf(job: Job, length: number): string {
+  return sliceText(withoutControls(job.label.command).replace(/\s+/g, ' '), 0, length);
+}
+
+function withoutControls(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]/gu, '\ufffd');
 }
 

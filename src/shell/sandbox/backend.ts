@@ -3,6 +3,7 @@ import type { Mounted, OverlayLayer } from '../../protocol/overlay';
 import type { Launch } from '../process-tree';
 import type { Scratch } from '../scratch';
 import type { Variables } from '../variables';
+import type { Forward } from './bridge';
 import type { SandboxProfile, Surroundings } from './profile';
 import type { Proxy } from './proxy';
 
@@ -33,5 +34,7 @@ export interface Backend {
   overlay?: (layers: readonly OverlayLayer[]) => Promise<Mounted>;
   /** The port at which commands reach `proxy`. Called before each command that may use the network. */
   proxyPort(proxy: Proxy): Promise<number>;
+  /** Absent where commands use the machine's own loopback. */
+  forward?: Forward;
   close(): Promise<void>;
 }

@@ -1,33 +1,35 @@
-// Gives the sandbox's own loopback a proxy port, and a stand-in for each server on the machine's loopback.
+// Joins the sandbox's own loopback to the machine's. Inside, it opens a proxy port and a stand-in for each of the
+// machine's servers. Outside, it opens the ports that are forwarded to the servers of jobs.
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import type net from 'node:net';
+import net from 'node:net';
 import { oneAtATime } from '../../common/async';
+import { codeOf } from '../../common/errors';
 import { spawnTree, type Launch } from '../process-tree';
+import { socketsAround, type Listener } from '../sockets';
 import type { Proxy } from './proxy';
+
+/** Opens a port on the machine's loopback that leads to a listener in the sandbox: `wanted`, if that is free. */
+export type Forward = (target: Listener, wanted: number) => Promise<{ port: number; close(): void }>;
 
 export interface Bridge {
   /** Brings the stand-ins up to date, and returns the proxy's port. */
-  update(): Promise<number>;
+  update(proxy: Proxy): Promise<number>;
+  forward: Forward;
   close(): Promise<void>;
 }
 
-/** How /proc/net writes the addresses that a connection to `localhost` reaches. */
-const LOOPBACKS: Record<string, string[] | undefined> = {
-  '0100007F': ['127.0.0.1'],
-  '00000000': ['127.0.0.1'],
-  '0000000000000000FFFF00000100007F': ['127.0.0.1'],
-  '00000000000000000000000001000000': ['::1'],
-  '00000000000000000000000000000000': ['127.0.0.1', '::1'],
-};
+const LOOPBACKS = ['127.0.0.1', '::1'];
+const TRIES = 10;
 
 /** `worker` starts bridge.worker in the sandbox's network. */
-export function openBridge(worker: Launch, proxy: Proxy): Bridge {
+export function openBridge(worker: Launch): Bridge {
   const tree = spawnTree(worker, ['ignore', 'ignore', 'ignore', 'ipc']);
   const lost = new AbortController();
   tree.child.on('error', () => lost.abort()).on('exit', () => lost.abort());
   const standIns = new Map<string, net.Server>();
+  const forwarded = new Set<number>();
   let entrance: net.Server | undefined;
+  let closeProxy: (() => void) | undefined;
   const inTurn = oneAtATime();
 
   async function listen(host: string, port: number): Promise<net.Server | undefined> {
@@ -36,8 +38,10 @@ export function openBridge(worker: Launch, proxy: Proxy): Bridge {
     return server?.on('error', () => undefined);
   }
 
-  async function update(): Promise<number> {
-    const wanted = await hostServers();
+  async function update(proxy: Proxy): Promise<number> {
+    closeProxy = () => proxy.close();
+    // A stand-in for a forwarded port would take that port from its job when the job's server restarts.
+    const wanted = await hostServers(new Set(forwarded));
     for (const [key, server] of standIns) if (!wanted.has(key) && standIns.delete(key)) server.close();
     for (const [key, { host, port }] of wanted) {
       // A port that a sandboxed server already has stays that server's.
@@ -53,24 +57,61 @@ export function openBridge(worker: Launch, proxy: Proxy): Bridge {
     return (entrance.address() as net.AddressInfo).port;
   }
 
+  const forward: Forward = async ({ hosts, port: inner }, wanted) => {
+    // The worker takes over the connection, so that a page's traffic does not pass through this process.
+    const { port, servers } = await listenOnLoopback(wanted, (socket) =>
+      tree.child.send({ hosts, port: inner }, socket, (error) => error && socket.destroy()),
+    );
+    forwarded.add(port);
+    return {
+      port,
+      close() {
+        for (const server of servers) server.close();
+        forwarded.delete(port);
+      },
+    };
+  };
+
   return {
-    update: () => inTurn(update),
+    update: (proxy) => inTurn(() => update(proxy)),
+    forward: (target, wanted) => inTurn(() => forward(target, wanted)),
     async close() {
       for (const server of [entrance, ...standIns.values()]) server?.close();
-      proxy.close();
+      closeProxy?.();
       await tree.end(0);
     },
   };
 }
 
-async function hostServers(): Promise<Map<string, { host: string; port: number }>> {
-  const tables = await Promise.all(
-    ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'latin1').catch(() => '')),
-  );
-  const listening = [...tables.join('').matchAll(/^ *\d+: (\w+):(\w+) \w+:\w+ 0A /gm)];
+/** Takes one port at both of the addresses that `localhost` stands for, since a browser may try either. */
+async function listenOnLoopback(
+  wanted: number,
+  accept: (socket: net.Socket) => void,
+): Promise<{ port: number; servers: net.Server[] }> {
+  for (let tries = 1, port = wanted; ; tries++, port = 0) {
+    const servers: net.Server[] = [];
+    try {
+      for (const host of LOOPBACKS) {
+        const server = net.createServer({ pauseOnConnect: true }, accept).listen({ host, port });
+        await once(server, 'listening');
+        servers.push(server.on('error', () => undefined));
+        port = (server.address() as net.AddressInfo).port;
+      }
+      return { port, servers };
+    } catch (error) {
+      // This machine has no IPv6.
+      if (servers.length && codeOf(error) !== 'EADDRINUSE') return { port, servers };
+      for (const server of servers) server.close();
+      if (tries === TRIES) throw error;
+    }
+  }
+}
+
+async function hostServers(except: ReadonlySet<number>): Promise<Map<string, { host: string; port: number }>> {
+  const servers = (await socketsAround('self'))?.filter(({ listening, port }) => listening && !except.has(port)) ?? [];
   return new Map(
-    listening.flatMap(([, address = '', port = '']) =>
-      (LOOPBACKS[address] ?? []).map((host) => [`${host} ${port}`, { host, port: parseInt(port, 16) }] as const),
+    servers.flatMap(({ hosts, port }) =>
+      hosts.filter((host) => LOOPBACKS.includes(host)).map((host) => [`${host} ${port}`, { host, port }] as const),
     ),
   );
 }

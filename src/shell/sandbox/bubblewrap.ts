@@ -41,6 +41,13 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
   let bridge: Bridge | undefined;
   let bindsByDescriptor: boolean | undefined;
 
+  const bridged = (): Bridge => {
+    const worker = [process.execPath, path.join(setup.assets, 'bridge.worker.mjs')];
+    // In the editor, `execPath` is Electron.
+    const env = { ELECTRON_RUN_AS_NODE: '1' };
+    return (bridge ??= openBridge({ file: nsenter, args: [...join, '--', ...worker], cwd: '/', env }));
+  };
+
   const wrap = (
     launch: Launch,
     profile: SandboxProfile,
@@ -102,13 +109,8 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
       if (!mount || !umount) throw new Error('mount is not installed');
       return mountOverlays(enclosure, { mount, umount }, layers);
     },
-    proxyPort(proxy) {
-      const worker = [process.execPath, path.join(setup.assets, 'bridge.worker.mjs')];
-      // In the editor, `execPath` is Electron.
-      const env = { ELECTRON_RUN_AS_NODE: '1' };
-      bridge ??= openBridge({ file: nsenter, args: [...join, '--', ...worker], cwd: '/', env }, proxy);
-      return bridge.update();
-    },
+    proxyPort: (proxy) => bridged().update(proxy),
+    forward: (target, wanted) => bridged().forward(target, wanted),
     async close() {
       enclosure.close();
       await bridge?.close();

@@ -1,6 +1,6 @@
 // Decides each connection that leaves the sandbox, by asking through the call that is waiting on a command.
 import type { Answer } from '../../protocol/approval';
-import { hasConnection } from './connections';
+import { hasConnection } from '../sockets';
 
 type Ask = (host: string) => Promise<Answer>;
 

@@ -37,6 +37,7 @@ export interface Confined {
   /** Open files that the child must get as descriptors 4, 5 and so on. */
   held: readonly number[];
   pass?: Pass;
+  forward?: Backend['forward'];
   started?: (child: ChildProcess) => Promise<boolean>;
   /** Renames whatever the command has put at a protected name. Returns notes for the model. */
   check(): string[];
@@ -219,6 +220,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
           launch: wrapped,
           held,
           pass,
+          forward: backend.forward,
           started: backend.started && ((child) => recheckUnless(backend.started?.(child))),
           check,
           finish() {

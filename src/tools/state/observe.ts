@@ -86,7 +86,9 @@ async function describeRun({ journal, jobs: all, stage, budget }: ObserveParts):
     ...listFiles('Files changed in this conversation', changedFiles(journal.events)),
     ...(staged.length ? listFiles('Staged, and not yet accepted', staged) : []),
     `Jobs running: ${jobs.length}.`,
-    ...jobs.map(({ label }) => `job ${label.id}: ${oneLine(label.command)}`),
+    ...jobs.map(({ label, servers }) =>
+      [`job ${label.id}: ${oneLine(label.command)}`, ...(servers?.addresses ?? []).map(({ url }) => url)].join(', at '),
+    ),
     `Left in this turn: ${amounts.join(', ')}.`,
   ].join('\n');
 }

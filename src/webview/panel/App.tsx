@@ -9,6 +9,7 @@ import { useKeptFocus } from './focus';
 import { Kept } from './Goals';
 import { post, useMessages } from './host';
 import { Items, Streaming } from './Items';
+import { RunningJobs } from './Jobs';
 import { Scroller } from './Scroller';
 import { Staged } from './Staged';
 import { reduce } from './state';
@@ -28,7 +29,9 @@ export function App(): JSX.Element {
       <h1 class="sr-only">Belay</h1>
       <Scroller anchor={items.findLast(({ kind }) => kind === 'user')?.id}>
         {earlier > 0 && <Button label={t('Show earlier ({0})', earlier)} onClick={() => post({ type: 'earlier' })} />}
-        {items.length ? <Items items={items} status={status} /> : <Welcome status={status} />}
+        <RunningJobs jobs={status.jobs}>
+          {items.length ? <Items items={items} status={status} /> : <Welcome status={status} />}
+        </RunningJobs>
         <Streaming stream={stream} recorded={status.touring} />
         {status.queued.map((text) => (
           <div class="user queued">

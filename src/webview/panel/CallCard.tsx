@@ -6,6 +6,7 @@ import { hostText, hostTitle } from '../../wording/host-text';
 import { t } from '../l10n';
 import { Approval } from './Approval';
 import { CallImages } from './CallImages';
+import { JobLine, useJobState } from './Jobs';
 import { Diff, Output } from './Output';
 import { Answered } from './Question';
 import { Button, Icon, describeFiles, visible } from './controls';
@@ -15,6 +16,8 @@ const STATES = {
   queued: { icon: 'circle-large', word: t('Queued') },
   waiting: { icon: 'question', word: t('Waiting for you') },
   running: { icon: 'loading', word: t('Running') },
+  job: { icon: 'pulse', word: t('Running') },
+  ended: { icon: 'debug-stop', word: t('Ended') },
   done: { icon: 'check', word: t('Done') },
   failed: { icon: 'error', word: t('Failed') },
   refused: { icon: 'circle-slash', word: t('Not run') },
@@ -24,7 +27,8 @@ const EXCERPT_LINES = 10;
 export function CallCard({ call, request }: { call: CallItem; request?: ApprovalRequest }): JSX.Element {
   const [open, setOpen] = useState(false);
   const { callId, preview, excerpt, changes, folder, delegate: conversation } = call;
-  const state = request ? 'waiting' : call.state;
+  const jobState = useJobState(call.state === 'done' && !conversation ? call.jobs?.[0] : undefined);
+  const state = request ? 'waiting' : (jobState ?? call.state);
   const ran = preview?.kind === 'command' && (call.state === 'running' || call.sandbox !== undefined);
   // A question is shown whole below its title.
   const title = preview?.kind === 'question' && (request ?? state === 'done') ? t('Question') : hostTitle(call.title);
@@ -72,6 +76,9 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
           text={(ran || state === 'running' ? lines.slice(-EXCERPT_LINES) : lines.slice(0, EXCERPT_LINES)).join('\n')}
         />
       )}
+      {call.jobs?.map((job) => (
+        <JobLine key={job.id} job={job} named={conversation !== undefined} />
+      ))}
       {call.hasImages && <CallImages call={call} />}
       {request && <Approval key={request.id} request={request} />}
       {preview?.kind === 'question' && state === 'done' && <Answered question={preview.question} reply={call.reply} />}

@@ -1,0 +1,99 @@
+// The jobs of all of a window's conversations: in the status bar, in a list, and in a notification when one ends unseen.
+import * as vscode from 'vscode';
+import type { Job } from '../../shell/job';
+import { hostText } from '../../wording/host-text';
+import { describeDuration, describeJobEnd } from '../../wording/jobs';
+import type { Editor } from '../editor';
+import { reportErrors, withoutLinks, type PanelView } from '../panel/view';
+import { nameOf } from './job-terminal';
+
+const TICK_MS = 500;
+
+/** `show` opens a job's terminal. */
+export function activateJobs(editor: Editor, view: PanelView, show: (job: Job) => void): void {
+  const { chat, host } = editor;
+  const item = vscode.window.createStatusBarItem('belay.jobs', vscode.StatusBarAlignment.Left);
+  Object.assign(item, { name: vscode.l10n.t('Belay Jobs'), command: 'belay.showJobs' });
+  item.tooltip = vscode.l10n.t("Open, show or stop Belay's jobs");
+  let ticker: NodeJS.Timeout | undefined;
+
+  function draw(): void {
+    const running = host.shell.running();
+    if (running.length) ticker ??= setInterval(draw, TICK_MS);
+    else ticker = void clearInterval(ticker);
+    const [oldest, ...others] = running.filter((job) => job.outlastedCall);
+    if (!oldest) return item.hide();
+    const text = `$(server-process) ${labelOf(oldest, 30)} ${timeOf(oldest)}${others.length ? ` +${others.length}` : ''}`;
+    if (item.text !== text) item.text = text;
+    item.show();
+  }
+
+  async function announce(job: Job): Promise<void> {
+    const ending = await job.fate;
+    const { id, conversation, background } = job.label;
+    const seen = view.visible && chat.log()?.id === conversation;
+    if (seen || ending.kind === 'stopped' || !job.outlastedCall || !(background || job.servers?.served)) return;
+    const text = withoutLinks(hostText(describeJobEnd({ job: id, name: nameOf(job, 80), ending })));
+    const { showInformationMessage, showWarningMessage } = vscode.window;
+    const notify = ending.kind === 'exited' && ending.code === 0 ? showInformationMessage : showWarningMessage;
+    if (await notify(text, vscode.l10n.t('Show'))) show(job);
+  }
+
+  const ofShown = (id: number): Job | undefined =>
+    chat.conversation?.jobs.running().find(({ label }) => label.id === id);
+  editor.onAction('stopJob', ({ job }) => ofShown(job)?.stop('user'));
+  editor.onAction('openServer', ({ job, port }) => {
+    const address = ofShown(job)?.servers?.addresses.find((each) => each.port === port);
+    if (!address) throw new Error(vscode.l10n.t('The job no longer listens on port {0}.', port));
+    return openInBrowser(address.url);
+  });
+
+  const unlisten = host.shell.onJob((job) => {
+    draw();
+    void announce(job);
+  });
+  editor.extension.subscriptions.push(
+    item,
+    { dispose: unlisten },
+    { dispose: () => clearInterval(ticker) },
+    vscode.commands.registerCommand('belay.showJobs', () => reportErrors(() => pickJob(host.shell.running(), show))),
+  );
+}
+
+async function pickJob(running: readonly Job[], show: (job: Job) => void): Promise<void> {
+  if (running.length === 0)
+    return void vscode.window.showInformationMessage(vscode.l10n.t('Belay has no command running.'));
+  const items = running.flatMap((job) => [
+    {
+      label: `$(terminal) ${vscode.l10n.t('Show {0}', labelOf(job, 80))}`,
+      description: vscode.l10n.t('Running for {0}', timeOf(job)),
+      act: () => show(job),
+    },
+    ...(job.servers?.addresses ?? []).map(({ url }) => ({
+      label: `$(link-external) ${vscode.l10n.t('Open in Browser')}`,
+      description: url,
+      act: () => openInBrowser(url),
+    })),
+    { label: `$(debug-stop) ${vscode.l10n.t('Stop {0}', labelOf(job, 80))}`, act: () => job.stop('user') },
+  ]);
+  await (await vscode.window.showQuickPick(items, { title: vscode.l10n.t('Running commands') }))?.act();
+}
+
+/** In a remote window, `asExternalUri` forwards the port on to the machine that the user sits at. */
+async function openInBrowser(url: string): Promise<void> {
+  const uri = vscode.Uri.parse(url, true);
+  const external = await vscode.env.asExternalUri(uri);
+  // `openExternal` would take the near end of a tunnel for another remote port. Given `uri`, it finds that tunnel.
+  await vscode.env.openExternal(
+    /^(localhost|127\.0\.0\.1):/.test(external.authority) && external.path === uri.path ? uri : external,
+  );
+}
+
+/** The editor would draw a command's `$(date)` as an icon. */
+function labelOf(job: Job, length: number): string {
+  return nameOf(job, length).replace(/\$\((?=[\w~-]+\))/g, '\\$&');
+}
+
+function timeOf({ began }: Job): string {
+  return describeDuration(Date.now() - began);
+}
