@@ -13,6 +13,7 @@ import { openBridge, type Bridge } from './bridge';
 import { cachesOf, redirected } from './caches';
 import { openEnclosure } from './enclosure';
 import { mountArguments } from './mounts';
+import { countingConnections } from './net-counters';
 import { inView, mountOverlays } from './overlay';
 import type { SandboxProfile } from './profile';
 
@@ -40,6 +41,9 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
   const join = ['--target', String(enclosure.pid), '--user', '--net', '--preserve-credentials'];
   let bridge: Bridge | undefined;
   let bindsByDescriptor: boolean | undefined;
+  let hasOverlays: boolean | undefined;
+  const throwaway = (from: string, at: string): string[] =>
+    (hasOverlays ??= offers(bwrap, '--tmp-overlay')) ? ['--overlay-src', from, '--tmp-overlay', at] : ['--tmpfs', at];
 
   const bridged = (): Bridge => {
     const worker = [process.execPath, path.join(setup.assets, 'bridge.worker.mjs')];
@@ -77,6 +81,7 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
       scratch: scratch.folder,
       empty,
       copies,
+      throwaway: profile.sealed ? throwaway : undefined,
       hold:
         held && (bindsByDescriptor ??= offers(bwrap, '--bind-fd'))
           ? (file) => 3 + held.push(openExactly(inView(views, file, 'here'), source(file)))
@@ -99,7 +104,8 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
     mountsOnly: true,
     alive: () => enclosure.alive(),
     command(launch, profile, held) {
-      const inner = wrap(launch, profile, 'command', ['--json-status-fd', '3'], held);
+      const flags = ['--json-status-fd', '3', ...(profile.sealed ? ['--unshare-net'] : [])];
+      const inner = wrap(profile.sealed ? countingConnections(launch) : launch, profile, 'command', flags, held);
       return { ...inner, file: nsenter, args: [...join, '--mount', '--', inner.file, ...inner.args] };
     },
     server: (launch, profile, network) => wrap(launch, profile, 'server', network ? [] : ['--unshare-net']),

@@ -26,6 +26,8 @@ export interface Layout {
   source?: (file: string) => string;
   /** Opens a source that a running job could swap for a link, and returns the child's descriptor for it. */
   hold?: (source: string) => number;
+  /** Gives the arguments that mount a folder of `extra` so that writes to it are lost. */
+  throwaway?: (from: string, at: string) => string[];
 }
 
 interface Mount {
@@ -50,7 +52,10 @@ export function mountArguments(profile: SandboxProfile, layout: Layout): string[
     },
   );
   const bundles = profile.shown.filter((folder) => under(['/tmp', ...emptied, ...profile.hidden], folder));
-  const shown = [...new Set([...outermost(revealed).filter((file) => tryStat(file)), ...roots, ...bundles])];
+  const viewed = (profile.views ?? [])
+    .map(({ root }) => root)
+    .filter((root) => !under([...profile.hidden, layout.scratch], root));
+  const shown = [...new Set([...outermost(revealed).filter((file) => tryStat(file)), ...roots, ...viewed, ...bundles])];
   const visible = (file: string): boolean => under(shown, file) || !under(['/tmp', '/dev', ...emptied], file);
   const masked = outermost([...profile.hidden, layout.scratch, ...hostSockets()].filter(visible), [
     ...roots,
@@ -79,6 +84,7 @@ export function mountArguments(profile: SandboxProfile, layout: Layout): string[
   const system = mounts.filter(({ at }) => at === '/');
   const words = ({ kind, at, from, own }: Mount): string[] => {
     if (from === undefined) return [kind, at];
+    if (layout.throwaway && kind === '--bind' && layout.extra.has(at)) return layout.throwaway(from, at);
     if (own) return [kind, from, at];
     const exposed = layout.hold && !roots.includes(from) && under([...roots, ...writable], from);
     return exposed ? [`${kind}-fd`, String(layout.hold?.(from)), at] : [kind, layout.source?.(from) ?? from, at];

@@ -9,7 +9,7 @@ import { makePrivateFolder, removeTree } from '../../store/files';
 import { tryLstat, tryListFolder } from '../../store/look';
 import { foldersAbove, isInside } from '../../workspace/paths';
 import type { Enclosure } from './enclosure';
-import type { SandboxProfile } from './profile';
+import type { Access, SandboxProfile } from './profile';
 import { shellQuote } from './quote';
 
 /** No mtab, no canonical paths, no helper programs. */
@@ -66,16 +66,23 @@ function arrange({ root, folder }: OverlayLayer, work: string): string {
   return realpathSync.native(folder);
 }
 
-/** Where a path of the workspace is found in the views. Any other path stays as it is. */
+/** The innermost view that holds `file`. That of a repository can lie in the workspace's, or around it. */
+function viewAt(views: readonly OverlayView[], file: string): OverlayView | undefined {
+  return views.filter(({ root }) => isInside(root, file)).sort((a, b) => b.root.length - a.root.length)[0];
+}
+
+/** Where a path is found in the views. A path that none of them holds stays as it is. */
 export function inView(views: readonly OverlayView[], file: string, side: 'source' | 'here'): string {
-  const view = views.find(({ root }) => isInside(root, file));
+  const view = viewAt(views, file);
   return view ? path.join(view[side], path.relative(view.root, file)) : file;
 }
 
 /** A profile is made from the user's files, and a protected one may have been made or removed in the overlay alone. */
-export function profileInViews(profile: SandboxProfile, views: readonly OverlayView[]): SandboxProfile {
+export function profileInViews(plain: SandboxProfile, access: Access): SandboxProfile {
+  const { views = [], git, sealed } = access;
+  const profile = access.experiment?.(plain, access) ?? plain;
   const mountable = (file: string): boolean => {
-    const view = views.find(({ root }) => isInside(root, file));
+    const view = viewAt(views, file);
     const steps = [file, ...foldersAbove(file)].filter(
       (step) => view && step !== view.root && isInside(view.root, step),
     );
@@ -88,6 +95,8 @@ export function profileInViews(profile: SandboxProfile, views: readonly OverlayV
   return {
     ...profile,
     views,
+    sealed,
+    writable: git || sealed ? profile.writable.filter(inside) : profile.writable,
     readOnly,
     hidden: profile.hidden.filter(mountable),
     loose: here(names.filter((file) => !readOnly.includes(file))),

@@ -51,8 +51,12 @@ export interface Access {
   frozen?: readonly string[];
   /** Folders outside the workspace that the user lets commands write to. */
   folders?: readonly string[];
-  /** The command sees these in place of the workspace, at its paths. */
+  /** The command sees these in place of the folders that they cover. With `git`, it can write to no other folder. */
   views?: readonly OverlayView[];
+  /** Set for git in staged mode, which writes to a throwaway layer. It opens to git what `views` make safe. */
+  experiment?: (profile: SandboxProfile, access: Access) => SandboxProfile;
+  /** Nothing lasts but what it writes to `views`: it has a loopback of its own, no proxy, and throwaway caches. */
+  sealed?: boolean;
 }
 
 /** Shows a private layer, or a file of Belay's, in place of the user's own. */
@@ -76,6 +80,7 @@ export interface SandboxProfile {
   newRepositories: string[];
   binds?: readonly Bind[];
   views?: readonly OverlayView[];
+  sealed?: boolean;
 }
 
 export interface Surroundings extends Pick<Environment, 'roots' | 'home' | 'assets'> {
@@ -135,15 +140,26 @@ function workspaceFiles(root: string): string[] {
 }
 
 /** For the approval card, and for the model after a denial. */
-export function describeAccess({ workspace, git, guards, frozen = [], folders = [], views }: Access): string {
+export function describeAccess({
+  workspace,
+  git,
+  guards,
+  frozen = [],
+  folders = [],
+  views,
+  experiment,
+}: Access): string {
   if (workspace === 'read-only') {
     return 'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.';
   }
   const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
   const more = folders.length ? ` It can also write to ${folders.join(', ')}, without undo.` : '';
   const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
+  const places = experiment
+    ? 'the staged copy of the workspace, a throwaway layer over .git'
+    : `${views ? 'the staged copy of ' : ''}the workspace (except ${except})`;
   return (
-    `In the sandbox: it can write only to ${views ? 'the staged copy of ' : ''}the workspace (except ${except}) and a private temporary folder, ` +
+    `In the sandbox: it can write only to ${places} and a private temporary folder, ` +
     `cannot read credentials, and reaches only hosts that the user grants.${more}${pins}`
   );
 }

@@ -173,7 +173,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
     command: (launch, access, { conversation, background }) =>
       required(async (sandbox, keep) => {
         const { setup, backend } = sandbox;
-        const online = access.workspace !== 'read-only';
+        const online = access.workspace !== 'read-only' && !access.sealed;
         const env = Object.fromEntries(Object.entries(launch.env).filter(([name]) => !PROXY_VARIABLES.test(name)));
         const binds: Bind[] = [];
         if (online) {
@@ -187,7 +187,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         if (online && background && backend.mountsOnly && !views)
           placeholders.push(...placeSettingsFolders(setup.roots));
         const plain = withFolders(setup, access, (around) => profileOf(around, setup.userHome, access, hidden, shown));
-        const profile = views ? profileInViews(plain, views) : plain;
+        const profile = views ? profileInViews(plain, access) : plain;
         const layers = await (sandbox.layers ??= openStateLayers(setup, backend));
         const known = told.get(conversation) ?? new Set();
         told.set(conversation, known);

@@ -81,7 +81,8 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
     async enter(launch, access, profile, told) {
       const real = [...profile.writable, ...(access.folders ?? []), ...profile.hidden];
       const usable = ({ root }: Layer): boolean => !under(real, root);
-      const writes = access.workspace !== 'read-only';
+      // What a sealed command wrote to a monorepo would be lost without a word, so it fails instead.
+      const writes = access.workspace !== 'read-only' && !access.sealed;
       // Git must find the user's own files, and not a lockfile of the layer's.
       const above = access.git ? [] : monorepos.filter(usable);
       for (const { root, folder, unreported } of above) unreported.push(...sift({ root, folder }, !users).takenBack);
