@@ -12,7 +12,8 @@ export const applyCommand: Command = {
   summary: 'Applies the staged changes, or one file of them. With --discard, drops them.',
   own: { file: { type: 'string' }, discard: { type: 'boolean' } },
   run: (invocation) =>
-    withNamedConversation('apply', invocation, async ({ stage, log, receipts }) => {
+    withNamedConversation('apply', invocation, async (conversation) => {
+      const { stage, log, receipts } = conversation;
       const { own, environment } = invocation;
       const release = log.hold();
       try {
@@ -22,6 +23,8 @@ export const applyCommand: Command = {
           say(`Nothing is staged in conversation ${log.id} any more.`);
           return EXIT.completed;
         }
+        // After a crash, git may still have some of the work in a stash.
+        if (stage.experiment.current) await conversation.endLayers();
         const changes = await stage.changes();
         const picks = typeof own.file === 'string' ? [pick(changes, environment.roots[0].path, own.file)] : undefined;
         if (!changes.files.length && !changes.outputs.length) {

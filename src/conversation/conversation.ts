@@ -1,4 +1,5 @@
 // The owner of all that belongs to one conversation. The editor and the command line are adapters over it.
+import { oneAtATime } from '../common/async';
 import { messageOf, StorageError } from '../common/errors';
 import { lastEvent } from '../common/events';
 import { typedText } from '../common/messages';
@@ -9,7 +10,7 @@ import type { Journal } from '../protocol/journal';
 import type { ContentPart } from '../protocol/messages';
 import type { Model } from '../protocol/model';
 import { resumeTurn, runTurn } from '../runtime/loop';
-import { hasOpenTurn } from '../runtime/open-turn';
+import { hasOpenTurn, waitingCalls } from '../runtime/open-turn';
 import type { Runtime } from '../runtime/runtime';
 import { Waits } from '../runtime/waits';
 import { Jobs } from '../shell/jobs';
@@ -50,6 +51,7 @@ export class Conversation {
   /** `since` is the number of the first event that the turn can have logged. */
   private turn?: { stop: AbortController; ended: Promise<TurnOutcome>; since: number };
   private closing?: Promise<void>;
+  private readonly ending = oneAtATime();
   private readonly listeners = new Set<() => void>();
 
   /** Cheap: the tools and the context builder are made for the first turn. Without `front`, no turn can run. */
@@ -86,10 +88,11 @@ export class Conversation {
     const { front, files, jobs, jobReports, stage, checkpoints, receipts } = this;
     return (this.built ??= createRuntime(this.host, {
       journal: this.turnJournal(),
-      ...{ files, jobs, jobReports, stage, receipts, front },
+      ...{ files, jobs, jobReports, stage, front },
       wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper, jobReports.wrapper],
       approver: front.approver ?? this.questions.ask,
       waits: this.waits,
+      beforeTurnEnds: () => this.endLayers().then(() => receipts.judge()),
       model: async () => this.standIn ?? front.model?.() ?? Promise.reject(new Error('No model is set up.')),
     }));
   }
@@ -149,10 +152,23 @@ export class Conversation {
    * Throws a `StorageError` while another process runs the conversation.
    */
   async recover(): Promise<Interrupted[]> {
+    const between = !this.turn;
     const interrupted = await this.host.writer.recover(this.log);
     await this.checkpoints.recover();
     if (this.stage.applying()) await this.stage.changes();
+    // A turn that was waiting for the user goes on, with its layers.
+    if (between && !waitingCalls(this.log.events)) await this.endLayers();
     return interrupted;
+  }
+
+  /** Ends the throwaway layers of a turn that is over. Work that git has set aside is staged again first. */
+  endLayers(): Promise<void> {
+    const { host, stage, jobs, log: journal } = this;
+    return this.ending(async () => {
+      if (!stage.experiment.current) return;
+      const { finishExperiment } = await import('../tools/staged-git');
+      await finishExperiment({ ...host, stage, jobs, journal, guards: () => this.runtime.scope.guards() });
+    });
   }
 
   /** Ends the request and the calls. Background jobs go on. */

@@ -13,7 +13,7 @@ import { withScratch } from '../workspace/scratch-files';
 const REAL = 'MCP tools, language tools and commands outside the sandbox see the files without staged changes.';
 const LEAD = "Staged mode is on: changes go to a staging layer, and reach the user's files once the user accepts them.";
 const NOTICES = {
-  overlay: `${LEAD} Reading, searching and commands see the staged files at their usual paths. Git writes are refused. ${REAL}`,
+  overlay: `${LEAD} Reading, searching and commands see the staged files at their usual paths. Git writes to a throwaway layer over .git, which is never applied. ${REAL}`,
   plain: `${LEAD} Reading and searching see them. Commands here cannot, so a command first waits for the user to accept all that is staged. Git writes are refused. ${REAL}`,
   off: "Staged mode is off: changes now go to the user's files.",
 };
@@ -98,10 +98,11 @@ export class ConversationFiles {
   async beforeRequest(): Promise<void> {
     const { journal, stage } = this;
     if (this.chosen() === 'staged' || stage.exists()) await this.refreshed();
-    const known: string[] = Object.values(NOTICES);
+    // An earlier Belay worded the rest of the notice otherwise.
+    const known = (text: string): boolean => text === NOTICES.off || text.startsWith(LEAD);
     this.told ??=
       standing(journal.events)
-        .flatMap((event) => (event.type === 'notice' && known.includes(event.text) ? event.text : []))
+        .flatMap((event) => (event.type === 'notice' && known(event.text) ? event.text : []))
         .at(-1) ?? NOTICES.off;
     // In read-only mode nothing is changed, staged or not.
     if (this.chosen() === 'read-only') return;

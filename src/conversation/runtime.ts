@@ -14,7 +14,6 @@ import type { Limits, Runtime } from '../runtime/runtime';
 import { delegateTool } from './delegate';
 import type { JobReports } from './job-reports';
 import { turnLimits } from './preferences';
-import type { Receipts } from './receipts';
 import { sideModel } from './side-model';
 import { skillSections, skillTools } from './skills';
 import { memorySeen, stateSections } from './state';
@@ -37,9 +36,9 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
   policy?: (usual: Policy, scope: Scope) => Policy;
 }
 
-interface Parts extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers'> {
+interface Parts
+  extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers' | 'beforeTurnEnds'> {
   front: Front;
-  receipts: Receipts;
   jobReports: JobReports;
 }
 
@@ -50,7 +49,7 @@ interface Role extends ContextOptions, Partial<Pick<Scope, 'guards' | 'delegated
 }
 
 export function createRuntime(host: Host, parts: Parts): Runtime {
-  const { journal, files, receipts, front } = parts;
+  const { journal, files, front } = parts;
   const limits = front.limits ?? ((): Limits => turnLimits(host.settings));
   const tools = builtinTools(host, { ...parts, limits });
   const side = sideModel(journal, front.sideModel ?? (() => Promise.resolve(undefined)));
@@ -85,7 +84,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
     approver: parts.approver,
     live: front.live ?? (() => undefined),
     beforeRequest: () => parts.jobReports.tellModel().then(() => files.beforeRequest()),
-    beforeTurnEnds: () => receipts.judge(),
+    beforeTurnEnds: parts.beforeTurnEnds,
   };
   return runtime;
 }

@@ -52,7 +52,8 @@ export function apply(
   steps: AcceptedChange[],
   outputs: ApplyRequest['outputs'],
 ): Promise<ApplyOutcome> {
-  const request = { callId: APPLY_PREFIX + randomBytes(6).toString('hex'), steps, outputs };
+  const callId = applier.needs.applyAs ?? APPLY_PREFIX + randomBytes(6).toString('hex');
+  const request = { callId, steps, outputs };
   try {
     applier.layer.save();
     requestFile(applier).write(request);
@@ -129,7 +130,8 @@ class Apply {
     const inTheWay = outputs.filter(({ path }) =>
       replaced.some((step) => step.path === path || isBelow(step.path, path)),
     );
-    const logged = journal.events.some((event) => event.type === 'files_changed' && event.callId === callId);
+    const logged =
+      this.interrupted && journal.events.some((event) => event.type === 'files_changed' && event.callId === callId);
     try {
       if (!logged) await this.write(inTheWay, steps);
     } catch (error) {

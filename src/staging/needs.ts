@@ -13,6 +13,10 @@ export interface StagingNeeds extends Pick<Environment, 'roots' | 'home'> {
   hidden: (path: string) => string | undefined;
   /** Rejects where there can be no overlay. */
   overlay: (layers: readonly OverlayLayer[]) => Promise<Mounted>;
+  /** Throws a `Refusal` while nothing may be accepted. */
+  beforeAccept?: () => void;
+  /** The call that an apply is logged as. Without one, each apply is a call of its own. */
+  applyAs?: string;
   /** Called once the user has decided on something. */
   decided: () => Promise<unknown>;
 }

@@ -140,6 +140,7 @@ export function reviewOf(sync: LayerSync): StageReview {
     try {
       return await decide(async (tell) => {
         const outcome = await alone(tell, async () => {
+          needs.beforeAccept?.();
           const made = await action();
           written = made.applied;
           return made;

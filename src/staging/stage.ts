@@ -1,20 +1,24 @@
 // A conversation's stage. Until something is staged, it only checks whether the layer's folder exists.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { StorageError } from '../common/errors';
+import { Refusal, StorageError } from '../common/errors';
 import { lastEvent, standing } from '../common/events';
 import type { Journal } from '../protocol/journal';
 import { FEEDBACK, type OverlayStatus, type Stage } from '../protocol/staging';
 import { lastApply } from '../undo/history';
+import { Experiment } from './experiment';
 import { Layer } from './layer';
 import type { LoadedStage } from './load';
 import type { StagingNeeds } from './needs';
 
 /** A failed probe is tried again after this long, since the user may have installed or allowed what was missing. */
 const RETRY_MS = 30_000;
+const SET_ASIDE =
+  'Git has set work aside, in a stash or for another commit. It is back when the turn ends, and you can accept then.';
 
 /** A stage as its conversation uses it. */
-export interface HostStage extends Stage {
+export interface HostStage extends Stage, Pick<StagingNeeds, 'power'> {
+  readonly experiment: Experiment;
   /** Whether anything is stored, a crashed command's writes included. */
   exists(): boolean;
   /** Whether an apply is running, or was cut short. */
@@ -58,26 +62,36 @@ export function stagingFolder(conversation: string): string {
 
 export function openStage(needs: StagingNeeds, journal: Journal, probe: OverlayProbe): HostStage {
   const layer = new Layer(stagingFolder(journal.folder));
+  const experiment = new Experiment(path.join(journal.folder, 'experiment'), needs.overlay);
   const listeners = new Set<() => void>();
   const notify = (): void => listeners.forEach((listener) => listener());
   let loaded: LoadedStage | undefined;
+  // The staged files then lack the work, and may even take back what the user has not committed.
+  const beforeAccept = (): void => {
+    if (experiment.setAside().length) throw new Refusal('set_aside', SET_ASIDE);
+  };
   const load = async (): Promise<LoadedStage> => {
     const { loadStage } = await import('./load');
-    return (loaded ??= loadStage(needs, layer, journal, notify));
+    return (loaded ??= loadStage({ ...needs, beforeAccept }, layer, journal, notify));
   };
   const review = async (): Promise<LoadedStage['review']> => (await load()).review;
   const exists = (): boolean => existsSync(layer.folder);
 
   return {
     overlay: () => probe.status(),
+    power: needs.power,
+    experiment,
     exists,
     applying: () => layer.applying,
     load,
     loaded: () => loaded,
-    close: async () => loaded?.sync.close(),
+    async close() {
+      await Promise.all([loaded?.sync.close(), experiment.close()]);
+    },
     pending() {
-      if (!exists()) return false;
       try {
+        if (experiment.setAside().length) return true;
+        if (!exists()) return false;
         layer.load();
         return layer.pending || layer.applying;
       } catch (error) {
@@ -105,7 +119,11 @@ export function openStage(needs: StagingNeeds, journal: Journal, probe: OverlayP
     comment: async (...args) => (await review()).comment(...args),
     resolve: async (...args) => (await review()).resolve(...args),
     undoApply: async () => (await review()).undoApply(),
-    discard: async () => (await review()).discard(),
+    async discard() {
+      await (await review()).discard();
+      await experiment.end();
+      notify();
+    },
     onChange(listener) {
       listeners.add(listener);
       return () => listeners.delete(listener);

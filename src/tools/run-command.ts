@@ -82,7 +82,7 @@ function runCommand(host: CommandParts): Tool {
       const command = given.cwd ? await inFolder(host, given.cwd, given.command, sandboxed) : given.command;
       const args = { ...given, command };
       const order = { risk: await riskOf(host, args, sandboxed), sandboxed, background: args.background ?? false };
-      const route = await routeOf(host.commandStaging?.(), call.ownerCall, order);
+      const route = await routeOf(host, call.ownerCall, { ...order, rated: args.risk });
       const { risk, applies } = route;
       const workspace = risk.class === 'read' ? 'read-only' : 'writable';
       const allowable = await allowableFolders(host);
@@ -97,6 +97,7 @@ function runCommand(host: CommandParts): Tool {
         frozen,
         folders: outermost([...remembered, ...asked]),
         views,
+        ...route.access,
       });
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
       const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined, frozen)) : outside;

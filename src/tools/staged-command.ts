@@ -1,48 +1,55 @@
 // How a command runs while changes are staged: in the overlay, or else on the user's files after applying the changes.
 import { Refusal } from '../common/errors';
 import { listNames, plural } from '../common/text';
-import type { CommandRisk } from '../protocol/command';
+import type { CommandClass, CommandRisk } from '../protocol/command';
 import type { Effect } from '../protocol/effects';
+import type { Environment } from '../protocol/environment';
 import type { OverlayView } from '../protocol/overlay';
-import type { JobHandle } from '../protocol/tool';
+import type { Workspace } from '../protocol/workspace';
+import type { Job } from '../shell/job';
+import type { Access } from '../shell/sandbox/profile';
 import type { HostStage } from '../staging/stage';
+import { rootOf } from '../workspace/paths';
 
 /** The conversation's stage, while it is staged. */
 export type CommandStaging = () => HostStage | undefined;
 
-type Action<T> = (views?: readonly OverlayView[], follow?: (job: JobHandle) => void) => Promise<T>;
+type Action<T> = (views?: readonly OverlayView[], follow?: (job: Job) => void) => Promise<T>;
 
 export interface Route {
   risk: CommandRisk;
   overlay: boolean;
   effects: Effect[];
+  /** How its access differs from that of any command. */
+  access?: Partial<Access>;
   /** The names of what is applied first. */
   applies?: string[];
   before?: () => Promise<void>;
   run<T>(action: Action<T>): Promise<T>;
 }
 
-export async function routeOf(
-  stage: HostStage | undefined,
-  callId: string,
-  { risk, sandboxed, background }: { risk: CommandRisk; sandboxed: boolean; background: boolean },
-): Promise<Route> {
+interface Parts extends Pick<Environment, 'roots' | 'home'> {
+  workspace: Workspace;
+  commandStaging?: CommandStaging;
+}
+
+interface Order {
+  risk: CommandRisk;
+  sandboxed: boolean;
+  background: boolean;
+  /** The model's own rating, which stands whatever the layer makes harmless. */
+  rated?: CommandClass;
+}
+
+export async function routeOf(host: Parts, callId: string, order: Order): Promise<Route> {
+  const { risk, sandboxed } = order;
+  const stage = host.commandStaging?.();
   const direct: Route = { risk, overlay: false, effects: [], run: (action) => action() };
   if (!stage) return direct;
+  if (sandboxed && (await stage.overlay()).available) return inOverlay(host, stage, callId, order);
   if (risk.writesGit) {
-    throw new Refusal('staged_git', 'Git writes are refused in staged mode, where .git stays as it is. Nothing ran.');
-  }
-  if (sandboxed && (await stage.overlay()).available) {
-    const { sync } = await stage.load();
-    const passing = risk.class === 'read' && !background;
-    // A remembered answer names the script in the user's files, and the staged one may be another.
-    const parts = risk.parts.map((part) => (part.script && stage.pending() ? { ...part, opaque: true } : part));
-    return {
-      risk: { ...risk, parts },
-      overlay: true,
-      effects: [],
-      run: (action) => (passing && !sync.differs() ? action() : sync.command(callId, action)),
-    };
+    const why = 'In staged mode git writes only to a throwaway layer, which this command would not have.';
+    throw new Refusal('staged_git', `${why} Nothing ran.`);
   }
 
   const { files, outputs } = await stage.changes();
@@ -71,6 +78,38 @@ export async function routeOf(
           left.map(({ name }) => name),
           left[0].reason,
         );
+    },
+  };
+}
+
+async function inOverlay(host: Parts, stage: HostStage, callId: string, order: Order): Promise<Route> {
+  const [{ sync }, git, { riskOnLayer }] = await Promise.all([
+    stage.load(),
+    import('./staged-git'),
+    import('./layer-risk'),
+  ]);
+  const { experiment } = stage;
+  const writes = order.risk.writesGit;
+  git.checkExperiment(order.risk, (file) => !rootOf(host.roots, file) && !!host.workspace.scratch?.holds(file));
+  const risk = order.rated === 'destructive' ? order.risk : riskOnLayer(order.risk);
+  const passing = risk.class === 'read' && !order.background;
+  // A remembered answer names the script in the user's files, and the staged one may be another.
+  const parts = risk.parts.map((part) => (part.script && stage.pending() ? { ...part, opaque: true } : part));
+  return {
+    risk: { ...risk, parts },
+    overlay: true,
+    effects: [],
+    access: writes ? git.experimentAccess(stage) : undefined,
+    run(action) {
+      if (passing && !sync.differs() && !experiment.current) return action();
+      return sync.command(callId, async (views, follow) => {
+        const notes = await git.joinExperiment(host, experiment, { callId, writes });
+        return action([...views, ...(await experiment.views())], (job) => {
+          follow(job);
+          experiment.follow(job, writes);
+          job.notes.push(...notes);
+        });
+      });
     },
   };
 }

@@ -37,7 +37,7 @@ describe('staged mode', () => {
       run('make test'),
       run('pwd; cat dist/out; git status --short'),
       read('dist/out'),
-      run('git add -A'),
+      run('git push'),
       write('.git/note', 'x'),
       run(`sh -c 'echo x > "$0"/HEAD' .git`),
     );

@@ -1,0 +1,183 @@
+// A turn's experiment with git: a throwaway layer over the repositories, which takes what git writes in staged mode.
+// It is never applied. What git does to the workspace's own files is staged, like any command's work.
+import { randomBytes } from 'node:crypto';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import * as z from 'zod';
+import { attempt, messageOf, Refusal } from '../common/errors';
+import type { Mounted, OverlayView } from '../protocol/overlay';
+import type { JobHandle } from '../protocol/tool';
+import { makePrivateFolder, namesIn, removeTree, stateFile, type StateFile } from '../store/files';
+import { tryLstat, tryReadText } from '../store/look';
+import { readRefs } from '../undo/refs';
+import { isInside } from '../workspace/paths';
+import type { StagingNeeds } from './needs';
+
+/** A repository's work tree, the store that has its HEAD, and the store that it shares with its other worktrees. */
+const Repository = z.object({ tree: z.string(), own: z.string(), common: z.string() });
+export type Repository = z.infer<typeof Repository>;
+
+const Stored = z.object({
+  /** Names the folder of its overlays. A job may still be using that of an earlier experiment. */
+  id: z.string().regex(/^\w+$/),
+  /** The folders that it covers. */
+  folders: z.array(z.string()),
+  /** With the user's branch or detached commit, the commit and the stashes as they were when it began. */
+  repositories: z.array(Repository.extend({ head: z.string(), commit: z.string(), stashes: z.array(z.string()) })),
+  /** The latest call that could write to it. */
+  callId: z.string(),
+});
+type Stored = z.infer<typeof Stored>;
+
+/** Work that git has taken out of the staged files, and that would be lost with the layer. */
+export interface SetAside {
+  tree: string;
+  /** The commits of the experiment's own stashes, newest first. */
+  stashes: string[];
+  /** The branch or commit that was left, for a bisection or for a look at another commit. */
+  left?: string;
+}
+
+export class Experiment {
+  private readonly file: string;
+  private readonly state: StateFile<Stored>;
+  private mounted?: Mounted;
+  /** The commands that have a layer in view, with its id and whether they can write to it. */
+  private readonly jobs = new Map<JobHandle, { id: string; writes: boolean }>();
+
+  constructor(
+    private readonly folder: string,
+    private readonly overlay: StagingNeeds['overlay'],
+  ) {
+    this.file = path.join(folder, 'experiment.json');
+    this.state = stateFile(this.file, 1, Stored);
+  }
+
+  /** `undefined` while there is no experiment. Throws a `StorageError`. */
+  get current(): Stored | undefined {
+    return existsSync(this.file) ? this.state.read() : undefined;
+  }
+
+  /** Begins an experiment unless there is one. What git writes from here on is the work of `callId`. */
+  writeAs(callId: string, plan: () => { folders: string[]; repositories: Repository[] }): void {
+    const begin = ({ folders, repositories }: ReturnType<typeof plan>): Omit<Stored, 'callId'> => ({
+      id: randomBytes(6).toString('hex'),
+      folders,
+      repositories: repositories.map((each) => ({ ...each, ...headOf(each), stashes: usersStashes(each) })),
+    });
+    this.state.write({ ...(this.current ?? begin(plan())), callId });
+  }
+
+  /** The views for the next command. None without an experiment. */
+  async views(): Promise<readonly OverlayView[]> {
+    const { current } = this;
+    if (!current) return [];
+    try {
+      if (this.mounted) await this.mounted.renew();
+      else {
+        const layers = current.folders.map((root) => ({ root, folder: this.layerOf(current, root) }));
+        for (const { folder } of layers) makePrivateFolder(folder);
+        this.mounted = await this.overlay(layers);
+      }
+      return this.mounted.views;
+    } catch (error) {
+      throw new Refusal('overlay_failed', `No layer could be put over the repository: ${messageOf(error)}`);
+    }
+  }
+
+  /** Keeps the layer's files until `job` has gone. */
+  follow(job: JobHandle, writes: boolean): void {
+    const id = this.current?.id;
+    if (id === undefined) return;
+    this.jobs.set(job, { id, writes });
+    void job.gone.then(() => {
+      this.jobs.delete(job);
+      attempt(() => this.sweep());
+    });
+  }
+
+  /** Whether the user has committed, or checked something out, since it began. */
+  get outdated(): boolean {
+    const moved = (was: Stored['repositories'][number]): boolean => {
+      const { head, commit } = headOf(was);
+      return head !== was.head || commit !== was.commit;
+    };
+    return this.current?.repositories.some(moved) ?? false;
+  }
+
+  setAside(): SetAside[] {
+    const { current } = this;
+    return (current?.repositories ?? []).flatMap((repository) => {
+      const { tree, own, common } = repository;
+      const written = (...names: string[]): string => (current ? this.upperOf(current, path.join(...names)) : '');
+      const users = [...repository.stashes, ...usersStashes(repository)];
+      const stashes = stashesIn(textOf(written(common, 'logs/refs/stash'))).filter((each) => !users.includes(each));
+
+      const head = textOf(written(own, 'HEAD')).replace(/^ref: /, '');
+      const commit = head.startsWith('refs/') ? textOf(written(common, head)) : head;
+      // On a commit of the experiment's own making, the files are its work. Git may have packed that commit since.
+      const made =
+        (commit !== '' && tryLstat(written(common, 'objects', commit.slice(0, 2), commit.slice(2)))) ||
+        namesIn(written(common, 'objects/pack')).length > 0;
+      const away = head !== '' && head !== repository.head && commit !== repository.commit && !made;
+      const left = textOf(written(own, 'BISECT_START')) || (away && repository.commit ? repository.head : undefined);
+      return stashes.length || left ? [{ tree, stashes, left }] : [];
+    });
+  }
+
+  /** Stops the commands that can write to it. */
+  async stopWriters(): Promise<void> {
+    await Promise.all([...this.jobs].flatMap(([job, { writes }]) => (writes ? job.stop('user') : [])));
+  }
+
+  /** Throws the layer away. */
+  async end(): Promise<void> {
+    rmSync(this.file, { force: true });
+    await this.close();
+    this.sweep();
+  }
+
+  /** Keeps the layer, for a turn that goes on after a reload. */
+  async close(): Promise<void> {
+    const { mounted } = this;
+    this.mounted = undefined;
+    await mounted?.unmount();
+  }
+
+  private sweep(): void {
+    const used = [path.basename(this.file), this.current?.id, ...[...this.jobs.values()].map(({ id }) => id)];
+    const names = namesIn(this.folder);
+    const unused = names.filter((name) => !used.includes(name));
+    if (unused.length === names.length) removeTree(this.folder);
+    else for (const name of unused) removeTree(path.join(this.folder, name));
+  }
+
+  private layerOf({ id, folders }: Stored, root: string): string {
+    return path.join(realpathSync.native(this.folder), id, String(folders.indexOf(root)));
+  }
+
+  /** Where the layer keeps what was written to `target`. */
+  private upperOf(stored: Stored, target: string): string {
+    const root = stored.folders.filter((each) => isInside(each, target)).sort((a, b) => b.length - a.length)[0];
+    return root === undefined ? '' : path.join(this.layerOf(stored, root), 'upper', path.relative(root, target));
+  }
+}
+
+function headOf({ tree }: Repository): { head: string; commit: string } {
+  const refs = readRefs(tree);
+  const head = refs.get('HEAD') ?? '';
+  return { head, commit: head.startsWith('refs/') ? (refs.get(head) ?? '') : head };
+}
+
+function usersStashes({ common }: Repository): string[] {
+  return stashesIn(tryReadText(path.join(common, 'logs/refs/stash')));
+}
+
+function stashesIn(log: string): string[] {
+  return Array.from(log.matchAll(/^[0-9a-f]{40,64} ([0-9a-f]{40,64}) /gm), ([, commit = '']) => commit).reverse();
+}
+
+/** A command can put a link in the layer, to a file that only Belay can read. */
+function textOf(file: string): string {
+  return attempt(() => realpathSync.native(file)) === file ? tryReadText(file).trim() : '';
+}

@@ -1,0 +1,171 @@
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Conversation } from '../../src/conversation/conversation';
+import { openLog } from '../../src/store/conversations';
+import { testEnvironment } from '../support/environment';
+import { tempFolder } from '../support/folders';
+import { edit, run, staged, treeOf, write } from '../support/staging';
+import { until } from '../support/wait';
+
+const git = (cwd, ...args) =>
+  execFileSync('git', ['-c', 'user.name=T', '-c', 'user.email=t@example.com', ...args], { cwd, encoding: 'utf8' });
+const LINES = 'one\ntwo\nthree\nfour\nfive\n';
+
+/** A repository whose commit N has N in `n.txt`. */
+function repository(files = {}, commits = 1) {
+  const top = tempFolder({ 'a.txt': LINES, '.gitignore': '__pycache__\n', ...files });
+  git(top, 'init', '-qb', 'main');
+  fs.appendFileSync(path.join(top, '.git/config'), '[user]\nname = T\nemail = t@example.com\n');
+  for (let n = 1; n <= commits; n++) {
+    fs.writeFileSync(path.join(top, 'n.txt'), `${n}\n`);
+    git(top, 'add', '-A');
+    git(top, 'commit', '-qm', `commit ${n}`);
+  }
+  return top;
+}
+
+const stagedIn = (folder, options) =>
+  staged({ environment: { ...testEnvironment(), roots: [{ name: 'project', path: folder }] }, ...options });
+const stagedText = async (s, name) => (await s.stage.contents(s.at(name))).staged;
+
+describe('git in staged mode', () => {
+  it('stashes, restores and deletes on the layers, with no question and no trace in the files or .git', async () => {
+    const top = repository({ '.vscode/settings.json': '{}\n', '__pycache__/a.pyc': 'x', 'old/b.txt': 'b\n' });
+    fs.writeFileSync(path.join(top, '.vscode/settings.json'), '{"mine": 1}\n');
+    const s = await stagedIn(top);
+    const before = treeOf(top);
+    const results = await s.act(
+      edit('a.txt', 'two', 'TWO'),
+      run('git stash -q && cat a.txt .vscode/settings.json; git stash pop -q'),
+      run('git stash -q'),
+      run('git stash list | wc -l; git status --short'),
+      run('git stash pop -q; git status --short'),
+      edit('n.txt', '1', '9'),
+      run('git checkout -- n.txt && rm -r __pycache__ old && git commit -qam work && git log --format=%s'),
+    );
+    assert.match(results[1], /^one\ntwo\n[^]*\{\}\nGit writes to a throwaway layer here\..*\nExit code 0\.$/);
+    assert.deepEqual(results.slice(3, 5), ['1\nExit code 0.', ' M .vscode/settings.json\n M a.txt\nExit code 0.']);
+    assert.equal(results[6], 'work\ncommit 1\nExit code 0.');
+    assert.deepEqual([s.asked, treeOf(top)], [[], before]);
+    assert.deepEqual(await s.listed(), ['modify a.txt', 'delete old/b.txt']);
+
+    assert.deepEqual(await s.act(run('git log --format=%s')), ['commit 1\nExit code 0.']);
+    assert.match(s.told(), /layer over \.git has ended/);
+    await s.stage.accept();
+    assert.equal(git(top, 'status', '--short'), ' M .vscode/settings.json\n M a.txt\n D old/b.txt\n');
+    assert.equal(git(top, 'log', '--format=%s'), 'commit 1\n');
+    assert.ok(!fs.existsSync(path.join(s.log.folder, 'experiment')));
+  });
+
+  it('brings back what is in a stash or behind a bisection when the turn ends, and accepts nothing before', async () => {
+    const top = repository({}, 4);
+    fs.writeFileSync(path.join(top, 'a.txt'), LINES.replace('one', 'older stash'));
+    git(top, 'stash', '-q');
+    fs.writeFileSync(path.join(top, 'a.txt'), LINES.replace('five', 'mine'));
+    let refusal;
+    const s = await stagedIn(top, {
+      answer: async () => {
+        refusal = await s.stage.accept().catch((error) => error);
+        return { kind: 'reject' };
+      },
+    });
+    const before = treeOf(top);
+    const results = await s.act(
+      edit('a.txt', 'two', 'stashed'),
+      write('new.txt', 'new\n'),
+      run('git stash -qu'),
+      run('git bisect start HEAD HEAD~3'),
+      run('git bisect run grep -q [12] n.txt'),
+      run('git checkout -q HEAD~1; cat n.txt'),
+      edit('a.txt', 'two', 'later'),
+      run('npm publish'),
+    );
+    assert.match(results[4], /is the first bad commit[^]*commit 3/);
+    assert.equal(refusal.code, 'set_aside');
+    assert.deepEqual(treeOf(top), before);
+    assert.deepEqual(await s.listed(), ['modify a.txt', 'create new.txt']);
+    assert.equal(await stagedText(s, 'a.txt'), 'one\nlater\nthree\nfour\nmine\n');
+    assert.match(s.events('notice').find(({ to }) => to === 'both').text, /among the staged changes again/);
+  });
+
+  it('brings a stash back after a reload in mid-command', async () => {
+    const s = await stagedIn(repository());
+    s.model.script.push(edit('a.txt', 'two', 'TWO'), run('git stash -q && echo hidden && sleep 60; git stash pop'));
+    void s.send('Go on');
+    await until(() => s.live.some(({ text }) => text?.includes('hidden')));
+    await s.conversation.close();
+
+    const again = new Conversation(s.host, openLog(s.environment, s.log.id));
+    try {
+      assert.ok(again.stage.pending());
+      await again.recover();
+      assert.equal((await again.stage.contents(s.at('a.txt'))).staged, LINES.replace('two', 'TWO'));
+    } finally {
+      await again.close();
+    }
+  });
+
+  for (const shape of ['sub-folder', 'worktree']) {
+    it(`covers a store outside the workspace: ${shape}`, async () => {
+      const top = repository({ 'web/a.txt': LINES }, 2);
+      const folder = shape === 'worktree' ? path.join(tempFolder(), 'tree') : path.join(top, 'web');
+      if (shape === 'worktree') git(top, 'worktree', 'add', '-q', folder);
+      fs.writeFileSync(path.join(top, 'a.txt'), 'outside, uncommitted\n');
+      const s = await stagedIn(folder);
+      const before = [treeOf(top), treeOf(folder)];
+      const results = await s.act(
+        edit('a.txt', 'two', 'TWO'),
+        run('git stash -q && git checkout -q HEAD~1'),
+        run('git status --short; cat "$(git rev-parse --show-toplevel)/n.txt"'),
+      );
+      assert.equal(results[2], '1\nExit code 0.');
+      assert.deepEqual([s.asked, treeOf(top), treeOf(folder)], [[], ...before]);
+      assert.deepEqual(await s.listed(), ['modify a.txt']);
+      assert.equal(await stagedText(s, 'a.txt'), LINES.replace('two', 'TWO'));
+    });
+  }
+
+  it('follows a commit that the user makes meanwhile, once nothing is set aside', async () => {
+    const top = repository();
+    const s = await stagedIn(top, {
+      answer() {
+        fs.writeFileSync(path.join(top, 'n.txt'), 'mine\n');
+        git(top, 'commit', '-qam', 'mine');
+        return { kind: 'reject' };
+      },
+    });
+    const results = await s.act(
+      edit('a.txt', 'two', 'TWO'),
+      run('git stash -q'),
+      run('npm publish'),
+      run('git stash pop -q'),
+      run('git checkout -- n.txt; git status --short; git log --format=%s'),
+    );
+    assert.match(results[3], /HEAD has moved since.*\nExit code 0/);
+    assert.match(results[4], /^ M a.txt\nmine\ncommit 1\n.*made anew/);
+    assert.deepEqual(await s.listed(), ['modify a.txt']);
+  });
+
+  it('refuses a push and a new repository, and still asks about what a layer cannot hold', async () => {
+    const s = await stagedIn(repository({ '.vscode/tasks.json': '{}\n' }));
+    const results = await s.act(
+      run('git -C . push origin main'),
+      run('git init sub'),
+      run('git init -q /tmp/sub'),
+      run('git add -A; echo [] > .vscode/tasks.json'),
+      run('rm -r .vscode; npm publish'),
+      run('rm -r __pycache__', { risk: 'destructive' }),
+      run('git stash', { outside_sandbox: true }),
+    );
+    for (const at of [0, 1, 6]) assert.match(results[at], /^Error \(staged_git\)/);
+    assert.match(results[2], /Exit code 0/);
+    assert.deepEqual(
+      s.asked.map(({ preview }) => preview.command),
+      ['rm -r .vscode; npm publish', 'rm -r __pycache__'],
+    );
+    assert.deepEqual((await s.stage.accept()).applied, []);
+    assert.equal(s.read('.vscode/tasks.json'), '{}\n');
+  });
+});
