@@ -184,6 +184,8 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         }
         const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
         const { views } = access;
+        // An overlay is a file system of its own, and git would not look above it for the repository.
+        if (views) env.GIT_DISCOVERY_ACROSS_FILESYSTEM = '1';
         if (online && background && backend.mountsOnly && !views)
           placeholders.push(...placeSettingsFolders(setup.roots));
         const plain = withFolders(setup, access, (around) => profileOf(around, setup.userHome, access, hidden, shown));
