@@ -99,7 +99,8 @@ async function inOverlay(host: Parts, stage: HostStage, callId: string, order: O
     risk: { ...risk, parts },
     overlay: true,
     effects: [],
-    access: writes ? git.experimentAccess(stage) : undefined,
+    // While git has work set aside, a build must see the rest of the repository as git has left it.
+    access: writes || experiment.setAside().length ? git.experimentAccess(stage, writes) : undefined,
     run(action) {
       if (passing && !sync.differs() && !experiment.current) return action();
       return sync.command(callId, async (views, follow) => {

@@ -82,21 +82,25 @@ function coverage({
  * Opens the whole layer to git, and with it the staged files that grant power, since git stops half way at a file that
  * it cannot write. The user is asked about such a file by name before it is applied. Their own rules still hold.
  */
-export function experimentAccess(stage: HostStage): Pick<Access, 'git' | 'experiment'> {
+export function experimentAccess(stage: HostStage, git = true): Pick<Access, 'git' | 'experiment'> {
   return {
-    git: true,
-    experiment(profile, { guards, frozen = [] }) {
+    git,
+    experiment(profile, { workspace, guards, frozen = [] }) {
+      if (workspace === 'read-only') return profile;
       const { roots, writable } = profile;
+      const { folders = [], repositories: covered = [] } = stage.experiment.current ?? {};
       const ruled = [...guards.map((guard) => guard.path), ...frozen];
       const overlaps = (file: string, other: string): boolean => isInside(file, other) || isInside(other, file);
-      const opened = (stage.experiment.current?.folders ?? []).filter(
+      const opened = folders.filter(
         (folder) =>
+          (git || covered.some(({ tree }) => tree === folder)) &&
           !profile.hidden.some((hidden) => isInside(hidden, folder)) &&
           !ruled.some((rule) => isInside(rule, folder)) &&
           roots.every((root) => !isInside(folder, root) || writable.includes(root)),
       );
       const staged = (file: string): boolean => roots.some((root) => isInside(root, file));
       const held = (file: string): boolean =>
+        !git ||
         path.basename(file) === '.git' ||
         ruled.some((rule) => overlaps(file, rule)) ||
         !(staged(file) ? stage.power(file) : opened.some((folder) => isInside(folder, file)));

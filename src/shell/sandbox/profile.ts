@@ -155,9 +155,10 @@ export function describeAccess({
   const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
   const more = folders.length ? ` It can also write to ${folders.join(', ')}, without undo.` : '';
   const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
-  const places = experiment
-    ? 'the staged copy of the workspace, a throwaway layer over .git'
-    : `${views ? 'the staged copy of ' : ''}the workspace (except ${except})`;
+  const places =
+    experiment && git
+      ? 'the staged copy of the workspace, a throwaway layer over .git'
+      : `${views ? 'the staged copy of ' : ''}the workspace (except ${except})`;
   return (
     `In the sandbox: it can write only to ${places} and a private temporary folder, ` +
     `cannot read credentials, and reaches only hosts that the user grants.${more}${pins}`

@@ -84,7 +84,7 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
       // What a sealed command wrote to a monorepo would be lost without a word, so it fails instead.
       const writes = access.workspace !== 'read-only' && !access.sealed;
       // Git must find the user's own files, and not a lockfile of the layer's.
-      const above = access.git ? [] : monorepos.filter(usable);
+      const above = access.git || access.experiment ? [] : monorepos.filter(usable);
       for (const { root, folder, unreported } of above) unreported.push(...sift({ root, folder }, !users).takenBack);
       const stale = performance.now() - freshAt > FRESH_MS;
       if (stale) freshAt = performance.now();
