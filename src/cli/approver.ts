@@ -1,26 +1,39 @@
 import { createInterface } from 'node:readline/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, ApprovalRequest, Preview, QuestionPreview } from '../protocol/approval';
+import type { PickHost } from './pick-changes';
 import { plain } from './terminal';
 
 /** Long enough for the terminal to hand over what it holds. */
 const DRAIN_MS = 50;
 
 /** Asks on the terminal. Without one, and for a form, nobody can answer. Anything but a yes is a no. */
-export async function terminalApprover(request: ApprovalRequest, signal: AbortSignal): Promise<Answer> {
+export async function terminalApprover(host: PickHost, request: ApprovalRequest, signal: AbortSignal): Promise<Answer> {
   if (!process.stdin.isTTY || !process.stderr.isTTY || request.preview?.kind === 'form') return { kind: 'unattended' };
-  const { asker, title, preview, pattern } = request;
+  const { asker, title, preview, pattern, offersAllEdits } = request;
   if (preview?.kind === 'question') return askQuestion(preview, asker, signal);
-  const remembered = pattern === undefined ? '' : `, [c] this conversation or [a] always for ${pattern}`;
   const lines = [
     asker && `${asker} asks: ${title}`,
     preview && describe(preview),
     preview?.kind === 'command' && preview.reason === request.reason ? '' : request.reason,
     ...request.warnings,
   ];
-  const reply = await readLine(lines, `Allow? [y] once${remembered}, [n] no, or type why not: `, signal);
+  const files = preview?.kind === 'edit' ? preview.files : undefined;
+  const choices = [
+    '[y] once',
+    files && '[p] pick changes',
+    offersAllEdits && '[e] all edits in this conversation',
+    pattern !== undefined && `[c] this conversation or [a] always for ${pattern}`,
+    '[n] no, or type why not: ',
+  ];
+  const reply = await readLine(lines, `Allow? ${choices.filter(Boolean).join(', ')}`, signal);
   if (/^y(es)?$/i.test(reply)) return { kind: 'allow', scope: 'once' };
-  if (remembered && /^[ca]$/i.test(reply))
+  if (files && /^p$/i.test(reply)) {
+    const { pickChanges } = await import('./pick-changes');
+    return pickChanges(host, files, (shown, question) => readLine(shown, question, signal));
+  }
+  if (offersAllEdits && /^e$/i.test(reply)) return { kind: 'allow', scope: 'all-edits' };
+  if (pattern !== undefined && /^[ca]$/i.test(reply))
     return { kind: 'allow', scope: /a/i.test(reply) ? 'always' : 'conversation' };
   return /^(no?)?$/i.test(reply) ? { kind: 'reject' } : { kind: 'reject', reason: reply };
 }

@@ -4,6 +4,7 @@ import { lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
 import { Conversation, withConversation } from '../conversation/conversation';
 import { defaultMode, preferenceProblems, turnLimits } from '../conversation/preferences';
+import { ALL_EDITS, allowsAllEdits, revokeHere } from '../policy/grants';
 import { profileProblem } from '../policy/profiles';
 import { Mode } from '../protocol/decision';
 import type { TurnOutcome } from '../protocol/events';
@@ -55,6 +56,10 @@ export const runCommand: Command = {
     if (!task && !lastEvent(log.events, 'user_message')) throw new UsageError('A TASK is needed.');
     const printer = options.json ? jsonPrinter(log.id) : textPrinter(log.events);
     log.subscribe(printer.event);
+    if (mode === 'review' && allowsAllEdits(log)) {
+      if (options.mode) revokeHere(environment, log, ALL_EDITS);
+      else warn('All edits are allowed in this conversation. --mode review takes that back.');
+    }
 
     const outcome = await withHost(invocation, async (host) => {
       await host.mcp.settled(SERVER_WAIT_MS, signal);
@@ -71,7 +76,7 @@ export const runCommand: Command = {
         profile: () => options.profile,
         limits: () => limits,
         allow: options.allow,
-        approver: terminalApprover,
+        approver: (request, withdrawn) => terminalApprover(host, request, withdrawn),
         live: printer.live,
       });
       // Probing the sandbox takes a moment, which the wait for the first answer hides.

@@ -100,7 +100,7 @@ async function delegate({ parent: parentOf, side, jobs, spawn }: Lineage, assign
     approver: (request, withdrawn) =>
       inTurn(() => {
         withdrawn.throwIfAborted();
-        return parent.approver({ ...request, callId, asker: name }, withdrawn);
+        return parent.approver({ ...request, callId, calls: undefined, asker: name }, withdrawn);
       }),
   };
   const result = resultOf(await work(child, side, assignment), log.events);
@@ -150,7 +150,8 @@ function relay({ journal, callId }: CallScope, running: Running): (event: Logged
   const asked = new Set<string>();
   return (event) => {
     if (event.type === 'call_decided') running.show(`${event.title}\n`);
-    if (event.type === 'approval_answered') asked.add(event.callId);
+    if (event.type === 'approval_requested')
+      for (const id of event.request.calls ?? [event.request.callId]) asked.add(id);
     if (event.type !== 'call_finished') return;
     const { error, facts } = event.result;
     if (error) running.show(`  Error (${error})\n`);

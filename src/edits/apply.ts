@@ -1,13 +1,12 @@
 // Applies what was accepted of a proposal to the files as they are now, and tells the model what came of it.
 import { Refusal } from '../common/errors';
 import { failure, success } from '../common/results';
-import type { Allowance } from '../protocol/approval';
-import type { FileReview, ProposedFile } from '../protocol/edits';
+import type { EditShare, FileReview, ProposedFile } from '../protocol/edits';
 import type { Environment } from '../protocol/environment';
 import type { Blobs } from '../protocol/journal';
 import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
-import type { CallScope } from '../protocol/tool';
+import type { CallScope, Running } from '../protocol/tool';
 import type { FileWrite, Problem, Workspace } from '../protocol/workspace';
 import { sha256 } from '../store/files';
 import { mergeText } from '../versions/merge';
@@ -48,23 +47,22 @@ export function storedText({ snapshots }: Pick<EditHost, 'snapshots'>, hash: str
 export function planWrites(
   host: Omit<EditHost, 'commit'>,
   files: readonly ProposedFile[],
-  reviews: readonly FileReview[] = [],
+  reviews: readonly EditShare[] = [],
 ): Promise<Planned[]> {
   return Promise.all(
     files.flatMap((file) => {
       const review = reviews.find(({ path }) => path === file.path);
-      return review?.verdict === 'rejected' ? [] : [planWrite(host, file, review?.after ?? file.after)];
+      return review?.verdict === 'rejected' || review?.unwritten ? [] : [planWrite(host, file, review)];
     }),
   );
 }
 
-async function planWrite(
-  host: Omit<EditHost, 'commit'>,
-  file: ProposedFile,
-  accepted: string | undefined,
-): Promise<Planned> {
+async function planWrite(host: Omit<EditHost, 'commit'>, file: ProposedFile, review?: EditShare): Promise<Planned> {
   const { path, from } = file;
-  const [base, wanted] = [storedText(host, file.before), storedText(host, accepted)];
+  const [base, wanted] = [
+    storedText(host, review?.before ?? file.before),
+    storedText(host, review?.after ?? file.after),
+  ];
   const conflict = (what: string): Refusal =>
     new Refusal('conflict', `${displayPath(host.roots, from ?? path)} ${what}. Nothing was applied.`);
   const exists = await host.workspace.kind(from ?? path);
@@ -90,13 +88,14 @@ export async function applyProposal(
   host: EditHost,
   call: CallScope,
   files: readonly ProposedFile[],
-  allowance: Allowance | undefined,
+  { allowance, share }: Pick<Running, 'allowance' | 'share'>,
   notes: readonly string[],
 ): Promise<ToolResult> {
   const { workspace } = host;
+  const reviews: readonly EditShare[] | undefined = share ?? allowance?.review;
   let newProblems = undefined as (() => Promise<Problem[]>) | undefined;
   const writes = await host.commit(call, files, async () => {
-    const planned = await planWrites(host, files, allowance?.review);
+    const planned = await planWrites(host, files, reviews);
     call.signal.throwIfAborted();
     newProblems = inScratch(host, files) ? undefined : workspace.watchProblems?.(planned.map(({ path }) => path));
     return planned;
@@ -106,9 +105,9 @@ export async function applyProposal(
   const facts: { path: string; hash?: string }[] = [];
   for (const file of files) {
     const write = writes.find((planned) => planned.file === file);
-    const review = allowance?.review?.find(({ path }) => path === file.path);
-    lines.push(write ? headline(host, write, review) : `The user rejected the change to ${file.name}.`);
-    lines.push(...(review?.remarks ?? []));
+    const review = reviews?.find(({ path }) => path === file.path);
+    lines.push(write ? headline(host, write, review) : whyUnwritten(file, review), ...(review?.remarks ?? []));
+    if (!write && review?.verdict !== 'rejected') facts.push({ path: file.path, hash: review?.after });
     if (!write) continue;
     if (write.merged) lines.push(`${file.name} had changed since the call was made. Both changes were kept.`);
     if (write.unsaved && !allowance) {
@@ -123,7 +122,7 @@ export async function applyProposal(
     if (write.from) facts.push({ path: write.from });
     facts.push({ path: write.path, ...(saved !== undefined && { hash: sha256(saved) }) });
   }
-  if (!writes.length) return failure('rejected', `Nothing was done.\n${lines.join('\n')}`);
+  if (!facts.length) return failure('rejected', `Nothing was done.\n${lines.join('\n')}`);
   lines.push(...notes, ...describeProblems(host, (await newProblems?.()) ?? []));
   return success(lines.join('\n'), { kind: 'edit', files: facts });
 }
@@ -144,8 +143,18 @@ function headline(host: EditHost, { file, from, before, after }: Planned, review
   const sides = shownSides(file.path, before, after);
   const { added, removed } = unifiedDiff(sides.before, sides.after, 0);
   const verb = before === undefined ? 'Created' : from ? `Renamed ${displayPath(host.roots, from)} to` : 'Edited';
-  const partly = review?.verdict === 'partly' ? ' The user accepted the proposal except as follows.' : '';
-  return `${verb} ${file.name} (+${added} -${removed}).${partly}`;
+  return `${verb} ${file.name} (+${added} -${removed}).${partly(review)}`;
+}
+
+function whyUnwritten({ name }: ProposedFile, review?: EditShare): string {
+  if (!review || review.verdict === 'rejected') return `The user rejected the change to ${name}.`;
+  return review.unwritten === 'cancelled'
+    ? `This edit and another of the step cancel each other out in ${name}, so neither was written.`
+    : `Edited ${name}, in one write with another call of the step.${partly(review)}`;
+}
+
+function partly(review?: FileReview): string {
+  return review?.verdict === 'partly' ? ' The user accepted the proposal except as follows.' : '';
 }
 
 function describeProblems({ roots }: EditHost, problems: readonly Problem[]): string[] {

@@ -11,6 +11,7 @@ import { withCopiedValues } from './fixtures';
 import type { Miss } from './match';
 import { shownSides } from './notebook-diff';
 import { throughCells } from './notebook-edit';
+import { afterProposed } from './proposed';
 import { describeMiss, firstLines, unifiedDiff } from './quote';
 import { offerToSave } from './unsaved-notebook';
 
@@ -28,24 +29,28 @@ export interface Wish {
 /** Gives a file's text as the model is shown it, which for a notebook is its cells. `real` asks for the text itself. */
 export type Read = (path: string, options?: { real: boolean }) => Promise<string>;
 
-/** A refusal can quote the file, so the model gets it only once policy has allowed reading that file. */
+/**
+ * `plan` is given the files as earlier calls of the step would leave them.
+ * A refusal can quote the file, so the model gets it only once policy has allowed reading that file.
+ */
 export async function propose(
   host: EditHost,
   call: CallScope,
-  plan: (read: Read) => Promise<Wish>,
+  plan: (read: Read, ahead: EditHost) => Promise<Wish>,
 ): Promise<PreparedCall> {
+  const ahead = afterProposed(host, call.proposed);
   const paths = new Set<string>();
   const read = async (path: string): Promise<string> => {
     paths.add(path);
-    const { text, conflict } = await host.workspace.readText(path);
+    const { text, conflict } = await ahead.workspace.readText(path);
     if (conflict) throw new Refusal('conflict', conflict);
     return text;
   };
   try {
     const wish = await throughCells(host, (show) =>
-      plan(async (path, options) => (options?.real ? read(path) : show(path, await read(path)))),
+      plan(async (path, options) => (options?.real ? read(path) : show(path, await read(path))), ahead),
     );
-    return await proposeWrites(host, call, wish);
+    return prepared(host, call, await checkedPreview(ahead, call, wish), wish.notes ?? []);
   } catch (error) {
     const last = [...paths].at(-1);
     if (!(error instanceof Refusal) || last === undefined) throw error;
@@ -59,11 +64,7 @@ export async function propose(
   }
 }
 
-async function proposeWrites(
-  host: EditHost,
-  call: CallScope,
-  { writes: wanted, notes = [], masked }: Wish,
-): Promise<PreparedCall> {
+async function checkedPreview(host: EditHost, call: CallScope, { writes: wanted, masked }: Wish): Promise<EditPreview> {
   const changing = wanted.filter(({ from, before, after }) => from !== undefined || before !== after);
   const writes = masked
     ? changing
@@ -77,12 +78,17 @@ async function proposeWrites(
     throw unchanged('invalid_arguments', 'One call cannot change both the scratch folder and the workspace.');
   await host.workspace.check(writes);
   await host.redactor.refresh();
+  return previewOf(host, writes);
+}
+
+/** The diff has room for as much as the previews of `calls` calls would show. */
+export function previewOf(host: EditHost, writes: readonly FileWrite[], calls = 1): EditPreview {
   const described = writes.map((write) => describe(host, write));
   const diff = firstLines(
     described.flatMap(({ lines }) => lines),
-    MAX_PREVIEW_LINES,
+    MAX_PREVIEW_LINES * calls,
   );
-  return prepared(host, call, { kind: 'edit', files: described.map(({ file }) => file), diff }, notes);
+  return { kind: 'edit', files: described.map(({ file }) => file), diff };
 }
 
 /** After a reload, offers the proposal as it was logged. On accept, it is merged with the files as they are then. */
@@ -126,11 +132,11 @@ function prepared(host: EditHost, call: CallScope, preview: EditPreview, notes: 
     title: titleOf(host, preview.files),
     preview: scratch ? { kind: 'text', text: '', diff: preview.diff } : preview,
     effects: preview.files.flatMap((file) => (scratch ? consentFor(file) : effectsOf(host, file))),
-    run: ({ allowance }) => applyProposal(host, call, preview.files, allowance, notes),
+    run: (running) => applyProposal(host, call, preview.files, running, notes),
   };
 }
 
-function titleOf({ roots }: EditHost, files: readonly ProposedFile[]): string {
+export function titleOf({ roots }: EditHost, files: readonly ProposedFile[]): string {
   const [file] = files;
   if (!file || files.length > 1) return `Edit ${files.length} files`;
   return `${VERBS[file.change]} ${file.from ? `${displayPath(roots, file.from)} to ` : ''}${file.name}`;

@@ -1,17 +1,20 @@
 import { Refusal } from '../common/errors';
 import { standing } from '../common/events';
 import type { ProposedFile } from '../protocol/edits';
-import type { Logged } from '../protocol/events';
+import type { CallScope } from '../protocol/tool';
 import { sha256 } from '../store/files';
 
 /** Refuses to let a file be replaced whole unless the model has read, or itself written, all that it holds now. */
-export function checkSeen(events: readonly Logged[], path: string, name: string, text: string): void {
+export function checkSeen(call: CallScope, path: string, name: string, text: string): void {
   if (!text.trim()) return;
   /** For each version of the file, the stretches that were read. */
   const reads = new Map<string, { from: number; to: number }[]>();
   const whole = new Set<string>();
   const proposals = new Map<string, ProposedFile | undefined>();
-  for (const event of standing(events)) {
+  const written = (file?: ProposedFile): void => {
+    if (file?.after && (file.before === undefined || whole.has(file.before))) whole.add(file.after);
+  };
+  for (const event of standing(call.journal.events)) {
     if (event.type === 'call_decided' && event.preview?.kind === 'edit') {
       const file = event.preview.files.find((proposed) => proposed.path === path);
       proposals.set(event.callId, file);
@@ -24,9 +27,9 @@ export function checkSeen(events: readonly Logged[], path: string, name: string,
       const reach = stretches.reduce((end, { from, to }) => (from <= end + 1 ? Math.max(end, to) : end), 0);
       if (reach >= facts.lines) whole.add(facts.hash);
     }
-    const file = facts?.kind === 'edit' ? proposals.get(event.callId) : undefined;
-    if (file?.after && (file.before === undefined || whole.has(file.before))) whole.add(file.after);
+    if (facts?.kind === 'edit') written(proposals.get(event.callId));
   }
+  for (const file of call.proposed ?? []) if (file.path === path) written(file);
   const hash = sha256(text);
   if (whole.has(hash)) return;
   const cause = reads.has(hash)

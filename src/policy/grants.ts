@@ -2,6 +2,7 @@
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { byIdentity } from '../common/collections';
 import { Grant } from '../protocol/decision';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
@@ -42,6 +43,18 @@ export function conversationGrants(journal: Pick<Journal, 'events'>): () => read
   };
 }
 
+export const ALL_EDITS: Grant = { kind: 'all-edits' };
+
+/** Cheap enough for each redraw of the panel: it reads only the events that are new. */
+export function allowsAllEdits(journal: Journal): boolean {
+  return grantsIn(journal)().some(({ kind }) => kind === ALL_EDITS.kind);
+}
+const grantsIn = byIdentity((journal: Journal) => conversationGrants(journal));
+
+export function revokeHere({ roots }: Pick<Environment, 'roots'>, journal: Journal, grant: Grant): void {
+  journal.append({ type: 'revoked', pattern: describeGrant(roots, grant), grant }, { durable: true });
+}
+
 /** Drops the grant and its earlier versions: those for the same script or MCP tool before it changed. */
 function without(grants: readonly Grant[], grant: Grant): Grant[] {
   return grants.filter((other) => !isSameSubject(other, grant));
@@ -54,6 +67,7 @@ export function isSameSubject(a: Grant, b: Grant): boolean {
 
 /** Whether `grant` covers `use`, which is the narrowest grant for what a call does. */
 export function covers(grant: Grant, use: Grant): boolean {
+  if (grant.kind === 'all-edits') return use.kind === 'edit';
   if (grant.kind !== 'command' || use.kind !== 'command') return isDeepStrictEqual({ ...grant }, { ...use });
   return (
     grant.script === use.script &&
@@ -73,6 +87,8 @@ export function describeGrant(roots: Environment['roots'], grant: Grant): string
       return `edits to ${displayPath(roots, grant.path)}`;
     case 'folder':
       return `commands to write to ${grant.path}`;
+    case 'all-edits':
+      return 'all edits';
     case 'host':
       return `connections to ${grant.host}`;
     case 'mcp':

@@ -8,6 +8,7 @@ import { covers, describeGrant, isSameSubject } from './grants';
 import { judgeChanges } from './hard-rules';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import { pathMatcher } from './path-rules';
+import { offerFor } from './command-offer';
 import { allowsCommand, restrictsCommand } from './command-rules';
 import { ruleDecision, type PolicyVerdict } from './rules';
 
@@ -88,7 +89,11 @@ function pathLimits({ roots, rules }: Situation, part: CommandPart, folders: rea
 }
 
 /** For a part that the mode would ask about. */
-function judgePart({ rules, roots, grants, toolAllowed }: Situation, part: CommandPart, reason: string): Judgement {
+function judgePart(
+  { rules, roots, grants, toolAllowed, hasRun }: Situation,
+  part: CommandPart,
+  reason: string,
+): Judgement {
   const destructive = part.class === 'destructive';
   if (part.opaque) return (destructive ? undefined : toolAllowed) ?? ask('mode', reason);
   if (toolAllowed) return toolAllowed;
@@ -97,12 +102,15 @@ function judgePart({ rules, roots, grants, toolAllowed }: Situation, part: Comma
   );
   if (rule) return ruleDecision(rule);
 
-  const { words, script, stem } = part;
+  const { words, script } = part;
   const use = { kind: 'command', words, exact: true, class: part.class, ...(script && { script }) } as const;
   const given = grants();
   const grant = given.find((grant) => covers(grant, use));
   if (grant) return allow('grant', `The user has allowed ${describeGrant(roots, grant)}.`);
-  const offer: Grant = stem === undefined || destructive ? use : { ...use, words: words.slice(0, stem), exact: false };
+  const pattern = offerFor(part, hasRun);
+  // The other parts of a chain may still have something to offer.
+  if (!pattern) return ask('mode', reason, []);
+  const offer: Grant = { ...use, ...pattern };
   return script && given.some((grant) => isSameSubject(grant, offer))
     ? ask('changed', `${reason} The script has changed since it was allowed.`, [offer])
     : ask('mode', reason, [offer]);

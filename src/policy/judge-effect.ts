@@ -127,7 +127,6 @@ function firstRule({ rules }: Situation, matches: (rule: Rule) => boolean): Judg
 }
 
 function unlessGranted({ grants, roots }: Situation, use: Grant, reason: string): Judgement {
-  return grants().some((grant) => covers(grant, use))
-    ? allow('grant', `The user has allowed ${describeGrant(roots, use)}.`)
-    : ask('mode', reason, [use]);
+  const given = grants().find((grant) => covers(grant, use));
+  return given ? allow('grant', `The user has allowed ${describeGrant(roots, given)}.`) : ask('mode', reason, [use]);
 }

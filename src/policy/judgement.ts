@@ -12,6 +12,8 @@ export interface Situation extends Locations {
   /** Set when a rule or `--allow` allows the call's tool as a whole. */
   toolAllowed?: Judgement;
   grants: () => readonly Grant[];
+  /** Whether the conversation has already run a simple command with these words. */
+  hasRun: (words: readonly string[]) => boolean;
 }
 
 /** The decision on one effect. `grants` would cover it from now on; a question without them is asked every time. */

@@ -7,7 +7,8 @@ import type { Environment, Settings } from '../protocol/environment';
 import type { Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
-import { conversationGrants, describeGrant, type Grants } from './grants';
+import { hasRun } from './command-offer';
+import { ALL_EDITS, conversationGrants, describeGrant, type Grants } from './grants';
 import { judgeEffect } from './judge-effect';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import type { Locations } from './protected';
@@ -49,6 +50,7 @@ export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode'
       guards: scope.guards(),
       toolAllowed: rule?.verdict === 'allow' ? rule : flag && allow('--allow', `--allow ${flag.glob} covers the tool.`),
       grants: () => [...granted(), ...stored()],
+      hasRun: (words) => hasRun(scope.journal.events, words),
     };
     const judged = [
       unreadable,
@@ -78,7 +80,7 @@ export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode'
       return pattern === undefined ? decision : { ...decision, pattern };
     },
     remember(tool, effects, lasting) {
-      const offers = judge(tool, effects).grants ?? [];
+      const offers = lasting === 'all-edits' ? [ALL_EDITS] : (judge(tool, effects).grants ?? []);
       if (patternOf(offers) === undefined) return;
       for (const grant of offers) {
         if (lasting === 'always') grants.add(grant);

@@ -34,6 +34,8 @@ export type Preview = z.infer<typeof Preview>;
 export const ApprovalRequest = z.object({
   id: z.string(),
   callId: z.string(),
+  /** Where the edits of several calls are one review: all of those calls, of which `callId` is the first. */
+  calls: z.array(z.string()).optional(),
   title: z.string(),
   /** The delegate that asks, when it is not the conversation's own model. */
   asker: z.string().optional(),
@@ -42,13 +44,16 @@ export const ApprovalRequest = z.object({
   preview: Preview.optional(),
   /** What a remembered answer would cover. Absent when the answer can only be for this once. */
   pattern: z.string().optional(),
+  /** The answer may have the scope `all-edits`. */
+  offersAllEdits: z.boolean().optional(),
   warnings: z.array(z.string()),
 });
 export type ApprovalRequest = z.infer<typeof ApprovalRequest>;
 
 export const Allowance = z.object({
   kind: z.literal('allow'),
-  scope: z.enum(['once', 'conversation', 'always']),
+  /** `conversation` and `always` remember the request's pattern. `all-edits` lasts for the conversation. */
+  scope: z.enum(['once', 'conversation', 'always', 'all-edits']),
   /** Absent, an edit is accepted whole. */
   review: z.array(FileReview).optional(),
   /** The filled-in form. */

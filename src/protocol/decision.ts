@@ -31,6 +31,8 @@ export const Grant = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('edit'), path: z.string() }),
   /** Sandboxed commands may write to this folder outside the workspace. */
   z.object({ kind: z.literal('folder'), path: z.string() }),
+  /** Every edit that only the mode would ask about. It is given for one conversation, and never for a workspace. */
+  z.object({ kind: z.literal('all-edits') }),
   z.object({ kind: z.literal('host'), host: z.string() }),
   z.object({ kind: z.literal('mcp'), server: z.string(), tool: z.string(), definition: z.string() }),
 ]);

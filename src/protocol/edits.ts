@@ -32,3 +32,11 @@ export const FileReview = z.object({
   remarks: z.array(z.string()),
 });
 export type FileReview = z.infer<typeof FileReview>;
+
+/** One call's part in what the user decided about a file, where one review held several calls. */
+export interface EditShare extends FileReview {
+  /** The snapshot that `after` is a change to, once the earlier calls have written their shares. */
+  before?: string;
+  /** Why this call has nothing to write: another call writes the same lines, or has taken its change back. */
+  unwritten?: 'shared' | 'cancelled';
+}

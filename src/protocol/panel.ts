@@ -142,6 +142,8 @@ export interface Status {
   savedModels?: SavedModel[];
   touring: boolean;
   mode: Mode;
+  /** The user has allowed all edits in this conversation. */
+  allEdits?: boolean;
   profile?: string;
   trusted: boolean;
   sandbox?: Check;

@@ -1,3 +1,4 @@
+import type { Allowance } from './approval';
 import type { Decision, Redactions } from './decision';
 import type { Effect } from './effects';
 import type { Tool } from './tool';
@@ -14,7 +15,7 @@ export interface Exposure {
 /** One conversation's policy. */
 export interface Policy {
   decide(tool: Tool, effects: readonly Effect[]): Decision;
-  remember(tool: Tool, effects: readonly Effect[], scope: 'conversation' | 'always'): void;
+  remember(tool: Tool, effects: readonly Effect[], scope: Exclude<Allowance['scope'], 'once'>): void;
   /** Why the user's rules deny this tool outright, if they do. */
   forbids(tool: Tool): string | undefined;
 }

@@ -1,4 +1,5 @@
 import type { Allowance, Answer, Preview } from './approval';
+import type { EditPreview, EditShare, FileReview, ProposedFile } from './edits';
 import type { Effect } from './effects';
 import type { CommandEnding } from './jobs';
 import type { ToolResult } from './results';
@@ -13,6 +14,8 @@ export interface CallScope extends Scope {
   /** The call in the conversation's own log that this one's changes and jobs belong to: itself, or its delegate call. */
   ownerCall: string;
   signal: AbortSignal;
+  /** For a tool with `joining`: what earlier calls of the step have proposed. The call is prepared on top of that. */
+  proposed?: readonly ProposedFile[];
 }
 
 /** A command's processes, which may outlast the call that started them. */
@@ -50,6 +53,8 @@ export interface Intent {
 export interface Running {
   /** The user's answer, when they were asked. */
   allowance?: Allowance;
+  /** What the call is to write, where it was reviewed together with others. */
+  share?: readonly EditShare[];
   /** For a call whose preview is a question, which runs whatever the user answered. */
   answer?: Answer;
   /** Output or progress for the user's eyes. Not logged. */
@@ -65,6 +70,14 @@ export interface PreparedCall extends Intent {
   before?: () => Promise<void>;
   /** Ends promptly, with a truthful result, once the call's signal is aborted. */
   run(running: Running): Promise<CallOutcome>;
+}
+
+/** How the edits of several calls become one review. A proposal is the files of one call's preview. */
+export interface Joining {
+  /** Leaves out a file whose edits cancel each other out. */
+  join(proposals: readonly ProposedFile[][]): { title: string; preview: EditPreview };
+  /** Each call's share of what the user decided. Without `reviews`, they accepted it all. */
+  divide(proposals: readonly ProposedFile[][], reviews?: readonly FileReview[]): EditShare[][];
 }
 
 export interface Tool {
@@ -88,6 +101,8 @@ export interface Tool {
   reaches?(args: unknown): readonly string[];
   /** Validates `args` and changes nothing. Throws a `Refusal` for a call that cannot be made. */
   prepare(args: unknown, call: CallScope): Promise<PreparedCall>;
+  /** Set for a tool that only edits, and whose calls in one step are therefore one review. It needs `restore`. */
+  joining?: Joining;
   /** Rebuilds a call from the preview that was waiting for the user when the host ended. The default is `prepare`. */
   restore?(preview: Preview, call: CallScope): Promise<PreparedCall>;
 }

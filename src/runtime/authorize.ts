@@ -1,23 +1,11 @@
 // Decide and ask: the only place where a call gets permission.
 import { randomUUID } from 'node:crypto';
-import { unlessAborted, type Queue } from '../common/async';
-import type { Json } from '../common/json';
+import { unlessAborted } from '../common/async';
 import { Answer, type ApprovalRequest } from '../protocol/approval';
 import type { Decision } from '../protocol/decision';
-import type { Exposure } from '../protocol/policy';
-import type { CallScope, Intent } from '../protocol/tool';
+import type { Intent } from '../protocol/tool';
 import { redactData } from './redaction';
-import type { Runtime } from './runtime';
-
-export interface Subject {
-  runtime: Runtime;
-  exposure: Exposure;
-  scope: CallScope;
-  /** The call's arguments, where they differ from what the model wrote. */
-  converted?: Json;
-  /** Keeps parallel calls from asking at the same time. */
-  inTurn: Queue;
-}
+import type { Subject } from './subject';
 
 /** `request` is set when the user was asked. A denial's answer is a `reject` with its reason. */
 export interface Ruling {
@@ -33,7 +21,7 @@ interface Earlier {
   revises?: ApprovalRequest;
 }
 
-const ONCE: Answer = { kind: 'allow', scope: 'once' };
+export const ONCE: Answer = { kind: 'allow', scope: 'once' };
 
 /** Throws when the call's signal is aborted before the user answers. */
 export async function authorize(subject: Subject, intent: Intent, earlier: Earlier = {}): Promise<Ruling> {
@@ -41,20 +29,24 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
   const { title, effects, preview } = intent;
   const settle = async (decision: Decision): Promise<Ruling> => {
     scope.signal.throwIfAborted();
-    const converted = subject.converted && JSON.stringify(subject.converted);
-    const shown = redactData(runtime.redactor, { title, effects, preview, decision, converted });
-    scope.journal.append({ type: 'call_decided', callId: scope.callId, exposure: exposure.reason, ...shown });
+    logDecision(subject, intent, decision);
     if (decision.verdict === 'deny') return { decision, answer: { kind: 'reject', reason: decision.reason } };
     const asks = decision.verdict === 'ask' || earlier.restored !== undefined || preview?.kind === 'question';
     if (!asks) return { decision, answer: ONCE };
-    const ruling = await ask(subject, intent, decision, earlier);
-    const { answer, request } = ruling;
+    const { restored } = earlier;
+    const question = {
+      ...{ title, preview, pattern: decision.pattern },
+      reason: restored && decision.verdict === 'allow' ? restored.reason : decision.reason,
+      ...(preview?.kind === 'edit' && offersAllEdits(decision, effects) && { offersAllEdits: true }),
+      warnings: await runtime.warnings(effects),
+    };
+    const { answer, request } = await ask(subject, question, earlier);
+    const ruling = { decision, answer, request };
     if (answer.kind !== 'allow') return ruling;
     // A yes answers a question. It does not lift a denial that came while the question waited.
     const now = await decideAnew(subject, effects);
     if (now.verdict === 'deny') return { ...(await settle(now)), request };
-    if (answer.scope !== 'once' && decision.pattern !== undefined)
-      runtime.policy.remember(exposure.tool, effects, answer.scope);
+    remember(subject, effects, answer, request);
     return ruling;
   };
   if (preview) await runtime.redactor.refresh();
@@ -65,31 +57,46 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
 }
 
 /** The decision after a wait, in which the user may have changed a rule, a pin, the mode, the trust or the tools. */
-async function decideAnew({ runtime, exposure, scope }: Subject, effects: Intent['effects']): Promise<Decision> {
+export async function decideAnew({ runtime, exposure, scope }: Subject, effects: Intent['effects']): Promise<Decision> {
   const { id } = exposure.tool;
   const now = (await runtime.exposures({ names: [id], signal: scope.signal })).find(({ tool }) => tool.id === id);
   if (now && now.state !== 'hidden') return runtime.policy.decide(exposure.tool, effects);
   return { verdict: 'deny', rule: 'hidden', reason: `${id} is no longer available.${now ? ` ${now.reason}` : ''}` };
 }
 
-async function ask(
-  subject: Subject,
+export function logDecision(
+  { runtime, exposure, scope, converted }: Subject,
   intent: Intent,
   decision: Decision,
+): void {
+  const { title, effects, preview } = intent;
+  const shown = redactData(runtime.redactor, {
+    title,
+    effects,
+    preview,
+    decision,
+    converted: converted && JSON.stringify(converted),
+  });
+  scope.journal.append({ type: 'call_decided', callId: scope.callId, exposure: exposure.reason, ...shown });
+}
+
+/** Only a question that the mode alone asks can be answered for all edits. */
+export function offersAllEdits({ verdict, rule }: Decision, effects: Intent['effects']): boolean {
+  return verdict === 'ask' && rule === 'mode' && effects.every(({ kind }) => kind === 'edit');
+}
+
+export async function ask(
+  { runtime, scope }: Subject,
+  question: Omit<ApprovalRequest, 'id' | 'callId'>,
   { restored, revises }: Earlier,
-): Promise<Ruling> {
-  const { runtime, scope } = subject;
+): Promise<{ answer: Answer; request: ApprovalRequest }> {
   const { journal, callId, signal } = scope;
   const request: ApprovalRequest = redactData(runtime.redactor, {
     id: restored?.id ?? randomUUID(),
     callId,
-    title: intent.title,
-    reason: restored && decision.verdict === 'allow' ? restored.reason : decision.reason,
-    preview: intent.preview,
-    pattern: decision.pattern,
-    warnings: await runtime.warnings(intent.effects),
+    ...question,
   });
-  if (revises && sameRisk(revises, request)) return { decision, answer: ONCE, request };
+  if (revises && sameRisk(revises, request)) return { answer: ONCE, request };
 
   signal.throwIfAborted();
   journal.append({ type: 'approval_requested', request }, { durable: true });
@@ -98,7 +105,19 @@ async function ask(
   if (answer.kind === 'reply') await runtime.redactor.refresh();
   const logged = redactData(runtime.redactor, answer);
   journal.append({ type: 'approval_answered', requestId: request.id, callId, answer: logged, by: runtime.user });
-  return { decision, answer, request };
+  return { answer, request };
+}
+
+/** Keeps an answer that is to last, if the request offered that. */
+export function remember(
+  { runtime, exposure }: Subject,
+  effects: Intent['effects'],
+  answer: Answer,
+  request: Pick<ApprovalRequest, 'pattern' | 'offersAllEdits'>,
+): void {
+  if (answer.kind !== 'allow' || answer.scope === 'once') return;
+  if (answer.scope === 'all-edits' ? request.offersAllEdits : request.pattern !== undefined)
+    runtime.policy.remember(exposure.tool, effects, answer.scope);
 }
 
 /** Rewriting a command approves it, unless the new one has something to tell that the user has not seen. */

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { breathe, oneAtATime } from '../common/async';
 import { lastEvent } from '../common/events';
-import type { ApprovalRequest } from '../protocol/approval';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
-import { onlyReads, runCall, type EndedCall } from './pipeline';
+import { JointReview } from './joint-review';
+import { onlyReads, runCall, type CallInput, type EndedCall } from './pipeline';
 import { redactData, redactParts } from './redaction';
 import type { Runtime } from './runtime';
 
@@ -12,13 +12,14 @@ const MAX_PARALLEL = 8;
 
 /**
  * Gives each call of a step exactly one result, in the order asked. Neighbouring reads run together, and any other
- * call runs alone. `restored` is the request that the first call was waiting on when the host ended.
+ * call runs alone. `restored` is the request that the first call was waiting on when the host ended. A caller that
+ * takes a step one call at a time keeps its `joint` review.
  */
 export async function runCalls(
   runtime: Runtime,
   calls: readonly CallPart[],
   signal: AbortSignal,
-  restored?: ApprovalRequest,
+  { restored, joint = new JointReview(calls) }: Partial<Pick<CallInput, 'restored' | 'joint'>> = {},
 ): Promise<void> {
   const inTurn = oneAtATime();
   // Parallel calls can start more processes than the ten listeners at which Node warns of a leak.
@@ -30,7 +31,7 @@ export async function runCalls(
     next += batch.length;
     const runs = batch.map((call) => ({
       call,
-      ended: runCall({ runtime, call, exposures, signal, inTurn, restored }),
+      ended: runCall({ runtime, call, exposures, signal, inTurn, restored, joint }),
     }));
     // Handles every rejection now; the loop below throws the first, and only once nothing is still running.
     const settled = Promise.allSettled(runs.map(({ ended }) => ended));

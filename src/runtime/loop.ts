@@ -51,7 +51,7 @@ async function loop(runtime: Runtime, input: TurnInput, waiting?: Waiting): Prom
 
 async function steps(runtime: Runtime, { inbox, signal, rerun }: TurnInput, waiting?: Waiting): Promise<TurnOutcome> {
   const { journal } = runtime.scope;
-  if (waiting) await runCalls(runtime, waiting.calls, signal, waiting.request);
+  if (waiting) await runCalls(runtime, waiting.calls, signal, { restored: waiting.request });
   if (rerun) {
     await rerunCommands(runtime, rerun, signal);
     if (!inbox.length && !signal.aborted) return { kind: 'completed' };

@@ -58,12 +58,17 @@ function openCalls(events: readonly Logged[]): OpenCall[] {
   const reply = events[index];
   if (reply?.type !== 'assistant_message') return [];
   const open = new Map<string, OpenCall>(callsOf(reply.message).map((call) => [call.id, { call, started: false }]));
+  // The first of the calls that were one review may write lines of the others, so they start together.
+  const together = new Map<string, string[] | undefined>();
   const update = (callId: string, change: Partial<OpenCall>): void =>
     void Object.assign(open.get(callId) ?? {}, change);
   for (const event of events.slice(index + 1)) {
-    if (event.type === 'approval_requested') update(event.request.callId, { request: event.request });
-    else if (event.type === 'approval_answered') update(event.callId, { request: undefined });
-    else if (event.type === 'call_started') update(event.callId, { started: true });
+    if (event.type === 'approval_requested') {
+      update(event.request.callId, { request: event.request });
+      together.set(event.request.callId, event.request.calls);
+    } else if (event.type === 'approval_answered') update(event.callId, { request: undefined });
+    else if (event.type === 'call_started')
+      for (const id of together.get(event.callId) ?? [event.callId]) update(id, { started: true });
     else if (event.type === 'call_finished') open.delete(event.callId);
   }
   return [...open.values()];

@@ -1,7 +1,5 @@
 // The one path of every call: permitted? > convert > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
-import { isDeepStrictEqual } from 'node:util';
 import { messageOf, Refusal, StorageError } from '../common/errors';
-import { argumentsIn } from '../common/json';
 import { failure } from '../common/results';
 import { sliceText } from '../common/text';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
@@ -9,16 +7,17 @@ import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { CallOutcome, CallScope, PreparedCall, Tool } from '../protocol/tool';
-import { authorize, type Ruling, type Subject } from './authorize';
+import { authorize, type Ruling } from './authorize';
 import { conformArguments } from './conform';
+import type { JointReview, Reviewed } from './joint-review';
 import { notStarted } from './open-turn';
+import { subjectOf, type Setting, type Subject } from './subject';
 
-export interface CallInput extends Pick<Subject, 'runtime' | 'inTurn'> {
+export interface CallInput extends Setting {
   call: CallPart;
-  exposures: readonly Exposure[];
-  signal: AbortSignal;
   /** The request that was waiting when the host ended. It counts only for the call that it names. */
   restored?: ApprovalRequest;
+  joint: JointReview;
 }
 
 export interface EndedCall {
@@ -29,15 +28,14 @@ export interface EndedCall {
 
 /** Whatever goes wrong becomes the call's result. Only a log that cannot be written is thrown. */
 export async function runCall(input: CallInput): Promise<EndedCall> {
-  const { runtime, call, signal } = input;
+  const { call, signal, joint } = input;
   try {
-    signal.throwIfAborted();
-    const scope = { ...runtime.scope, callId: call.id, ownerCall: runtime.scope.delegatedBy ?? call.id, signal };
-    const exposure = permitted(input);
-    const args = conformArguments(exposure.tool, call.arguments);
-    const converted = isDeepStrictEqual(args, argumentsIn(call.arguments) ?? {}) ? undefined : args;
     const restored = input.restored?.callId === call.id ? input.restored : undefined;
-    return await prepareAndRun({ ...input, exposure, scope, converted }, args, restored);
+    if (restored?.calls) await joint.restore(input, restored);
+    if (joint.has(call.id)) return await joint.take(signal, endReviewed);
+    signal.throwIfAborted();
+    const { subject, args } = subjectOf(input, call, permitted(input));
+    return await prepareAndRun(input, subject, args, restored?.calls ? undefined : restored);
   } catch (error) {
     if (error instanceof StorageError) throw error;
     return { result: signal.aborted ? notStarted('the user stopped the turn') : observe(error), ms: 0 };
@@ -69,6 +67,7 @@ function permitted({ call, exposures }: CallInput): Exposure {
 }
 
 async function prepareAndRun(
+  input: CallInput,
   subject: Subject,
   args: Record<string, unknown>,
   restored?: ApprovalRequest,
@@ -79,6 +78,8 @@ async function prepareAndRun(
   let prepared = await (restored?.preview && tool.restore
     ? tool.restore(restored.preview, scope)
     : tool.prepare(args, scope));
+  if (!restored && (await input.joint.open(input, subject, prepared)))
+    return input.joint.take(scope.signal, endReviewed);
   let ruling = await authorize(subject, prepared, { restored });
   let revision: string | undefined;
   while (ruling.answer.kind === 'revise') {
@@ -96,22 +97,33 @@ async function prepareAndRun(
   scope.signal.throwIfAborted();
   if (prepared.clearWay && ruling.answer.kind === 'allow') {
     await prepared.clearWay();
-    return prepareAndRun(subject, args);
+    return prepareAndRun(input, subject, args);
   }
   // A command is prepared for the layer or for the user's files, so it starts anew if the user has switched between them.
   const moved = wasStaged !== (scope.mode() === 'staged') && prepared.effects.some(({ kind }) => kind === 'command');
   const runs = ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question';
   const { result, ms } = !runs
     ? { result: refusal(ruling), ms: 0 }
-    : await (moved ? prepareAndRun(subject, args) : run(subject, prepared, ruling.request && ruling.answer));
+    : await (moved ? prepareAndRun(input, subject, args) : run(subject, prepared, ruling.request && ruling.answer));
   return { result: revision === undefined ? result : revised(revision, result), ms };
+}
+
+async function endReviewed({ subject, prepared, ruling, share }: Reviewed): Promise<EndedCall> {
+  return ruling.answer.kind === 'allow'
+    ? run(subject, prepared, ruling.answer, share)
+    : { result: refusal(ruling), ms: 0 };
 }
 
 function revised(command: string, result: ToolResult): ToolResult {
   return { ...result, parts: [{ type: 'text', text: `The user changed the command to: ${command}` }, ...result.parts] };
 }
 
-async function run(subject: Subject, prepared: PreparedCall, answer?: Answer): Promise<EndedCall> {
+async function run(
+  subject: Subject,
+  prepared: PreparedCall,
+  answer?: Answer,
+  share?: Reviewed['share'],
+): Promise<EndedCall> {
   const { runtime, scope, exposure } = subject;
   const { callId } = scope;
   scope.journal.append(
@@ -124,6 +136,7 @@ async function run(subject: Subject, prepared: PreparedCall, answer?: Answer): P
   const call = (): Promise<CallOutcome> =>
     prepared.run({
       answer,
+      share,
       allowance: answer?.kind === 'allow' ? answer : undefined,
       show: (text) => runtime.live({ type: 'output', callId, text }),
       async escalate(intent) {

@@ -1,12 +1,18 @@
 // The audit trail is a reading of the event log, so it cannot disagree with what happened. A rewind removes nothing.
 import { textOf } from '../common/messages';
 import { sliceText } from '../common/text';
-import type { Answer } from '../protocol/approval';
+import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { AuditEntry, AuditTrail } from '../protocol/audit';
 import type { Logged } from '../protocol/events';
 import type { Log } from './log';
 
 const MAX_ERROR_LENGTH = 400;
+const SCOPES = {
+  once: 'once',
+  conversation: 'for the conversation',
+  always: 'always',
+  'all-edits': 'with all later edits of the conversation',
+};
 
 /** The chain was verified when `log` was read: open it anew to verify what is on disk now. */
 export function auditTrail(log: Log): AuditTrail {
@@ -22,13 +28,13 @@ export function auditTrail(log: Log): AuditTrail {
 function entriesOf(events: readonly Logged[]): AuditEntry[] {
   const entries: AuditEntry[] = [];
   const calls = new Map<string, AuditEntry>();
-  const requests = new Map<string, string>();
+  const requests = new Map<string, ApprovalRequest>();
   let turn = 0;
   let model: string | undefined;
   for (const event of events) {
     if (event.type === 'turn_started') turn = event.turn;
     else if (event.type === 'step_started') model = `${event.provider}/${event.model}`;
-    else if (event.type === 'approval_requested') requests.set(event.request.id, event.request.title);
+    else if (event.type === 'approval_requested') requests.set(event.request.id, event.request);
     else if (event.type === 'assistant_message') {
       for (const entry of chosenIn(event, turn, model)) {
         entries.push(entry);
@@ -39,8 +45,9 @@ function entriesOf(events: readonly Logged[]): AuditEntry[] {
       entries.push(entry);
       calls.set(entry.callId, entry);
     } else if ('callId' in event) {
-      const entry = calls.get(event.callId);
-      if (entry) record(entry, event, requests);
+      const request = event.type === 'approval_answered' ? requests.get(event.requestId) : undefined;
+      for (const entry of (request?.calls ?? [event.callId]).flatMap((id) => calls.get(id) ?? []))
+        record(entry, event, request);
     }
   }
   return entries;
@@ -83,7 +90,7 @@ function rerunIn({ callId, command, at }: Logged<'rerun'>, turn: number, step: n
   };
 }
 
-function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, string>): void {
+function record(entry: AuditEntry, event: Logged, request?: ApprovalRequest): void {
   if (event.type === 'call_decided') {
     entry.title ??= event.title;
     entry.arguments = event.converted ?? entry.arguments;
@@ -96,7 +103,7 @@ function record(entry: AuditEntry, event: Logged, requests: ReadonlyMap<string, 
     entry.time = new Date(event.at).toISOString();
   } else if (event.type === 'approval_answered') {
     const by = event.answer.kind === 'unattended' ? '' : event.by;
-    entry.approvals.push({ title: requests.get(event.requestId) ?? '', answer: describeAnswer(event.answer), by });
+    entry.approvals.push({ title: request?.title ?? '', answer: describeAnswer(event.answer), by });
   } else if (event.type === 'call_finished') {
     const { error, facts, parts, redactions = {} } = event.result;
     Object.assign(entry, { outcome: error ?? 'ok', redactions, ms: event.ms });
@@ -110,7 +117,7 @@ function describeAnswer(answer: Answer): string {
   switch (answer.kind) {
     case 'allow': {
       const extent = answer.review?.some(({ verdict }) => verdict !== 'accepted') ? 'allowed in part' : 'allowed';
-      return `${extent} ${{ once: 'once', conversation: 'for the conversation', always: 'always' }[answer.scope]}`;
+      return `${extent} ${SCOPES[answer.scope]}`;
     }
     case 'revise':
       return `changed to "${answer.command}"`;

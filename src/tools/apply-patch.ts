@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { unchanged } from '../common/errors';
 import type { EditHost } from '../edits/apply';
+import { joining } from '../edits/joining';
 import { patchText } from '../edits/patch';
 import { parsePatch, type FilePatch, type PatchHunk } from '../edits/patch-parser';
 import { missRefusal, propose, restoreProposal, type Read } from '../edits/proposal';
@@ -21,13 +22,14 @@ export function applyPatch(host: EditHost): Tool {
     sideEffect: 'write',
     args: z.object({ patch: z.string(), cwd: z.string().optional() }),
     restore: restoreProposal(host),
+    joining: joining(host),
     prepare: ({ patch, cwd }, call) =>
-      propose(host, call, async (read) => {
+      propose(host, call, async (read, ahead) => {
         const within = (name?: string): string | undefined =>
           cwd && name && !nodePath.isAbsolute(name) ? nodePath.join(cwd, name) : name;
         const parts = parsePatch(patch).map((part) => ({ ...part, from: within(part.from), to: within(part.to) }));
         const writes = new Map<string, FileWrite>();
-        for (const part of parts) await addPart({ host, call, read, writes }, part);
+        for (const part of parts) await addPart({ host: ahead, call, read, writes }, part);
         const notes = parts.some(({ setsMode }) => setsMode) ? ['The file modes in the patch were not applied.'] : [];
         return { writes: [...writes.values()], notes };
       }),
@@ -60,7 +62,7 @@ async function addPart({ host, call, read, writes }: Progress, part: FilePatch):
   const exists = earlier ? earlier.after !== undefined : (await host.workspace.kind(path)) !== undefined;
   if (from === undefined || (!exists && from === to && onlyAdds)) {
     if (exists) throw unchanged('already_exists', `The patch adds ${name}, which already exists.`);
-    if (earlier?.before !== undefined) checkSeen(call.journal.events, path, name, await read(path, { real: true }));
+    if (earlier?.before !== undefined) checkSeen(call, path, name, await read(path, { real: true }));
     writes.set(path, { ...earlier, path, after: host.redactor.reveal(addedText(part, name), earlier?.before ?? '') });
     return;
   }

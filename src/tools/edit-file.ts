@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal, unchanged } from '../common/errors';
 import type { EditHost } from '../edits/apply';
+import { joining } from '../edits/joining';
 import { missRefusal, propose, restoreProposal } from '../edits/proposal';
 import { replaceText, type Replacement } from '../edits/replace';
 import { inFilesSpacing } from '../edits/spacing';
@@ -34,9 +35,10 @@ export function editFile(host: EditHost): Tool {
     }),
     unlisted: ['later'],
     restore: restoreProposal(host),
+    joining: joining(host),
     prepare: ({ path: given, later = [], ...first }, call) =>
-      propose(host, call, async (read) => {
-        const path = await modelPath(host, given);
+      propose(host, call, async (read, ahead) => {
+        const path = await modelPath(ahead, given);
         const before = await read(path);
         let after = before;
         const notes: string[] = [];

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import type { EditHost } from '../edits/apply';
+import { joining } from '../edits/joining';
 import { propose, restoreProposal } from '../edits/proposal';
 import { checkSeen } from '../edits/seen';
 import type { Tool } from '../protocol/tool';
@@ -16,16 +17,16 @@ export function writeFile(host: EditHost): Tool {
     sideEffect: 'write',
     args: z.object({ path: z.string(), content: z.string() }),
     restore: restoreProposal(host),
+    joining: joining(host),
     prepare: (args, call) =>
-      propose(host, call, async (read) => {
+      propose(host, call, async (read, ahead) => {
         if (/[\\/]$/.test(args.path)) throw new Refusal('invalid_path', `${args.path} names a folder, not a file.`);
-        const path = await modelPath(host, args.path);
+        const path = await modelPath(ahead, args.path);
         const name = displayPath(host.roots, path);
-        if (!(await host.workspace.kind(path))) return { writes: [{ path, after: args.content }] };
+        if (!(await ahead.workspace.kind(path))) return { writes: [{ path, after: args.content }] };
 
         const before = await read(path);
-        if (!host.workspace.scratch?.holds(path))
-          checkSeen(call.journal.events, path, name, await read(path, { real: true }));
+        if (!host.workspace.scratch?.holds(path)) checkSeen(call, path, name, await read(path, { real: true }));
         // The file keeps its own BOM and line endings, whatever the model wrote.
         const content = host.redactor.reveal(args.content.replace(/^\uFEFF/, ''), before);
         return { writes: [{ path, before, after: withEndingsOf(before, content) }] };

@@ -12,7 +12,8 @@ export function unreviewed(events: readonly Logged[], target?: ChangeRange): Cal
   const asked = new Set<string>();
   const decided = new Map<string, Set<string>[]>();
   for (const event of events) {
-    if (event.type === 'approval_requested' && event.request.preview?.kind === 'edit') asked.add(event.request.callId);
+    if (event.type === 'approval_requested' && event.request.preview?.kind === 'edit')
+      for (const callId of event.request.calls ?? [event.request.callId]) asked.add(callId);
     if (event.type !== 'changes_reviewed') continue;
     const paths = new Set(event.paths);
     for (const callId of event.calls) decided.set(callId, [...(decided.get(callId) ?? []), paths]);

@@ -110,6 +110,47 @@ describe('review', function () {
     assert.match(editor.read('a.ipynb'), /load\(\) # mine[^]*y = 3/);
   });
 
+  it("reviews a step's edits as one, over a reload, and allows all edits until that is revoked", async () => {
+    const { model, panel } = editor;
+    model.script.push(
+      [
+        edit('list.txt', 'one', 'uno'),
+        edit('app.ini', 'a=1', 'a=2'),
+        edit('list.txt', 'five', 'cinco'),
+        edit('list.txt', 'cinco', 'V'),
+      ],
+      edit('old.txt', 'old', 'new'),
+      'Done.',
+    );
+    await editor.send('Go on.');
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await editor.screenshot('review-one-step');
+    await onBar('Change 1 of 2', 'Reject');
+    await barsAre('Change 1 of 1');
+    await editor.reload();
+    await barsAre('Change 1 of 1');
+    await editor.button('Accept, and allow all edits in this conversation').click();
+    await panel.locator('.end').waitFor({ state: 'attached' });
+    assert.deepEqual(['list.txt', 'app.ini', 'old.txt'].map(editor.read), [
+      'one\ntwo\nthree\nfour\nV\n',
+      'a=2\nerror=old\n',
+      'new\n',
+    ]);
+    assert.deepEqual(
+      model.results().map((result) => result.startsWith('Edited')),
+      [false, true, true, true, true],
+    );
+
+    const allowed = panel.getByText('All edits are allowed in this conversation');
+    await allowed.waitFor();
+    await editor.screenshot('review-all-edits');
+    await editor.button('Revoke').click();
+    await allowed.waitFor({ state: 'detached' });
+    const result = await propose(edit('old.txt', 'new', 'newer'));
+    await editor.button('Reject all').click();
+    assert.match(await result(), /rejected/);
+  });
+
   it('applies two of three hunks, one edited by hand, only once all are decided, and as one undo step', async () => {
     const proposed = STATS.replace(LOOP, REDUCE)
       .replace('  return total', '  if (!items.length) return 0;\n  return total')

@@ -74,9 +74,11 @@ describe('belay run', () => {
     const closed = once(child, 'close');
     child.stdout.on('data', (chunk) => (screen += chunk));
     try {
-      await until(() => /Allow\?.*a\.txt/.test(screen));
+      await until(() => /Allow\?.*a\.txt.*b\.txt/.test(screen));
+      child.stdin.write('p\r');
+      await until(() => /a\.txt \(create\)[^]*Accept\?/.test(screen));
       child.stdin.write('not that name\r');
-      await until(() => /Allow\?.*b\.txt/.test(screen));
+      await until(() => /b\.txt \(create\)[^]*Accept\?/.test(screen));
       child.stdin.write('y\r');
       for (const [, shown, typed] of questions) {
         await until(() => screen.split(shown)[1]?.includes('Enter skips'));
@@ -86,7 +88,7 @@ describe('belay run', () => {
     } finally {
       child.kill();
     }
-    assert.match(model.results()[0], /rejected.*reason: not that name$/);
+    assert.match(model.results()[0], /rejected[^]*reason: not that name$/);
     assert.deepEqual(model.results().slice(2), [
       'The user answered: Blue',
       'The user answered: 2',

@@ -48,7 +48,8 @@ describe('belay replay', function () {
     const write = (name) => call('write_file', { path: name, content: 'text\n' });
     run.model.script.push(
       [read(`${run.folder}/a.txt`), read('.env'), call('search_code', { pattern: 'one' })],
-      [edit('a.txt', 'one', 'two'), edit('a.txt', 'absent', 'x'), call('edit_file', '{"path":'), write('no.txt')],
+      [edit('a.txt', 'one', 'two'), edit('a.txt', 'absent', 'x'), call('edit_file', '{"path":')],
+      write('no.txt'),
       [write('mine.txt'), read('mine.txt'), sh('echo wrong > c.txt')],
       sh(`mkdir made && cat ${run.folder}/a.txt > made/b.txt && rm -r old && pwd`),
       'Done.',

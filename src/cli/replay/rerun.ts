@@ -9,6 +9,7 @@ import type { Blobs } from '../../protocol/journal';
 import type { CallPart } from '../../protocol/messages';
 import { parseArguments } from '../../runtime/arguments';
 import { runCalls } from '../../runtime/calls';
+import { JointReview } from '../../runtime/joint-review';
 import { notStarted } from '../../runtime/open-turn';
 import type { Runtime } from '../../runtime/runtime';
 import type { Jobs } from '../../shell/jobs';
@@ -58,6 +59,9 @@ export async function* rerun(
   const runtime: Runtime = { ...base, exposures: async () => (await base.exposures()).map(confined) };
   const callIds = new Set<string>();
   const turnStarts = new Map<number, number>();
+  const moved = (call: CallPart): CallPart => ({ ...call, arguments: movedArguments(call, copy) });
+  /** The edits that were one review are one again. `from` is where the step begins in the replay's log. */
+  const step = { joint: new JointReview([]), from: 0 };
 
   async function take(call: CallPart): Promise<Pick<Replayed, 'status' | 'reason' | 'difference'>> {
     const trace = recorded(call.id);
@@ -69,10 +73,9 @@ export async function* rerun(
       log.append({ type: 'call_finished', callId: call.id, result, ms: 0 });
       return { status: 'recorded', reason };
     }
-    const from = log.events.length;
-    await runCalls(runtime, [{ ...call, arguments: movedArguments(call, copy) }], signal);
+    await runCalls(runtime, [moved(call)], signal, { joint: step.joint });
     signal.throwIfAborted();
-    const difference = differenceOf(trace, copy.outward(tracesOf(log.events.slice(from))(call.id)));
+    const difference = differenceOf(trace, copy.outward(tracesOf(log.events.slice(step.from))(call.id)));
     return { status: difference && difference.aspect !== 'output' ? 'diverged' : 'same', difference };
   }
 
@@ -95,8 +98,12 @@ export async function* rerun(
         copy.apply([event]);
       } else if (event.type === 'assistant_message') {
         log.append(event);
-        for (const call of callsOf(event.message)) {
+        step.from = log.events.length;
+        const calls = callsOf(event.message);
+        for (const call of calls) {
           callIds.add(call.id);
+          const { together } = recorded(call.id);
+          if (together) step.joint = new JointReview(calls.filter(({ id }) => together.includes(id)).map(moved));
           const title = recorded(call.id).decisions[0]?.title ?? call.name;
           yield { turn: now.turn, step: event.step, callId: call.id, tool: call.name, title, ...(await take(call)) };
         }

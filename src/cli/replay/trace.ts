@@ -13,6 +13,8 @@ const REMEMBERED = ['grant', '--allow'];
 export interface Trace {
   decisions: Logged<'call_decided'>[];
   answers: Answer[];
+  /** For the first of several calls that were one review: all of them. */
+  together?: string[];
   started: boolean;
   changes: Logged<'files_changed'>[];
   result?: ToolResult;
@@ -30,6 +32,7 @@ export function tracesOf(events: readonly Logged[]): (callId: string) => Trace {
     cached(traces, callId, () => ({ decisions: [], answers: [], started: false, changes: [] }));
   for (const event of events) {
     if (event.type === 'call_decided') of(event.callId).decisions.push(event);
+    else if (event.type === 'approval_requested') of(event.request.callId).together = event.request.calls;
     else if (event.type === 'approval_answered') of(event.callId).answers.push(event.answer);
     else if (event.type === 'call_started') of(event.callId).started = true;
     else if (event.type === 'files_changed') of(event.callId).changes.push(event);

@@ -1,6 +1,7 @@
 import { cached } from '../../common/collections';
 import { lastEvent } from '../../common/events';
 import { typedText } from '../../common/messages';
+import { allowsAllEdits } from '../../policy/grants';
 import type { Logged } from '../../protocol/events';
 import { RECORDING, type Status, type Tally } from '../../protocol/panel';
 import { tallied } from '../../wording/tally';
@@ -12,7 +13,7 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent'> {
+): Pick<Status, 'activity' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits'> {
   if (!conversation) return { activity: 'idle', queued: [], jobs: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
@@ -33,6 +34,7 @@ export function progressOf(
     jobs: conversation.jobReports.running(),
     context: step && { tokens: step.tokens, window: step.window },
     spent: spentIn(events),
+    allEdits: allowsAllEdits(conversation.log),
   };
 }
 

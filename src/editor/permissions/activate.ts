@@ -1,6 +1,6 @@
 // The list of remembered approvals, and a warning when a rule cannot be read.
 import * as vscode from 'vscode';
-import { conversationGrants, describeGrant } from '../../policy/grants';
+import { ALL_EDITS, conversationGrants, describeGrant, revokeHere } from '../../policy/grants';
 import { readRules } from '../../policy/rules';
 import { readPatterns } from '../../policy/secrets/user-patterns';
 import type { Grant } from '../../protocol/decision';
@@ -12,10 +12,14 @@ interface Row extends vscode.QuickPickItem {
   revoke?: () => void;
 }
 
-const ICONS = { command: 'terminal', edit: 'edit', folder: 'folder', host: 'globe', mcp: 'plug' } satisfies Record<
-  Grant['kind'],
-  string
->;
+const ICONS = {
+  command: 'terminal',
+  edit: 'edit',
+  'all-edits': 'check-all',
+  folder: 'folder',
+  host: 'globe',
+  mcp: 'plug',
+} satisfies Record<Grant['kind'], string>;
 const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: vscode.l10n.t('Revoke') };
 
 export function activatePermissions(editor: Editor): void {
@@ -37,6 +41,7 @@ export function activatePermissions(editor: Editor): void {
   };
   warn();
   editor.onAction('allowFolder', ({ folder }) => allowFolder(editor, folder));
+  editor.onAction('revokeAllEdits', () => revokeHere(editor.host, editor.chat.ensureLog(), ALL_EDITS));
   editor.extension.subscriptions.push(
     { dispose: editor.host.settings.onChange(warn) },
     vscode.commands.registerCommand('belay.managePermissions', () => showGrants(editor)),
@@ -84,11 +89,12 @@ function rows({ host, chat }: Editor): Row[] {
     })),
   ];
   const log = chat.log();
-  const revokeHere = (grant: Grant): void => {
-    log?.append({ type: 'revoked', pattern: describeGrant(host.roots, grant), grant }, { durable: true });
-  };
   return [
-    ...section(vscode.l10n.t('This conversation'), log ? conversationGrants(log)() : [], revokeHere),
+    ...section(
+      vscode.l10n.t('This conversation'),
+      log ? conversationGrants(log)() : [],
+      (grant) => log && revokeHere(host, log, grant),
+    ),
     ...section(vscode.l10n.t('Always in this workspace'), host.grants.list(), (grant) => host.grants.revoke(grant)),
   ];
 }

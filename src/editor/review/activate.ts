@@ -8,7 +8,6 @@ import { withoutLinks } from '../panel/view';
 import { rejectAll } from './ending';
 import { activateHandEdits } from './hand-edits';
 import { reviewRequest, type RequestReview } from './request';
-import type { Review } from './review';
 import { reviewsOf } from './reviews';
 import { watchTyping } from './tabs';
 
@@ -43,12 +42,12 @@ export function activateReview(editor: Editor): void {
   reviewsOf(editor);
   activateHandEdits(editor);
 
-  function reviewOf(id: string): Review | undefined {
+  function reviewOf(id: string): RequestReview | undefined {
     const request = chat.pending().find((pending) => pending.id === id);
     if (request?.preview?.kind !== 'edit') return undefined;
     const opened = open.get(id) ?? reviewRequest(editor, request, request.preview.files);
     open.set(id, opened);
-    return opened.review;
+    return opened;
   }
 
   async function sync(): Promise<void> {
@@ -59,17 +58,19 @@ export function activateReview(editor: Editor): void {
     const over = [...open].filter(([id]) => !pending.includes(id));
     for (const [id] of over) open.delete(id);
     await Promise.all(over.map(([, opened]) => opened.close()));
-    for (const id of fresh) await reviewOf(id)?.show({ preserveFocus: true, viewColumn: typing.freeColumn() });
+    for (const id of fresh) await reviewOf(id)?.review.show({ preserveFocus: true, viewColumn: typing.freeColumn() });
   }
   const update = (): void =>
     void sync().catch((error: unknown) =>
       vscode.window.showErrorMessage(withoutLinks(vscode.l10n.t('The review cannot be shown. {0}', messageOf(error)))),
     );
 
-  editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.show());
-  editor.onAction('acceptReview', ({ requestId }) => reviewOf(requestId)?.accept());
+  editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.review.show());
+  editor.onAction('acceptReview', ({ requestId, allEdits }) =>
+    reviewOf(requestId)?.accept(allEdits ? 'all-edits' : 'once'),
+  );
   editor.onAction('rejectReview', ({ requestId, reason }) => {
-    const review = reviewOf(requestId);
+    const review = reviewOf(requestId)?.review;
     return review && rejectAll(review, reason);
   });
   editor.extension.subscriptions.push(

@@ -1,12 +1,13 @@
 // The review of an edit that waits for approval. Its outcome is the answer to that request; the tool then writes.
 import * as vscode from 'vscode';
 import { messageOf, Refusal } from '../../common/errors';
+import { answerFrom, reviewsFrom } from '../../edits/answer';
 import { planWrites, storedText } from '../../edits/apply';
 import { isUntouched, type Draft, type Outcome } from '../../edits/draft';
 import { draftStore, type DraftStore } from '../../edits/draft-store';
-import { reasonsOn, remarksOn } from '../../edits/remarks';
-import type { Answer, ApprovalRequest } from '../../protocol/approval';
-import type { FileReview, ProposedFile } from '../../protocol/edits';
+import { reasonsOn } from '../../edits/remarks';
+import type { Allowance, ApprovalRequest } from '../../protocol/approval';
+import type { ProposedFile } from '../../protocol/edits';
 import { hostTitle } from '../../wording/host-text';
 import { confirm } from '../confirm';
 import type { Editor } from '../editor';
@@ -22,6 +23,8 @@ const SAVE_DELAY_MS = 300;
 
 export interface RequestReview {
   review: Review;
+  /** Accepts all that is still open. The answer has this scope, unless an objection keeps the review open. */
+  accept(scope: Allowance['scope']): Promise<void>;
   /** Whether stopping would discard anything that the user has decided or typed. */
   hasWork(): boolean;
   /** Asks whether to discard that. After a yes, the user's reasons are logged for the model. */
@@ -38,6 +41,7 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
   const saver = delayedSaver(store);
   /** Set once the user has ended the review, with what they applied. Closing the window only puts it aside. */
   let ended: readonly Outcome[] | undefined;
+  let scope: Allowance['scope'] = 'once';
   const review: Review = reviewsOf(editor).open({
     id: request.id,
     title: hostTitle(request.title),
@@ -53,11 +57,15 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
     async finish(outcomes) {
       await giveWay(review, outcomes);
       ended = outcomes;
-      chat.answer(request.id, answerFrom(host, outcomes));
+      chat.answer(request.id, answerFrom(host, outcomes, scope));
     },
   });
   return {
     review,
+    async accept(chosen) {
+      scope = chosen;
+      await review.accept().finally(() => (scope = 'once'));
+    },
     save: saver.flush,
     hasWork: () => review.diffs.some(({ file, draft }) => !isUntouched(file, draft)),
     async confirmStop() {
@@ -121,15 +129,6 @@ function delayedSaver(store: DraftStore): { save: (drafts: Draft[]) => void; flu
   };
 }
 
-function reviewsFrom({ snapshots, redactor }: Editor['host'], outcomes: readonly Outcome[]): FileReview[] {
-  return outcomes.map((outcome) => ({
-    path: outcome.file.path,
-    verdict: outcome.verdict,
-    after: outcome.verdict === 'partly' ? snapshots.put(outcome.text ?? '') : undefined,
-    remarks: remarksOn(outcome, redactor),
-  }));
-}
-
 /** Whatever would stop the write is found first, while the proposal can still be kept. */
 async function objectTo(
   { host }: Editor,
@@ -151,12 +150,6 @@ async function objectTo(
     }
   }
   return !unsaved.length || (await confirmSaving(unsaved)) ? undefined : { kind: 'cancel' };
-}
-
-function answerFrom(host: Editor['host'], outcomes: readonly Outcome[]): Answer {
-  if (outcomes.some(({ verdict }) => verdict !== 'rejected'))
-    return { kind: 'allow', scope: 'once', review: reviewsFrom(host, outcomes) };
-  return { kind: 'reject', reason: reasonsOn(outcomes) || undefined };
 }
 
 /** The diff gives way to its file, where the edit lands as one undo step and a language server checks it. */

@@ -64,6 +64,6 @@ async function writeOf(host: StateParts['host'], call: CallScope, read: Read, fi
   if (!(await host.workspace.kind(path))) return { path, after: text };
   const before = await read(path);
   const after = withEndingsOf(before, text);
-  if (after !== before) checkSeen(call.journal.events, path, displayPath(host.roots, path), before);
+  if (after !== before) checkSeen(call, path, displayPath(host.roots, path), before);
   return { path, before, after };
 }

@@ -13,7 +13,7 @@ import { RunningJobs } from './Jobs';
 import { Scroller } from './Scroller';
 import { Staged } from './Staged';
 import { reduce } from './state';
-import { ModelBar, Toolbar } from './Toolbar';
+import { AllEdits, ModelBar, Toolbar } from './Toolbar';
 import { Loading, NoFolder, Notices, Welcome } from './Welcome';
 
 export function App(): JSX.Element {
@@ -46,6 +46,7 @@ export function App(): JSX.Element {
         <Notices status={status} empty={!items.length} />
         <Kept state={status.state} />
         <Staged status={status} />
+        <AllEdits status={status} />
         <Activity status={status} />
         <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />
         <Toolbar status={status} />

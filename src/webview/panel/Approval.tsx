@@ -66,6 +66,18 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
               <Button look="quiet" label={t('Edit the command')} onClick={() => setWriting('command')} />
             )}
           </div>
+          {edit && request.offersAllEdits && (
+            <div class="remember">
+              <Button
+                look="quiet"
+                label={t('Accept, and allow all edits in this conversation')}
+                title={t(
+                  'Later edits land at once and can be undone. Files that grant power, and your own rules, still ask.',
+                )}
+                onClick={() => act({ type: 'acceptReview', requestId, allEdits: true })}
+              />
+            </div>
+          )}
           {pattern !== undefined && !edit && (
             <div class="remember">
               <span class="muted">{fill(t('Allow {0}'), <code>{visible(pattern)}</code>)}</span>

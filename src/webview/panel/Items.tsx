@@ -87,7 +87,12 @@ function Entry({
     case 'answer':
       return <Answer answer={item} />;
     case 'call':
-      return <CallCard call={item} request={requests.find(({ callId }) => callId === item.callId)} />;
+      return (
+        <CallCard
+          call={item}
+          request={requests.find(({ callId, calls }) => (calls?.at(-1) ?? callId) === item.callId)}
+        />
+      );
     case 'end':
       return <TurnEnd end={item} idle={idle} resumable={resumable} />;
     case 'notice':

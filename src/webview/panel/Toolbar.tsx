@@ -78,6 +78,19 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
   );
 }
 
+/** Shown while an answer makes review mode ask less than its name says. */
+export function AllEdits({ status: { allEdits, mode } }: { status: Status }): JSX.Element | null {
+  if (!allEdits || mode !== 'review') return null;
+  return (
+    <div class="toolbar" role="status">
+      <Icon name="check-all" />
+      <span class="muted">{t('All edits are allowed in this conversation')}</span>
+      <span class="spacer" />
+      <Button look="quiet" label={t('Revoke')} onClick={() => act({ type: 'revokeAllEdits' })} />
+    </div>
+  );
+}
+
 /** The model in use, and the saved ones. They have a row of their own, since names often differ only at the end. */
 export function ModelBar({ status: { model, savedModels = [] } }: { status: Status }): JSX.Element | null {
   if (!model && !savedModels.length) return null;

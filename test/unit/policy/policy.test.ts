@@ -363,6 +363,51 @@ describe('policy', () => {
       assert.equal(await each('git push origin topic', 'git push origin topic --force', 'git push'), 'allow ask ask');
     });
 
+    it('are offered only where they can recur, and no wider than is safe', async () => {
+      const { decide } = open({ files: { 'tidy.sh': 'echo one' } });
+      const offers = {
+        'git commit -m "Fix the total"': 'git commit *',
+        'sed -i s/a/b/ src/a.ts': 'sed *',
+        'rm -rf dist packages/web/node_modules': 'rm -rf dist packages/web/node_modules',
+        'npm test > test.log': '> test.log',
+        'git push origin feature/cart': 'git push origin feature/cart',
+        'git reset --hard HEAD~1': 'git reset --hard HEAD~1',
+        'npm install && echo done > notes.txt': 'npm install *',
+        'docker ps -a': 'docker ps *',
+        'gh issue view 12': 'gh issue *',
+        'ssh build uptime': 'ssh build uptime',
+        'git --no-pager frobnicate': 'git --no-pager frobnicate',
+        yarn: 'yarn',
+      };
+      for (const [command, pattern] of Object.entries(offers))
+        assert.equal((await decide(command)).pattern, pattern, command);
+      const oneOff = [
+        ...['echo x > src/a.ts', 'rm -r src/old', 'git checkout -- src/a.ts', 'git branch -D topic'],
+        ...[
+          'git reset --hard 3f2a91c',
+          'git stash drop stash@{1}',
+          'gh issue close 12',
+          'git push origin 3f2a91c:main',
+        ],
+        ...['gh pr create --title "Fix the total"', 'python -c "print(1)"', 'python <<EOF\nprint(1)\nEOF'],
+        ...[`awk 'BEGIN { system("x") }'`, 'git -C /tmp/try commit', 'ssh build "make clean"'],
+      ];
+      for (const command of oneOff) {
+        const { verdict, pattern } = await decide(command);
+        assert.deepEqual([verdict, pattern], ['ask', undefined], command);
+      }
+    });
+
+    it('are offered for a one-off command once it has run, and comes again', async () => {
+      const { decide, run, journal } = open();
+      const [effect, callId] = [await run('rm -r generated'), 'c1'];
+      const decision = await decide(effect);
+      journal.append({ type: 'call_decided', callId, title: '', exposure: '', effects: [effect], decision });
+      assert.equal((await decide(effect)).pattern, undefined);
+      journal.append({ type: 'call_started', callId });
+      assert.equal((await decide(effect)).pattern, 'rm -r generated');
+    });
+
     it('last for the conversation, or in the workspace until revoked', async () => {
       const first = open();
       await first.remember('conversation', first.edit('a'));
@@ -390,7 +435,8 @@ describe('policy', () => {
       const { remember, decide, each, folder, grants } = open({
         files: { 'tidy.sh': 'echo one', 'package.json': '{}' },
       });
-      await remember('always', 'sh tidy.sh', 'npm run seed', 'echo > tidy.sh');
+      await remember('always', 'sh tidy.sh', 'npm run seed');
+      grants.add({ kind: 'command', words: ['>', 'tidy.sh'], exact: true, class: 'write' });
       assert.equal(await each('sh tidy.sh now', 'npm run seed', 'echo two > tidy.sh && sh tidy.sh'), 'allow allow ask');
       writeFiles(folder, { 'tidy.sh': 'echo two', 'package.json': '{ }' });
       assert.match((await decide('sh tidy.sh')).reason, /The script has changed/);
