@@ -24,6 +24,7 @@ import { forget, remember } from '../tools/state/memory';
 import { observe, type ObserveParts } from '../tools/state/observe';
 import { webFetch } from '../tools/web-fetch';
 import { writeFile } from '../tools/write-file';
+import { outsideLog } from '../undo/outside';
 import type { ConversationFiles } from './files';
 
 export interface ToolParts {
@@ -45,6 +46,7 @@ export function builtinTools(
   const here = conversationGrants(journal);
   // The policy reports a list that cannot be read.
   const granted = (): Grant[] => [...here(), ...(attempt(() => host.grants.list()) ?? [])];
+  const logOutside = outsideLog(host.versions, journal);
   const state = { host: editing, journal };
   const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
   return {
@@ -53,7 +55,7 @@ export function builtinTools(
       searchCode(reading),
       ...[editFile, writeFile, applyPatch].map((make) => make(editing)),
       askUser,
-      ...commandTools({ ...running, workspace: files.workspace, commandStaging: files.staging, granted }),
+      ...commandTools({ ...running, logOutside, workspace: files.workspace, commandStaging: files.staging, granted }),
       webFetch({ assets, redactor }),
       ...(language ? languageTools({ ...editing, language }) : []),
     ],

@@ -31,6 +31,8 @@ export interface Order extends JobLabel {
   access?: Access;
   /** Whether the user may type into it. */
   input: boolean;
+  /** Belay's own housekeeping, which no terminal shows. */
+  unlisted?: boolean;
 }
 
 /** Starts the commands of all of a host's conversations. Each conversation tracks its own in a `Jobs`. */
@@ -87,7 +89,7 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
     return (parts = { scratch, sandbox: openSandbox({ ...environment, scratch, variables, hiddenPaths }) });
   }
 
-  async function start({ access, input, ...label }: Order): Promise<Job> {
+  async function start({ access, input, unlisted, ...label }: Order): Promise<Job> {
     const { scratch, sandbox } = open();
     const env = { ...commandVariables((await user()).variables), ...overrides() };
     const plain = { ...interpreter(label.command, env), cwd: environment.roots[0].path, env };
@@ -109,7 +111,7 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
     if (!access) void job.gone.then(() => sandbox.refresh());
     running.add(job);
     void job.gone.then(() => running.delete(job));
-    for (const listener of listeners) listener(job);
+    for (const listener of unlisted ? [] : listeners) listener(job);
     return job;
   }
 

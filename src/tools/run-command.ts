@@ -8,7 +8,6 @@ import { deniedPaths, missingPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk, type ScratchUse } from '../protocol/command';
 import type { Grant } from '../protocol/decision';
-import type { Environment } from '../protocol/environment';
 import type { Redactor } from '../protocol/policy';
 import type { CallOutcome, CallScope, Running, Tool } from '../protocol/tool';
 import type { Workspace } from '../protocol/workspace';
@@ -22,6 +21,7 @@ import { isInside, outermost } from '../workspace/paths';
 import { allowableFolders, makeFolders } from './allowed-folders';
 import { inFolder } from './command-folder';
 import { commandResult, readAsLog } from './command-result';
+import { guardingGit, type GitParts, type Settle } from './git-command';
 import { readOutput, stopJob } from './jobs';
 import { ruleDenial } from './rule-denial';
 import { routeOf, type CommandStaging } from './staged-command';
@@ -35,8 +35,8 @@ const MAX_COMMAND_BYTES = 100_000;
 const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
 const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 
-export interface CommandParts extends Environment {
-  shell: Pick<Shell, 'status' | 'describePath' | 'withheld' | 'environment'>;
+export interface CommandParts extends GitParts {
+  shell: GitParts['shell'] & Pick<Shell, 'status' | 'describePath' | 'withheld'>;
   jobs: Jobs;
   workspace: Workspace;
   classifier: Classifier;
@@ -121,7 +121,9 @@ function runCommand(host: CommandParts): Tool {
           route.run(async (views, follow) => {
             // The rules may have changed while the user was asked.
             const now = sandboxed ? withAbsent(host, access(views, await deniedPaths(host, 'edit')), order) : undefined;
-            return run(host, { args, risk, call, running, follow, access: now });
+            return guardingGit(host, { ...order, command, risk, call, running, access: now }, (access, settle) =>
+              run(host, { args, risk, call, running, follow, settle, access }),
+            );
           }),
       };
     },
@@ -170,9 +172,13 @@ interface Run {
   running: Running;
   access: Access | undefined;
   follow?: (job: Job) => void;
+  settle?: Settle;
 }
 
-async function run(host: CommandParts, { args, risk, call, running, access, follow }: Run): Promise<CallOutcome> {
+async function run(
+  host: CommandParts,
+  { args, risk, call, running, access, follow, settle }: Run,
+): Promise<CallOutcome> {
   const { command, background = false, timeout_s, wait_s = BACKGROUND_WAIT_S } = args;
   const { ownerCall: callId, signal } = call;
   signal.throwIfAborted();
@@ -195,6 +201,7 @@ async function run(host: CommandParts, { args, risk, call, running, access, foll
   const waited = await attend(job, { running, signal, until: job.ended, ms });
   if (waited === 'aborted') await job.stop('user');
   else if (waited === 'time' && !background) await job.stop('deadline');
+  await settle?.(job);
   const ruled = (output: string): Promise<string | undefined> =>
     ruleDenial(host.roots, hardRules(host, call.guards()), output);
   return { ...(await commandResult(host, job, { risk, access, seconds, ruled })), job };

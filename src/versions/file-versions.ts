@@ -7,7 +7,8 @@ import type { UserFiles } from '../protocol/workspace';
 import { sha256 } from '../store/files';
 import { decodeText, type Decoded } from '../workspace/encoding';
 import { contentOf, settledStamp, stampOf, statOf } from '../workspace/file-state';
-import { realPath, rootOf } from '../workspace/paths';
+import { workTreeOf } from '../workspace/git';
+import { isInside, realPath, rootOf } from '../workspace/paths';
 import type { ContentStore } from './snapshots';
 import { folderVersion, isFile, type Version } from './version';
 
@@ -81,9 +82,16 @@ export class FileVersions {
     return this.store.keep(bytewise ? Buffer.from(text, 'latin1') : format.encode(text, name));
   }
 
+  /** The workspace, and the rest of its repository, where undo takes back what the user has let git change. */
+  reaches(target: string): boolean {
+    return (
+      !!rootOf(this.roots, target) || this.roots.some(({ path: root }) => isInside(workTreeOf(root) ?? root, target))
+    );
+  }
+
   /** Why Belay must not write to this path, as a phrase. A log can be old, and a folder can have become a link. */
   whyUnreachable(target: string): string | undefined {
-    if (!rootOf(this.roots, target)) return 'it is outside the workspace';
+    if (!this.reaches(target)) return 'it is outside the workspace';
     return isDiverted(target) ? 'its folder is now a link' : undefined;
   }
 }

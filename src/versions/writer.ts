@@ -12,7 +12,7 @@ import type { Journal } from '../protocol/journal';
 import { claimWhenFree, newMark } from '../store/lock';
 import { Log, LOG_FILE } from '../store/log';
 import { mountedFiles } from '../store/postings';
-import { displayPath, rootOf } from '../workspace/paths';
+import { displayPath } from '../workspace/paths';
 import { FileVersions } from './file-versions';
 import { Progress } from './progress';
 import type { Write } from './put';
@@ -175,7 +175,7 @@ export class Writer {
 
   /** Those that concern a file of this workspace. */
   private ownPlans(): WritePlan[] {
-    const isOwn = (write: Write): boolean => rootOf(this.versions.roots, write.path) !== undefined;
+    const isOwn = (write: Write): boolean => this.versions.reaches(write.path);
     return openPlans(this.home).filter(({ writes }) => !writes.length || writes.some(isOwn));
   }
 

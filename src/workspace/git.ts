@@ -4,12 +4,31 @@ import { execFile } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { tryLstat } from '../store/look';
+import { foldersAbove } from './paths';
 
 const MAX_OUTPUT = 64 * 1024 * 1024;
 
 export interface GitCall {
   cwd: string;
   timeout: number;
+  /** Stands in for the repository's index. */
+  index?: string;
+}
+
+/** The nearest folder, at or above `target`, that has a `.git`. */
+export function workTreeOf(target: string): string | undefined {
+  return [target, ...foldersAbove(target)].find((folder) => tryLstat(path.join(folder, '.git')));
+}
+
+/** Adds the settings to those that the environment has, which may hold `safe.directory`. */
+export function withGitSettings<Env extends NodeJS.ProcessEnv>(env: Env, settings: readonly string[][]): Env {
+  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
+  const added = settings.flatMap(([key, value], index) => [
+    [`GIT_CONFIG_KEY_${first + index}`, key],
+    [`GIT_CONFIG_VALUE_${first + index}`, value],
+  ]);
+  return { ...env, ...Object.fromEntries(added), GIT_CONFIG_COUNT: String(first + settings.length) } as Env;
 }
 
 /** Rejects as `execFile` does. `args` must be of a command that only reads. */
@@ -21,17 +40,11 @@ export async function readGit(call: GitCall, ...args: string[]): Promise<string>
   return run(call, off, args);
 }
 
-async function run({ cwd, timeout }: GitCall, settings: string[][], args: string[]): Promise<string> {
+async function run({ cwd, timeout, index }: GitCall, settings: string[][], args: string[]): Promise<string> {
   // Even `git diff` refreshes the index, which runs a hook.
   const all = [['core.quotePath', 'false'], ['core.hooksPath', os.devNull], ...settings];
-  const env: NodeJS.ProcessEnv = { ...process.env, LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '' };
-  // Added to those of the user's environment, which may hold `safe.directory`.
-  const first = Number(env.GIT_CONFIG_COUNT ?? 0);
-  env.GIT_CONFIG_COUNT = String(first + all.length);
-  all.forEach(([key, value], index) => {
-    env[`GIT_CONFIG_KEY_${first + index}`] = key;
-    env[`GIT_CONFIG_VALUE_${first + index}`] = value;
-  });
+  const own = { LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '', ...(index && { GIT_INDEX_FILE: index }) };
+  const env = withGitSettings({ ...process.env, ...own }, all);
   const words = ['-C', cwd, '-c', 'core.fsmonitor=', '--no-optional-locks', '--literal-pathspecs', ...args];
   // Windows would look for the program in its working folder first.
   const options = { cwd: path.parse(cwd).root, env, timeout, maxBuffer: MAX_OUTPUT, windowsHide: true };

@@ -63,9 +63,10 @@ export function commands({
     const prepared = await prepare(name, args, signal);
     const result = await prepared.run({
       show: (text) => shown.push(text),
-      async escalate({ effects: [{ host }] }) {
-        asked.push(host);
-        return answer ? answer(host) : { kind: 'unattended' };
+      async escalate(intent) {
+        const [{ host }] = intent.effects;
+        asked.push(host ?? intent.title);
+        return answer ? answer(host, intent) : { kind: 'unattended' };
       },
     });
     return { ...result, text: result.parts[0].text, code: result.facts?.exitCode, job: journal.events.length };

@@ -1,6 +1,7 @@
 // Where a workspace's repositories are, and which of their files make git run a program.
 import path from 'node:path';
 import { existing, tryLstat, tryListFolder, tryStat, tryReadText } from '../../store/look';
+import { workTreeOf } from '../../workspace/git';
 import { isInside } from '../../workspace/paths';
 
 const MAX_NESTED = 200;
@@ -19,9 +20,7 @@ export interface Repository {
 
 /** The repository that holds `root`, those directly below it, where the editor looks for them, and its submodules. */
 export function repositories(root: string, home: string): Repository[] {
-  let top = root;
-  while (!tryLstat(path.join(top, '.git')) && top !== path.dirname(top)) top = path.dirname(top);
-  const own = repositoryAt(top, home);
+  const own = repositoryAt(workTreeOf(root) ?? root, home);
   const submodules = values(tryReadText(path.join(root, '.gitmodules')), 'path');
   const nested = [...new Set([...submodules, ...tryListFolder(root, 'folders')].slice(0, MAX_NESTED))]
     .map((name) => path.join(root, name))

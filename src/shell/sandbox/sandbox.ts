@@ -17,6 +17,7 @@ import type { Backend, SandboxSetup } from './backend';
 import { openBubblewrap } from './bubblewrap';
 import { withFolders } from './folders';
 import { createGate, type Pass } from './gate';
+import { withGitVariables } from './git-variables';
 import { javaProxyFiles, javaProxyVariables } from './java';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
@@ -189,7 +190,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         if (online && background && backend.mountsOnly && !views)
           placeholders.push(...placeSettingsFolders(setup.roots));
         const plain = withFolders(setup, access, (around) => profileOf(around, setup.userHome, access, hidden, shown));
-        const profile = views ? profileInViews(plain, access) : plain;
+        const profile = views ? profileInViews(plain, access) : (access.layer?.widen(plain) ?? plain);
         const layers = await (sandbox.layers ??= openStateLayers(setup, backend));
         const known = told.get(conversation) ?? new Set();
         told.set(conversation, known);
@@ -197,6 +198,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         const inPlace = ({ at }: Bind): boolean =>
           ![...plain.hidden, ...plain.writable].some((folder) => isInside(folder, at));
         profile.binds = [...layered.binds, ...binds.filter(inPlace)];
+        const forGit = withGitVariables(env, access, plain.roots, backend.mountsOnly ? '/tmp' : setup.scratch.temp);
         const held: number[] = [];
         const withdraw = postMounts(plain);
         const letGo = (): void => {
@@ -206,7 +208,7 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         };
         let wrapped: Launch;
         try {
-          wrapped = backend.command({ ...launch, env }, profile, users - overlays > 1 ? held : undefined);
+          wrapped = backend.command({ ...launch, env: forGit }, profile, users - overlays > 1 ? held : undefined);
         } catch (error) {
           letGo();
           throw error;

@@ -1,0 +1,139 @@
+// Sorts what a command left on its layer into what is simply kept, what the user must allow, and what cannot be kept.
+import path from 'node:path';
+import { Refusal } from '../../common/errors';
+import { listNames } from '../../common/text';
+import { tryReadText } from '../../store/look';
+import { readGit } from '../../workspace/git';
+import { isBelow, isInside } from '../../workspace/paths';
+import { isFolderChange, isInPlace, type LayerChange } from './changes';
+import { mayWrite, type LayerResult } from './layer';
+import { judgeSettings } from './settings';
+
+const GIT_MS = 30_000;
+/** A ref or its log, which a branch's name can give the name of any other file. */
+const REF_TEXT = /^([0-9a-f]{40,64}(\n$| [0-9a-f]{40,64} )|ref: \S+\n$)/;
+/** The hooks that git-lfs installs by itself. */
+const LFS_HOOK =
+  /^#!\/bin\/sh\ncommand -v git-lfs >\/dev\/null 2>&1 \|\| \{ (echo|printf) >&2 ("([\w %'./(),-]|\\n)*" ?)+; exit 2; \}\ngit lfs (pre-push|post-checkout|post-commit|post-merge) "\$@"\n$/;
+
+export interface Judged {
+  /** All that is to be written, the `asked` included. */
+  kept: LayerChange[];
+  asked: LayerChange[];
+}
+
+export interface Limits {
+  nameOf: (file: string) => string;
+  /** Why a pin or a rule keeps a path from changing, as a sentence. */
+  forbids(file: string): string | undefined;
+}
+
+/** Throws a `Refusal` if any one change cannot be kept. */
+export async function judgeLayer(result: LayerResult, limits: Limits): Promise<Judged> {
+  const { profile, stores } = result;
+  const held = [...profile.readOnly, ...profile.loose];
+  const judged: Judged = { kept: [], asked: [] };
+  for (const change of result.changes) {
+    const { path: file } = change;
+    const store = storeOf(stores, file);
+    const forbidden = store ? undefined : limits.forbids(file);
+    // A link or a file in the place of a folder decides what the protected names below it lead to.
+    const diverts = !isFolderChange(change) && held.some((other) => isBelow(file, other));
+    const free = !forbidden && !diverts && mayWrite(profile, file);
+    // Git often rewrites a file as it was, as `stash` and `stash pop` do.
+    if (!free && change.now && isInPlace(change)) continue;
+    if (forbidden) throw new Refusal('denied', `The command would change ${limits.nameOf(file)}. ${forbidden}`);
+    if (profile.hidden.some((folder) => isInside(folder, file) && !profile.roots.some((r) => isInside(folder, r))))
+      throw hiddenChanged(limits.nameOf(file));
+    const asks = store
+      ? (await judgeGitFile(result, change, store, limits)) || !profile.writable.some((each) => isInside(each, file))
+      : !free;
+    judged.kept.push(change);
+    if (asks) judged.asked.push(change);
+  }
+  await checkHiddenEntries(result, limits);
+  return judged;
+}
+
+/** The git folder that holds `file`, or the `.git` entry that it is. */
+export function storeOf(stores: readonly string[], file: string): string | undefined {
+  return stores.find((store) => file === store || isBelow(store, file)) ?? /^.*?\/\.git(?=\/|$)/i.exec(file)?.[0];
+}
+
+/** Whether the user must see the change. Throws a `Refusal` for one that could make git run a program. */
+async function judgeGitFile(result: LayerResult, change: LayerChange, store: string, limits: Limits): Promise<boolean> {
+  const { profile, stores, trees } = result;
+  const { path: file, source, was, now } = change;
+  const [name, folder] = [path.basename(file), path.dirname(file)];
+  const inner = file.slice(store.length);
+  const refuse = (what: string): Refusal =>
+    new Refusal('denied', `The command would change ${what}, which could make git run a program outside the sandbox.`);
+  const unless = (harmless: boolean): false => {
+    if (!harmless) throw refuse(limits.nameOf(file));
+    return false;
+  };
+  if (now?.isSymbolicLink()) return unless(false);
+  if (isFolderChange(change)) return false;
+  const text = tryReadText(now ? source : file);
+  if (!inner) return unless(!(was && trees.includes(folder)) && (!now || leadsToStore(result, folder, text)));
+  if (inner.includes('/refs/') && REF_TEXT.test(text) && !((now?.mode ?? 0) & 0o111)) return false;
+  if (inner.includes('/hooks/')) return unless(name.endsWith('.sample') || (!!now && !was && LFS_HOOK.test(text)));
+  if (name === 'commondir')
+    return unless(now ? text === '../..\n' && /\/worktrees\/[^/]+$/.test(folder) : !stores.includes(folder));
+  if (name !== 'config' && name !== 'config.worktree') {
+    const lost = !now && name === 'HEAD' && stores.includes(folder);
+    return unless(!lost && ![...profile.readOnly, ...profile.loose].some((other) => isInside(other, file)));
+  }
+  const mayHoldTree = (value: string): boolean =>
+    file.includes('/modules/') && value === path.normalize(value) && mayWrite(profile, path.resolve(folder, value));
+  const { refused, asked } = await judgeSettings({ before: was && file, after: now && source }, mayHoldTree).catch(
+    () => {
+      throw new Refusal('denied', `The command would leave ${limits.nameOf(file)} in a form that git cannot read.`);
+    },
+  );
+  if (!refused.length) return asked.length > 0;
+  throw new Refusal(
+    'denied',
+    `The command would change ${listNames(refused)} in ${limits.nameOf(file)}. A sandboxed command can change only settings that are known to run no program.`,
+  );
+}
+
+/** Whether a `.git` file names the folder of a submodule or a worktree, whose own files are judged here. */
+function leadsToStore({ stores, changes }: LayerResult, folder: string, text: string): boolean {
+  const [, value = ''] = /^gitdir: (.+)\n$/.exec(text) ?? [];
+  const made = changes
+    .filter(({ path: at, now }) => at.endsWith('/.git') && now?.isDirectory())
+    .map((each) => each.path);
+  const within = (store: string): boolean =>
+    ['modules', 'worktrees'].some((name) => isBelow(path.join(store, name), path.resolve(folder, value)));
+  return value === path.normalize(value) && [...stores, ...made].some(within);
+}
+
+/** To git, a hidden file looks empty or deleted, and `git add -A` would record it so. */
+async function checkHiddenEntries({ profile, trees, changes, indexes }: LayerResult, limits: Limits): Promise<void> {
+  for (const tree of trees) {
+    const hidden = profile.hidden.filter((file) => isBelow(tree, file));
+    if (!hidden.length) continue;
+    const call = { cwd: tree, timeout: GIT_MS };
+    const index = (await readGit(call, 'rev-parse', '--absolute-git-dir').catch(() => '')).replace(/\n$/, '/index');
+    const written = changes.find((change) => change.path === index && change.now);
+    if (!written) continue;
+    const [before = [], after = []] = await Promise.all(
+      [indexes.get(index) ?? index, written.source].map((file) => indexEntries(tree, file, hidden)),
+    );
+    const entry = before.find((each) => !after.includes(each)) ?? after.find((each) => !before.includes(each));
+    if (entry) throw hiddenChanged(limits.nameOf(path.join(tree, entry.replace(/^.*?\t/, ''))));
+  }
+}
+
+/** `cwd` is in the index's repository. */
+export async function indexEntries(cwd: string, index: string, paths: readonly string[] = []): Promise<string[]> {
+  return (await readGit({ cwd, index, timeout: GIT_MS }, 'ls-files', '--stage', '-z', '--', ...paths)).split('\0');
+}
+
+function hiddenChanged(name: string): Refusal {
+  return new Refusal(
+    'denied',
+    `The command would change ${name}, or git's record of it, but it is hidden from commands.`,
+  );
+}

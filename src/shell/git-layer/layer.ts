@@ -1,0 +1,141 @@
+// A command that writes with git runs on an overlay of its repository. Git does not stop at a file that it cannot
+// write, so read-only mounts would leave half of an operation. On the layer it finishes, and Belay keeps all or nothing.
+import { copyFileSync, statSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { attempt } from '../../common/errors';
+import type { Environment } from '../../protocol/environment';
+import type { Mounted, OverlayView } from '../../protocol/overlay';
+import { makePrivateFolder, namesIn, removeTree } from '../../store/files';
+import { workspaceHome } from '../../store/home';
+import { isAlive, keepFresh, newMark } from '../../store/lock';
+import { existing, tryLstat } from '../../store/look';
+import { workTreeOf } from '../../workspace/git';
+import { isInside, outermost } from '../../workspace/paths';
+import { repositories } from '../sandbox/git';
+import type { Access, SandboxProfile } from '../sandbox/profile';
+import type { Shell } from '../shell';
+import { readChanges, type LayerChange } from './changes';
+
+/** These delete objects, which the refs of before the command may still need. */
+const DROPS_OBJECTS = /\b(gc|prune|repack|maintenance|filter-repo|filter-branch)\b/;
+/** An overlay renames only a folder that was made on it. So each that `git mv` names is first copied there, by `mv`. */
+const MOVING_GIT = `() { (
+  while [ "$1" = -C ]; do cd -- "$2" || exit; shift 2; done
+  [ "$1" = mv ] && for name in "\${@:2:$#-2}"; do name=\${name%/}
+    [ -d "$name" ] && [ ! -L "$name" ] && mv -T -- "$name" "$name.$$" && mv -T -- "$name.$$" "$name"
+  done ) >/dev/null 2>&1; command git "$@"; }`;
+
+/** What a command left on its layer. */
+export interface LayerResult {
+  changes: LayerChange[];
+  /** What the command could have written without the layer. */
+  profile: SandboxProfile;
+  /** The tops of the work trees, and git's own folders, as they were before the command. */
+  trees: string[];
+  stores: string[];
+  /** A copy of each index from before the command, by the index's path. */
+  indexes: ReadonlyMap<string, string>;
+  /** By the disk's clock. */
+  began: number;
+}
+
+export interface GitLayer {
+  access: NonNullable<Access['layer']>;
+  /** Call it once the command's last process has ended. The result's files last until `close`. */
+  read(): Promise<LayerResult>;
+  close(): Promise<void>;
+}
+
+/** `undefined` where the repository can have no overlay. */
+export async function openGitLayer(
+  environment: Environment,
+  shell: Pick<Shell, 'overlay'>,
+  command: string,
+): Promise<GitLayer | undefined> {
+  if (process.platform !== 'linux') return undefined;
+  const roots = existing(environment.roots.map((root) => root.path));
+  const trees = [...new Set(roots.map((root) => workTreeOf(root) ?? root))];
+  const stores = [...new Set(roots.flatMap((root) => repositories(root, '/').flatMap((found) => found.stores)))];
+  const parent = path.join(workspaceHome(environment), 'git-layers');
+  for (const name of namesIn(parent))
+    if (!isAlive(name, path.join(parent, name))) attempt(() => removeTree(path.join(parent, name)));
+
+  const folder = path.join(parent, newMark());
+  const layers = outermost([...trees, ...stores]).map((root, at) => ({ root, folder: path.join(folder, `${at}`) }));
+  const indexes = new Map<string, string>();
+  let mounted: Mounted | undefined;
+  let began: number;
+  try {
+    makePrivateFolder(folder);
+    writeFileSync(path.join(folder, 'began'), '');
+    began = statSync(path.join(folder, 'began')).ctimeMs;
+    for (const index of stores.map((store) => path.join(store, 'index')).filter((file) => tryLstat(file)?.isFile())) {
+      const copy = path.join(folder, `index${indexes.size}`);
+      copyFileSync(index, copy);
+      indexes.set(index, copy);
+    }
+    mounted = await shell.overlay(layers);
+  } catch {
+    attempt(() => removeTree(folder));
+    return undefined;
+  }
+  const { views } = mounted;
+  const stopHeartbeat = keepFresh(folder);
+  async function unmount(): Promise<void> {
+    const standing = mounted;
+    mounted = undefined;
+    await standing?.unmount();
+  }
+  // New objects harm nothing, and on the layer, git's touching of a pack would copy all of it.
+  const objects = (DROPS_OBJECTS.test(command) ? [] : stores)
+    .map((store) => path.join(store, 'objects'))
+    .filter((each) => tryLstat(each)?.isDirectory());
+  let plain: SandboxProfile | undefined;
+
+  return {
+    access: {
+      widen: (profile) => onLayer((plain = profile), views, objects),
+      variables: /\bmv\b/.test(command) ? { 'BASH_FUNC_git%%': MOVING_GIT } : {},
+    },
+    async read() {
+      if (!plain) throw new Error('the command did not start');
+      const changes = views.flatMap((view) => readChanges(view, path.join(view.source, '../upper'), began));
+      await unmount();
+      return { changes, profile: plain, trees, stores, indexes, began };
+    },
+    async close() {
+      stopHeartbeat();
+      await unmount();
+      attempt(() => removeTree(folder));
+    },
+  };
+}
+
+/** Everything on the layer is writable, but for what is hidden. */
+function onLayer(profile: SandboxProfile, all: readonly OverlayView[], objects: readonly string[]): SandboxProfile {
+  const { roots, writable, hidden } = profile;
+  // Of a repository in a hidden folder, only what the command could see anyway is shown.
+  const tops = all.flatMap(({ root }) =>
+    hidden.some((folder) => isInside(folder, root))
+      ? outermost([...roots, ...writable].filter((folder) => isInside(root, folder)))
+      : root,
+  );
+  const apart = (file: string): boolean => !tops.some((top) => isInside(top, file));
+  const direct = objects.filter((folder) => mayWrite(profile, folder));
+  // One mount for each repository, since a file cannot be renamed from one mount to another.
+  const exposed = roots.filter((root) => hidden.some((folder) => isInside(folder, root)));
+  return {
+    ...profile,
+    views: [...direct.map((root) => ({ root, source: root, here: root })), ...all],
+    roots: [...new Set([...tops, ...exposed])],
+    writable: [...new Set([...tops, ...exposed, ...direct, ...writable.filter(apart)])],
+    readOnly: profile.readOnly.filter(apart),
+    loose: profile.loose.filter(apart),
+    newRepositories: [],
+  };
+}
+
+export function mayWrite({ writable, readOnly, loose }: SandboxProfile, file: string): boolean {
+  const holds = (folder: string): boolean => file === folder || file.startsWith(folder.replace(/\/?$/, '/'));
+  return writable.some(holds) && !readOnly.some(holds) && !loose.some(holds);
+}

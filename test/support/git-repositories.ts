@@ -1,0 +1,133 @@
+// Repositories with one trait each, a remote for them on loopback, and all that git can tell of their state.
+import { execFile, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { contents } from './checkpoints';
+import { commands, GIT_USER, serve } from './commands';
+import { testEnvironment } from './environment';
+import { tempFolder } from './folders';
+
+const DATES = { GIT_AUTHOR_DATE: '2024-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2024-01-01T00:00:00Z' };
+const LFS =
+  '[filter "lfs"]\nrequired = true\nclean = git-lfs clean -- %f\nsmudge = git-lfs smudge -- %f\nprocess = git-lfs filter-process\n';
+
+/**
+ * `special` is a tracked file that differs on every branch, and `added` one that only `topic` has. Both are named from
+ * the workspace, which is `folder` in the repository. `first` runs before the first commit, and `last` after the last.
+ */
+export const TRAITS = {
+  plain: { special: 'notes.txt', added: 'more.txt' },
+  'editor settings': { special: '.vscode/settings.json', added: '.devcontainer/devcontainer.json' },
+  'MCP servers': { special: '.mcp.json', added: '.vscode/tasks.json' },
+  'tracked hooks': { special: 'hooks/README', added: 'hooks/pre-auto-gc', first: 'git config core.hooksPath hooks' },
+  'a pin': { special: 'db/1.sql', added: 'db/2.sql', pin: 'db' },
+  LFS: {
+    special: 'image.bin',
+    added: 'more.bin',
+    first:
+      'git config lfs.url "file://$BASE/served/remote.git"; git config lfs.locksverify false; git lfs track "*.bin"',
+  },
+  'a submodule': {
+    special: 'notes.txt',
+    added: 'more.txt',
+    first: 'git submodule add "$URL/library.git" lib; git submodule add "$URL/library.git" later',
+    last: 'git submodule deinit later; rm -rf .git/modules/later; git config submodule.recurse true',
+  },
+  'a worktree': {
+    special: '.vscode/settings.json',
+    added: 'more.txt',
+    root: 'linked',
+    last: 'git switch --detach; git worktree add ../linked main',
+  },
+  'a sub-folder': { special: '../../shared/util.txt', added: '../../tools/new/build.txt', folder: 'pkg/web' },
+};
+
+/** `main` is one commit behind its remote. `topic` forks from it, `clash` conflicts with it, `far` is only remote. */
+const build = ({ special, added, folder = '.', first = '', last = '' }) => `
+  put() { mkdir -p "$(dirname "$1")"; printf '%s\\n' "\${@:2}" > "$1"; }
+  save() { git add -A; git commit -m "$1"; }
+  git init --bare served/remote.git; git -C served/remote.git config http.receivepack true
+  git init library; (cd library; put lib.txt lib; save lib); git clone --bare library served/library.git; rm -rf library
+  git init --template= repo; cd repo; git remote add origin "$BASE/served/remote.git"; mkdir -p ${folder}; cd ${folder}
+  ${first}
+  put a.txt a; put b.txt b; put src/x.txt x; put src/y.txt y; put ${special} 1 - - - - - - end; put .gitignore '*.log'
+  save first; git tag v1
+  git switch -c topic; put b.txt topic; put ${special} topic - - - - - - end; put ${added} new; save topic
+  git switch -c clash main; put a.txt clash; put ${special} clash - - - - - - end; save clash
+  git switch -c far main; put far.txt far; put ${special} far - - - - - - end; save far
+  git switch main; put a.txt second; save second
+  put c.txt c; put ${special} remote - - - - - - end; save third
+  git push -u origin main topic far; git reset --hard HEAD~; git branch -D far
+  git update-ref refs/remotes/origin/main HEAD; git remote set-url origin "$URL/remote.git"
+  ${last}`;
+
+const STATE = `
+  git for-each-ref; git -C "$BASE/served/remote.git" for-each-ref; git rev-parse HEAD --symbolic-full-name HEAD
+  git config --local --list; git stash list; git ls-files --stage :/; git diff-files --name-status; git worktree list
+  find "$BASE/repo/.git" -name config -path '*/modules/*' -exec cat {} + -o -name HEAD -not -path '*/logs/*' -exec cat {} +
+  find "$BASE/repo/.git" -path '*/hooks/*' -o -name '*_HEAD' -o -name 'rebase-*' -o -name 'BISECT_*' -o -name '*.lock' | sort`;
+
+/** Git's own server, as a CGI program. */
+function gitServer(served) {
+  return serve((request, response) => {
+    const { pathname, search } = new URL(request.url, 'http://localhost');
+    const env = {
+      ...{ PATH: process.env.PATH, GIT_PROJECT_ROOT: served, GIT_HTTP_EXPORT_ALL: '1', PATH_INFO: pathname },
+      ...{ QUERY_STRING: search.slice(1), REQUEST_METHOD: request.method },
+      CONTENT_TYPE: request.headers['content-type'] ?? '',
+      HTTP_CONTENT_ENCODING: request.headers['content-encoding'] ?? '',
+    };
+    const child = spawn('git', ['http-backend'], { env, stdio: ['pipe', 'pipe', 'ignore'] });
+    request.pipe(child.stdin.on('error', () => {}));
+    void child.stdout.toArray().then((chunks) => {
+      const all = Buffer.concat(chunks);
+      const head = all.subarray(0, all.indexOf('\r\n\r\n')).toString();
+      const { Status = '200', ...headers } = Object.fromEntries(head.split('\r\n').map((line) => line.split(': ')));
+      response.writeHead(parseInt(Status), headers).end(all.subarray(head.length + 4));
+    });
+  });
+}
+
+/** The command tools on such a repository. The remote's host is granted, and `user.answer` decides all else. */
+export async function repositoryWith(name) {
+  const trait = TRAITS[name];
+  const [base, saved] = [tempFolder(), tempFolder()];
+  const root = path.join(base, trait.root ?? 'repo', trait.folder ?? '');
+  const { url } = await gitServer(path.join(base, 'served'));
+  const shared = { ...DATES, GIT_CONFIG_NOSYSTEM: '1', BASE: base, URL: url, SPECIAL: trait.special };
+  const environment = { ...testEnvironment(), roots: [{ name: 'root', path: root }] };
+  const user = { answer: () => ({ kind: 'unattended' }) };
+  const session = commands({
+    ...{ environment, env: shared, home: { '.gitconfig': GIT_USER + (name === 'LFS' ? LFS : '') } },
+    answer: (host, intent) => (host ? { kind: 'allow', scope: 'once' } : user.answer(intent)),
+  });
+  if (trait.pin) session.guards.push({ path: path.join(root, trait.pin), pin: `leave ${trait.pin} alone` });
+
+  const env = { ...shared, PATH: '/usr/bin:/bin', HOME: session.userHome, GIT_EDITOR: 'true' };
+  const bash = (flags, script, cwd) => promisify(execFile)('bash', ['--norc', flags, script], { cwd, env });
+  await bash('-ec', `${build(trait)}\ncp -a "$BASE"/* ${saved}`, base);
+  return {
+    ...session,
+    user,
+    /** As the user's terminal would run it. Resolves to the exit code. */
+    terminal: (command) =>
+      bash('-c', command, root).then(
+        () => 0,
+        (error) => error.code,
+      ),
+    /** Puts back the repository and its remote, and runs `setup` there. */
+    reset: (setup = '') =>
+      bash(
+        '-ec',
+        `rm -rf "$BASE"/*; cp -a ${saved}/* "$BASE"; cd ${root}; git update-index -q --refresh
+         [ ! -e lib/.git ] || git -C lib update-index -q --refresh; ${setup}`,
+        base,
+      ),
+    async state() {
+      const trees = fs.readdirSync(base).filter((entry) => entry !== 'served');
+      const { stdout } = await bash('-c', STATE, root);
+      return [...trees.flatMap((tree) => contents(path.join(base, tree), {}, `${tree}/`)), ...stdout.split('\n')];
+    },
+  };
+}
