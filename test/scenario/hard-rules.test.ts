@@ -198,7 +198,7 @@ for (const [kind, cited] of [
       await opened.send('and now?');
       assert.match(JSON.stringify(opened.model.requests[2].messages), /1\.sql changed while a background job ran/);
       await opened.undo(notice);
-      await opened.conversation.stop();
+      await opened.conversation.stop(0);
       assert.deepEqual([opened.read(SQL), opened.breaches().length], ['one\n', 1]);
     });
 
@@ -207,7 +207,7 @@ for (const [kind, cited] of [
       const { send, folder, conversation, breaches, events } = await guarded('migrations', { replies });
       await send('go');
       fs.writeFileSync(path.join(folder, 'migrations/2.sql'), 'mine');
-      await conversation.stop();
+      await conversation.stop(0);
       assert.deepEqual([events('files_changed').at(-1).files[0].name, breaches()], ['migrations/2.sql', []]);
     });
   });
