@@ -112,6 +112,8 @@ describe('the context report, in the installed extension', function () {
     await editor.screenshot('hard-rule-paths');
     await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await editor.enter('It need not exist yet', 'fixtures/');
+    // The path is checked once more after Enter, and the palette would cancel that.
+    await editor.page.locator('.quick-input-widget').waitFor({ state: 'hidden' });
     await editor.command('Belay: Show Context Report');
     await tab.getByText('Read-only: app/db/seeds, fixtures').waitFor();
 
