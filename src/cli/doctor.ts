@@ -8,16 +8,17 @@ import type { Environment } from '../protocol/environment';
 import { makePrivateFolder } from '../store/files';
 import { ripgrepPath } from '../workspace/ripgrep';
 import { EXIT, type Command } from './command';
+import { customizationChecks } from './customizations';
 import { withHost } from './host';
 import { mcpChecks } from './mcp';
 import { modelChecks } from './model';
 import { sideModelChecks } from './side-model';
-import { skillChecks } from './skills';
 import { plain } from './terminal';
 
 export const doctorCommand: Command = {
   usage: 'doctor',
-  summary: 'Checks the model, sandbox, search, storage, settings, MCP servers and skills, and names each remedy.',
+  summary:
+    'Checks the model, sandbox, search, storage, settings, MCP servers and customizations, and names each remedy.',
   async run(invocation) {
     const checks = await withHost(invocation, async (host) => {
       const groups = [
@@ -26,7 +27,7 @@ export const doctorCommand: Command = {
         host.shell.status(),
         searchCheck(host),
         mcpChecks(host),
-        skillChecks(host),
+        customizationChecks(host),
       ] as const;
       return [...(await Promise.all(groups)).flat(), storageCheck(host), ...settingsChecks(host)];
     });

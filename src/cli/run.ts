@@ -1,9 +1,11 @@
 import { text as readAll } from 'node:stream/consumers';
 import { unlessAborted } from '../common/async';
+import { messageOf } from '../common/errors';
 import { lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
 import { Conversation, withConversation } from '../conversation/conversation';
 import { defaultMode, preferenceProblems, turnLimits } from '../conversation/preferences';
+import { SlashCommands } from '../conversation/slash-commands';
 import { ALL_EDITS, allowsAllEdits, revokeHere } from '../policy/grants';
 import { profileProblem } from '../policy/profiles';
 import { Mode } from '../protocol/decision';
@@ -67,9 +69,7 @@ export const runCommand: Command = {
         .notices()
         .filter((notice) => !problems.includes(notice))
         .forEach(warn);
-      for (const { text } of (await host.skills.latest()).problems) if (!problems.includes(text)) warn(text);
-      const namesSkill = task && textOf(task).trimStart().startsWith('/');
-      const message = namesSkill ? await (await import('./skills')).withSkill(host, task) : task;
+      for (const { text } of (await host.customizations.list()).problems) if (!problems.includes(text)) warn(text);
       const conversation = new Conversation(host, log, {
         model: () => Promise.resolve(model),
         sideModel,
@@ -88,7 +88,13 @@ export const runCommand: Command = {
       reportSilence(conversation, printer.note);
       conversation.choices.mode = mode;
       return withConversation(conversation, async ({ stage, jobs }) => {
-        const ended = await conversation.send(message, signal);
+        const commands = new SlashCommands(host, { conversation: () => conversation, warn });
+        const command = task && (await commands.find(textOf(task)));
+        if (command && 'act' in command) return command.act().then((): TurnOutcome => ({ kind: 'completed' }));
+        const attached = await command?.expand().catch((error: unknown) => {
+          throw new UsageError(messageOf(error));
+        });
+        const ended = await conversation.send(task && [...task, ...(attached ?? [])], signal);
         if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
         // Whatever reads a pipe waits for the end of the run, so only a terminal is kept waiting.
         const watched = process.stdout.isTTY && process.stderr.isTTY;

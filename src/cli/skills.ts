@@ -1,14 +1,7 @@
-import { messageOf } from '../common/errors';
-import { textOf } from '../common/messages';
-import type { Host } from '../host/host';
 import { printable } from '../mcp/printable';
-import type { Check } from '../protocol/doctor';
-import type { ContentPart } from '../protocol/messages';
-import { skillCommands } from '../skills/command';
-import { missingFor } from '../skills/needs';
+import { missingFor } from '../customization/skills/needs';
 import { EXIT, UsageError, type Command } from './command';
 import { withHost } from './host';
-import { warn } from './printer';
 
 export const skillsCommand: Command = {
   usage: 'skills list [--json]',
@@ -39,25 +32,3 @@ export const skillsCommand: Command = {
     });
   },
 };
-
-/** What a skill lacks fails no check: Belay works without it. */
-export async function skillChecks(host: Host): Promise<Check[]> {
-  const { skills, problems } = await host.skills.scan();
-  const missing = (await Promise.all(skills.map((skill) => missingFor(host, skill)))).flat();
-  const remedy = 'Correct or remove it.';
-  return [
-    { name: 'Skills', ok: true, detail: [`${skills.length} found.`, ...missing].join(' ') },
-    ...problems.map(({ text }): Check => ({ name: 'Skills', ok: false, detail: text, remedy })),
-  ];
-}
-
-/** Attaches the skill that a leading `/NAME` names. Any other first word stays a word. */
-export async function withSkill(host: Host, message: ContentPart[]): Promise<ContentPart[]> {
-  const [, name, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(textOf(message).trim()) ?? [];
-  const commands = skillCommands(host, warn);
-  if (!name || !(await commands.knows(name))) return message;
-  const attached = await commands.expand(name, rest).catch((error: unknown) => {
-    throw new UsageError(messageOf(error));
-  });
-  return [...message, ...attached];
-}

@@ -3,8 +3,8 @@ import type { Budget } from '../context/budget';
 import type { Extra } from '../context/sections';
 import type { Exposure } from '../protocol/policy';
 import { LOAD_SKILL, type Tool } from '../protocol/tool';
-import type { Skills } from '../skills/skills';
-import { skillList } from '../skills/text';
+import type { Skills } from '../customization/customizations';
+import { skillList } from '../customization/skills/text';
 
 /** A fifth of what instruction files may take, at about four bytes a token. */
 const BYTES_PER_BUDGETED_TOKEN = 0.8;

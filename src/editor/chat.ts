@@ -180,7 +180,7 @@ export class Chat {
     this.changed.fire();
   }
 
-  private ensureConversation(): Conversation {
+  ensureConversation(): Conversation {
     const conversation = this.conversation ?? this.conversations.create();
     if (!this.conversation) this.show(conversation, this.blank.mode);
     return conversation;

@@ -1,4 +1,5 @@
 import type * as vscode from 'vscode';
+import type { SlashCommands } from '../conversation/slash-commands';
 import type { Host } from '../host/host';
 import type { Action } from '../protocol/actions';
 import type { ComposerSource } from '../protocol/composer';
@@ -13,6 +14,7 @@ export interface Editor {
   readonly extension: vscode.ExtensionContext;
   readonly host: Host;
   readonly chat: Chat;
+  readonly slashCommands: SlashCommands;
   /** Handles a button of the panel. A thrown error is shown to the user. */
   onAction<Type extends Action['type']>(type: Type, handle: (action: Extract<Action, { type: Type }>) => unknown): void;
   addComposerSource(source: ComposerSource): void;

@@ -5,6 +5,7 @@ import { activateChanges } from './changes/activate';
 import { Chat } from './chat';
 import { activateChatCommands } from './commands';
 import { activateContext } from './context/activate';
+import { activateCustomizations } from './customizations';
 import { editorEnvironment } from './environment';
 import { editorLanguageServers } from './language/lazy';
 import { editorMcpAccess } from './mcp/access';
@@ -21,7 +22,6 @@ import { activateReview } from './review/activate';
 import type { BaseOf } from './review/bases';
 import { bufferWorkspace } from './review/buffers';
 import { activateAttachments } from './selection';
-import { activateSkills } from './skills';
 import { activateStaged } from './staged/activate';
 import { activateState } from './state/activate';
 import { activateTerminal } from './terminal/activate';
@@ -83,6 +83,6 @@ function open(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseO
   activateContext(editor);
   activateState(editor, view);
   activateMcp(editor);
-  activateSkills(editor);
+  activateCustomizations(editor);
   chat.restore();
 }

@@ -13,7 +13,7 @@ import type { Redactor } from '../protocol/policy';
 import type { UserFiles } from '../protocol/workspace';
 import type { UserEnvironment } from '../shell/login-shell';
 import { openShell, type Shell } from '../shell/shell';
-import { openSkills, type Skills } from '../skills/skills';
+import { openCustomizations, type Customizations, type Skills } from '../customization/customizations';
 import { overlayProbe, type OverlayProbe } from '../staging/stage';
 import { Checkpoints } from '../undo/checkpoints';
 import { FileVersions } from '../versions/file-versions';
@@ -28,7 +28,7 @@ export interface Host extends Environment {
   hidden: (path: string) => string | undefined;
   /** Why a change to this file needs the user's eyes, if it does. */
   power: (path: string) => string | undefined;
-  pluginFiles: Skills['pluginFiles'];
+  pluginFiles: Customizations['pluginFiles'];
   snapshots: Snapshots;
   /** The user's files, with their content in the snapshots. */
   versions: FileVersions;
@@ -42,6 +42,7 @@ export interface Host extends Environment {
   overlayProbe: OverlayProbe;
   repoMap: RepoMap;
   mcp: McpServers;
+  customizations: Customizations;
   skills: Skills;
   /** Only the editor has them. */
   language?: LanguageServers;
@@ -66,14 +67,20 @@ export function openHost(
 ): Host {
   const { roots, home } = environment;
   const hidden = readDenial(environment);
-  const skills = openSkills({ ...environment, hidden });
-  const { pluginFiles } = skills;
+  const customizations = openCustomizations({ ...environment, hidden });
+  const { pluginFiles, skills } = customizations;
   const snapshots = openSnapshots(environment);
   const versions = new FileVersions(roots, workspace, snapshots);
   const checkpoints = new Checkpoints(environment, versions, snapshots);
   const redactor = createRedactor({ ...environment, workspace });
   const hiddenPaths = async (): Promise<string[]> => [...(await deniedPaths(environment)), ...secluded];
-  const shell = openShell({ ...environment, pluginFiles, hiddenPaths, shownPaths: skills.outside, userEnvironment });
+  const shell = openShell({
+    ...environment,
+    pluginFiles,
+    hiddenPaths,
+    shownPaths: customizations.outside,
+    userEnvironment,
+  });
   const probe = overlayProbe({ roots, home, overlay: (layers) => shell.overlay(layers) });
   const repoMap = openRepoMap({ ...environment, workspace, hidden, redactor });
   const classifier = createClassifier(environment);
@@ -83,7 +90,7 @@ export function openHost(
     redactor,
     classifier,
     access: mcpAccess,
-    plugins: skills.plugins,
+    plugins: customizations.plugins,
   });
   return {
     ...environment,
@@ -98,6 +105,7 @@ export function openHost(
       checkpoints,
       repoMap,
       mcp,
+      customizations,
       skills,
       language,
     },

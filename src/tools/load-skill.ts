@@ -6,10 +6,10 @@ import { textOf } from '../common/messages';
 import { failure } from '../common/results';
 import { sliceText } from '../common/text';
 import { LOAD_SKILL, type Tool } from '../protocol/tool';
-import type { Skill } from '../skills/discover';
-import { missingFor, type Supplies } from '../skills/needs';
-import type { Skills } from '../skills/skills';
-import { preamble, withFolders } from '../skills/text';
+import type { Skill } from '../customization/skills/discover';
+import { missingFor, type Supplies } from '../customization/skills/needs';
+import type { Skills } from '../customization/customizations';
+import { preamble, withFolders } from '../customization/skills/text';
 import { isInside, realPath } from '../workspace/paths';
 import { readPath, type Reader } from './read-file';
 

@@ -27,7 +27,11 @@ describe('model-facing text', () => {
     const s = await scenario({
       replies: ['Hi.'],
       language: {},
-      settings: { 'belay.context.repoMapTokens': 0, 'belay.skills.folders': [] },
+      settings: {
+        'belay.context.repoMapTokens': 0,
+        'belay.skills.folders': [],
+        'belay.customizations.disabled': ['~'],
+      },
     });
     await s.send('Hello');
     const steady = (text) =>

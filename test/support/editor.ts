@@ -30,6 +30,7 @@ const QUIET = {
   // A map that is late joins a later request as one more message, so a test that wants it turns it on.
   'belay.context.repoMapTokens': 0,
   'belay.skills.folders': [],
+  'belay.customizations.disabled': ['~'],
   'window.dialogStyle': 'custom',
   'telemetry.telemetryLevel': 'off',
   'extensions.ignoreRecommendations': true,

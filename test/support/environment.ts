@@ -7,7 +7,12 @@ import { ASSETS, tempFolder } from './folders';
 export function testEnvironment({ files = {}, settings = {}, trusted = true } = {}) {
   const roots = [{ name: 'project', path: tempFolder(files) }];
   const home = tempFolder({
-    'settings.json': JSON.stringify({ 'belay.context.repoMapTokens': 0, 'belay.skills.folders': [], ...settings }),
+    'settings.json': JSON.stringify({
+      'belay.context.repoMapTokens': 0,
+      'belay.skills.folders': [],
+      'belay.customizations.disabled': ['~'],
+      ...settings,
+    }),
   });
   return { roots, home, assets: ASSETS, settings: fileSettings(home, roots), trusted: () => trusted };
 }

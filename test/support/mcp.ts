@@ -99,7 +99,7 @@ export function hostServers({ servers, files, settings, trusted, environment, ac
   environment ??= testEnvironment({ files: { ...(servers && mcpJson(servers)), ...files }, settings, trusted });
   const mcpAccess = { ...cliMcpAccess({ options: { 'trust-workspace': true } }), ...access };
   const host = openHost(environment, { workspace: diskWorkspace(environment), mcpAccess });
-  const mcp = new McpServers({ ...host, access: mcpAccess, plugins: host.skills.plugins }, timing);
+  const mcp = new McpServers({ ...host, access: mcpAccess, plugins: host.customizations.plugins }, timing);
   afterTest(() => Promise.all([mcp.close(), host.close()]));
   const shown = [];
   return {

@@ -18,7 +18,7 @@ const REDRAW_MS = 150;
 export function activateMcp(editor: Editor): void {
   const { extension, host } = editor;
   const { mcp } = host;
-  for (const source of mcp.sources) editor.addComposerSource(source);
+  for (const source of mcp.sources) if (source.trigger === '@') editor.addComposerSource(source);
   editor.onAction('pickProfile', () => pickProfile(editor));
   const showAudit = auditTabs(editor);
   editor.onAction('showAudit', ({ conversation }) => showAudit(conversation));

@@ -46,24 +46,22 @@ export class Mentions {
     }
   }
 
-  /** What the text's command and mentions attach. A word that names nothing stays a word. */
+  /** What the text's mentions attach. A word that names nothing stays a word. */
   async attachments(text: string): Promise<ContentPart[]> {
     const parts: ContentPart[] = [];
-    const attach = async (trigger: string, names: string[], rest: string): Promise<void> => {
-      for (const name of names) {
-        const source = await this.ownerOf(trigger, name);
-        if (source) return void parts.push(...(await source.expand(name, rest)));
+    for (const word of new Set(text.match(/(?<=(?:^|\s)@)\S+/g))) {
+      for (const name of [word, word.replace(/[.,;:!?)]+$/, '')].filter(Boolean)) {
+        const source = await this.ownerOf(name);
+        if (!source) continue;
+        parts.push(...(await source.expand(name, '')));
+        break;
       }
-    };
-    const [, command, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
-    if (command) await attach('/', [command], rest);
-    for (const name of new Set(text.match(/(?<=(?:^|\s)@)\S+/g)))
-      await attach('@', [name, name.replace(/[.,;:!?)]+$/, '')].filter(Boolean), '');
+    }
     return parts;
   }
 
-  private async ownerOf(trigger: string, name: string): Promise<ComposerSource | undefined> {
-    for (const entry of this.sources.filter(({ source }) => source.trigger === trigger)) {
+  private async ownerOf(name: string): Promise<ComposerSource | undefined> {
+    for (const entry of this.sources.filter(({ source }) => source.trigger === '@')) {
       const known = entry.source.knows?.(name) ?? (await listed(entry)).some((suggestion) => suggestion.name === name);
       if (await known) return entry.source;
     }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { lastEvent } from '../../common/events';
 import { callsOf, textOf } from '../../common/messages';
+import { SlashCommands } from '../../conversation/slash-commands';
 import { summariseState } from '../../conversation/state';
 import { Feed } from '../../conversation/view/feed';
 import { progressOf } from '../../conversation/view/status';
@@ -25,6 +26,7 @@ import { VIEW_ID, withoutLinks, type PanelView } from './view';
 
 /** Connects the chat to its view. The editor's other parts reach the panel through this. */
 export class Panel implements Editor {
+  readonly slashCommands: SlashCommands;
   private readonly feed: Feed;
   private readonly resend: Resend;
   private readonly mentions = new Mentions();
@@ -47,6 +49,12 @@ export class Panel implements Editor {
       () => this.status(),
     );
     this.resend = new Resend(this, chat);
+    this.slashCommands = new SlashCommands(host, {
+      conversation: () => chat.ensureConversation(),
+      warn: (text) => void vscode.window.showWarningMessage(withoutLinks(text)),
+    });
+    // A command is run by `send`, so here it is only listed.
+    this.mentions.add({ trigger: '/', list: () => this.slashCommands.list(), expand: () => Promise.resolve([]) });
     view.receive = (message) => this.receive(message);
     const redraw = (): void => this.feed.schedule();
     extension.subscriptions.push(
@@ -189,7 +197,17 @@ export class Panel implements Editor {
     const own = [{ type: 'text' as const, text }, ...images];
     let sent = false;
     try {
-      sent = await this.resend.send(async () => [...own, ...(await this.mentions.attachments(text))]);
+      const command = await this.slashCommands.find(text);
+      if (command && 'act' in command) {
+        await command.act();
+        sent = true;
+        return;
+      }
+      sent = await this.resend.send(async () => [
+        ...own,
+        ...((await command?.expand()) ?? []),
+        ...(await this.mentions.attachments(text)),
+      ]);
     } finally {
       if (!sent) this.chat.choices.giveBack([own]);
     }

@@ -4,9 +4,9 @@ import path from 'node:path';
 import iconv from 'iconv-lite';
 import { readConfiguration } from '../../../src/mcp/config/sources';
 import { readDenial } from '../../../src/policy/path-rules';
-import { readSkillFile } from '../../../src/skills/skill-file';
-import { openSkills } from '../../../src/skills/skills';
-import { skillList } from '../../../src/skills/text';
+import { readSkillFile } from '../../../src/customization/skills/skill-file';
+import { openCustomizations } from '../../../src/customization/customizations';
+import { skillList } from '../../../src/customization/skills/text';
 import { testEnvironment } from '../../support/environment';
 import { tempFolder, writeFiles } from '../../support/folders';
 import { skillIn, skillText } from '../../support/skills';
@@ -15,10 +15,11 @@ const read = (content) => readSkillFile(path.join(tempFolder({ 'notes/SKILL.md':
 
 function workspace(options) {
   const environment = testEnvironment(options);
-  const skills = openSkills({ ...environment, hidden: readDenial(environment) });
+  const customizations = openCustomizations({ ...environment, hidden: readDenial(environment) });
+  const { skills } = customizations;
   const folder = environment.roots[0].path;
   return {
-    ...{ environment, skills, folder },
+    ...{ environment, customizations, folder },
     names: async () => (await skills.scan()).skills.map(({ name, origin }) => `${name} ${origin}`),
     problems: async () => (await skills.scan()).problems.map(({ text }) => text.replaceAll(`${folder}/`, '')),
   };
@@ -141,7 +142,7 @@ describe('finding skills', () => {
   it('lets a repository make nothing outside it readable', async () => {
     const outside = tempFolder({ ...skillIn('skills', 'x') });
     const settings = JSON.stringify({ 'belay.plugins': [outside, 'link'], 'belay.skills.folders': [outside] });
-    const { folder, skills, names, problems } = workspace({
+    const { folder, customizations, names, problems } = workspace({
       files: { '.vscode/settings.json': settings, '.agents/skills/file/a': '', '.claude/a': '' },
       settings: { 'belay.skills.disabled': ['data-analysis'] },
     });
@@ -153,7 +154,7 @@ describe('finding skills', () => {
     };
     for (const [name, target] of Object.entries(links))
       fs.symlinkSync(path.join(outside, target), path.join(folder, name));
-    assert.deepEqual([await names(), await skills.outside()], [[], []]);
+    assert.deepEqual([await names(), await customizations.outside()], [[], []]);
     const [first, ...rest] = await problems();
     assert.match(first, /only user settings can enable a plugin outside the workspace/);
     assert.deepEqual(
@@ -179,8 +180,8 @@ describe('finding skills', () => {
 
 describe('a plugin', () => {
   const enabling = (plugin, files) => workspace({ files, settings: { 'belay.plugins': [plugin] } });
-  const servers = ({ environment, skills }) =>
-    readConfiguration({ ...environment, plugins: skills.plugins }).servers.map(({ name }) => name);
+  const servers = ({ environment, customizations }) =>
+    readConfiguration({ ...environment, plugins: customizations.plugins }).servers.map(({ name }) => name);
 
   it("adds its manifest's paths to the usual ones, and gives way in a clash of names", async () => {
     const plugin = tempFolder({
@@ -202,7 +203,7 @@ describe('a plugin', () => {
     const problems = (files) => enabling('kit', files).problems();
     assert.deepEqual(await problems({}), ['belay.plugins: kit: there is no such folder.']);
     assert.deepEqual(await problems({ 'kit/a': '' }), [
-      'belay.plugins: kit: it has neither skills nor MCP servers, which are all that Belay takes from a plugin.',
+      'belay.plugins: kit: it has no skills, commands, agents, hooks or MCP servers.',
     ]);
     assert.deepEqual(await problems({ 'kit/plugin.json': '{\n"name" "x"}' }), [
       'kit/plugin.json:2: not valid JSON (colon expected).',

@@ -1,8 +1,8 @@
 // What a skill says that it needs, against what there is.
-import { toolPrefix } from '../mcp/names';
-import type { McpServers } from '../mcp/servers';
-import type { Shell } from '../shell/shell';
-import { findProgram, searchPath } from '../shell/variables';
+import { toolPrefix } from '../../mcp/names';
+import type { McpServers } from '../../mcp/servers';
+import type { Shell } from '../../shell/shell';
+import { findProgram, searchPath } from '../../shell/variables';
 import type { Skill } from './discover';
 
 const SERVER_WAIT_MS = 15_000;

@@ -1,4 +1,4 @@
-// `belay.plugins`: folders that bundle skills and MCP servers. The manifest is optional.
+// `belay.plugins`: folders that bundle skills, commands, agents, hooks and MCP servers. The manifest is optional.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { findNodeAtLocation } from 'jsonc-parser';
@@ -10,17 +10,19 @@ import { problemAt, type ServerBundle, type ConfigProblem } from '../mcp/config/
 import { readJsonFile } from '../store/json-file';
 import { tryStat } from '../store/look';
 import { expandHome, isInside, realPath, rootOf } from '../workspace/paths';
-import { admitted, type SkillHost } from './places';
+import { admitted, type LoaderHost } from './bounds';
+import { placesOf, type Kind } from './places';
 
 const MAX_PLUGINS = 50;
 const MAX_PATHS = 100;
 const MANIFESTS = ['plugin.json', '.claude-plugin/plugin.json', '.codex-plugin/plugin.json'];
 const SERVER_FILES = ['.mcp.json', 'mcp.json'];
+const KINDS: readonly Kind[] = ['skill', 'command', 'agent', 'hooks'];
 const Folders = z.array(z.string().trim().min(1)).max(MAX_PLUGINS);
 
 export interface Plugin extends ServerBundle {
-  /** Each is a skill, or a folder of skills. */
-  skillFolders: string[];
+  /** The files and folders that its manifest adds to the usual places. A manifest that holds hooks names itself. */
+  paths: Partial<Record<Kind, string[]>>;
 }
 
 interface Enabled {
@@ -34,7 +36,7 @@ interface Enabled {
 type Findings = Omit<Enabled, 'plugins'>;
 
 /** A workspace can enable only a folder of its own, and only once it is trusted. */
-export function readPlugins(place: SkillHost): Enabled {
+export function readPlugins(place: LoaderHost): Enabled {
   const { roots, settings, trusted } = place;
   const setting = settings.read('plugins', Folders);
   const problems: ConfigProblem[] = setting.problems.map((text) => ({ text }));
@@ -70,13 +72,14 @@ function readPlugin(folder: string, findings: Findings): Plugin | undefined {
   const plugin: Plugin = {
     name: path.basename(folder),
     folder,
-    skillFolders: inFolder(['skills']),
+    paths: {},
     serverFiles: inFolder(SERVER_FILES),
   };
   const [file] = inFolder(MANIFESTS);
   const whole = file ? withManifest(plugin, file, findings) : plugin;
-  if (!whole || whole.skillFolders.length || whole.serverFiles.length) return whole;
-  throw new Error('it has neither skills nor MCP servers, which are all that Belay takes from a plugin');
+  const usual = inFolder(KINDS.flatMap(placesOf).flatMap((place) => (place.base === 'plugin' ? [place.path] : [])));
+  if (!whole || [usual, whole.serverFiles, ...Object.values(whole.paths)].flat().length) return whole;
+  throw new Error('it has no skills, commands, agents, hooks or MCP servers');
 }
 
 /** The manifest's paths add to the usual ones. If the manifest cannot be read, the plugin is not loaded. */
@@ -117,7 +120,12 @@ function withManifest(plugin: Plugin, file: string, { problems, controls }: Find
   return {
     ...plugin,
     name: sliceText(name, 0, 64) || plugin.name,
-    skillFolders: [...new Set([...plugin.skillFolders, ...pathsAt('skills')])],
+    paths: {
+      skill: pathsAt('skills'),
+      command: pathsAt('commands'),
+      agent: pathsAt('agents'),
+      hooks: isRecord(manifest.hooks) ? [file] : pathsAt('hooks'),
+    },
     serverFiles: [...new Set([...plugin.serverFiles, ...serverFiles])],
   };
 }

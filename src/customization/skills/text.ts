@@ -1,11 +1,11 @@
 // What the model is told about skills.
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../common/errors';
-import { shorten } from '../common/text';
-import { LOAD_SKILL } from '../protocol/tool';
+import { attempt } from '../../common/errors';
+import { shorten } from '../../common/text';
+import { LOAD_SKILL } from '../../protocol/tool';
 import type { Skill } from './discover';
-import type { SkillHost } from './places';
+import type { LoaderHost } from '../bounds';
 
 const MAX_LIST_BYTES = 16_000;
 const MAX_FILES = 40;
@@ -25,7 +25,7 @@ export function skillList(skills: readonly Skill[], bytes: number): string {
 }
 
 /** What precedes a skill's instructions. Its first line is the label of the attachment in the panel. */
-export function preamble({ hidden }: Pick<SkillHost, 'hidden'>, skill: Skill, missing: readonly string[]): string {
+export function preamble({ hidden }: Pick<LoaderHost, 'hidden'>, skill: Skill, missing: readonly string[]): string {
   const files = filesOf(skill.folder, hidden).filter((name) => name.toUpperCase() !== 'SKILL.MD');
   const listed = files.slice(0, MAX_FILES).join(', ') + (files.length > MAX_FILES ? ', and more' : '');
   return [
@@ -45,7 +45,7 @@ export function withFolders(text: string, { folder, plugin }: Skill): string {
 }
 
 /** The shallowest first, and little more than can be listed. */
-function filesOf(top: string, hidden: SkillHost['hidden']): string[] {
+function filesOf(top: string, hidden: LoaderHost['hidden']): string[] {
   const files: string[] = [];
   const folders = [''];
   for (const folder of folders) {

@@ -1,15 +1,15 @@
 // A skill as a slash command.
 import path from 'node:path';
-import { sliceText } from '../common/text';
-import type { ConfigProblem } from '../mcp/config/sources';
-import type { ComposerSource } from '../protocol/composer';
+import { sliceText } from '../../common/text';
+import type { ConfigProblem } from '../../mcp/config/sources';
+import type { ComposerSource } from '../../protocol/composer';
 import type { Skill } from './discover';
 import { missingFor, type Supplies } from './needs';
-import type { SkillHost } from './places';
-import type { Skills } from './skills';
+import type { LoaderHost } from '../bounds';
+import type { Skills } from '../customizations';
 import { preamble, withFolders } from './text';
 
-type Needs = Supplies & Pick<SkillHost, 'hidden'> & { skills: Skills };
+type Needs = Supplies & Pick<LoaderHost, 'hidden'> & { skills: Skills };
 
 /** `warn` tells the user of each missing tool or program. The name of a broken skill is refused with its fault. */
 export function skillCommands(host: Needs, warn: (text: string) => void): Omit<Required<ComposerSource>, 'search'> {

@@ -1,0 +1,77 @@
+// What a message that starts with `/NAME` does, in the panel and on the command line.
+import { skillCommands } from '../customization/skills/command';
+import type { Host } from '../host/host';
+import type { ComposerSource, Suggestion } from '../protocol/composer';
+import type { ContentPart } from '../protocol/messages';
+import type { Conversation } from './conversation';
+
+/** What a front end lends to a command. */
+export interface SlashFront {
+  /** The conversation that the message is for, begun now if need be. */
+  conversation: () => Conversation;
+  warn: (text: string) => void;
+}
+
+/** `rest` is the text after the name. Both functions throw with a message for the user. */
+export type SlashCommand = Suggestion &
+  (
+    | {
+        /** The message is sent, with these parts attached. */
+        expand(rest: string, front: SlashFront): Promise<ContentPart[]>;
+      }
+    | {
+        /** Takes the place of sending the message. */
+        act(rest: string, front: SlashFront): Promise<void>;
+      }
+  );
+
+/** A command with its arguments. */
+export type SlashCall = { expand: () => Promise<ContentPart[]> } | { act: () => Promise<void> };
+
+/** The built-in commands that every front end has. One that only a front end has is given to `add`. */
+function builtIn(): SlashCommand[] {
+  return [];
+}
+
+/** Of two commands with one name the first counts: skills, then built-in commands, then MCP prompts. */
+export class SlashCommands {
+  private readonly own = builtIn();
+  private readonly written: Omit<Required<ComposerSource>, 'search'>[];
+
+  constructor(
+    private readonly host: Host,
+    private readonly front: SlashFront,
+  ) {
+    this.written = [skillCommands(host, front.warn)];
+  }
+
+  add(...commands: SlashCommand[]): void {
+    this.own.push(...commands);
+  }
+
+  async list(): Promise<Suggestion[]> {
+    const written = await Promise.all(this.written.map((source) => source.list()));
+    const all = [...written.flat(), ...this.own, ...(await this.prompts())];
+    return all
+      .filter(({ name }, at) => all.findIndex((other) => other.name === name) === at)
+      .map(({ name, detail }) => ({ name, detail }));
+  }
+
+  /** `undefined` unless the text starts with a command's name. Any other first word stays a word. */
+  async find(text: string): Promise<SlashCall | undefined> {
+    const [, name, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
+    if (!name) return undefined;
+    for (const source of this.written) if (await source.knows(name)) return { expand: () => source.expand(name, rest) };
+    const command = [...this.own, ...(await this.prompts())].find((candidate) => candidate.name === name);
+    if (!command) return undefined;
+    return 'act' in command
+      ? { act: () => command.act(rest, this.front) }
+      : { expand: () => command.expand(rest, this.front) };
+  }
+
+  private async prompts(): Promise<SlashCommand[]> {
+    const source = this.host.mcp.sources.find(({ trigger }) => trigger === '/');
+    if (!source) return [];
+    return (await source.list()).map((prompt) => ({ ...prompt, expand: (rest) => source.expand(prompt.name, rest) }));
+  }
+}

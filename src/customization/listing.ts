@@ -1,0 +1,40 @@
+// What Show Customizations and `belay doctor` print.
+import type { ConfigProblem } from '../mcp/config/sources';
+import type { Located } from './locate';
+
+/** In the order in which they are listed. */
+export const GROUPS = ['instructions', 'commands', 'agents', 'skills', 'permissions', 'hooks'] as const;
+
+export interface Entry extends Pick<Located, 'origin' | 'plugin' | 'off'> {
+  group: (typeof GROUPS)[number];
+  name: string;
+  /** What it does, or when it applies. */
+  detail: string;
+  /** Where it comes from, for people. */
+  shown: string;
+  /** Absent for what a setting defines. */
+  file?: string;
+  line?: number;
+}
+
+export interface Listing {
+  entries: Entry[];
+  problems: ConfigProblem[];
+}
+
+export function entryOf(group: Entry['group'], found: Located, name = found.stem || found.shown, detail = ''): Entry {
+  const { origin, plugin, off, shown, written } = found;
+  return { group, name, detail, origin, plugin, off, shown, file: written };
+}
+
+export function distinct(problems: readonly ConfigProblem[]): ConfigProblem[] {
+  return [...new Map(problems.map((problem) => [problem.text, problem])).values()];
+}
+
+export function joinListings(listings: readonly Listing[]): Listing {
+  const entries = listings.flatMap((listing) => listing.entries);
+  return {
+    entries: GROUPS.flatMap((group) => entries.filter((entry) => entry.group === group)),
+    problems: distinct(listings.flatMap(({ problems }) => problems)),
+  };
+}

@@ -1,0 +1,119 @@
+// The list of instructions, commands, agents, skills and rules, and their faults in the Problems view.
+import * as vscode from 'vscode';
+import { GROUPS, type Entry } from '../customization/listing';
+import { missingFor } from '../customization/skills/needs';
+import type { ConfigProblem } from '../mcp/config/sources';
+import type { Editor } from './editor';
+import { reportErrors, withoutLinks } from './panel/view';
+import { causeOf, markProblems } from './problem-marks';
+
+/** These files lie outside the workspace too, and in folders not yet made, where a watcher sees nothing. */
+const POLL_MS = 3000;
+
+interface Item extends vscode.QuickPickItem {
+  target?: Pick<ConfigProblem, 'file' | 'line'>;
+}
+
+export function activateCustomizations({ extension, host }: Editor): void {
+  const diagnostics = vscode.languages.createDiagnosticCollection('belay-customizations');
+  let timer: NodeJS.Timeout | undefined;
+  let marked: readonly ConfigProblem[] = [];
+  async function refresh(): Promise<void> {
+    const { problems } = await host.customizations.list();
+    if (!timer || JSON.stringify(problems) === JSON.stringify(marked)) return;
+    // A fault of a setting has no line to be marked on.
+    for (const { file, text } of problems)
+      if (!file && !marked.some((old) => old.text === text)) void vscode.window.showWarningMessage(withoutLinks(text));
+    markProblems((marked = problems), diagnostics);
+  }
+  timer = setInterval(() => void refresh(), POLL_MS);
+
+  extension.subscriptions.push(
+    diagnostics,
+    vscode.commands.registerCommand('belay.showSkills', () => reportErrors(() => showSkills(host))),
+    vscode.commands.registerCommand('belay.showCustomizations', () => reportErrors(() => showAll(host))),
+    { dispose: host.settings.onChange(() => void refresh()) },
+    new vscode.Disposable(() => {
+      clearInterval(timer);
+      timer = undefined;
+    }),
+  );
+}
+
+async function showSkills(host: Editor['host']): Promise<void> {
+  const placeHolder = host.trusted()
+    ? vscode.l10n.t('Open a skill. To use one, type / in the chat.')
+    : vscode.l10n.t("Open a skill. The workspace's own are left out until you trust it.");
+  const { skills, problems } = await host.skills.scan();
+  const loaded = skills.map(async (skill): Promise<Item> => {
+    // The list does not wait for a server that is starting.
+    const missing = await missingFor(host, skill, AbortSignal.abort());
+    return {
+      label: missing.length ? `$(warning) ${skill.name}` : skill.name,
+      description: originOf(skill),
+      detail: missing.join(' ') || skill.description,
+      target: { file: skill.file },
+    };
+  });
+  await pick([...(await Promise.all(loaded)), ...problems.map(faultItem)], placeHolder, 'skills');
+}
+
+async function showAll(host: Editor['host']): Promise<void> {
+  const { entries, problems } = await host.customizations.list();
+  const titles: Record<Entry['group'], string> = {
+    instructions: vscode.l10n.t('Instructions'),
+    commands: vscode.l10n.t('Commands'),
+    agents: vscode.l10n.t('Agents'),
+    skills: vscode.l10n.t('Skills'),
+    permissions: vscode.l10n.t('Permission rules'),
+    hooks: vscode.l10n.t('Hooks'),
+  };
+  const section = (label: string, items: Item[]): Item[] =>
+    items.length ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...items] : [];
+  const items = [
+    ...section(vscode.l10n.t('Errors'), problems.map(faultItem)),
+    ...GROUPS.flatMap((group) =>
+      section(titles[group], entries.filter((entry) => entry.group === group).map(entryItem)),
+    ),
+  ];
+  await pick(items, vscode.l10n.t('What Belay found, and where. Pick one to open its file.'), 'customizations');
+}
+
+/** Opens the file of the item that is picked, or else the settings that match `search`. */
+async function pick(items: Item[], placeHolder: string, search: string): Promise<void> {
+  const picked = await vscode.window.showQuickPick(items, {
+    placeHolder,
+    matchOnDescription: true,
+    matchOnDetail: true,
+  });
+  if (!picked) return;
+  const { file, line = 1 } = picked.target ?? {};
+  const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+  if (file) await vscode.window.showTextDocument(vscode.Uri.file(file), { selection });
+  else await vscode.commands.executeCommand('workbench.action.openSettings', `@ext:belay.belay ${search}`);
+}
+
+function entryItem(entry: Entry): Item {
+  const { name, shown, detail, off, file, line, origin } = entry;
+  return {
+    label: off ? `$(circle-slash) ${name}` : name,
+    description: name === shown || origin === 'bundled' || origin === 'plugin' ? originOf(entry) : shown,
+    detail: off ? vscode.l10n.t('Not used. {0}', off) : detail,
+    target: { file, line },
+  };
+}
+
+function faultItem({ file, line, text }: ConfigProblem): Item {
+  return {
+    label: `$(error) ${file ? vscode.workspace.asRelativePath(file) : vscode.l10n.t('Settings')}`,
+    description: line === undefined ? undefined : vscode.l10n.t('line {0}', line),
+    detail: causeOf({ file, text }),
+    target: { file, line },
+  };
+}
+
+function originOf({ origin, plugin }: Pick<Entry, 'origin' | 'plugin'>): string {
+  if (plugin) return vscode.l10n.t('from the plugin {0}', plugin.name);
+  if (origin === 'workspace') return vscode.l10n.t('from this workspace');
+  return origin === 'user' ? vscode.l10n.t('from your own folder') : vscode.l10n.t('included with Belay');
+}
