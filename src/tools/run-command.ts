@@ -1,46 +1,30 @@
+// The run_command tool: checks a command, classes it, and says what it may touch. `command-job.ts` runs it.
 import * as z from 'zod';
 import { unlessAborted } from '../common/async';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
 import { sliceText } from '../common/text';
-import { hardRules } from '../policy/hard-rules';
-import { deniedPaths, missingPaths } from '../policy/path-rules';
+import { deniedPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk, type ScratchUse } from '../protocol/command';
 import type { Grant } from '../protocol/decision';
-import type { Redactor } from '../protocol/policy';
-import type { CallOutcome, CallScope, Running, Tool } from '../protocol/tool';
-import type { Workspace } from '../protocol/workspace';
-import { attend } from '../shell/attend';
-import type { Job } from '../shell/job';
-import type { Jobs } from '../shell/jobs';
+import type { Tool } from '../protocol/tool';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
-import { tryLstat } from '../store/look';
 import { isInside, outermost } from '../workspace/paths';
-import { allowableFolders, makeFolders } from './allowed-folders';
+import { allowableFolders } from './allowed-folders';
 import { inFolder } from './command-folder';
-import { commandResult, readAsLog } from './command-result';
-import { guardingGit, type GitParts, type Settle } from './git-command';
+import { DEFAULT_TIMEOUT_S, runJob, type JobParts } from './command-job';
 import { readOutput, stopJob } from './jobs';
-import { ruleDenial } from './rule-denial';
 import { routeOf, type CommandStaging } from './staged-command';
 
-const DEFAULT_TIMEOUT_S = 120;
-/** Long enough to see a background command fail at once. */
-const BACKGROUND_WAIT_S = 1;
 /** Linux takes at most 128 KiB in one argument. */
 const MAX_COMMAND_BYTES = 100_000;
-/** Given an open input and no path, these search the input instead of the folder. */
-const SEARCHES_INPUT = /(^|\/)(rg|ag|ack)$/;
 const OUTSIDE = 'Outside the sandbox: it can do anything that you can.';
 
-export interface CommandParts extends GitParts {
-  shell: GitParts['shell'] & Pick<Shell, 'status' | 'describePath' | 'withheld'>;
-  jobs: Jobs;
-  workspace: Workspace;
+export interface CommandParts extends JobParts {
+  shell: JobParts['shell'] & Pick<Shell, 'status'>;
   classifier: Classifier;
-  redactor: Redactor;
   commandStaging?: CommandStaging;
   /** What the user has allowed for the conversation and for the workspace. */
   granted?: () => readonly Grant[];
@@ -90,7 +74,7 @@ function runCommand(host: CommandParts): Tool {
       // Staged work changes nothing of the user's unasked, so a remembered folder does not count there.
       const remembered = route.overlay ? [] : allowable.granted(host.granted?.() ?? []);
       const asked = wanted.filter((folder) => !remembered.some((other) => isInside(other, folder)));
-      const access = (views: Access['views'], frozen: string[]): Access => ({
+      const access = (views: Access['views']): Access => ({
         workspace,
         git: risk.writesGit,
         guards: call.guards(),
@@ -100,7 +84,7 @@ function runCommand(host: CommandParts): Tool {
         ...route.access,
       });
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
-      const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined, frozen)) : outside;
+      const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined)) : outside;
       return {
         title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`,
         effects: [
@@ -118,26 +102,12 @@ function runCommand(host: CommandParts): Tool {
         },
         before: route.before,
         run: (running) =>
-          route.run(async (views, follow) => {
-            // The rules may have changed while the user was asked.
-            const now = sandboxed ? withAbsent(host, access(views, await deniedPaths(host, 'edit')), order) : undefined;
-            return guardingGit(host, { ...order, command, risk, call, running, access: now }, (access, settle) =>
-              run(host, { args, risk, call, running, follow, settle, access }),
-            );
-          }),
+          route.run((views, follow) =>
+            runJob(host, { args, risk, call, running, follow, access: sandboxed ? access(views) : undefined }),
+          ),
       };
     },
   });
-}
-
-/**
- * On Linux, whatever takes a guarded name that does not exist yet is set aside when the command ends. A job runs for so
- * long that it may be the user's own file, so a job's writes there are reported instead.
- */
-function withAbsent(host: CommandParts, access: Access, { background }: { background: boolean }): Access {
-  if (background && process.platform === 'linux' && !access.views)
-    return { ...access, guards: access.guards.filter(({ path }) => tryLstat(path)) };
-  return { ...access, frozen: [...(access.frozen ?? []), ...missingPaths(host)] };
 }
 
 async function riskOf(host: CommandParts, { command, risk }: Args, sandboxed: boolean): Promise<CommandRisk> {
@@ -163,48 +133,6 @@ function validate({ trusted, redactor }: CommandParts, { command, timeout_s = 0 
       'The command contains the placeholder of a masked secret, which is never expanded. Nothing ran.',
     );
   }
-}
-
-interface Run {
-  args: Args;
-  risk: CommandRisk;
-  call: CallScope;
-  running: Running;
-  access: Access | undefined;
-  follow?: (job: Job) => void;
-  settle?: Settle;
-}
-
-async function run(
-  host: CommandParts,
-  { args, risk, call, running, access, follow, settle }: Run,
-): Promise<CallOutcome> {
-  const { command, background = false, timeout_s, wait_s = BACKGROUND_WAIT_S } = args;
-  const { ownerCall: callId, signal } = call;
-  signal.throwIfAborted();
-  if (access?.workspace === 'writable') makeFolders(access.folders ?? []);
-  const job = await host.jobs.start({
-    callId,
-    command,
-    background,
-    access,
-    input: !risk.parts.some(({ words }) => SEARCHES_INPUT.test(words[0] ?? '')),
-  });
-  if (risk.class !== 'read') readAsLog(job, host.redactor);
-  follow?.(job);
-  const seconds = timeout_s ?? DEFAULT_TIMEOUT_S;
-  if (background && timeout_s !== undefined) {
-    const deadline = setTimeout(() => void job.stop('deadline'), timeout_s * 1000);
-    void job.gone.then(() => clearTimeout(deadline));
-  }
-  const ms = (background ? wait_s : seconds) * 1000;
-  const waited = await attend(job, { running, signal, until: job.ended, ms });
-  if (waited === 'aborted') await job.stop('user');
-  else if (waited === 'time' && !background) await job.stop('deadline');
-  await settle?.(job);
-  const ruled = (output: string): Promise<string | undefined> =>
-    ruleDenial(host.roots, hardRules(host, call.guards()), output);
-  return { ...(await commandResult(host, job, { risk, access, seconds, ruled })), job };
 }
 
 function opening(command: string): string {
