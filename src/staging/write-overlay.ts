@@ -108,7 +108,7 @@ function removeIfEmpty(file: string): boolean {
 }
 
 /** Removes a file or a tree. It goes by descriptors, so that a job cannot lead it elsewhere by swapping in a link. */
-function removeAll(file: string): void {
+export function removeAll(file: string): void {
   if (removeIfEmpty(file)) return;
   const fd = fs.openSync(file, constants.O_DIRECTORY | constants.O_NOFOLLOW);
   try {

@@ -86,10 +86,12 @@ describe('the calls of one step', () => {
   it('wait for an edit before them, which is proposed on the result of the one before that', async () => {
     const answers = [ALLOW, { kind: 'reject', reason: 'not three' }, ALLOW];
     const seen = [];
+    // Edits with only reads between them would be one review.
+    const cat = call('run_command', { command: 'cat a.txt' });
     const run = await scenario({
       files: { 'a.txt': 'one\n' },
       replies: [
-        [read('a.txt'), edit('one', 'two'), read('a.txt'), edit('two', 'three'), edit('two', 'four'), read('a.txt')],
+        [read('a.txt'), edit('one', 'two'), cat, edit('two', 'three'), cat, edit('two', 'four'), read('a.txt')],
         'Done.',
       ],
       answer() {
@@ -101,10 +103,10 @@ describe('the calls of one step', () => {
     assert.deepEqual(seen, [
       ['one\n', 1],
       ['two\n', 3],
-      ['two\n', 4],
+      ['two\n', 5],
     ]);
     const results = run.events('call_finished').map(({ result }) => result.parts[0].text);
-    assert.deepEqual([results[0], results[2], results[5]], ['1\tone', '1\ttwo', '1\tfour']);
+    assert.deepEqual([results[0], results[2], results[6]], ['1\tone', 'two\nExit code 0.', '1\tfour']);
     assert.match(results[3], /^Error \(rejected\).*not three/);
   });
 
@@ -128,19 +130,22 @@ describe('the calls of one step', () => {
     );
   });
 
-  it('are judged by the mode of their own moment', async () => {
-    const run = await scenario({
-      files: { 'a.txt': 'one\n' },
-      replies: [[edit('one', 'two'), edit('two', 'three')], 'Done.'],
-      answer: () => ALLOW,
+  // In review mode the two edits have had one yes.
+  for (const [mode, error] of Object.entries({ auto: 'not_permitted', review: 'denied' }))
+    it(`are judged by the mode of their own moment, from ${mode} on`, async () => {
+      const run = await scenario({
+        mode,
+        files: { 'a.txt': 'one\n\nten\n' },
+        replies: [[edit('one', 'two'), edit('ten', 'three')], 'Done.'],
+        answer: () => ALLOW,
+      });
+      run.log.subscribe(({ type }) => {
+        if (type === 'call_finished') run.state.mode = 'read-only';
+      });
+      await run.send('go');
+      assert.equal(run.read('a.txt'), 'two\n\nten\n');
+      assert.match(run.model.results()[1], new RegExp(`^Error \\(${error}\\)`));
     });
-    run.log.subscribe(({ type }) => {
-      if (type === 'call_finished') run.state.mode = 'read-only';
-    });
-    await run.send('go');
-    assert.equal(run.read('a.txt'), 'two\n');
-    assert.match(run.model.results()[1], /^Error \(not_permitted\)/);
-  });
 });
 
 describe('a command that the user rewrites', () => {
