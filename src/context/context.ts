@@ -87,6 +87,7 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     let assembly = assemble(log.advance().view(), setting);
     let refusal: string | undefined;
     if (assembly.tokens > budget.total) {
+      await input.beforeShrink?.();
       listed = list.afresh();
       setting = { ...setting, tools: listed.tools };
       await sections.sync({ history: log.advance(), pins, budget }, true);

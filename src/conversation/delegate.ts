@@ -95,6 +95,7 @@ async function delegate({ parent: parentOf, side, jobs, spawn }: Lineage, assign
   const child: Runtime = {
     ...spawn(log, tools, callId),
     policy: parent.policy,
+    openHooks: parent.openHooks,
     live: () => undefined,
     limits: () => share(parent, log),
     approver: (request, withdrawn) =>
@@ -142,7 +143,7 @@ async function work(
 /** A safety refusal is not: what one model declined is never sent to another. */
 function isModelsFault(outcome: TurnOutcome): boolean {
   if (outcome.kind !== 'failed') return outcome.kind === 'stuck';
-  return !['refusal', 'storage', 'internal'].includes(outcome.error.kind);
+  return !['refusal', 'storage', 'internal', 'hook'].includes(outcome.error.kind);
 }
 
 /** Shows the delegate's calls on the parent's card, and spares the user a second review of an edit that they accepted. */

@@ -13,6 +13,8 @@ export interface BuildInput {
   maxOutputTokens: number;
   exposures: readonly Exposure[];
   signal: AbortSignal;
+  /** Called before the history is shrunk. What it throws ends the build. */
+  beforeShrink?: () => Promise<void>;
 }
 
 export type Built = { kind: 'built'; request: ModelRequest; tokens: number } | { kind: 'too-large'; message: string };

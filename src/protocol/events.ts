@@ -3,6 +3,7 @@ import { Answer, ApprovalRequest, Preview } from './approval';
 import { ChangedFile, changeEvents } from './changes';
 import { Decision, Mode, policyEvents } from './decision';
 import { Effect } from './effects';
+import { hookEvents } from './hooks';
 import { jobEvents } from './jobs';
 import { mcpEvents } from './mcp';
 import { ContentPart } from './messages';
@@ -27,7 +28,10 @@ export const TurnOutcome = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('stuck'), message: z.string() }),
   z.object({
     kind: z.literal('failed'),
-    error: z.union([ModelError, z.object({ kind: z.enum(['storage', 'internal', 'no-answer']), message: z.string() })]),
+    error: z.union([
+      ModelError,
+      z.object({ kind: z.enum(['storage', 'internal', 'no-answer', 'hook']), message: z.string() }),
+    ]),
   }),
 ]);
 export type TurnOutcome = z.infer<typeof TurnOutcome>;
@@ -112,6 +116,7 @@ export const Event = z.discriminatedUnion('type', [
   ...stateEvents,
   ...receiptEvents,
   ...jobEvents,
+  ...hookEvents,
 ]);
 export type Event = z.infer<typeof Event>;
 

@@ -4,6 +4,7 @@ import { unlessAborted } from '../common/async';
 import { Answer, type ApprovalRequest } from '../protocol/approval';
 import type { Decision } from '../protocol/decision';
 import type { Intent } from '../protocol/tool';
+import { tightened } from './hooks';
 import { redactData } from './redaction';
 import type { Subject } from './subject';
 
@@ -25,7 +26,7 @@ export const ONCE: Answer = { kind: 'allow', scope: 'once' };
 
 /** Throws when the call's signal is aborted before the user answers. */
 export async function authorize(subject: Subject, intent: Intent, earlier: Earlier = {}): Promise<Ruling> {
-  const { runtime, exposure, scope } = subject;
+  const { runtime, scope } = subject;
   const { title, effects, preview } = intent;
   const settle = async (decision: Decision): Promise<Ruling> => {
     scope.signal.throwIfAborted();
@@ -50,17 +51,23 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
     return ruling;
   };
   if (preview) await runtime.redactor.refresh();
-  const first = runtime.policy.decide(exposure.tool, effects);
+  const first = decide(subject, effects);
   if (intent.routine && first.verdict === 'allow') return { decision: first, answer: ONCE };
   // Decided again when its turn comes: the answer to an earlier request may cover this one.
   return first.verdict === 'ask' ? subject.inTurn(() => decideAnew(subject, effects).then(settle)) : settle(first);
 }
 
+/** Policy's decision, or a hook's where that is stricter. */
+export function decide({ runtime, exposure, objection }: Subject, effects: Intent['effects']): Decision {
+  return tightened(runtime.policy.decide(exposure.tool, effects), objection);
+}
+
 /** The decision after a wait, in which the user may have changed a rule, a pin, the mode, the trust or the tools. */
-export async function decideAnew({ runtime, exposure, scope }: Subject, effects: Intent['effects']): Promise<Decision> {
+export async function decideAnew(subject: Subject, effects: Intent['effects']): Promise<Decision> {
+  const { runtime, exposure, scope } = subject;
   const { id } = exposure.tool;
   const now = (await runtime.exposures({ names: [id], signal: scope.signal })).find(({ tool }) => tool.id === id);
-  if (now && now.state !== 'hidden') return runtime.policy.decide(exposure.tool, effects);
+  if (now && now.state !== 'hidden') return decide(subject, effects);
   return { verdict: 'deny', rule: 'hidden', reason: `${id} is no longer available.${now ? ` ${now.reason}` : ''}` };
 }
 
@@ -100,6 +107,7 @@ export async function ask(
 
   signal.throwIfAborted();
   journal.append({ type: 'approval_requested', request }, { durable: true });
+  runtime.hooks?.onQuestion(request);
   const answer = Answer.parse(await unlessAborted(runtime.approver(request, signal), signal));
   // The user may have put a new secret in a file while the request waited, and then quoted it.
   if (answer.kind === 'reply') await runtime.redactor.refresh();

@@ -8,6 +8,7 @@ import type { CallPart } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import type { PreparedCall, Tool } from '../protocol/tool';
 import { ask, decideAnew, logDecision, offersAllEdits, ONCE, remember, type Ruling } from './authorize';
+import { vet } from './hooks';
 import { subjectOf, type Setting, type Subject } from './subject';
 
 /** Past this, a pattern that names each file is too long to read. */
@@ -36,6 +37,11 @@ export class JointReview {
   private begun = false;
 
   constructor(private readonly calls: readonly CallPart[]) {}
+
+  /** Part of a review is still to be written. */
+  get underWay(): boolean {
+    return this.waiting.length > 0;
+  }
 
   has(callId: string): boolean {
     return this.waiting.some(({ subject }) => subject.scope.callId === callId);
@@ -153,9 +159,9 @@ async function gather(setting: Setting, first: Edit, later: readonly CallPart[])
     const reviewed = edits.flatMap(({ files }) => files);
     let edit;
     try {
-      const { subject, args } = subjectOf({ ...setting, signal: UNSTOPPABLE }, call, exposure);
+      const subject = await vet(subjectOf({ ...setting, signal: UNSTOPPABLE }, call, exposure).subject, call);
       const scope = { ...subject.scope, proposed: [...reviewed, ...unasked] };
-      edit = await editOf(subject, await exposure.tool.prepare(args, scope));
+      edit = await editOf(subject, await exposure.tool.prepare(subject.args, scope));
     } catch {
       continue;
     }

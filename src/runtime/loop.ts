@@ -4,6 +4,7 @@ import type { TurnOutcome } from '../protocol/events';
 import type { ContentPart } from '../protocol/messages';
 import { limitReached } from './budget';
 import { runCalls } from './calls';
+import { HookHalt } from './hooks';
 import { closeOpenCalls, closeOpenTurn, waitingCalls, type Waiting } from './open-turn';
 import { redactParts } from './redaction';
 import { rerunCommands } from './rerun';
@@ -42,8 +43,10 @@ export function resumeTurn(runtime: Runtime, input: TurnInput): Promise<TurnOutc
 
 async function loop(runtime: Runtime, input: TurnInput, waiting?: Waiting): Promise<TurnOutcome> {
   const { journal } = runtime.scope;
-  const outcome = await steps(runtime, input, waiting).catch(failed);
+  const hooks = await runtime.openHooks?.(runtime, input.signal);
+  const outcome = await steps(hooks ? { ...runtime, hooks } : runtime, input, waiting).catch(failed);
   closeOpenCalls(journal, 'the turn failed');
+  await hooks?.afterTurn(outcome);
   await runtime.beforeTurnEnds?.();
   journal.append({ type: 'turn_ended', outcome }, { durable: true });
   return outcome;
@@ -58,6 +61,7 @@ async function steps(runtime: Runtime, { inbox, signal, rerun }: TurnInput, wait
   }
   for (;;) {
     await logMessages(runtime, inbox);
+    await runtime.hooks?.beforeStep();
     if (signal.aborted) return { kind: 'interrupted' };
     const limit = limitReached(journal.events, runtime.limits(), Date.now());
     if (limit) return { kind: 'limit', limit };
@@ -65,13 +69,15 @@ async function steps(runtime: Runtime, { inbox, signal, rerun }: TurnInput, wait
     const step = (lastEvent(journal.events, 'step_started')?.step ?? 0) + 1;
     const outcome = await takeStep(runtime, { step, signal, logMessages: () => logMessages(runtime, inbox) });
     if (outcome.kind === 'continue') await runCalls(runtime, outcome.calls, signal);
-    else if (outcome.kind !== 'completed' || !inbox.length) return outcome;
+    else if (outcome.kind !== 'completed') return outcome;
+    else if (!inbox.length && !(await runtime.hooks?.keepsGoing()) && !inbox.length) return outcome;
   }
 }
 
 /** A message leaves the inbox only once it is logged, so a failed write does not lose it. */
-async function logMessages({ redactor, scope }: Runtime, inbox: ContentPart[][]): Promise<void> {
+async function logMessages({ redactor, scope, hooks }: Runtime, inbox: ContentPart[][]): Promise<void> {
   while (inbox[0]) {
+    if (hooks && !(await hooks.admits(inbox[0]))) return;
     await redactor.refresh();
     scope.journal.append({ type: 'user_message', ...redactParts(redactor, inbox[0]) }, { durable: true });
     inbox.shift();
@@ -91,6 +97,6 @@ async function asWriter({ scope }: Runtime, action: () => Promise<TurnOutcome>):
 }
 
 function failed(error: unknown): TurnOutcome {
-  const kind = error instanceof StorageError ? 'storage' : 'internal';
+  const kind = error instanceof StorageError ? 'storage' : error instanceof HookHalt ? 'hook' : 'internal';
   return { kind: 'failed', error: { kind, message: messageOf(error) } };
 }

@@ -9,6 +9,7 @@ import type { ToolResult } from '../protocol/results';
 import type { CallOutcome, CallScope, PreparedCall, Tool } from '../protocol/tool';
 import { authorize, type Ruling } from './authorize';
 import { conformArguments } from './conform';
+import { vet } from './hooks';
 import type { JointReview, Reviewed } from './joint-review';
 import { notStarted } from './open-turn';
 import { subjectOf, type Setting, type Subject } from './subject';
@@ -24,6 +25,8 @@ export interface EndedCall {
   result: ToolResult;
   /** Time spent running, without the wait for the user before it. */
   ms: number;
+  /** Set if the call was run. */
+  ran?: Subject;
 }
 
 /** Whatever goes wrong becomes the call's result. Only a log that cannot be written is thrown. */
@@ -34,8 +37,9 @@ export async function runCall(input: CallInput): Promise<EndedCall> {
     if (restored?.calls) await joint.restore(input, restored);
     if (joint.has(call.id)) return await joint.take(signal, endReviewed);
     signal.throwIfAborted();
-    const { subject, args } = subjectOf(input, call, permitted(input));
-    return await prepareAndRun(input, subject, args, restored?.calls ? undefined : restored);
+    const subject = await vet(subjectOf(input, call, permitted(input)).subject, call);
+    signal.throwIfAborted();
+    return await prepareAndRun(input, subject, subject.args, restored?.calls ? undefined : restored);
   } catch (error) {
     if (error instanceof StorageError) throw error;
     return { result: signal.aborted ? notStarted('the user stopped the turn') : observe(error), ms: 0 };
@@ -85,14 +89,16 @@ async function prepareAndRun(
   while (ruling.answer.kind === 'revise') {
     revision = ruling.answer.command;
     // The text that the user edited already says which folder it runs in.
-    args = { ...args, command: revision, cwd: undefined };
+    const typed = { ...args, command: revision, cwd: undefined };
+    subject = await vet({ ...subject, args: typed });
+    args = subject.args;
     try {
       prepared = await tool.prepare(args, scope);
     } catch (error) {
       scope.signal.throwIfAborted();
       return { result: revised(revision, observe(error)), ms: 0 };
     }
-    ruling = await authorize(subject, prepared, { revises: ruling.request });
+    ruling = await authorize(subject, prepared, { revises: args === typed ? ruling.request : undefined });
   }
   scope.signal.throwIfAborted();
   if (prepared.clearWay && ruling.answer.kind === 'allow') {
@@ -102,10 +108,10 @@ async function prepareAndRun(
   // A command is prepared for the layer or for the user's files, so it starts anew if the user has switched between them.
   const moved = wasStaged !== (scope.mode() === 'staged') && prepared.effects.some(({ kind }) => kind === 'command');
   const runs = ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question';
-  const { result, ms } = !runs
+  const ended: EndedCall = !runs
     ? { result: refusal(ruling), ms: 0 }
     : await (moved ? prepareAndRun(input, subject, args) : run(subject, prepared, ruling.request && ruling.answer));
-  return { result: revision === undefined ? result : revised(revision, result), ms };
+  return revision === undefined ? ended : { ...ended, result: revised(revision, ended.result) };
 }
 
 async function endReviewed({ subject, prepared, ruling, share }: Reviewed): Promise<EndedCall> {
@@ -142,7 +148,7 @@ async function run(
       async escalate(intent) {
         const signal = AbortSignal.any([scope.signal, over.signal]);
         try {
-          return (await authorize({ ...subject, scope: { ...scope, signal } }, intent)).answer;
+          return (await authorize({ ...subject, objection: undefined, scope: { ...scope, signal } }, intent)).answer;
         } catch (error) {
           return {
             kind: 'reject',
@@ -160,7 +166,7 @@ async function run(
     .catch((error: unknown) => whileRunning(error, scope))
     .finally(() => over.abort());
   delete result.job;
-  return { result, ms: Math.round(performance.now() - began) };
+  return { result, ms: Math.round(performance.now() - began), ran: subject };
 }
 
 function whileRunning(error: unknown, { signal }: CallScope): ToolResult {

@@ -6,6 +6,7 @@ import type { Model } from '../protocol/model';
 import type { Exposure, Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { CallWrapper } from '../protocol/tool';
+import type { Hooks } from './hooks';
 import type { Waits } from './waits';
 
 /** Per turn: steps, tokens, US dollars, and milliseconds not spent waiting for the user. */
@@ -28,6 +29,10 @@ export interface Runtime {
   /** Called before each request is built, and before the end of the turn is logged. */
   beforeRequest?: () => Promise<void>;
   beforeTurnEnds?: () => Promise<unknown>;
+  /** Called as each turn begins. It gives `undefined` where the user has no hooks, and the turn then calls none. */
+  openHooks?: (runtime: Runtime, signal: AbortSignal) => Promise<Hooks | undefined>;
+  /** What `openHooks` gave for the turn that is running. */
+  hooks?: Hooks;
   approver: Approver;
   waits: Waits;
   /** Who answers approvals, for the audit trail. */

@@ -47,7 +47,9 @@ async function answer(runtime: Runtime, model: Model, { step, signal, logMessage
       const exposures = offer.limit(await runtime.exposures());
       // The builder may ask the model for a summary.
       const watched = runtime.waits.watched(model);
-      const result = await runtime.context.build({ step, model: watched, ...space.now(), exposures, signal });
+      const beforeShrink = async (): Promise<void> => runtime.hooks?.beforeShrink('auto');
+      const occasion = { step, model: watched, exposures, signal, beforeShrink };
+      const result = await runtime.context.build({ ...occasion, ...space.now() });
       if (signal.aborted as boolean) break;
       if (result.kind === 'too-large') {
         if (space.relent()) continue;

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Queue } from '../common/async';
 import { argumentsIn, type Json } from '../common/json';
+import type { Decision } from '../protocol/decision';
 import type { CallPart } from '../protocol/messages';
 import type { Exposure } from '../protocol/policy';
 import type { CallScope } from '../protocol/tool';
@@ -19,6 +20,9 @@ export interface Setting {
 export interface Subject extends Pick<Setting, 'runtime' | 'inTurn'> {
   exposure: Exposure;
   scope: CallScope;
+  args: Json;
+  /** A hook's question or denial. */
+  objection?: Decision;
   /** The call's arguments, where they differ from what the model wrote. */
   converted?: Json;
 }
@@ -32,5 +36,5 @@ export function subjectOf(
   const scope = { ...runtime.scope, callId: call.id, ownerCall: runtime.scope.delegatedBy ?? call.id, signal };
   const args = conformArguments(exposure.tool, call.arguments);
   const converted = isDeepStrictEqual(args, argumentsIn(call.arguments) ?? {}) ? undefined : args;
-  return { subject: { runtime, inTurn, exposure, scope, converted }, args };
+  return { subject: { runtime, inTurn, exposure, scope, args, converted }, args };
 }

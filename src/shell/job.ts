@@ -30,6 +30,8 @@ export interface JobParts {
   launch: Launch;
   output: JobOutput;
   pipe?: Pipe;
+  /** Takes standard error, which otherwise joins `output`. */
+  errors?: { output: JobOutput; pipe?: Pipe };
   confined?: Confined;
   /** Otherwise the input is empty. */
   input: boolean;
@@ -38,6 +40,7 @@ export interface JobParts {
 /** One command, from its launch until the last of its processes has gone. */
 export class Job implements JobHandle {
   readonly output: JobOutput;
+  readonly errors: JobOutput | undefined;
   readonly pass: Pass | undefined;
   readonly ended: Promise<CommandEnding>;
   readonly gone: Promise<void>;
@@ -68,30 +71,34 @@ export class Job implements JobHandle {
 
   constructor(
     readonly label: JobLabel,
-    { launch, output, pipe, confined, input }: JobParts,
+    { launch, output, pipe, errors, confined, input }: JobParts,
   ) {
     this.output = output;
+    this.errors = errors?.output;
     this.pass = confined?.pass;
     this.forward = confined?.forward;
-    const out = pipe?.write ?? 'pipe';
+    const errorPipe = errors ? errors.pipe : pipe;
+    const pipes = [pipe, errors?.pipe].filter((each) => each !== undefined);
     try {
       this.tree = spawnTree(launch, [
         input ? 'pipe' : 'ignore',
-        out,
-        out,
+        pipe?.write ?? 'pipe',
+        errorPipe?.write ?? 'pipe',
         confined?.started ? 'pipe' : 'ignore',
         ...(confined?.held ?? []),
       ]);
     } catch (error) {
-      if (pipe) closeSync(pipe.read);
+      for (const { read } of pipes) closeSync(read);
       throw error;
     } finally {
-      if (pipe) closeSync(pipe.write);
+      for (const { write } of pipes) closeSync(write);
     }
     const { child } = this.tree;
     this.pass?.own(async () => (await this.tree.members()).map(({ pid }) => pid));
     child.stdin?.on('error', () => undefined);
-    this.streams = pipe ? [this.readPipe(pipe)] : [child.stdout, child.stderr].map((each) => this.read(each));
+    this.streams = [pipe ? this.readPipe(pipe, output) : this.read(child.stdout, output)];
+    if (errors?.pipe) this.streams.push(this.readPipe(errors.pipe, errors.output));
+    else if (!errorPipe) this.streams.push(this.read(child.stderr, errors?.output ?? output));
     const closed = Promise.all(this.streams.map((stream) => new Promise((resolve) => stream.on('close', resolve))));
     const exit = exitOf(child, confined);
     const contained = confined?.started !== undefined;
@@ -161,20 +168,20 @@ export class Job implements JobHandle {
     }
   }
 
-  private take(chunk: Buffer): void {
-    this.output.append(chunk);
+  private take(chunk: Buffer, output: JobOutput): void {
+    output.append(chunk);
     this.lastOutputAt = performance.now();
   }
 
-  private read(stream: ChildProcess['stdout']): net.Socket {
-    return (stream as net.Socket).on('data', (chunk: Buffer) => this.take(chunk)).on('error', () => undefined);
+  private read(stream: ChildProcess['stdout'], output: JobOutput): net.Socket {
+    return (stream as net.Socket).on('data', (chunk: Buffer) => this.take(chunk, output)).on('error', () => undefined);
   }
 
   /** Reads into one buffer, so that a flood makes no garbage. */
-  private readPipe(pipe: Pipe): net.Socket {
+  private readPipe(pipe: Pipe, output: JobOutput): net.Socket {
     const buffer = Buffer.allocUnsafe(64 << 10);
     const callback = (length: number): boolean => {
-      this.take(buffer.subarray(0, length));
+      this.take(buffer.subarray(0, length), output);
       return true;
     };
     const options = { fd: pipe.read, readable: true, writable: false, onread: { buffer, callback } };

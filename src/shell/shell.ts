@@ -33,6 +33,11 @@ export interface Order extends JobLabel {
   input: boolean;
   /** Belay's own housekeeping, which no terminal shows. */
   unlisted?: boolean;
+  /** Where it starts, if not in the workspace's first folder, and the variables that it gets beside the usual ones. */
+  cwd?: string;
+  variables?: Variables;
+  /** Runs it as a filter: this is all of its input, and its standard error goes to the job's `errors`. */
+  stdin?: string;
 }
 
 /** Starts the commands of all of a host's conversations. Each conversation tracks its own in a `Jobs`. */
@@ -89,10 +94,11 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
     return (parts = { scratch, sandbox: openSandbox({ ...environment, scratch, variables, hiddenPaths }) });
   }
 
-  async function start({ access, input, unlisted, ...label }: Order): Promise<Job> {
+  async function start(order: Order): Promise<Job> {
+    const { access, input, unlisted, cwd = environment.roots[0].path, variables: more, stdin, ...label } = order;
     const { scratch, sandbox } = open();
-    const env = { ...commandVariables((await user()).variables), ...overrides() };
-    const plain = { ...interpreter(label.command, env), cwd: environment.roots[0].path, env };
+    const env = { ...commandVariables((await user()).variables), ...overrides(), ...more };
+    const plain = { ...interpreter(label.command, env), cwd, env };
     const confined = access && (await sandbox.command(plain, access, label));
     let job: Job;
     try {
@@ -101,12 +107,20 @@ export function openShell(environment: ShellParts, inherited = process.env as Va
         confined,
         pipe: await scratch.pipe(),
         output: new JobOutput(workspaceHome(environment)),
+        errors:
+          stdin === undefined
+            ? undefined
+            : { pipe: await scratch.pipe(), output: new JobOutput(workspaceHome(environment)) },
         // Watchers and development servers quit when their input ends.
-        input: label.background || (input && listeners.size > 0),
+        input: label.background || stdin !== undefined || (input && listeners.size > 0),
       });
     } catch (error) {
       confined?.finish();
       throw error;
+    }
+    if (stdin !== undefined) {
+      job.type(stdin);
+      job.endInput();
     }
     if (!access) void job.gone.then(() => sandbox.refresh());
     running.add(job);

@@ -51,6 +51,8 @@ export interface Access {
   frozen?: readonly string[];
   /** Folders outside the workspace that the user lets commands write to. */
   folders?: readonly string[];
+  /** Real paths that it may read although they lie in a hidden folder. */
+  shown?: readonly string[];
   /** The command sees these in place of the folders that they cover. With `git`, it can write to no other folder. */
   views?: readonly OverlayView[];
   /** The command runs on a layer over its repository, where it may write more, since Belay decides what is kept. */

@@ -183,7 +183,8 @@ export function openSandbox(parts: SandboxParts): Sandbox {
           Object.assign(env, proxyVariables(port), javaProxyVariables(env, port));
           if (backend.mountsOnly) binds.push(...javaProxyFiles(setup, port));
         }
-        const [hidden, shown] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
+        const [hidden, bundles = []] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
+        const shown = [...bundles, ...(access.shown ?? [])];
         const { views } = access;
         // An overlay is a file system of its own, and git would not look above it for the repository.
         if (views) env.GIT_DISCOVERY_ACROSS_FILESYSTEM = '1';
