@@ -1,15 +1,20 @@
 import { createInterface } from 'node:readline/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, ApprovalRequest, Preview, QuestionPreview } from '../protocol/approval';
+import type { EditPreview } from '../protocol/edits';
 import type { PickHost } from './pick-changes';
 import { plain } from './terminal';
 
 /** Long enough for the terminal to hand over what it holds. */
 const DRAIN_MS = 50;
 
+export function hasTerminal(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
+}
+
 /** Asks on the terminal. Without one, and for a form, nobody can answer. Anything but a yes is a no. */
 export async function terminalApprover(host: PickHost, request: ApprovalRequest, signal: AbortSignal): Promise<Answer> {
-  if (!process.stdin.isTTY || !process.stderr.isTTY || request.preview?.kind === 'form') return { kind: 'unattended' };
+  if (!hasTerminal() || request.preview?.kind === 'form') return { kind: 'unattended' };
   const { asker, title, preview, pattern, offersAllEdits } = request;
   if (preview?.kind === 'question') return askQuestion(preview, asker, signal);
   const lines = [
@@ -91,7 +96,7 @@ async function discardTypeAhead(): Promise<void> {
 function describe(preview: Exclude<Preview, QuestionPreview>): string {
   switch (preview.kind) {
     case 'edit':
-      return preview.diff;
+      return [preview.rehearsal && describeRehearsal(preview.rehearsal), preview.diff].filter(Boolean).join('\n');
     case 'command':
       return `$ ${preview.command}\nClass: ${preview.class}. ${preview.reason}\n${preview.sandbox}`;
     case 'text':
@@ -99,4 +104,10 @@ function describe(preview: Exclude<Preview, QuestionPreview>): string {
     case 'form':
       return preview.message;
   }
+}
+
+function describeRehearsal({ command, output, exitCode }: NonNullable<EditPreview['rehearsal']>): string {
+  const failed = exitCode ? ` It failed, with exit code ${exitCode}.` : '';
+  const lead = `It ran on a throwaway copy, with no network. Only what you accept reaches your files.${failed}`;
+  return [`$ ${command}`, output.trimEnd().replace(/^(?=.)/gm, '  '), lead].filter(Boolean).join('\n');
 }

@@ -23,7 +23,8 @@ export async function pickChanges(
     let draft = newDraft(file);
     while (!draft.verdict) {
       const [hunk] = openHunks(file, draft);
-      const heading = proposed.change === 'modify' ? file.name : `${file.name} (${proposed.change})`;
+      const about = [proposed.change !== 'modify' && proposed.change, proposed.detail].filter(Boolean).join(', ');
+      const heading = about ? `${file.name} (${about})` : file.name;
       const reply = await readLine(
         [heading, ...shown(host, draft, hunk)],
         'Accept? [y] yes, [n] no, or type why not: ',

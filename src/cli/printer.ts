@@ -1,3 +1,4 @@
+import { isOfRehearsal } from '../common/events';
 import { textOf } from '../common/messages';
 import { sliceText } from '../common/text';
 import type { Live, Logged } from '../protocol/events';
@@ -63,7 +64,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
         if (!event.nonAnswer) write(text);
         else if (text.trim()) note(text);
         endLine();
-      } else if (event.type === 'call_decided') note(`> ${event.title}`);
+      } else if (event.type === 'call_decided' && !isOfRehearsal(event)) note(`> ${event.title}`);
       else if (event.type === 'delegated') delegates.add(event.callId);
       else if (event.type === 'call_finished' && event.result.error) note(`  ${firstLine(textOf(event.result.parts))}`);
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);

@@ -14,7 +14,7 @@ import type { ContentPart } from '../protocol/messages';
 import { createLog, openLog } from '../store/conversations';
 import { describeDamage } from '../store/log';
 import { describeOutcome } from '../wording/outcomes';
-import { terminalApprover } from './approver';
+import { hasTerminal, terminalApprover } from './approver';
 import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from './command';
 import { withHost } from './host';
 import { cliModel } from './model';
@@ -77,6 +77,7 @@ export const runCommand: Command = {
         limits: () => limits,
         allow: options.allow,
         approver: (request, withdrawn) => terminalApprover(host, request, withdrawn),
+        rehearses: hasTerminal,
         live: printer.live,
       });
       // Probing the sandbox takes a moment, which the wait for the first answer hides.

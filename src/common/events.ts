@@ -13,3 +13,8 @@ export function standing(events: readonly Logged[]): Logged[] {
   }
   return kept;
 }
+
+/** Whether this is a call's second decision, on what its rehearsal changed. The first has the same title. */
+export function isOfRehearsal({ preview }: Logged<'call_decided'>): boolean {
+  return preview?.kind === 'edit' && preview.rehearsal !== undefined;
+}

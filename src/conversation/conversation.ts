@@ -14,6 +14,7 @@ import { hasOpenTurn, waitingCalls } from '../runtime/open-turn';
 import type { Runtime } from '../runtime/runtime';
 import { Waits } from '../runtime/waits';
 import { Jobs } from '../shell/jobs';
+import { openRehearsals, type Rehearsals } from '../staging/rehearsals';
 import { openStage, type HostStage } from '../staging/stage';
 import type { Log } from '../store/log';
 import { CallCheckpoints } from '../undo/call-checkpoints';
@@ -47,6 +48,7 @@ export class Conversation {
   problem?: string;
   /** Another process is running a turn of this conversation. */
   elsewhere = false;
+  private readonly rehearsals: Rehearsals;
   private built?: Runtime;
   /** `since` is the number of the first event that the turn can have logged. */
   private turn?: { stop: AbortController; ended: Promise<TurnOutcome>; since: number };
@@ -71,7 +73,9 @@ export class Conversation {
     this.jobReports = new JobReports({ home, log, redactor, changed, jobs: this.jobs, serves: !front.unwatched });
     const overlay = shell.overlay.bind(shell);
     const decided = (): Promise<unknown> => this.receipts.judge();
-    this.stage = openStage({ roots, home, writer, redactor, hidden, power, overlay, decided }, log, host.overlayProbe);
+    const layering = { roots, home, writer, redactor, hidden, power, overlay };
+    this.stage = openStage({ ...layering, decided }, log, host.overlayProbe);
+    this.rehearsals = openRehearsals(layering, log, host.overlayProbe, front.rehearses ?? (() => true));
     this.files = new ConversationFiles(host, this.stage, log, () => this.mode);
     this.undo = new ConversationUndo(writer, this.stage, log);
     this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log, rules);
@@ -85,10 +89,10 @@ export class Conversation {
   }
 
   get runtime(): Runtime {
-    const { front, files, jobs, jobReports, stage, checkpoints, receipts } = this;
+    const { front, files, jobs, jobReports, stage, rehearsals, checkpoints, receipts } = this;
     return (this.built ??= createRuntime(this.host, {
       journal: this.turnJournal(),
-      ...{ files, jobs, jobReports, stage, front },
+      ...{ files, jobs, jobReports, stage, rehearsals, front },
       wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper, jobReports.wrapper],
       approver: front.approver ?? this.questions.ask,
       waits: this.waits,
@@ -165,6 +169,8 @@ export class Conversation {
   endLayers(): Promise<void> {
     const { host, stage, jobs, log: journal } = this;
     return this.ending(async () => {
+      // A rehearsal that waits for the user returns when the conversation does.
+      if (!this.closing) await this.rehearsals.clear();
       if (!stage.experiment.current) return;
       const { finishExperiment } = await import('../tools/staged-git');
       await finishExperiment({ ...host, stage, jobs, journal, guards: () => this.runtime.scope.guards() });

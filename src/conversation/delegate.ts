@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { oneAtATime, type Queue } from '../common/async';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
-import { lastEvent } from '../common/events';
+import { isOfRehearsal, lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
 import { failure, success } from '../common/results';
 import { oneLine, sliceText } from '../common/text';
@@ -150,7 +150,7 @@ function isModelsFault(outcome: TurnOutcome): boolean {
 function relay({ journal, callId }: CallScope, running: Running): (event: Logged) => void {
   const asked = new Set<string>();
   return (event) => {
-    if (event.type === 'call_decided') running.show(`${event.title}\n`);
+    if (event.type === 'call_decided' && !isOfRehearsal(event)) running.show(`${event.title}\n`);
     if (event.type === 'approval_requested')
       for (const id of event.request.calls ?? [event.request.callId]) asked.add(id);
     if (event.type !== 'call_finished') return;

@@ -30,6 +30,8 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
   allow?: readonly string[];
   /** Nobody will open the servers of its jobs, so they take no port of the machine's. */
   unwatched?: boolean;
+  /** Whether somebody is there to review what a command changes, so that it is worth rehearsing. The default is yes. */
+  rehearses?: () => boolean;
   /** Tools that only this front end has. */
   tools?: readonly Tool[];
   /** Gives the policy that is used in place of the usual one. */

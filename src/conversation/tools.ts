@@ -9,6 +9,7 @@ import type { Tool } from '../protocol/tool';
 import { spent } from '../runtime/budget';
 import type { Limits } from '../runtime/runtime';
 import type { Jobs } from '../shell/jobs';
+import type { Rehearsals } from '../staging/rehearsals';
 import { applyPatch } from '../tools/apply-patch';
 import { askUser } from '../tools/ask-user';
 import { editFile } from '../tools/edit-file';
@@ -32,12 +33,13 @@ export interface ToolParts {
   files: ConversationFiles;
   jobs: Jobs;
   stage: Stage;
+  rehearsals: Rehearsals;
   limits: () => Limits;
 }
 
 export function builtinTools(
   host: Host,
-  { journal, files, jobs, stage, limits }: ToolParts,
+  { journal, files, jobs, stage, rehearsals, limits }: ToolParts,
 ): { workspace: Tool[]; state: Tool[]; loadSkill: Tool } {
   const { roots, home, assets, settings, trusted, redactor, hidden, snapshots, shell, classifier, language } = host;
   const reading = { roots, home, assets, workspace: files.workspace, redactor, hidden };
@@ -47,6 +49,7 @@ export function builtinTools(
   // The policy reports a list that cannot be read.
   const granted = (): Grant[] => [...here(), ...(attempt(() => host.grants.list()) ?? [])];
   const logOutside = outsideLog(host.versions, journal);
+  const commands = { ...running, logOutside, granted, workspace: files.workspace, commandStaging: files.staging };
   const state = { host: editing, journal };
   const budget: ObserveParts['budget'] = () => ({ limits: limits(), used: spent(journal.events, Date.now()) });
   return {
@@ -55,7 +58,7 @@ export function builtinTools(
       searchCode(reading),
       ...[editFile, writeFile, applyPatch].map((make) => make(editing)),
       askUser,
-      ...commandTools({ ...running, logOutside, workspace: files.workspace, commandStaging: files.staging, granted }),
+      ...commandTools({ ...commands, rehearsing: { ...editing, shell, rehearsals } }),
       webFetch({ assets, redactor }),
       ...(language ? languageTools({ ...editing, language }) : []),
     ],

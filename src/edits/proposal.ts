@@ -93,10 +93,7 @@ export function previewOf(host: EditHost, writes: readonly FileWrite[], calls = 
 
 /** After a reload, offers the proposal as it was logged. On accept, it is merged with the files as they are then. */
 export function restoreProposal(host: EditHost): NonNullable<Tool['restore']> {
-  return (preview, call) => {
-    if (preview.kind !== 'edit') throw new Refusal('invalid_arguments', 'The waiting request was not an edit.');
-    return Promise.resolve(prepared(host, call, preview, []));
-  };
+  return (preview, call) => Promise.resolve(prepared(host, call, preview, []));
 }
 
 /** `subject` names what was looked for in `text`. */
@@ -146,7 +143,7 @@ function consentFor({ concern }: ProposedFile): Effect[] {
   return concern ? [{ kind: 'consent', reason: concern }] : [];
 }
 
-function effectsOf(host: EditHost, file: ProposedFile): Effect[] {
+export function effectsOf(host: EditHost, file: ProposedFile): Effect[] {
   const { before, after } = shownSides(file.path, storedText(host, file.before), storedText(host, file.after));
   const elided = file.before && file.after ? elisionConcern(file.name, before, after) : undefined;
   const concern = file.concern ?? elided;

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import type { CommandClass, CommandPart } from '../protocol/command';
-import type { Grant, Mode } from '../protocol/decision';
-import type { Effect } from '../protocol/effects';
+import { REHEARSAL, type Grant, type Mode } from '../protocol/decision';
+import type { CommandEffect } from '../protocol/effects';
 import { covers, describeGrant, isSameSubject } from './grants';
 import { judgeChanges } from './hard-rules';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
@@ -22,10 +22,9 @@ const MODES: Record<CommandClass, Record<Exclude<Mode, 'staged'>, PolicyVerdict>
   forbidden: { 'read-only': 'deny', review: 'deny', auto: 'deny' },
 };
 
-export function judgeCommand(situation: Situation, effect: Extract<Effect, { kind: 'command' }>): Judgement {
+export function judgeCommand(situation: Situation, effect: CommandEffect): Judgement {
   const { risk, sandboxed } = effect;
-  // Without an overlay, a command in staged mode writes to the user's files.
-  const mode = situation.mode !== 'staged' ? situation.mode : effect.staged ? 'auto' : 'review';
+  const mode = modeFor(situation.mode, effect);
   if (risk.class === 'forbidden') return deny('forbidden', `${risk.reason} No mode allows that.`);
   const verdict = MODES[risk.class][mode];
   const folders = foldersOf(situation.roots[0].path, risk.parts);
@@ -39,6 +38,8 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
     sandboxed ? undefined : ask('unsandboxed', 'The command would run without a sandbox.'),
   ]);
   if (restriction) return restriction;
+  if (verdict === 'allow' && effect.rehearsed)
+    return allow(REHEARSAL, 'The command runs on a throwaway layer, where it has no lasting effect.');
   if (verdict === 'allow') return allow('mode', `A ${risk.class} command runs in ${situation.mode} mode.`);
 
   const judged = risk.parts
@@ -46,6 +47,12 @@ export function judgeCommand(situation: Situation, effect: Extract<Effect, { kin
     .map((part) => judgePart(situation, part, risk.reason));
   const judgement = strictest(judged) ?? situation.toolAllowed ?? ask('mode', risk.reason);
   return judgement.grants ? { ...judgement, grants: judged.flatMap(({ grants }) => grants ?? []) } : judgement;
+}
+
+/** A command on a layer is judged as in auto mode. Without an overlay, one in staged mode writes to the user's files. */
+function modeFor(mode: Mode, { staged, rehearsed }: CommandEffect): Exclude<Mode, 'staged'> {
+  if (rehearsed && mode !== 'read-only') return 'auto';
+  return mode !== 'staged' ? mode : staged ? 'auto' : 'review';
 }
 
 function commandRule({ rules }: Situation, { words }: CommandPart): Judgement | undefined {

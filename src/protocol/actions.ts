@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Allowance } from './approval';
 import { MAX_MEMORY_LENGTH } from './state-view';
 
 /** The changes of one call, or of one turn. */
@@ -13,7 +14,7 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('enterKey') }),
   z.object({ type: z.literal('pickProfile') }),
   z.object({ type: z.literal('openReview'), requestId: z.string() }),
-  z.object({ type: z.literal('acceptReview'), requestId: z.string(), allEdits: z.boolean().optional() }),
+  z.object({ type: z.literal('acceptReview'), requestId: z.string(), scope: Allowance.shape.scope.optional() }),
   z.object({ type: z.literal('revokeAllEdits') }),
   z.object({ type: z.literal('rejectReview'), requestId: z.string(), reason: z.string().optional() }),
   z.object({ type: z.literal('showChanges'), target }),

@@ -15,6 +15,9 @@ export const Decision = z.object({
 });
 export type Decision = z.infer<typeof Decision>;
 
+/** The rule that lets a command run on a throwaway layer. */
+export const REHEARSAL = 'rehearsal';
+
 /** How many secrets each rule masked. */
 export type Redactions = Record<string, number>;
 

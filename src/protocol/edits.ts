@@ -16,11 +16,21 @@ export const ProposedFile = z.object({
   removed: z.number(),
   /** Why the user must see this change in every mode, where its text does not show that. */
   concern: z.string().optional(),
+  /** What the lines do not show, as a phrase, such as "now executable". */
+  detail: z.string().optional(),
+  /** It has no lines to review, so `before` and `after` only describe it, and it is accepted or rejected whole. */
+  whole: z.boolean().optional(),
 });
 export type ProposedFile = z.infer<typeof ProposedFile>;
 
 /** `diff` is a unified diff for display, cut when long. */
-export const EditPreview = z.object({ kind: z.literal('edit'), files: z.array(ProposedFile), diff: z.string() });
+export const EditPreview = z.object({
+  kind: z.literal('edit'),
+  files: z.array(ProposedFile),
+  diff: z.string(),
+  /** Set where a command made these changes on a throwaway layer. `output` is the end of what it printed. */
+  rehearsal: z.object({ command: z.string(), output: z.string(), exitCode: z.number().optional() }).optional(),
+});
 export type EditPreview = z.infer<typeof EditPreview>;
 
 /** What the user made of one proposed file. `after` names the snapshot to apply; absent, the proposal applies whole. */

@@ -7,13 +7,14 @@ export const Effect = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('read'), path: z.string() }),
   /** A `concern` is why the user must see this edit in every mode. */
   z.object({ kind: z.literal('edit'), path: z.string(), concern: z.string().optional() }),
-  /** A `staged` command writes to the staging layer, and not to the user's files. */
+  /** A `staged` command writes to the staging layer, and a `rehearsed` one to a throwaway layer: not to the user's files. */
   z.object({
     kind: z.literal('command'),
     command: z.string(),
     risk: CommandRisk,
     sandboxed: z.boolean(),
     staged: z.boolean().optional(),
+    rehearsed: z.boolean().optional(),
   }),
   /**
    * A connection to this host: a running command's, or with `url`, one that only fetches that. With `addressOf`, the
@@ -32,3 +33,4 @@ export const Effect = z.discriminatedUnion('kind', [
   McpEffect,
 ]);
 export type Effect = z.infer<typeof Effect>;
+export type CommandEffect = Extract<Effect, { kind: 'command' }>;

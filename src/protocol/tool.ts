@@ -48,6 +48,8 @@ export interface Intent {
   preview?: Preview;
   /** A check on the way that nearly always passes. It is logged only when it does not. */
   routine?: boolean;
+  /** What a remembered answer covers, where that is not `effects`. */
+  remembers?: Effect[];
 }
 
 export interface Running {
@@ -68,8 +70,20 @@ export interface PreparedCall extends Intent {
   clearWay?: () => Promise<unknown>;
   /** Runs once the call is allowed, before the wrappers: what it changes is not the call's change. */
   before?: () => Promise<void>;
+  /** A way to learn what the call would change, in place of a question about the call itself. */
+  rehearsal?: RehearsalOffer;
+  /** Called in place of `run` when the call is not allowed. It gives the result, which is otherwise `refusal`. */
+  refused?: (refusal: ToolResult) => Promise<ToolResult>;
   /** Ends promptly, with a truthful result, once the call's signal is aborted. */
   run(running: Running): Promise<CallOutcome>;
+}
+
+export interface RehearsalOffer {
+  /** What the rehearsal itself does. */
+  effects: Effect[];
+  possible(): Promise<boolean>;
+  /** Gives the call that applies the changes, or `undefined` where they are no true picture of a real run. */
+  run(show: Running['show']): Promise<PreparedCall | undefined>;
 }
 
 /** How the edits of several calls become one review. A proposal is the files of one call's preview. */
@@ -103,6 +117,6 @@ export interface Tool {
   prepare(args: unknown, call: CallScope): Promise<PreparedCall>;
   /** Set for a tool that only edits, and whose calls in one step are therefore one review. It needs `restore`. */
   joining?: Joining;
-  /** Rebuilds a call from the preview that was waiting for the user when the host ended. The default is `prepare`. */
-  restore?(preview: Preview, call: CallScope): Promise<PreparedCall>;
+  /** Rebuilds a call from the changes that were waiting for the user when the host ended. Any other is prepared anew. */
+  restore?(preview: EditPreview, call: CallScope): Promise<PreparedCall>;
 }

@@ -27,7 +27,7 @@ export const ONCE: Answer = { kind: 'allow', scope: 'once' };
 /** Throws when the call's signal is aborted before the user answers. */
 export async function authorize(subject: Subject, intent: Intent, earlier: Earlier = {}): Promise<Ruling> {
   const { runtime, scope } = subject;
-  const { title, effects, preview } = intent;
+  const { title, effects, preview, remembers } = intent;
   const settle = async (decision: Decision): Promise<Ruling> => {
     scope.signal.throwIfAborted();
     logDecision(subject, intent, decision);
@@ -35,8 +35,9 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
     const asks = decision.verdict === 'ask' || earlier.restored !== undefined || preview?.kind === 'question';
     if (!asks) return { decision, answer: ONCE };
     const { restored } = earlier;
+    const { pattern } = remembers && decision.rule === 'mode' ? decide(subject, remembers) : decision;
     const question = {
-      ...{ title, preview, pattern: decision.pattern },
+      ...{ title, preview, pattern },
       reason: restored && decision.verdict === 'allow' ? restored.reason : decision.reason,
       ...(preview?.kind === 'edit' && offersAllEdits(decision, effects) && { offersAllEdits: true }),
       warnings: await runtime.warnings(effects),
@@ -47,7 +48,7 @@ export async function authorize(subject: Subject, intent: Intent, earlier: Earli
     // A yes answers a question. It does not lift a denial that came while the question waited.
     const now = await decideAnew(subject, effects);
     if (now.verdict === 'deny') return { ...(await settle(now)), request };
-    remember(subject, effects, answer, request);
+    remember(subject, remembers ?? effects, answer, request);
     return ruling;
   };
   if (preview) await runtime.redactor.refresh();
@@ -89,7 +90,7 @@ export function logDecision(
 
 /** Only a question that the mode alone asks can be answered for all edits. */
 export function offersAllEdits({ verdict, rule }: Decision, effects: Intent['effects']): boolean {
-  return verdict === 'ask' && rule === 'mode' && effects.every(({ kind }) => kind === 'edit');
+  return verdict === 'ask' && rule === 'mode' && effects.every((effect) => effect.kind === 'edit' || (effect.kind === 'command' && effect.rehearsed));
 }
 
 export async function ask(

@@ -66,7 +66,7 @@ export class JointReview {
     for (const call of this.calls.filter(({ id }) => request.calls?.includes(id))) {
       const exposure = setting.exposures.find(({ tool }) => tool.id === call.name);
       const logged = events.findLast((event) => event.type === 'call_decided' && event.callId === call.id);
-      if (!exposure?.tool.restore || logged?.type !== 'call_decided' || !logged.preview) return;
+      if (!exposure?.tool.restore || logged?.type !== 'call_decided' || logged.preview?.kind !== 'edit') return;
       const { subject } = subjectOf(edits.length ? { ...setting, signal: UNSTOPPABLE } : setting, call, exposure);
       const edit = await editOf(subject, await exposure.tool.restore(logged.preview, subject.scope));
       if (edit) edits.push(edit);

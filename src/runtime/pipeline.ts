@@ -1,4 +1,5 @@
-// The one path of every call: permitted? > convert > prepare > decide > ask > run. `calls.ts` redacts, bounds and logs.
+// The one path of every call: permitted? > convert > prepare > rehearse > decide > ask > run.
+// `calls.ts` redacts, bounds and logs.
 import { messageOf, Refusal, StorageError } from '../common/errors';
 import { failure } from '../common/results';
 import { sliceText } from '../common/text';
@@ -12,6 +13,7 @@ import { conformArguments } from './conform';
 import { vet } from './hooks';
 import type { JointReview, Reviewed } from './joint-review';
 import { notStarted } from './open-turn';
+import { rehearsed } from './rehearse';
 import { subjectOf, type Setting, type Subject } from './subject';
 
 export interface CallInput extends Setting {
@@ -79,11 +81,12 @@ async function prepareAndRun(
   const { exposure, scope } = subject;
   const { tool } = exposure;
   const wasStaged = scope.mode() === 'staged';
-  let prepared = await (restored?.preview && tool.restore
+  let prepared = await (restored?.preview?.kind === 'edit' && tool.restore
     ? tool.restore(restored.preview, scope)
     : tool.prepare(args, scope));
   if (!restored && (await input.joint.open(input, subject, prepared)))
     return input.joint.take(scope.signal, endReviewed);
+  if (!restored) prepared = await rehearsed(subject, prepared);
   let ruling = await authorize(subject, prepared, { restored });
   let revision: string | undefined;
   while (ruling.answer.kind === 'revise') {
@@ -106,10 +109,14 @@ async function prepareAndRun(
     return prepareAndRun(input, subject, args);
   }
   // A command is prepared for the layer or for the user's files, so it starts anew if the user has switched between them.
-  const moved = wasStaged !== (scope.mode() === 'staged') && prepared.effects.some(({ kind }) => kind === 'command');
+  // The changes of a rehearsal that they have reviewed are applied as they decided.
+  const moved =
+    wasStaged !== (scope.mode() === 'staged') &&
+    prepared.effects.some(({ kind }) => kind === 'command') &&
+    ruling.request?.preview?.kind !== 'edit';
   const runs = ruling.answer.kind === 'allow' || ruling.request?.preview?.kind === 'question';
   const ended: EndedCall = !runs
-    ? { result: refusal(ruling), ms: 0 }
+    ? { result: await (prepared.refused?.(refusal(ruling)) ?? refusal(ruling)), ms: 0 }
     : await (moved ? prepareAndRun(input, subject, args) : run(subject, prepared, ruling.request && ruling.answer));
   return revision === undefined ? ended : { ...ended, result: revised(revision, ended.result) };
 }

@@ -30,6 +30,8 @@ type AcceptedChange = z.infer<typeof AcceptedChange>;
 
 const ApplyRequest = z.object({
   callId: z.string(),
+  /** The log's last event when the apply began. The call may have changed files before that. */
+  since: z.number().optional(),
   steps: z.array(AcceptedChange),
   outputs: z.array(Output.extend({ removals: z.array(z.string()) })),
 });
@@ -53,7 +55,7 @@ export function apply(
   outputs: ApplyRequest['outputs'],
 ): Promise<ApplyOutcome> {
   const callId = applier.needs.applyAs ?? APPLY_PREFIX + randomBytes(6).toString('hex');
-  const request = { callId, steps, outputs };
+  const request = { callId, since: applier.journal.events.at(-1)?.seq, steps, outputs };
   try {
     applier.layer.save();
     requestFile(applier).write(request);
@@ -124,14 +126,14 @@ class Apply {
 
   async run(): Promise<ApplyOutcome> {
     const { layer, journal } = this.applier;
-    const { callId, steps, outputs } = this.request;
+    const { callId, since = 0, steps, outputs } = this.request;
     // Outputs are not taken back, so they go last, but for those in a folder that a file replaces.
     const replaced = steps.filter(({ from, to }) => isFolder(from) && to?.hash);
     const inTheWay = outputs.filter(({ path }) =>
       replaced.some((step) => step.path === path || isBelow(step.path, path)),
     );
     const logged =
-      this.interrupted && journal.events.some((event) => event.type === 'files_changed' && event.callId === callId);
+      this.interrupted && journal.events.some((event) => event.type === 'files_changed' && event.callId === callId && event.seq > since);
     try {
       if (!logged) await this.write(inTheWay, steps);
     } catch (error) {

@@ -67,7 +67,7 @@ async function startAndWait(
   const { command, background = false, timeout_s, wait_s = BACKGROUND_WAIT_S } = args;
   const { ownerCall: callId, signal } = call;
   signal.throwIfAborted();
-  if (access?.workspace === 'writable') makeFolders(access.folders ?? []);
+  if (access?.workspace === 'writable' && !access.sealed) makeFolders(access.folders ?? []);
   const job = await host.jobs.start({
     callId,
     command,

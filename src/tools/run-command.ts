@@ -8,6 +8,7 @@ import { deniedPaths } from '../policy/path-rules';
 import { raiseRisk } from '../policy/risk';
 import { CommandClass, MAX_TIMEOUT_S, type Classifier, type CommandRisk, type ScratchUse } from '../protocol/command';
 import type { Grant } from '../protocol/decision';
+import type { CommandEffect } from '../protocol/effects';
 import type { Tool } from '../protocol/tool';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
@@ -16,6 +17,8 @@ import { allowableFolders } from './allowed-folders';
 import { inFolder } from './command-folder';
 import { DEFAULT_TIMEOUT_S, runJob, type JobParts } from './command-job';
 import { readOutput, stopJob } from './jobs';
+import { isRehearsable } from './rehearsable';
+import { offerRehearsal, restoreRehearsal, type Order, type RehearsalParts } from './rehearsed-command';
 import { routeOf, type CommandStaging } from './staged-command';
 
 /** Linux takes at most 128 KiB in one argument. */
@@ -26,6 +29,7 @@ export interface CommandParts extends JobParts {
   shell: JobParts['shell'] & Pick<Shell, 'status'>;
   classifier: Classifier;
   commandStaging?: CommandStaging;
+  rehearsing?: RehearsalParts;
   /** What the user has allowed for the conversation and for the workspace. */
   granted?: () => readonly Grant[];
 }
@@ -49,6 +53,7 @@ export function commandTools(host: CommandParts): Tool[] {
 }
 
 function runCommand(host: CommandParts): Tool {
+  const { rehearsing } = host;
   const language = process.platform === 'win32' ? 'PowerShell' : 'sandboxed bash';
   return defineTool({
     id: 'run_command',
@@ -56,6 +61,7 @@ function runCommand(host: CommandParts): Tool {
     sideEffect: 'exec',
     args: Args,
     unlisted: ['wait_s', 'write_to'],
+    restore: rehearsing && ((preview, call) => restoreRehearsal(rehearsing, call, preview)),
     async prepare(given, call) {
       validate(host, given);
       const [status, frozen] = await Promise.all([
@@ -85,13 +91,15 @@ function runCommand(host: CommandParts): Tool {
       });
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
       const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined)) : outside;
+      const title = `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`;
+      const effect: CommandEffect = { kind: 'command', command, risk, sandboxed, ...(route.overlay && { staged: true }) };
+      const start: Order['start'] = (views, running) =>
+        runJob(host, { args, risk, call, running, access: { ...access(views), sealed: true } });
+      const rehearsable = sandboxed && !order.background && !asked.length && call.mode() === 'review' && isRehearsable(host.roots, risk);
       return {
-        title: `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`,
-        effects: [
-          ...asked.map((path) => ({ kind: 'folder', path }) as const),
-          ...route.effects,
-          { kind: 'command', command, risk, sandboxed, ...(route.overlay && { staged: true }) },
-        ],
+        title,
+        effects: [...asked.map((path) => ({ kind: 'folder', path }) as const), ...route.effects, effect],
+        rehearsal: rehearsing && rehearsable ? offerRehearsal(rehearsing, call, { title, effect, start }) : undefined,
         preview: {
           kind: 'command',
           command,

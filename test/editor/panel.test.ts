@@ -180,7 +180,7 @@ describe('the chat panel', function () {
     await box.fill('a kept draft');
     await until(() => stored().includes('a kept draft'));
     await hidePanel();
-    release(call('run_command', { command: 'touch made.txt' }));
+    release(call('run_command', { command: 'touch made.txt', risk: 'unknown' }));
     await editor.page.locator('.notifications-toasts').getByText('Belay is waiting for you').waitFor();
     await Promise.all([editor.page.waitForEvent('load'), editor.command('Developer: Reload Window')]);
     // Belay has not been used since the reload, and the quick fix starts it.

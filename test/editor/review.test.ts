@@ -151,6 +151,28 @@ describe('review', function () {
     assert.match(await result(), /rejected/);
   });
 
+  it('reviews what a command changes in its rehearsal, hunk by hunk, and undoes it', async () => {
+    const command = "sed -i 's/one/uno/; s/five/cinco/' list.txt && chmod +x old.txt && echo formatted";
+    const result = await propose(call('run_command', { command }));
+    await barsAre('Change 1 of 2', 'Change 2 of 2');
+    await editor.panel.getByText('now executable').waitFor();
+    await editor.screenshot('review-rehearsal');
+    await onBar('Change 1 of 2', 'Reject');
+    await barsAre('Change 1 of 1');
+    await onBar('Change 1 of 1', 'Accept');
+    await line('now executable').waitFor();
+    await editor.screenshot('review-rehearsal-whole');
+    const list = editor.read('list.txt');
+    assert.equal(list, 'one\ntwo\nthree\nfour\nfive\n');
+    await editor.button('Accept all').click();
+    assert.match(await result(), /Applied: list\.txt, old\.txt\.[^]*rejected change 1 of 2[^]*formatted/);
+    const executable = () => (fs.statSync(path.join(editor.folder, 'old.txt')).mode & 0o100) !== 0;
+    assert.deepEqual([editor.read('list.txt'), executable()], [list.replace('five', 'cinco'), true]);
+    await editor.screenshot('review-rehearsal-applied');
+    await editor.button('Undo').first().click();
+    await until(() => editor.read('list.txt') === list && !executable());
+  });
+
   it('applies two of three hunks, one edited by hand, only once all are decided, and as one undo step', async () => {
     const proposed = STATS.replace(LOOP, REDUCE)
       .replace('  return total', '  if (!items.length) return 0;\n  return total')

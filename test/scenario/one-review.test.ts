@@ -4,9 +4,6 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Conversation } from '../../src/conversation/conversation';
-import { answerFrom } from '../../src/edits/answer';
-import { storedText } from '../../src/edits/apply';
-import { accept, newDraft, openHunks, outcomeOf, reject } from '../../src/edits/draft';
 import { ALL_EDITS, revokeHere } from '../../src/policy/grants';
 import { closeOpenTurn } from '../../src/runtime/open-turn';
 import { auditTrail } from '../../src/store/audit';
@@ -16,6 +13,7 @@ import { testEnvironment } from '../support/environment';
 import { QUICK } from '../support/eval-suite';
 import { ASSETS, writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';
+import { decide } from '../support/review';
 import { ALLOW, belay, call, modelFlags, scenario, undeclared } from '../support/scenario';
 import { until } from '../support/wait';
 
@@ -29,20 +27,6 @@ const LIST = 'one\ntwo\nthree\nfour\nfive\n';
 const files = { 'a.txt': LIST, 'b.txt': 'bee\n' };
 const EDITS = [edit('a.txt', 'one', 'uno'), edit('b.txt', 'bee', 'BEE'), edit('a.txt', 'five', 'cinco')];
 const ALL = { kind: 'allow', scope: 'all-edits' };
-
-/** Decides each change of a request in turn, as the editor does: `true` accepts it, and a text is a reason to reject it. */
-function decide(host, request, ...choices) {
-  const outcomes = request.preview.files.map((proposed) => {
-    const file = { ...proposed, before: storedText(host, proposed.before), after: storedText(host, proposed.after) };
-    let draft = newDraft(file);
-    while (!draft.verdict) {
-      const [choice, [hunk]] = [choices.shift(), openHunks(file, draft)];
-      draft = choice === true ? accept(file, draft, hunk) : reject(file, draft, hunk, choice);
-    }
-    return outcomeOf(file, draft);
-  });
-  return answerFrom(host, outcomes);
-}
 
 /** Runs one step. `answer` is given the request and the scenario. */
 async function step(calls, answer = () => ALLOW, more = {}) {
@@ -62,9 +46,11 @@ async function step(calls, answer = () => ALLOW, more = {}) {
   };
 }
 
-describe('a two-file fix with a test run, in review mode', () => {
+describe('a two-file fix with a test run and a formatter, in review mode', () => {
   const project = {
-    'package.json': '{ "type": "module", "scripts": { "test": "node check.js" } }',
+    'package.json': '{ "type": "module", "scripts": { "test": "node check.js", "format": "node format.js" } }',
+    'format.js':
+      "import fs from 'fs';\nfor (const name of ['tax.js', 'cart.js'])\n  fs.writeFileSync(name, fs.readFileSync(name, 'utf8').replace(/ +$/gm, ''));\n",
     'tax.js': 'export const RATE = 0.1;\n\nexport const tax = (net) => net + RATE;\n',
     'cart.js': "import { RATE } from './tax.js';\n\nexport const total = (net) => net;\n\nexport const unit = 'USD';\n",
     'check.js':
@@ -77,18 +63,25 @@ describe('a two-file fix with a test run, in review mode', () => {
     edit('cart.js', '=> net;', '=> net + tax(net);'),
     edit('cart.js', 'USD', 'EUR'),
   ];
+  const untidy = [...fix.slice(0, -1), edit('cart.js', "'USD';", "'EUR';  ")];
   async function questions(steps, answer) {
-    const replies = [[read('tax.js'), read('cart.js')], ...steps, run('npm test'), 'Done.'];
+    const replies = [[read('tax.js'), read('cart.js')], ...steps, run('npm test'), run('npm run format'), 'Done.'];
     const s = await scenario({ files: project, replies, answer: () => answer });
     await s.send('Fix the total');
-    assert.equal(s.events('call_finished').at(-1).result.facts.exitCode, 0);
-    return s.asked.length;
+    const [tested, formatted] = s.events('call_finished').slice(-2);
+    assert.deepEqual([tested.result.facts.exitCode, formatted.result.facts.exitCode], [0, 0]);
+    assert.match(s.read('cart.js'), /'EUR';\n$/);
+    return s.asked.map(({ title }) => title);
   }
 
-  it('takes one question for five edits in one step', async () => assert.equal(await questions([fix], ALLOW), 1));
+  it('takes one question for five edits in one step', async () =>
+    assert.deepEqual(await questions([fix], ALLOW), ['Edit 2 files']));
 
-  it('takes one for five steps, if the answer allows all edits', async () =>
-    assert.equal(await questions(fix, ALL), 1));
+  it('takes two if the formatter changes something', async () =>
+    assert.deepEqual(await questions([untidy], ALLOW), ['Edit 2 files', 'Run npm run format']));
+
+  it('takes one for five steps and the formatter, if the answer allows all edits', async () =>
+    assert.deepEqual(await questions(untidy, ALL), ['Edit tax.js']));
 });
 
 describe('the edits of one step', () => {
@@ -290,10 +283,10 @@ describe('allowing all edits', () => {
     );
   });
 
-  it('is an answer on a terminal, as is picking changes. A resumed run says so, and --mode review takes it back', async () => {
+  it('is an answer on a terminal, also to a rehearsal, as is picking changes. A resumed run says so, and --mode review takes it back', async () => {
     const environment = testEnvironment({ files });
     const [folder, { home }] = [environment.roots[0].path, environment];
-    const model = await startModel([EDITS, write('c.txt', 'x'), write('d.txt', 'x'), 'Done.']);
+    const model = await startModel([EDITS, run('echo x > c.txt'), write('d.txt', 'x'), 'Done.']);
     const inTerminal = [
       '-c',
       'import pty, sys; pty.spawn(sys.argv[1:])',
@@ -313,7 +306,7 @@ describe('allowing all edits', () => {
         ['+uno', 'Keep English'],
         ['+cinco', 'y'],
         ['+BEE', 'y'],
-        ['[e] all edits', 'e'],
+        ['reaches your files.\r\n--- /dev/null\r\n+++ b/c.txt', 'e'],
       ];
       for (const [shown, typed] of dialogue) {
         await until(() => screen.includes('type why not'));

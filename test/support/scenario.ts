@@ -73,6 +73,7 @@ export async function scenario({
     tools,
     live: (update) => live.push(update),
     approver: waits ? undefined : approver,
+    rehearses: () => waits || answer !== undefined,
   });
   const state = Object.assign(conversation.choices, { mode, profile });
   opened.push(async () => {

@@ -52,6 +52,7 @@ export async function attemptTask(setup: EvalSetup, task: Task): Promise<{ resul
     await host.mcp.settled(SERVER_WAIT_MS, signal);
     const conversation = new Conversation(host, log, {
       unwatched: true,
+      rehearses: () => false,
       model: () => Promise.resolve(model),
       profile: () => conditions.profile,
       limits: () => ({ ...turnLimits(host.settings), steps: conditions.maxSteps }),

@@ -4,6 +4,7 @@ import { callsOf } from '../../common/messages';
 import { Conversation } from '../../conversation/conversation';
 import type { Host } from '../../host/host';
 import type { Answer } from '../../protocol/approval';
+import { REHEARSAL } from '../../protocol/decision';
 import type { Logged } from '../../protocol/events';
 import type { Blobs } from '../../protocol/journal';
 import type { CallPart } from '../../protocol/messages';
@@ -48,10 +49,11 @@ export async function* rerun(
   const { events } = recording;
   const recorded = tracesOf(events);
   const log = createLog(host);
-  const now: { turn: number; profile?: string } = { turn: 0 };
+  const now: { turn: number; profile?: string; rehearsed?: boolean } = { turn: 0 };
   const conversation = new Conversation(host, log, {
     unwatched: true,
     profile: () => now.profile,
+    rehearses: () => now.rehearsed ?? false,
     approver: ({ callId }) => Promise.resolve(copy.inward(nextAnswer(recorded(callId), recording, host))),
   });
   const { runtime: base, stage, jobs, choices } = conversation;
@@ -73,6 +75,7 @@ export async function* rerun(
       log.append({ type: 'call_finished', callId: call.id, result, ms: 0 });
       return { status: 'recorded', reason };
     }
+    now.rehearsed = trace.decisions[0]?.decision.rule === REHEARSAL;
     await runCalls(runtime, [moved(call)], signal, { joint: step.joint });
     signal.throwIfAborted();
     const difference = differenceOf(trace, copy.outward(tracesOf(log.events.slice(step.from))(call.id)));

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import { t } from '@vscode/l10n';
 import { callsOf, textOf } from '../../common/messages';
 import { sliceText } from '../../common/text';
+import { REHEARSAL } from '../../protocol/decision';
 import type { Logged } from '../../protocol/events';
 import type { ContentPart } from '../../protocol/messages';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
@@ -74,9 +75,10 @@ export class Transcript {
         return;
       }
       case 'call_decided': {
-        // A question raised while the call runs does not rename it.
+        const { title, preview, decision } = event;
+        // A question raised while the call runs does not rename it. A rehearsal runs before the call has started.
         this.update(event.callId, ({ state }) =>
-          state === 'queued' ? { title: event.title, preview: event.preview } : {},
+          state === 'queued' ? { title, preview, ...(decision.rule === REHEARSAL && { state: 'running' }) } : {},
         );
         return;
       }
@@ -89,7 +91,7 @@ export class Transcript {
         this.addCall(event.seq, event.callId, 'run_command');
         return;
       case 'call_started': {
-        this.update(event.callId, () => ({ state: 'running' }));
+        this.update(event.callId, () => ({ state: 'running', excerpt: '' }));
         return;
       }
       case 'call_finished': {

@@ -66,9 +66,7 @@ export function activateReview(editor: Editor): void {
     );
 
   editor.onAction('openReview', ({ requestId }) => reviewOf(requestId)?.review.show());
-  editor.onAction('acceptReview', ({ requestId, allEdits }) =>
-    reviewOf(requestId)?.accept(allEdits ? 'all-edits' : 'once'),
-  );
+  editor.onAction('acceptReview', ({ requestId, scope }) => reviewOf(requestId)?.accept(scope ?? 'once'));
   editor.onAction('rejectReview', ({ requestId, reason }) => {
     const review = reviewOf(requestId)?.review;
     return review && rejectAll(review, reason);

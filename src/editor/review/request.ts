@@ -55,7 +55,7 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
     onDrafts: saver.save,
     object: (outcomes) => objectTo(editor, review, files, outcomes),
     async finish(outcomes) {
-      await giveWay(review, outcomes);
+      await giveWay(review, outcomes.filter((_, index) => !files[index]?.whole));
       ended = outcomes;
       chat.answer(request.id, answerFrom(host, outcomes, scope));
     },
@@ -138,7 +138,7 @@ async function objectTo(
 ): Promise<Objection | undefined> {
   const reviews = reviewsFrom(host, outcomes);
   const unsaved: string[] = [];
-  for (const file of files) {
+  for (const file of files.filter(isWrittenAsText)) {
     try {
       const writes = await planWrites(host, [file], reviews);
       await host.workspace.check(writes);
@@ -150,6 +150,11 @@ async function objectTo(
     }
   }
   return !unsaved.length || (await confirmSaving(unsaved)) ? undefined : { kind: 'cancel' };
+}
+
+/** What else a rehearsed command has changed is checked when it is applied. */
+function isWrittenAsText({ whole, detail, change }: ProposedFile): boolean {
+  return !whole && (!detail || change === 'modify');
 }
 
 /** The diff gives way to its file, where the edit lands as one undo step and a language server checks it. */

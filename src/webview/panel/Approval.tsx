@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Answer, ApprovalRequest, Preview } from '../../protocol/approval';
+import type { Allowance, Answer, ApprovalRequest, Preview } from '../../protocol/approval';
 import { hostText, hostTitle } from '../../wording/host-text';
 import { fill, t } from '../l10n';
 import { Form } from './Form';
 import { Diff, Output } from './Output';
 import { Question } from './Question';
+import { Rehearsed } from './Rehearsed';
 import { Button, composing, Icon, submits, visible } from './controls';
 import { act, post } from './host';
 
@@ -20,6 +21,8 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   // The review answers for an edit, since it holds what the user has decided and typed so far.
   const reject = (reason?: string): void =>
     edit ? act({ type: 'rejectReview', requestId, reason }) : answer({ kind: 'reject', reason });
+  const allow = (scope: Allowance['scope']): void =>
+    edit ? act({ type: 'acceptReview', requestId, scope }) : answer({ kind: 'allow', scope });
   const cancel = (): void => setWriting(undefined);
   return (
     <div class="approval" role="group" aria-label={t('Approval: {0}', hostTitle(request.title))}>
@@ -51,12 +54,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
       {!writing && (
         <>
           <div class="buttons">
-            {edit && (
-              <Button look="primary" label={t('Accept all')} onClick={() => act({ type: 'acceptReview', requestId })} />
-            )}
-            {!edit && (
-              <Button look="primary" label={t('Allow once')} onClick={() => answer({ kind: 'allow', scope: 'once' })} />
-            )}
+            <Button look="primary" label={edit ? t('Accept all') : t('Allow once')} onClick={() => allow('once')} />
             <Button label={edit ? t('Reject all') : t('Reject')} onClick={() => reject()} />
             {edit && <Button label={t('Review')} icon="diff" onClick={() => act({ type: 'openReview', requestId })} />}
           </div>
@@ -74,22 +72,22 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
                 title={t(
                   'Later edits land at once and can be undone. Files that grant power, and your own rules, still ask.',
                 )}
-                onClick={() => act({ type: 'acceptReview', requestId, allEdits: true })}
+                onClick={() => allow('all-edits')}
               />
             </div>
           )}
-          {pattern !== undefined && !edit && (
+          {pattern !== undefined && (!edit || preview.rehearsal) && (
             <div class="remember">
               <span class="muted">{fill(t('Allow {0}'), <code>{visible(pattern)}</code>)}</span>
               <Button
                 look="quiet"
                 label={t('For this conversation')}
-                onClick={() => answer({ kind: 'allow', scope: 'conversation' })}
+                onClick={() => allow('conversation')}
               />
               <Button
                 look="quiet"
                 label={t('Always here')}
-                onClick={() => answer({ kind: 'allow', scope: 'always' })}
+                onClick={() => allow('always')}
               />
             </div>
           )}
@@ -103,16 +101,20 @@ function Shown({ preview }: { preview: Preview }): JSX.Element | null {
   switch (preview.kind) {
     case 'edit':
       return (
-        <ul class="files">
-          {preview.files.map(({ name, change, added, removed }) => (
-            <li>
-              <span class="name">{visible(name)}</span>
-              {change !== 'modify' && <span class="chip">{hostText(change)}</span>}
-              <span class="added">+{added}</span>
-              <span class="removed">−{removed}</span>
-            </li>
-          ))}
-        </ul>
+        <>
+          <Rehearsed preview={preview} />
+          <ul class="files">
+            {preview.files.map(({ name, change, added, removed, detail, whole }) => (
+              <li>
+                <span class="name">{visible(name)}</span>
+                {change !== 'modify' && <span class="chip">{hostText(change)}</span>}
+                {detail && <span class="muted">{visible(hostText(detail))}</span>}
+                {!whole && <span class="added">+{added}</span>}
+                {!whole && <span class="removed">−{removed}</span>}
+              </li>
+            ))}
+          </ul>
+        </>
       );
     case 'command':
       return (

@@ -32,6 +32,8 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
   const ran = preview?.kind === 'command' && (call.state === 'running' || call.sandbox !== undefined);
   // A question is shown whole below its title.
   const title = preview?.kind === 'question' && (request ?? state === 'done') ? t('Question') : hostTitle(call.title);
+  // The request has the output of a rehearsal.
+  const rehearsed = request?.preview?.kind === 'edit' && request.preview.rehearsal && !conversation;
   const lines = excerpt.trimEnd().split('\n');
   return (
     <div class={`call ${state}`} role="group" aria-label={`${STATES[state].word}: ${title}`}>
@@ -71,7 +73,7 @@ export function CallCard({ call, request }: { call: CallItem; request?: Approval
         )}
       </div>
       {open && <Detail call={call} />}
-      {!open && excerpt && (
+      {!open && excerpt && !rehearsed && (
         <Output
           text={(ran || state === 'running' ? lines.slice(-EXCERPT_LINES) : lines.slice(0, EXCERPT_LINES)).join('\n')}
         />

@@ -1,0 +1,83 @@
+// A layer over the scratch folder, for a rehearsal. What the command did there counts only if its changes are accepted.
+import fs, { constants } from 'node:fs';
+import path from 'node:path';
+import { attempt } from '../common/errors';
+import type { OverlayView } from '../protocol/overlay';
+import { makePrivateFolder, namesIn } from '../store/files';
+import { tryLstat, tryListFolder, tryReadText } from '../store/look';
+import type { StagingNeeds } from './needs';
+import { withVerifiedPath } from './upper';
+import { removeAll } from './write-overlay';
+
+export class ScratchLayer {
+  /** Relative to the scratch folder. */
+  private readonly deleted = new Set<string>();
+  private readonly upper: string;
+
+  constructor(
+    private readonly root: string,
+    private readonly folder: string,
+  ) {
+    this.upper = path.join(folder, 'upper');
+  }
+
+  async mounted<T>(overlay: StagingNeeds['overlay'], action: (view: OverlayView) => Promise<T>): Promise<T> {
+    makePrivateFolder(this.folder);
+    const { views, unmount } = await overlay([{ root: this.root, folder: this.folder }]);
+    const [view] = views as [OverlayView];
+    try {
+      const result = await action(view);
+      this.findDeleted(view, '');
+      return result;
+    } finally {
+      await unmount();
+    }
+  }
+
+  take(name: string): string {
+    const file = path.join(this.upper, name);
+    if (!tryLstat(file)?.isFile()) return '';
+    const text = tryReadText(file);
+    fs.rmSync(file);
+    return text;
+  }
+
+  /**
+   * Repeats the command's changes in the scratch folder itself. A job can swap a folder there for a link at any moment,
+   * so each is opened and checked first. What cannot be written is passed over: nothing there is the user's.
+   */
+  apply(folder = ''): void {
+    const real = path.join(this.root, folder);
+    const inner: string[] = [];
+    attempt(() =>
+      withVerifiedPath(real, real, constants.O_DIRECTORY, (opened) => {
+        for (const name of fs.readdirSync(opened))
+          if (this.deleted.has(path.join(folder, name))) attempt(() => removeAll(path.join(opened, name)));
+        for (const name of namesIn(path.join(this.upper, folder))) {
+          const isFolder = attempt(() => copyEntry(path.join(this.upper, folder, name), path.join(opened, name)));
+          if (isFolder) inner.push(path.join(folder, name));
+        }
+      }),
+    );
+    for (const each of inner) this.apply(each);
+  }
+
+  private findDeleted(view: OverlayView, folder: string): void {
+    for (const name of tryListFolder(path.join(this.root, folder)).map((each) => path.join(folder, each))) {
+      if (!tryLstat(path.join(view.here, name))) this.deleted.add(name);
+      else if (tryLstat(path.join(this.upper, name))?.isDirectory()) this.findDeleted(view, name);
+    }
+  }
+}
+
+/** Returns whether it is a folder, whose content is still to be copied. */
+function copyEntry(source: string, target: string): boolean {
+  const stats = fs.lstatSync(source);
+  if (stats.isDirectory() && tryLstat(target)?.isDirectory()) return true;
+  if (!stats.isDirectory() && !stats.isFile() && !stats.isSymbolicLink()) return false;
+  removeAll(target);
+  if (stats.isDirectory()) fs.mkdirSync(target);
+  else if (stats.isFile()) fs.copyFileSync(source, target, constants.COPYFILE_EXCL);
+  else fs.symlinkSync(fs.readlinkSync(source), target);
+  return stats.isDirectory();
+}

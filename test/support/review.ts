@@ -1,0 +1,17 @@
+import { answerFrom } from '../../src/edits/answer';
+import { storedText } from '../../src/edits/apply';
+import { accept, newDraft, openHunks, outcomeOf, reject } from '../../src/edits/draft';
+
+/** Decides each change of a request in turn, as the editor does: `true` accepts it, and a text is a reason to reject it. */
+export function decide(host, request, ...choices) {
+  const outcomes = request.preview.files.map((proposed) => {
+    const file = { ...proposed, before: storedText(host, proposed.before), after: storedText(host, proposed.after) };
+    let draft = newDraft(file);
+    while (!draft.verdict) {
+      const [choice, [hunk]] = [choices.shift(), openHunks(file, draft)];
+      draft = choice === true ? accept(file, draft, hunk) : reject(file, draft, hunk, choice);
+    }
+    return outcomeOf(file, draft);
+  });
+  return answerFrom(host, outcomes);
+}
