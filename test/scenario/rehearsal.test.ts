@@ -229,6 +229,21 @@ describe('a command is asked about by its text', () => {
     }
   });
 
+  it("when it wants a job's Unix socket, in the workspace or in /tmp", async () => {
+    const serve = `const http = require('http'), fs = require('fs');
+      const on = (file, then) => http.createServer((_, out) => (fs.writeFileSync('reached', ''), out.end())).listen(file, then);
+      on('job.sock', () => on('/tmp/job.sock', () => fs.writeFileSync('ready', '')));`;
+    const answer = ({ title }) => (title.includes('make') ? REJECT : ALLOW);
+    const s = await reviewing(answer, { files: { 'serve.cjs': serve } });
+    await s.act(run('node serve.cjs', { background: true, wait_s: 0 }));
+    await until(() => fs.existsSync(s.at('ready')));
+    const connect = (file) => `node -e "require('net').connect('${file}').end('GET / HTTP/1.0\\r\\n\\r\\n')"`;
+    writeFiles(s.folder, { Makefile: `format-a:\n\t${connect('job.sock')}\nformat-b:\n\t${connect('/tmp/job.sock')}\n` });
+    await s.act(run('make format-a'), run('make format-b'));
+    assert.deepEqual([s.questions(), fs.existsSync(s.at('reached'))], [Array(3).fill('command'), false]);
+    assert.equal(s.notices().filter((text) => text.includes("a job's server")).length, 2);
+  });
+
   it('when its rehearsal is no picture of a real run', async () => {
     const s = await reviewing(() => REJECT, { files: { ...files, '.vscode/settings.json': '{}' } });
     const commands = ['touch a.txt', 'echo > .vscode/settings.json', 'echo > c.txt; sleep 60 &', 'touch {1..201}'];
