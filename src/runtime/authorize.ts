@@ -90,7 +90,11 @@ export function logDecision(
 
 /** Only a question that the mode alone asks can be answered for all edits. */
 export function offersAllEdits({ verdict, rule }: Decision, effects: Intent['effects']): boolean {
-  return verdict === 'ask' && rule === 'mode' && effects.every((effect) => effect.kind === 'edit' || (effect.kind === 'command' && effect.rehearsed));
+  return (
+    verdict === 'ask' &&
+    rule === 'mode' &&
+    effects.every((effect) => effect.kind === 'edit' || (effect.kind === 'command' && effect.rehearsed))
+  );
 }
 
 export async function ask(

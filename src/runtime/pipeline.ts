@@ -101,6 +101,7 @@ async function prepareAndRun(
       scope.signal.throwIfAborted();
       return { result: revised(revision, observe(error)), ms: 0 };
     }
+    if (ruling.request?.preview?.kind === 'edit') prepared = await rehearsed(subject, prepared);
     ruling = await authorize(subject, prepared, { revises: args === typed ? ruling.request : undefined });
   }
   scope.signal.throwIfAborted();

@@ -133,7 +133,8 @@ class Apply {
       replaced.some((step) => step.path === path || isBelow(step.path, path)),
     );
     const logged =
-      this.interrupted && journal.events.some((event) => event.type === 'files_changed' && event.callId === callId && event.seq > since);
+      this.interrupted &&
+      journal.events.some((event) => event.type === 'files_changed' && event.callId === callId && event.seq > since);
     try {
       if (!logged) await this.write(inTheWay, steps);
     } catch (error) {

@@ -118,7 +118,10 @@ function withoutStaging(journal: Journal, reviewed: () => boolean): Journal {
     append(event, options): Logged {
       const { type } = event;
       const dropped =
-        type === 'files_staged' || type === 'staged_rejected' || (type === 'changes_reviewed' && !reviewed()) || (type === 'notice' && event.to === 'model');
+        type === 'files_staged' ||
+        type === 'staged_rejected' ||
+        (type === 'changes_reviewed' && !reviewed()) ||
+        (type === 'notice' && event.to === 'model');
       return dropped ? { ...event, seq: 0, at: Date.now() } : journal.append(event, options);
     },
   };

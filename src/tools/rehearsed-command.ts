@@ -83,7 +83,10 @@ async function rehearse(
     return "it tried to reach a job's server";
   if (lingered) return 'it left processes running';
   if (UNLAYERED.test(output)) return 'it writes where the layer does not reach';
-  if (rehearsal.touchedOnly && risk.parts.some(({ words }) => /^(touch|chown|chgrp)$/.test(programName(words[0] ?? ''))))
+  if (
+    rehearsal.touchedOnly &&
+    risk.parts.some(({ words }) => /^(touch|chown|chgrp)$/.test(programName(words[0] ?? '')))
+  )
     return "it changes a file's time or owner";
 
   const changes = await rehearsal.changesOf(command);
@@ -96,7 +99,11 @@ async function rehearse(
   const exitCode = result.facts?.kind === 'command' ? result.facts.exitCode : undefined;
   const tail = sliceText(output.replace(/(^|\n)Exit code \d+\.$/, ''), -SHOWN_CHARACTERS);
   await host.redactor.refresh();
-  return applying(host, rehearsed, await rehearsalPreview(host, rehearsal, changes, { command, output: tail, exitCode }));
+  return applying(
+    host,
+    rehearsed,
+    await rehearsalPreview(host, rehearsal, changes, { command, output: tail, exitCode }),
+  );
 }
 
 /** After a reload, offers the changes again. The command does not run a second time. */

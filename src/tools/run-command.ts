@@ -92,10 +92,17 @@ function runCommand(host: CommandParts): Tool {
       const outside = status.ok ? OUTSIDE : `${OUTSIDE} ${status.detail} ${status.remedy}`;
       const sandbox = sandboxed ? describeAccess(access(route.overlay ? [] : undefined)) : outside;
       const title = `Run ${args.outside_sandbox ? 'outside the sandbox: ' : ''}${opening(command)}`;
-      const effect: CommandEffect = { kind: 'command', command, risk, sandboxed, ...(route.overlay && { staged: true }) };
+      const effect: CommandEffect = {
+        kind: 'command',
+        command,
+        risk,
+        sandboxed,
+        ...(route.overlay && { staged: true }),
+      };
       const start: Order['start'] = (views, running) =>
         runJob(host, { args, risk, call, running, access: { ...access(views), sealed: true } });
-      const rehearsable = sandboxed && !order.background && !asked.length && call.mode() === 'review' && isRehearsable(host.roots, risk);
+      const rehearsable =
+        sandboxed && !order.background && !asked.length && call.mode() === 'review' && isRehearsable(host.roots, risk);
       return {
         title,
         effects: [...asked.map((path) => ({ kind: 'folder', path }) as const), ...route.effects, effect],

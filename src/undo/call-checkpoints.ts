@@ -173,7 +173,8 @@ export class CallCheckpoints {
 }
 
 function mayWriteAnywhere(effect: Effect): boolean {
-  if (effect.kind === 'command') return !effect.staged && !effect.rehearsed && (effect.risk.class !== 'read' || !effect.sandboxed);
+  if (effect.kind === 'command')
+    return !effect.staged && !effect.rehearsed && (effect.risk.class !== 'read' || !effect.sandboxed);
   return effect.kind === 'mcp' && effect.risk !== 'read';
 }
 

@@ -44,8 +44,8 @@ describe('a call in the words of another host', () => {
   });
 
   it('keeps its folder when the user edits the command, and in its receipt', async () => {
-    const answer = ({ preview }) =>
-      preview.command.includes('one') ? { kind: 'revise', command: preview.command.replace('one', 'two') } : ALLOW;
+    const answer = ({ preview: { rehearsal } }) =>
+      rehearsal.command.includes('one') ? { kind: 'revise', command: rehearsal.command.replace('one', 'two') } : ALLOW;
     const { folder, events } = await run(
       { files: { 'sub/Makefile': 'test:\n\t@true\n' }, mode: 'review', answer },
       call('run_command', { command: 'touch one', cwd: 'sub' }),

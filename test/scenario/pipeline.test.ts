@@ -153,6 +153,7 @@ describe('a command that the user rewrites', () => {
     const answers = [{ kind: 'revise', command }, { kind: 'reject' }];
     const run = await scenario({
       files: { 'keep/a.txt': '' },
+      rehearses: false,
       replies: [call('run_command', { command: 'touch old' }), 'Done.'],
       answer: () => answers.shift(),
     });

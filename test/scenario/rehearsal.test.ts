@@ -151,6 +151,13 @@ describe('a command that writes, in review mode', () => {
     assert.ok(!fs.existsSync(folder));
   });
 
+  it('is rehearsed anew when the user rewrites it', async () => {
+    const answers = [{ kind: 'revise', command: 'sed -i s/one/1/ b.txt' }, ALLOW];
+    const s = await reviewing(() => answers.shift());
+    assert.match((await s.act(run(SED)))[0], /^The user changed the command to: sed[^]*The command changed b\.txt\./);
+    assert.deepEqual([s.questions(), s.read('a.txt'), s.read('b.txt')], [['a.txt b.txt', 'b.txt'], LIST, '1\n']);
+  });
+
   it('has no effect after Stop, while it runs or while it waits', async () => {
     for (const command of [`${SED} && echo begun && sleep 60`, SED]) {
       const s = await scenario({ files, waits: true, replies: [run(command)] });
@@ -238,7 +245,9 @@ describe('a command is asked about by its text', () => {
     await s.act(run('node serve.cjs', { background: true, wait_s: 0 }));
     await until(() => fs.existsSync(s.at('ready')));
     const connect = (file) => `node -e "require('net').connect('${file}').end('GET / HTTP/1.0\\r\\n\\r\\n')"`;
-    writeFiles(s.folder, { Makefile: `format-a:\n\t${connect('job.sock')}\nformat-b:\n\t${connect('/tmp/job.sock')}\n` });
+    writeFiles(s.folder, {
+      Makefile: `format-a:\n\t${connect('job.sock')}\nformat-b:\n\t${connect('/tmp/job.sock')}\n`,
+    });
     await s.act(run('make format-a'), run('make format-b'));
     assert.deepEqual([s.questions(), fs.existsSync(s.at('reached'))], [Array(3).fill('command'), false]);
     assert.equal(s.notices().filter((text) => text.includes("a job's server")).length, 2);

@@ -27,6 +27,7 @@ afterEach(async () => {
  * A conversation in this process, closed after the test. `answer(request, signal)` plays the user, `options` are the
  * command line's, and `tools` are registered beside the built-in ones. Set `state.mode` to change it in mid-test.
  * With `waits`, requests wait among the conversation's questions. With `host`, it shares another scenario's host.
+ * Commands are rehearsed when somebody answers. `rehearses: false` is a machine that has no overlay.
  */
 export async function scenario({
   files,
@@ -43,6 +44,7 @@ export async function scenario({
   environment,
   host: shared,
   waits = false,
+  rehearses = waits || answer !== undefined,
 } = {}) {
   environment ??= testEnvironment({ files, settings, trusted });
   const model = await startModel(replies, { provider: options.provider });
@@ -73,7 +75,7 @@ export async function scenario({
     tools,
     live: (update) => live.push(update),
     approver: waits ? undefined : approver,
-    rehearses: () => waits || answer !== undefined,
+    rehearses: () => rehearses,
   });
   const state = Object.assign(conversation.choices, { mode, profile });
   opened.push(async () => {

@@ -55,7 +55,10 @@ export function reviewRequest(editor: Editor, request: ApprovalRequest, files: r
     onDrafts: saver.save,
     object: (outcomes) => objectTo(editor, review, files, outcomes),
     async finish(outcomes) {
-      await giveWay(review, outcomes.filter((_, index) => !files[index]?.whole));
+      await giveWay(
+        review,
+        outcomes.filter((_, index) => !files[index]?.whole),
+      );
       ended = outcomes;
       chat.answer(request.id, answerFrom(host, outcomes, scope));
     },

@@ -18,6 +18,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
   if (preview?.kind === 'question') return <Question preview={preview} asker={request.asker} answer={answer} />;
 
   const edit = preview?.kind === 'edit';
+  const command = edit ? preview.rehearsal?.command : preview?.kind === 'command' ? preview.command : undefined;
   // The review answers for an edit, since it holds what the user has decided and typed so far.
   const reject = (reason?: string): void =>
     edit ? act({ type: 'rejectReview', requestId, reason }) : answer({ kind: 'reject', reason });
@@ -42,13 +43,13 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
       {writing === 'reason' && (
         <Entry label={t('Why not? The model is told.')} verb={t('Reject')} text="" cancel={cancel} submit={reject} />
       )}
-      {writing === 'command' && preview?.kind === 'command' && (
+      {writing === 'command' && command !== undefined && (
         <Entry
           label={t('Command')}
           verb={t('Run')}
-          text={preview.command}
+          text={command}
           cancel={cancel}
-          submit={(command) => answer({ kind: 'revise', command })}
+          submit={(typed) => answer({ kind: 'revise', command: typed })}
         />
       )}
       {!writing && (
@@ -60,7 +61,7 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
           </div>
           <div class="buttons">
             <Button look="quiet" label={t('Reject with a reason')} onClick={() => setWriting('reason')} />
-            {preview?.kind === 'command' && (
+            {command !== undefined && (
               <Button look="quiet" label={t('Edit the command')} onClick={() => setWriting('command')} />
             )}
           </div>
@@ -79,16 +80,8 @@ export function Approval({ request }: { request: ApprovalRequest }): JSX.Element
           {pattern !== undefined && (!edit || preview.rehearsal) && (
             <div class="remember">
               <span class="muted">{fill(t('Allow {0}'), <code>{visible(pattern)}</code>)}</span>
-              <Button
-                look="quiet"
-                label={t('For this conversation')}
-                onClick={() => allow('conversation')}
-              />
-              <Button
-                look="quiet"
-                label={t('Always here')}
-                onClick={() => allow('always')}
-              />
+              <Button look="quiet" label={t('For this conversation')} onClick={() => allow('conversation')} />
+              <Button look="quiet" label={t('Always here')} onClick={() => allow('always')} />
             </div>
           )}
         </>
