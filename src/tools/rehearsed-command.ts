@@ -40,9 +40,11 @@ export function offerRehearsal(host: RehearsalParts, call: CallScope, order: Ord
     possible: () => host.rehearsals.possible(),
     async run(show) {
       const rehearsal = await host.rehearsals.begin(call);
-      const outcome = await rehearse(host, call, rehearsal, order, show).catch((error: unknown) => {
-        if (error instanceof StorageError || call.signal.aborted) throw error;
-        return `it could not be set up (${messageOf(error).replace(/\.$/, '')})`;
+      const outcome = await rehearse(host, call, rehearsal, order, show).catch(async (error: unknown) => {
+        if (!(error instanceof StorageError) && !call.signal.aborted)
+          return `it could not be set up (${messageOf(error).replace(/\.$/, '')})`;
+        await rehearsal.remove();
+        throw error;
       });
       if (typeof outcome !== 'string') return outcome;
       await rehearsal.remove();
