@@ -21,7 +21,7 @@ const TOTALS = /^(\d+) passed, (\d+) failed\n/m;
 
 function setUp(fast) {
   const editor = !fast && ensureCodeServer() ? { chromium: ['chromium', 'chromium-browser', 'google-chrome'] } : {};
-  const tools = { git: ['git'], curl: ['curl'], make: ['make'], procps: ['ps'] };
+  const tools = { git: ['git'], 'git-lfs': ['git-lfs'], curl: ['curl'], make: ['make'], procps: ['ps'] };
   const line = installSystemPackages({ ...SANDBOX_PACKAGES, ...editor, ...tools });
   if (line) throw new Error(`The tests need packages that only root can install:\n  ${line}`);
   // The tests reach only loopback, and Node would read the extra certificates at each of a thousand starts.

@@ -4,6 +4,7 @@ import { messageOf, StorageError } from '../common/errors';
 import { lastEvent } from '../common/events';
 import { typedText } from '../common/messages';
 import type { Host } from '../host/host';
+import { recoverWrites } from '../host/recovery';
 import type { Mode } from '../protocol/decision';
 import type { TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
@@ -157,7 +158,7 @@ export class Conversation {
    */
   async recover(): Promise<Interrupted[]> {
     const between = !this.turn;
-    const interrupted = await this.host.writer.recover(this.log);
+    const interrupted = await recoverWrites(this.host, this.log);
     await this.checkpoints.recover();
     if (this.stage.applying()) await this.stage.changes();
     // A turn that was waiting for the user goes on, with its layers.

@@ -4,36 +4,38 @@ import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { messageOf, Refusal, StorageError } from '../common/errors';
 import { failure } from '../common/results';
-import { pathMatcher } from '../policy/path-rules';
-import { readRules, ruleDecision } from '../policy/rules';
-import type { Answer } from '../protocol/approval';
+import { hardRules } from '../policy/hard-rules';
 import type { CommandRisk } from '../protocol/command';
 import type { Environment } from '../protocol/environment';
 import type { ToolResult } from '../protocol/results';
-import type { CallOutcome, CallScope, Running } from '../protocol/tool';
-import { firstBlocked } from '../shell/git-layer/forecast';
+import type { CallOutcome, CallScope, Intent, Running } from '../protocol/tool';
+import { refuseClashes } from '../shell/git-layer/clashes';
+import { blockedPaths } from '../shell/git-layer/forecast';
 import { judgeLayer, storeOf, type Limits } from '../shell/git-layer/judge';
-import { checkKeeping, keepChanges, refreshCommand } from '../shell/git-layer/keep';
+import { keepChanges } from '../shell/git-layer/keep';
 import { mayWrite, openGitLayer, type GitLayer } from '../shell/git-layer/layer';
+import { refreshCommand } from '../shell/git-layer/refresh';
 import type { Job } from '../shell/job';
 import { profileOf, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
-import { mountedFiles } from '../store/postings';
+import { claimWhenFree } from '../store/lock';
 import type { LogOutside } from '../undo/outside';
+import { writesFolder } from '../versions/write-log';
 import { workTreeOf } from '../workspace/git';
 import { displayPath, isInside, rootOf } from '../workspace/paths';
-import { gitQuestion } from './git-question';
+import { keepQuestion, unsandboxedQuestion } from './git-question';
 
 const REFRESH_MS = 60_000;
 const SCANNED_BYTES = 1 << 20;
 const NOTHING_KEPT =
   'The command ran on a copy of the repository, and none of its changes to files, refs or settings was kept.';
+const STAYS_SENT = 'What it sent to a host stays sent.';
 /** How git reports a write beyond the layer, or to a hidden file. It may well go on after one. */
 const BLOCKED_WRITE =
   /^(error|fatal|warning): (unable to|could not|cannot|failed to) (unlink|create|rmdir|remove|move).*: (Read-only file system|Device or resource busy|Invalid cross-device link)$/m;
 
 export interface GitParts extends Environment {
-  shell: Pick<Shell, 'overlay' | 'running' | 'start' | 'environment'>;
+  shell: Pick<Shell, 'overlay' | 'start' | 'environment' | 'scratch'>;
   logOutside?: LogOutside;
 }
 
@@ -61,20 +63,23 @@ export async function guardingGit(
   const lasts = order.background || /(?<![&<>|])&(\s|\)|$)/.test(withoutQuoted(command));
   const layer = lasts ? undefined : await openGitLayer(host, host.shell, command);
   if (!layer) {
-    await refuseIfBlocked(host, order, access, lasts);
-    return run(access);
+    if (await staysInSandbox(host, order, access, lasts)) return run(access);
+    const note = 'The user let the command run outside the sandbox, since git had to change a path that is read-only there.';
+    return run(undefined, (job) => Promise.resolve(void job.notes.push(note)));
   }
+  const reachesHosts = order.risk.parts.some((part) => part.class === 'network' || part.words.includes('push'));
+  const nothingKept = reachesHosts ? `${NOTHING_KEPT} ${STAYS_SENT}` : NOTHING_KEPT;
   try {
     let refusal: Refusal | undefined;
     const outcome = await run({ ...access, layer: layer.access }, async (job) => {
       if (job.ending?.kind === 'unstarted') return;
-      if (job.ending?.kind !== 'exited') return void job.notes.push(NOTHING_KEPT);
+      if (job.ending?.kind !== 'exited') return void job.notes.push(nothingKept);
       await settle(host, order, access, layer, job).catch((error: unknown) => {
         if (error instanceof StorageError) throw error;
         refusal = error instanceof Refusal ? error : new Refusal('write_failed', `${messageOf(error)}.`);
       });
     });
-    return refusal ? { ...outcome, ...discarded(outcome, refusal) } : outcome;
+    return refusal ? { ...outcome, ...discarded(outcome, refusal, nothingKept) } : outcome;
   } finally {
     await layer.close();
   }
@@ -92,26 +97,31 @@ async function settle(host: GitParts, order: GitRun, access: Access, layer: GitL
     job.notes.push('The processes that the command left running were ended, since it ran on a copy of the repository.');
   }
   const result = await layer.read();
-  const limits = limitsOf(host, access);
+  const limits = limitsOf(host, call);
+  const { nameOf } = limits;
   const { kept, asked } = await judgeLayer(result, limits);
-  const [blocked] = BLOCKED_WRITE.exec(job.output.read(0, Math.min(job.output.total, SCANNED_BYTES)).toString()) ?? [];
+  const blocked = BLOCKED_WRITE.test(job.output.read(0, Math.min(job.output.total, SCANNED_BYTES)).toString());
   if (blocked && kept.length) throw new Refusal('denied', 'The sandbox kept git from finishing.');
   if (asked.length) {
-    await checkKeeping(result, kept, limits.nameOf);
-    const intent = gitQuestion(host, command, asked, limits.nameOf);
-    const answer = await running.escalate(intent);
-    if (answer.kind !== 'allow') throw declined(answer, intent.title);
+    await refuseClashes(result, kept, nameOf);
+    await consent(running, keepQuestion(host, command, asked, nameOf));
+    // The user may have made a hard rule while the question waited.
+    await judgeLayer(result, limitsOf(host, call));
   }
-  await checkKeeping(result, kept, limits.nameOf);
   const files = kept.filter((change) => !storeOf(result.stores, change.path));
-  host.logOutside?.(call.ownerCall, files);
-  const mounted = new Set([
-    ...mountedFiles(host.home),
-    ...(host.shell.running().length ? result.profile.readOnly : []),
-  ]);
-  job.notes.push(...keepChanges(result, kept, mounted, limits.nameOf));
+  const release = await claimWhenFree(writesFolder(host.home));
+  try {
+    await refuseClashes(result, kept, nameOf);
+    const log = host.logOutside?.(call.ownerCall, files) ?? ((): void => undefined);
+    keepChanges(result, kept, { home: host.home, conversation: call.journal.folder, nameOf, log });
+  } finally {
+    release();
+  }
+  // The changes are kept, and without this git only takes longer to see that they are what it wrote.
+  await refreshIndexes(host, refreshCommand(result), access, job).catch(() => undefined);
+}
 
-  const refresh = refreshCommand(result, files);
+async function refreshIndexes(host: GitParts, refresh: string, access: Access, job: Job): Promise<void> {
   if (!refresh) return;
   const quiet = await host.shell.start({ ...job.label, command: refresh, access, input: false, unlisted: true });
   await Promise.race([quiet.ended, delay(REFRESH_MS, undefined, { ref: false })]);
@@ -119,52 +129,49 @@ async function settle(host: GitParts, order: GitRun, access: Access, layer: GitL
   quiet.output.close();
 }
 
-function limitsOf({ roots, settings }: GitParts, { guards }: Access): Limits {
-  const rules = readRules(settings, 'deny')
-    .rules.filter(({ subject }) => subject === 'edit' || subject === 'path')
-    .map((rule) => ({ rule, matches: pathMatcher(roots, rule) }));
+function limitsOf(host: GitParts, call: CallScope): Limits {
+  const { roots } = host;
+  const rules = hardRules(host, call.guards());
   const tree = workTreeOf(roots[0].path) ?? roots[0].path;
   return {
     nameOf: (file) =>
       !rootOf(roots, file) && isInside(tree, file) ? path.relative(roots[0].path, file) : displayPath(roots, file),
-    forbids(file) {
-      const guard = guards.find((each) => isInside(each.path, file));
-      if (guard) return `It is read-only because the user pinned: "${guard.pin}".`;
-      const found = rules.find(({ matches }) => matches(file));
-      return found && ruleDecision(found.rule).reason;
-    },
+    forbids: (file) => rules?.reasonAgainst(file),
+    scratch: host.shell.scratch.made(),
   };
 }
 
-function declined(answer: Answer, title: string): Refusal {
+/** Throws a `Refusal` unless the user allows it. */
+async function consent(running: Running, intent: Intent): Promise<void> {
+  const answer = await running.escalate(intent);
+  if (answer.kind === 'allow') return;
   if (answer.kind === 'unattended')
-    return new Refusal('denied', `This needs the user's approval, and nobody is there to ask: ${title}.`);
-  const reason = answer.kind === 'reject' && answer.reason ? ` Their reason: ${answer.reason}` : '';
-  return new Refusal('rejected', `The user rejected this: ${title}.${reason}`);
+    throw new Refusal('denied', `This needs the user's approval, and nobody is there to ask: ${intent.title}.`);
+  const reason = answer.kind === 'reject' && answer.reason ? ` The reason: ${answer.reason}` : '';
+  throw new Refusal('rejected', `The user did not allow this: ${intent.title}.${reason}`);
 }
 
 /** The exit code is that of the run on the copy, so it is no fact about the user's files. */
-function discarded({ parts, facts }: ToolResult, { code, message }: Refusal): ToolResult {
+function discarded({ parts, facts }: ToolResult, { code, message }: Refusal, nothingKept: string): ToolResult {
   const output = parts.flatMap((part) => (part.type === 'text' ? part.text : []));
-  const text = [`${message} ${NOTHING_KEPT} On the copy, it gave:`, ...output].join('\n');
+  const text = [`${message} ${nothingKept} On the copy, it gave:`, ...output].join('\n');
   return failure(code, text, facts?.kind === 'command' ? { ...facts, exitCode: undefined } : facts);
 }
 
-async function refuseIfBlocked(host: GitParts, { risk }: GitRun, access: Access, lasts: boolean): Promise<void> {
+/** For a command without a layer. False once the user has let it run outside. Throws a `Refusal` if it may not run. */
+async function staysInSandbox(host: GitParts, order: GitRun, access: Access, lasts: boolean): Promise<boolean> {
+  const { command, risk, call, running } = order;
   const profile = profileOf(host, (await host.shell.environment()).HOME ?? os.homedir(), access);
-  const limits = limitsOf(host, access);
+  const { nameOf, forbids } = limitsOf(host, call);
   const parts = risk.parts.map(({ words }) => words);
-  const blocked = await firstBlocked(
-    parts,
-    host.roots[0].path,
-    (file) => mayWrite(profile, file) && !limits.forbids(file),
-  );
-  if (!blocked) return;
-  const way = lasts
-    ? 'A command that starts no job can change it.'
-    : "A run with outside_sandbox needs the user's approval.";
-  throw new Refusal(
-    'denied',
-    `Git could stop half way at ${limits.nameOf(blocked)}, which is read-only for this command. ${limits.forbids(blocked) ?? way} Nothing ran.`,
-  );
+  const blocked = await blockedPaths(parts, host.roots[0].path, (file) => mayWrite(profile, file) && !forbids(file));
+  const first = blocked.find(forbids) ?? blocked[0];
+  if (!first) return true;
+  const why = forbids(first) ?? (lasts && 'A command that starts no job can change it.');
+  if (why) {
+    const cause = `Git could stop half way at ${nameOf(first)}, which is read-only for this command.`;
+    throw new Refusal('denied', `${cause} ${why} Nothing ran.`);
+  }
+  await consent(running, unsandboxedQuestion(command, risk, blocked.map(nameOf)));
+  return false;
 }

@@ -1,8 +1,9 @@
-// What the user is shown before a git command's changes to protected files, or outside the workspace, are kept.
+// What the user is shown before a git command may change protected files, or files outside the workspace.
 import type { Stats } from 'node:fs';
 import { listNames } from '../common/text';
 import { unifiedDiff } from '../edits/quote';
 import { powerOf, type Locations } from '../policy/protected';
+import type { CommandRisk } from '../protocol/command';
 import type { Intent } from '../protocol/tool';
 import { isFolderChange, type LayerChange } from '../shell/git-layer/changes';
 import { contentOf } from '../workspace/file-state';
@@ -13,7 +14,21 @@ const MAX_FILE_BYTES = 256 << 10;
 /** The diffs of other files end here. Those of files that grant power are always shown. */
 const MAX_DIFF_LINES = 1000;
 
-export function gitQuestion(
+/** For a command that has no layer, and could meet these read-only paths. */
+export function unsandboxedQuestion(command: string, risk: CommandRisk, names: readonly string[]): Intent {
+  const reason = `Git may have to change ${listNames(names)}, which the sandbox keeps read-only. Outside the sandbox, the command can do anything that you can.`;
+  return {
+    title: `Run outside the sandbox: ${command.trim().split('\n', 1).join('')}`,
+    effects: [
+      { kind: 'consent', reason },
+      { kind: 'command', command, risk, sandboxed: false },
+    ],
+    preview: { kind: 'text', text: command, whole: true },
+  };
+}
+
+/** For a command that has run on a layer. */
+export function keepQuestion(
   locations: Locations,
   command: string,
   asked: readonly LayerChange[],
@@ -24,13 +39,11 @@ export function gitQuestion(
     powerOf(locations, path) ?? (rootOf(locations.roots, path) && 'a program outside the sandbox runs or obeys it');
   const [powerful, outside] = [files.filter(whyOf), files.filter((change) => !whyOf(change))];
   const names = (changes: readonly LayerChange[]): string => listNames(changes.map(({ path }) => nameOf(path)));
-  const reasons = [
-    ...[...new Set(powerful.map(whyOf))].map(
-      (why) => `Every change to ${names(powerful.filter((change) => whyOf(change) === why))} needs approval: ${why}.`,
-    ),
-    ...(outside.length ? [`The command changes files outside the workspace: ${names(outside)}.`] : []),
-    'So far the command has run only on a copy of the repository. All of its changes are kept, or none.',
-  ];
+  const why = powerful[0] && whyOf(powerful[0]);
+  const cause = why
+    ? `Every change to ${names(powerful.filter((change) => whyOf(change) === why))} needs approval: ${why}.`
+    : `The command changes files outside the workspace: ${names(outside)}.`;
+  const reason = `${cause} So far the command has run on a copy of your repository. If you reject this, none of its changes is kept.`;
   const diff = powerful.flatMap((change) => diffOf(change, nameOf(change.path)));
   const unshown = outside.filter((change) => {
     const lines = diff.length < MAX_DIFF_LINES ? diffOf(change, nameOf(change.path)) : undefined;
@@ -42,7 +55,7 @@ export function gitQuestion(
   );
   return {
     title: `Let git change ${names([...powerful, ...outside])}`,
-    effects: [{ kind: 'consent', reason: reasons.join(' ') }],
+    effects: [{ kind: 'consent', reason }],
     preview: {
       kind: 'text',
       text: rest ? `${command}\n\nChanged, but not shown: ${rest}` : command,

@@ -12,10 +12,10 @@ import { statOf } from '../workspace/file-state';
 import { foldersAbove } from '../workspace/paths';
 import { Breaches, type BreachFinder, type Broken } from './breaches';
 import type { Checkpoint, Checkpoints } from './checkpoints';
+import { watchGit } from './git-state';
 import { leftNotes, OpenNote, type About, type LeftNote } from './open-calls';
 import { DOUBTS } from './origin';
 import { changeEvent } from './record';
-import { movedRefs, readRefs } from './refs';
 import type { Difference } from './tree';
 
 const NOTHING: Difference = { files: [], folders: [], uncovered: [] };
@@ -49,13 +49,13 @@ export class CallCheckpoints {
     const findForJob = await this.breaches.forJob(sandboxed);
     const note = new OpenNote(this.journal.folder, { callId, began: Date.now(), command });
     const checkpoint = await this.checkpoints.take(note, signal);
-    const refs = risk?.writesGit ? readRefs(this.roots[0].path) : undefined;
+    const gitChanges = risk?.writesGit ? await watchGit(this.roots[0].path) : undefined;
     let outcome: CallOutcome | undefined;
     this.open++;
     try {
       return (outcome = await next());
     } finally {
-      const gaps = refs ? movedRefs(refs, readRefs(this.roots[0].path)) : [];
+      const gaps = (await gitChanges?.()) ?? [];
       const job = outcome?.job?.alive ? outcome.job : undefined;
       const jobNote = job && this.jobNote(callId);
       const options = { gaps, build: risk?.class === 'build' };

@@ -6,10 +6,12 @@ import { displayPath, rootOf } from '../workspace/paths';
 import { REASONS } from './coverage';
 import { changeEvent, differenceOf } from './record';
 
-/** `source` holds what the path is about to become. It is empty for a removal. */
-export type LogOutside = (callId: string, writes: readonly { path: string; source: string }[]) => void;
+/**
+ * Call it before the writes are made, and its result afterwards. `source` holds what the path is about to become, and
+ * is empty for a removal.
+ */
+export type LogOutside = (callId: string, writes: readonly { path: string; source: string }[]) => () => void;
 
-/** The result is called before the writes are made, so that undo covers them after a crash too. */
 export function outsideLog(versions: FileVersions, journal: Journal): LogOutside {
   const { roots } = versions;
   const isCopied = (version: Version | undefined): boolean =>
@@ -29,6 +31,6 @@ export function outsideLog(versions: FileVersions, journal: Journal): LogOutside
       .filter((change) => !covered(change))
       .map(({ path }) => ({ name: displayPath(roots, path), reason: REASONS.large }));
     const event = changeEvent(roots, callId, differenceOf(changes.filter(covered)), { gaps });
-    if (event) journal.append(event, { durable: true });
+    return () => void (event && journal.append(event, { durable: true }));
   };
 }

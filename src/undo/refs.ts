@@ -9,9 +9,8 @@ const MAX_BYTES = 32 * 1024 * 1024;
 /** HEAD and every ref of the repository that holds `folder`. Empty without one. */
 export function readRefs(folder: string): Map<string, string> {
   const refs = new Map<string, string>();
-  const own = gitFolder(folder);
-  if (!own) return refs;
-  const shared = path.resolve(own, textOf(path.join(own, 'commondir')));
+  const { own, shared } = gitFolders(folder) ?? {};
+  if (!own || !shared) return refs;
   for (const [, commit, name] of textOf(path.join(shared, 'packed-refs')).matchAll(/^([0-9a-f]{40,64}) (\S+)/gm)) {
     if (name && commit) refs.set(name, commit);
   }
@@ -31,6 +30,12 @@ export function movedRefs(before: ReadonlyMap<string, string>, after: ReadonlyMa
     if (was === is) return [];
     return [{ name: `git ${name}`, reason: was ? `was ${was}, ${is ? `now ${is}` : 'now deleted'}` : 'created' }];
   });
+}
+
+/** A worktree has a folder of its `own`, and shares refs and settings with the others. */
+export function gitFolders(folder: string): { own: string; shared: string } | undefined {
+  const own = gitFolder(folder);
+  return own ? { own, shared: path.resolve(own, textOf(path.join(own, 'commondir'))) } : undefined;
 }
 
 function gitFolder(folder: string): string | undefined {

@@ -148,7 +148,7 @@ async function withLines(versions: FileVersions, restoration: Restoration): Prom
   };
 }
 
-function tellModel({ redo }: UndoPlan, done: readonly Restoration[], left: Restored['left']): string {
+function tellModel({ redo, uncovered }: UndoPlan, done: readonly Restoration[], left: Restored['left']): string {
   const lead = redo
     ? 'The user brought back file changes that they had undone.'
     : 'The user undid earlier file changes.';
@@ -158,10 +158,11 @@ function tellModel({ redo }: UndoPlan, done: readonly Restoration[], left: Resto
     ['Removed', plain.filter((restoration) => !restoration.after)],
     ["Out of the user's files, but staged", done.filter(isStagedAgain)],
     ['Left as they were', left],
+    ['Not undone', uncovered.filter(({ name }) => name.startsWith('git '))],
   ] as const;
   const lists = groups.flatMap(([label, files]) => {
     const names = files.map((file) => file.name);
-    return names.length ? `${label}: ${listNames(names, 20)}.` : [];
+    return names.length ? `${label}: ${listNames([...new Set(names)], 20)}.` : [];
   });
   return [lead, ...lists].join(' ');
 }

@@ -16,6 +16,11 @@ export interface GitCall {
   index?: string;
 }
 
+export interface GitSetting {
+  key: string;
+  value: string;
+}
+
 /** The nearest folder, at or above `target`, that has a `.git`. */
 export function workTreeOf(target: string): string | undefined {
   return [target, ...foldersAbove(target)].find((folder) => tryLstat(path.join(folder, '.git')));
@@ -38,6 +43,18 @@ export async function readGit(call: GitCall, ...args: string[]): Promise<string>
   const filters = Array.from(listing.matchAll(/(?:local|worktree)\0(filter\.[^\0]*)\.\w+\0/g), ([, name]) => name);
   const off = filters.flatMap((name) => ['clean', 'process', 'required'].map((key) => [`${name ?? ''}.${key}`, '']));
   return run(call, off, args);
+}
+
+/** Each entry is a mode, an object, a stage, a tab and a path. */
+export async function indexEntries(call: GitCall, paths: readonly string[] = []): Promise<string[]> {
+  return (await run(call, [], ['ls-files', '--stage', '-z', '--', ...paths])).split('\0').filter(Boolean);
+}
+
+/** The settings in one file, without those that it includes. Rejects when git cannot parse it. */
+export async function settingsIn(file: string, timeout: number): Promise<GitSetting[]> {
+  const call = { cwd: path.parse(file).root, timeout };
+  const listing = await run(call, [], ['config', '--no-includes', '-z', '-l', '-f', file]);
+  return Array.from(listing.matchAll(/([^\0\n]+)\n?([^\0]*)\0/g), ([, key = '', value = '']) => ({ key, value }));
 }
 
 async function run({ cwd, timeout, index }: GitCall, settings: string[][], args: string[]): Promise<string> {

@@ -38,7 +38,7 @@ export function commands({
   const hiddenPaths = async () => hidden.map((name) => path.join(folder, name));
   const inherited = { PATH: '/usr/bin:/bin', SHELL: '/bin/sh', HOME: userHome, ...env };
   const shell = openShell({ ...environment, hiddenPaths }, inherited);
-  const journal = { id: 'conversation', events: [] };
+  const journal = { id: 'conversation', folder: environment.home, events: [] };
   const jobs = new Jobs(shell, journal);
   opened.push(() => jobs.close().then(() => shell.close()));
   const redactor = createRedactor({ ...environment, workspace: { unsaved: () => new Map() } });

@@ -1,4 +1,5 @@
 // Repositories with one trait each, a remote for them on loopback, and all that git can tell of their state.
+import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -8,6 +9,8 @@ import { commands, GIT_USER, serve } from './commands';
 import { testEnvironment } from './environment';
 import { tempFolder } from './folders';
 
+/** Work that the user has not committed. */
+export const EDITS = 'echo mine >> a.txt; echo mine >> "$SPECIAL"; echo new > new.txt; echo log > out.log';
 const DATES = { GIT_AUTHOR_DATE: '2024-01-01T00:00:00Z', GIT_COMMITTER_DATE: '2024-01-01T00:00:00Z' };
 const LFS =
   '[filter "lfs"]\nrequired = true\nclean = git-lfs clean -- %f\nsmudge = git-lfs smudge -- %f\nprocess = git-lfs filter-process\n';
@@ -15,12 +18,11 @@ const LFS =
 /**
  * `special` is a tracked file that differs on every branch, and `added` one that only `topic` has. Both are named from
  * the workspace, which is `folder` in the repository. `first` runs before the first commit, and `last` after the last.
+ * With `asks`, a change to those files needs the user.
  */
 export const TRAITS = {
-  plain: { special: 'notes.txt', added: 'more.txt' },
-  'editor settings': { special: '.vscode/settings.json', added: '.devcontainer/devcontainer.json' },
-  'MCP servers': { special: '.mcp.json', added: '.vscode/tasks.json' },
-  'tracked hooks': { special: 'hooks/README', added: 'hooks/pre-auto-gc', first: 'git config core.hooksPath hooks' },
+  'editor settings': { special: '.vscode/settings.json', added: '.mcp.json', asks: true },
+  'tracked hooks': { special: 'hooks/README', added: 'hooks/pre-auto-gc', first: 'git config core.hooksPath hooks', asks: true },
   'a pin': { special: 'db/1.sql', added: 'db/2.sql', pin: 'db' },
   LFS: {
     special: 'image.bin',
@@ -35,12 +37,12 @@ export const TRAITS = {
     last: 'git submodule deinit later; rm -rf .git/modules/later; git config submodule.recurse true',
   },
   'a worktree': {
-    special: '.vscode/settings.json',
+    special: 'notes.txt',
     added: 'more.txt',
     root: 'linked',
     last: 'git switch --detach; git worktree add ../linked main',
   },
-  'a sub-folder': { special: '../../shared/util.txt', added: '../../tools/new/build.txt', folder: 'pkg/web' },
+  'a sub-folder': { special: '../../shared/util.txt', added: '../../tools/new/build.txt', folder: 'pkg/web', asks: true },
 };
 
 /** `main` is one commit behind its remote. `topic` forks from it, `clash` conflicts with it, `far` is only remote. */
@@ -63,10 +65,19 @@ const build = ({ special, added, folder = '.', first = '', last = '' }) => `
   ${last}`;
 
 const STATE = `
-  git for-each-ref; git -C "$BASE/served/remote.git" for-each-ref; git rev-parse HEAD --symbolic-full-name HEAD
-  git config --local --list; git stash list; git ls-files --stage :/; git diff-files --name-status; git worktree list
-  find "$BASE/repo/.git" -name config -path '*/modules/*' -exec cat {} + -o -name HEAD -not -path '*/logs/*' -exec cat {} +
-  find "$BASE/repo/.git" -path '*/hooks/*' -o -name '*_HEAD' -o -name 'rebase-*' -o -name 'BISECT_*' -o -name '*.lock' | sort`;
+  git for-each-ref; git -C "$BASE/served/remote.git" for-each-ref; git ls-files --stage :/; git diff-files --name-status`;
+/** Git's own files that are compared by content, and those that are compared by name. Their times and packs may differ. */
+const BY_CONTENT = /(^|\/)(config(\.worktree)?|HEAD|gitdir|commondir|hooks\/.*|logs\/refs\/stash)$/;
+const BY_NAME = /(_HEAD|\.lock|\/rebase-\w+|\/BISECT_\w+)$/;
+
+function gitFiles(folder) {
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
+    const file = path.join(folder, entry.name);
+    if (BY_NAME.test(file)) return file;
+    if (entry.isDirectory()) return entry.name === 'objects' ? [] : gitFiles(file);
+    return BY_CONTENT.test(file) ? `${file} ${fs.readFileSync(file, 'utf8')}` : [];
+  });
+}
 
 /** Git's own server, as a CGI program. */
 function gitServer(served) {
@@ -104,12 +115,18 @@ export async function repositoryWith(name) {
   });
   if (trait.pin) session.guards.push({ path: path.join(root, trait.pin), pin: `leave ${trait.pin} alone` });
 
+  const { overlay } = session.shell;
   const env = { ...shared, PATH: '/usr/bin:/bin', HOME: session.userHome, GIT_EDITOR: 'true' };
   const bash = (flags, script, cwd) => promisify(execFile)('bash', ['--norc', flags, script], { cwd, env });
   await bash('-ec', `${build(trait)}\ncp -a "$BASE"/* ${saved}`, base);
   return {
     ...session,
     user,
+    /** `way` is `layer` or `no overlay`. A refusal from before the command starts becomes a result too. */
+    run(command, way) {
+      session.shell.overlay = way === 'no overlay' ? () => Promise.reject(new Error('there are none')) : overlay;
+      return session.run(command).catch((error) => ({ error: error.code, text: error.message }));
+    },
     /** As the user's terminal would run it. Resolves to the exit code. */
     terminal: (command) =>
       bash('-c', command, root).then(
@@ -127,7 +144,40 @@ export async function repositoryWith(name) {
     async state() {
       const trees = fs.readdirSync(base).filter((entry) => entry !== 'served');
       const { stdout } = await bash('-c', STATE, root);
-      return [...trees.flatMap((tree) => contents(path.join(base, tree), {}, `${tree}/`)), ...stdout.split('\n')];
+      const files = trees.flatMap((tree) => contents(path.join(base, tree), {}, `${tree}/`));
+      return [...files, ...gitFiles(path.join(base, 'repo/.git')).sort(), ...stdout.split('\n')];
     },
   };
+}
+
+/**
+ * Runs `command` in a terminal, and then with Belay in each of the `ways`. A question is first rejected, which must change
+ * nothing, and then allowed. Resolves to `same`, `asked` or `refused` for each way, and fails on any other outcome.
+ */
+export async function compare({ reset, terminal, state, run, user }, command, setup, ways = ['layer']) {
+  await reset(setup);
+  const before = await state();
+  const code = await terminal(command);
+  const expected = await state();
+  const outcomes = [];
+  for (const way of ways) {
+    await reset(setup);
+    let asked = false;
+    user.answer = () => ((asked = true), { kind: 'reject' });
+    let result = await run(command, way);
+    const holds = (found, wanted, what) => {
+      const only = (lines, other) => lines.filter((line) => !other.includes(line)).join('\n');
+      const difference = `missing:\n${only(wanted, found)}\nunexpected:\n${only(found, wanted)}`;
+      assert.deepEqual(found, wanted, `${command} (${way}) ${what}\n${result.text}\n${difference}`);
+    };
+    if (result.error) {
+      assert.match(result.error, /^(denied|rejected)$/, `${command} (${way})\n${result.text}`);
+      holds(await state(), before, 'was refused, but changed something');
+      user.answer = () => ({ kind: 'allow', scope: 'once' });
+      if (asked) result = await run(command, way);
+    }
+    if (asked || !result.error) holds([result.code, ...(await state())], [code, ...expected], 'ended differently');
+    outcomes.push(asked ? 'asked' : result.error ? 'refused' : 'same');
+  }
+  return outcomes;
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { messageOf, StorageError } from '../../common/errors';
 import type { Conversation } from '../../conversation/conversation';
+import { recoverWrites } from '../../host/recovery';
 import type { Journal } from '../../protocol/journal';
 import { changesOf, lastChangedTurn, overall, type ChangeRange } from '../../undo/history';
 import { shortfalls } from '../../undo/restore';
@@ -125,7 +126,7 @@ async function recover({ chat, host }: Editor): Promise<void> {
     // A conversation shows the message among its own.
     if (conversation) await conversation.recover();
     else
-      for (const { message } of await host.writer.recover())
+      for (const { message } of await recoverWrites(host))
         void vscode.window.showWarningMessage(withoutLinks(message));
   } catch (error) {
     // The call is still running in another window, which will log it.

@@ -1,5 +1,5 @@
 // Where a command can have no layer, git meets the read-only paths as it runs. So Belay works out beforehand, from the
-// command's words and the repository, whether it could meet one, and refuses the command if so. It errs towards refusing.
+// command's words and the repository, whether it could meet one, so that the user can be asked first. It errs towards asking.
 import path from 'node:path';
 import { tryLstat } from '../../store/look';
 import { readGit, workTreeOf } from '../../workspace/git';
@@ -14,12 +14,13 @@ const USES_UNCOMMITTED =
 const UNFORESEEABLE = /^(pull|am|apply|bisect|\S+ --(continue|skip|abort))( |$)/;
 const MOVES_FILES = /^(switch|checkout|restore|merge|rebase|cherry-pick|revert|reset.* --(hard|merge|keep))( |$)/;
 
-/** The first path that the git commands among `parts` could write and that `mayWrite` denies. */
-export async function firstBlocked(
+/** The paths that the git commands among `parts` could write and that `mayWrite` denies. */
+export async function blockedPaths(
   parts: readonly (readonly string[])[],
   folder: string,
   mayWrite: (file: string) => boolean,
-): Promise<string | undefined> {
+): Promise<string[]> {
+  const blocked = new Set<string>();
   let fetched = false;
   for (const [program = '', ...rest] of parts) {
     if (program === 'cd' && rest[0]) folder = path.resolve(folder, rest[0]);
@@ -29,11 +30,10 @@ export async function firstBlocked(
       const [option = '', value = ''] = rest.splice(0, /^-[Cc]$/.test(rest[0]) ? 2 : 1);
       if (option === '-C') cwd = path.resolve(cwd, value);
     }
-    const blocked = (await couldWrite(rest, cwd, fetched)).find((file) => !mayWrite(file));
-    if (blocked) return blocked;
+    for (const file of await couldWrite(rest, cwd, fetched)) if (!mayWrite(file)) blocked.add(file);
     fetched ||= rest[0] === 'fetch';
   }
-  return undefined;
+  return [...blocked];
 }
 
 async function couldWrite(words: readonly string[], cwd: string, fetched: boolean): Promise<string[]> {
@@ -47,8 +47,8 @@ async function couldWrite(words: readonly string[], cwd: string, fetched: boolea
   const places = operands.map((word) => path.resolve(cwd, word)).filter((file) => tryLstat(file));
   const lists: Promise<string[]>[] = [];
 
-  if (WRITES_SETTINGS.test(text) || (await changesUpstream(words, operands, git)))
-    return (await git('rev-parse', '--git-path', 'config')).map((file) => path.resolve(tree, file));
+  const writesSettings = WRITES_SETTINGS.test(text) || (await changesUpstream(words, operands, git));
+  const settings = writesSettings ? await git('rev-parse', '--git-path', 'config') : [];
   if (UNFORESEEABLE.test(text) || (fetched && MOVES_FILES.test(text))) lists.push(git('ls-files', '-z'));
   if (
     USES_UNCOMMITTED.test(text) &&
@@ -71,10 +71,11 @@ async function couldWrite(words: readonly string[], cwd: string, fetched: boolea
   // These keep to the paths that they are given, and `clean` to its folder.
   const limited = /^(checkout .*(-- |\.)|(restore|stash|rm|mv|clean) )/.test(text);
   const within = limited && places.length ? places : [subcommand === 'clean' ? cwd : tree];
-  return (await Promise.all(lists))
+  const files = (await Promise.all(lists))
     .flat()
     .map((name) => path.join(tree, name))
     .filter((file) => within.some((place) => isInside(place, file)));
+  return [...settings.map((file) => path.resolve(tree, file)), ...files];
 }
 
 /** Whether the command renames or deletes a branch that has settings, or makes one that follows a remote's. */

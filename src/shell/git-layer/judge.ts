@@ -2,16 +2,19 @@
 import path from 'node:path';
 import { Refusal } from '../../common/errors';
 import { listNames } from '../../common/text';
-import { tryReadText } from '../../store/look';
-import { readGit } from '../../workspace/git';
+import { existing, tryLstat, tryReadText } from '../../store/look';
+import { indexEntries, readGit } from '../../workspace/git';
 import { isBelow, isInside } from '../../workspace/paths';
+import { repositories } from '../sandbox/git';
 import { isFolderChange, isInPlace, type LayerChange } from './changes';
 import { mayWrite, type LayerResult } from './layer';
-import { judgeSettings } from './settings';
+import { judgeSettings, type Places } from './settings';
 
 const GIT_MS = 30_000;
 /** A ref or its log, which a branch's name can give the name of any other file. */
 const REF_TEXT = /^([0-9a-f]{40,64}(\n$| [0-9a-f]{40,64} )|ref: \S+\n$)/;
+/** A line of a rebase's list of steps that runs a command when the rebase goes on. */
+const EXEC_STEP = /^\s*(x|exec)\s.*/gm;
 /** The hooks that git-lfs installs by itself. */
 const LFS_HOOK =
   /^#!\/bin\/sh\ncommand -v git-lfs >\/dev\/null 2>&1 \|\| \{ (echo|printf) >&2 ("([\w %'./(),-]|\\n)*" ?)+; exit 2; \}\ngit lfs (pre-push|post-checkout|post-commit|post-merge) "\$@"\n$/;
@@ -25,7 +28,9 @@ export interface Judged {
 export interface Limits {
   nameOf: (file: string) => string;
   /** Why a pin or a rule keeps a path from changing, as a sentence. */
-  forbids(file: string): string | undefined;
+  forbids: (file: string) => string | undefined;
+  /** The scratch folder, which commands write to under another name. */
+  scratch?: string;
 }
 
 /** Throws a `Refusal` if any one change cannot be kept. */
@@ -39,8 +44,9 @@ export async function judgeLayer(result: LayerResult, limits: Limits): Promise<J
     const forbidden = store ? undefined : limits.forbids(file);
     // A link or a file in the place of a folder decides what the protected names below it lead to.
     const diverts = !isFolderChange(change) && held.some((other) => isBelow(file, other));
-    const free = !forbidden && !diverts && mayWrite(profile, file);
-    // Git often rewrites a file as it was, as `stash` and `stash pop` do.
+    const opensWorkspace = file.endsWith('.code-workspace') && profile.roots.includes(path.dirname(file));
+    const free = !store && !forbidden && !diverts && !opensWorkspace && mayWrite(profile, file);
+    // Git often rewrites a file as it was, as `stash` and `stash pop` do. A build must still see a source's new time.
     if (!free && change.now && isInPlace(change)) continue;
     if (forbidden) throw new Refusal('denied', `The command would change ${limits.nameOf(file)}. ${forbidden}`);
     if (profile.hidden.some((folder) => isInside(folder, file) && !profile.roots.some((r) => isInside(folder, r))))
@@ -66,35 +72,64 @@ async function judgeGitFile(result: LayerResult, change: LayerChange, store: str
   const { path: file, source, was, now } = change;
   const [name, folder] = [path.basename(file), path.dirname(file)];
   const inner = file.slice(store.length);
-  const refuse = (what: string): Refusal =>
-    new Refusal('denied', `The command would change ${what}, which could make git run a program outside the sandbox.`);
-  const unless = (harmless: boolean): false => {
-    if (!harmless) throw refuse(limits.nameOf(file));
-    return false;
+  const refuseUnless = (harmless: boolean): false => {
+    if (harmless) return false;
+    const why = 'which could make git run a program outside the sandbox';
+    throw new Refusal('denied', `The command would change ${limits.nameOf(file)}, ${why}.`);
   };
-  if (now?.isSymbolicLink()) return unless(false);
+  if (now?.isSymbolicLink()) return refuseUnless(false);
   if (isFolderChange(change)) return false;
-  const text = tryReadText(now ? source : file);
-  if (!inner) return unless(!(was && trees.includes(folder)) && (!now || leadsToStore(result, folder, text)));
-  if (inner.includes('/refs/') && REF_TEXT.test(text) && !((now?.mode ?? 0) & 0o111)) return false;
-  if (inner.includes('/hooks/')) return unless(name.endsWith('.sample') || (!!now && !was && LFS_HOOK.test(text)));
+  const text = (): string => tryReadText(now ? source : file);
+  // These two decide which folder git takes its hooks and settings from.
+  if (!inner) return refuseUnless(!(was && trees.includes(folder)) && (!now || leadsToStore(result, folder, text())));
   if (name === 'commondir')
-    return unless(now ? text === '../..\n' && /\/worktrees\/[^/]+$/.test(folder) : !stores.includes(folder));
-  if (name !== 'config' && name !== 'config.worktree') {
-    const lost = !now && name === 'HEAD' && stores.includes(folder);
-    return unless(!lost && ![...profile.readOnly, ...profile.loose].some((other) => isInside(other, file)));
+    return refuseUnless(now ? text() === '../..\n' && /\/worktrees\/[^/]+\/commondir$/.test(inner) : !isOwn(result, folder));
+  if (inner.includes('/refs/') && REF_TEXT.test(text()) && !((now?.mode ?? 0) & 0o111)) return false;
+  if (inner.includes('/hooks/')) {
+    if (name.endsWith('.sample') || (now && !was && LFS_HOOK.test(text()))) return false;
+    // A new repository gets the hooks of the user's template, so those are shown, as is a removal.
+    const isNew = !tryLstat(file.slice(0, file.lastIndexOf('/hooks/')));
+    return !now || isNew || refuseUnless(false);
   }
-  const mayHoldTree = (value: string): boolean =>
-    file.includes('/modules/') && value === path.normalize(value) && mayWrite(profile, path.resolve(folder, value));
-  const { refused, asked } = await judgeSettings({ before: was && file, after: now && source }, mayHoldTree).catch(
-    () => {
-      throw new Refusal('denied', `The command would leave ${limits.nameOf(file)} in a form that git cannot read.`);
+  if (name === 'config' || name === 'config.worktree') return judgeConfig(result, change, limits);
+  if (name === 'git-rebase-todo') {
+    const before = new Set(tryReadText(file).match(EXEC_STEP));
+    return (text().match(EXEC_STEP) ?? []).some((step) => !before.has(step));
+  }
+  if (name === 'HEAD' && !now) return folder === store || isOwn(result, folder);
+  if (/\/objects\/info\/(http-)?alternates$/.test(inner)) return stores.includes(store);
+  return refuseUnless(![...profile.readOnly, ...profile.loose].some((other) => isInside(other, file)));
+}
+
+/** Whether this is the git folder of one of the workspace's own work trees. */
+function isOwn({ trees }: LayerResult, store: string): boolean {
+  return trees.some((tree) => repositories(tree, '/')[0]?.stores.includes(store));
+}
+
+async function judgeConfig(result: LayerResult, change: LayerChange, limits: Limits): Promise<boolean> {
+  const { profile, trees } = result;
+  const { path: file, source, was, now } = change;
+  const open = [...profile.writable, ...(limits.scratch ? [limits.scratch] : [])];
+  const places: Places = {
+    mayHoldTree: (value) =>
+      file.includes('/modules/') &&
+      value === path.normalize(value) &&
+      mayWrite(profile, path.resolve(path.dirname(file), value)),
+    isGuardedRepository(value) {
+      const place = value.replace(/^file:\/\//, '');
+      const [real] = path.isAbsolute(place) ? existing([place]) : [];
+      if (real !== path.resolve(place)) return false;
+      const isRepository = ['.git', 'HEAD'].some((name) => tryLstat(path.join(real, name)));
+      return isRepository && (trees.includes(real) || !open.some((folder) => isInside(folder, real)));
     },
-  );
-  if (!refused.length) return asked.length > 0;
+  };
+  const { refused, asks } = await judgeSettings({ before: was && file, after: now && source }, places).catch(() => {
+    throw new Refusal('denied', `The command would leave ${limits.nameOf(file)} in a form that git cannot read.`);
+  });
+  if (!refused.length) return asks;
   throw new Refusal(
     'denied',
-    `The command would change ${listNames(refused)} in ${limits.nameOf(file)}. A sandboxed command can change only settings that are known to run no program.`,
+    `The command would set ${listNames(refused)} in ${limits.nameOf(file)}, which could make git run a program outside the sandbox.`,
   );
 }
 
@@ -119,16 +154,11 @@ async function checkHiddenEntries({ profile, trees, changes, indexes }: LayerRes
     const written = changes.find((change) => change.path === index && change.now);
     if (!written) continue;
     const [before = [], after = []] = await Promise.all(
-      [indexes.get(index) ?? index, written.source].map((file) => indexEntries(tree, file, hidden)),
+      [indexes.get(index) ?? index, written.source].map((file) => indexEntries({ ...call, index: file }, hidden)),
     );
     const entry = before.find((each) => !after.includes(each)) ?? after.find((each) => !before.includes(each));
     if (entry) throw hiddenChanged(limits.nameOf(path.join(tree, entry.replace(/^.*?\t/, ''))));
   }
-}
-
-/** `cwd` is in the index's repository. */
-export async function indexEntries(cwd: string, index: string, paths: readonly string[] = []): Promise<string[]> {
-  return (await readGit({ cwd, index, timeout: GIT_MS }, 'ls-files', '--stage', '-z', '--', ...paths)).split('\0');
 }
 
 function hiddenChanged(name: string): Refusal {

@@ -1,182 +1,180 @@
-// Moves what a command left on its layer into the user's repository.
+// Moves what a command left on its layer into the user's repository, whole or not at all. The writer is not used, since
+// it copies every file and takes none over 16 MB. Its rule holds here too: a plan is stored first, and whatever a
+// failure or a crash cuts short is taken back.
 import fs, { constants } from 'node:fs';
 import path from 'node:path';
-import { attempt, codeOf, reasonOf, Refusal } from '../../common/errors';
+import * as z from 'zod';
+import { attempt, codeOf, isDiskFull, reasonOf, Refusal, StorageError } from '../../common/errors';
 import { listNames } from '../../common/text';
-import { tryReadText } from '../../store/look';
+import { stateFile, type StateFile } from '../../store/files';
+import { mountedFiles } from '../../store/postings';
 import { contentOf, statOf } from '../../workspace/file-state';
-import { readGit, workTreeOf } from '../../workspace/git';
-import { foldersAbove, isBelow, outermost } from '../../workspace/paths';
-import { shellQuote } from '../sandbox/quote';
-import { isFolderChange, isInPlace, type LayerChange } from './changes';
-import { indexEntries, storeOf } from './judge';
+import { foldersAbove } from '../../workspace/paths';
+import type { LayerChange } from './changes';
+import { PLAN_FILE } from './folders';
+import { storeOf } from './judge';
 import type { LayerResult } from './layer';
 
-const GIT_MS = 30_000;
-const REFRESH = '-c core.hooksPath=/dev/null update-index -q --unmerged --ignore-submodules --refresh';
-const MAX_CHECKED = 2000;
-/** What the editor's own fetch writes. The next fetch corrects them. */
-const FETCHED = /\/(FETCH_HEAD$|refs\/remotes\/|objects\/)/;
+/** A copy from another file system has this name until it is whole. Checkpoints pass over such names. */
+const DRAFT = '.belay-000000000000.new';
 
-type NameOf = (file: string) => string;
+const Stamp = z.object({ mode: z.number(), size: z.number(), mtimeMs: z.number() });
+/** The file that step number N replaces or removes is held beside the plan, as `held-N`. */
+const Step = z.object({ path: z.string(), was: Stamp.optional(), now: Stamp.optional() });
+type Step = z.infer<typeof Step>;
+const Plan = z.object({ conversation: z.string(), steps: z.array(Step) });
 
-/** Throws a `Refusal` if keeping would overwrite what someone else has written since the command began, or would fail. */
-export async function checkKeeping(result: LayerResult, kept: readonly LayerChange[], nameOf: NameOf): Promise<void> {
-  const touched = kept.filter((change) => {
-    const found = isFolderChange(change) ? undefined : statOf(change.path);
-    return found && !found.isDirectory() && found.ctimeMs > result.began && !isInPlace(change);
-  });
-  const lost = await worthKeeping(
-    result,
-    touched.map((change) => change.path),
-  );
-  if (lost.length) {
-    const names = listNames(lost.map(nameOf));
-    throw new Refusal('file_changed', `Someone else changed ${names} while the command ran, and so did the command.`);
-  }
-  for (const folder of new Set(kept.map((change) => path.dirname(change.path)))) {
-    if (!statOf(folder)?.isDirectory() || attempt(() => (fs.accessSync(folder, constants.W_OK), true))) continue;
-    throw new Refusal('no_permission', `The command's changes cannot be written to ${nameOf(folder)}.`);
-  }
-  for (const tree of result.trees) {
-    const [{ dev }, { bavail, bsize }] = [fs.statSync(tree), fs.statfsSync(tree)];
-    const copied = kept.filter(({ path: file, now }) => now && now.dev !== dev && isBelow(tree, file));
-    if (copied.reduce((sum, { now }) => sum + (now?.size ?? 0), 0) > bavail * bsize)
-      throw new Refusal('write_failed', "The disk has no room for the command's changes.");
+export function planIn(folder: string): StateFile<z.infer<typeof Plan>> {
+  return stateFile(path.join(folder, PLAN_FILE), 1, Plan);
+}
+
+interface Keeping {
+  home: string;
+  /** The folder of the conversation that runs the command. */
+  conversation: string;
+  nameOf: (file: string) => string;
+  /** Called after the last move. If it throws, the moves are taken back. */
+  log(): void;
+}
+
+/** The caller holds the writer's lock. Throws a `Refusal` or a `StorageError` once the moves have been taken back. */
+export function keepChanges({ folder, stores }: LayerResult, kept: readonly LayerChange[], keeping: Keeping): void {
+  const { home, conversation, nameOf } = keeping;
+  const changes = inOrder(kept, stores);
+  const steps = changes.map((change) => Step.parse(change));
+  const mounted = mountedFiles(home);
+  planIn(folder).write({ conversation, steps });
+  let current = '';
+  try {
+    for (const [index, change] of changes.entries())
+      inOwnFolder((current = change.path), (at) => make(change, at, heldAt(folder, index), mounted.has(current)));
+    // Folders get their exact permissions last, since those may forbid writing the files in them.
+    for (const { path: file, now } of changes.toReversed())
+      if (now?.isDirectory()) inOwnFolder((current = file), (at) => setFolderMode(at, now.mode));
+    keeping.log();
+    fs.rmSync(path.join(folder, PLAN_FILE));
+  } catch (error) {
+    const stuck = takeBack(home, folder, steps);
+    const state = stuck.length ? ` These could not be put back: ${listNames(stuck.map(nameOf))}.` : '';
+    if (error instanceof StorageError) throw new StorageError(error.message + state, { cause: error });
+    throw new Refusal('write_failed', `${nameOf(current)} cannot be written: ${reasonOf(error)}.${state}`);
   }
 }
 
-/** Leaves out ignored files, what a fetch wrote, and an index that was only refreshed, as `git status` does. */
-async function worthKeeping({ stores, indexes }: LayerResult, files: readonly string[]): Promise<string[]> {
-  const worth = new Set(files.filter((file) => !(storeOf(stores, file) && FETCHED.test(file))));
-  for (const [index, copy] of [...indexes].filter(([file]) => worth.has(file))) {
-    const entries = await Promise.all([index, copy].map((file) => indexEntries(path.dirname(index), file)));
-    if (entries[0]?.join('\0') === entries[1]?.join('\0')) worth.delete(index);
-  }
-  const plain = files.filter((file) => !storeOf(stores, file)).slice(0, MAX_CHECKED);
-  for (const cwd of new Set(plain.flatMap((file) => workTreeOf(file) ?? []))) {
-    const own = plain.filter((file) => workTreeOf(file) === cwd);
-    const ignored = await readGit({ cwd, timeout: GIT_MS }, 'ls-files', '-zoi', '--exclude-standard', '--', ...own);
-    for (const name of ignored.split('\0')) worth.delete(path.join(cwd, name));
-  }
-  return [...worth];
+/** As git does it: files and objects, then the refs that name them. A loose ref goes only once it is packed. */
+function inOrder(changes: readonly LayerChange[], stores: readonly string[]): LayerChange[] {
+  const made = new Map(changes.flatMap(({ path: file, now }) => (now ? [[file, now]] : [])));
+  const rankOf = ({ path: file, now }: LayerChange): number => {
+    const inTheWay = !now && (made.has(file) || foldersAbove(file).some((at) => made.get(at)?.isDirectory() === false));
+    if (!now) return inTheWay ? 0 : 3;
+    return now.isDirectory() || !storeOf(stores, file) || file.includes('/objects/') ? 1 : 2;
+  };
+  const ranks = changes.map(rankOf);
+  return [0, 1, 2, 3].flatMap((rank) => changes.filter((_, index) => ranks[index] === rank));
 }
 
-/**
- * Synchronous, so that it is never left by half for anything else in this process. A running job has mounts on the
- * `mounted` paths, which replacing one would take away. Returns a sentence on each path that could not be written.
- */
-export function keepChanges(
-  { stores }: LayerResult,
-  kept: readonly LayerChange[],
-  mounted: ReadonlySet<string>,
-  nameOf: NameOf,
-): string[] {
-  const made = kept.filter(({ now }) => now);
-  const replaced = new Set(made.map((change) => change.path));
-  const blocks = ({ path: file }: LayerChange): boolean => [file, ...foldersAbove(file)].some((at) => replaced.has(at));
-  const removed = kept.filter(({ now }) => !now);
-  // As git does it: files and objects, then the refs that name them. A loose ref goes only once it is packed.
-  const rank = ({ path: file, now }: LayerChange): number =>
-    now?.isDirectory() || !storeOf(stores, file) || file.includes('/objects/') ? 0 : 1;
-  const ordered = [
-    ...removed.filter(blocks),
-    ...made.toSorted((a, b) => rank(a) - rank(b)),
-    ...removed.filter((change) => !blocks(change)),
-  ];
-  const failures: string[] = [];
-  const tryTo = (file: string, action: (at: string) => void): void => {
+function make({ source, was, now }: LayerChange, at: string, held: string, mounted: boolean): void {
+  const found = statOf(at);
+  if (now?.isDirectory()) {
+    fs.chmodSync(source, 0o700);
+    if (!found?.isDirectory()) fs.mkdirSync(at);
+    setFolderMode(at, now.mode | 0o700);
+  } else if (was?.isDirectory()) {
+    // A folder that someone has put a file in since simply stays.
+    if (found && !fs.readdirSync(at).length) fs.rmdirSync(at);
+  } else {
+    if (found && (mounted || !attempt(() => (fs.linkSync(at, held), true)))) copy(at, held);
+    if (!now) fs.rmSync(at, { force: true });
+    // A second name for a protected file would let a later command write to it.
+    else if (now.nlink > 1 && !mounted) copy(source, at);
+    else place(source, at, mounted);
+  }
+}
+
+/** Returns the paths that could not be put back, or that someone has changed since. The caller holds the lock. */
+export function takeBack(home: string, folder: string, steps: readonly Step[]): string[] {
+  const mounted = mountedFiles(home);
+  const stuck = new Map<string, unknown>();
+  for (const [index, step] of [...steps.entries()].reverse()) {
+    if (!statOf(path.dirname(step.path))?.isDirectory()) continue;
     try {
-      inOwnFolder(file, action);
+      inOwnFolder(step.path, (at) => unmake(step, at, heldAt(folder, index), mounted.has(step.path)));
     } catch (error) {
-      failures.push(`${nameOf(file)} could not be written: ${reasonOf(error)}.`);
+      stuck.set(step.path, error);
     }
-  };
-  for (const change of ordered) tryTo(change.path, (at) => put(change, at, mounted.has(change.path)));
-  for (const { path: file, now } of made.filter(isFolderChange).reverse())
-    tryTo(file, (at) => setFolderMode(at, now?.mode ?? 0));
-  return failures;
+  }
+  // A plan that failed for lack of space stays, and is tried again at the next start.
+  if (![...stuck.values()].some(isDiskFull)) fs.rmSync(path.join(folder, PLAN_FILE), { force: true });
+  return [...stuck.keys()];
 }
 
-/**
- * A command that brings git's record of the kept files' times and inodes up to date. Until then, `git merge --abort` and
- * the like take those files for edited. It leaves out other repositories, whose settings a command may have written.
- */
-export function refreshCommand({ trees, stores }: LayerResult, files: readonly LayerChange[]): string {
-  const own = outermost(stores).filter((store) => !trees.some((tree) => isBelow(tree, path.dirname(store))));
-  const isOwn = (tree: string): boolean => {
-    const [, named] = /^gitdir: (.+)/.exec(tryReadText(path.join(tree, '.git'))) ?? [];
-    return trees.includes(tree) || (!!named && own.some((store) => isBelow(store, path.resolve(tree, named))));
-  };
-  const folders = new Set(files.filter(({ now }) => now).map((change) => path.dirname(change.path)));
-  return [...new Set([...folders].flatMap((folder) => workTreeOf(folder) ?? []))]
-    .filter(isOwn)
-    .map((tree) => `git -C ${shellQuote(tree)} ${REFRESH}`)
-    .join('\n');
+function unmake({ was, now }: Step, at: string, held: string, mounted: boolean): void {
+  fs.rmSync(path.join(path.dirname(at), DRAFT), { force: true });
+  const found = statOf(at);
+  const holds = (stamp: Step['now']): boolean =>
+    stamp && found
+      ? found.mode === stamp.mode && found.size === stamp.size && Math.abs(found.mtimeMs - stamp.mtimeMs) < 1
+      : !stamp && !found;
+  if ((((now ?? was)?.mode ?? 0) & constants.S_IFMT) === constants.S_IFDIR) {
+    if (was && !found) fs.mkdirSync(at);
+    if (was) setFolderMode(at, was.mode);
+    else if (found?.isDirectory() && !fs.readdirSync(at).length) fs.rmdirSync(at);
+  } else if (!statOf(held)) {
+    if (!was && holds(now)) fs.rmSync(at);
+  } else if (holds(now)) place(held, at, mounted);
+  else if (!holds(was)) throw new Error('it has been changed since');
+}
+
+function heldAt(folder: string, index: number): string {
+  return path.join(folder, `held-${index}`);
 }
 
 /** Names the file by its folder's descriptor, so that a job cannot swap the folder for a link that leads elsewhere. */
 function inOwnFolder(file: string, action: (at: string) => void): void {
-  const descriptor = fs.openSync(path.dirname(file), constants.O_DIRECTORY);
-  try {
+  withOpen(path.dirname(file), constants.O_DIRECTORY, (descriptor) => {
     const folder = `/proc/self/fd/${descriptor}`;
     if (fs.readlinkSync(folder) !== path.dirname(file)) throw new Error('its folder is now a link');
     action(`${folder}/${path.basename(file)}`);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  });
 }
 
-function put(change: LayerChange, at: string, mounted: boolean): void {
-  const { source, now } = change;
-  const found = statOf(at);
-  if (!now) {
-    if (!isFolderChange(change)) fs.rmSync(at, { force: true });
-    // A folder that someone has put a file in since simply stays.
-    else if (found && !mounted && !fs.readdirSync(at).length) fs.rmdirSync(at);
-  } else if (now.isDirectory()) {
-    fs.chmodSync(source, 0o700);
-    if (!found?.isDirectory()) fs.mkdirSync(at);
-  } else if (mounted && found?.isFile() && now.isFile()) {
-    const flags = constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW;
-    using(fs.openSync(at, flags), (descriptor) => {
-      fs.writeFileSync(descriptor, contentOf(source, now));
-      fs.fchmodSync(descriptor, now.mode & 0o777);
+/** A `mounted` file is written in place, since a rename would take away the mount that guards it from a running job. */
+function place(source: string, at: string, mounted: boolean): void {
+  const stats = fs.lstatSync(source);
+  if (mounted && stats.isFile() && statOf(at)?.isFile()) {
+    withOpen(at, constants.O_WRONLY | constants.O_TRUNC | constants.O_NOFOLLOW, (descriptor) => {
+      fs.writeFileSync(descriptor, contentOf(source, stats));
+      fs.fchmodSync(descriptor, stats.mode & 0o777);
+      fs.futimesSync(descriptor, stats.atimeMs / 1000, stats.mtimeMs / 1000);
     });
-  } else move(source, at, now);
-}
-
-function move(source: string, at: string, stats: fs.Stats): void {
-  // A second name for a protected file would let a later command write to it.
-  let from = source;
-  if (stats.nlink > 1) copy(source, (from = `${source}.belay-single`), stats);
+    return;
+  }
   try {
-    fs.renameSync(from, at);
+    fs.renameSync(source, at);
   } catch (error) {
     if (codeOf(error) !== 'EXDEV') throw error;
-    const draft = `${path.dirname(at)}/.belay-${process.pid.toString(16).padStart(12, '0')}.new`;
-    try {
-      copy(from, draft, stats);
-      fs.renameSync(draft, at);
-    } finally {
-      fs.rmSync(draft, { force: true });
-    }
+    copy(source, at);
   }
 }
 
-function copy(source: string, target: string, stats: fs.Stats): void {
-  if (stats.isSymbolicLink()) fs.symlinkSync(contentOf(source, stats), target);
-  else fs.copyFileSync(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-  fs.lutimesSync(target, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+function copy(source: string, target: string): void {
+  const [stats, draft] = [fs.lstatSync(source), path.join(path.dirname(target), DRAFT)];
+  if (stats.isSymbolicLink()) fs.symlinkSync(contentOf(source, stats), draft);
+  else fs.copyFileSync(source, draft, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+  fs.lutimesSync(draft, stats.atimeMs / 1000, stats.mtimeMs / 1000);
+  fs.renameSync(draft, target);
 }
 
+/** A folder keeps its setgid and sticky bits. */
 function setFolderMode(at: string, mode: number): void {
-  using(fs.openSync(at, constants.O_DIRECTORY | constants.O_NOFOLLOW), (descriptor) =>
-    fs.fchmodSync(descriptor, (fs.fstatSync(descriptor).mode & 0o7000) | (mode & 0o777)),
-  );
+  withOpen(at, constants.O_DIRECTORY | constants.O_NOFOLLOW, (descriptor) => {
+    const found = fs.fstatSync(descriptor).mode;
+    if ((found ^ mode) & 0o777) fs.fchmodSync(descriptor, (found & 0o7000) | (mode & 0o777));
+  });
 }
 
-function using(descriptor: number, action: (descriptor: number) => void): void {
+function withOpen(file: string, flags: number, action: (descriptor: number) => void): void {
+  const descriptor = fs.openSync(file, flags);
   try {
     action(descriptor);
   } finally {

@@ -2,22 +2,22 @@
 // write, so read-only mounts would leave half of an operation. On the layer it finishes, and Belay keeps all or nothing.
 import { copyFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
-import { attempt } from '../../common/errors';
 import type { Environment } from '../../protocol/environment';
 import type { Mounted, OverlayView } from '../../protocol/overlay';
-import { makePrivateFolder, namesIn, removeTree } from '../../store/files';
-import { workspaceHome } from '../../store/home';
-import { isAlive, keepFresh, newMark } from '../../store/lock';
-import { existing, tryLstat } from '../../store/look';
+import { makePrivateFolder } from '../../store/files';
+import { keepFresh } from '../../store/lock';
+import { existing, tryListFolder, tryLstat } from '../../store/look';
 import { workTreeOf } from '../../workspace/git';
 import { isInside, outermost } from '../../workspace/paths';
 import { repositories } from '../sandbox/git';
 import type { Access, SandboxProfile } from '../sandbox/profile';
 import type { Shell } from '../shell';
 import { readChanges, type LayerChange } from './changes';
+import { newLayerFolder, removeLayer } from './folders';
 
-/** These delete objects, which the refs of before the command may still need. */
-const DROPS_OBJECTS = /\b(gc|prune|repack|maintenance|filter-repo|filter-branch)\b/;
+const LARGE_PACK = 4 << 20;
+/** These replace packs, so none may be read-only for them. */
+const REPACKS = /\b(gc|prune|repack|maintenance|filter-repo|filter-branch)\b/;
 /** An overlay renames only a folder that was made on it. So each that `git mv` names is first copied there, by `mv`. */
 const MOVING_GIT = `() { (
   while [ "$1" = -C ]; do cd -- "$2" || exit; shift 2; done
@@ -27,6 +27,8 @@ const MOVING_GIT = `() { (
 
 /** What a command left on its layer. */
 export interface LayerResult {
+  /** In Belay's home. */
+  folder: string;
   changes: LayerChange[];
   /** What the command could have written without the layer. */
   profile: SandboxProfile;
@@ -56,11 +58,7 @@ export async function openGitLayer(
   const roots = existing(environment.roots.map((root) => root.path));
   const trees = [...new Set(roots.map((root) => workTreeOf(root) ?? root))];
   const stores = [...new Set(roots.flatMap((root) => repositories(root, '/').flatMap((found) => found.stores)))];
-  const parent = path.join(workspaceHome(environment), 'git-layers');
-  for (const name of namesIn(parent))
-    if (!isAlive(name, path.join(parent, name))) attempt(() => removeTree(path.join(parent, name)));
-
-  const folder = path.join(parent, newMark());
+  const folder = newLayerFolder(environment);
   const layers = outermost([...trees, ...stores]).map((root, at) => ({ root, folder: path.join(folder, `${at}`) }));
   const indexes = new Map<string, string>();
   let mounted: Mounted | undefined;
@@ -76,7 +74,7 @@ export async function openGitLayer(
     }
     mounted = await shell.overlay(layers);
   } catch {
-    attempt(() => removeTree(folder));
+    removeLayer(folder);
     return undefined;
   }
   const { views } = mounted;
@@ -86,33 +84,37 @@ export async function openGitLayer(
     mounted = undefined;
     await standing?.unmount();
   }
-  // New objects harm nothing, and on the layer, git's touching of a pack would copy all of it.
-  const objects = (DROPS_OBJECTS.test(command) ? [] : stores)
-    .map((store) => path.join(store, 'objects'))
-    .filter((each) => tryLstat(each)?.isDirectory());
+  const packs = REPACKS.test(command) ? [] : stores.flatMap(largePacks);
   let plain: SandboxProfile | undefined;
 
   return {
     access: {
-      widen: (profile) => onLayer((plain = profile), views, objects),
+      widen: (profile) => onLayer((plain = profile), views, packs),
       variables: /\bmv\b/.test(command) ? { 'BASH_FUNC_git%%': MOVING_GIT } : {},
     },
     async read() {
       if (!plain) throw new Error('the command did not start');
       const changes = views.flatMap((view) => readChanges(view, path.join(view.source, '../upper'), began));
       await unmount();
-      return { changes, profile: plain, trees, stores, indexes, began };
+      return { folder, changes, profile: plain, trees, stores, indexes, began };
     },
     async close() {
       stopHeartbeat();
       await unmount();
-      attempt(() => removeTree(folder));
+      removeLayer(folder);
     },
   };
 }
 
-/** Everything on the layer is writable, but for what is hidden. */
-function onLayer(profile: SandboxProfile, all: readonly OverlayView[], objects: readonly string[]): SandboxProfile {
+/** Git touches a pack that holds an object which it is about to write, and an overlay would copy all of the pack for that. */
+function largePacks(store: string): string[] {
+  const [folder] = existing([path.join(store, 'objects/pack')]);
+  const files = folder && isInside(store, folder) ? tryListFolder(folder).map((name) => path.join(folder, name)) : [];
+  return files.filter((file) => file.endsWith('.pack') && (tryLstat(file)?.size ?? 0) > LARGE_PACK);
+}
+
+/** Everything on the layer is writable, but for what is hidden, and for `packs`. */
+function onLayer(profile: SandboxProfile, all: readonly OverlayView[], packs: readonly string[]): SandboxProfile {
   const { roots, writable, hidden } = profile;
   // Of a repository in a hidden folder, only what the command could see anyway is shown.
   const tops = all.flatMap(({ root }) =>
@@ -121,15 +123,14 @@ function onLayer(profile: SandboxProfile, all: readonly OverlayView[], objects: 
       : root,
   );
   const apart = (file: string): boolean => !tops.some((top) => isInside(top, file));
-  const direct = objects.filter((folder) => mayWrite(profile, folder));
   // One mount for each repository, since a file cannot be renamed from one mount to another.
   const exposed = roots.filter((root) => hidden.some((folder) => isInside(folder, root)));
   return {
     ...profile,
-    views: [...direct.map((root) => ({ root, source: root, here: root })), ...all],
+    views: all,
     roots: [...new Set([...tops, ...exposed])],
-    writable: [...new Set([...tops, ...exposed, ...direct, ...writable.filter(apart)])],
-    readOnly: profile.readOnly.filter(apart),
+    writable: [...new Set([...tops, ...exposed, ...writable.filter(apart)])],
+    readOnly: [...profile.readOnly.filter(apart), ...packs.filter((pack) => !apart(pack))],
     loose: profile.loose.filter(apart),
     newRepositories: [],
   };

@@ -1,5 +1,6 @@
-// Which changes to a repository's configuration are harmless. Git itself parses the files.
-import { readGit } from '../../workspace/git';
+// Sorts the changes to a repository's configuration: harmless, able to run a program, or else for the user to judge.
+// Git itself parses the files.
+import { settingsIn, type GitSetting } from '../../workspace/git';
 
 const PARSE_MS = 10_000;
 
@@ -17,13 +18,22 @@ const HARMLESS = [
   /^(pull\.(rebase|ff)|push\.(default|autosetupremote|followtags)|fetch\.prune(tags)?|init\.defaultbranch)$/,
   /^(merge\.(ff|conflictstyle)|rebase\.(autostash|autosquash|updaterefs)|rerere\.(enabled|autoupdate))$/,
   /^(diff\.(renames|algorithm|colormoved)|status\.showuntrackedfiles|tag\.sort|index\.sparse)$/,
-  /^(color|advice)\./,
+  /^(color|advice|column)\./,
+  /^(commit\.(verbose|cleanup)|gc\.auto|maintenance\.auto|core\.untrackedcache|log\.(date|decorate))$/,
 ];
 /** Harmless with these values alone. */
 const HARMLESS_VALUES = [
   /^core\.bare=false$/,
+  /^(commit\.gpgsign|tag\.gpgsign|core\.fsmonitor)=false$/,
   /^submodule\.[^=]+\.update=(checkout|rebase|merge|none)$/,
   /^filter\.lfs\.(required=true|(clean|smudge)=git-lfs \2 -- %f|process=git-lfs filter-process)$/,
+];
+/** These name a program, or a file of further settings. A key that is missing here is still asked about. */
+const RUNS_PROGRAM = [
+  /^core\.(hookspath|fsmonitor|editor|pager|askpass|sshcommand|gitproxy|alternaterefscommand)$/,
+  /^(include|includeif|filter|pager|hook|difftool|mergetool|browser|man|guitool|sendemail|lfs\.extension)\./,
+  /\.(cmd|command|program|helper|driver|textconv|external|editor|difffilter|templatedir|defaultkeycommand)$/,
+  /\.(uploadpack|receivepack|vcs|packobjectshook)$|^(protocol\.|lfs\.customtransfer\.)/,
 ];
 const ADDRESS = /^(remote\..+\.(url|pushurl)|submodule\..+\.url)$/;
 const NAMES_REMOTE = /^(branch\..+\.(remote|pushremote)|remote\.pushdefault)$/;
@@ -31,54 +41,49 @@ const NETWORK_URL = /^((https?|ssh|git):\/\/\w|(\w[\w.-]*@)?\w[\w.-]*:(?![:-]|\/
 /** A repository on this machine, whose hooks a push would run. */
 const LOCAL_URL = /^(file:\/\/|(?!-)[^:\n]+$)/;
 
-interface Setting {
-  key: string;
-  value: string;
-}
-
-/** The keys that may not change at all, and those that the user must see. */
+/** The keys that a command may not set, and whether the user must see the rest. */
 export interface SettingChanges {
   refused: string[];
-  asked: string[];
+  asks: boolean;
 }
 
-/** Either file may be absent. Rejects when git cannot parse one. `mayHoldTree` judges a value of `core.worktree`. */
-export async function judgeSettings(
-  files: { before?: string; after?: string },
-  mayHoldTree: (value: string) => boolean,
-): Promise<SettingChanges> {
+/** Whether a path in a setting leads to no place where a command could have put hooks, or a file of the user's. */
+export interface Places {
+  mayHoldTree(value: string): boolean;
+  isGuardedRepository(value: string): boolean;
+}
+
+/** Either file may be absent. Rejects when git cannot parse one. */
+export async function judgeSettings(files: { before?: string; after?: string }, places: Places): Promise<SettingChanges> {
+  const parse = async (file?: string): Promise<GitSetting[]> => (file ? settingsIn(file, PARSE_MS) : []);
   const [before, after] = await Promise.all([parse(files.before), parse(files.after)]);
-  const has = (list: Setting[], key: string): boolean => list.some((other) => other.key === key);
-  const count = (list: Setting[], { key, value }: Setting): number =>
-    list.filter((other) => other.key === key && other.value === value).length;
+  const has = (list: GitSetting[], key: string): boolean => list.some((other) => other.key === key);
+  const added = after.filter(({ key, value }) => !before.some((old) => old.key === key && old.value === value));
 
-  // The order counts too, since the last value of a key wins.
-  const [old, fresh] = [before.filter(isUnlisted), after.filter(isUnlisted)];
-  const differing = [...fresh, ...old].filter((setting) => count(old, setting) !== count(fresh, setting));
-  const refused = differing.length || JSON.stringify(old) === JSON.stringify(fresh) ? differing : fresh;
-
-  const asked = after.filter((setting) => {
-    const { key, value } = setting;
-    if (count(before, setting) > 0) return false;
-    if (key === 'core.worktree') return !mayHoldTree(value);
+  function leadsElsewhere({ key, value }: GitSetting): boolean {
+    if (key === 'core.worktree') return !places.mayHoldTree(value);
     // Git takes a name that is no remote's for an address.
     if (NAMES_REMOTE.test(key)) return value !== '.' && !has(after, `remote.${value}.url`);
     if (!ADDRESS.test(key) || before.some((other) => ADDRESS.test(other.key) && other.value === value)) return false;
-    // The editor may fetch from a remote by itself, and the user pushes to the ones that they know.
-    return !NETWORK_URL.test(value) || has(before, key.replace(/pushurl$/, 'url'));
-  });
-  const keys = (list: Setting[]): string[] => [...new Set(list.map(({ key }) => key))];
-  return { refused: keys(refused), asked: keys(asked) };
+    // The user pushes to the remotes that they know, and a push to a folder runs the hooks there.
+    return has(before, key.replace(/pushurl$/, 'url')) || !(NETWORK_URL.test(value) || places.isGuardedRepository(value));
+  }
+
+  // The order counts too, since the last value of a key wins.
+  const unlisted = (list: GitSetting[]): string => JSON.stringify(list.filter(isUnlisted));
+  return {
+    refused: [...new Set(added.filter((each) => isUnlisted(each) && runsProgram(each)).map(({ key }) => key))],
+    asks: unlisted(before) !== unlisted(after) || added.some(leadsElsewhere),
+  };
 }
 
-function isUnlisted({ key, value }: Setting): boolean {
+function isUnlisted({ key, value }: GitSetting): boolean {
   if (ADDRESS.test(key) || NAMES_REMOTE.test(key)) return !NETWORK_URL.test(value) && !LOCAL_URL.test(value);
   if (key === 'core.worktree' || HARMLESS.some((form) => form.test(key))) return false;
   return key.includes('=') || !HARMLESS_VALUES.some((form) => form.test(`${key}=${value}`));
 }
 
-async function parse(file: string | undefined): Promise<Setting[]> {
-  if (file === undefined) return [];
-  const listing = await readGit({ cwd: '/', timeout: PARSE_MS }, 'config', '--no-includes', '-z', '-l', '-f', file);
-  return Array.from(listing.matchAll(/([^\0\n]+)\n?([^\0]*)\0/g), ([, key = '', value = '']) => ({ key, value }));
+/** An alias or a submodule's way of updating is a shell command after `!`, and `NAME::` begins a helper's address. */
+function runsProgram({ key, value }: GitSetting): boolean {
+  return RUNS_PROGRAM.some((form) => form.test(key)) || /^\s*(!|\w+::)/.test(value);
 }

@@ -5,6 +5,7 @@ import { workTreeOf } from '../../workspace/git';
 import { isInside } from '../../workspace/paths';
 
 const MAX_NESTED = 200;
+const MAX_INCLUDED = 100;
 /** The keys that `git init`, `git clone` and `git remote add` write, and a name to commit under. */
 const PLAIN_KEYS =
   /^(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|objectformat|refstorage|url|fetch|tagopt|remote|merge|name|email)$/i;
@@ -54,18 +55,20 @@ function repositoryAt(tree: string, home: string): Repository | undefined {
   const common = path.resolve(own, tryReadText(path.join(own, 'commondir')).trim());
   const stores = existing([common, own]).filter((store) => store === entry || tryStat(path.join(store, 'HEAD')));
   const worktrees = tryListFolder(path.join(common, 'worktrees')).map((name) => path.join(common, 'worktrees', name));
-  const config = tryReadText(path.join(common, 'config'));
+  const folders = [...stores, ...worktrees, ...moduleStores(path.join(common, 'modules'))];
+  const local = folders.flatMap((store) => ['config', 'config.worktree'].map((name) => path.join(store, name)));
+  const users = ['.gitconfig', '.config/git/config'].map((name) => path.join(home, name));
   const resolve = (base: string, value: string): string => path.resolve(base, value.replace(/^~(?=\/)/, home));
-  const controls = [
-    ...[...stores, ...worktrees, ...moduleStores(path.join(common, 'modules'))].flatMap((store) =>
-      ['hooks', 'config', 'config.worktree', 'commondir'].map((name) => path.join(store, name)),
-    ),
+  const settings = new Set([...local, ...users]);
+  const hooks = folders.map((store) => path.join(store, 'hooks'));
+  // The loop also visits the files that it adds.
+  for (const file of settings) {
+    const text = settings.size <= local.length + MAX_INCLUDED ? tryReadText(file) : '';
+    for (const value of values(text, 'path')) settings.add(resolve(path.dirname(file), value));
     // Husky points git at `.husky/_`, whose hooks run the scripts beside it.
-    ...values(`${config}\n${tryReadText(path.join(home, '.gitconfig'))}`, 'hooksPath').map((value) =>
-      resolve(tree, value.replace(/\/_\/?$/, '')),
-    ),
-    ...values(config, 'path').map((value) => resolve(common, value)),
-  ];
+    for (const value of values(text, 'hooksPath')) hooks.push(resolve(tree, value.replace(/\/_\/?$/, '')));
+  }
+  const controls = [...settings, ...hooks, ...folders.map((store) => path.join(store, 'commondir'))];
   return { entry, stores, controls };
 }
 
