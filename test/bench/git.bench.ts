@@ -1,12 +1,13 @@
 // What the layer adds to a git command, against the same command in the sandbox without one.
-import { commands } from '../support/commands';
+const closers = [];
+// The helper closes its shells in mocha's hook.
+globalThis.afterEach = (close) => closers.push(close);
+const { commands } = await import('../support/commands');
 
 const [FILES, RUNS] = [5000, 9];
 const median = (times) => times.sort((a, b) => a - b)[times.length >> 1];
 const nameOf = (n) => `p${Math.floor(n / 500)}/m${Math.floor(n / 20) % 25}/f${n}.ts`;
 
-describe('git on a layer', () => {
-  it(`commits and switches in a repository of ${FILES} files`, async () => {
     const source = (n) => `export const value${n} = ${n};\n`.repeat(40);
     const files = Object.fromEntries(Array.from({ length: FILES }, (_, n) => [nameOf(n), source(n)]));
     const { ok, git, shell } = commands({ files });
@@ -31,5 +32,4 @@ describe('git on a layer', () => {
       const figures = Object.entries(times).map(([way, all]) => `${way} ${Math.round(median(all))} ms`);
       console.log(`${step}: ${figures.join(', ')}`);
     }
-  });
-});
+for (const close of closers) await close();

@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { openLog } from '../../src/store/conversations';
+import { contents } from '../support/checkpoints';
+import { testEnvironment } from '../support/environment';
 import { killAt, patch, project } from '../support/killed-patch';
 import { assertWhole, runTurn, saveState } from '../support/kills';
-import { belay } from '../support/scenario';
+import { belay, call } from '../support/scenario';
 import { treeOf } from '../support/staging';
 
 /** Kills `act` at its first write, then its second and so on, each from the same state, and calls `check` after each. */
@@ -57,6 +60,27 @@ describe('after kill -9 at any write', function () {
       assert.deepEqual([label, (await belay(environment, ['diff'])).status, treeOf(folder)], [label, 0, applied]);
       assert.deepEqual([label, (await belay(environment, ['undo'])).status, treeOf(folder)], [label, 0, start]);
     });
+  });
+
+  it("of a git command's changes, the next start takes them all back", async () => {
+    const environment = testEnvironment({ files: { 'a.txt': 'a', 'old/b.txt': 'b', swap: 'file' } });
+    const folder = environment.roots[0].path;
+    const branches = `git init -qb main --template=; git config user.name T; git config user.email t@example.com
+      git add -A; git commit -qm 1; git switch -qc topic; rm -r old swap; mkdir swap; echo c | tee a.txt swap/c.txt
+      git add -A; git commit -qm 2; git switch -q main`;
+    execFileSync('bash', ['-ec', branches], { cwd: folder });
+    const [restore, start] = [saveState(environment), contents(folder, { git: true })];
+    const act = (write) =>
+      runTurn(environment, [call('run_command', { command: 'git switch topic' })], [], killAt(write, { KILL_AT_MOVES: '1' }));
+    let write = 0;
+    while ((restore(), await act(++write)).signal === 'SIGKILL') {
+      const { stdout } = await belay(environment, ['undo']);
+      // The last writes come after the moves, which then stand.
+      if (write > 1 && !stdout.includes('taken back whole')) break;
+      assert.deepEqual(contents(folder, { git: true }), start, `write ${write}`);
+    }
+    assert.ok(write > 10, `only ${write} writes`);
+    assert.equal(fs.readFileSync(path.join(folder, '.git/HEAD'), 'utf8'), 'ref: refs/heads/topic\n');
   });
 
   it('of an undo of staged work, nothing stays staged that counts as undone', async () => {

@@ -65,8 +65,7 @@ const COMMANDS = [
   ['git gc --quiet'],
 ];
 
-/** Without an overlay, the other kinds meet nothing that these do not. `GIT_MATRIX=all` runs them all the same. */
-const FORECAST = process.env.GIT_MATRIX === 'all' ? Object.keys(TRAITS) : ['editor settings', 'a sub-folder', 'a pin'];
+const WAYS = ['layer', 'no overlay'];
 
 describe('git with and without Belay', function () {
   this.timeout(1_800_000);
@@ -79,17 +78,16 @@ describe('git with and without Belay', function () {
     async function lane() {
       for (let trait; (trait = waiting.shift()); ) {
         const repository = await repositoryWith(trait);
-        const ways = FORECAST.includes(trait) ? ['layer', 'no overlay'] : ['layer'];
         for (const [command, setup] of COMMANDS) {
-          const outcomes = await compare(repository, command, setup, ways).catch((error) => {
+          const outcomes = await compare(repository, command, setup, WAYS).catch((error) => {
             failures.push(`${trait}: ${error.message}`);
             return [];
           });
           for (const [index, outcome] of outcomes.entries()) {
-            (rows[`${trait}, ${ways[index]}`] ??= { same: 0, asked: 0, refused: 0 })[outcome]++;
-            const guarded = TRAITS[trait].asks || ways[index] !== 'layer';
+            (rows[`${trait}, ${WAYS[index]}`] ??= { same: 0, asked: 0, refused: 0 })[outcome]++;
+            const guarded = TRAITS[trait].asks || WAYS[index] !== 'layer';
             if ((outcome === 'refused' && !TRAITS[trait].pin) || (outcome === 'asked' && !guarded))
-              failures.push(`${trait}, ${ways[index]}: ${command} was ${outcome}`);
+              failures.push(`${trait}, ${WAYS[index]}: ${command} was ${outcome}`);
           }
         }
       }

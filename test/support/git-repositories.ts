@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { promisify } from 'node:util';
+import { isDeepStrictEqual, promisify } from 'node:util';
 import { contents } from './checkpoints';
 import { commands, GIT_USER, serve } from './commands';
 import { testEnvironment } from './environment';
@@ -168,7 +168,7 @@ export async function compare({ reset, terminal, state, run, user }, command, se
     const holds = (found, wanted, what) => {
       const only = (lines, other) => lines.filter((line) => !other.includes(line)).join('\n');
       const difference = `missing:\n${only(wanted, found)}\nunexpected:\n${only(found, wanted)}`;
-      assert.deepEqual(found, wanted, `${command} (${way}) ${what}\n${result.text}\n${difference}`);
+      assert.ok(isDeepStrictEqual(found, wanted), `${command} (${way}) ${what}\n${result.text}\n${difference}`);
     };
     if (result.error) {
       assert.match(result.error, /^(denied|rejected)$/, `${command} (${way})\n${result.text}`);

@@ -5,6 +5,8 @@ import { syncBuiltinESMExports } from 'node:module';
 
 let left = Number(process.env.KILL_AT_WRITE);
 const watched = [`${process.cwd()}/`, `${process.env.BELAY_HOME}/writes/`];
+// A git command's changes are moved by their folder's descriptor.
+if (process.env.KILL_AT_MOVES) watched.push('/proc/self/fd/');
 const descriptors = new Set();
 const isWatched = (value) =>
   descriptors.has(value) ||

@@ -9,7 +9,7 @@ import { call } from './scenario';
 import { edit, treeOf } from './staging';
 
 const KILLER = ['--import', path.join(REPOSITORY, 'test/support/kill-at-write.mjs')];
-export const killAt = (write) => ({ node: KILLER, env: { KILL_AT_WRITE: String(write) } });
+export const killAt = (write, env) => ({ node: KILLER, env: { KILL_AT_WRITE: String(write), ...env } });
 export const patch = call('apply_patch', {
   patch: [
     ...['*** Begin Patch', '*** Update File: a.txt', '-one', '-two', '+1', ' three'],

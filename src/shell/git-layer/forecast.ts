@@ -7,7 +7,7 @@ import { isInside } from '../../workspace/paths';
 
 const GIT_MS = 30_000;
 const WRITES_SETTINGS =
-  /^(config|sparse-checkout|remote (add|rename|remove|rm|set-url|set-branches)|submodule (add|init|deinit|sync|update.* --init)|push.* (-u|--set-upstream)|(branch|switch|checkout).* (-t|--track\S*)|branch.* (-u|--(un)?set-upstream\S*))( |$)/;
+  /^(config|sparse-checkout|remote (add|rename|remove|rm|set-url|set-branches)|submodule (add|init|deinit|sync|update|set-url)|push.* (-u|--set-upstream)|(branch|switch|checkout).* (-t|--track\S*)|branch.* (-u|--(un)?set-upstream\S*))( |$)/;
 const USES_UNCOMMITTED =
   /^(stash( (?!pop|apply|drop|clear)|$)|restore (?!--staged)|(rm|mv) |reset.* --(hard|merge|keep)|checkout|\S+.* (-f|--(force|discard-changes|abort|skip|autostash))( |$))/;
 /** What these bring is not in the repository yet, or is not named by their words. */
@@ -68,8 +68,15 @@ async function couldWrite(words: readonly string[], cwd: string, fetched: boolea
       else lists.push(git('diff', '--name-only', '--no-renames', '-z', 'HEAD', name, '--'));
     }
   }
-  // These keep to the paths that they are given, and `clean` to its folder.
-  const limited = /^(checkout .*(-- |\.)|(restore|stash|rm|mv|clean) )/.test(text);
+  // When git updates a submodule, it writes the `.git` file there anew.
+  const updates = [UNFORESEEABLE, MOVES_FILES, USES_UNCOMMITTED].some((form) => form.test(text));
+  if (updates && tryLstat(path.join(tree, '.gitmodules'))) {
+    const [recurses] = text.includes(' --recurse-sub') ? ['true'] : await git('config', '--bool', 'submodule.recurse');
+    const lines = recurses === 'true' ? await git('config', '-f', '.gitmodules', '--get-regexp', '\\.path$') : [];
+    lists.push(Promise.resolve(lines.map((line) => `${line.replace(/^.*?\.path /, '')}/.git`)));
+  }
+  // These keep to the paths that they are given, and `clean` to its folder. A variable or a pattern may name any path.
+  const limited = /^(checkout .*(-- |\.)|(restore|stash|rm|mv|clean) )/.test(text) && !/[$`*?[]/.test(text);
   const within = limited && places.length ? places : [subcommand === 'clean' ? cwd : tree];
   const files = (await Promise.all(lists))
     .flat()
