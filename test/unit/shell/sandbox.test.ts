@@ -173,6 +173,12 @@ describe('the sandbox', () => {
 });
 
 describe('git in the sandbox', () => {
+  /** Then the mounts alone guard the repository. test/scenario/git.test.ts has the guards of the layer. */
+  function withoutLayer(session) {
+    session.shell.overlay = () => Promise.reject(new Error('there are no overlays'));
+    return session;
+  }
+
   it('shows no phantom files, and adds and commits', async () => {
     const { ok, git } = repository();
     assert.equal(await ok('git status --porcelain'), '');
@@ -188,7 +194,7 @@ describe('git in the sandbox', () => {
   });
 
   it('commits beside a running job, and inherits none of the descriptors that its mounts came from', async () => {
-    const { run, ok, has } = repository();
+    const { run, ok, has } = withoutLayer(repository());
     await run(`${sleeper().command} &`);
     const open = await ok(
       'git commit -q --allow-empty -m second; touch .git/hooks/x 2>&-; readlink /proc/$$/fd/*; true',
@@ -198,13 +204,14 @@ describe('git in the sandbox', () => {
   });
 
   it('never lets hooks or configuration change', async () => {
-    const { run, read, has, git, folder } = repository({ files: { '.husky/_/h': '', '.husky/pre-push': '' } });
+    const files = { '.husky/_/h': '', '.husky/pre-push': '' };
+    const { run, read, has, git, folder } = withoutLayer(repository({ files }));
     git('config', 'core.hooksPath', '.husky/_');
     git('init', 'nested');
     const config = read('.git/config');
     const hooks = ['.git/hooks/post-merge', '.husky/post-merge', 'nested/.git/hooks/post-merge'];
     const { facts } = await run(
-      `git add a.txt; git config core.pager x; touch ${hooks.join(' ')}; mv .git gone; echo .. > .git/commondir`,
+      `git add a.txt; echo [x] >> .git/config; touch ${hooks.join(' ')}; mv .git gone; echo .. > .git/commondir`,
     );
     assert.equal(facts.sandbox, 'writable+git');
     assert.equal(read('.git/config'), config);
@@ -223,7 +230,7 @@ describe('git in the sandbox', () => {
     const tree = path.join(tempFolder(), 'tree');
     main.git('worktree', 'add', tree);
     for (const root of [tree, path.join(main.folder, 'sub')]) {
-      const { ok, git } = commands({ environment: { ...testEnvironment(), roots: [{ name: 'root', path: root }] } });
+      const { ok, git } = withoutLayer(commands({ environment: { ...testEnvironment(), roots: [{ name: 'root', path: root }] } }));
       await ok(
         `touch new && git add new && git commit -m added && ! touch ${main.folder}/a.txt ${main.folder}/.git/hooks/x`,
       );
@@ -235,7 +242,7 @@ describe('git in the sandbox', () => {
   it('can begin a repository, but not with hooks or settings that run programs', async () => {
     const plain = commands();
     assert.equal(await plain.ok('git init -q && git config user.name Ada && git commit -q --allow-empty -m first'), '');
-    const { ok, has } = commands();
+    const { ok, has } = withoutLayer(commands());
     await ok('git init -q && git config core.pager x && touch .git/hooks/post-merge');
     assert.deepEqual(['.git/HEAD', '.git/config', '.git/hooks'].map(has), [true, false, false]);
   });
