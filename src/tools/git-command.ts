@@ -64,7 +64,8 @@ export async function guardingGit(
   const layer = lasts ? undefined : await openGitLayer(host, host.shell, command);
   if (!layer) {
     if (await staysInSandbox(host, order, access, lasts)) return run(access);
-    const note = 'The user let the command run outside the sandbox, since git had to change a path that is read-only there.';
+    const note =
+      'The user let the command run outside the sandbox, since git had to change a path that is read-only there.';
     return run(undefined, (job) => Promise.resolve(void job.notes.push(note)));
   }
   const reachesHosts = order.risk.parts.some((part) => part.class === 'network' || part.words.includes('push'));

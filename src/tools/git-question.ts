@@ -11,8 +11,8 @@ import { rootOf } from '../workspace/paths';
 
 const MAX_LISTED = 200;
 const MAX_FILE_BYTES = 256 << 10;
-/** The diffs of other files end here. Those of files that grant power are always shown. */
-const MAX_DIFF_LINES = 1000;
+/** The panel shows no more of a diff. Files that grant power come first. */
+const MAX_DIFF_LINES = 400;
 
 /** For a command that has no layer, and could meet these read-only paths. */
 export function unsandboxedQuestion(command: string, risk: CommandRisk, names: readonly string[]): Intent {
@@ -40,14 +40,19 @@ export function keepQuestion(
   const [powerful, outside] = [files.filter(whyOf), files.filter((change) => !whyOf(change))];
   const names = (changes: readonly LayerChange[]): string => listNames(changes.map(({ path }) => nameOf(path)));
   const why = powerful[0] && whyOf(powerful[0]);
-  const cause = why
-    ? `Every change to ${names(powerful.filter((change) => whyOf(change) === why))} needs approval: ${why}.`
-    : `The command changes files outside the workspace: ${names(outside)}.`;
-  const reason = `${cause} So far the command has run on a copy of your repository. If you reject this, none of its changes is kept.`;
-  const diff = powerful.flatMap((change) => diffOf(change, nameOf(change.path)));
-  const unshown = outside.filter((change) => {
-    const lines = diff.length < MAX_DIFF_LINES ? diffOf(change, nameOf(change.path)) : undefined;
-    return !lines || lines.length > MAX_DIFF_LINES || !diff.push(...lines);
+  const reason = [
+    outside.length > 0 && `The command changes files outside the workspace: ${names(outside)}.`,
+    why && `Every change to ${names(powerful.filter((change) => whyOf(change) === why))} needs approval: ${why}.`,
+    'So far the command has run on a copy of your repository. If you reject this, none of its changes is kept.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+  const diff: string[] = [];
+  const unshown = [...powerful, ...outside].filter((change) => {
+    if (diff.length >= MAX_DIFF_LINES) return true;
+    const lines = diffOf(change, nameOf(change.path));
+    diff.push(...lines.slice(0, MAX_DIFF_LINES));
+    return diff.length > MAX_DIFF_LINES || lines.length > MAX_DIFF_LINES;
   });
   const rest = listNames(
     unshown.map(({ path }) => nameOf(path)),
@@ -58,14 +63,15 @@ export function keepQuestion(
     effects: [{ kind: 'consent', reason }],
     preview: {
       kind: 'text',
-      text: rest ? `${command}\n\nChanged, but not shown: ${rest}` : command,
+      whole: true,
+      text: rest ? `${command}\n\nChanged, but not shown in full: ${rest}` : command,
       diff: diff.join('\n'),
     },
   };
 }
 
 function diffOf({ path, source, was, now }: LayerChange, name: string): string[] {
-  const heading = [`--- ${was ? `a/${name}` : '/dev/null'}`, `+++ ${now ? `b/${name}` : '/dev/null'}`];
+  const heading = [`--- ${was ? name : '/dev/null'}`, `+++ ${now ? name : '/dev/null'}`];
   return [...heading, ...unifiedDiff(textOf(path, was), textOf(source, now)).lines];
 }
 

@@ -15,7 +15,8 @@ import { ALLOW, call, scenario } from '../support/scenario';
 import { until } from '../support/wait';
 
 const BOTH = ['layer', 'no overlay'];
-const START = 'git init -qb main; git config user.name T; git config user.email t@example.com; git add -A; git commit -qm 1';
+const START =
+  'git init -qb main; git config user.name T; git config user.email t@example.com; git add -A; git commit -qm 1';
 const sh = (cwd, script) => execFileSync('bash', ['-ec', script], { cwd, encoding: 'utf8', stdio: 'pipe' });
 
 /** A repository with `a.txt` and `files`, on which `setup` has run. The workspace is its `folder`. */
@@ -141,6 +142,15 @@ describe('a command that writes with git', () => {
     assert.equal(other.git('fsck'), '');
   });
 
+  it('adds a worktree beside the repository only once that folder is allowed', async () => {
+    const { run, ok, git } = repository();
+    const folder = tempFolder();
+    assert.match((await run(`git worktree add -b side ${folder}/side`)).text, /kept git from finishing/);
+    assert.equal(git('branch', '--list', 'side'), '');
+    await ok(`git worktree add -b side ${folder}/side`, { write_to: folder });
+    assert.equal(git('-C', `${folder}/side`, 'status', '-sb'), '## side\n');
+  });
+
   it('keeps nothing when it is stopped, and says so', async () => {
     const { run, state, shown } = repository({ setup: 'echo mine > a.txt' });
     const [before, stop] = [state(), new AbortController()];
@@ -177,7 +187,10 @@ describe('undo and git', () => {
     const replies = [call('run_command', { command }), 'Done.'];
     const s = await scenario({ environment, replies, mode: 'auto', answer: () => ALLOW });
     await s.send('switch');
-    assert.deepEqual(s.asked.map(({ title }) => title), ['Let git change .vscode/tasks.json, ../a.txt, ../new/c']);
+    assert.deepEqual(
+      s.asked.map(({ title }) => title),
+      ['Let git change .vscode/tasks.json, ../a.txt, ../new/c'],
+    );
     const after = contents(top);
 
     const { undo } = s.conversation;

@@ -71,7 +71,12 @@ describe('after kill -9 at any write', function () {
     execFileSync('bash', ['-ec', branches], { cwd: folder });
     const [restore, start] = [saveState(environment), contents(folder, { git: true })];
     const act = (write) =>
-      runTurn(environment, [call('run_command', { command: 'git switch topic' })], [], killAt(write, { KILL_AT_MOVES: '1' }));
+      runTurn(
+        environment,
+        [call('run_command', { command: 'git switch topic' })],
+        [],
+        killAt(write, { KILL_AT_MOVES: '1' }),
+      );
     let write = 0;
     while ((restore(), await act(++write)).signal === 'SIGKILL') {
       const { stdout } = await belay(environment, ['undo']);

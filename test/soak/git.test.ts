@@ -76,7 +76,7 @@ describe('git with and without Belay', function () {
     const failures = [];
     const waiting = Object.keys(TRAITS);
     async function lane() {
-      for (let trait; (trait = waiting.shift()); ) {
+      for (let trait; (trait = waiting.shift());) {
         const repository = await repositoryWith(trait);
         for (const [command, setup] of COMMANDS) {
           const outcomes = await compare(repository, command, setup, WAYS).catch((error) => {

@@ -22,7 +22,12 @@ const LFS =
  */
 export const TRAITS = {
   'editor settings': { special: '.vscode/settings.json', added: '.mcp.json', asks: true },
-  'tracked hooks': { special: 'hooks/README', added: 'hooks/pre-auto-gc', first: 'git config core.hooksPath hooks', asks: true },
+  'tracked hooks': {
+    special: 'hooks/README',
+    added: 'hooks/pre-auto-gc',
+    first: 'git config core.hooksPath hooks',
+    asks: true,
+  },
   'a pin': { special: 'db/1.sql', added: 'db/2.sql', pin: 'db' },
   LFS: {
     special: 'image.bin',
@@ -42,7 +47,12 @@ export const TRAITS = {
     root: 'linked',
     last: 'git switch --detach; git worktree add ../linked main',
   },
-  'a sub-folder': { special: '../../shared/util.txt', added: '../../tools/new/build.txt', folder: 'pkg/web', asks: true },
+  'a sub-folder': {
+    special: '../../shared/util.txt',
+    added: '../../tools/new/build.txt',
+    folder: 'pkg/web',
+    asks: true,
+  },
 };
 
 /** `main` is one commit behind its remote. `topic` forks from it, `clash` conflicts with it, `far` is only remote. */

@@ -49,7 +49,7 @@ describe("the host's text in Chinese", () => {
     );
     assert.equal(
       hostText(describeAccess({ workspace: 'writable', git: true, guards: [] })),
-      '在沙盒中: 只能写入工作区(git 的挂钩和配置、.vscode 和 MCP 配置除外)和专用临时文件夹，无法读取凭据，且只能访问用户允许的主机。',
+      '在沙盒中: 只能写入工作区(git 的挂钩及其会运行程序的设置、.vscode 和 MCP 配置除外)和专用临时文件夹，无法读取凭据，且只能访问用户允许的主机。',
     );
     assert.match(hostText(describeAccess({ workspace: 'writable', guards: [], views: [] })), /^在沙盒中: .*暂存副本/);
   });

@@ -126,8 +126,7 @@ async function recover({ chat, host }: Editor): Promise<void> {
     // A conversation shows the message among its own.
     if (conversation) await conversation.recover();
     else
-      for (const { message } of await recoverWrites(host))
-        void vscode.window.showWarningMessage(withoutLinks(message));
+      for (const { message } of await recoverWrites(host)) void vscode.window.showWarningMessage(withoutLinks(message));
   } catch (error) {
     // The call is still running in another window, which will log it.
     if (!(error instanceof StorageError)) throw error;

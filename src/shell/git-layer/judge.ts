@@ -83,7 +83,9 @@ async function judgeGitFile(result: LayerResult, change: LayerChange, store: str
   // These two decide which folder git takes its hooks and settings from.
   if (!inner) return refuseUnless(!(was && trees.includes(folder)) && (!now || leadsToStore(result, folder, text())));
   if (name === 'commondir')
-    return refuseUnless(now ? text() === '../..\n' && /\/worktrees\/[^/]+\/commondir$/.test(inner) : !isOwn(result, folder));
+    return refuseUnless(
+      now ? text() === '../..\n' && /\/worktrees\/[^/]+\/commondir$/.test(inner) : !isOwn(result, folder),
+    );
   if (inner.includes('/refs/') && REF_TEXT.test(text()) && !((now?.mode ?? 0) & 0o111)) return false;
   if (inner.includes('/hooks/')) {
     if (name.endsWith('.sample') || (now && !was && LFS_HOOK.test(text()))) return false;

@@ -54,7 +54,10 @@ export interface Places {
 }
 
 /** Either file may be absent. Rejects when git cannot parse one. */
-export async function judgeSettings(files: { before?: string; after?: string }, places: Places): Promise<SettingChanges> {
+export async function judgeSettings(
+  files: { before?: string; after?: string },
+  places: Places,
+): Promise<SettingChanges> {
   const parse = async (file?: string): Promise<GitSetting[]> => (file ? settingsIn(file, PARSE_MS) : []);
   const [before, after] = await Promise.all([parse(files.before), parse(files.after)]);
   const has = (list: GitSetting[], key: string): boolean => list.some((other) => other.key === key);
@@ -66,7 +69,9 @@ export async function judgeSettings(files: { before?: string; after?: string }, 
     if (NAMES_REMOTE.test(key)) return value !== '.' && !has(after, `remote.${value}.url`);
     if (!ADDRESS.test(key) || before.some((other) => ADDRESS.test(other.key) && other.value === value)) return false;
     // The user pushes to the remotes that they know, and a push to a folder runs the hooks there.
-    return has(before, key.replace(/pushurl$/, 'url')) || !(NETWORK_URL.test(value) || places.isGuardedRepository(value));
+    return (
+      has(before, key.replace(/pushurl$/, 'url')) || !(NETWORK_URL.test(value) || places.isGuardedRepository(value))
+    );
   }
 
   // The order counts too, since the last value of a key wins.

@@ -156,7 +156,7 @@ export function describeAccess({
   if (workspace === 'read-only') {
     return 'In the sandbox: it can write only to a private temporary folder, cannot read credentials, and has no network.';
   }
-  const except = `${git ? "git's hooks and configuration" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
+  const except = `${git ? "git's hooks and its settings that run programs" : '.git'}, .vscode${frozen.length > 0 ? ", paths that the user's rules protect" : ''} and MCP configuration`;
   const more = folders.length ? ` It can also write to ${folders.join(', ')}, without undo.` : '';
   const pins = guards.map((guard) => ` ${guard.path} is read-only because of the pin "${guard.pin}".`).join('');
   const places =

@@ -57,7 +57,7 @@ describe('the sandbox', () => {
     const { run, read, guards, folder, prepare } = commands({ files });
     guards.push({ path: path.join(folder, 'lib/vendor'), pin: 'leave lib/vendor alone' });
     const writes = Object.keys(files).map((name) => `echo 1 > ${name}; rm ${name}; mv ${name.split('/')[0]} moved;`);
-    assert.match((await run(writes.join(' '))).text, /because of the pin "leave lib\/vendor alone"/);
+    assert.match((await run(writes.join(' '))).text, /because the user pinned: "leave lib\/vendor alone"/);
     for (const name of Object.keys(files)) assert.equal(read(name), '{}');
     assert.match((await prepare('run_command', { command: 'make' })).preview.sandbox, /because of the pin/);
   });
@@ -230,7 +230,9 @@ describe('git in the sandbox', () => {
     const tree = path.join(tempFolder(), 'tree');
     main.git('worktree', 'add', tree);
     for (const root of [tree, path.join(main.folder, 'sub')]) {
-      const { ok, git } = withoutLayer(commands({ environment: { ...testEnvironment(), roots: [{ name: 'root', path: root }] } }));
+      const { ok, git } = withoutLayer(
+        commands({ environment: { ...testEnvironment(), roots: [{ name: 'root', path: root }] } }),
+      );
       await ok(
         `touch new && git add new && git commit -m added && ! touch ${main.folder}/a.txt ${main.folder}/.git/hooks/x`,
       );
