@@ -7,12 +7,14 @@ import { readDenial } from '../policy/path-rules';
 import { powerOf } from '../policy/protected';
 import type { Grant } from '../protocol/decision';
 import type { Environment } from '../protocol/environment';
+import { monorepoNote } from '../shell/sandbox/layer-notes';
 import { monorepoOf } from '../shell/sandbox/monorepo';
 import { CREDENTIALS, STARTUP } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
 import { searchPath } from '../shell/variables';
 import { isFolder, tryLstat } from '../store/look';
 import { foldersAbove, isInside, outermost, realPath, rootOf } from '../workspace/paths';
+import type { StoppedWrite } from './stopped-writes';
 
 const SYSTEM = [
   ...['/bin', '/boot', '/dev', '/etc', '/lib', '/lib64', '/nix', '/proc', '/run', '/sbin', '/snap', '/sys', '/usr'],
@@ -32,19 +34,18 @@ const LOADED = [
   ...['bin', '.local/bin', '.local/lib', '.rustup', '.cargo/bin', '.cargo/config.toml', '.m2/settings.xml'],
   ...['.gradle/init.d', 'Library/LaunchAgents'],
 ];
-/** How programs report a write that the sandbox stopped. Java often leaves the cause out. */
-const STOPPED = /read-only file ?system|EROFS|operation not permitted|(could not|cannot|unable to|failed to) create/i;
-const PATH_IN_TEXT = /['"`‘]((?:\.\.)?\/[^'"`’\n]+)['"`’]|(?<![\w./:])((?:\.\.)?\/[^\s'"`:,;()[\]]+)/g;
 
 export interface FolderParts extends Environment {
   shell: Pick<Shell, 'environment'>;
 }
 
-/** A write that the sandbox stopped: the folder that would allow it, or else why none can. */
-export interface Stopped {
-  file: string;
-  folder?: string;
-  why?: string;
+/** A folder that a command would have needed. */
+export interface Lacked {
+  folder: string;
+  /** The write that was stopped. Absent when the writes went to a monorepo's layer. */
+  file?: string;
+  /** Why the folder cannot be allowed, if it cannot. */
+  objection?: string;
 }
 
 export interface Folders {
@@ -52,10 +53,8 @@ export interface Folders {
   resolve(input: string): string;
   /** The folders of these grants that are still what the user allowed. */
   granted(grants: readonly Grant[]): string[];
-  /** The first write outside the workspace and `allowed` that `output` reports as stopped. */
-  stopped(output: string, allowed: readonly string[]): Stopped | undefined;
-  /** The roots of the monorepos above the workspace. */
-  monorepos(): string[];
+  /** For the first of the stopped writes that is outside the workspace and `allowed`, or else for a monorepo's note. */
+  lacked(stopped: readonly StoppedWrite[], notes: readonly string[], allowed: readonly string[]): Lacked | undefined;
 }
 
 export async function allowableFolders(host: FolderParts): Promise<Folders> {
@@ -81,8 +80,19 @@ export async function allowableFolders(host: FolderParts): Promise<Folders> {
     return readDenial(host)(folder) ? 'a rule hides it' : powerOf(host, folder);
   }
 
+  function folderFor({ file, isFolder: makesFolder }: StoppedWrite): string | undefined {
+    const way = [file, ...foldersAbove(file)];
+    const nearest = way.findIndex(isFolder);
+    // A path in the commands' own temporary folder is none of this machine's.
+    if (way[nearest] === '/tmp') return undefined;
+    const narrowest = nearest > 1 || (nearest === 1 && makesFolder) ? nearest - 1 : nearest;
+    // A tool writes all over its own folder, such as `~/.cargo/registry`, and one answer should cover that.
+    const ofTools = way.slice(narrowest).filter((folder) => folder.startsWith(`${home}/.`));
+    const widest = ofTools.findLast((folder) => !objection(folder));
+    return monorepos().find((top) => isInside(top, file)) ?? widest ?? way[narrowest];
+  }
+
   return {
-    monorepos,
     resolve(input) {
       if (!input.trim() || /\p{Cc}/u.test(input))
         throw new Refusal('invalid_path', 'That is not the path of a folder.');
@@ -96,26 +106,16 @@ export async function allowableFolders(host: FolderParts): Promise<Folders> {
       outermost(grants.flatMap((grant) => (grant.kind === 'folder' ? grant.path : []))).filter(
         (folder) => real(folder) === folder && !objection(folder),
       ),
-    stopped(output, allowed) {
-      const lines = output.split('\n');
-      for (const [index, line] of lines.entries()) {
-        if (!STOPPED.test(line)) continue;
-        // Rust's tools name the path a few lines above the cause.
-        const near = lines.slice(Math.max(0, index - 3), index + 1).reverse();
-        const naming = near.find((each) => each.match(PATH_IN_TEXT)) ?? '';
-        const [, quoted, bare] = [...naming.matchAll(PATH_IN_TEXT)].at(-1) ?? [];
-        const file = real(path.resolve(roots[0].path, quoted ?? bare?.replace(/\.$/, '') ?? '.'));
-        const way = [file, ...foldersAbove(file)];
-        const nearest = way.findIndex(isFolder);
-        // A path in the commands' own temporary folder is none of this machine's.
-        if (rootOf(roots, file) || way[nearest] === '/tmp' || allowed.some((each) => isInside(each, file))) continue;
-        const makesFolder = nearest > 1 || (nearest === 1 && /mkdir|director|folder|repository/i.test(naming));
-        const folder =
-          monorepos().find((top) => isInside(top, file)) ?? way[makesFolder ? nearest - 1 : nearest] ?? file;
-        const why = objection(folder);
-        return why ? { file, why: `${folder} cannot be allowed: ${why}.` } : { file, folder };
+    lacked(stopped, notes, allowed) {
+      for (const write of stopped) {
+        const file = real(write.file);
+        const isOpen = rootOf(roots, file) !== undefined || allowed.some((each) => isInside(each, file));
+        const folder = isOpen ? undefined : folderFor({ ...write, file });
+        if (folder) return { folder, file, objection: objection(folder) };
       }
-      return undefined;
+      const noted = (top: string): boolean => notes.some((note) => note.startsWith(monorepoNote(top)));
+      const folder = notes.length ? monorepos().find(noted) : undefined;
+      return folder === undefined ? undefined : { folder, objection: objection(folder) };
     },
   };
 }

@@ -1,5 +1,4 @@
 // What the model is told of a job: its output, how it ended, and what the sandbox did.
-import { attempt } from '../common/errors';
 import { addRedactions, failure, success, withRedactions } from '../common/results';
 import { listNames } from '../common/text';
 import type { CommandRisk } from '../protocol/command';
@@ -7,12 +6,12 @@ import type { Redactor } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import { excerpt, lineStart, readable, settledEnd, type Excerpt } from '../shell/excerpt';
 import type { Job } from '../shell/job';
-import { monorepoNote } from '../shell/sandbox/monorepo';
 import { describeAccess, type Access } from '../shell/sandbox/profile';
 import type { Shell } from '../shell/shell';
 import { describeEnding } from '../wording/jobs';
-import { allowableFolders, type FolderParts, type Stopped } from './allowed-folders';
+import { allowableFolders, type FolderParts, type Lacked } from './allowed-folders';
 import { Sieve } from './sieve';
+import { stoppedWrites } from './stopped-writes';
 
 const HEAD_BYTES = 4_000;
 const TAIL_BYTES = 12_000;
@@ -45,15 +44,17 @@ export async function commandResult(
   const relevant = exitCode !== 0 || (risk.class !== 'read' && /read-only file ?system/i.test(text));
   const notes = notesOf(job);
   const byRule = access?.workspace === 'writable' ? await ruled?.(joined([relevant ? text : '', ...notes])) : undefined;
+  const stopped = relevant ? stoppedWrites(text, risk.parts, host.roots[0].path) : [];
   const lacked =
-    access?.workspace === 'writable' && !byRule ? await lackedFolder(host, access, relevant ? text : '', notes) : {};
+    access?.workspace === 'writable' && !byRule
+      ? (await allowableFolders(host)).lacked(stopped, notes, access.folders ?? [])
+      : undefined;
   const lines = [
     text,
     ...notes,
     byRule ??
       (denied && relevant ? `${describeAccess(access)} A run with outside_sandbox needs the user's approval.` : ''),
-    lacked.file ? `The sandbox stopped a write to ${lacked.file}. ${lacked.why ?? ''}`.trim() : '',
-    lacked.folder ? `A run with write_to: ${JSON.stringify(lacked.folder)} asks the user to allow that folder.` : '',
+    ...(lacked ? describeLack(lacked) : []),
     access?.views && exitCode !== 0 && /EXDEV|cross-device link/i.test(text) ? FOLDER_RENAME : '',
     withheldNote(await host.shell.withheld(), exitCode === 0 ? label.command : `${label.command}\n${text}`),
     exitCode === 127 ? await host.shell.describePath() : '',
@@ -65,7 +66,7 @@ export async function commandResult(
     class: risk.class,
     exitCode,
     sandbox,
-    ...(lacked.folder && { folder: lacked.folder }),
+    ...(lacked && !lacked.objection && { folder: lacked.folder }),
   } as const;
   const failed = (code: string, why: string): ToolResult => failure(code, joined([why, ...lines]), facts);
   let result: ToolResult;
@@ -78,19 +79,13 @@ export async function commandResult(
   return withRedactions(result, redactions);
 }
 
-/** The write that the output shows to have been stopped, or else the monorepo that a note is about. */
-async function lackedFolder(
-  host: FolderParts,
-  access: Access,
-  output: string,
-  notes: string[],
-): Promise<Partial<Stopped>> {
-  const folders = await allowableFolders(host);
-  const noted = (top: string): boolean => notes.some((note) => note.startsWith(monorepoNote(top)));
-  const monorepo = notes.length ? folders.monorepos().find(noted) : undefined;
-  return (
-    folders.stopped(output, access.folders ?? []) ?? { folder: monorepo && attempt(() => folders.resolve(monorepo)) }
-  );
+function describeLack({ file, folder, objection }: Lacked): string[] {
+  return [
+    file ? `The sandbox stopped a write to ${file}.` : '',
+    objection
+      ? `${folder} cannot be allowed: ${objection}.`
+      : `A run with write_to: ${JSON.stringify(folder)} asks the user to allow that folder.`,
+  ];
 }
 
 function withheldNote(withheld: readonly string[], mentions: string): string {

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { promisify } from 'node:util';
 import { GIT_USER } from '../support/commands';
 import { testEnvironment } from '../support/environment';
-import { tempFolder } from '../support/folders';
+import { tempFolder, writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';
 import { belay, call, modelFlags } from '../support/scenario';
 import { startMirror } from './builds/mirror';
@@ -27,17 +27,20 @@ function stamps(folder: string, except?: string): string[] {
     .sort();
 }
 
-async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', route: 'loopback' | 'proxy') {
+/** With `below`, the project is that sub-folder of the workspace. */
+async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', route: 'loopback' | 'proxy', below = '') {
   const project = PROJECTS[tool];
   const PATH = [...FOLDERS[tool](), path.dirname(process.execPath), '/usr/bin', '/bin'].join(':');
   const mirror = await startMirror(route);
   project.publish(mirror.folder, mirror.url);
-  const top = tempFolder(project.files(mirror.url));
+  const outer = tempFolder();
+  const top = path.join(outer, below);
+  writeFiles(top, project.files(mirror.url));
   const HOME = tempFolder({ '.gitconfig': GIT_USER, ...project.home?.(mirror.url) });
   const cwd = place === 'root' ? top : path.join(top, 'app');
   const env = { HOME, PATH, SHELL: '/bin/sh', ...mirror.env, ...project.env?.(mirror.url, HOME) };
   const settings = { 'belay.permissions.allow': [{ host: mirror.host }] };
-  const environment = { ...testEnvironment({ settings }), roots: [{ name: 'project', path: cwd }] };
+  const environment = { ...testEnvironment({ settings }), roots: [{ name: 'project', path: below ? outer : cwd }] };
   const nothingInherited = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
 
   async function cli(...words: string[]): Promise<void> {
@@ -57,7 +60,7 @@ async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', rout
   async function agent(): Promise<string> {
     const commands = [project.upgrade[place], project.build[place]];
     const model = await startModel([
-      ...commands.map((command) => call('run_command', { command, timeout_s: 400 })),
+      ...commands.map((command) => call('run_command', { command, timeout_s: 400, ...(below && { cwd: below }) })),
       'Done.',
     ]);
     const before = stamps(HOME);
@@ -77,7 +80,7 @@ async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', rout
     assert.deepEqual(stamps(HOME), before);
     return told;
   }
-  await user(`cd ${top} && git init -q && git add . && git commit -qm start`);
+  await user(`cd ${outer} && git init -q && git add . && git commit -qm start`);
   return { top, cwd, cli, user, agent, build: () => user(project.build[place]) };
 }
 
@@ -91,8 +94,8 @@ for (const tool of Object.keys(PROJECTS)) {
       assert.doesNotMatch(await user('git status --short'), /^\?\? (?!.*(lock|sum))/m);
     });
 
-    it("goes on from the user's build at the root, through the proxy, and the user goes on from there", async () => {
-      const { agent, build } = await setUp(tool, 'root', 'proxy');
+    it("goes on from the user's build in a sub-folder of the workspace, through the proxy, and the user goes on from there", async () => {
+      const { agent, build } = await setUp(tool, 'root', 'proxy', 'project');
       await build();
       await agent();
       assert.match(await build(), BUILT);

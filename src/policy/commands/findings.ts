@@ -24,7 +24,7 @@ const POWERFUL =
 const INSTALLED =
   /^(?:\/(?:usr|bin|sbin|opt|snap|nix)|(?:~|\$\{?HOME\}?|\/root|\/(?:home|Users)\/[^/]+)\/(?:\.[\w-]+|go|bin))(?:\/|$)/;
 
-/** A folder where programs are installed, which a sandboxed command cannot have written to. */
+/** A folder where programs are installed, which a sandboxed command can change only in its private layer. */
 export function isInstalled(folder: string): boolean {
   return INSTALLED.test(folder) && !folder.includes('..');
 }

@@ -38,13 +38,16 @@ export function onlyChangesScratch(step: ShellStep, { place, workspace }: Scratc
 
 /**
  * A link that the command itself makes is not there to be seen when it is judged. So a delete counts as it would
- * anywhere if the command makes links, or carries something to a folder on the way to what it deletes.
+ * anywhere if the command makes links, or carries something to a folder that may be on the way to what it deletes.
  */
 export function withOwnLinks(findings: readonly PartFinding[]): PartFinding[] {
   const writers = findings.filter((finding) => finding.class === 'write');
   const programOf = ({ words }: PartFinding): string => programName(words[0] ?? '');
-  const links = writers.some((each) => programOf(each) === 'ln');
-  const arrivals = writers.flatMap((each) => (BRINGS_LINKS.test(programOf(each)) ? (each.writes ?? []) : []));
+  const carriers = writers.filter((each) => BRINGS_LINKS.test(programOf(each)));
+  const arrivals = carriers.flatMap((each) => each.writes ?? []);
+  const links =
+    findings.some((each) => /^(?:ln|link)$/.test(programOf(each))) ||
+    carriers.some(({ words, writes }) => !writes || /[$`]/.test(words.at(-1) ?? '') || /[$`*?[]/.test(writes.join()));
   // `rm` follows a link at the end of its path only when a slash comes after it.
   const passes = (word: string): boolean => {
     const last = /\/\.?$/.test(word) ? path.resolve(word) : path.dirname(word);

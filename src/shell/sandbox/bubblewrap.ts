@@ -12,6 +12,7 @@ import type { Backend, SandboxSetup } from './backend';
 import { openBridge, type Bridge } from './bridge';
 import { cachesOf, redirected } from './caches';
 import { openEnclosure } from './enclosure';
+import { withoutHardLinks } from './hard-links';
 import { mountArguments } from './mounts';
 import { countingConnections } from './net-counters';
 import { inView, mountOverlays } from './overlay';
@@ -71,7 +72,8 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
     const temporary = { TMPDIR: '/tmp', TMP: '/tmp', TEMP: '/tmp', XDG_RUNTIME_DIR: '/tmp' };
     // Chrome and Chromium do not start unless they can write a profile, even a headless one.
     const browsers = { CHROME_CONFIG_HOME: '/tmp/.config' };
-    const env = Object.entries({ ...launch.env, ...redirected(moved, PRIVATE_CACHES), ...temporary, ...browsers });
+    const forCaches = withoutHardLinks(launch, { ...launch.env, ...redirected(moved, PRIVATE_CACHES) }, userHome);
+    const env = Object.entries({ ...forCaches, ...temporary, ...browsers });
     const needed = [userHome, launch.cwd, launch.file, ...searchPath(launch.env), '/run/current-system'];
     const { views = [] } = profile;
     const source = (file: string): string => inView(views, file, 'source');

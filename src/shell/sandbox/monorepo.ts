@@ -38,24 +38,20 @@ const FOLDER_ITSELF = 0o10000000 /* O_PATH */ | constants.O_DIRECTORY | constant
 const KEEP_TAKEN_MS = 7 * 24 * 3_600_000;
 const MAX_COMPARED_BYTES = 64 << 20;
 
-/** The outermost folder above `root`, in the same repository, that is the root of several packages. */
+/**
+ * The root of the repository that `root` is a part of. Outside any repository, the outermost folder above it that holds
+ * several packages. The home folder and the temporary folder are never one.
+ */
 export function monorepoOf(root: string, userHome: string): string | undefined {
   const general = existing([userHome, os.tmpdir()]);
-  let found: string | undefined;
-  let below = root;
-  for (const folder of foldersAbove(root)) {
-    if (tryLstat(path.join(below, '.git')) || general.some((other) => isInside(folder, other))) break;
-    const declares = ([name, text]: [string, RegExp]): boolean =>
-      tryLstat(path.join(folder, name)) !== undefined && text.test(tryReadText(path.join(folder, name)));
-    if (MANIFESTS.some(declares)) found = folder;
-    below = folder;
-  }
-  return found;
-}
-
-/** How every note about a monorepo's layer begins. */
-export function monorepoNote(root: string): string {
-  return `${root} is outside the workspace.`;
+  const folders = [root, ...foldersAbove(root)].filter((folder) => !general.some((other) => isInside(folder, other)));
+  const declares = (folder: string): boolean =>
+    MANIFESTS.some(([name, text]) => {
+      const file = path.join(folder, name);
+      return tryLstat(file) && text.test(tryReadText(file));
+    });
+  const top = folders.find((folder) => tryLstat(path.join(folder, '.git'))) ?? folders.findLast(declares);
+  return top === root ? undefined : top;
 }
 
 export interface MonorepoLayer {

@@ -186,8 +186,6 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         const [hidden, bundles = []] = await Promise.all([parts.hiddenPaths(), parts.shownPaths?.()]);
         const shown = [...bundles, ...(access.shown ?? [])];
         const { views } = access;
-        // An overlay is a file system of its own, and git would not look above it for the repository.
-        if (views) env.GIT_DISCOVERY_ACROSS_FILESYSTEM = '1';
         if (online && background && backend.mountsOnly && !views)
           placeholders.push(...placeSettingsFolders(setup.roots));
         const plain = withFolders(setup, access, (around) => profileOf(around, setup.userHome, access, hidden, shown));
@@ -199,6 +197,9 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         const inPlace = ({ at }: Bind): boolean =>
           ![...plain.hidden, ...plain.writable].some((folder) => isInside(folder, at));
         profile.binds = [...layered.binds, ...binds.filter(inPlace)];
+        // An overlay is a file system of its own, and git would not cross its edge to look for the repository.
+        if (views || layered.binds.some(({ at }) => plain.roots.some((root) => isInside(at, root))))
+          env.GIT_DISCOVERY_ACROSS_FILESYSTEM = '1';
         const forGit = withGitVariables(env, access, plain.roots, backend.mountsOnly ? '/tmp' : setup.scratch.temp);
         const held: number[] = [];
         const withdraw = postMounts(plain);

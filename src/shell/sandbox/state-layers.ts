@@ -1,26 +1,26 @@
 // The private layers in which builds keep their state: one over each folder of a tool, and one over the monorepo above
 // the workspace. They are mounted aside, in Belay's home, and bound into place for each command. So no program of
 // Belay's own is ever run from one.
-import { readlinkSync, renameSync } from 'node:fs';
+import { renameSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../../common/errors';
-import { listNames } from '../../common/text';
 import type { Mounted, OverlayLayer, OverlayView } from '../../protocol/overlay';
 import { makePrivateFolder, sha256 } from '../../store/files';
 import { claim } from '../../store/lock';
-import { existing, isFolder, tryListFolder, tryLstat, tryStat } from '../../store/look';
+import { existing, isFolder, tryLstat } from '../../store/look';
 import { isInside, outermost } from '../../workspace/paths';
 import type { Launch } from '../process-tree';
 import type { Backend, SandboxSetup } from './backend';
 import { cachesOf } from './caches';
-import { monorepoNote, monorepoOf, sift, type Sifted } from './monorepo';
+import { linkNotes, monorepoNotes, TAKEN, toolNotes } from './layer-notes';
+import { monorepoOf, sift } from './monorepo';
+import { dropOutdated } from './outdated';
 import type { Access, Bind, SandboxProfile } from './profile';
 
 /** Two mounts must not share a layer, so each window on a workspace takes a set of its own. */
 const MAX_WINDOWS = 8;
 /** How old a command's picture of the tools' folders may be. */
 const FRESH_MS = 2_000;
-const TAKEN = '/run/belay/taken-back';
 
 /** One command's use of the layers. */
 export interface Layered {
@@ -72,6 +72,7 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
     const covered = tools.some(({ root }) => isInside(root, folder));
     if (!covered && !isInside(folder, setup.userHome)) tools.push(...(await mount(folder)));
   }
+  for (const layer of tools) await dropOutdated(layer, layer.mounted);
   const tops = outermost(roots.flatMap((root) => monorepoOf(root, setup.userHome) ?? [])).filter(outside);
   const monorepos = (await Promise.all(tops.map(mount))).flat();
   let freshAt = performance.now();
@@ -101,14 +102,12 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
           const notes = above.flatMap((layer) => {
             const sifted = sift(layer, !users);
             sifted.takenBack.unshift(...layer.unreported.splice(0));
-            return describe(layer, sifted, isNews);
+            return monorepoNotes(layer.root, sifted, isNews);
           });
-          const installed = tools.flatMap((layer) => installedIn(layer, launch, setup.userHome)).filter(isNews);
-          const links = roots.flatMap((root) => linksInto([...above, ...tools], root)).filter(isNews);
           return [
             ...notes,
-            ...sentence('Written to a private layer, which only sandboxed commands see', installed),
-            ...sentence('These links lead into a private layer, so they are broken until the user installs too', links),
+            ...toolNotes(tools, launch.args.join(' '), setup.userHome, isNews),
+            ...linkNotes([...above, ...tools], roots, isNews),
           ];
         },
         leave: () => void (above.length && users--),
@@ -119,16 +118,6 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
       attempt(() => lock?.release());
     },
   };
-}
-
-/** The programs that have been installed in a tool's layer, and what the command's own text names in it. */
-function installedIn({ root, folder }: Layer, { args }: Launch, userHome: string): string[] {
-  const upper = (file: string): string => path.join(folder, 'upper', path.relative(root, file));
-  const bin = path.basename(root) === 'bin' ? root : path.join(root, 'bin');
-  const text = args.join(' ').replace(/(~|\$HOME|\$\{HOME\})"?\//g, () => `${userHome}/`);
-  const named = (text.match(/\/[^\s'"`;&|<>()]+/g) ?? []).map((file) => path.resolve(file));
-  const programs = tryListFolder(upper(bin)).map((name) => path.join(bin, name));
-  return [...programs, ...named].filter((file) => file !== root && isInside(root, file) && tryLstat(upper(file)));
 }
 
 function under(folders: readonly string[], file: string): boolean {
@@ -152,35 +141,4 @@ function monorepoBinds({ root, source, folder }: Layer, writable: boolean): Bind
     ...(existing([git]).includes(git) ? [{ at: git, from: git, writable: false }] : []),
     ...(isFolder(taken) ? [{ at: path.join(TAKEN, path.basename(root)), from: taken, writable: false }] : []),
   ];
-}
-
-function sentence(fact: string, names: readonly string[]): string[] {
-  return names.length ? [`${fact}: ${listNames(names, 6)}.`] : [];
-}
-
-function describe({ root }: Layer, sifted: Sifted, isNews: (key: string) => boolean): string[] {
-  const names = (files: string[]): string[] => files.map((file) => path.relative(root, file));
-  const outputs = sifted.outputs.filter((file) => !file.endsWith('/__pycache__') && isNews(file));
-  const lockfiles = [...sifted.lockfiles].flatMap(([file, stamp]) => (isNews(`${file} ${stamp}`) ? [file] : []));
-  const notes = [
-    ...sentence('Its outputs are in a private layer, which only sandboxed commands see', names(outputs)),
-    ...sentence("Changed only in the private layer, so the user's own is out of date", names(lockfiles)),
-    ...sentence(`Not changed, since these writes were taken back and moved to ${TAKEN}`, names(sifted.takenBack)),
-  ];
-  return notes.length ? [`${monorepoNote(root)} ${notes.join(' ')}`] : [];
-}
-
-/** The links of a project's installed packages, and of its Python, that lead to something only a layer has. */
-function linksInto(layers: readonly Layer[], root: string): string[] {
-  const inside = (folder: string): string[] => tryListFolder(folder).map((name) => path.join(folder, name));
-  const packages = inside(path.join(root, 'node_modules')).flatMap((file) =>
-    path.basename(file).startsWith('@') ? inside(file) : [file],
-  );
-  return [...packages, path.join(root, '.venv/bin/python')].filter((link) => {
-    if (tryStat(link)) return false;
-    const target = attempt(() => path.resolve(path.dirname(link), readlinkSync(link)));
-    const has = (layer: Layer, file: string): boolean =>
-      isInside(layer.root, file) && tryLstat(path.join(layer.here, path.relative(layer.root, file))) !== undefined;
-    return target !== undefined && (target.startsWith('/run/belay/') || layers.some((layer) => has(layer, target)));
-  });
 }

@@ -27,9 +27,9 @@ const each = (make: (version: string) => Files): Files => Object.assign({}, ...V
 const json = JSON.stringify;
 const digest = (kind: string, bytes: Uint8Array) => createHash(kind).update(bytes).digest('hex');
 const tar = (files: Files) => execFileSync('tar', ['-cz', '-C', tempFolder(files), ...Object.keys(files)]);
-const bump = (file: string) => ({
-  root: `sed -i s/1.0.0/1.2.0/ app/${file}`,
-  member: `sed -i s/1.0.0/1.2.0/ ${file}`,
+const bump = (files: string) => ({
+  root: `cd app && sed -i s/1.0.0/1.2.0/ ${files}`,
+  member: `sed -i s/1.0.0/1.2.0/ ${files}`,
 });
 
 function zip(files: Files): Buffer {
@@ -170,7 +170,8 @@ const Maven: Project = {
     '.m2/settings.xml': `<settings><mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>${url}</url></mirror></mirrors></settings>`,
   }),
   env: (_, home) => ({ MAVEN_OPTS: javaOptions(home) }),
-  upgrade: bump('pom.xml'),
+  // Maven's older compiler plugins do not notice a new version of a dependency.
+  upgrade: bump('pom.xml src/main/java/App.java'),
   build: {
     root: 'mvn -B -q compile && java -cp app/target/classes:lib/target/classes App',
     member: 'mvn -B -q -f .. -pl app -am compile && java -cp target/classes:../lib/target/classes App',

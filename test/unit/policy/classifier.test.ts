@@ -199,6 +199,11 @@ describe('the classifier', () => {
       "tar xf a.tar -C /scratch/x && sh -c 'rm -r /scratch/x/y/z'": 'destructive',
       'ln -s $PWD/src /scratch/x && rm -rf /scratch/x': 'write',
       'cp -r src /scratch/x && rm -rf /scratch/x /scratch/y/z': 'write',
+      'cp -P l "$(cat where)"; rm -r /scratch/x/src': 'destructive',
+      'mv l /scratch/$NAME; rm -r /scratch/x/src': 'destructive',
+      'link l /scratch/x; rm -r /scratch/x/src': 'destructive',
+      'ln -s $PWD /scratch/x && rm -r /scratch/x/./src': 'destructive',
+      'ln -s $PWD/src /scratch/x && rm -r /scratch/x//': 'destructive',
       'npm test; rm -rf /scratch/x/y': 'build',
     };
     for (const [command, expected] of Object.entries(cases))

@@ -32,7 +32,7 @@ function member(options = {}) {
 }
 
 describe('a member of a monorepo', () => {
-  it('is known by a manifest above it, in the same repository and below the home folder', () => {
+  it('is known by the repository around it, or else by a manifest, below the home folder', () => {
     const top = tempFolder({
       'Cargo.toml': '[workspace]\n',
       'a/b/file': '',
@@ -41,7 +41,7 @@ describe('a member of a monorepo', () => {
     });
     const plain = tempFolder({ 'Cargo.toml': '[package]\n', 'package.json': '{}', 'a/file': '' });
     const found = [`${top}/a/b`, top, `${top}/clone/b`, `${plain}/a`].map((root) => monorepoOf(root, '/nowhere'));
-    assert.deepEqual([...found, monorepoOf(`${top}/a/b`, top)], [top, undefined, undefined, undefined, undefined]);
+    assert.deepEqual([...found, monorepoOf(`${top}/a/b`, top)], [top, undefined, `${top}/clone`, undefined, undefined]);
   });
 
   it("keeps outputs and lockfiles in a layer that lasts, says so once, and leaves the user's files alone", async () => {
@@ -88,6 +88,13 @@ describe('a member of a monorepo', () => {
     assert.equal(await ok('cat node_modules/dep/file ../../pnpm-lock.yaml ../lib/src/index.js'), '123\n');
   });
 
+  it('has git find the repository, in a build too', async () => {
+    const { top, git, ok } = member();
+    git('-C', top, 'init', '-q');
+    assert.equal(await ok('git rev-parse --show-toplevel'), `${top}\n`);
+    assert.equal(await ok('touch a && git rev-parse --show-toplevel'), `${top}\n`);
+  });
+
   it('writes the real files once the root is allowed, but not those that grant power', async () => {
     const grants = [];
     const { top, ok, run } = member({ grants });
@@ -120,6 +127,25 @@ describe("tools' data folders", () => {
     assert.deepEqual(theirs(), before);
   });
 
+  it('give way to what the user installs later', async () => {
+    const files = (text) => ({ '.m2/lib.jar': text, '.m2/gone': text, '.m2/remade/tool': text });
+    const { ok, shell, environment, userHome } = commands({ home: { ...files('old '), '.m2/kept': 'old ' } });
+    await ok('cd ~/.m2; rm -r gone remade; mkdir remade; printf ours | tee lib.jar remade/tool kept');
+    await shell.close();
+    writeFiles(userHome, files('new '));
+    const later = commands({ environment, env: { HOME: userHome } });
+    assert.equal(await later.ok('cd ~/.m2; cat lib.jar gone remade/tool kept'), 'new new new ours\n');
+  });
+
+  it("include pnpm's usual store, unless the user has chosen another", async () => {
+    const store = 'echo pnpm: $npm_config_store_dir';
+    const { ok, userHome } = commands({ home: { '.local/share/a': '' } });
+    assert.equal(await ok(store), `pnpm: ${userHome}/.local/share/pnpm/store\n`);
+    assert.equal(await ok('echo npm: $npm_config_store_dir'), 'npm:\n');
+    writeFiles(userHome, { '.npmrc': 'store-dir=/elsewhere\n' });
+    assert.equal(await ok(store), 'pnpm:\n');
+  });
+
   it('are private folders where the user has none yet', async () => {
     const { ok, userHome } = commands();
     const folders =
@@ -144,7 +170,7 @@ describe("tools' data folders", () => {
 
 describe('a folder outside the workspace', () => {
   it('is named when a write is stopped, however the program reports it', async () => {
-    const { run, userHome } = commands();
+    const { run, userHome } = commands({ home: { '.cargo/registry/cache/index/a': '' } });
     const other = tempFolder();
     for (const [report, folder] of [
       [`touch: cannot touch '${other}/a b': Read-only file system`, other],
@@ -154,6 +180,7 @@ describe('a folder outside the workspace', () => {
       [`error: failed to open: ${other}/a\n\nCaused by:\n  Read-only file system (os error 30)`, other],
       [`java.io.FileNotFoundException: ${other}/a (Read-only file system)`, other],
       [`[ERROR] Could not create local repository at ${other}/new -> [Help 1]`, `${other}/new`],
+      [`failed to open '${userHome}/.cargo/registry/cache/index/b': EROFS`, `${userHome}/.cargo/registry`],
       [`touch: cannot touch '${userHome}/a': Read-only file system`, undefined],
       [`mkdir: cannot create directory ‘/etc/tool’: Read-only file system`, undefined],
     ]) {
@@ -161,9 +188,18 @@ describe('a folder outside the workspace', () => {
       assert.equal(facts.folder, folder, text);
       assert.match(
         text,
-        folder ? /stopped a write to .*\nA run with write_to/ : /stopped a write to .* cannot be allowed/,
+        folder ? /stopped a write to .*\nA run with write_to/ : /stopped a write to .*\n.* cannot be allowed/,
       );
     }
+  });
+
+  it('is named after a change of folder, and not for a failure of another kind or in the workspace', async () => {
+    const { run } = commands({ files: { '.vscode/tasks.json': '' } });
+    const other = tempFolder({ 'sub/a': '' });
+    assert.equal((await run(`cd ${other}/sub && touch ../b`)).facts.folder, other);
+    assert.equal((await run(`cd ${other} && echo > b`)).facts.folder, other);
+    for (const command of [`mkdir ${other}/x/y`, `mkdir ${other}/sub`, 'echo > .vscode/tasks.json'])
+      assert.doesNotMatch((await run(command)).text, /stopped a write/, command);
   });
 
   it('can be written by the one call that asks for it', async () => {
