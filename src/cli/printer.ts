@@ -7,6 +7,7 @@ import { Ledger } from '../runtime/ledger';
 import { describeJobEnd } from '../wording/jobs';
 import { describeReceipt } from '../wording/receipts';
 import { describeTally, tallied } from '../wording/tally';
+import { folderAdvice } from './folder-advice';
 import { plain } from './terminal';
 
 const CRASH_LINES = 10;
@@ -59,6 +60,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
     event(event) {
       tally = tallied(event.type === 'turn_started' ? undefined : tally, event);
       ledger.take(event);
+      const advice = folderAdvice(event);
       if (event.type === 'assistant_message') {
         const text = streams ? '' : textOf(event.message.parts);
         if (!event.nonAnswer) write(text);
@@ -81,6 +83,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
         for (const receipt of ledger.ofTurn()) note(describeReceipt(receipt));
         if (tally) note(describeTally(tally));
       }
+      if (advice) note(advice);
     },
   };
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { serve } from '../support/commands';
 import { call, EDITOR_TIMEOUT, until, useSharedEditor } from '../support/editor';
-import { writeFiles } from '../support/folders';
+import { tempFolder, writeFiles } from '../support/folders';
 
 const run = (command) => call('run_command', { command });
 
@@ -43,6 +43,31 @@ describe('permissions in the editor', function () {
     await editor.panel.getByText('touch *, mkdir *').waitFor();
     await editor.button('For this conversation').click();
     await ended(2);
+  });
+
+  it('offers the folder of a write that the sandbox stopped, and takes it back', async () => {
+    const other = tempFolder();
+    const write = async (name) => {
+      editor.model.script.push(run(`make --eval 'all:; touch ${other}/${name}'`), 'Done.');
+      await editor.turn('build it');
+      return fs.readdirSync(other);
+    };
+    assert.deepEqual(await write('a'), []);
+    await editor.button('Allow this folder').click();
+    const dialog = editor.page.locator('.monaco-dialog-box', { hasText: other });
+    await dialog.waitFor();
+    await editor.screenshot('permissions-folder');
+    await dialog.getByRole('button', { name: 'Allow' }).click();
+    await editor.page.locator('.notifications-toasts').getByText('Later commands can write').waitFor();
+    assert.deepEqual(await write('b'), ['b']);
+
+    await editor.command('Belay: Manage Permissions');
+    const list = editor.page.locator('.quick-input-widget');
+    await list.getByText(`commands to write to ${other}`).waitFor();
+    await editor.screenshot('permissions-folder-list');
+    await editor.pick(`commands to write to ${other}`);
+    await list.getByPlaceholder('Nothing is remembered').press('Escape');
+    assert.deepEqual(await write('c'), ['b']);
   });
 
   it('shows all of a URL before it is fetched, and gives the model the page as Markdown', async () => {

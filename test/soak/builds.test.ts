@@ -4,12 +4,12 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { GIT_USER } from '../support/commands';
+import { commands, GIT_USER } from '../support/commands';
 import { testEnvironment } from '../support/environment';
 import { tempFolder, writeFiles } from '../support/folders';
 import { startModel } from '../support/model-server';
 import { belay, call, modelFlags } from '../support/scenario';
-import { startMirror } from './builds/mirror';
+import { javaTrust, NAME, startMirror } from './builds/mirror';
 import { PROJECTS } from './builds/projects';
 import { FOLDERS } from './builds/toolchains';
 
@@ -58,9 +58,9 @@ async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', rout
   }
   /** One turn in which the agent upgrades and builds. Returns what it was told. */
   async function agent(): Promise<string> {
-    const commands = [project.upgrade[place], project.build[place]];
+    const steps = [project.upgrade[place], project.build[place]];
     const model = await startModel([
-      ...commands.map((command) => call('run_command', { command, timeout_s: 400, ...(below && { cwd: below }) })),
+      ...steps.map((command) => call('run_command', { command, timeout_s: 400, ...(below && { cwd: below }) })),
       'Done.',
     ]);
     const before = stamps(HOME);
@@ -69,7 +69,6 @@ async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', rout
     );
     const results = model.results();
     const told = results.join('\n');
-    if (process.env.SHOW) console.log(told);
     for (const result of results) assert.match(result, /Exit code 0\.$/, told);
     assert.match(results[1], BUILT);
     assert.doesNotMatch(told, /taken back|stopped a write|refused a connection|Picked up/);
@@ -121,3 +120,18 @@ for (const tool of Object.keys(PROJECTS)) {
     });
   });
 }
+
+describe('Java', () => {
+  it('finds the proxy in a program that knows nothing of one', async () => {
+    const mirror = await startMirror('proxy');
+    writeFiles(mirror.folder, { page: 'fetched' });
+    const fetch = `new java.net.URL("${mirror.url}/page").openStream().transferTo(System.out);`;
+    const { ok, asked } = commands({
+      files: { 'Get.java': `class Get { public static void main(String[] a) throws Exception { ${fetch} } }` },
+      env: { ...mirror.env, PATH: `${FOLDERS.Maven().join(':')}:/usr/bin` },
+      answer: () => ({ kind: 'allow', scope: 'once' }),
+    });
+    assert.equal(await ok(`java ${javaTrust()} Get.java`), 'fetched\n');
+    assert.deepEqual(asked, [NAME]);
+  });
+});

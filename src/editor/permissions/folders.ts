@@ -26,5 +26,7 @@ export async function allowFolder({ host }: Editor, given?: string): Promise<voi
   const detail = vscode.l10n.t(
     'They stay in the sandbox. Undo does not cover the folder, and your own programs may later run what is put there. To revoke this, use “Belay: Manage Permissions”.',
   );
-  if (await confirm(question, vscode.l10n.t('Allow'), detail)) host.grants.add({ kind: 'folder', path });
+  if (!(await confirm(question, vscode.l10n.t('Allow'), detail))) return;
+  host.grants.add({ kind: 'folder', path });
+  void vscode.window.showInformationMessage(withoutLinks(vscode.l10n.t('Later commands can write to {0}.', path)));
 }

@@ -168,6 +168,16 @@ describe("tools' data folders", () => {
   });
 });
 
+describe('a JDK', () => {
+  it('names the proxy in its own settings, which stay as they were outside', async () => {
+    const JAVA_HOME = tempFolder({ 'conf/net.properties': 'own=1' });
+    const { ok } = commands({ env: { JAVA_HOME } });
+    const text = await ok('touch a; echo $HTTPS_PROXY; cat $JAVA_HOME/conf/net.properties');
+    assert.match(text, /^http:\S+:(\d+)\nown=1\n[^]*^https\.proxyPort=\1$/m);
+    assert.equal(fs.readFileSync(`${JAVA_HOME}/conf/net.properties`, 'utf8'), 'own=1');
+  });
+});
+
 describe('a folder outside the workspace', () => {
   it('is named when a write is stopped, however the program reports it', async () => {
     const { run, userHome } = commands({ home: { '.cargo/registry/cache/index/a': '' } });
