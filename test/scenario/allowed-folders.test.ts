@@ -15,7 +15,11 @@ describe('a folder outside the workspace, in a conversation', () => {
       mode: 'auto',
       options: { allow: ['*'] },
       answer: () => answers.shift(),
-      replies: [...['a', 'b'].map((name) => touch(`${other}/${name}`, { write_to: other })), touch(`${other}/c`), 'Done.'],
+      replies: [
+        ...['a', 'b'].map((name) => touch(`${other}/${name}`, { write_to: other })),
+        touch(`${other}/c`),
+        'Done.',
+      ],
     });
     await send('go');
     assert.deepEqual([asked.length, fs.readdirSync(other)], [2, ['b', 'c']]);

@@ -64,8 +64,8 @@ async function setUp(tool: keyof typeof PROJECTS, place: 'root' | 'member', rout
       'Done.',
     ]);
     const before = stamps(HOME);
-    await cli('run', ...modelFlags(model), '--mode', 'auto', '--allow', 'run_command', 'upgrade and build').finally(() =>
-      model.close(),
+    await cli('run', ...modelFlags(model), '--mode', 'auto', '--allow', 'run_command', 'upgrade and build').finally(
+      () => model.close(),
     );
     const results = model.results();
     const told = results.join('\n');

@@ -70,7 +70,9 @@ const pnpm: Project = {
     }),
     'app/index.js': "console.log(require('lib'), require('answer'));",
   }),
-  home: (url) => ({ '.npmrc': `registry=${url}\ncafile=${certificates()}/ca.pem\nupdate-notifier=false\nfetch-retries=0\n` }),
+  home: (url) => ({
+    '.npmrc': `registry=${url}\ncafile=${certificates()}/ca.pem\nupdate-notifier=false\nfetch-retries=0\n`,
+  }),
   upgrade: { root: 'pnpm --filter app add answer@1.2.0', member: 'pnpm add answer@1.2.0' },
   build: { root: 'pnpm install && pnpm -r build', member: 'pnpm install && pnpm --filter app... build' },
 };
@@ -247,7 +249,8 @@ const Go: Project = {
     'lib/go.mod': goModule('lib'),
     'lib/lib.go': 'package lib\nconst Word = "answer"',
     'app/go.mod': `${goModule('app')}\nrequire example.test/answer v1.0.0\n`,
-    'app/app.go': 'package app\nimport ("example.test/answer"; "example.test/lib")\nconst A = lib.Word + answer.Version',
+    'app/app.go':
+      'package app\nimport ("example.test/answer"; "example.test/lib")\nconst A = lib.Word + answer.Version',
   }),
   home: (url) => ({ '.config/go/env': `GOPROXY=${url}\nGOSUMDB=off\nGOTOOLCHAIN=local\nGOFLAGS=-modcacherw\n` }),
   upgrade: { root: '(cd app && go get example.test/answer@v1.2.0)', member: 'go get example.test/answer@v1.2.0' },
