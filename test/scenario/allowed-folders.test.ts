@@ -10,7 +10,7 @@ describe('a folder outside the workspace, in a conversation', () => {
 
   it('asks in auto mode, whatever tools are allowed, and is remembered if the user says so', async () => {
     const other = tempFolder();
-    const answers = [{ kind: 'reject' }, { kind: 'allow', scope: 'workspace' }];
+    const answers = [{ kind: 'reject' }, { kind: 'allow', scope: 'always' }];
     const { send, asked, host } = await scenario({
       mode: 'auto',
       options: { allow: ['*'] },
