@@ -57,7 +57,7 @@ export function commands({
     const callId = `call${journal.events.push({})}`;
     return tools
       .find(({ id }) => id === name)
-      .prepare(args, { journal, callId, ownerCall: callId, signal, guards: () => guards });
+      .prepare(args, { journal, callId, ownerCall: callId, signal, guards: () => guards, mode: () => 'auto' });
   };
   async function use(name, args, signal) {
     const prepared = await prepare(name, args, signal);

@@ -43,8 +43,10 @@ export async function openBubblewrap(setup: SandboxSetup): Promise<Backend> {
   let bridge: Bridge | undefined;
   let bindsByDescriptor: boolean | undefined;
   let hasOverlays: boolean | undefined;
-  const throwaway = (from: string, at: string): string[] =>
-    (hasOverlays ??= offers(bwrap, '--tmp-overlay')) ? ['--overlay-src', from, '--tmp-overlay', at] : ['--tmpfs', at];
+  const throwaway = (from: string, at: string): string[] => {
+    hasOverlays ??= offers(bwrap, '--tmp-overlay');
+    return hasOverlays ? ['--overlay-src', from, '--tmp-overlay', at] : ['--tmpfs', at];
+  };
 
   const bridged = (): Bridge => {
     const worker = [process.execPath, path.join(setup.assets, 'bridge.worker.mjs')];

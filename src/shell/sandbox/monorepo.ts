@@ -101,11 +101,12 @@ export function sift({ root, folder, here }: MonorepoLayer, idle: boolean): Sift
         (isFolder && (OUTPUT.test(name) || (!theirs && LIKELY_OUTPUT.test(name)))) ||
         ignored(file, !isFolder ? '' : theirs ? '/' : '/any');
       const isLockfile = LOCKFILE.test(name) && ours.isFile() && !isOutput;
-      if (idle && theirs && isCopy(entry, ours, file, theirs)) return moveTo(dropped, entry);
-      if (isOutput || isLockfile) {
-        const stamp = before[file] ?? fileStamp(file);
-        if (idle && stamp !== fileStamp(file)) return moveTo(dropped, entry);
-        stamps[file] = stamp;
+      const isKept = isOutput || isLockfile;
+      const isOutdated = isKept && (before[file] ?? fileStamp(file)) !== fileStamp(file);
+      if (idle && (isOutdated || (theirs && isCopy(entry, ours, file, theirs)))) {
+        moveTo(dropped, entry);
+      } else if (isKept) {
+        stamps[file] = before[file] ?? fileStamp(file);
         if (isLockfile) sifted.lockfiles.set(file, fileStamp(entry));
         else sifted.outputs.push(file);
       } else if (ours.isDirectory() && theirs?.isDirectory() && !hidesFiles(entry, file)) {

@@ -110,7 +110,9 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
             ...linkNotes([...above, ...tools], roots, isNews),
           ];
         },
-        leave: () => void (above.length && users--),
+        leave() {
+          if (above.length) users--;
+        },
       };
     },
     async close() {
