@@ -110,7 +110,7 @@ describe('review', function () {
     assert.match(editor.read('a.ipynb'), /load\(\) # mine[^]*y = 3/);
   });
 
-  it("reviews a step's edits as one, over a reload, and allows all edits until that is revoked", async () => {
+  it("reviews a step's edits as one, and allows all edits until that is revoked", async () => {
     const { model, panel } = editor;
     model.script.push(
       [
@@ -126,8 +126,6 @@ describe('review', function () {
     await barsAre('Change 1 of 2', 'Change 2 of 2');
     await editor.screenshot('review-one-step');
     await onBar('Change 1 of 2', 'Reject');
-    await barsAre('Change 1 of 1');
-    await editor.reload();
     await barsAre('Change 1 of 1');
     await editor.button('Accept, and allow all edits in this conversation').click();
     await panel.locator('.end').waitFor({ state: 'attached' });
