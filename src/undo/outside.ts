@@ -31,6 +31,8 @@ export function outsideLog(versions: FileVersions, journal: Journal): LogOutside
       .filter((change) => !covered(change))
       .map(({ path }) => ({ name: displayPath(roots, path), reason: REASONS.large }));
     const event = changeEvent(roots, callId, differenceOf(changes.filter(covered)), { gaps });
-    return () => void (event && journal.append(event, { durable: true }));
+    return () => {
+      if (event) journal.append(event, { durable: true });
+    };
   };
 }
