@@ -6,6 +6,7 @@ import path from 'node:path';
 import { Conversation } from '../../src/conversation/conversation';
 import { progressOf } from '../../src/conversation/view/status';
 import { Transcript } from '../../src/conversation/view/transcript';
+import { listProcesses } from '../../src/shell/process-table';
 import { listenersByLsof } from '../../src/shell/sockets';
 import { openLog } from '../../src/store/conversations';
 import { rewind } from '../../src/undo/rewind';
@@ -68,6 +69,17 @@ describe("a job's server", () => {
     assert.match(String(await once(socket, 'data')), /^HTTP\/1.1 101/);
     const bytes = Buffer.alloc(2 << 20, 'frame');
     assert.ok(Buffer.concat(await socket.end(bytes).toArray()).equals(bytes));
+
+    // The helper that carries the connections is replaced if it dies.
+    const workers = async () =>
+      (await listProcesses()).filter(
+        ({ pid, parent }) =>
+          parent === process.pid && fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('bridge.worker'),
+      );
+    const [{ pid }] = await workers();
+    process.kill(pid, 'SIGKILL');
+    await until(() => !fs.existsSync(`/proc/${pid}`));
+    assert.equal(await until(() => get(url)), 'served');
 
     const [{ id }] = s.running();
     await s.act(run(`curl -sS ${url}`), call('stop_job', { job: id }));

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { oneAtATime } from '../../common/async';
 import { codeOf } from '../../common/errors';
-import { spawnTree, type Launch } from '../process-tree';
+import { spawnTree, type Launch, type ProcessTree } from '../process-tree';
 import { socketsAround, type Listener } from '../sockets';
 import type { Proxy } from './proxy';
 
@@ -18,14 +18,19 @@ export interface Bridge {
   close(): Promise<void>;
 }
 
+interface Worker {
+  tree: ProcessTree;
+  lost: AbortSignal;
+}
+
 const LOOPBACKS = ['127.0.0.1', '::1'];
 const TRIES = 10;
 
 /** `worker` starts bridge.worker in the sandbox's network. */
 export function openBridge(worker: Launch): Bridge {
-  const tree = spawnTree(worker, ['ignore', 'ignore', 'ignore', 'ipc']);
-  const lost = new AbortController();
-  tree.child.on('error', () => lost.abort()).on('exit', () => lost.abort());
+  let current = startWorker(worker);
+  /** The listening sockets are this process's, so a worker that has died is simply replaced. */
+  const running = (): Worker => (current.lost.aborted ? (current = startWorker(worker)) : current);
   const standIns = new Map<string, net.Server>();
   const forwarded = new Set<number>();
   let entrance: net.Server | undefined;
@@ -33,8 +38,9 @@ export function openBridge(worker: Launch): Bridge {
   const inTurn = oneAtATime();
 
   async function listen(host: string, port: number): Promise<net.Server | undefined> {
+    const { tree, lost } = running();
     tree.child.send({ host, port });
-    const [, server] = (await once(tree.child, 'message', { signal: lost.signal })) as [string, net.Server?];
+    const [, server] = (await once(tree.child, 'message', { signal: lost })) as [string, net.Server?];
     return server?.on('error', () => undefined);
   }
 
@@ -60,7 +66,7 @@ export function openBridge(worker: Launch): Bridge {
   const forward: Forward = async ({ hosts, port: inner }, wanted) => {
     // The worker takes over the connection, so that a page's traffic does not pass through this process.
     const { port, servers } = await listenOnLoopback(wanted, (socket) =>
-      tree.child.send({ hosts, port: inner }, socket, (error) => error && socket.destroy()),
+      running().tree.child.send({ hosts, port: inner }, socket, (error) => error && socket.destroy()),
     );
     forwarded.add(port);
     return {
@@ -78,9 +84,16 @@ export function openBridge(worker: Launch): Bridge {
     async close() {
       for (const server of [entrance, ...standIns.values()]) server?.close();
       closeProxy?.();
-      await tree.end(0);
+      await current.tree.end(0);
     },
   };
+}
+
+function startWorker(launch: Launch): Worker {
+  const tree = spawnTree(launch, ['ignore', 'ignore', 'ignore', 'ipc']);
+  const lost = new AbortController();
+  tree.child.on('error', () => lost.abort()).on('exit', () => lost.abort());
+  return { tree, lost: lost.signal };
 }
 
 /** Takes one port at both of the addresses that `localhost` stands for, since a browser may try either. */
