@@ -1,6 +1,7 @@
 import { isOfRehearsal } from '../common/events';
 import { textOf } from '../common/messages';
 import { sliceText } from '../common/text';
+import type { Finding } from '../protocol/errands';
 import type { Live, Logged } from '../protocol/events';
 import type { Tally } from '../protocol/panel';
 import { Ledger } from '../runtime/ledger';
@@ -70,6 +71,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
       else if (event.type === 'delegated') delegates.add(event.callId);
       else if (event.type === 'call_finished' && event.result.error) note(`  ${firstLine(textOf(event.result.parts))}`);
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);
+      else if (event.type === 'findings_reported') write(event.findings.map(describeFinding).join(''));
       else if (event.type === 'job_listening') note(`Job ${event.job} (${event.name}) is at ${event.url}`);
       else if (event.type === 'job_ended') {
         const { ending, output } = event;
@@ -86,6 +88,11 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
       if (advice) note(advice);
     },
   };
+}
+
+/** As a compiler prints it, so that a terminal links to the place. */
+function describeFinding({ name, line, severity, message, at }: Finding): string {
+  return `${name}:${line}: ${severity}: ${at ? `(in ${at.branch}) ` : ''}${message.replace(/\n/g, '\n  ')}\n`;
 }
 
 function firstLine(text: string): string {

@@ -1,11 +1,8 @@
 import { text as readAll } from 'node:stream/consumers';
 import { unlessAborted } from '../common/async';
-import { messageOf } from '../common/errors';
 import { lastEvent } from '../common/events';
-import { textOf } from '../common/messages';
 import { Conversation, withConversation } from '../conversation/conversation';
 import { defaultMode, preferenceProblems, turnLimits } from '../conversation/preferences';
-import { SlashCommands } from '../conversation/slash-commands';
 import { ALL_EDITS, allowsAllEdits, revokeHere } from '../policy/grants';
 import { profileProblem } from '../policy/profiles';
 import { Mode } from '../protocol/decision';
@@ -22,6 +19,7 @@ import { jsonPrinter, textPrinter, warn } from './printer';
 import { waitForServers } from './servers';
 import { cliSideModel } from './side-model';
 import { reportSilence } from './silence';
+import { describePlanning, messageFor } from './slash';
 
 /** How long the first request waits for MCP servers. A slower one joins a later request. */
 const SERVER_WAIT_MS = 2000;
@@ -89,13 +87,11 @@ export const runCommand: Command = {
       reportSilence(conversation, printer.note);
       conversation.choices.mode = mode;
       return withConversation(conversation, async ({ stage, jobs }) => {
-        const commands = new SlashCommands(host, { conversation: () => conversation, warn });
-        const command = task && (await commands.find(textOf(task)));
-        if (command && 'act' in command) return command.act().then((): TurnOutcome => ({ kind: 'completed' }));
-        const attached = await command?.expand().catch((error: unknown) => {
-          throw new UsageError(messageOf(error));
-        });
-        const ended = await conversation.send(task && [...task, ...(attached ?? [])], signal);
+        const message = task && (await messageFor(host, conversation, task));
+        if (task && !message) return { kind: 'completed' } as const;
+        const ended = await conversation.send(message, signal);
+        const planning = describePlanning(conversation);
+        if (planning) printer.note(planning);
         if (stage.pending()) await (await import('./staged')).reportStaged(stage, log.id);
         // Whatever reads a pipe waits for the end of the run, so only a terminal is kept waiting.
         const watched = process.stdout.isTTY && process.stderr.isTTY;

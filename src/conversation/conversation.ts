@@ -21,6 +21,7 @@ import type { Log } from '../store/log';
 import { CallCheckpoints } from '../undo/call-checkpoints';
 import type { Interrupted } from '../versions/writer';
 import { Choices, choicesFile } from './choices';
+import { Errands } from './errands/errands';
 import { ConversationFiles } from './files';
 import { followHardRules } from './hard-rules';
 import { JobReports } from './job-reports';
@@ -36,6 +37,7 @@ export class Conversation {
   readonly questions = new Questions(() => this.changed());
   readonly waits = new Waits(() => this.changed());
   readonly choices: Choices;
+  readonly errands: Errands;
   readonly jobs: Jobs;
   readonly jobReports: JobReports;
   readonly stage: HostStage;
@@ -69,6 +71,7 @@ export class Conversation {
     const power = (path: string): string | undefined =>
       host.power(path) ?? (rules()?.reasonAgainst(path) && 'a hard rule keeps it read-only');
     this.choices = new Choices(choicesFile(log.folder), redactor);
+    this.errands = new Errands(log.events, this.inbox);
     this.jobs = new Jobs(shell, log);
     const changed = (): void => this.changed();
     this.jobReports = new JobReports({ home, log, redactor, changed, jobs: this.jobs, serves: !front.unwatched });
@@ -77,7 +80,7 @@ export class Conversation {
     const layering = { roots, home, writer, redactor, hidden, power, overlay };
     this.stage = openStage({ ...layering, decided }, log, host.overlayProbe);
     this.rehearsals = openRehearsals(layering, log, host.overlayProbe, front.rehearses ?? (() => true));
-    this.files = new ConversationFiles(host, this.stage, log, () => this.mode);
+    this.files = new ConversationFiles(host, this.stage, log, () => this.errands.narrow(this.mode));
     this.undo = new ConversationUndo(writer, this.stage, log);
     this.checkpoints = new CallCheckpoints(host.checkpoints, roots, log, rules);
     const { checkpoints } = host;
@@ -97,6 +100,7 @@ export class Conversation {
       wrappers: [receipts.wrapper, files.wrapper, checkpoints.wrapper, jobReports.wrapper],
       approver: front.approver ?? this.questions.ask,
       waits: this.waits,
+      errands: this.errands,
       beforeTurnEnds: () => this.endLayers().then(() => receipts.judge()),
       model: async () => this.standIn ?? front.model?.() ?? Promise.reject(new Error('No model is set up.')),
     }));

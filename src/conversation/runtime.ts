@@ -12,6 +12,8 @@ import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
 import type { Limits, Runtime } from '../runtime/runtime';
 import { delegateTool } from './delegate';
+import type { Errands } from './errands/errands';
+import { reportFindings } from './errands/findings';
 import type { JobReports } from './job-reports';
 import { turnLimits } from './preferences';
 import { sideModel } from './side-model';
@@ -42,6 +44,7 @@ interface Parts
   extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers' | 'beforeTurnEnds'> {
   front: Front;
   jobReports: JobReports;
+  errands: Errands;
 }
 
 /** How a conversation and a delegate differ: their log, which of the tools they get, and whose pins bind them. */
@@ -71,6 +74,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
             .map((tool) => (tool.deferred ? { ...tool, deferred: false } : tool)),
       }),
   });
+  const findings = reportFindings(host, () => parts.errands.review);
   const runtime: Runtime = {
     ...assemble(host, parts, tools, {
       journal,
@@ -80,7 +84,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
       },
       sections: () => Promise.resolve(stateSections(host, journal)),
       memory: () => memorySeen(host, journal),
-      select: (all) => [...all, delegate],
+      select: (all) => [...all, delegate, ...(parts.errands.review ? [findings] : [])],
     }),
     limits,
     approver: parts.approver,
@@ -93,7 +97,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
 
 function assemble(
   host: Host,
-  { files, front, model, waits, wrappers }: Parts,
+  { files, front, model, waits, wrappers, errands }: Parts,
   tools: ReturnType<typeof builtinTools>,
   { journal, delegatedBy, guards, sections, side, memory, select }: Role,
 ): Omit<Runtime, 'limits' | 'approver' | 'live'> {
@@ -118,7 +122,7 @@ function assemble(
     guards: guards ?? (() => context.guards()),
   };
   const usual = createPolicy({ ...environment, pluginFiles, grants, redactor, allow: front.allow }, scope);
-  const policy = front.policy?.(usual, scope) ?? usual;
+  const policy = errands.tighten(front.policy?.(usual, scope) ?? usual, files.mode);
   const activation = createActivation({ settings, trusted, policy, mcp }, scope);
   const builtin = [...tools.workspace, ...context.tools, ...tools.state, ...(front.tools ?? [])];
   const skills = skillTools(host.skills, tools.loadSkill);

@@ -2,13 +2,20 @@
 import { skillCommands } from '../customization/skills/command';
 import type { Host } from '../host/host';
 import type { ComposerSource, Suggestion } from '../protocol/composer';
+import type { Mode } from '../protocol/decision';
 import type { ContentPart } from '../protocol/messages';
 import type { Conversation } from './conversation';
+import { errandCommands } from './errands/commands';
 
 /** What a front end lends to a command. */
 export interface SlashFront {
   /** The conversation that the message is for, begun now if need be. */
   conversation: () => Conversation;
+  /** The same, but `undefined` if it has not begun. */
+  shown: () => Conversation | undefined;
+  setMode: (mode: Mode) => void;
+  /** Nobody is there to approve anything. */
+  unattended?: boolean;
   warn: (text: string) => void;
 }
 
@@ -29,19 +36,20 @@ export type SlashCommand = Suggestion &
 export type SlashCall = { expand: () => Promise<ContentPart[]> } | { act: () => Promise<void> };
 
 /** The built-in commands that every front end has. One that only a front end has is given to `add`. */
-function builtIn(): SlashCommand[] {
-  return [];
+function builtIn(host: Host): SlashCommand[] {
+  return [...errandCommands(host)];
 }
 
 /** Of two commands with one name the first counts: skills, then built-in commands, then MCP prompts. */
 export class SlashCommands {
-  private readonly own = builtIn();
+  private readonly own: SlashCommand[];
   private readonly written: Omit<Required<ComposerSource>, 'search'>[];
 
   constructor(
     private readonly host: Host,
     private readonly front: SlashFront,
   ) {
+    this.own = builtIn(host);
     this.written = [skillCommands(host, front.warn)];
   }
 
@@ -52,8 +60,11 @@ export class SlashCommands {
   async list(): Promise<Suggestion[]> {
     const written = await Promise.all(this.written.map((source) => source.list()));
     const all = [...written.flat(), ...this.own, ...(await this.prompts())];
+    // The list is cut, and many skills must not push the built-in commands out of it.
+    const isOwn = (command: Suggestion): number => Number(this.own.some((own) => own === command));
     return all
       .filter(({ name }, at) => all.findIndex((other) => other.name === name) === at)
+      .sort((a, b) => isOwn(b) - isOwn(a))
       .map(({ name, detail }) => ({ name, detail }));
   }
 

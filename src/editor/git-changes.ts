@@ -1,9 +1,9 @@
 // The text of `@changes`.
 import path from 'node:path';
 import { t } from '@vscode/l10n';
-import { codeOf } from '../common/errors';
+import { messageOf } from '../common/errors';
 import type { Root } from '../protocol/workspace';
-import { readGit } from '../workspace/git';
+import { askGit } from '../workspace/git';
 
 const MAX_CHARACTERS = 100_000;
 const MAX_NAMES = 200;
@@ -56,12 +56,8 @@ function list(label: string, names: string[]): string {
   return lines.join('') + (names.length > MAX_NAMES ? `[${names.length - MAX_NAMES} more.]\n` : '');
 }
 
-async function git(cwd: string, ...args: string[]): Promise<string> {
-  try {
-    return await readGit({ cwd, timeout: 10_000 }, ...args);
-  } catch (error) {
-    const { stderr, message } = error as Error & { stderr?: string };
-    const cause = codeOf(error) === 'ENOENT' ? t('git is not on the PATH.') : (stderr || message).split('\n', 1)[0];
-    throw new Error(t('@changes cannot be attached. {0}', cause ?? ''), { cause: error });
-  }
+function git(cwd: string, ...args: string[]): Promise<string> {
+  return askGit(cwd, ...args).catch((error: unknown) => {
+    throw new Error(t('@changes cannot be attached. {0}', messageOf(error)), { cause: error });
+  });
 }

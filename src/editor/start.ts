@@ -7,6 +7,8 @@ import { activateChatCommands } from './commands';
 import { activateContext } from './context/activate';
 import { activateCustomizations } from './customizations';
 import { editorEnvironment } from './environment';
+import { activateFindings } from './errands/findings';
+import { activatePlan } from './errands/plan';
 import { editorLanguageServers } from './language/lazy';
 import { editorMcpAccess } from './mcp/access';
 import { activateMcp } from './mcp/activate';
@@ -78,6 +80,8 @@ function open(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseO
   activateChanges(editor);
   activateStaged(editor);
   activateReceipts(editor);
+  activatePlan(editor);
+  activateFindings(editor);
   activateTerminal(editor, view);
   activatePermissions(editor);
   activateContext(editor);

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Allowance } from './approval';
+import { Mode } from './decision';
 import { MAX_MEMORY_LENGTH } from './state-view';
 
 /** The changes of one call, or of one turn. */
@@ -27,6 +28,10 @@ export const Action = z.discriminatedUnion('type', [
   /** Runs the commands of stale receipts again. */
   z.object({ type: z.literal('rerun'), commands: z.array(z.string()) }),
   z.object({ type: z.literal('staged'), verb: z.enum(['review', 'acceptAll', 'discard']) }),
+  z.object({ type: z.literal('openPlan') }),
+  z.object({ type: z.literal('dropPlan') }),
+  z.object({ type: z.literal('goOnWithPlan'), mode: Mode }),
+  z.object({ type: z.literal('finding'), verb: z.enum(['open', 'fix', 'dismiss']), id: z.string() }),
   z.object({ type: z.literal('allowFolder'), folder: z.string() }),
   z.object({ type: z.literal('showTerminal'), callId: z.string() }),
   z.object({ type: z.literal('stopJob'), job: z.number() }),

@@ -4,6 +4,7 @@ import { ChangedFile, changeEvents } from './changes';
 import { Decision, Mode, policyEvents } from './decision';
 import { Effect } from './effects';
 import { hookEvents } from './hooks';
+import { errandEvents } from './errands';
 import { jobEvents } from './jobs';
 import { mcpEvents } from './mcp';
 import { ContentPart } from './messages';
@@ -111,6 +112,7 @@ export const Event = z.discriminatedUnion('type', [
   ...changeEvents,
   ...stagingEvents,
   ...pinEvents,
+  ...errandEvents,
   ...shapingEvents,
   ...mcpEvents,
   ...stateEvents,

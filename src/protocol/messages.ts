@@ -1,10 +1,17 @@
 import * as z from 'zod';
+import { Errand } from './errands';
 
 /** Provider data that must return unchanged (signatures, encrypted reasoning), and only to its `origin`. */
 export const Opaque = z.object({ origin: z.string(), data: z.unknown() });
 export type Opaque = z.infer<typeof Opaque>;
 
-export const TextPart = z.object({ type: z.literal('text'), text: z.string(), opaque: Opaque.optional() });
+/** `errand` is on the prompt of a built-in slash command. It is for the host, and no model sees it. */
+export const TextPart = z.object({
+  type: z.literal('text'),
+  text: z.string(),
+  opaque: Opaque.optional(),
+  errand: Errand.optional(),
+});
 export type TextPart = z.infer<typeof TextPart>;
 
 /** `data` is base64. */

@@ -6,6 +6,7 @@ import type { Remnant } from './changes';
 import type { Suggestion } from './composer';
 import { Mode } from './decision';
 import type { Check } from './doctor';
+import type { ErrandStatus, Finding } from './errands';
 import type { TurnOutcome } from './events';
 import type { JobItem, RunningJob } from './jobs';
 import { ImagePart } from './messages';
@@ -101,7 +102,15 @@ export interface NoticeItem {
   breach?: string[];
 }
 
-export type Item = UserItem | AnswerItem | CallItem | EndItem | NoticeItem;
+export interface FindingsItem {
+  kind: 'findings';
+  id: string;
+  findings: Finding[];
+  /** The ids of those that the user has dismissed. */
+  dismissed: string[];
+}
+
+export type Item = UserItem | AnswerItem | CallItem | EndItem | NoticeItem | FindingsItem;
 
 /** The answer that is arriving. */
 export interface Stream {
@@ -142,6 +151,8 @@ export interface Status {
   savedModels?: SavedModel[];
   touring: boolean;
   mode: Mode;
+  /** While it lasts, Belay only reads, whatever `mode` says. */
+  errand?: ErrandStatus;
   /** The user has allowed all edits in this conversation. */
   allEdits?: boolean;
   profile?: string;

@@ -23,6 +23,7 @@ export const HOST_TITLES = [
   'Find tools for "{0}"',
   'Check the report',
   'Ask: {0}',
+  'Report findings',
   'Recall #{0}',
   '{0} has a question',
   // The sources in the context report.
@@ -39,6 +40,7 @@ export const HOST_SENTENCES = [
   // Why Belay asks.
   'Edits wait for approval in review mode.',
   'The command would run without a sandbox.',
+  'After /init, you see each change to the instructions first.',
   'The command wants to connect to {0}.',
   'The command wants to write to {0}, outside the workspace. Your own programs may later run what it puts there.',
   '{why} What it changes there is not staged.',

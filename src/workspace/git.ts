@@ -4,9 +4,12 @@ import { execFile } from 'node:child_process';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
+import { t } from '@vscode/l10n';
+import { codeOf } from '../common/errors';
 import { tryLstat } from '../store/look';
 import { foldersAbove } from './paths';
 
+const ASKING_MS = 20_000;
 const MAX_OUTPUT = 64 * 1024 * 1024;
 
 export interface GitCall {
@@ -55,6 +58,17 @@ export async function settingsIn(file: string, timeout: number): Promise<GitSett
   const call = { cwd: path.parse(file).root, timeout };
   const listing = await run(call, [], ['config', '--no-includes', '-z', '-l', '-f', file]);
   return Array.from(listing.matchAll(/([^\0\n]+)\n?([^\0]*)\0/g), ([, key = '', value = '']) => ({ key, value }));
+}
+
+/** `readGit` for something that the user waits for. Rejects with one line that they can be shown. */
+export async function askGit(cwd: string, ...args: string[]): Promise<string> {
+  try {
+    return await readGit({ cwd, timeout: ASKING_MS }, ...args);
+  } catch (error) {
+    const { stderr, message } = error as Error & { stderr?: string };
+    const cause = codeOf(error) === 'ENOENT' ? t('git is not on the PATH.') : (stderr || message).split('\n', 1)[0];
+    throw new Error(cause, { cause: error });
+  }
 }
 
 async function run({ cwd, timeout, index }: GitCall, settings: string[][], args: string[]): Promise<string> {

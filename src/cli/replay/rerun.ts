@@ -20,7 +20,15 @@ import type { Copy } from './copy';
 import { differenceOf, tracesOf, type CallDifference, type Trace } from './trace';
 
 /** The events that are copied to the replay's log, because tools and policy read them. */
-const CARRIED: Logged['type'][] = ['turn_started', 'user_message', 'step_started', 'pinned', 'unpinned', 'turn_ended'];
+const CARRIED: Logged['type'][] = [
+  'turn_started',
+  'user_message',
+  'step_started',
+  'pinned',
+  'unpinned',
+  'plan_dropped',
+  'turn_ended',
+];
 
 export interface Replayed {
   turn: number;

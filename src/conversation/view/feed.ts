@@ -11,6 +11,7 @@ const LASTING = new Set<Logged['type']>([
   'files_restored',
   'staged_rejected',
   'job_ended',
+  'finding_dismissed',
 ]);
 
 /** Keeps a view up to date: the latest items when it asks, and after that only what changes, in batches. */

@@ -13,7 +13,7 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits'> {
+): Pick<Status, 'activity' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits' | 'errand'> {
   if (!conversation) return { activity: 'idle', queued: [], jobs: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
@@ -34,6 +34,7 @@ export function progressOf(
     jobs: conversation.jobReports.running(),
     context: step && { tokens: step.tokens, window: step.window },
     spent: spentIn(events),
+    errand: conversation.errands.status(conversation.running),
     allEdits: allowsAllEdits(conversation.log),
   };
 }

@@ -127,6 +127,15 @@ export class Transcript {
         if (event.type === 'files_restored' && !event.redo) this.mendBreaches(event.files);
         return;
       }
+      case 'findings_reported':
+        this.add({ kind: 'findings', id, findings: event.findings, dismissed: [] });
+        return;
+      case 'finding_dismissed':
+        for (const item of this.items) {
+          if (item.kind === 'findings' && item.findings.some((finding) => finding.id === event.id))
+            this.touch(Object.assign(item, { dismissed: [...item.dismissed, event.id] }));
+        }
+        return;
       case 'delegated': {
         this.update(event.callId, () => ({ delegate: event.conversation }));
         return;

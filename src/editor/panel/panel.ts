@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { lastEvent } from '../../common/events';
 import { callsOf, textOf } from '../../common/messages';
+import { planEdits } from '../../conversation/errands/plan';
 import { SlashCommands } from '../../conversation/slash-commands';
 import { summariseState } from '../../conversation/state';
 import { Feed } from '../../conversation/view/feed';
@@ -22,6 +23,7 @@ import { startTour } from '../tour';
 import { followLink } from './links';
 import { Mentions } from './mentions';
 import { Resend } from './resend';
+import { panelCommands } from './slash';
 import { VIEW_ID, withoutLinks, type PanelView } from './view';
 
 /** Connects the chat to its view. The editor's other parts reach the panel through this. */
@@ -51,8 +53,11 @@ export class Panel implements Editor {
     this.resend = new Resend(this, chat);
     this.slashCommands = new SlashCommands(host, {
       conversation: () => chat.ensureConversation(),
+      shown: () => chat.conversation,
+      setMode: (mode) => chat.setMode(mode),
       warn: (text) => void vscode.window.showWarningMessage(withoutLinks(text)),
     });
+    this.slashCommands.add(...panelCommands(this, models));
     // A command is run by `send`, so here it is only listed.
     this.mentions.add({ trigger: '/', list: () => this.slashCommands.list(), expand: () => Promise.resolve([]) });
     view.receive = (message) => this.receive(message);
@@ -203,9 +208,11 @@ export class Panel implements Editor {
         sent = true;
         return;
       }
+      // A message that replaces an earlier one is no reply to the latest plan.
+      const repliesTo = this.resend.status() ? undefined : this.chat.conversation;
       sent = await this.resend.send(async () => [
         ...own,
-        ...((await command?.expand()) ?? []),
+        ...((await command?.expand()) ?? (await planEdits(this.host, repliesTo))),
         ...(await this.mentions.attachments(text)),
       ]);
     } finally {

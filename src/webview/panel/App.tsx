@@ -10,6 +10,7 @@ import { Kept } from './Goals';
 import { post, useMessages } from './host';
 import { Items, Streaming } from './Items';
 import { RunningJobs } from './Jobs';
+import { Plan } from './Plan';
 import { Scroller } from './Scroller';
 import { Staged } from './Staged';
 import { reduce } from './state';
@@ -46,6 +47,7 @@ export function App(): JSX.Element {
         <Notices status={status} empty={!items.length} />
         <Kept state={status.state} />
         <Staged status={status} />
+        <Plan status={status} />
         <AllEdits status={status} />
         <Activity status={status} />
         <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />

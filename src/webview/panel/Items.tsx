@@ -7,6 +7,7 @@ import { describeOutcome } from '../../wording/outcomes';
 import { describeTally } from '../../wording/tally';
 import { t } from '../l10n';
 import { CallCard, ChangeList } from './CallCard';
+import { Findings } from './Findings';
 import { Prose } from './Prose';
 import { Receipts } from './Receipts';
 import { Button, Icon } from './controls';
@@ -93,6 +94,8 @@ function Entry({
           request={requests.find(({ callId, calls }) => (calls?.at(-1) ?? callId) === item.callId)}
         />
       );
+    case 'findings':
+      return <Findings item={item} />;
     case 'end':
       return <TurnEnd end={item} idle={idle} resumable={resumable} />;
     case 'notice':

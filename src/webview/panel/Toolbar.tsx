@@ -2,33 +2,24 @@ import type { JSX } from 'preact';
 import type { Mode } from '../../protocol/decision';
 import type { Status } from '../../protocol/panel';
 import { hostText } from '../../wording/host-text';
+import { describeModes } from '../../wording/modes';
 import { describeSpent, describeTally, short } from '../../wording/tally';
 import { t } from '../l10n';
 import { Button, Icon } from './controls';
 import { act, post } from './host';
 
-const MODES: Record<Mode, { name: string; meaning: string }> = {
-  'read-only': { name: t('Read-only'), meaning: t('Belay reads and searches, and changes nothing.') },
-  review: {
-    name: t('Review'),
-    meaning: t('Each edit waits for you. Tests and builds run unasked where there is a sandbox.'),
-  },
-  auto: {
-    name: t('Auto'),
-    meaning: t('Edits land at once and can be undone. Network and destructive commands still ask.'),
-  },
-  staged: { name: t('Staged'), meaning: t('Belay edits and tests a private copy. Your files change when you accept.') },
-};
+const MODES = describeModes();
 
 export function Toolbar({ status }: { status: Status }): JSX.Element {
-  const { mode, profile, sandbox, context, spent } = status;
+  const { errand, profile, sandbox, context, spent } = status;
+  const mode = errand ? 'read-only' : status.mode;
   return (
     <div class="toolbar">
       <select
         aria-label={t('Mode')}
         title={MODES[mode].meaning}
         value={mode}
-        disabled={!status.trusted}
+        disabled={!status.trusted || errand !== undefined}
         onChange={(event) => post({ type: 'setMode', mode: event.currentTarget.value as Mode })}
       >
         {Object.entries(MODES).map(([value, { name, meaning }]) => (

@@ -83,7 +83,7 @@ export function useSuggestions(
 }
 
 function nothingFor(query: string): string {
-  if (query.startsWith('/')) return t('No command matches. Skills and MCP prompts are listed here.');
+  if (query.startsWith('/')) return t('No command matches. Type / alone to list them all.');
   return query.includes('#')
     ? t('No symbol matches. Try a part of its name.')
     : t('Nothing matches. Type a part of a path, or # and a symbol.');

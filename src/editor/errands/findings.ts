@@ -1,0 +1,117 @@
+// Shows the open findings of the latest review as comments on their lines.
+import * as vscode from 'vscode';
+import { oneAtATime } from '../../common/async';
+import { findingsIn, lineNow, openFindings, reviewedText } from '../../conversation/errands/findings';
+import type { Finding } from '../../protocol/errands';
+import type { Logged } from '../../protocol/events';
+import type { Log } from '../../store/log';
+import { describeSeverity } from '../../wording/findings';
+import { askGit } from '../../workspace/git';
+import { mention } from '../attachments';
+import type { Editor } from '../editor';
+import { reportErrors, VIEW_ID } from '../panel/view';
+import { editorUri } from '../review/documents';
+
+/** A file as a branch has it that is not checked out. The query is the commit. */
+const SCHEME = 'belay-branch';
+const AROUND = 10;
+/** The events that can take a comment away, or change its line. */
+const UNSETTLING = new Set<Logged['type']>(['finding_dismissed', 'user_message', 'turn_ended', 'files_restored']);
+
+export function activateFindings(editor: Editor): void {
+  const { extension, host, chat } = editor;
+  const controller = vscode.comments.createCommentController('belay.findings', vscode.l10n.t('Belay findings'));
+  const threads = new Map<string, vscode.CommentThread>();
+  const inTurn = oneAtATime();
+  const all = (): Finding[] => findingsIn(chat.log()?.events ?? []);
+  let shown: Log | undefined;
+
+  async function draw(): Promise<void> {
+    const open = openFindings(chat.log()?.events ?? []);
+    for (const [id, thread] of threads) {
+      if (open.some((finding) => finding.id === id)) continue;
+      thread.dispose();
+      threads.delete(id);
+    }
+    for (const finding of open) {
+      const drawn = threads.get(finding.id);
+      if (drawn && finding.at) continue;
+      const { line, changed } = lineNow(finding, await reviewedText(host, finding).catch(() => ''));
+      // The editor moves a comment with the text, which is the best guess for a line that has been rewritten.
+      const thread = drawn ?? newThread(controller, finding, line);
+      if (!changed && thread.range?.start.line !== line - 1) thread.range = rangeOf(line);
+      thread.label = changed ? vscode.l10n.t('The line has changed since the review') : vscode.l10n.t('Review finding');
+      threads.set(finding.id, thread);
+    }
+  }
+  const redraw = (): void => void reportErrors(() => inTurn(draw));
+
+  async function open(finding: Finding): Promise<void> {
+    const { line } = lineNow(finding, await reviewedText(host, finding));
+    await vscode.window.showTextDocument(uriOf(finding), { selection: rangeOf(line) });
+  }
+
+  /** As the quick fix does, this fills the message box and sends nothing, so several findings can go in one message. */
+  async function fix(finding: Finding): Promise<void> {
+    const { at, path, message } = finding;
+    if (at) {
+      await askGit(at.folder, 'merge-base', '--is-ancestor', at.commit, 'HEAD').catch(() => {
+        throw new Error(vscode.l10n.t('This finding is in {0}. Check that branch out to fix it.', at.branch));
+      });
+    }
+    const { line } = lineNow(finding, await reviewedText(host, { path }));
+    const place = `@${mention(host, path)}:${Math.max(1, line - AROUND)}-${line + AROUND}`;
+    chat.draft(`${place} Fix this finding on line ${line}: ${message}`);
+    await vscode.commands.executeCommand(`${VIEW_ID}.focus`);
+  }
+
+  const dismiss = ({ id }: Finding): unknown => chat.log()?.append({ type: 'finding_dismissed', id });
+  const verbs = { open, fix, dismiss };
+  const handle = (verb: keyof typeof verbs, id: string | undefined): unknown => {
+    const finding = all().find((candidate) => candidate.id === id);
+    return finding && verbs[verb](finding);
+  };
+  editor.onAction('finding', ({ verb, id }) => handle(verb, id));
+  extension.subscriptions.push(
+    controller,
+    ...(['fix', 'dismiss'] as const).map((verb) =>
+      vscode.commands.registerCommand(`_belay.findings.${verb}`, (thread: vscode.CommentThread) =>
+        reportErrors(() => handle(verb, [...threads].find(([, other]) => other === thread)?.[0])),
+      ),
+    ),
+    vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
+      provideTextDocumentContent(uri) {
+        const finding = all().find((candidate) => uriOf(candidate).toString() === uri.toString());
+        return finding ? reviewedText(host, finding) : undefined;
+      },
+    }),
+    chat.onDidLog(({ type }) => {
+      if (type === 'findings_reported' || type === 'rewound' || (threads.size > 0 && UNSETTLING.has(type))) redraw();
+    }),
+    vscode.workspace.onDidSaveTextDocument(() => threads.size > 0 && redraw()),
+    chat.onDidChange(() => {
+      if (shown === chat.log()) return;
+      shown = chat.log();
+      redraw();
+    }),
+  );
+}
+
+function newThread(controller: vscode.CommentController, finding: Finding, line: number): vscode.CommentThread {
+  // The body is a string, not Markdown: the model wrote it, so it must load no image and hold no link.
+  const comment = { author: { name: 'Belay' }, label: describeSeverity(finding.severity), body: finding.message };
+  const thread = controller.createCommentThread(uriOf(finding), rangeOf(line), [
+    { ...comment, mode: vscode.CommentMode.Preview },
+  ]);
+  thread.canReply = false;
+  thread.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+  return thread;
+}
+
+function uriOf({ path, at }: Finding): vscode.Uri {
+  return at ? vscode.Uri.file(path).with({ scheme: SCHEME, query: at.commit }) : editorUri(path);
+}
+
+function rangeOf(line: number): vscode.Range {
+  return new vscode.Range(line - 1, 0, line - 1, 0);
+}
