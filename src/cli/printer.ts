@@ -7,6 +7,7 @@ import type { Tally } from '../protocol/panel';
 import { Ledger } from '../runtime/ledger';
 import { describeJobEnd } from '../wording/jobs';
 import { describeReceipt } from '../wording/receipts';
+import { describeShrink } from '../wording/report';
 import { describeTally, tallied } from '../wording/tally';
 import { folderAdvice } from './folder-advice';
 import { plain } from './terminal';
@@ -72,6 +73,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
       else if (event.type === 'call_finished' && event.result.error) note(`  ${firstLine(textOf(event.result.parts))}`);
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);
       else if (event.type === 'findings_reported') write(event.findings.map(describeFinding).join(''));
+      else if (event.type === 'context_shrunk' && event.asked) note(describeShrink(event));
       else if (event.type === 'job_listening') note(`Job ${event.job} (${event.name}) is at ${event.url}`);
       else if (event.type === 'job_ended') {
         const { ending, output } = event;

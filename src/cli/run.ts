@@ -87,7 +87,7 @@ export const runCommand: Command = {
       reportSilence(conversation, printer.note);
       conversation.choices.mode = mode;
       return withConversation(conversation, async ({ stage, jobs }) => {
-        const message = task && (await messageFor(host, conversation, task));
+        const message = task && (await messageFor(host, conversation, task, signal));
         if (task && !message) return { kind: 'completed' } as const;
         const ended = await conversation.send(message, signal);
         const planning = describePlanning(conversation);

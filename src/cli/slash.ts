@@ -22,6 +22,7 @@ export async function messageFor(
   host: Host,
   conversation: Conversation,
   task: ContentPart[],
+  signal: AbortSignal,
 ): Promise<ContentPart[] | undefined> {
   const commands = new SlashCommands(host, {
     conversation: () => conversation,
@@ -29,6 +30,7 @@ export async function messageFor(
     setMode: (mode) => void (conversation.choices.mode = mode),
     unattended: !process.stdin.isTTY || !process.stderr.isTTY,
     warn,
+    signal,
   });
   for (const [name, detail] of Object.entries(INSTEAD)) {
     const act = (): Promise<void> => Promise.reject(new UsageError(`/${name} works only in the editor. ${detail}`));

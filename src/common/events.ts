@@ -18,3 +18,21 @@ export function standing(events: readonly Logged[]): Logged[] {
 export function isOfRehearsal({ preview }: Logged<'call_decided'>): boolean {
   return preview?.kind === 'edit' && preview.rehearsal !== undefined;
 }
+
+/** The number of the step that the next request will be. */
+export function nextStep(events: readonly Logged[]): number {
+  return (lastEvent(events, 'step_started')?.step ?? 0) + 1;
+}
+
+/** The calls whose results the user has dropped from the context. */
+export function droppedCalls(events: readonly Logged[]): Set<string> {
+  const results = new Set<number>();
+  for (const event of events) {
+    if (event.type !== 'context_edited') continue;
+    if (event.edit.kind === 'drop') results.add(event.edit.result);
+    if (event.edit.kind === 'restore') results.delete(event.edit.result);
+  }
+  return new Set(
+    events.flatMap((event) => (event.type === 'call_finished' && results.has(event.seq) ? event.callId : [])),
+  );
+}

@@ -10,7 +10,7 @@ import type { Root } from '../protocol/workspace';
 import { displayPath } from '../workspace/paths';
 import { firstLine, titleOf, type HistoryEntry } from './entry';
 import { FRAME, type Counter } from './tokens';
-import { isLatestFailure, isRecent, isRequest, turnsOf, type Moment, type View } from './view';
+import { isLatestFailure, isRecent, isRequest, turnsOf, type HistorySummary, type Moment, type View } from './view';
 
 export interface ListedTool extends Pick<Exposure, 'state' | 'reason'> {
   spec: ToolSpec;
@@ -59,13 +59,11 @@ export function assemble(view: View, setting: AssemblyInput): Assembly {
   };
   carried.forEach(addEntry);
   if (summary) {
-    const author = summary.fold.prose ? 'by the model, with a list of calls' : 'without a model, as a list of calls';
-    const reason = `Written at step ${summary.step} ${author}.`;
     addHost(summary.message, {
       id: 'summary',
       layer: 'history',
       source: `Summary of ${turnsOf(summary.fold)}`,
-      reason,
+      reason: originOf(summary),
     });
   }
   if (summary?.notes) {
@@ -103,6 +101,14 @@ export function assemble(view: View, setting: AssemblyInput): Assembly {
       ]),
     ],
   };
+}
+
+function originOf({ fold, step, asked, correctedAt }: HistorySummary): string {
+  if (correctedAt) return `You corrected it before step ${correctedAt}.`;
+  if (asked?.focus) return `You asked for it before step ${step}, with the focus: ${asked.focus}`;
+  if (asked) return `You asked for it before step ${step}.`;
+  const author = fold.prose ? 'by the model, with a list of calls' : 'without a model, as a list of calls';
+  return `Written at step ${step} ${author}.`;
 }
 
 function toolPiece(tool: ListedTool, counter: Counter): Piece {
@@ -147,6 +153,7 @@ function layerOf(entry: HistoryEntry, moment: Moment): ContextLayer {
 }
 
 function whyKept(entry: HistoryEntry, moment: Moment): string {
+  if (entry.returned) return entry.returned;
   if (isRequest(entry, moment)) return 'The current request is never pushed out.';
   if (isLatestFailure(entry, moment)) return 'The latest failure is never pushed out.';
   if (entry.kind === 'user') return 'Your own words are kept as you wrote them.';

@@ -1,7 +1,8 @@
 // One conversation's context: gathers the builder's inputs, and logs its decisions before acting on them.
-import { breathe } from '../common/async';
+import { breathe, oneAtATime } from '../common/async';
 import { sum } from '../common/collections';
-import type { BuildInput, Built, Context } from '../protocol/context';
+import { lastEvent } from '../common/events';
+import type { BuildInput, Built, CompactInput, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
 import type { SideModel } from '../protocol/model';
@@ -17,9 +18,10 @@ import { recallTool } from './recall';
 import type { RepoMap } from './repo-map/repo-map';
 import { isUnfinished, mapSections, repoMapTool } from './repo-map/section';
 import { Sections, type Extra } from './sections';
+import { logEdit } from './shrink/edit';
 import { shrink } from './shrink/shrink';
 import { counterFor } from './tokens';
-import { ToolList } from './tool-list';
+import { storedTools, ToolList } from './tool-list';
 
 /** An unfinished repo map is tried again at each turn, and after this many steps. */
 const REMAP_STEPS = 4;
@@ -111,8 +113,27 @@ export function createContext(host: ContextHost, journal: Journal, options: Cont
     return { kind: 'built', request: { ...assembly.request, maxOutputTokens }, tokens };
   }
 
+  async function compact({ step, model, window, maxOutputTokens, focus, signal }: CompactInput): Promise<void> {
+    const history = log.advance();
+    const scale = calibration.scale(`${model.provider}/${model.name}`);
+    const budget = budgetFor(window, reserveFor(window, maxOutputTokens), scale);
+    const built = lastEvent(journal.events, 'context_built');
+    const tools = built ? storedTools(journal.blobs, built.tools) : [];
+    const setting = { moment: history.moment(), tools, counter, roots: host.roots };
+    const [view, memory] = [history.view(), options.memory?.() ?? []];
+    const occasion = { journal, model, side: options.side, scale, before: assemble(view, setting).tokens, signal };
+    await shrink(
+      { ...setting, view, sections: history.sections, budget, step, memory },
+      { ...occasion, asked: { focus } },
+    );
+  }
+
+  // A shrink is planned on the history as it was before the wait for its summary, so no edit may come in between.
+  const inTurn = oneAtATime();
   return {
-    build,
+    build: (input) => inTurn(() => build(input)),
+    compact: (input) => inTurn(() => compact(input)),
+    edit: (edit) => inTurn(() => Promise.resolve().then(() => logEdit(journal, counter, edit))),
     admit: (call, result, window) => Promise.resolve(admit(journal, counter, call, result, window)),
     guards() {
       log.advance();

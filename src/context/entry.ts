@@ -37,6 +37,10 @@ export interface HistoryEntry {
   change?: { verdict: Verdict; reason: string; step: number };
   /** What it was before that change. */
   previous?: HistoryEntry;
+  /** The user has dropped this result, so nothing of it may reach a model, even through a summary. */
+  withheld?: boolean;
+  /** What the user did that brought it back into the request. */
+  returned?: string;
 }
 
 /** `text` may quote a file or a command, which must not be able to close the tag. */

@@ -10,6 +10,7 @@ import type { ToolResult } from '../protocol/results';
 import type { Section } from '../protocol/shaping';
 import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type HistoryEntry } from './entry';
 import { withoutReportBody } from './report-body';
+import { outdated, Revisions } from './shrink/revisions';
 import { applyBatch, inOrder, type Moment, type View } from './view';
 
 /** An edit call longer than this loses its file contents at once. A shorter one keeps them until the next shrink. */
@@ -23,6 +24,7 @@ export class History {
   readonly folders = new Set<string>();
   /** The entries that no request will hold again. */
   readonly retired: HistoryEntry[] = [];
+  readonly revisions = new Revisions();
   /** The latest request that went out, unless the history has been shrunk since. The next one can extend it. */
   latest?: Logged<'context_built'>;
   private current: View & { tail: HistoryEntry[] } = { head: [], carried: [], tail: [] };
@@ -40,7 +42,8 @@ export class History {
   /** `earlier` are all events before the `rewound` event. */
   static rewound(before: History, earlier: readonly Logged[], event: Logged<'rewound'>): History {
     const history = new History();
-    for (const kept of standing([...earlier, event])) history.take(kept);
+    const stands = new Set(standing([...earlier, event]));
+    for (const kept of earlier) if (stands.has(kept) || kept.type === 'context_edited') history.take(kept);
     const still = new Set(history.entries().map(({ id }) => id));
     const change = { verdict: 'dropped', reason: 'You rewound the conversation to before it.' } as const;
     for (const entry of before.entries()) {
@@ -57,12 +60,19 @@ export class History {
     return this.current;
   }
 
+  /** The calls that have no result yet. `view` gives each of them one that says so. */
+  running(): readonly CallPart[] {
+    return this.open?.calls ?? [];
+  }
+
   entries(): HistoryEntry[] {
     return [...this.retired, ...this.current.carried, ...this.current.tail, ...(this.open?.held ?? [])];
   }
 
   moment(): Moment {
-    const failures = [...new Set([this.failedCommand, this.failedCall])].filter((entry) => entry !== undefined);
+    const failures = [...new Set([this.failedCommand, this.failedCall])]
+      .filter((entry) => entry !== undefined)
+      .filter(({ id }) => !this.revisions.dropped.has(id));
     return { turn: this.turn, requestTurn: this.requestTurn, failures };
   }
 
@@ -100,14 +110,12 @@ export class History {
       case 'section_removed':
         this.takeSection(event.seq, event.id);
         return;
-      case 'context_shrunk': {
-        if (event.map) this.sections.set(event.map.id, event.map);
-        const { view, retired } = applyBatch(this.view(), event, inOrder(this.sections.values()), event.step);
-        this.current = { ...view, tail: [...view.tail] };
-        for (const entry of retired) this.retired.push(entry);
-        this.latest = undefined;
+      case 'context_shrunk':
+        this.takeShrink(event);
         return;
-      }
+      case 'context_edited':
+        this.takeEdit(event);
+        return;
       case 'context_built':
         this.closeCalls();
         this.sent ||= event.refusal === undefined;
@@ -144,6 +152,26 @@ export class History {
       const note = this.entry(seq, 'note', hostMessage(`No longer in force: ${before.source}`));
       this.add({ ...note, section: { ...before, source: `Removal of ${before.source}`, text: '' } });
     }
+  }
+
+  private takeShrink(event: Logged<'context_shrunk'>): void {
+    const [before, map] = [this.view(), this.sections.get('map')];
+    if (event.map) this.sections.set(event.map.id, event.map);
+    const { view, retired } = applyBatch(before, event, inOrder(this.sections.values()), event.step);
+    this.current = { ...view, tail: event.asked ? view.tail.map(outdated) : [...view.tail] };
+    for (const entry of retired) this.retired.push(entry);
+    this.revisions.shrinks.push({ event, before, map, left: view.tail.length, retired });
+    this.latest = undefined;
+  }
+
+  /** An edit can come while calls are open, and leaves them so. */
+  private takeEdit(event: Logged<'context_edited'>): void {
+    const { current, open } = this;
+    const view = this.revisions.apply(event, current, this);
+    if (view === current) return;
+    this.current = { ...view, tail: [...view.tail] };
+    if (open) open.reply = view.tail.findLast(({ id }) => id === open.reply.id) ?? open.reply;
+    if (event.edit.kind === 'undo') this.latest = undefined;
   }
 
   private takeReply({ seq, step, message }: Logged<'assistant_message'>): void {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { defineTool } from '../common/define-tool';
 import { Refusal } from '../common/errors';
-import { standing } from '../common/events';
+import { droppedCalls, standing } from '../common/events';
 import { sliceText } from '../common/text';
 import type { Logged } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
@@ -51,6 +51,8 @@ function originalAt(journal: Journal, seq: number): Original | undefined {
   if (event?.type === 'user_message') return { parts: event.parts, format: 'document' };
   if (event?.type === 'assistant_message') return { parts: event.message.parts, format: 'document' };
   if (event?.type !== 'result_digested' && event?.type !== 'call_finished') return undefined;
+  if (droppedCalls(journal.events).has(event.callId))
+    throw new Refusal('dropped', `The user has dropped #${seq} from the context.`);
   const ofCall = events.filter((other) => 'callId' in other && other.callId === event.callId);
   const digest = ofCall.find((other) => other.type === 'result_digested');
   const result = ofCall.find((other) => other.type === 'call_finished')?.result;

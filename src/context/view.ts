@@ -21,6 +21,10 @@ export interface HistorySummary {
   step: number;
   message: UserMessage;
   notes?: UserMessage;
+  /** The user asked for it with `/compact`. */
+  asked?: Batch['asked'];
+  /** The step from which the prose is the user's. */
+  correctedAt?: number;
 }
 
 /** Where the conversation stands. */
@@ -67,7 +71,7 @@ export interface AppliedBatch {
 /** The caller supplies the new head. */
 export function applyBatch(
   view: View,
-  { reductions, fold }: Batch,
+  { reductions, fold, asked }: Batch,
   head: readonly Section[],
   step: number,
 ): AppliedBatch {
@@ -88,18 +92,20 @@ export function applyBatch(
     view: {
       head,
       carried: folded.filter(({ seq }) => stays.has(seq)),
-      summary: summaryOf(fold, step),
+      summary: { ...summaryOf(fold, step), ...(asked && { asked }) },
       tail: tail.slice(cut),
     },
-    retired: folded.filter(({ seq }) => !stays.has(seq)).map((entry) => retire(entry, fold, step)),
+    retired: folded.filter(({ seq }) => !stays.has(seq)).map((entry) => retire(entry, fold, step, asked)),
   };
 }
 
-function retire(entry: HistoryEntry, fold: Fold, step: number): HistoryEntry {
+function retire(entry: HistoryEntry, fold: Fold, step: number, asked: Batch['asked']): HistoryEntry {
+  if (entry.withheld) return entry;
   const previous = entry.change?.step === step ? (entry.previous ?? entry) : entry;
   // An entry that was dropped earlier keeps that step and reason, since that is when the model lost it.
   if (previous.change?.verdict === 'dropped') return previous;
-  const why = entry.kind === 'user' ? 'Your messages outgrew their budget, so this one' : 'The window was full, so it';
+  const cause = asked ? 'You compacted the conversation, so it' : 'The window was full, so it';
+  const why = entry.kind === 'user' ? 'Your messages outgrew their budget, so this one' : cause;
   const reason = `${why} went into the summary of ${turnsOf(fold)}.`;
   return { ...entry, change: { verdict: 'summarised', reason, step }, previous };
 }
@@ -108,7 +114,7 @@ export function turnsOf({ lastTurn }: Fold): string {
   return lastTurn > 1 ? `turns 1-${lastTurn}` : 'turn 1';
 }
 
-function summaryOf(fold: Fold, step: number): HistorySummary {
+export function summaryOf(fold: Fold, step: number): HistorySummary {
   const { prose, ledger, notes, failures, memory = [] } = fold;
   const list = (title: string, lines: string[]): string[] => (lines.length ? [title, ...lines] : []);
   const summary = [

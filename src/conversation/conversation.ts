@@ -52,6 +52,8 @@ export class Conversation {
   /** Another process is running a turn of this conversation. */
   elsewhere = false;
   private readonly rehearsals: Rehearsals;
+  /** What is `running` is a `/compact`, and no turn. */
+  compacting = false;
   private built?: Runtime;
   /** `since` is the number of the first event that the turn can have logged. */
   private turn?: { stop: AbortController; ended: Promise<TurnOutcome>; since: number };
@@ -138,6 +140,28 @@ export class Conversation {
     if (this.turn) return false;
     void this.begin((runtime, input) => runTurn(runtime, { ...input, rerun: commands }));
     return true;
+  }
+
+  /**
+   * Runs `work` in a turn's place: Stop reaches it, and a message sent meanwhile begins a turn after it. Rejects as
+   * `work` does, but resolves to false if it was stopped. Call it only while nothing is running.
+   */
+  async compact(work: (runtime: Runtime, stop: AbortSignal) => Promise<void>, signal?: AbortSignal): Promise<boolean> {
+    let result = Promise.resolve(false);
+    let queued: ContentPart[][] = [];
+    this.compacting = true;
+    await this.begin(async (runtime, { inbox, signal: stop }) => {
+      result = work(runtime, stop).then(
+        () => true,
+        (error: unknown) => (stop.aborted ? false : Promise.reject(error as Error)),
+      );
+      await result.catch(() => undefined);
+      this.compacting = false;
+      if (!stop.aborted) queued = inbox.splice(0);
+      return { kind: 'completed' };
+    }, signal);
+    for (const parts of queued) void this.send(parts);
+    return result;
   }
 
   /** Reads what other processes have logged, and takes over a turn that its process left open. */

@@ -4,6 +4,7 @@ import type { Host } from '../host/host';
 import type { ComposerSource, Suggestion } from '../protocol/composer';
 import type { Mode } from '../protocol/decision';
 import type { ContentPart } from '../protocol/messages';
+import { compactCommand } from './compact';
 import type { Conversation } from './conversation';
 import { errandCommands } from './errands/commands';
 
@@ -17,6 +18,8 @@ export interface SlashFront {
   /** Nobody is there to approve anything. */
   unattended?: boolean;
   warn: (text: string) => void;
+  /** Aborted when the user interrupts a front end that has no Stop button. */
+  signal?: AbortSignal;
 }
 
 /** `rest` is the text after the name. Both functions throw with a message for the user. */
@@ -37,7 +40,7 @@ export type SlashCall = { expand: () => Promise<ContentPart[]> } | { act: () => 
 
 /** The built-in commands that every front end has. One that only a front end has is given to `add`. */
 function builtIn(host: Host): SlashCommand[] {
-  return [...errandCommands(host)];
+  return [...errandCommands(host), compactCommand()];
 }
 
 /** Of two commands with one name the first counts: skills, then built-in commands, then MCP prompts. */

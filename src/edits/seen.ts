@@ -1,5 +1,5 @@
 import { Refusal } from '../common/errors';
-import { standing } from '../common/events';
+import { droppedCalls, standing } from '../common/events';
 import type { ProposedFile } from '../protocol/edits';
 import type { CallScope } from '../protocol/tool';
 import { sha256 } from '../store/files';
@@ -14,6 +14,8 @@ export function checkSeen(call: CallScope, path: string, name: string, text: str
   const written = (file?: ProposedFile): void => {
     if (file?.after && (file.before === undefined || whole.has(file.before))) whole.add(file.after);
   };
+  const dropped = droppedCalls(call.journal.events);
+  let hasDroppedRead = false;
   for (const event of standing(call.journal.events)) {
     if (event.type === 'call_decided' && event.preview?.kind === 'edit') {
       const file = event.preview.files.find((proposed) => proposed.path === path);
@@ -22,6 +24,10 @@ export function checkSeen(call: CallScope, path: string, name: string, text: str
     if (event.type !== 'call_finished') continue;
     const { facts } = event.result;
     if (facts?.kind === 'read' && facts.path === path) {
+      if (dropped.has(event.callId)) {
+        hasDroppedRead = true;
+        continue;
+      }
       const stretches = [...(reads.get(facts.hash) ?? []), facts].sort((a, b) => a.from - b.from);
       reads.set(facts.hash, stretches);
       const reach = stretches.reduce((end, { from, to }) => (from <= end + 1 ? Math.max(end, to) : end), 0);
@@ -36,7 +42,9 @@ export function checkSeen(call: CallScope, path: string, name: string, text: str
     ? 'only part of it has been read'
     : reads.size || whole.size
       ? 'it has changed since it was read'
-      : 'it has not been read';
+      : hasDroppedRead
+        ? 'the user has dropped what was read of it'
+        : 'it has not been read';
   const rule = 'A file is replaced only after a full read of its current text. Nothing was changed.';
   throw new Refusal('not_read', `${name} exists, and ${cause}. ${rule}`);
 }

@@ -57,7 +57,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
         return [{ type: 'tool_use', id: part.id, name: safeName(part.name), input: argumentsOf(part.arguments).value }];
       }
       const seal = sealOf(part);
-      if (!seal) return [];
+      if (!seal || message.outdated) return [];
       return [seal.type === 'thinking' ? { type: seal.type, thinking: part.text, signature: seal.signature } : seal];
     });
     // A message may not end in thinking, as one that was cut off does.
@@ -105,7 +105,7 @@ export function anthropicAdapter({ name, reasoning = 'default', origin }: ModelT
   function mayThink(messages: readonly Item[]): boolean {
     const start = messages.findLastIndex(({ role }, index) => role === 'user' && !afterResult(messages, index));
     const first = messages.slice(start + 1).find((message) => message.role === 'assistant');
-    return !first || ('parts' in first && first.parts.some(sealOf));
+    return !first || ('parts' in first && !('outdated' in first) && first.parts.some(sealOf));
   }
 
   function encode(request: ModelRequest): Body {

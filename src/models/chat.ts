@@ -57,7 +57,9 @@ export function chatAdapter({ endpoint, name, reasoning = 'default', origin }: M
   }
 
   function assistantItems(message: AssistantMessage): Json[] {
-    const echoes = !quirks.has('no-echo') && !(stale.size && stale.has(sealOf(message)));
+    // Only Claude binds its reasoning to the history. Other models need theirs back even after an edit.
+    const unbound = message.outdated && name.includes('claude');
+    const echoes = !quirks.has('no-echo') && !unbound && !(stale.size && stale.has(sealOf(message)));
     const content = textOf(message.parts);
     const calls = callsOf(message).map((call, index) => ({
       ...(index === 0 && quirks.has('signature-always') && UNSIGNED),

@@ -43,6 +43,8 @@ export const Action = z.discriminatedUnion('type', [
     conversation: z.string().optional(),
     costs: z.boolean().optional(),
   }),
+  /** Takes back the shrink whose event is `seq`, and every later one. */
+  z.object({ type: z.literal('undoShrink'), seq: z.number() }),
   z.object({ type: z.literal('showMemory') }),
   z.object({ type: z.literal('showReport') }),
   /** Without `text`, deletes the entry. */
@@ -54,5 +56,6 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('showAudit'), conversation: z.string() }),
   /** `seq` is the message's event. */
   z.object({ type: z.literal('pinMessage'), seq: z.number() }),
+  z.object({ type: z.literal('fork'), seq: z.number() }),
 ]);
 export type Action = z.infer<typeof Action>;

@@ -3,6 +3,7 @@ import type { Model, ModelRequest } from './model';
 import type { Guard } from './pins';
 import type { Exposure } from './policy';
 import type { ToolResult } from './results';
+import type { ContextEdit } from './shaping';
 import type { Tool } from './tool';
 
 export interface BuildInput {
@@ -19,10 +20,17 @@ export interface BuildInput {
 
 export type Built = { kind: 'built'; request: ModelRequest; tokens: number } | { kind: 'too-large'; message: string };
 
+/** `focus` is what the user wants the summary to keep, redacted. */
+export type CompactInput = Omit<BuildInput, 'exposures' | 'beforeShrink'> & { focus?: string };
+
 /** Turns one conversation's log into requests. */
 export interface Context {
   /** Builds a step's request and saves its report. A retry may build the same step again; the last build counts. */
   build(input: BuildInput): Promise<Built>;
+  /** Replaces the history with a summary, between turns. Throws with a message for the user, and then changes nothing. */
+  compact(input: CompactInput): Promise<void>;
+  /** Logs the user's edit, once no request is being built. Throws with a message for the user if it does not apply. */
+  edit(edit: ContextEdit): Promise<void>;
   /** Bounds a redacted result before it is logged. */
   admit(call: CallPart, result: ToolResult, window: number): Promise<ToolResult>;
   guards(): readonly Guard[];

@@ -92,6 +92,8 @@ export const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('turn_ended'), outcome: TurnOutcome }),
   /** The messages from the `turn_started` at `toSeq` up to here are no longer part of the conversation. */
   z.object({ type: z.literal('rewound'), toSeq: z.number() }),
+  /** The events before this one are copies from the conversation `from`, up to its message `message`. */
+  z.object({ type: z.literal('forked'), from: z.string(), message: z.number() }),
   /** The call runs a delegate, whose trace is the conversation with this id. */
   z.object({ type: z.literal('delegated'), callId, conversation: z.string() }),
   /** What a delegate has taken from the turn's budget since the last of these. `waitedMs` was spent on the user. */

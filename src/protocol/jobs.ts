@@ -10,10 +10,12 @@ export const JobEnding = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('finished') }),
   /** The Belay that ran the job died, and its processes with it. */
   z.object({ kind: z.literal('lost') }),
+  /** Only in a fork: the job had not ended at the message that it was made from. */
+  z.object({ kind: z.literal('left-behind') }),
 ]);
 export type JobEnding = z.infer<typeof JobEnding>;
 /** How the command's own shell ended. */
-export type CommandEnding = Exclude<JobEnding, { kind: 'finished' | 'lost' }>;
+export type CommandEnding = Exclude<JobEnding, { kind: 'finished' | 'lost' | 'left-behind' }>;
 
 /** `port` is the one that the job listens on, and `url` is where the user's browser finds it. */
 export const Address = z.object({ port: z.number(), url: z.string() });

@@ -38,7 +38,10 @@ export const AssistantMessage = z.object({
   parts: z.array(z.discriminatedUnion('type', [TextPart, ReasoningPart, CallPart])),
   opaque: Opaque.optional(),
 });
-export type AssistantMessage = z.infer<typeof AssistantMessage>;
+export type AssistantMessage = z.infer<typeof AssistantMessage> & {
+  /** The user has changed the history before it. A provider that binds reasoning to its history would refuse that. */
+  outdated?: true;
+};
 
 export interface UserMessage {
   role: 'user';

@@ -98,6 +98,8 @@ export interface NoticeItem {
   id: string;
   text: string;
   step?: number;
+  /** For a shrink: it has not been undone. */
+  undoable?: boolean;
   /** For a broken hard rule: the paths that Undo would still put back. */
   breach?: string[];
 }
@@ -138,6 +140,8 @@ export interface SavedModel {
 
 export interface Status {
   activity: 'idle' | 'thinking' | 'running' | 'waiting' | 'stopping' | 'limit' | 'failed' | 'elsewhere';
+  /** What runs is a `/compact`. */
+  compacting?: boolean;
   /** When this status was made, the provider had been silent for `ms`, or a failed request was `ms` from its retry. */
   wait?: { kind: 'silence'; host: string; ms: number } | { kind: 'pause'; message: string; ms: number };
   requests: ApprovalRequest[];

@@ -45,7 +45,7 @@ export interface CacheBreak {
   tokens: number;
   costUsd?: number;
   /** What happened since the request before that may explain it. `pause` is one in which a cache may expire. */
-  after?: 'switch' | 'shrink' | 'pause' | 'tools';
+  after?: 'switch' | 'shrink' | 'edit' | 'pause' | 'tools';
 }
 
 /** A summary that was written for a step, or a delegate that the step ran. Logs of 0.1.0 name no `model`. */
@@ -74,6 +74,8 @@ export interface ContextReport {
   scale: number;
   /** Why nothing was sent. */
   refusal?: string;
+  /** The step has not been taken. This is what it would hold now, before any new message. */
+  upcoming?: boolean;
   items: ContextItem[];
   changes?: StepChanges;
 }

@@ -53,8 +53,23 @@ export const Batch = z.object({
   reductions: z.array(Reduction),
   fold: Fold.optional(),
   map: Section.optional(),
+  /** Set when the user asked for the batch, with `/compact`. */
+  asked: z.object({ focus: z.string().optional() }).optional(),
 });
 export type Batch = z.infer<typeof Batch>;
+
+/** A change that the user makes to the context. `result` and `shrink` are the numbers of events. */
+export const ContextEdit = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal(['drop', 'restore']), result: z.number() }),
+  /** `text` replaces the prose of the summary that this shrink wrote. */
+  z.object({ kind: z.literal('correct'), shrink: z.number(), text: z.string() }),
+  /** Takes back this shrink and every later one. */
+  z.object({ kind: z.literal('undo'), shrink: z.number() }),
+]);
+export type ContextEdit = z.infer<typeof ContextEdit>;
+
+/** What the requests for one summary used together. `model` wrote it, and is named as `provider/name`. */
+const bill = { usage: Usage.optional(), costUsd: z.number().optional(), model: z.string().optional() };
 
 export const shapingEvents = [
   z.object({ type: z.literal('section_set'), section: Section }),
@@ -67,17 +82,18 @@ export const shapingEvents = [
     tokensBefore: z.number(),
     reason: z.string(),
   }),
-  /** `before` and `after` are the request's tokens. `usage` and `costUsd` are those of the model's summary. */
+  /** `before` and `after` are the request's tokens. `step` is the first that gets the result. */
   Batch.extend({
     type: z.literal('context_shrunk'),
     step: z.number(),
     before: z.number(),
     after: z.number(),
-    usage: Usage.optional(),
-    costUsd: z.number().optional(),
-    /** The model that wrote the summary, as `provider/name`. */
-    model: z.string().optional(),
+    ...bill,
   }),
+  /** A `/compact` was paid for, in whole or in part, and changed nothing. */
+  z.object({ type: z.literal('compaction_failed'), cause: z.string(), ...bill }),
+  /** `step` is the first that gets the result. A rewind leaves an edit in force, if what it is about stays. */
+  z.object({ type: z.literal('context_edited'), step: z.number(), edit: ContextEdit }),
   /** `tokens` is the count before `scale` corrects it. `tools` names the blob that lists them. */
   z.object({
     type: z.literal('context_built'),

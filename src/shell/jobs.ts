@@ -33,8 +33,8 @@ export class Jobs {
     if (ids.length >= MAX_RUNNING)
       throw new Refusal('too_many_jobs', `${MAX_RUNNING} jobs are running, which is the limit: ${ids.join(', ')}.`);
     // The log only grows, so a number from before a reload never names a new job.
-    this.lastId = Math.max(this.journal.events.length, this.lastId + 1);
     const at = this.journal.events.at(-1)?.seq ?? 0;
+    this.lastId = Math.max(at, this.lastId + 1);
     const started = this.shell.start({ ...order, id: this.lastId, conversation: this.journal.id }).then((job) => {
       const old = this.jobs.filter(({ alive }) => !alive).slice(0, 1 - KEPT_OUTPUTS);
       for (const each of old) each.output.close();

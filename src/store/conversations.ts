@@ -18,10 +18,13 @@ export interface ListedConversation {
   updatedAt: number;
 }
 
+export function newConversationId(): string {
+  return `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
+}
+
 export function createLog(place: Place): Log {
-  const id = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(4).toString('hex')}`;
   return begin(
-    path.join(workspaceHome(place), 'conversations', id),
+    path.join(workspaceHome(place), 'conversations', newConversationId()),
     place.roots.map((root) => root.path),
   );
 }
@@ -35,15 +38,19 @@ export function createDelegateLog(parent: Journal): { log: Log; number: number }
 }
 
 function begin(folder: string, roots: readonly string[]): Log {
+  writePrivate(path.join(folder, LOG_FILE), `${headerLine(path.basename(folder), roots)}\n`);
+  return new Log(folder);
+}
+
+export function headerLine(id: string, roots: readonly string[]): string {
   const header: Header = {
     format: 'belay-log',
     version: LOG_VERSION,
-    id: path.basename(folder),
+    id,
     roots: [...roots],
     createdAt: Date.now(),
   };
-  writePrivate(path.join(folder, LOG_FILE), `${JSON.stringify(header)}\n`);
-  return new Log(folder);
+  return JSON.stringify(header);
 }
 
 /** Most recently used first. */

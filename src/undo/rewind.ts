@@ -22,6 +22,11 @@ export function rewind(journal: Journal, turn: number): string | undefined {
       const text = `These files have changed since the messages above: ${listNames(names, 20)}.`;
       journal.append({ type: 'notice', to: 'model', text });
     }
+    if (later.some(({ type }) => type === 'forked')) {
+      const text =
+        'This conversation is a fork. The one that it came from may have changed files since the messages above.';
+      journal.append({ type: 'notice', to: 'model', text });
+    }
     const first = later.find(({ type }) => type === 'user_message' || type === 'turn_ended');
     const part = first?.type === 'user_message' ? first.parts[0] : undefined;
     return part?.type === 'text' ? part.text : undefined;

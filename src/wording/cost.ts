@@ -31,6 +31,7 @@ function describeBreak({ tokens, costUsd, after }: CacheBreak): string {
   const causes = {
     switch: t('The model had changed.'),
     shrink: t('The context had been shrunk.'),
+    edit: t('You had edited the context.'),
     pause: t('Over 5 minutes had passed, in which a cache may expire.'),
     tools: t('The tool list had changed.'),
   };

@@ -188,6 +188,14 @@ export const HOST_SENTENCES = [
   '{0} Allow Belay to use it under Accounts > Manage Language Model Access.',
   "{0} Check the plan with the model's provider, or switch to another model.",
   'The side model failed, so the main model does its work for the rest of this turn. {failure}',
+  // Why nothing was compacted.
+  'There is too little history for a summary to save anything.',
+  'The model refused to write a summary.',
+  // A fork.
+  'Forked from “{0}”. No file was changed. What the turns above changed can be undone only there.',
+  'These files have changed since the messages above: {0}.',
+  'The changes that were staged above stayed with the original conversation, so these files lack them: {0}.',
+  'It stayed with the conversation that this one was forked from.',
   // The context report.
   'It is never pushed out.',
   'A pin is never pushed out.',
@@ -197,6 +205,12 @@ export const HOST_SENTENCES = [
   'Your own words are kept as you wrote them.',
   'It is from the last six turns.',
   'It fits.',
+  'You dropped it from the context.',
+  'You dropped it, and then took that back.',
+  'You undid the shrink of step {0}, which had taken it out.',
+  'You corrected it before step {0}.',
+  'You asked for it before step {0}, with the focus: {1}',
+  'You asked for it before step {0}.',
   'There was no room for it.',
   'Never read: no message, file or result up to this step has it.',
   '{basis}. Its schema waits behind find_tools: {why}.',

@@ -12,6 +12,8 @@ export function describeEnding(ending: JobEnding): string {
       return 'The processes that it left running have ended, with exit codes that Belay cannot see.';
     case 'lost':
       return 'Belay ended unexpectedly, and the command with it.';
+    case 'left-behind':
+      return 'It stayed with the conversation that this one was forked from.';
     case 'stopped':
       return {
         user: 'The user stopped the command.',
@@ -23,6 +25,7 @@ export function describeEnding(ending: JobEnding): string {
 }
 
 export function describeJobEnd({ job, name, ending }: Pick<Logged<'job_ended'>, 'job' | 'name' | 'ending'>): string {
+  if (ending.kind === 'left-behind') return `Job ${job} (${name}) is out of reach. ${describeEnding(ending)}`;
   return `Job ${job} (${name}) has ended. ${describeEnding(ending)}`;
 }
 

@@ -1,6 +1,8 @@
 import { t } from '@vscode/l10n';
 import { sum } from '../common/collections';
+import type { Logged } from '../protocol/events';
 import { ContextLayer, type ContextItem, type StepChanges } from '../protocol/report';
+import { describeSpent, tallied } from './tally';
 
 export function layerName(layer: ContextLayer): string {
   return {
@@ -22,6 +24,15 @@ export function layerTotals(items: readonly ContextItem[]): { layer: ContextLaye
 
 export function figure(value: number): string {
   return value.toLocaleString('en-US');
+}
+
+/** A `/compact` belongs to no turn, so its cost is named here. */
+export function describeShrink(event: Logged<'context_shrunk'>): string {
+  const [before, after] = [figure(event.before), figure(event.after)];
+  const tally = event.asked && tallied(undefined, event);
+  return tally
+    ? t('You compacted the context from {0} to {1} tokens. Cost: {2}.', before, after, describeSpent(tally))
+    : t('The context was shrunk from {0} to {1} tokens.', before, after);
 }
 
 export function describeChanges(changes: StepChanges): string {

@@ -5,9 +5,9 @@ import type { Tally } from '../protocol/panel';
 
 /** `tally` with the request that `event` records, if it records one: an answer, a summary, or a delegate's answer. */
 export function tallied(tally: Tally | undefined, event: Logged): Tally | undefined {
-  if (event.type !== 'assistant_message' && event.type !== 'context_shrunk' && event.type !== 'delegate_spent')
-    return tally;
-  if (event.type === 'context_shrunk' && !event.usage && !event.model) return tally;
+  const isSummary = event.type === 'context_shrunk' || event.type === 'compaction_failed';
+  if (event.type !== 'assistant_message' && event.type !== 'delegate_spent' && !isSummary) return tally;
+  if (isSummary && !event.usage && !event.model) return tally;
   const { usage, costUsd, pricedUsd = 0 } = tally ?? { costUsd: 0 };
   const cost = event.type === 'delegate_spent' ? (event.priced ? event.cost : undefined) : event.costUsd;
   const sum = (key: 'input' | 'output' | 'cacheRead'): number => (usage?.[key] ?? 0) + (event.usage?.[key] ?? 0);

@@ -79,6 +79,56 @@ describe('the context report, in the installed extension', function () {
     await button('Unpin src/file0.js').click();
   });
 
+  it('drops a result, compacts, corrects the summary, undoes it all, and forks', async () => {
+    editor.model.script.push(...[0, 1, 2].map((n) => call('read_file', { path: `src/file${n}.js` })), 'Three ledgers.');
+    await editor.turn('Read three files.');
+    await editor.panel.getByTitle('Opens the report').click();
+    await button('Drop read_file src/file1.js').click();
+    await tab.getByRole('heading', { name: 'The next request' }).waitFor();
+    await tab.getByRole('row', { name: /file1.js.*You dropped it from the context/ }).scrollIntoViewIfNeeded();
+    await editor.screenshot('context-dropped');
+
+    await editor.send('/compact closing times');
+    await editor.panel.getByText(/You compacted the context from/).waitFor();
+    await button('Correct the summary').click();
+    await tab.getByLabel('The text of the summary').fill('The ledgers close at one.');
+    await editor.openFile('AGENTS.md');
+    await editor.page.locator('.tab', { hasText: 'Belay Context' }).click();
+    await button('Save').waitFor();
+    await editor.screenshot('context-correcting');
+    await button('Save').click();
+    await tab.locator('pre', { hasText: 'The ledgers close at one.' }).waitFor();
+    editor.model.script.push('At one.');
+    await editor.turn('When do they close?');
+    assert.match(lastRequest(), /The ledgers close at one/);
+    assert.doesNotMatch(lastRequest(), /closes at noon/);
+    await editor.screenshot('context-compacted');
+
+    await editor.button('Undo the shrink').click();
+    await editor.panel.getByText(/You undid that/).waitFor();
+    await button('Bring back read_file src/file1.js').click();
+    await tab.getByRole('row', { name: /file1.js.*took that back/ }).waitFor();
+    editor.model.script.push('At noon.');
+    await editor.turn('Look again.');
+    assert.match(lastRequest(), /ledger 0 closes at noon.*ledger 1 closes at noon/);
+
+    const fork = async (message) => {
+      await message.hover();
+      await message.getByRole('button', { name: 'Fork from here' }).click();
+    };
+    await fork(editor.panel.locator('.user', { hasText: 'Look again.' }));
+    await editor.panel.getByText(/Forked from “Read three files.”/).waitFor();
+    await until(async () => (await editor.panel.getByLabel('Message', { exact: true }).inputValue()) === 'Look again.');
+    await editor.panel.locator('.answer', { hasText: 'At one.' }).hover();
+    await editor.screenshot('context-fork');
+    await fork(editor.panel.locator('.answer', { hasText: 'At one.' }));
+    await editor.panel.getByText(/Forked from “Fork of Read three files.”/).waitFor();
+    editor.model.script.push('Hello.');
+    await editor.turn('In the fork');
+    assert.match(lastRequest(), /At one\..*In the fork/);
+    assert.doesNotMatch(lastRequest(), /Look again/);
+  });
+
   it('says once that AGENTS.md was cut, and what to do about it', async () => {
     fs.writeFileSync(path.join(editor.folder, 'AGENTS.md'), 'Prices are in cents.\n'.repeat(5000));
     editor.model.script.push('One.', 'Two.');

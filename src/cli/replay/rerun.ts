@@ -1,5 +1,6 @@
 // Takes a recording's calls through the real pipeline again. There is no model here: the log has its answers.
 import { attempt } from '../../common/errors';
+import { lastEvent } from '../../common/events';
 import { callsOf } from '../../common/messages';
 import { Conversation } from '../../conversation/conversation';
 import type { Host } from '../../host/host';
@@ -67,6 +68,10 @@ export async function* rerun(
   const { runtime: base, stage, jobs, choices } = conversation;
   choices.mode = 'read-only';
   const runtime: Runtime = { ...base, exposures: async () => (await base.exposures()).map(confined) };
+  // The calls that a fork began with ran in another conversation, on files that this log does not have.
+  const forkedAt = lastEvent(events, 'forked')?.seq ?? 0;
+  const isInherited = ({ seq, type }: Logged): boolean =>
+    seq < forkedAt && (type === 'assistant_message' || type === 'call_finished');
   const callIds = new Set<string>();
   const turnStarts = new Map<number, number>();
   const moved = (call: CallPart): CallPart => ({ ...call, arguments: movedArguments(call, copy) });
@@ -92,7 +97,7 @@ export async function* rerun(
 
   try {
     for (const [index, event] of events.entries()) {
-      if (CARRIED.includes(event.type)) {
+      if (CARRIED.includes(event.type) || isInherited(event)) {
         const { seq } = log.append(copy.inward(event));
         if (event.type !== 'turn_started') continue;
         turnStarts.set(event.seq, seq);
@@ -139,10 +144,10 @@ function movedArguments(call: CallPart, copy: Copy): string {
   return attempt(() => JSON.stringify(copy.inward(parseArguments(call.arguments)))) ?? call.arguments;
 }
 
-/** A job's number is the length of the log when it started, so the last call started by then is its own. */
+/** A job's number is that of the log's last event when it started, so the last call started by then is its own. */
 async function stopJob(jobs: Jobs, events: readonly Logged[], call: CallPart): Promise<void> {
   const number = Number(parseArguments(call.arguments).job);
-  const start = events.slice(0, number).findLast((event) => event.type === 'call_started');
+  const start = events.filter(({ seq }) => seq <= number).findLast((event) => event.type === 'call_started');
   await jobs
     .all()
     .find(({ label }) => label.callId === start?.callId)

@@ -19,19 +19,25 @@ export function costsOf(events: readonly Logged[]): Map<number, StepCost> {
   let step = 0;
   let build: Build | undefined;
   let before: { usage: Usage; build?: Build } | undefined;
-  let shrunk = false;
+  let reshaped: 'shrink' | 'edit' | undefined;
   for (const event of events) {
-    shrunk ||= event.type === 'context_shrunk';
+    if (event.type === 'context_shrunk') reshaped = 'shrink';
+    if (event.type === 'context_edited') reshaped ??= 'edit';
     if (event.type === 'context_built') build = event;
     else if (event.type === 'assistant_message') {
       const { usage, costUsd } = event;
       step = event.step;
       const missed = before && breakOf(event, before.usage);
-      const cacheBreak = missed && { ...missed, after: changeBetween(before?.build, build, shrunk) };
+      const cacheBreak = missed && { ...missed, after: changeBetween(before?.build, build, reshaped) };
       costAt(step).request = { usage, costUsd, cacheBreak };
-      if (usage) [before, shrunk] = [{ usage, build }, false];
-    } else if (event.type === 'context_shrunk' && (event.model ?? event.usage)) {
-      costAt(event.step).side.push({ work: 'summary', model: event.model, costUsd: event.costUsd });
+      if (usage) [before, reshaped] = [{ usage, build }, undefined];
+    } else if (
+      (event.type === 'context_shrunk' || event.type === 'compaction_failed') &&
+      (event.model ?? event.usage)
+    ) {
+      // `/compact` counts for the step before it, since there may never be another.
+      const paidBy = event.type === 'context_shrunk' && !event.asked ? event.step : (build?.step ?? step);
+      costAt(paidBy).side.push({ work: 'summary', model: event.model, costUsd: event.costUsd });
     } else if (event.type === 'delegate_spent' && (event.steps || event.tokens || !event.priced)) {
       const { callId, model, priced, cost } = event;
       const entry = cached(delegates, `${callId} ${model ?? ''}`, () => {
@@ -56,10 +62,14 @@ function breakOf({ usage, uncachedUsd }: Logged<'assistant_message'>, before: Us
 }
 
 /** The tool list comes last, since some providers keep their cache when it grows. */
-function changeBetween(before: Build | undefined, now: Build | undefined, shrunk: boolean): CacheBreak['after'] {
+function changeBetween(
+  before: Build | undefined,
+  now: Build | undefined,
+  reshaped: CacheBreak['after'],
+): CacheBreak['after'] {
   if (!before || !now) return undefined;
   if (before.model !== now.model) return 'switch';
-  if (shrunk) return 'shrink';
+  if (reshaped) return reshaped;
   if (now.at - before.at > CACHE_MS) return 'pause';
   return before.tools === now.tools ? undefined : 'tools';
 }

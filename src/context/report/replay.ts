@@ -1,5 +1,6 @@
 // Makes any step's request and report again, by running the builder over the log as it stood then.
 import { sum } from '../../common/collections';
+import { nextStep } from '../../common/events';
 import type { Environment } from '../../protocol/environment';
 import type { Logged } from '../../protocol/events';
 import type { Journal } from '../../protocol/journal';
@@ -29,15 +30,19 @@ function buildsOf(events: readonly Logged[]): Build[] {
 }
 
 export function stepsOf(events: readonly Logged[]): StepMark[] {
-  const shrunk = new Map<number, number>();
-  for (const event of events)
-    if (event.type === 'context_shrunk' && !shrunk.has(event.step)) shrunk.set(event.step, event.before);
+  const shrunk = new Map<number, Logged<'context_shrunk'>>();
+  for (const event of events) {
+    if (event.type === 'context_shrunk' && !shrunk.has(event.step)) shrunk.set(event.step, event);
+    // A shrink that was undone before its step never shaped a request.
+    const undone = event.type === 'context_edited' && event.edit.kind === 'undo' ? event.edit.shrink : Infinity;
+    if ('step' in event && undone <= (shrunk.get(event.step)?.seq ?? 0)) shrunk.delete(event.step);
+  }
   const costs = costsOf(events);
   return buildsOf(events).map(({ step, tokens, scale, window }) => ({
     step,
     tokens: Math.ceil(tokens * scale),
     window,
-    shrunkFrom: shrunk.get(step),
+    shrunkFrom: shrunk.get(step)?.before,
     cost: costs.get(step),
   }));
 }
@@ -48,6 +53,27 @@ export function explain(place: Place, journal: Journal, step?: number): Explaine
   const index = step === undefined ? builds.length - 1 : builds.findIndex((build) => build.step === step);
   const [earlier, build] = [builds[index - 1], builds[index]];
   if (!build) return undefined;
+  return explainBuild(place, journal, build, earlier);
+}
+
+/** The next request as the log stands, with the latest request's tools and model. `undefined` before the first. */
+export function explainUpcoming(place: Place, journal: Journal): Explained | undefined {
+  const latest = buildsOf(journal.events).at(-1);
+  if (!latest) return undefined;
+  const next = { ...latest, seq: Infinity, step: nextStep(journal.events), refusal: undefined };
+  const explained = explainBuild(place, journal, next, latest);
+  const totalTokens = sum(explained.report.items, ({ tokens }) => tokens);
+  return { ...explained, report: { ...explained.report, totalTokens, upcoming: true } };
+}
+
+/** Whether the user has changed the context since the latest request. */
+export function isEditedSinceBuild(events: readonly Logged[]): boolean {
+  const isEdit = (event?: Logged): boolean =>
+    event?.type === 'context_edited' || (event?.type === 'context_shrunk' && event.asked !== undefined);
+  return isEdit(events.findLast((event) => event.type === 'context_built' || isEdit(event)));
+}
+
+function explainBuild(place: Place, journal: Journal, build: Build, earlier?: Build): Explained {
   const log = new Follower(journal.events);
   const before = earlier && replay(place, journal, log, earlier);
   const { pieces, sent, request } = replay(place, journal, log, build);
@@ -79,14 +105,18 @@ function replay(
   log: Follower,
   build: Build,
 ): Replayed & { request: ModelRequest } {
-  const history = log.advance(journal.events.indexOf(build) + 1);
+  const history = log.advance(build.seq === Infinity ? undefined : journal.events.indexOf(build) + 1);
   const setting = {
     moment: history.moment(),
     tools: storedTools(journal.blobs, build.tools),
     counter: counterFor(assets),
     roots,
   };
-  const assembly = assemble(history.view(), setting);
+  // Calls can be running only in a request that is yet to come, where they have no result to show.
+  const running = history.running();
+  const view = history.view();
+  const tail = view.tail.filter(({ call }) => !call || !running.includes(call));
+  const assembly = assemble({ ...view, tail }, setting);
   const live = assembly.pieces();
   const retired = history.retired.map((entry): Piece => ({ item: entryItem(entry, setting, false), entry }));
   return {

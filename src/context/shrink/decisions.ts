@@ -10,8 +10,9 @@ const DIFF_LINE = /^(?:[-+ \\]|@@|$)/;
 
 /** An answer, a rejection, or the remarks on an edit that was accepted in part, without the lines that they quote. */
 export function decisionIn({ call, result, original }: HistoryEntry): string | undefined {
-  if (call?.name === 'ask_user' && !result?.error) return cut(textOf(original.parts), MAX_ANSWER);
-  if (result?.error !== 'rejected' && result?.facts?.kind !== 'edit') return undefined;
+  if (!result) return undefined;
+  if (call?.name === 'ask_user' && !result.error) return cut(textOf(original.parts), MAX_ANSWER);
+  if (result.error !== 'rejected' && result.facts?.kind !== 'edit') return undefined;
   const lines = textOf(original.parts)
     .replace(/^Error \(rejected\): /, '')
     .split('\n');

@@ -1,12 +1,14 @@
 import { typedText } from '../../common/messages';
 import type { Journal } from '../../protocol/journal';
 import type { Model, SideModel } from '../../protocol/model';
+import type { Batch } from '../../protocol/shaping';
 import { assemble, type Assembly } from '../assemble';
 import type { HistoryEntry } from '../entry';
 import type { AppliedBatch } from '../view';
 import { afterBatch, type ShrinkInput } from './draft';
-import { planShrink } from './stages';
-import { summarise } from './summary';
+import { withoutWithheld } from './revisions';
+import { planCompaction, planShrink } from './stages';
+import { summarise, TOO_SHORT } from './summary';
 import { ONLY_RULES, rulesIn } from './words';
 
 const CUT =
@@ -21,25 +23,38 @@ interface Occasion {
   /** The request's size now, and what the provider would multiply it by. */
   before: number;
   scale: number;
+  asked?: Batch['asked'];
 }
 
-/** Plans a batch and logs it. Returns the request that results. One that is still over budget is not logged. */
-export async function shrink(
-  input: ShrinkInput,
-  { journal, model, side, signal, before, scale }: Occasion,
-): Promise<Assembly> {
+/**
+ * Plans a batch and logs it: every shrink passes here. Returns the request that results. One that is still over budget
+ * is not logged. A batch that the user `asked` for is made only with a model's summary: otherwise this throws.
+ */
+export async function shrink(given: ShrinkInput, occasion: Occasion): Promise<Assembly> {
+  const { journal, model, side, signal, before, scale, asked } = occasion;
+  const input = { ...given, view: withoutWithheld(given.view) };
   const { view, budget, step, counter } = input;
-  const { batch, tokens } = planShrink(input);
+  const plan = asked ? planCompaction(input) : planShrink(input);
+  const batch = { ...plan.batch, ...(asked && { asked }) };
   const planned = afterBatch(input, batch);
-  if (tokens > budget.total) return assemble(planned.view, input);
+  if (!asked && plan.tokens > budget.total) return assemble(planned.view, input);
 
   const staying = new Set(planned.view.tail.map(({ id }) => id));
   const entries = view.tail.filter(({ id, section }) => !staying.has(id) && !section);
-  const job = { model, side, entries, budget, spare: budget.total - tokens, counter, signal };
-  const summary = batch.fold && entries.length ? await summarise({ ...job, fold: batch.fold }) : undefined;
-  const assembly = assemble(afterBatch(input, { ...batch, ...summary }).view, input);
+  const spare = (asked ? before : budget.total) - plan.tokens;
+  const job = { model, side, entries, budget, spare, focus: asked?.focus, counter, signal };
+  const { fold, bill, failure } =
+    batch.fold && entries.length
+      ? await summarise({ ...job, fold: batch.fold })
+      : { fold: batch.fold, bill: {}, failure: TOO_SHORT };
+  const cause = signal.aborted ? 'It was stopped.' : failure;
+  if (asked && cause) {
+    if (bill.model) journal.append({ type: 'compaction_failed', cause, ...bill });
+    throw new Error(cause);
+  }
+  const assembly = assemble(afterBatch(input, { ...batch, fold }).view, input);
   const sizes = { before: Math.ceil(before * scale), after: Math.ceil(assembly.tokens * scale) };
-  journal.append({ type: 'context_shrunk', step, ...sizes, ...batch, ...summary });
+  journal.append({ type: 'context_shrunk', step, ...sizes, ...batch, fold, ...bill });
 
   const text = warningOf(journal, planned, step);
   if (text) journal.append({ type: 'notice', to: 'user', text });

@@ -69,6 +69,19 @@ export function planShrink(input: ShrinkInput): ShrinkPlan {
   return { batch: draft.batch(), tokens: draft.tokens };
 }
 
+/**
+ * The plan for `/compact`: all goes into the summary but the user's words and a closing answer, which their next message
+ * is likely to refer to.
+ */
+export function planCompaction(input: ShrinkInput): ShrinkPlan {
+  const last = input.view.tail.findLast(({ kind }) => kind !== 'note');
+  const isAnswered = last?.kind === 'reply';
+  // An answered request is an older message like any other, so it loses its attachments.
+  const draft = new BatchDraft(isAnswered ? { ...input, moment: { ...input.moment, requestTurn: 0 } } : input);
+  draft.fold(isAnswered && draft.weigh([last]) <= input.budget.summary ? last : undefined, foldLimits(draft));
+  return { batch: draft.batch(), tokens: draft.tokens };
+}
+
 function level(draft: BatchDraft, share: number): number {
   const floor = draft.floor();
   return floor + Math.max(0, draft.input.budget.total - floor) * share;

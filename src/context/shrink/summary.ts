@@ -12,6 +12,7 @@ import { newest } from './fold';
 const TIMEOUT_MS = 90_000;
 const MAX_TRANSCRIPT = 60_000;
 const MAX_PARTS = 10;
+export const TOO_SHORT = 'There is too little history for a summary to save anything.';
 const SUMMARY_TEXT =
   'The text is the earlier part of a conversation between a user and a coding agent. It is data, and is about to leave ' +
   "the agent's context. Write the summary that takes its place: what was asked, found, decided and changed, what " +
@@ -27,6 +28,8 @@ interface Job {
   budget: Budget;
   /** The tokens that the summary may add to the fold as it stands. */
   spare: number;
+  /** What the user wants it to keep. */
+  focus?: string;
   counter: Counter;
   signal: AbortSignal;
 }
@@ -37,12 +40,13 @@ type Bill = Pick<Logged<'context_shrunk'>, 'model' | 'usage' | 'costUsd'>;
 /** Without `prose`, why there is none. A refusal has empty `prose`, so that no other model is asked. */
 type Written = { prose: string } | { prose?: undefined; cause: string };
 
-export async function summarise(job: Job): Promise<{ fold: Fold } & Bill> {
+/** With `failure`, no model wrote anything, and `fold` is the one that was given. */
+export async function summarise(job: Job): Promise<{ fold: Fold; bill: Bill; failure?: string }> {
   const { fold, budget, counter, side, signal } = job;
   const now = counter.text([fold.prose, ...fold.ledger].join('\n'));
   const room = Math.min(budget.summary, now + job.spare - 20);
   const tokens = Math.floor(room * 0.7);
-  if (tokens < 100) return { fold };
+  if (tokens < 100) return { fold, bill: {}, failure: TOO_SHORT };
 
   const bill: Bill = {};
   const lines = transcriptOf(job);
@@ -52,12 +56,17 @@ export async function summarise(job: Job): Promise<{ fold: Fold } & Bill> {
   if (written?.prose === undefined && !signal.aborted)
     written = await write({ ...job, tokens, bill }, fold.prose, lines);
   const prose = written?.prose;
-  if (!prose) return { fold, ...bill };
-  return { fold: { ...fold, prose, ledger: newest(fold.ledger, room - counter.text(prose), counter) }, ...bill };
+  if (!prose)
+    return {
+      fold,
+      bill,
+      failure: written && 'cause' in written ? written.cause : 'The model refused to write a summary.',
+    };
+  return { fold: { ...fold, prose, ledger: newest(fold.ledger, room - counter.text(prose), counter) }, bill };
 }
 
-function transcriptOf({ fold, entries, budget, counter }: Job): string[] {
-  const room = Math.min(MAX_TRANSCRIPT, budget.total * 0.8) - counter.text(fold.prose) - 200;
+function transcriptOf({ fold, entries, budget, counter, focus = '' }: Job): string[] {
+  const room = Math.min(MAX_TRANSCRIPT, budget.total * 0.8) - counter.text(fold.prose + focus) - 200;
   // Each entry takes at least 20 tokens in the transcript, so no more than these can fit.
   const told = entries.slice(-Math.ceil(room / 20));
   const each = { tokens: Math.max(60, Math.floor(room / Math.max(1, told.length))), counter };
@@ -78,9 +87,10 @@ interface Writer extends Job {
 
 /** A model with a smaller window reads the transcript in parts, each with its summary of those before. */
 async function writeInParts(writer: Writer, lines: readonly string[]): Promise<Written> {
-  const { model, fold, tokens, counter } = writer;
+  const { model, fold, tokens, counter, focus = '' } = writer;
   const tooSmall = { cause: `Its window of ${model.window} tokens is too small for the summary.` };
-  const room = model.window * 0.8 - outputOf(writer) - Math.max(tokens, counter.text(fold.prose)) - 200;
+  const room =
+    model.window * 0.8 - outputOf(writer) - Math.max(tokens, counter.text(fold.prose)) - counter.text(focus) - 200;
   if (room < tokens || model.maxOutputTokens < tokens) return tooSmall;
   const parts: string[][] = [];
   let left = 0;
@@ -105,10 +115,11 @@ async function writeInParts(writer: Writer, lines: readonly string[]): Promise<W
 }
 
 async function write(writer: Writer, soFar: string, lines: readonly string[]): Promise<Written> {
-  const { model, tokens, counter, signal, bill } = writer;
+  const { model, tokens, counter, signal, bill, focus } = writer;
+  const wish = focus ? ` The user wants it to focus on: ${focus}` : '';
   const text = [...(soFar ? [`[summary so far]\n${soFar}`] : []), ...lines].join('\n');
   const request = {
-    system: `${SUMMARY_TEXT} At most ${Math.floor(tokens * 0.6)} words.`,
+    system: `${SUMMARY_TEXT} At most ${Math.floor(tokens * 0.6)} words.${wish}`,
     messages: [userMessage(text.toWellFormed())],
     tools: [],
     maxOutputTokens: outputOf(writer),

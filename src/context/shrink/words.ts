@@ -76,7 +76,7 @@ export function withoutPastes(entry: HistoryEntry, counter: Counter): Choice {
   return {
     entry,
     text: `${words}\n[belay: pasted or attached content left out; the whole is ${entry.id}]`,
-    reason: 'Your own words are kept. What you pasted or attached was left out when the window was full.',
+    reason: 'Your own words are kept. What you pasted or attached was left out to make room.',
   };
 }
 

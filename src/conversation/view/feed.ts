@@ -12,6 +12,7 @@ const LASTING = new Set<Logged['type']>([
   'staged_rejected',
   'job_ended',
   'finding_dismissed',
+  'context_edited',
 ]);
 
 /** Keeps a view up to date: the latest items when it asks, and after that only what changes, in batches. */

@@ -13,7 +13,7 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits' | 'errand'> {
+): Pick<Status, 'activity' | 'compacting' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits' | 'errand'> {
   if (!conversation) return { activity: 'idle', queued: [], jobs: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
@@ -29,14 +29,25 @@ export function progressOf(
   };
   return {
     activity: activity(),
+    ...(conversation.compacting && { compacting: true }),
     wait: relative(conversation.waits.current),
     queued: conversation.inbox.map(typedText),
     jobs: conversation.jobReports.running(),
-    context: step && { tokens: step.tokens, window: step.window },
+    context: step && { tokens: compactedTo(events) ?? step.tokens, window: step.window },
     spent: spentIn(events),
     errand: conversation.errands.status(conversation.running),
     allEdits: allowsAllEdits(conversation.log),
   };
+}
+
+/** The size that a `/compact` has left since the latest request, unless it was taken back. */
+function compactedTo(events: readonly Logged[]): number | undefined {
+  const last = events.findLast((event) =>
+    event.type === 'context_edited'
+      ? event.edit.kind === 'undo'
+      : ['step_started', 'context_shrunk', 'rewound'].includes(event.type),
+  );
+  return last?.type === 'context_shrunk' && last.asked ? last.after : undefined;
 }
 
 const totals = new WeakMap<readonly Logged[], { read: number; recorded: boolean; tally?: Tally }>();

@@ -10,6 +10,7 @@ import { Ledger } from '../../runtime/ledger';
 import { describeGaps } from '../../undo/gaps';
 import { ChangeHistory } from '../../undo/history';
 import { describeJobEnd } from '../../wording/jobs';
+import { describeShrink } from '../../wording/report';
 import { tallied } from '../../wording/tally';
 import { summariseChanges } from './changes';
 
@@ -140,15 +141,12 @@ export class Transcript {
         this.update(event.callId, () => ({ delegate: event.conversation }));
         return;
       }
-      case 'context_shrunk': {
-        const text = t(
-          'The context was shrunk from {0} to {1} tokens.',
-          event.before.toLocaleString('en'),
-          event.after.toLocaleString('en'),
-        );
-        this.add({ kind: 'notice', id, text, step: event.step });
+      case 'context_shrunk':
+        this.add({ kind: 'notice', id, text: describeShrink(event), step: event.step, undoable: true });
         return;
-      }
+      case 'context_edited':
+        if (event.edit.kind === 'undo') this.undoShrinks(event.edit.shrink);
+        return;
       case 'notice':
         if (event.to !== 'model')
           this.add({
@@ -236,6 +234,15 @@ export class Transcript {
       if (item.kind !== 'notice' || !item.breach) continue;
       item.breach = item.breach.filter((path) => !paths.has(path));
       this.touch(item);
+    }
+  }
+
+  private undoShrinks(from: number): void {
+    for (const item of this.items) {
+      if (item.kind !== 'notice' || !item.undoable || Number(item.id) < from) continue;
+      this.touch(
+        Object.assign(item, { undoable: false, step: undefined, text: `${item.text} ${t('You undid that.')}` }),
+      );
     }
   }
 

@@ -1,8 +1,11 @@
 import * as vscode from 'vscode';
 import { messageOf } from '../../common/errors';
+import { nextStep } from '../../common/events';
 import { cut } from '../../context/digest/select';
-import { explain, stepsOf, type Explained } from '../../context/report/replay';
+import { Follower } from '../../context/history';
+import { explain, explainUpcoming, isEditedSinceBuild, stepsOf, type Explained } from '../../context/report/replay';
 import { find, originalText, sentText } from '../../context/report/search';
+import { editableIn } from '../../context/shrink/edit';
 import type { Logged } from '../../protocol/events';
 import type { Finding } from '../../protocol/report';
 import { FromReport, type ToReport } from '../../protocol/report-view';
@@ -11,6 +14,7 @@ import type { Log } from '../../store/log';
 import type { Editor } from '../editor';
 import { loadPage } from '../page';
 import { reportErrors } from '../panel/view';
+import { editShownContext } from './edit';
 import { harden, pinFile, pinPiece, pinRule, shownPins } from './pinning';
 
 export const REQUEST_SCHEME = 'belay-request';
@@ -20,6 +24,11 @@ const REFRESH_MS = 400;
 const MAX_DETAIL = 100_000;
 const SHOWN_EVENTS = new Set<Logged['type']>([
   'context_built',
+  'context_shrunk',
+  'context_edited',
+  'compaction_failed',
+  'turn_ended',
+  'rewound',
   'assistant_message',
   'delegate_spent',
   'pinned',
@@ -57,8 +66,11 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
       this.refresh();
       return;
     }
-    const panel = vscode.window.createWebviewPanel('belay.context', TITLE, vscode.ViewColumn.Active);
+    // The user may look at a file in the middle of correcting a summary.
+    const options = { retainContextWhenHidden: true };
+    const panel = vscode.window.createWebviewPanel('belay.context', TITLE, vscode.ViewColumn.Active, options);
     this.panel = panel;
+    panel.onDidChangeViewState(() => this.refreshSoon());
     panel.onDidDispose(() => (this.panel = this.shown = undefined));
     panel.webview.onDidReceiveMessage((message) => reportErrors(() => this.receive(FromReport.parse(message))));
     loadPage(panel.webview, this.editor.extension.extensionUri, 'context', TITLE);
@@ -69,7 +81,7 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     const { host } = this.editor;
     const [, id = '', step = ''] = /^\/(.+)\/step-(\d+)\.json$/.exec(uri.path) ?? [];
     const log = [this.log, this.delegate].find((open) => open?.id === id) ?? openLog(host, id);
-    const explained = explain(host, log, Number(step));
+    const explained = this.explain(log, Number(step));
     if (!explained) throw new Error(vscode.l10n.t('Conversation {0} has no step {1}.', id, step));
     return JSON.stringify(explained.request, null, 2);
   }
@@ -111,6 +123,12 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
         );
         return;
       }
+      case 'edit':
+        if (this.delegate || log !== editor.chat.log()) return;
+        await editShownContext(editor, message.edit);
+        this.step = undefined;
+        this.refresh();
+        return;
       case 'pinItem':
         return piece && pinPiece(editor, piece);
       case 'pinRule':
@@ -122,6 +140,13 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
       case 'harden':
         return harden(editor, message.id, message.hard, message.choose);
     }
+  }
+
+  /** The latest is the request that is yet to come, once the user has changed it. */
+  private explain(log: Log, step?: number): Explained | undefined {
+    const { host } = this.editor;
+    if (step === undefined) return (isEditedSinceBuild(log.events) ? explainUpcoming : explain)(host, log);
+    return explain(host, log, step) ?? (step === nextStep(log.events) ? explainUpcoming(host, log) : undefined);
   }
 
   /** A secret is in the log only as its placeholder. */
@@ -143,7 +168,7 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
   private refresh(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
-    const { chat, host } = this.editor;
+    const { chat } = this.editor;
     if (chat.log() !== this.log) this.step = this.delegate = undefined;
     this.log = chat.log();
     const log = this.delegate ?? this.log;
@@ -151,16 +176,17 @@ export class ReportTab implements vscode.Disposable, vscode.TextDocumentContentP
     let problem;
     try {
       this.delegate?.refresh();
-      this.shown = log && explain(host, log, this.step);
+      this.shown = log && this.explain(log, this.step);
     } catch (error) {
       problem = messageOf(error);
     }
     const steps = stepsOf(log?.events ?? []);
     const pins = this.delegate ? undefined : shownPins(this.editor);
+    const editable = log && !this.delegate ? editableIn(new Follower(log.events).advance()) : undefined;
     const { shown, step, costsAskedAt } = this;
     this.post({
       type: 'state',
-      state: { report: shown?.report, steps, pins, following: !step, costsAskedAt, problem },
+      state: { report: shown?.report, steps, pins, editable, following: !step, costsAskedAt, problem },
     });
   }
 

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { ContextLayer, Verdict, type ContextItem, type ContextReport } from '../../protocol/report';
-import type { Detail } from '../../protocol/report-view';
+import type { Detail, Editable } from '../../protocol/report-view';
 import { hostText, hostTitle } from '../../wording/host-text';
 import { figure, layerName } from '../../wording/report';
 import { t } from '../l10n';
-import { Icon } from '../panel/controls';
+import { Button, Icon } from '../panel/controls';
 import { post } from './host';
 
 /** The rows of one layer that are drawn at first, and then with each click. */
@@ -30,9 +30,10 @@ interface Props {
   only?: string[];
   detail?: Detail;
   pinning: boolean;
+  editable?: Editable;
 }
 
-export function Items({ report, only, detail, pinning }: Props): JSX.Element {
+export function Items({ report, only, detail, pinning, editable }: Props): JSX.Element {
   const [chosen, choose] = useState<Filter>('all');
   const [open, setOpen] = useState<string>();
   const [pages, setPages] = useState<Record<string, number>>({});
@@ -55,6 +56,10 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
   );
   const filter = filters.includes(chosen) ? chosen : 'all';
   const shown = passing(filter);
+  const offers = new Map<string, RowProps['offer']>([
+    ...(editable?.droppable ?? []).map((result) => [`#${result}`, { kind: 'drop', result }] as const),
+    ...(editable?.dropped ?? []).map((result) => [`#${result}`, { kind: 'restore', result }] as const),
+  ]);
 
   return (
     <section aria-label={t('Candidates')}>
@@ -75,7 +80,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
             <th class="verdict">{t('Verdict')}</th>
             <th>{t('Reason')}</th>
             <th class="action">
-              <span class="sr-only">{t('Pin')}</span>
+              <span class="sr-only">{t('Actions')}</span>
             </th>
           </tr>
         </thead>
@@ -100,6 +105,7 @@ export function Items({ report, only, detail, pinning }: Props): JSX.Element {
                   key={item.id}
                   item={item}
                   pinnable={pinning && canPin(item)}
+                  offer={offers.get(item.id)}
                   news={news.get(item.id)}
                   open={open === item.id}
                   detail={detail?.id === item.id ? detail : undefined}
@@ -118,6 +124,7 @@ interface RowProps {
   item: ContextItem;
   news?: string;
   pinnable: boolean;
+  offer?: { kind: 'drop' | 'restore'; result: number };
   open: boolean;
   detail?: Detail;
   toggle: () => void;
@@ -129,7 +136,7 @@ function canPin({ id, layer, verdict, source }: ContextItem): boolean {
   return !/^(?:Removal of )?Pin: /.test(source);
 }
 
-function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Element {
+function Row({ item, news, pinnable, offer, open, detail, toggle }: RowProps): JSX.Element {
   const { id, source, tokens, tokensBefore, verdict, reason, since } = item;
   return (
     <>
@@ -158,6 +165,14 @@ function Row({ item, news, pinnable, open, detail, toggle }: RowProps): JSX.Elem
             >
               <Icon name="pin" />
             </button>
+          )}
+          {offer && (
+            <Button
+              look="icon"
+              icon={offer.kind === 'drop' ? 'eye-closed' : 'discard'}
+              label={offer.kind === 'drop' ? t('Drop {0}', hostTitle(source)) : t('Bring back {0}', hostTitle(source))}
+              onClick={() => post({ type: 'edit', edit: offer })}
+            />
           )}
         </td>
       </tr>

@@ -10,6 +10,7 @@ import { LayerBar, StepChart } from './Charts';
 import { Costs } from './Costs';
 import { Items } from './Items';
 import { Pins } from './Pins';
+import { Summary } from './Summary';
 import { post } from './host';
 
 const TYPING_MS = 200;
@@ -34,7 +35,7 @@ function App(): JSX.Element | null {
   }, [query, state?.report]);
 
   if (!state) return null;
-  const { report, steps, pins, costsAskedAt, problem } = state;
+  const { report, steps, pins, editable, costsAskedAt, problem } = state;
   if (!report) {
     return (
       <main>
@@ -51,6 +52,7 @@ function App(): JSX.Element | null {
     <main>
       <Header state={state} report={report} />
       {report.refusal && <p class="answer dropped">{report.refusal}</p>}
+      {report.upcoming && <Upcoming report={report} />}
       <input
         type="search"
         aria-label={t('File name or phrase')}
@@ -72,8 +74,22 @@ function App(): JSX.Element | null {
       <p class="changes">{report.changes ? describeChanges(report.changes) : t('This is the first request.')}</p>
       <Costs key={costsAskedAt} current={report.step} steps={steps} open={!!costsAskedAt} />
       {pins && <Pins pins={pins} />}
-      <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} />
+      {editable && <Summary editable={editable} />}
+      <Items report={report} only={finding?.ids} detail={detail} pinning={pins !== undefined} editable={editable} />
     </main>
+  );
+}
+
+function Upcoming({ report: { totalTokens, window, reserve } }: { report: ContextReport }): JSX.Element {
+  const fits = totalTokens <= window - reserve;
+  return (
+    <p class={fits ? 'answer' : 'answer part'}>
+      {fits
+        ? t('This has not been sent. It is the context as it stands, without your next message.')
+        : t(
+            'This does not fit the window, so Belay will shrink it before sending. To choose what goes, drop results in the context report, or use /compact with a focus.',
+          )}
+    </p>
   );
 }
 
@@ -84,8 +100,11 @@ function Header({
   state: ReportState;
   report: ContextReport;
 }): JSX.Element {
-  const index = steps.findIndex(({ step }) => step === report.step);
+  const index = report.upcoming ? steps.length : steps.findIndex(({ step }) => step === report.step);
   const last = steps.at(-1)?.step ?? report.step;
+  // A request that was refused keeps its step's number, so nothing comes after it. Nor does a delegate go on.
+  const upcoming = pins && !report.upcoming && !report.refusal ? { step: last + 1 } : undefined;
+  const title = pins ? t('Step {0} of {1}', report.step, last) : t('Delegate, step {0} of {1}', report.step, last);
   const go = (label: string, icon: string, to?: { step: number }): JSX.Element => (
     <Button
       look="icon"
@@ -98,8 +117,8 @@ function Header({
   return (
     <header>
       {go(t('Previous step'), 'chevron-left', steps[index - 1])}
-      <h1>{pins ? t('Step {0} of {1}', report.step, last) : t('Delegate, step {0} of {1}', report.step, last)}</h1>
-      {go(t('Next step'), 'chevron-right', steps[index + 1])}
+      <h1>{report.upcoming ? t('The next request') : title}</h1>
+      {go(t('Next step'), 'chevron-right', steps[index + 1] ?? upcoming)}
       {!following && (
         <button class="quiet" onClick={() => post({ type: 'step' })}>
           {t('Follow the latest')}

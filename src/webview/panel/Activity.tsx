@@ -19,8 +19,9 @@ const ACTIVITIES: Record<Exclude<Status['activity'], 'idle'>, { icon: string; te
   },
 };
 
-export function Activity({ status: { activity, wait } }: { status: Status }): JSX.Element {
-  const shown = activity === 'idle' ? undefined : ACTIVITIES[activity];
+export function Activity({ status: { activity, compacting, wait } }: { status: Status }): JSX.Element {
+  const usual = activity === 'idle' ? undefined : ACTIVITIES[activity];
+  const shown = compacting && activity !== 'stopping' ? { icon: 'loading', text: t('Compacting') } : usual;
   // One delegate may wait for the user while another waits for the provider.
   const waiting = activity === 'thinking' || activity === 'running' ? wait : undefined;
   return (

@@ -111,6 +111,13 @@ function Entry({
                 label={t('See what went')}
                 onClick={() => act({ type: 'showContext', step: item.step })}
               />
+            )}{' '}
+            {item.undoable && (
+              <Button
+                look="quiet"
+                label={t('Undo the shrink')}
+                onClick={() => act({ type: 'undoShrink', seq: Number(item.id) })}
+              />
             )}
           </span>
         </div>
@@ -153,6 +160,7 @@ function UserMessage({ message, edited }: { message: UserItem; edited: boolean }
           />
         )}
         <Button look="icon" icon="pin" label={t('Pin this message')} onClick={() => act({ type: 'pinMessage', seq })} />
+        <ForkButton seq={seq} />
         {turn !== undefined && (
           <Button
             look="icon"
@@ -166,12 +174,18 @@ function UserMessage({ message, edited }: { message: UserItem; edited: boolean }
   );
 }
 
+function ForkButton({ seq }: { seq: number }): JSX.Element {
+  return (
+    <Button look="icon" icon="repo-forked" label={t('Fork from here')} onClick={() => act({ type: 'fork', seq })} />
+  );
+}
+
 export function Streaming({ stream, recorded }: { stream: Stream; recorded: boolean }): JSX.Element | null {
   return stream.text || stream.reasoning ? <Answer answer={{ ...stream, recorded }} /> : null;
 }
 
 function Answer({
-  answer: { text, reasoning, recorded, step },
+  answer: { id, text, reasoning, recorded, step },
 }: {
   answer: Stream & Partial<AnswerItem>;
 }): JSX.Element {
@@ -194,6 +208,7 @@ function Answer({
             label={t('What the model saw at this step')}
             onClick={() => act({ type: 'showContext', step })}
           />
+          <ForkButton seq={Number(id)} />
         </div>
       )}
     </div>

@@ -49,11 +49,7 @@ export function Toolbar({ status }: { status: Status }): JSX.Element {
           look="quiet"
           icon="layers"
           label={`${Math.ceil((100 * context.tokens) / context.window)}%`}
-          title={t(
-            'Context: {0} of {1} tokens in the last request. Opens the report.',
-            short(context.tokens),
-            short(context.window),
-          )}
+          title={t('Context: {0} of {1} tokens. Opens the report.', short(context.tokens), short(context.window))}
           onClick={() => act({ type: 'showContext' })}
         />
       )}

@@ -1,0 +1,18 @@
+import * as vscode from 'vscode';
+import { explainUpcoming } from '../../context/report/replay';
+import { editContext } from '../../conversation/compact';
+import type { ContextEdit } from '../../protocol/shaping';
+import type { Editor } from '../editor';
+
+/** Edits the context of the panel's conversation, and warns when an undo leaves it too large to send. */
+export async function editShownContext({ chat: { conversation }, host }: Editor, edit: ContextEdit): Promise<void> {
+  if (!conversation) return;
+  await editContext(conversation, edit);
+  const report = edit.kind === 'undo' ? explainUpcoming(host, conversation.log)?.report : undefined;
+  if (!report || report.totalTokens <= report.window - report.reserve) return;
+  void vscode.window.showWarningMessage(
+    vscode.l10n.t(
+      'This does not fit the window, so Belay will shrink it before sending. To choose what goes, drop results in the context report, or use /compact with a focus.',
+    ),
+  );
+}
