@@ -36,7 +36,7 @@ const layers = {
   policy: ['net', 'store', 'syntax', 'workspace'],
   context: ['store', 'syntax', 'workspace'],
   mcp: ['net', 'shell', 'store', 'workspace'],
-  customization: ['mcp', 'shell', 'store', 'workspace'],
+  customization: ['mcp', 'shell', 'store', 'syntax', 'workspace'],
   state: ['store', 'workspace'],
   tools: [
     'state',

@@ -18,7 +18,7 @@ export const auditCommand: Command = {
 
 function render({ conversation, chain, entries }: AuditTrail): string {
   const blocks = entries.map((entry) =>
-    [`${entry.tool}  ${entry.outcome}`, ...describeEntry(entry).map(([label, text]) => `  ${label.padEnd(12)}${text}`)]
+    [`${entry.tool}  ${entry.outcome}`, ...describeEntry(entry).map(([label, text]) => `  ${label.padEnd(11)} ${text}`)]
       .map((line) => line.replaceAll('\n', `\n${' '.repeat(14)}`))
       .join('\n'),
   );

@@ -38,7 +38,7 @@ const OPTIONS_HELP = `Options:
   --resume ID|last         Go on with an earlier conversation
   --allow TOOL_GLOB        Run these tools without asking; may be repeated
   --profile NAME           One of belay.profiles
-  --trust-workspace        Start the MCP servers of the workspace and of plugins
+  --trust-workspace        Start the MCP servers and run the hooks of the workspace and of plugins
   --json                   Print JSON
 
 Exit status: 0 completed, 1 failed, 2 wrong usage, 3 limit reached, 130 interrupted.`;

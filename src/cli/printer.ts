@@ -52,6 +52,7 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
   let tally: Tally | undefined;
   const ledger = Ledger.of(earlier);
   const delegates = new Set<string>();
+  const hooks = new Map<string, string>();
   return {
     note,
     live(update) {
@@ -74,6 +75,9 @@ export function textPrinter(earlier: readonly Logged[]): Printer {
       else if (event.type === 'notice' && event.to !== 'model') note(event.text);
       else if (event.type === 'findings_reported') write(event.findings.map(describeFinding).join(''));
       else if (event.type === 'context_shrunk' && event.asked) note(describeShrink(event));
+      else if (event.type === 'hook_started') hooks.set(event.callId, event.title);
+      else if (event.type === 'hook_ended' && event.remark)
+        note(`> ${hooks.get(event.callId) ?? ''}\n${event.remark.replace(/^/gm, '  ')}`);
       else if (event.type === 'job_listening') note(`Job ${event.job} (${event.name}) is at ${event.url}`);
       else if (event.type === 'job_ended') {
         const { ending, output } = event;

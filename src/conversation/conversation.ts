@@ -24,6 +24,7 @@ import { Choices, choicesFile } from './choices';
 import { Errands } from './errands/errands';
 import { ConversationFiles } from './files';
 import { followHardRules } from './hard-rules';
+import { hookOpener } from './hooks/open';
 import { JobReports } from './job-reports';
 import { defaultMode } from './preferences';
 import { Questions } from './questions';
@@ -103,6 +104,13 @@ export class Conversation {
       approver: front.approver ?? this.questions.ask,
       waits: this.waits,
       errands: this.errands,
+      openHooks: hookOpener({
+        host: this.host,
+        journal: this.log,
+        files,
+        checkpoint: checkpoints.wrapper,
+        tellsFaults: !front.approver,
+      }),
       beforeTurnEnds: () => this.endLayers().then(() => receipts.judge()),
       model: async () => this.standIn ?? front.model?.() ?? Promise.reject(new Error('No model is set up.')),
     }));

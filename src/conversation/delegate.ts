@@ -151,6 +151,7 @@ function relay({ journal, callId }: CallScope, running: Running): (event: Logged
   const asked = new Set<string>();
   return (event) => {
     if (event.type === 'call_decided' && !isOfRehearsal(event)) running.show(`${event.title}\n`);
+    if (event.type === 'hook_ended' && event.remark) running.show(`  Hook: ${event.remark}\n`);
     if (event.type === 'approval_requested')
       for (const id of event.request.calls ?? [event.request.callId]) asked.add(id);
     if (event.type !== 'call_finished') return;

@@ -41,7 +41,9 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
 }
 
 interface Parts
-  extends Omit<ToolParts, 'limits'>, Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers' | 'beforeTurnEnds'> {
+  extends
+    Omit<ToolParts, 'limits'>,
+    Pick<Runtime, 'model' | 'approver' | 'waits' | 'wrappers' | 'beforeTurnEnds' | 'openHooks'> {
   front: Front;
   jobReports: JobReports;
   errands: Errands;
@@ -91,6 +93,7 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
     live: front.live ?? (() => undefined),
     beforeRequest: () => parts.jobReports.tellModel().then(() => files.beforeRequest()),
     beforeTurnEnds: parts.beforeTurnEnds,
+    openHooks: parts.openHooks,
   };
   return runtime;
 }

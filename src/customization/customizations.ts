@@ -1,6 +1,7 @@
 // All that users have written for agents, for one workspace.
 import { rootOf } from '../workspace/paths';
 import type { LoaderHost } from './bounds';
+import { listHooks } from './hooks/find';
 import { joinListings, type Listing } from './listing';
 import { Loader } from './loader';
 import { readPlugins, type Plugin } from './plugins';
@@ -41,6 +42,6 @@ export function openCustomizations(host: LoaderHost): Customizations {
       const bundles = [...(await skills.latest()).skills, ...plugins()];
       return bundles.map(({ folder }) => folder).filter((folder) => !rootOf(host.roots, folder));
     },
-    list: async () => joinListings([listSkills(await skills.scan())]),
+    list: async () => joinListings([listSkills(await skills.scan()), listHooks(loader)]),
   };
 }

@@ -48,7 +48,18 @@ const TABLE: Record<Kind, Row[]> = {
     ['claude', 'repository', '.claude/settings.json'],
     ['claude', 'repository', '.claude/settings.local.json'],
   ],
-  hooks: [['claude', 'plugin', 'hooks/hooks.json']],
+  hooks: [
+    ['codex', 'user', '.codex/hooks.json'],
+    ['codex', 'repository', '.codex/hooks.json'],
+    ['claude', 'plugin', 'hooks/hooks.json'],
+    // These are only listed, with the reason why they are not run.
+    ['codex', 'user', '.codex/config.toml'],
+    ['codex', 'repository', '.codex/config.toml'],
+    ['copilot', 'user', '.copilot/hooks', ['.json']],
+    ['copilot', 'repository', '.github/hooks', ['.json']],
+    ['cursor', 'user', '.cursor/hooks.json'],
+    ['cursor', 'repository', '.cursor/hooks.json'],
+  ],
 };
 
 export function placesOf(kind: Kind): Place[] {

@@ -17,6 +17,7 @@ const MAX_PLUGINS = 50;
 const MAX_PATHS = 100;
 const MANIFESTS = ['plugin.json', '.claude-plugin/plugin.json', '.codex-plugin/plugin.json'];
 const SERVER_FILES = ['.mcp.json', 'mcp.json'];
+const HOOKS_FILE = 'hooks/hooks.json';
 const KINDS: readonly Kind[] = ['skill', 'command', 'agent', 'hooks'];
 const Folders = z.array(z.string().trim().min(1)).max(MAX_PLUGINS);
 
@@ -28,7 +29,7 @@ export interface Plugin extends ServerBundle {
 interface Enabled {
   plugins: Plugin[];
   problems: ConfigProblem[];
-  /** Each file that names an enabled plugin's servers, or would if it existed or the plugin were mended. */
+  /** Each file that names an enabled plugin's servers or hooks, or would if it existed or the plugin were mended. */
   controls: string[];
 }
 
@@ -51,7 +52,7 @@ export function readPlugins(place: LoaderHost): Enabled {
   for (const { written, base, own } of wanted) {
     try {
       const named = path.resolve(base, expandHome(written));
-      controls.push(...[...MANIFESTS, ...SERVER_FILES].map((name) => path.join(named, name)));
+      controls.push(...[...MANIFESTS, ...SERVER_FILES, HOOKS_FILE].map((name) => path.join(named, name)));
       const folder = admitted(place, named);
       const inWorkspace = rootOf(roots, folder) !== undefined;
       if (!own && !inWorkspace) throw new Error('only user settings can enable a plugin outside the workspace');
@@ -111,7 +112,7 @@ function withManifest(plugin: Plugin, file: string, { problems, controls }: Find
           .replaceAll('\\', '/');
         const named = path.resolve(plugin.folder, relative);
         const target = realPath(named);
-        if (key === 'mcpServers' && !tryStat(named)?.isDirectory()) controls.push(named);
+        if (['mcpServers', 'hooks'].includes(key) && !tryStat(named)?.isDirectory()) controls.push(named);
         if (!isInside(plugin.folder, target)) return report(key, `names ${written}, which is outside the plugin`);
         return existsSync(target) ? [target] : report(key, `names ${written}, which does not exist`);
       });

@@ -44,6 +44,8 @@ export interface Host extends Environment {
   mcp: McpServers;
   customizations: Customizations;
   skills: Skills;
+  /** `--trust-workspace` has consented to the workspace's hooks, as to its MCP servers. */
+  consentGiven: boolean;
   /** Only the editor has them. */
   language?: LanguageServers;
   /** Ends every process and worker that the host started. Its conversations are closed first. */
@@ -115,6 +117,7 @@ export function openHost(
     classifier,
     grants: openGrants(environment),
     overlayProbe: probe,
+    consentGiven: mcpAccess.consent === 'given',
     async close() {
       await Promise.allSettled([mcp.close(), shell.close(), repoMap.close(), probe.close()]);
       await checkpoints.close();

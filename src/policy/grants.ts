@@ -91,6 +91,8 @@ export function describeGrant(roots: Environment['roots'], grant: Grant): string
       return 'all edits';
     case 'host':
       return `connections to ${grant.host}`;
+    case 'hook':
+      return `the hook ${grant.name}`;
     case 'mcp':
       return `the tool ${grant.tool} of ${grant.server}`;
   }

@@ -12,14 +12,17 @@ export interface Locations extends Pick<Environment, 'home' | 'roots'> {
 }
 
 const NAMES_SERVERS = 'it names MCP servers, which are programs';
+const NAMES_HOOKS = 'it names hooks, which are programs';
 
-/** Names of files or folders, at any depth. */
+/** Names of files or folders, or the ends of paths, at any depth. */
 const POWERFUL = [
   { names: ['.git', '.gitconfig', '.githooks', '.husky'], why: 'git runs hooks and commands named there' },
   { names: ['.vscode', '.devcontainer', '.devcontainer.json'], why: 'the editor takes settings and tasks from there' },
   { names: ['.mcp.json', 'mcp.json'], why: NAMES_SERVERS },
+  { names: ['.claude/settings.json', '.claude/settings.local.json'], why: 'it holds permission rules and hooks' },
   { names: ['.belay'], why: 'Belay takes its own configuration from there' },
   { names: ['.envrc', '.profile', '.bash_profile', '.bashrc', '.zshrc', '.zshenv'], why: 'a shell runs it' },
+  { names: ['.codex/hooks.json', '.codex/config.toml', '.cursor/hooks.json', '.github/hooks'], why: NAMES_HOOKS },
 ];
 
 const CREDENTIALS = ['.ssh', '.aws', '.azure', '.gnupg', '.kube', '.docker', '.config/gcloud', '.config/gh', '.netrc'];
@@ -32,10 +35,13 @@ export function powerOf(locations: Locations, target: string): string | undefine
   const segments = segmentsOf(root, target);
   if (segments.at(-1)?.endsWith('.code-workspace')) return 'the editor takes settings and tasks from there';
   const isNamed = (name: string): boolean =>
-    segments.includes(name) || (isLink(path.join(root, name)) && leadsTo(path.join(root, name), target));
+    `/${segments.join('/')}/`.includes(`/${name}/`) ||
+    ([...new Set([name, name.replace(/\/.*/, '')])].some((part) => isLink(path.join(root, part))) &&
+      leadsTo(path.join(root, name), target));
   const why = POWERFUL.find(({ names }) => names.some(isNamed))?.why;
   const inPlugin = (file: string): boolean => segmentsOf(root, file).join('/') === segments.join('/');
-  return why ?? (locations.pluginFiles?.().some(inPlugin) ? NAMES_SERVERS : undefined);
+  if (why ?? !locations.pluginFiles?.().some(inPlugin)) return why;
+  return segments.at(-1)?.includes('hooks') ? NAMES_HOOKS : NAMES_SERVERS;
 }
 
 /** macOS ignores case. Windows also ignores trailing dots and spaces, and reads `NAME:stream` as NAME. */

@@ -22,6 +22,8 @@ export interface AuditEntry {
   sandbox?: string;
   /** The conversation of the delegate that this call ran, which has a trail of its own. */
   delegate?: string;
+  /** For a hook's run: its event, where it is defined, the call that it was run for, and the start of what it printed. */
+  hook?: { event?: string; source: string; about?: string; output?: string };
   redactions: Redactions;
   /** `ok`, an error code, or `unfinished`. */
   outcome: string;

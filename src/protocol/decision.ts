@@ -38,6 +38,8 @@ export const Grant = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('all-edits') }),
   z.object({ kind: z.literal('host'), host: z.string() }),
   z.object({ kind: z.literal('mcp'), server: z.string(), tool: z.string(), definition: z.string() }),
+  /** `id` is a hash of the hook as it is written, and `definition` of that and its scripts. */
+  z.object({ kind: z.literal('hook'), id: z.string(), name: z.string(), definition: z.string() }),
 ]);
 export type Grant = z.infer<typeof Grant>;
 

@@ -37,7 +37,8 @@ class StagedVersions extends FileVersions {
  */
 export function startOf(events: readonly Logged[], range: ChangeRange): number {
   const first = events.find((event) => {
-    if ('callId' in range) return event.type === 'call_started' && event.callId === range.callId;
+    if ('callId' in range)
+      return (event.type === 'call_started' || event.type === 'hook_started') && event.callId === range.callId;
     const turn = 'turn' in range ? range.turn : 'fromTurn' in range ? range.fromTurn : undefined;
     return event.type === 'turn_started' && event.turn === turn;
   });

@@ -4,6 +4,7 @@ import { sliceText } from '../common/text';
 import type { Answer, ApprovalRequest } from '../protocol/approval';
 import type { AuditEntry, AuditTrail } from '../protocol/audit';
 import type { Logged } from '../protocol/events';
+import { HOOK } from '../protocol/hooks';
 import type { Log } from './log';
 
 const MAX_ERROR_LENGTH = 400;
@@ -30,18 +31,20 @@ function entriesOf(events: readonly Logged[]): AuditEntry[] {
   const calls = new Map<string, AuditEntry>();
   const requests = new Map<string, ApprovalRequest>();
   let turn = 0;
+  let step = 0;
   let model: string | undefined;
   for (const event of events) {
     if (event.type === 'turn_started') turn = event.turn;
-    else if (event.type === 'step_started') model = `${event.provider}/${event.model}`;
+    else if (event.type === 'step_started') [model, step] = [`${event.provider}/${event.model}`, event.step];
     else if (event.type === 'approval_requested') requests.set(event.request.id, event.request);
     else if (event.type === 'assistant_message') {
       for (const entry of chosenIn(event, turn, model)) {
         entries.push(entry);
         calls.set(entry.callId, entry);
       }
-    } else if (event.type === 'rerun') {
-      const entry = rerunIn(event, turn, entries.at(-1)?.step ?? 0);
+    } else if (event.type === 'rerun' || event.type === 'hook_started') {
+      const entry =
+        event.type === 'rerun' ? rerunIn(event, turn, entries.at(-1)?.step ?? 0) : hookIn(event, turn, step);
       entries.push(entry);
       calls.set(entry.callId, entry);
     } else if ('callId' in event) {
@@ -90,6 +93,19 @@ function rerunIn({ callId, command, at }: Logged<'rerun'>, turn: number, step: n
   };
 }
 
+function hookIn(
+  { callId, title, event, command, source, about, at }: Logged<'hook_started'>,
+  turn: number,
+  step: number,
+): AuditEntry {
+  return {
+    ...{ callId, turn, step, time: new Date(at).toISOString(), tool: HOOK, title, rationale: '' },
+    arguments: JSON.stringify({ command }),
+    hook: { event, source, about },
+    ...{ decisions: [], approvals: [], redactions: {}, outcome: 'unfinished' },
+  };
+}
+
 function record(entry: AuditEntry, event: Logged, request?: ApprovalRequest): void {
   if (event.type === 'call_decided') {
     entry.title ??= event.title;
@@ -104,6 +120,10 @@ function record(entry: AuditEntry, event: Logged, request?: ApprovalRequest): vo
   } else if (event.type === 'approval_answered') {
     const by = event.answer.kind === 'unattended' ? '' : event.by;
     entry.approvals.push({ title: request?.title ?? '', answer: describeAnswer(event.answer), by });
+  } else if (event.type === 'hook_ended') {
+    const { outcome, remark, output, exitCode, sandbox, ms, redactions = {} } = event;
+    Object.assign(entry, { outcome, exitCode, sandbox, ms, redactions, hook: { ...entry.hook, output } });
+    if (outcome !== 'ok' && remark) entry.error = sliceText(remark, 0, MAX_ERROR_LENGTH);
   } else if (event.type === 'call_finished') {
     const { error, facts, parts, redactions = {} } = event.result;
     Object.assign(entry, { outcome: error ?? 'ok', redactions, ms: event.ms });

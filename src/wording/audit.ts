@@ -14,12 +14,15 @@ export function describeEntry(entry: AuditEntry): [label: string, text: string][
   const lines: (string | undefined)[][] = [
     [t('When'), t('{0}, turn {1}, step {2}', entry.time, entry.turn, entry.step)],
     [t('Exposed'), entry.exposure],
+    [t('Defined in'), entry.hook?.source],
+    [t('For call'), entry.hook?.about],
     [t('Model said'), entry.rationale],
     [t('Arguments'), entry.arguments],
     ...entry.decisions.map(({ verdict, rule, reason }) => [t('Decision'), `${verdict} (${rule}): ${reason}`]),
     ...entry.approvals.map(({ title, answer, by }) => [t('Approval'), `${answer}${by && ` by ${by}`}: ${title}`]),
     [t('Sandbox'), entry.sandbox],
     [t('Delegate'), entry.delegate],
+    [t('Printed'), entry.hook?.output],
     [t('Redacted'), redactions.join(', ')],
     [t('Outcome'), `${entry.error ?? entry.outcome}${exit}${entry.ms === undefined ? '' : ` (${entry.ms} ms)`}`],
   ];

@@ -26,6 +26,9 @@ export const HOST_TITLES = [
   'Report findings',
   'Recall #{0}',
   '{0} has a question',
+  'Allow a hook',
+  'Allow {0} hooks',
+  '{0} hook: {1}',
   // The sources in the context report.
   'System text',
   'List of skills',
@@ -39,6 +42,8 @@ export const HOST_TITLES = [
 export const HOST_SENTENCES = [
   // Why Belay asks.
   'Edits wait for approval in review mode.',
+  'Hooks run by themselves, in the sandbox, and can change files in the workspace. "Allow once" covers this turn.',
+  'A script has changed since you allowed its hook: {0}',
   'The command would run without a sandbox.',
   'After /init, you see each change to the instructions first.',
   'The command wants to connect to {0}.',

@@ -1,6 +1,7 @@
 // Which calls a replay runs again: only those whose effects cannot leave the copy.
 import { failure } from '../../common/results';
 import type { Effect } from '../../protocol/effects';
+import { HOOK_RULE } from '../../protocol/hooks';
 import type { Exposure } from '../../protocol/policy';
 import type { Tool } from '../../protocol/tool';
 import type { Trace } from './trace';
@@ -10,9 +11,14 @@ const LOCAL_TOOLS = ['read_file', 'search_code', 'edit_file', 'write_file', 'app
 const UNFINISHED = ['interrupted', 'not_started', 'outcome_unknown', 'output_cut', 'too_many_calls'];
 
 /** Why the call's recorded result stands in for it, if it does. */
-export function reasonToSkip(name: string, { decisions, result }: Trace, sandbox: boolean): string | undefined {
+export function reasonToSkip(
+  name: string,
+  { decisions, result, altered }: Trace,
+  sandbox: boolean,
+): string | undefined {
   if (!result || UNFINISHED.includes(result.error ?? '')) return 'it was never finished';
   if (!LOCAL_TOOLS.includes(name)) return 'it is not a file or command tool';
+  if (altered ?? decisions.some(({ decision }) => decision.rule === HOOK_RULE)) return 'a hook changed or decided it';
   if (name === 'run_command' && !sandbox) return 'there is no sandbox here';
   return reachOf(decisions.flatMap(({ effects }) => effects));
 }

@@ -16,6 +16,8 @@ export interface Trace {
   /** For the first of several calls that were one review: all of them. */
   together?: string[];
   started: boolean;
+  /** A hook replaced its arguments or its result. */
+  altered?: boolean;
   changes: Logged<'files_changed'>[];
   result?: ToolResult;
 }
@@ -35,6 +37,7 @@ export function tracesOf(events: readonly Logged[]): (callId: string) => Trace {
     else if (event.type === 'approval_requested') of(event.request.callId).together = event.request.calls;
     else if (event.type === 'approval_answered') of(event.callId).answers.push(event.answer);
     else if (event.type === 'call_started') of(event.callId).started = true;
+    else if (event.type === 'hook_ended' && event.altered) of(event.altered).altered = true;
     else if (event.type === 'files_changed') of(event.callId).changes.push(event);
     else if (event.type === 'call_finished') of(event.callId).result = event.result;
   }

@@ -4,6 +4,7 @@ import { callsOf, textOf } from '../../common/messages';
 import { sliceText } from '../../common/text';
 import { REHEARSAL } from '../../protocol/decision';
 import type { Logged } from '../../protocol/events';
+import { HOOK } from '../../protocol/hooks';
 import type { ContentPart } from '../../protocol/messages';
 import { RECORDING, type CallItem, type Changes, type EndItem, type Item } from '../../protocol/panel';
 import { Ledger } from '../../runtime/ledger';
@@ -91,6 +92,18 @@ export class Transcript {
       case 'rerun':
         this.addCall(event.seq, event.callId, 'run_command');
         return;
+      case 'hook_started':
+        this.addCall(event.seq, event.callId, HOOK);
+        this.update(event.callId, () => ({ title: event.title, state: 'running' }));
+        return;
+      case 'hook_ended': {
+        const { outcome, remark, sandbox } = event;
+        const state =
+          outcome === 'ok' ? 'done' : outcome === 'rejected' || outcome === 'blocked' ? 'refused' : 'failed';
+        const chips = { masked: total(event), exitCode: event.exitCode || undefined, sandbox };
+        this.update(event.callId, () => ({ state, excerpt: sliceText(remark, 0, EXCERPT), ...chips }));
+        return;
+      }
       case 'call_started': {
         this.update(event.callId, () => ({ state: 'running', excerpt: '' }));
         return;
@@ -158,7 +171,7 @@ export class Transcript {
         return;
       case 'turn_ended': {
         const { turn, tally, calls } = this.turn;
-        // Only a rerun that a crash cut short is left without a result.
+        // Only a rerun or a hook that a crash cut short is left without a result.
         for (const { callId, state } of calls) {
           if (state === 'queued' || state === 'running') this.update(callId, () => ({ state: 'failed' }));
         }

@@ -231,6 +231,9 @@ export class Panel implements Editor {
       if (event.type === 'call_finished' && event.callId === callId) detail.result = textOf(event.result.parts);
       if (event.type === 'call_decided' && event.callId === callId)
         detail.arguments = event.converted ?? detail.arguments;
+      if (event.type === 'hook_started' && event.callId === callId)
+        detail.arguments = `${event.source}\n${event.command}`;
+      if (event.type === 'hook_ended' && event.callId === callId) detail.result = event.output ?? '';
       if (event.type !== 'assistant_message') continue;
       detail.arguments = callsOf(event.message).find(({ id }) => id === callId)?.arguments ?? detail.arguments;
     }

@@ -19,6 +19,7 @@ const ICONS = {
   folder: 'folder',
   host: 'globe',
   mcp: 'plug',
+  hook: 'zap',
 } satisfies Record<Grant['kind'], string>;
 const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: vscode.l10n.t('Revoke') };
 

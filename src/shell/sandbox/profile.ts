@@ -7,8 +7,17 @@ import { existing, isFolder, tryLstat, tryListFolder } from '../../store/look';
 import { foldersAbove, isInside, outermost } from '../../workspace/paths';
 import { repositories } from './git';
 
-/** In each workspace folder: files that make the editor, or Belay, start a program. */
-const PROTECTED = ['.vscode', '.mcp.json', '.cursor/mcp.json', '.devcontainer', '.devcontainer.json', '.belay'];
+/** In each workspace folder: files that make the editor, or Belay, start a program, or that hold rules. */
+const PROTECTED = [
+  '.vscode',
+  '.mcp.json',
+  '.cursor/mcp.json',
+  '.devcontainer',
+  '.devcontainer.json',
+  '.belay',
+  '.claude/settings.json',
+  '.claude/settings.local.json',
+];
 /** In the home folder, for a workspace that contains it. */
 export const STARTUP = [
   '.profile',
@@ -20,6 +29,8 @@ export const STARTUP = [
   '.gitconfig',
   '.config',
 ];
+/** In each workspace folder: the other files that define hooks for an agent. */
+const HOOK_FILES = ['.codex/hooks.json', '.cursor/hooks.json', '.github/hooks'];
 /** In the home folder. */
 export const CREDENTIALS = [
   ...['.ssh', '.gnupg', '.aws', '.azure', '.kube', '.docker', '.oci', '.password-store', '.pki', '.mozilla'],
@@ -117,7 +128,9 @@ export function profileOf(
   );
   const inWritable = (file: string): boolean => writable.some((folder) => isInside(folder, file));
   const names = [
-    ...roots.flatMap((root) => [...PROTECTED, ...workspaceFiles(root)].map((name) => path.join(root, name))),
+    ...roots.flatMap((root) =>
+      [...PROTECTED, ...HOOK_FILES, ...workspaceFiles(root)].map((name) => path.join(root, name)),
+    ),
     ...(environment.pluginFiles?.() ?? []),
     ...STARTUP.map((name) => path.join(userHome, name)),
     ...found.flatMap(({ entry, controls }) => [...controls, ...(isFolder(entry) ? [] : [entry])]),

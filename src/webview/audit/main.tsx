@@ -16,6 +16,7 @@ const KINDS: Record<string, (entry: AuditEntry) => boolean> = {
   [t('Not ok')]: ({ outcome }) => outcome !== 'ok',
   [t('Redacted')]: ({ redactions }) => Object.keys(redactions).length > 0,
   MCP: ({ tool }) => tool.startsWith('mcp__'),
+  [t('Hooks')]: ({ hook }) => hook !== undefined,
 };
 
 function Page(): JSX.Element {

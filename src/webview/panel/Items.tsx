@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
 import type { ApprovalRequest } from '../../protocol/approval';
+import { HOOK } from '../../protocol/hooks';
 import type { AnswerItem, CallItem, EndItem, Item, Status, Stream, NoticeItem, UserItem } from '../../protocol/panel';
 import { hostText } from '../../wording/host-text';
 import { describeOutcome } from '../../wording/outcomes';
@@ -48,6 +49,8 @@ export function Items({ items, status }: { items: Item[]; status: Status }): JSX
 function fold(items: Item[], requests: ApprovalRequest[]): (Item | CallItem[])[] {
   const groups: (Item | CallItem[])[] = [];
   for (const item of items) {
+    // A hook that had nothing to say and changed nothing is in the audit trail alone.
+    if (item.kind === 'call' && item.tool === HOOK && item.state === 'done' && !item.excerpt && !item.changes) continue;
     const previous = groups.at(-1);
     const read = item.kind === 'call' && item.state === 'done' && ['read_file', 'search_code'].includes(item.tool);
     if (!read || item.hasImages || requests.some(({ callId }) => callId === item.callId)) groups.push(item);
@@ -233,10 +236,10 @@ function TurnEnd({ end, idle, resumable }: { end: EndItem; idle: boolean; resuma
           {needsKey && <Button look="primary" label={t('Enter the key')} onClick={() => act({ type: 'enterKey' })} />}
           <Button
             look={needsKey ? undefined : 'primary'}
-            label={failure ? t('Retry') : t('Continue')}
+            label={failure && failure !== 'hook' ? t('Retry') : t('Continue')}
             onClick={() => post({ type: 'continue' })}
           />
-          {failure && failure !== 'storage' && failure !== 'internal' && (
+          {failure && failure !== 'storage' && failure !== 'internal' && failure !== 'hook' && (
             <Button label={t('Switch model')} onClick={() => act({ type: 'pickModel' })} />
           )}
         </div>
