@@ -22,9 +22,9 @@ export async function customizationChecks(host: Host): Promise<Check[]> {
   return [...found, ...faults];
 }
 
-function lineOf({ group, name, shown, line, detail, off }: Entry): string {
+function lineOf({ group, name, shown, line, detail, remark, off }: Entry): string {
   const place = line === undefined ? shown : `${shown}:${line}`;
   const described = ['commands', 'agents', 'skills'].includes(group);
-  const remark = off ? `Not used. ${off}` : described ? '' : detail;
-  return `${name === shown ? place : `${name} (${place})`}${remark && `: ${remark}`}`;
+  const note = off ? `Not used. ${off}` : described ? remark : detail;
+  return `${name === shown ? place : `${name} (${place})`}${note ? `: ${note}` : ''}`;
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { testConnection } from '../models/connection-test';
 import { listModels } from '../models/discovery';
 import { addressOf, endpointOf, type Endpoint } from '../models/endpoint';
+import { namedModels, openNamedModel } from '../models/named';
 import { openModel, SMALL_WINDOW, type Opened } from '../models/open';
 import { VSCODE } from '../models/presets';
 import { readModelSettings, SetupError, type ModelSettings } from '../models/settings';
@@ -15,6 +16,14 @@ const HOW = 'Give --model with --provider or --base-url, or set belay.model.* in
 /** The model that the flags name, else the user's settings. Throws a `UsageError`. */
 export async function cliModel(invocation: Invocation): Promise<Model> {
   return (await open(invocation)).model;
+}
+
+/** Finds the models that agents ask for, at the endpoint of `main`. */
+export function cliNamedModel(invocation: Invocation, main: () => Promise<Model>): ReturnType<typeof namedModels> {
+  return namedModels(main, async (wanted, model) => {
+    const settings = settingsOf(invocation);
+    return openNamedModel(wanted, model, endpointFor(settings), settings);
+  });
 }
 
 export async function modelChecks(invocation: Invocation): Promise<Check[]> {

@@ -14,7 +14,7 @@ import { describeOutcome } from '../wording/outcomes';
 import { hasTerminal, terminalApprover } from './approver';
 import { EXIT, positiveInteger, UsageError, type Command, type Invocation } from './command';
 import { withHost } from './host';
-import { cliModel } from './model';
+import { cliModel, cliNamedModel } from './model';
 import { jsonPrinter, textPrinter, warn } from './printer';
 import { waitForServers } from './servers';
 import { cliSideModel } from './side-model';
@@ -71,6 +71,7 @@ export const runCommand: Command = {
       const conversation = new Conversation(host, log, {
         model: () => Promise.resolve(model),
         sideModel,
+        namedModel: cliNamedModel(invocation, () => Promise.resolve(model)),
         profile: () => options.profile,
         limits: () => limits,
         allow: options.allow,

@@ -4,6 +4,7 @@ import { sum } from '../common/collections';
 import { lastEvent } from '../common/events';
 import type { BuildInput, Built, CompactInput, Context } from '../protocol/context';
 import type { Environment } from '../protocol/environment';
+import type { OpenInstructions } from '../protocol/instructions';
 import type { Journal } from '../protocol/journal';
 import type { SideModel } from '../protocol/model';
 import type { Pin } from '../protocol/pins';
@@ -28,6 +29,7 @@ const REMAP_STEPS = 4;
 
 export interface ContextHost extends Environment, VisibleFiles {
   repoMap: RepoMap;
+  instructions: OpenInstructions;
 }
 
 export interface ContextOptions {

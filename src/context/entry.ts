@@ -6,7 +6,7 @@ import { shorten, sliceText } from '../common/text';
 import { meantName } from '../common/spellings';
 import type { Redactions } from '../protocol/decision';
 import type { Logged } from '../protocol/events';
-import type { AssistantMessage, CallPart, Message, Part, UserMessage } from '../protocol/messages';
+import type { AssistantMessage, CallPart, ContentPart, Message, Part, UserMessage } from '../protocol/messages';
 import type { Verdict } from '../protocol/report';
 import type { ToolResult } from '../protocol/results';
 import type { Reduction, Section } from '../protocol/shaping';
@@ -125,4 +125,9 @@ export function fullText({ parts }: { parts: readonly Part[] }): string {
       return [`Call ${part.name}`, ...lines].join('\n');
     })
     .join('\n');
+}
+
+/** The message box attaches a file as `@path` and then what `read_file` gives. */
+export function attachedPath(part: ContentPart): string | undefined {
+  return part.type === 'text' ? /^@(\S+?)(?::[\d-]+)?\n/.exec(part.text)?.[1]?.replaceAll('%20', ' ') : undefined;
 }

@@ -1,6 +1,5 @@
 // The conversation as the model may see it, folded from the log one event at a time. It is valid after any sequence
 // of events: each call is followed by one result, and no result lacks its call.
-import path from 'node:path';
 import { standing } from '../common/events';
 import { callsOf } from '../common/messages';
 import { failure } from '../common/results';
@@ -8,7 +7,16 @@ import type { Logged } from '../protocol/events';
 import type { CallPart, Message } from '../protocol/messages';
 import type { ToolResult } from '../protocol/results';
 import type { Section } from '../protocol/shaping';
-import { holdsContents, hostMessage, isFailure, reduce, titleOf, wellFormed, type HistoryEntry } from './entry';
+import {
+  attachedPath,
+  holdsContents,
+  hostMessage,
+  isFailure,
+  reduce,
+  titleOf,
+  wellFormed,
+  type HistoryEntry,
+} from './entry';
 import { withoutReportBody } from './report-body';
 import { outdated, Revisions } from './shrink/revisions';
 import { applyBatch, inOrder, type Moment, type View } from './view';
@@ -20,8 +28,8 @@ const LOST = failure('outcome_unknown', 'The log has no result for this call. It
 export class History {
   /** The sections now in force. */
   readonly sections = new Map<string, Section>();
-  /** The folders of the files that were read or edited, in the order met. */
-  readonly folders = new Set<string>();
+  /** The files that were read, edited or attached, in the order met. An attached one's path may be relative. */
+  readonly touched = new Set<string>();
   /** The entries that no request will hold again. */
   readonly retired: HistoryEntry[] = [];
   readonly revisions = new Revisions();
@@ -84,6 +92,7 @@ export class History {
         return;
       case 'user_message':
         this.requestTurn = this.turn;
+        for (const file of event.parts.slice(1).flatMap((part) => attachedPath(part) ?? [])) this.touched.add(file);
         this.add({
           ...this.entry(event.seq, 'user', { role: 'user', parts: event.parts }),
           redactions: event.redactions,
@@ -145,7 +154,15 @@ export class History {
     else this.sections.delete(id);
     if (!this.sent) {
       this.current = { ...this.current, head: inOrder(this.sections.values()) };
-    } else if (section?.text) {
+      return;
+    }
+    if (!before?.text) {
+      // A section without text is only a row of the report, so it can come and go without changing the request.
+      const head = this.current.head.filter((other) => other.id !== id || other.text);
+      const reported = section && !section.text && !head.some((other) => other.id === id) ? [section] : [];
+      this.current = { ...this.current, head: [...head, ...reported] };
+    }
+    if (section?.text) {
       const text = before?.text ? `This replaces the earlier version.\n${section.text}` : section.text;
       this.add({ ...this.entry(seq, 'note', hostMessage(text)), section });
     } else if (before?.text) {
@@ -219,7 +236,7 @@ export class History {
 
   private note(entry: HistoryEntry, call: CallPart, { facts }: ToolResult): void {
     const files = facts?.kind === 'edit' ? facts.files : facts?.kind === 'read' ? [facts] : [];
-    for (const file of files) this.folders.add(path.dirname(file.path));
+    for (const file of files) this.touched.add(file.path);
     if (isFailure(entry)) {
       this.failedCall = entry;
       if (facts?.kind === 'command' && (facts.class === 'build' || !this.isBuild(this.failedCommand))) {

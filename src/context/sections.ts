@@ -4,13 +4,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { sum } from '../common/collections';
 import { standing } from '../common/events';
 import type { Logged } from '../protocol/events';
+import type { Instruction, InstructionReader, OpenInstructions } from '../protocol/instructions';
 import type { Journal } from '../protocol/journal';
 import type { Pin } from '../protocol/pins';
 import type { Section } from '../protocol/shaping';
 import type { VisibleFiles } from '../protocol/visible-files';
+import { shownText } from '../workspace/notebook';
 import type { Budget } from './budget';
 import type { History } from './history';
-import { cutNotice, instructionsIn, pinSection, withParents } from './sources';
+import { cutNotice, instructionSections, pinSection } from './sources';
 import { systemText } from './system-text';
 import type { Counter } from './tokens';
 
@@ -26,12 +28,13 @@ interface State {
 }
 
 export class Sections {
-  private readonly instructions = new Map<string, Section[]>();
+  private reader?: InstructionReader;
+  private instructions?: { from: readonly Instruction[]; sections: Section[] };
   private readonly pinned = new Map<Pin, Section>();
-  private seen?: { history: History; turn: number; budget: number; folders: number; pins: Pin[]; revision?: string };
+  private seen?: { history: History; turn: number; budget: number; pins: Pin[]; revision?: string };
 
   constructor(
-    private readonly files: VisibleFiles,
+    private readonly files: VisibleFiles & { instructions: OpenInstructions },
     private readonly journal: Journal,
     private readonly counter: Counter,
     private readonly extras: (budget: Budget) => Promise<Extra[]>,
@@ -41,19 +44,19 @@ export class Sections {
   async sync(state: State, reread = false): Promise<void> {
     const { history, pins, budget, revision } = state;
     const { seen } = this;
-    const now = { history, turn: history.moment().turn, budget: budget.instructions, folders: history.folders.size };
-    if (reread || seen?.history !== history || seen.turn !== now.turn || seen.budget !== now.budget) {
-      this.instructions.clear();
+    const now = { history, turn: history.moment().turn, budget: budget.instructions };
+    const stale = reread || seen?.history !== history || seen.turn !== now.turn || seen.budget !== now.budget;
+    if (stale) {
+      this.reader = undefined;
       this.pinned.clear();
-    } else if (
-      seen.folders === now.folders &&
-      seen.revision === revision &&
-      isDeepStrictEqual(seen.pins, [...pins.values()])
-    )
-      return;
+    }
+    const before = this.instructions;
+    const instructions = await this.instructionsFor(state);
+    const same = seen?.revision === revision && isDeepStrictEqual(seen?.pins, [...pins.values()]);
+    if (!stale && same && instructions === before?.sections) return;
 
     const current = { ...now, revision, pins: [...pins.values()] };
-    const wanted = await this.wanted(state);
+    const wanted = await this.wanted(state, instructions);
     for (const id of [...history.sections.keys()]) {
       if (id !== 'map' && !wanted.some((section) => section.id === id))
         this.journal.append({ type: 'section_removed', id });
@@ -75,7 +78,20 @@ export class Sections {
     if (tell) this.journal.append({ type: 'notice', to: 'user', text });
   }
 
-  private async wanted({ history, pins, budget }: State): Promise<Section[]> {
+  /** The same array for as long as the same files apply. */
+  private async instructionsFor({ history, budget }: State): Promise<Section[]> {
+    const { files, counter } = this;
+    this.reader ??= files.instructions(async (file) => shownText(file, (await files.workspace.readText(file)).text));
+    const from = await this.reader([...history.touched]);
+    if (from !== this.instructions?.from)
+      this.instructions = {
+        from,
+        sections: await instructionSections(files, from, { tokens: budget.instructions, counter }),
+      };
+    return this.instructions.sections;
+  }
+
+  private async wanted({ pins, budget }: State, instructions: readonly Section[]): Promise<Section[]> {
     const { files, counter } = this;
     const fixed = { layer: 'instructions', verdict: 'kept', reason: 'It is never pushed out.' } as const;
     const system = { ...fixed, id: 'system', source: 'System text', text: systemText(files.roots, process.platform) };
@@ -85,16 +101,6 @@ export class Sections {
       id: `extra:${id}`,
       text: files.redactor.redact(text).text,
     }));
-
-    const instructions: Section[] = [];
-    for (const folder of withParents(files, history.folders)) {
-      const used = sum([...this.instructions.values()].flat(), (section) => counter.section(section));
-      const found =
-        this.instructions.get(folder) ??
-        (await instructionsIn(files, folder, { tokens: budget.instructions - used, counter }));
-      this.instructions.set(folder, found);
-      instructions.push(...found);
-    }
 
     const pinned: Section[] = [];
     for (const pin of [...pins.values()]) {

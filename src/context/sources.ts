@@ -1,17 +1,17 @@
 // Reads what a request holds beside the history: instruction files and pins. All of it passes the user's deny rules
 // and the redactor.
-import path from 'node:path';
 import { messageOf } from '../common/errors';
+import type { Instruction } from '../protocol/instructions';
 import type { Pin } from '../protocol/pins';
 import type { Section } from '../protocol/shaping';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { shownText } from '../workspace/notebook';
-import { displayPath, resolvePath, rootOf } from '../workspace/paths';
+import { displayPath, resolvePath } from '../workspace/paths';
 import { outline } from './digest/outline';
 import { leading, type TokenLimit } from './digest/select';
 import { firstLine } from './entry';
 
-export type Loaded = { text: string; masked: boolean } | { problem: string };
+type Loaded = { text: string; masked: boolean } | { problem: string };
 
 export async function loadFile(files: VisibleFiles, file: string): Promise<Loaded> {
   try {
@@ -27,36 +27,27 @@ export async function loadFile(files: VisibleFiles, file: string): Promise<Loade
   }
 }
 
-/** `folders` and those between them and their root, outer ones first. */
-export function withParents({ roots }: VisibleFiles, folders: Iterable<string>): string[] {
-  const found = new Set(roots.map((root) => root.path));
-  const add = (folder: string): void => {
-    if (found.has(folder) || !rootOf(roots, folder)) return;
-    add(path.dirname(folder));
-    found.add(folder);
-  };
-  for (const folder of folders) add(folder);
-  return [...found];
-}
-
-/** A folder's `AGENTS.md`, else its `CLAUDE.md`. */
-export async function instructionsIn(files: VisibleFiles, folder: string, limit: TokenLimit): Promise<Section[]> {
-  const candidates = ['AGENTS.md', 'CLAUDE.md'].map((name) => path.join(folder, name));
-  const kinds = await Promise.all(candidates.map((file) => files.workspace.kind(file).catch(() => undefined)));
-  const [file, shadowed] = candidates.filter((_, index) => kinds[index] === 'file' || kinds[index] === 'link');
-  if (!file) return [];
-  const describe = (target: string): Pick<Section, 'id' | 'layer' | 'source' | 'path'> => {
-    const name = displayPath(files.roots, target);
-    return { id: `instructions:${name}`, layer: 'instructions', source: name, path: name };
-  };
-  const nested = folder !== files.roots[0].path;
-  const scope = nested ? `, for files under ${displayPath(files.roots, folder)}/` : '';
-  const loaded = await loadFile(files, file);
-  const reason = 'Project instructions are never summarised.';
-  const title = `Project instructions from ${describe(file).source}${scope}:`;
-  const sections = [{ ...describe(file), ...fileContent(title, loaded, reason, limit, leading) }];
-  if (!shadowed) return sections;
-  return [...sections, { ...describe(shadowed), text: '', verdict: 'dropped', reason: 'AGENTS.md takes its place.' }];
+/** In order, each takes what it needs of `limit`. The first that does not fit is cut, and later ones are left out. */
+export async function instructionSections(
+  { redactor }: VisibleFiles,
+  instructions: readonly Instruction[],
+  { tokens, counter }: TokenLimit,
+): Promise<Section[]> {
+  if (instructions.some(({ text }) => text)) await redactor.refresh();
+  let [left, cut] = [tokens, false];
+  return instructions.map(({ path, title, text: whole, reason }): Section => {
+    const about = { id: `instructions:${path}`, layer: 'instructions', source: path, path } as const;
+    if (!whole) return { ...about, text: '', verdict: 'dropped', reason };
+    const { text } = redactor.redact(whole);
+    const loaded = { text: text.toWellFormed(), masked: text !== whole };
+    const heading = redactor.redact(title).text;
+    const section = { ...about, ...fileContent(heading, loaded, reason, { tokens: left, counter }, leading) };
+    if (section.verdict === 'digested' && cut)
+      return { ...about, text: '', verdict: 'dropped', reason: 'The instructions before it fill their budget.' };
+    cut ||= section.verdict === 'digested';
+    left -= counter.section(section);
+    return section;
+  });
 }
 
 export async function pinSection(files: VisibleFiles, pin: Pin, limit: TokenLimit): Promise<Section> {

@@ -8,11 +8,12 @@ import { isOfRehearsal, lastEvent } from '../common/events';
 import { textOf } from '../common/messages';
 import { failure, success } from '../common/results';
 import { oneLine, sliceText } from '../common/text';
+import type { Agent } from '../customization/agents/agents';
+import { byName } from '../customization/names';
 import type { Logged, TurnOutcome } from '../protocol/events';
 import type { Journal } from '../protocol/journal';
 import type { ContentPart } from '../protocol/messages';
 import type { Model, SideModel } from '../protocol/model';
-import type { Exposure } from '../protocol/policy';
 import type { ToolResult } from '../protocol/results';
 import type { CallScope, Running, Tool } from '../protocol/tool';
 import { spent } from '../runtime/budget';
@@ -21,8 +22,8 @@ import type { Limits, Runtime } from '../runtime/runtime';
 import type { Jobs } from '../shell/jobs';
 import { createDelegateLog } from '../store/conversations';
 import { describeOutcome } from '../wording/outcomes';
+import { agentNamed, DELEGATE, toolsOf } from './agents';
 
-const ID = 'delegate';
 const MAX_STEPS = 30;
 /** Nobody sees a delegate wait, so the main model takes over sooner than a turn would give up. */
 const SIDE_ATTEMPTS = 2;
@@ -30,22 +31,31 @@ const SIDE_WAIT_MS = 10_000;
 
 const Args = z.object({
   task: z.string().trim().min(1).describe('All that it needs: it sees nothing of this conversation'),
-  tools: z.array(z.string()).max(40).describe('Names of tools that you have'),
+  tools: z.array(z.string()).max(40).optional().describe('Names of tools that you have. An agent has its own'),
+  agent: z.string().optional().describe('A listed agent'),
 });
 
 export interface Lineage {
   parent: () => Runtime;
   side: SideModel;
   jobs: Pick<Jobs, 'running'>;
+  /** The agents that the model may name: as they are now, and as they were when last asked for. */
+  agents: () => Promise<Agent[]>;
+  offered: () => readonly Agent[];
+  modelOf: (agent: Agent) => Promise<Model | undefined>;
   /** A runtime like the parent's on another log, with these tools alone, for the call `delegatedBy`. */
   spawn: (
     journal: Journal,
     tools: readonly string[],
     delegatedBy: string,
+    agent?: Agent,
   ) => Omit<Runtime, 'limits' | 'approver' | 'live'>;
 }
 
-interface Assignment extends z.infer<typeof Args> {
+interface Assignment {
+  task: string;
+  tools: string[];
+  agent?: Agent;
   call: CallScope;
   running: Running;
   inTurn: Queue;
@@ -54,7 +64,7 @@ interface Assignment extends z.infer<typeof Args> {
 export function delegateTool(lineage: Lineage): Tool {
   const inTurn = oneAtATime();
   const tool = defineTool({
-    id: ID,
+    id: DELEGATE,
     description:
       'Gives one bounded task to a subagent with its own context and the listed tools, and returns only its final answer. ' +
       `It has at most ${MAX_STEPS} steps, from this turn's budget. Read-only delegates in one step run in parallel. ` +
@@ -63,48 +73,69 @@ export function delegateTool(lineage: Lineage): Tool {
     sideEffect: 'read',
     deferred: true,
     args: Args,
-    async prepare({ task, tools }, call) {
-      checkSubset(tools, await lineage.parent().exposures({ names: tools, signal: call.signal }));
+    async prepare({ task, tools: named, agent: name }, call) {
+      const agent = name ? agentNamed(await lineage.agents(), name) : undefined;
+      if (!agent && !named) throw new Refusal('invalid_arguments', 'Either tools or agent is needed.');
+      const exposures = await lineage.parent().exposures({ names: named ?? [], signal: call.signal });
+      const usable = exposures.filter(({ state }) => state !== 'hidden').map((exposure) => exposure.tool.id);
+      checkSubset(named ?? [], usable);
+      const tools = agent ? toolsOf(agent, named, usable) : (named ?? []);
       return {
-        title: `Delegate: ${sliceText(task, 0, 80).replace(/\s+/g, ' ')}`,
+        title: `Delegate: ${agent ? `${agent.name}: ` : ''}${sliceText(task, 0, 80).replace(/\s+/g, ' ')}`,
         effects: [],
-        run: (running) => delegate(lineage, { task, tools, call, running, inTurn }),
+        run: (running) => delegate(lineage, { task, tools, agent, call, running, inTurn }),
       };
     },
   });
-  return { ...tool, reaches: (args) => Args.safeParse(args).data?.tools ?? [] };
+  return {
+    ...tool,
+    reaches(args, usable) {
+      const { tools, agent: name } = Args.safeParse(args).data ?? {};
+      if (!name) return tools ?? [];
+      const agent = byName(lineage.offered(), name);
+      // One that has appeared since the last look could have any tool.
+      return agent ? toolsOf(agent, tools, usable) : usable;
+    },
+  };
 }
 
-function checkSubset(names: readonly string[], exposures: readonly Exposure[]): void {
-  const usable = exposures.filter(({ state }) => state !== 'hidden').map(({ tool }) => tool.id);
+function checkSubset(names: readonly string[], usable: readonly string[]): void {
   const missing = names.filter((name) => !usable.includes(name));
   if (missing.length) throw new Refusal('not_permitted', `These are not among your tools: ${missing.join(', ')}.`);
-  if (names.includes(ID)) throw new Refusal('not_permitted', 'A delegate cannot delegate.');
+  if (names.includes(DELEGATE)) throw new Refusal('not_permitted', 'A delegate cannot delegate.');
 }
 
-async function delegate({ parent: parentOf, side, jobs, spawn }: Lineage, assignment: Assignment): Promise<ToolResult> {
-  const { tools, call, running, inTurn } = assignment;
+async function delegate(
+  { parent: parentOf, side, jobs, spawn, modelOf }: Lineage,
+  assignment: Assignment,
+): Promise<ToolResult> {
+  const { tools, agent, call, running, inTurn } = assignment;
   const { journal, callId } = call;
   const parent = parentOf();
   const { log, number } = createDelegateLog(journal);
-  const name = `Delegate ${number}`;
+  const name = `Delegate ${number}${agent ? ` (${agent.name})` : ''}`;
+  const own = agent && (await modelOf(agent));
+  if (own) running.show(`Model: ${own.name}\n`);
   journal.append({ type: 'delegated', callId, conversation: log.id });
   log.subscribe(charge(call, log));
   log.subscribe(relay(call, running));
 
+  const spawned = spawn(log, tools, callId, agent);
   const child: Runtime = {
-    ...spawn(log, tools, callId),
-    policy: parent.policy,
+    ...spawned,
+    model: own ? () => Promise.resolve(own) : parent.model,
+    // The parent's policy knows what the user has allowed, but not that this agent only reads.
+    policy: agent?.readOnly ? spawned.policy : parent.policy,
     openHooks: parent.openHooks,
     live: () => undefined,
-    limits: () => share(parent, log),
+    limits: () => share(parent, log, Math.min(MAX_STEPS, agent?.maxSteps ?? MAX_STEPS)),
     approver: (request, withdrawn) =>
       inTurn(() => {
         withdrawn.throwIfAborted();
         return parent.approver({ ...request, callId, calls: undefined, asker: name }, withdrawn);
       }),
   };
-  const result = resultOf(await work(child, side, assignment), log.events);
+  const result = resultOf(await work(child, own ? undefined : side, assignment), log.events);
   const left = jobs.running().filter(({ label }) => label.callId === callId);
   const lines = left.map(({ label }) => `It left job ${label.id} running: ${oneLine(label.command)}`);
   return lines.length ? { ...result, parts: [...result.parts, { type: 'text', text: lines.join('\n') }] } : result;
@@ -113,7 +144,7 @@ async function delegate({ parent: parentOf, side, jobs, spawn }: Lineage, assign
 /** Runs the task on the side model. If that fails, the main model goes on from where it stopped, in a second turn. */
 async function work(
   child: Runtime,
-  side: SideModel,
+  side: SideModel | undefined,
   { task, call: { signal }, running }: Assignment,
 ): Promise<TurnOutcome> {
   const inbox: ContentPart[][] = [[{ type: 'text', text: task }]];
@@ -121,7 +152,7 @@ async function work(
   let using = undefined as Model | undefined;
   let cause = undefined as string | undefined;
   const model = async (): Promise<Model> => {
-    const next = await side.open(signal);
+    const next = await side?.open(signal);
     if (next && next !== using) running.show(`Side model: ${next.name}\n`);
     using = next;
     return next ?? child.model();
@@ -136,7 +167,7 @@ async function work(
   unsubscribe();
   if (isModelsFault(outcome)) cause = describeOutcome(outcome);
   if (!using || !cause || signal.aborted) return outcome;
-  side.failed(using, cause);
+  side?.failed(using, cause);
   return runTurn(child, { inbox, signal });
 }
 
@@ -192,7 +223,7 @@ function charge({ journal, callId }: CallScope, log: Journal): (event: Logged) =
 }
 
 /** The delegate's limits: what it has used plus what the parent has left. One step is kept for the parent to read the result. */
-function share(parent: Runtime, log: Journal): Limits {
+function share(parent: Runtime, log: Journal, maxSteps: number): Limits {
   const [limits, all, own] = [
     parent.limits(),
     spent(parent.scope.journal.events, Date.now()),
@@ -201,7 +232,7 @@ function share(parent: Runtime, log: Journal): Limits {
   const limit = (key: keyof Limits): number => own[key] + limits[key] - all[key];
   const inEarlierTurn = log.events.filter(({ type }) => type === 'assistant_message').length - own.steps;
   return {
-    steps: Math.min(MAX_STEPS - inEarlierTurn, limit('steps') - 1),
+    steps: Math.min(maxSteps - inEarlierTurn, limit('steps') - 1),
     tokens: limit('tokens'),
     cost: limit('cost'),
     time: limit('time'),

@@ -2,6 +2,7 @@
 import os from 'node:os';
 import { createContext, type ContextOptions } from '../context/context';
 import { pinsAsExtras } from '../context/pins';
+import type { Agent } from '../customization/agents/agents';
 import type { Host } from '../host/host';
 import { createActivation } from '../policy/activation';
 import { createPolicy } from '../policy/policy';
@@ -11,6 +12,16 @@ import type { Exposure, Policy } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
 import type { Limits, Runtime } from '../runtime/runtime';
+import {
+  agentAllows,
+  agentList,
+  agentModel,
+  agentPrompt,
+  DELEGATE,
+  followLead,
+  type Lead,
+  type NamedModel,
+} from './agents';
 import { delegateTool } from './delegate';
 import type { Errands } from './errands/errands';
 import { reportFindings } from './errands/findings';
@@ -28,6 +39,8 @@ export interface Front extends Partial<Pick<Runtime, 'model' | 'limits' | 'live'
   approver?: Runtime['approver'];
   /** The model for summaries and delegates, if the user has one. Rejects with a message for the user. */
   sideModel?: () => Promise<Model | undefined>;
+  /** Finds the model that an agent asks for. */
+  namedModel?: NamedModel;
   /** Globs of the tools whose calls need no approval. */
   allow?: readonly string[];
   /** Nobody will open the servers of its jobs, so they take no port of the machine's. */
@@ -53,6 +66,8 @@ interface Parts
 interface Role extends ContextOptions, Partial<Pick<Scope, 'guards' | 'delegatedBy'>> {
   journal: Journal;
   select: (tools: Tool[]) => Tool[];
+  /** The agent whose prompt and limits it works under. */
+  lead: Lead;
 }
 
 export function createRuntime(host: Host, parts: Parts): Runtime {
@@ -60,14 +75,24 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
   const limits = front.limits ?? ((): Limits => turnLimits(host.settings));
   const tools = builtinTools(host, { ...parts, limits });
   const side = sideModel(journal, front.sideModel ?? (() => Promise.resolve(undefined)));
+  const lead = followLead(host, journal);
+  const modelOf = (agent: Agent): Promise<Model | undefined> =>
+    agentModel(agent, journal, { model: parts.model, namedModel: front.namedModel });
+  let offered: Agent[] = [];
+  const agents = async (): Promise<Agent[]> =>
+    (offered = (await host.customizations.agents()).filter(({ forModel }) => forModel));
   const delegate = delegateTool({
     side,
+    agents,
+    offered: () => offered,
+    modelOf,
     parent: () => runtime,
     jobs: parts.jobs,
-    spawn: (log, names, delegatedBy) =>
+    spawn: (log, names, delegatedBy, agent) =>
       assemble(host, parts, tools, {
         journal: log,
         delegatedBy,
+        lead: { current: () => agent, refresh: () => Promise.resolve(undefined) },
         guards: runtime.scope.guards,
         sections: () => Promise.resolve(pinsAsExtras(journal.events)),
         select: (all) =>
@@ -80,14 +105,26 @@ export function createRuntime(host: Host, parts: Parts): Runtime {
   const runtime: Runtime = {
     ...assemble(host, parts, tools, {
       journal,
+      lead,
       side: {
         ...side,
         open: (signal) => side.open(signal).then((model) => model && parts.waits.watched(model)),
       },
-      sections: () => Promise.resolve(stateSections(host, journal)),
+      async sections(budget) {
+        const named = await agents();
+        const usable = async (): Promise<boolean> =>
+          (await runtime.exposures()).some(({ tool, state }) => tool.id === DELEGATE && state !== 'hidden');
+        return [...(named.length && (await usable()) ? agentList(named, budget) : []), ...stateSections(host, journal)];
+      },
       memory: () => memorySeen(host, journal),
       select: (all) => [...all, delegate, ...(parts.errands.review ? [findings] : [])],
     }),
+    async model() {
+      const problem = await lead.refresh();
+      if (problem) throw new Error(problem);
+      const agent = lead.current();
+      return (agent && (await modelOf(agent))) ?? parts.model();
+    },
     limits,
     approver: parts.approver,
     live: front.live ?? (() => undefined),
@@ -102,25 +139,41 @@ function assemble(
   host: Host,
   { files, front, model, waits, wrappers, errands }: Parts,
   tools: ReturnType<typeof builtinTools>,
-  { journal, delegatedBy, guards, sections, side, memory, select }: Role,
+  { journal, delegatedBy, guards, sections, side, memory, select, lead }: Role,
 ): Omit<Runtime, 'limits' | 'approver' | 'live'> {
   const { roots, home, assets, settings, trusted, redactor, hidden, grants, pluginFiles, repoMap, mcp } = host;
   const environment = { roots, home, assets, settings, trusted };
   const around = surroundings(host, () => scope);
-  const context = createContext({ ...environment, workspace: files.project, redactor, hidden, repoMap }, journal, {
-    side,
-    memory,
-    sections: async (budget) => [
-      ...(await skillSections(host.skills, budget, exposures)),
-      ...((await sections?.(budget)) ?? []),
-      ...(await around.sections()),
-    ],
-    revision: around.revision,
-  });
+  const context = createContext(
+    {
+      ...environment,
+      workspace: files.project,
+      redactor,
+      hidden,
+      repoMap,
+      instructions: host.customizations.instructions,
+    },
+    journal,
+    {
+      side,
+      memory,
+      sections: async (budget) => [
+        ...[lead.current() ?? []].flat().map(agentPrompt),
+        ...(await skillSections(host.skills, budget, exposures)),
+        ...((await sections?.(budget)) ?? []),
+        ...(await around.sections()),
+      ],
+      revision: () => `${around.revision()} ${lead.current()?.name ?? ''}`,
+    },
+  );
   const scope: Scope = {
     journal,
     delegatedBy,
-    mode: files.mode,
+    mode: () => (lead.current()?.readOnly ? 'read-only' : files.mode()),
+    withheld(tool) {
+      const agent = lead.current();
+      return agent && !agentAllows(agent, tool) ? `The agent ${agent.name} does not have it.` : undefined;
+    },
     profile: front.profile ?? (() => undefined),
     guards: guards ?? (() => context.guards()),
   };
@@ -136,6 +189,7 @@ function assemble(
     warnings: (effects) => host.checkpoints.warnings(effects),
     user: userName(),
     async exposures(wanted) {
+      await lead.refresh();
       if (wanted) await Promise.all(wanted.names.map((name) => mcp.awaited(name, wanted.signal)));
       return exposures();
     },

@@ -1,12 +1,12 @@
 // What a message that starts with `/NAME` does, in the panel and on the command line.
-import { skillCommands } from '../customization/skills/command';
 import type { Host } from '../host/host';
-import type { ComposerSource, Suggestion } from '../protocol/composer';
+import type { Suggestion } from '../protocol/composer';
 import type { Mode } from '../protocol/decision';
 import type { ContentPart } from '../protocol/messages';
 import { compactCommand } from './compact';
 import type { Conversation } from './conversation';
 import { errandCommands } from './errands/commands';
+import { agentSource, fileSource, skillSource, type SlashCall, type SlashSource } from './slash-sources';
 
 /** What a front end lends to a command. */
 export interface SlashFront {
@@ -20,6 +20,8 @@ export interface SlashFront {
   warn: (text: string) => void;
   /** Aborted when the user interrupts a front end that has no Stop button. */
   signal?: AbortSignal;
+  /** What `${file}`, `${selection}` and the like stand for in a prompt file. */
+  variables?: () => Record<string, string | undefined>;
 }
 
 /** `rest` is the text after the name. Both functions throw with a message for the user. */
@@ -35,25 +37,25 @@ export type SlashCommand = Suggestion &
       }
   );
 
-/** A command with its arguments. */
-export type SlashCall = { expand: () => Promise<ContentPart[]> } | { act: () => Promise<void> };
-
 /** The built-in commands that every front end has. One that only a front end has is given to `add`. */
 function builtIn(host: Host): SlashCommand[] {
   return [...errandCommands(host), compactCommand()];
 }
 
-/** Of two commands with one name the first counts: skills, then built-in commands, then MCP prompts. */
+/**
+ * Of two commands with one name the first counts: skills, command files, agents, built-in commands, MCP prompts. A
+ * built-in command whose name is taken becomes `/belay:NAME`.
+ */
 export class SlashCommands {
   private readonly own: SlashCommand[];
-  private readonly written: Omit<Required<ComposerSource>, 'search'>[];
+  private readonly written: SlashSource[];
 
   constructor(
     private readonly host: Host,
     private readonly front: SlashFront,
   ) {
     this.own = builtIn(host);
-    this.written = [skillCommands(host, front.warn)];
+    this.written = [skillSource(host, front), fileSource(host, front), agentSource(host, front)];
   }
 
   add(...commands: SlashCommand[]): void {
@@ -62,12 +64,14 @@ export class SlashCommands {
 
   async list(): Promise<Suggestion[]> {
     const written = await Promise.all(this.written.map((source) => source.list()));
-    const all = [...written.flat(), ...this.own, ...(await this.prompts())];
+    const taken = new Set(written.flat().map(({ name }) => name));
+    const own = this.own.map((command) =>
+      taken.has(command.name) ? { ...command, name: `belay:${command.name}` } : command,
+    );
     // The list is cut, and many skills must not push the built-in commands out of it.
-    const isOwn = (command: Suggestion): number => Number(this.own.some((own) => own === command));
+    const all = [...own, ...written.flat(), ...(await this.prompts())];
     return all
       .filter(({ name }, at) => all.findIndex((other) => other.name === name) === at)
-      .sort((a, b) => isOwn(b) - isOwn(a))
       .map(({ name, detail }) => ({ name, detail }));
   }
 
@@ -75,8 +79,13 @@ export class SlashCommands {
   async find(text: string): Promise<SlashCall | undefined> {
     const [, name, rest = ''] = /^\/(\S+)\s*(.*)$/s.exec(text.trim()) ?? [];
     if (!name) return undefined;
-    for (const source of this.written) if (await source.knows(name)) return { expand: () => source.expand(name, rest) };
-    const command = [...this.own, ...(await this.prompts())].find((candidate) => candidate.name === name);
+    for (const source of this.written) {
+      const call = await source.find(name, rest);
+      if (call) return call;
+    }
+    const command =
+      this.own.find((own) => [own.name, `belay:${own.name}`].includes(name)) ??
+      (await this.prompts()).find((prompt) => prompt.name === name);
     if (!command) return undefined;
     return 'act' in command
       ? { act: () => command.act(rest, this.front) }

@@ -1,21 +1,31 @@
 // How far a repository's files may reach, by a link or an import.
 import os from 'node:os';
 import path from 'node:path';
+import { byIdentity } from '../common/collections';
 import type { Environment } from '../protocol/environment';
 import type { VisibleFiles } from '../protocol/visible-files';
 import { workTreeOf } from '../workspace/git';
 import { foldersAbove, isInside, realPath, rootOf } from '../workspace/paths';
 
-export type LoaderHost = Environment & Pick<VisibleFiles, 'hidden'>;
+export interface LoaderHost extends Environment, Pick<VisibleFiles, 'hidden'> {
+  /** Why the model could not read this real path unasked, if it could not. No link or import leads to such a file. */
+  guarded?: (path: string) => string | undefined;
+}
 
-/**
- * `folder` and those above it up to its repository's root, the outermost first. A repository that holds the user's home
- * folder, as one of dotfiles does, does not count: any download would lie in it.
- */
-export function repositoryFolders(folder: string): string[] {
+/** A repository that holds the user's home folder, as one of dotfiles does, does not count: any download lies in it. */
+function repositoryRoot(folder: string): string {
   const top = workTreeOf(folder);
-  if (top === undefined || top === folder || isInside(top, realPath(os.homedir()))) return [folder];
-  return [folder, ...foldersAbove(folder).filter((above) => isInside(top, above))].reverse();
+  return top === undefined || isInside(top, realPath(os.homedir())) ? folder : top;
+}
+
+const repositoryRoots = byIdentity((roots: Environment['roots']) => roots.map((root) => repositoryRoot(root.path)));
+
+/** The workspace's folders, then those above them up to their repositories' roots, the nearest first. */
+export function workspaceAndAbove(roots: Environment['roots']): string[] {
+  const own = roots.map((root) => root.path);
+  const tops = repositoryRoots(roots);
+  const above = own.flatMap((folder, at) => foldersAbove(folder).filter((each) => isInside(tops[at] ?? folder, each)));
+  return [...new Set([...own, ...above])];
 }
 
 /** Where a file must really lie, and the word for that in a message. */
@@ -31,22 +41,23 @@ export function workspaceBounds({ roots }: Pick<Environment, 'roots'>): Bounds {
 /** Trust is given to the workspace's folders, so without it nothing above them is in bounds. */
 export function repositoryBounds(host: Pick<Environment, 'roots' | 'trusted'>): Bounds {
   if (!host.trusted()) return workspaceBounds(host);
-  return { name: 'the repository', folders: host.roots.flatMap((root) => repositoryFolders(root.path).slice(0, 1)) };
+  return { name: 'the repository', folders: repositoryRoots(host.roots) };
+}
+
+export function holds({ folders }: Bounds, target: string): boolean {
+  return folders.some((folder) => isInside(folder, target));
 }
 
 /**
- * The real path of `written`. Throws for one that the user's rules deny, or that lies out of `bounds`. A path in the
- * workspace is bounded even when the user's own settings name it, since a repository chooses where its links lead.
+ * The real path of `written`. Throws for one that lies out of `bounds`. A path in the workspace is bounded even when
+ * the user's own settings name it, since a repository chooses where its links lead.
  */
-export function admitted(host: Pick<LoaderHost, 'roots' | 'hidden'>, written: string, bounds?: Bounds): string {
+export function admitted(host: LoaderHost, written: string, bounds?: Bounds): string {
   const real = realPath(written);
-  const denial = host.hidden(written) ?? host.hidden(real);
-  if (denial) throw new Error(denial);
-  const inWorkspace = rootOf(host.roots, written) ?? rootOf(host.roots, realPath(path.dirname(written)));
-  const limit = bounds ?? (inWorkspace && workspaceBounds(host));
+  const inWorkspace = (): unknown => rootOf(host.roots, written) ?? rootOf(host.roots, realPath(path.dirname(written)));
+  const limit = bounds ?? (inWorkspace() ? workspaceBounds(host) : undefined);
   if (!limit) return real;
-  const holds = (target: string): boolean => limit.folders.some((folder) => isInside(folder, target));
-  if (!holds(real))
-    throw new Error(`it ${holds(written) ? 'is a link that leads out of' : 'is outside'} ${limit.name}`);
+  if (!holds(limit, real))
+    throw new Error(`it ${holds(limit, written) ? 'is a link that leads out of' : 'is outside'} ${limit.name}`);
   return real;
 }

@@ -4,12 +4,11 @@ import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import type { Json } from '../common/json';
 import { decodeText } from '../workspace/encoding';
+import { readings, withPlainSpaces } from './mend-yaml';
 
-const MAX_BYTES = 512 * 1024;
+const MAX_KB = 512;
 const MAX_FRONT_MATTER = 16 * 1024;
 const FENCE = /^---+\s*$/;
-/** `key: text` on one line, where the text opens no other YAML construct. */
-const PLAIN_FIELD = /^( *[\w-]+):[ \t]+([^\s"'[{>|&*!#].*)$/;
 
 /** A fault of a user's file. The message follows the file's name and line. */
 export class FileError extends Error {
@@ -47,6 +46,15 @@ export class Document {
     return value.replace(/[\s\p{Cc}]+/gu, ' ').trim() || undefined;
   }
 
+  /** A YAML list, or text with commas between the items. Commas in braces or parentheses do not count. */
+  list(key: string): string[] {
+    return [this.fields[key] ?? []].flat().flatMap((item: unknown) => {
+      if (typeof item !== 'string') throw this.invalid(key, 'takes text or a list of texts');
+      const pieces = item.match(/(?:\{[^{}]*\}|\([^()]*\)|[^,\n])+/g) ?? [];
+      return pieces.map((piece) => piece.trim().replace(/^["']|["']$/g, '')).filter(Boolean);
+    });
+  }
+
   /** `undefined` for anything but a yes or a no. */
   flag(key: string): boolean | undefined {
     const text = this.text(key) ?? '';
@@ -54,13 +62,17 @@ export class Document {
   }
 }
 
+/** A `loose` file's description may run over several lines that are no YAML. A `yaml` file is front matter alone. */
+export type Syntax = 'strict' | 'loose' | 'yaml';
+
 /** Throws a `FileError`, or the system's. */
-export async function readDocument(file: string): Promise<Document> {
-  return parseDocument(await readText(file));
+export async function readDocument(file: string, syntax: Syntax = 'strict'): Promise<Document> {
+  return parseDocument(await readText(file), syntax);
 }
 
-export async function parseDocument(text: string): Promise<Document> {
+export async function parseDocument(text: string, syntax: Syntax): Promise<Document> {
   const lines = text.split(/\r\n?|\n/);
+  if (syntax === 'yaml') return new Document(await fieldsOf(lines.map(withPlainSpaces), syntax), lines, '', 1);
   const open = lines.findIndex((line) => line.trim());
   const fenced = FENCE.test(lines[open] ?? '');
   const close = fenced ? lines.findIndex((line, index) => index > open && FENCE.test(line)) : -1;
@@ -69,48 +81,29 @@ export async function parseDocument(text: string): Promise<Document> {
   const head = fenced ? lines.slice(0, close).map((line, index) => (index > open ? withPlainSpaces(line) : '')) : [];
   const first = lines.findIndex((line, index) => index > close && line.trim());
   const body = first < 0 ? '' : lines.slice(first).join('\n').trimEnd();
-  return new Document(fenced ? await fieldsOf(head) : {}, head, body, first < 0 ? 1 : first + 1);
+  return new Document(fenced ? await fieldsOf(head, syntax) : {}, head, body, first < 0 ? 1 : first + 1);
 }
 
-export async function readText(file: string): Promise<string> {
-  const stats = statSync(file);
+export async function readText(file: string, maxKb = MAX_KB): Promise<string> {
+  const stats = statSync(file, { throwIfNoEntry: false });
+  if (!stats) throw new FileError('it is a link to a file that does not exist');
   if (!stats.isFile()) throw new FileError('it is not a file');
-  if (stats.size > MAX_BYTES) throw new FileError('it is larger than 512 KB');
+  if (stats.size > maxKb * 1024) throw new FileError(`it is larger than ${maxKb} KB`);
   const bytes = readFileSync(file);
   const decoded = await decodeText(bytes, isUtf8(bytes) ? undefined : 'windows1252');
   if (!decoded) throw new FileError('it is not text');
   return decoded.text;
 }
 
-/** YAML takes neither a tab as indentation nor the no-break space of text that was copied from a web page. */
-function withPlainSpaces(line: string): string {
-  return line.replaceAll('\u00a0', ' ').replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
-}
-
-async function fieldsOf(lines: readonly string[]): Promise<Json> {
-  if (lines.join('\n').length > MAX_FRONT_MATTER) throw new FileError('its front matter is larger than 16 KB');
+async function fieldsOf(lines: readonly string[], syntax: Syntax): Promise<Json> {
+  if (syntax !== 'yaml' && lines.join('\n').length > MAX_FRONT_MATTER)
+    throw new FileError('its front matter is larger than 16 KB');
   const { parseYaml } = await import('./yaml');
-  const strict = parseYaml(lines.map(quoteHint));
-  const parsed = 'fields' in strict ? strict : parseYaml(lines.map(quoteHint).map(quoteColons));
-  if ('fields' in parsed) return parsed.fields;
-  throw new FileError(`its front matter ${parsed.cause}`, parsed.line);
-}
-
-/** `argument-hint: [file] [format]` is the usual way to write it, and is no YAML. */
-function quoteHint(line: string): string {
-  return line.replace(
-    /^(argument-hint:)[ \t]+(\[.*)$/,
-    (_, key: string, hint: string) => `${key} ${JSON.stringify(hint)}`,
-  );
-}
-
-/** Other hosts take `description: Use when: …`, and text that starts with a sign that YAML reserves. */
-function quoteColons(line: string, index: number, lines: readonly string[]): string {
-  const [, key, text] = PLAIN_FIELD.exec(line) ?? [];
-  // An indented line is a field only under `metadata`, and a deeper line after a field goes on with its text.
-  const parent = lines.slice(0, index + 1).findLast((above) => /^\S/.test(above));
-  const isField = parent === line || parent?.trimEnd() === 'metadata:';
-  const goesOn = (lines[index + 1] ?? '').search(/\S/) > line.search(/\S/);
-  if (key === undefined || text === undefined || !isField || goesOn) return line;
-  return /:(\s|$)|^([`@%,\]}]|[-?](\s|$))/.test(text) ? `${key}: ${JSON.stringify(text.trimEnd())}` : line;
+  let fault = new FileError('its front matter cannot be read');
+  for (const reading of readings(lines, syntax === 'loose')) {
+    const parsed = parseYaml(reading);
+    if ('fields' in parsed) return parsed.fields;
+    fault = new FileError(`${syntax === 'yaml' ? 'it' : 'its front matter'} ${parsed.cause}`, parsed.line);
+  }
+  throw fault;
 }

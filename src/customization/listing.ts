@@ -10,6 +10,8 @@ export interface Entry extends Pick<Located, 'origin' | 'plugin' | 'off'> {
   name: string;
   /** What it does, or when it applies. */
   detail: string;
+  /** What of it Belay cannot use. */
+  remark?: string;
   /** Where it comes from, for people. */
   shown: string;
   /** Absent for what a setting defines. */

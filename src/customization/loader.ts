@@ -33,7 +33,7 @@ export class Loader {
 
   /** Never rejects. `parse` throws a `FileError`. Its result is kept until the file changes, so it must not be altered. */
   async load<T>(places: readonly Place[], parse: (found: Located) => Promise<T>): Promise<Loaded<T>> {
-    const { used, ...rest } = this.find(places);
+    const { used, ...rest } = this.sorted(places);
     const items: Loaded<T>['items'] = [];
     for (const found of used) {
       try {
@@ -47,7 +47,7 @@ export class Loader {
 
   /** For files that hold one JSON object. A repository's `settings` are returned even when it is not trusted. */
   json(places: readonly Place[]): Loaded<JsonObject> {
-    const { used, ...rest } = this.find(places);
+    const { used, ...rest } = this.sorted(places);
     const items = used.flatMap((found) => {
       const read = this.cached(found, ({ written }) => readJsonObject(written));
       if ('value' in read) return [{ ...read, ...found }];
@@ -57,13 +57,18 @@ export class Loader {
     return { items, ...rest };
   }
 
-  find(places: readonly Place[]): { used: Located[] } & Omit<Loaded<unknown>, 'items'> {
+  find(places: readonly Place[]): ReturnType<typeof locate> {
     let plugins: Plugin[] | undefined;
-    const { files, problems } = locate(this.host, places, () => (plugins ??= readPlugins(this.host).plugins));
-    return { used: files.filter(({ off }) => !off), skipped: files.filter(({ off }) => off), problems };
+    return locate(this.host, places, () => (plugins ??= readPlugins(this.host).plugins));
   }
 
-  private cached<T>(found: Located, parse: (found: Located) => T): T {
+  private sorted(places: readonly Place[]): { used: Located[] } & Omit<Loaded<unknown>, 'items'> {
+    const { found, problems } = this.find(places);
+    return { used: found.filter(({ off }) => !off), skipped: found.filter(({ off }) => off), problems };
+  }
+
+  /** What `parse` gave for this file, unless the file has changed since. */
+  cached<T>(found: Located, parse: (found: Located) => T): T {
     const key = `${found.kind} ${found.dialect} ${found.written}`;
     const stamp = fileStamp(found.file);
     const known = this.cache.get(key);

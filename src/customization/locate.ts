@@ -6,8 +6,8 @@ import * as z from 'zod';
 import { codeOf, messageOf } from '../common/errors';
 import { problemAt, type ConfigProblem } from '../mcp/config/sources';
 import { isFolder, tryLstat } from '../store/look';
-import { displayPath, isInside, rootOf } from '../workspace/paths';
-import { admitted, repositoryBounds, repositoryFolders, type Bounds, type LoaderHost } from './bounds';
+import { displayPath, isInside, realPath, rootOf } from '../workspace/paths';
+import { admitted, holds, repositoryBounds, workspaceAndAbove, type Bounds, type LoaderHost } from './bounds';
 import { SKILL_FILE, type Dialect, type Kind, type Place } from './places';
 import type { Plugin } from './plugins';
 
@@ -16,9 +16,6 @@ const MAX_DEPTH = 6;
 const MAX_SKILL_DEPTH = 3;
 const MAX_FOLDERS = 2000;
 export const Texts = z.array(z.string().trim().min(1));
-
-/** These need no trust: instructions are text that the model could read anyway, and a rule only tightens. */
-const HARMLESS: readonly Kind[] = ['instructions', 'settings'];
 
 export type Origin = 'workspace' | 'user' | 'plugin' | 'bundled';
 
@@ -35,7 +32,7 @@ export interface Located {
   file: string;
   /** For people and the model: from the workspace's first folder, from `~`, or absolute. */
   shown: string;
-  /** Its path in the place's folder, without the ending: `git/commit` for `commands/git/commit.md`. */
+  /** Its path in the place's folder, without the ending: `git/commit` for `commands/git/commit.md`. Empty where the place is one file. */
   stem: string;
   /** Where the files that it names must lie. The user's own files have no bounds. */
   bounds?: Bounds;
@@ -45,73 +42,98 @@ export interface Located {
 
 type Start = Pick<Located, 'origin' | 'plugin' | 'base' | 'bounds'> & { top: string };
 
-/** A file that two places reach is found once, by the first that is in use. */
+/** A file that two places reach is used once, by the first. */
 export function locate(
   host: LoaderHost,
   places: readonly Place[],
   plugins: () => readonly Plugin[],
-): { files: Located[]; problems: ConfigProblem[] } {
+): { found: Located[]; problems: ConfigProblem[] } {
   const disabled = host.settings.read('customizations.disabled', Texts);
   const problems: ConfigProblem[] = disabled.problems.map((text) => ({ text }));
-  const files = new Map<string, Located>();
-  const repository = {
-    folders: host.roots.flatMap((root) => repositoryFolders(root.path)),
-    bounds: repositoryBounds({ ...host, trusted: () => true }),
-  };
+  const found: Located[] = [];
+  const looked = disabled.user?.includes('~') ? places.filter((place) => !isInHome(place)) : places;
 
-  function whyOff(
-    { kind, dialect }: Place,
-    { origin, plugin }: Start,
-    written: string,
-    shown: string,
-  ): string | undefined {
-    const inWorkspace = rootOf(host.roots, written) !== undefined;
-    // A workspace's settings cannot turn off the user's own files.
-    const theirs = origin === 'workspace' ? disabled.workspace.flatMap(({ value }) => value) : [];
-    const entry = [...(disabled.user ?? []), ...theirs].find((text) => names(text, dialect, shown, plugin));
-    if (entry !== undefined) return `"${entry}" is in the setting belay.customizations.disabled.`;
-    if (host.trusted() || origin === 'bundled' || kind === 'settings') return undefined;
-    const needsTrust = HARMLESS.includes(kind)
-      ? origin === 'workspace' && !inWorkspace
-      : origin === 'workspace' || inWorkspace;
-    return needsTrust ? 'The workspace is not trusted.' : undefined;
-  }
-
-  for (const place of places) {
-    for (const start of startsOf(host, place, repository, plugins)) {
-      const { top, ...from } = start;
-      const show = (written: string): string => shownPath(host, place, start, written);
-      // A place that is off is not searched beyond its bounds either, but its faults are not reported.
+  for (const place of looked) {
+    const { kind, dialect } = place;
+    for (const { top, ...start } of startsOf(host, place, plugins)) {
+      if (!tryLstat(top)) continue;
+      const show = (written: string): string =>
+        isInHome(place) ? `~/${slashed(path.relative(start.base, written))}` : shownPath(host, written);
+      const whyOff = (written: string): string | undefined =>
+        switchedOff(host, { ...start, kind, dialect }, show(written)) ?? distrusted(host, kind, start.origin, written);
+      const admit = (written: string): string =>
+        place.unbounded ? realPath(written) : admitted(host, written, start.bounds);
       const report = (at: string, line: number | undefined, cause: string): void => {
-        if (!whyOff(place, start, at, show(at))) problems.push(problemAt(at, line, cause));
+        if (!whyOff(at)) problems.push(problemAt(at, line, cause));
       };
-      for (const written of filesAt(place, top, (folder) => admitted(host, folder, start.bounds), report)) {
+      for (const written of filesAt(place, top, admit, report)) {
         try {
-          const shown = show(written);
-          const off = whyOff(place, start, written, shown);
-          const file = off ? written : admitted(host, written, start.bounds);
-          if (files.has(file) && (off || !files.get(file)?.off)) continue;
-          if (files.size >= MAX_FILES) {
+          const switched = whyOff(written);
+          const file = switched ? written : admit(written);
+          const twin = found.find((other) => other.file === file && (!other.off || other.written === written));
+          // The context report names an instruction file that is a link to another, as it does a copy.
+          if (twin && (kind !== 'instructions' || twin.written === written)) continue;
+          if (found.length >= MAX_FILES) {
             report(written, 1, `Belay reads at most ${MAX_FILES} files of this kind`);
             break;
           }
-          const { kind, dialect } = place;
-          files.set(file, { ...from, kind, dialect, written, file, shown, stem: stemOf(place, top, written), off });
+          const off = switched ?? denied(host, kind, written, file);
+          found.push({
+            ...start,
+            kind,
+            dialect,
+            written,
+            file,
+            shown: show(written),
+            stem: stemOf(place, top, written),
+            off,
+          });
         } catch (error) {
           report(written, 1, messageOf(error));
         }
       }
     }
   }
-  return { files: [...files.values()], problems };
+  return { found, problems };
 }
 
-function startsOf(
-  host: LoaderHost,
-  place: Place,
-  repository: { folders: string[]; bounds: Bounds },
-  plugins: () => readonly Plugin[],
-): Start[] {
+/** The files or folders that `places` name, whether or not they exist, without those of plugins. */
+export function topsOf(host: LoaderHost, places: readonly Place[]): string[] {
+  return places.flatMap((place) => startsOf(host, place, () => []).map(({ top }) => top));
+}
+
+function isInHome(place: Place): boolean {
+  return place.base === 'user' && !path.isAbsolute(place.path);
+}
+
+/** A workspace's settings can turn off neither the user's own files nor any permission rule. */
+export function switchedOff(
+  { settings }: LoaderHost,
+  { kind, dialect, origin, plugin }: Pick<Located, 'kind' | 'dialect' | 'origin' | 'plugin'>,
+  shown: string,
+): string | undefined {
+  const { user = [], workspace } = settings.read('customizations.disabled', Texts);
+  const theirs = origin === 'workspace' && kind !== 'settings' ? workspace.flatMap(({ value }) => value) : [];
+  const entry = [...user, ...theirs].find((text) => names(text, dialect, shown, plugin));
+  return entry && `"${entry}" is in the setting belay.customizations.disabled.`;
+}
+
+/** The workspace's instructions need no trust, since the model could read them anyway. Nor do rules, which only tighten. */
+function distrusted({ roots, trusted }: LoaderHost, kind: Kind, origin: Origin, written: string): string | undefined {
+  if (trusted() || origin === 'bundled' || kind === 'settings') return undefined;
+  const inWorkspace = rootOf(roots, written) !== undefined;
+  const needsTrust =
+    kind === 'instructions' ? origin === 'workspace' && !inWorkspace : origin === 'workspace' || inWorkspace;
+  return needsTrust ? 'The workspace is not trusted.' : undefined;
+}
+
+/** Rules against reading keep text from the model. It is never shown the JSON files, which hold such rules themselves. */
+function denied({ hidden, guarded }: LoaderHost, kind: Kind, written: string, file: string): string | undefined {
+  if (kind === 'settings' || kind === 'hooks') return undefined;
+  return hidden(written) ?? (file === written ? undefined : (hidden(file) ?? guarded?.(file)));
+}
+
+function startsOf(host: LoaderHost, place: Place, plugins: () => readonly Plugin[]): Start[] {
   const at = (origin: Origin, base: string, bounds?: Bounds): Start => ({
     ...{ origin, base, bounds },
     top: path.resolve(base, place.path),
@@ -120,9 +142,9 @@ function startsOf(
     case 'workspace':
       return host.roots.map((root) => at('workspace', root.path));
     case 'repository': {
-      const wide = host.trusted() || place.kind === 'settings';
-      const bounds = wide ? repository.bounds : repositoryBounds(host);
-      return [...new Set(repository.folders)].map((folder) => at('workspace', folder, bounds));
+      const bounds = repositoryBounds(place.kind === 'settings' ? { ...host, trusted: () => true } : host);
+      const folders = place.folder === undefined ? workspaceAndAbove(host.roots) : [place.folder];
+      return folders.map((folder) => at('workspace', folder, bounds));
     }
     case 'user':
       return [at('user', os.homedir())];
@@ -138,21 +160,28 @@ function startsOf(
   }
 }
 
-function shownPath({ roots }: LoaderHost, place: Place, { origin, base }: Start, written: string): string {
-  const from = (folder: string): string => path.relative(folder, written).replaceAll(path.sep, '/');
-  if (place.base === 'user' && !path.isAbsolute(place.path)) return `~/${from(base)}`;
-  return origin === 'workspace' && isInside(base, roots[0].path) ? from(roots[0].path) : displayPath(roots, written);
+const slashed = (relative: string): string => relative.replaceAll(path.sep, '/');
+
+/** A file of the repository above the workspace starts with `../`, and another in the home folder with `~/`. */
+export function shownPath({ roots }: LoaderHost, file: string): string {
+  const above = !rootOf(roots, file) && holds(repositoryBounds({ roots, trusted: () => true }), file);
+  if (above) return slashed(path.relative(roots[0].path, file));
+  const inHome = !rootOf(roots, file) && isInside(os.homedir(), file);
+  return inHome ? `~/${slashed(path.relative(os.homedir(), file))}` : displayPath(roots, file);
 }
 
 /** Whether an entry of `belay.customizations.disabled` names a file: by its tool, its plugin, its path or a folder. */
 function names(entry: string, dialect: Dialect, shown: string, plugin?: Plugin): boolean {
   const wanted = entry.replaceAll('\\', '/').replace(/^\.\/|\/+$/g, '');
+  // This entry removes the other tools' places in the home folder, and must not catch Belay's own files there.
+  if (wanted === '~') return false;
   if (plugin ? wanted === plugin.name : wanted.toLowerCase() === dialect) return true;
   const spelled = shown.replaceAll('\\', '/');
   return [spelled, spelled.replace(/^(\.\.\/)+/, '')].some((form) => `${form}/`.startsWith(`${wanted}/`));
 }
 
-function stemOf({ endings = [] }: Place, top: string, written: string): string {
+function stemOf({ endings }: Place, top: string, written: string): string {
+  if (!endings) return '';
   const name = (path.relative(top, written) || path.basename(written)).replaceAll(path.sep, '/');
   const ending = endings.find((end) => name.toLowerCase().endsWith(end.toLowerCase())) ?? '';
   return name.slice(0, name.length - ending.length).replace(/\/$/, '');
@@ -165,7 +194,6 @@ function filesAt(
   admit: (folder: string) => string,
   report: (at: string, line: number | undefined, cause: string) => void,
 ): string[] {
-  if (!tryLstat(top)) return [];
   const skills = endings?.[0] === SKILL_FILE;
   if (!isFolder(top)) return skills ? [] : [top];
   if (!endings) return [];
@@ -186,7 +214,9 @@ function filesAt(
       const inner = entries.filter(
         ({ entry, full }) => entry.isDirectory() || (entry.isSymbolicLink() && isFolder(full)),
       );
-      const own = entries.filter((item) => wanted(item.entry.name) && !inner.includes(item)).map(({ full }) => full);
+      const own = entries
+        .filter((item) => wanted(item.entry.name) && !except.includes(item.entry.name) && !inner.includes(item))
+        .map(({ full }) => full);
       const isSkill = skills && own.length > 0;
       if (depth === deepest || (isSkill && depth > 0)) return own;
       return [...own, ...inner.flatMap(({ full }) => visit(full, isSkill ? deepest : depth + 1))];

@@ -54,6 +54,8 @@ export function readPlugins(place: LoaderHost): Enabled {
       const named = path.resolve(base, expandHome(written));
       controls.push(...[...MANIFESTS, ...SERVER_FILES, HOOKS_FILE].map((name) => path.join(named, name)));
       const folder = admitted(place, named);
+      const denial = place.hidden(named) ?? place.hidden(folder);
+      if (denial) throw new Error(denial);
       const inWorkspace = rootOf(roots, folder) !== undefined;
       if (!own && !inWorkspace) throw new Error('only user settings can enable a plugin outside the workspace');
       if (plugins.has(folder) || (inWorkspace && !trusted())) continue;

@@ -45,7 +45,7 @@ export class Chat {
 
   constructor(
     private readonly host: Host,
-    models: Pick<Front, 'model' | 'sideModel'>,
+    models: Pick<Front, 'model' | 'sideModel' | 'namedModel'>,
   ) {
     this.file = panelState(workspaceHome(host));
     const live = (update: Live): void => this.streamed.fire(update);

@@ -1,20 +1,27 @@
 // The list of instructions, commands, agents, skills and rules, and their faults in the Problems view.
 import * as vscode from 'vscode';
+import { chooseLead } from '../conversation/agents';
 import { GROUPS, type Entry } from '../customization/listing';
 import { missingFor } from '../customization/skills/needs';
 import type { ConfigProblem } from '../mcp/config/sources';
+import { hostText } from '../wording/host-text';
 import type { Editor } from './editor';
 import { reportErrors, withoutLinks } from './panel/view';
 import { causeOf, markProblems } from './problem-marks';
 
 /** These files lie outside the workspace too, and in folders not yet made, where a watcher sees nothing. */
 const POLL_MS = 3000;
+/** With hundreds of files a look takes long, so the pause grows to this many times the last look. */
+const PAUSE_FACTOR = 50;
 
 interface Item extends vscode.QuickPickItem {
   target?: Pick<ConfigProblem, 'file' | 'line'>;
 }
 
-export function activateCustomizations({ extension, host }: Editor): void {
+export function activateCustomizations(editor: Editor): void {
+  const { extension, host, chat } = editor;
+  editor.onAction('dismissAgent', () => chooseLead(chat.ensureLog(), undefined));
+
   const diagnostics = vscode.languages.createDiagnosticCollection('belay-customizations');
   let timer: NodeJS.Timeout | undefined;
   let marked: readonly ConfigProblem[] = [];
@@ -26,15 +33,24 @@ export function activateCustomizations({ extension, host }: Editor): void {
       if (!file && !marked.some((old) => old.text === text)) void vscode.window.showWarningMessage(withoutLinks(text));
     markProblems((marked = problems), diagnostics);
   }
-  timer = setInterval(() => void refresh(), POLL_MS);
+  async function poll(): Promise<void> {
+    const began = Date.now();
+    await refresh();
+    timer &&= setTimeout(
+      () => void poll(),
+      Math.min(10 * POLL_MS, Math.max(POLL_MS, PAUSE_FACTOR * (Date.now() - began))),
+    );
+  }
+  timer = setTimeout(() => void poll(), POLL_MS);
 
   extension.subscriptions.push(
     diagnostics,
     vscode.commands.registerCommand('belay.showSkills', () => reportErrors(() => showSkills(host))),
     vscode.commands.registerCommand('belay.showCustomizations', () => reportErrors(() => showAll(host))),
+    vscode.workspace.onDidSaveTextDocument(({ fileName }) => marked.some(({ file }) => file === fileName) && refresh()),
     { dispose: host.settings.onChange(() => void refresh()) },
     new vscode.Disposable(() => {
-      clearInterval(timer);
+      clearTimeout(timer);
       timer = undefined;
     }),
   );
@@ -94,11 +110,11 @@ async function pick(items: Item[], placeHolder: string, search: string): Promise
 }
 
 function entryItem(entry: Entry): Item {
-  const { name, shown, detail, off, file, line, origin } = entry;
+  const { name, shown, detail, remark, off, file, line, origin } = entry;
   return {
     label: off ? `$(circle-slash) ${name}` : name,
     description: name === shown || origin === 'bundled' || origin === 'plugin' ? originOf(entry) : shown,
-    detail: off ? vscode.l10n.t('Not used. {0}', off) : detail,
+    detail: off ? vscode.l10n.t('Not used. {0}', hostText(off)) : [remark ?? '', detail].map(hostText).join(' ').trim(),
     target: { file, line },
   };
 }

@@ -14,6 +14,7 @@ import { editorMcpAccess } from './mcp/access';
 import { activateMcp } from './mcp/activate';
 import { activateModels } from './models/activate';
 import { editorModels } from './models/models';
+import { editorNamedModel } from './models/named';
 import { editorSideModel } from './models/side';
 import { activateWithoutFolder } from './no-folder';
 import { Panel } from './panel/panel';
@@ -65,7 +66,11 @@ function open(extension: vscode.ExtensionContext, view: PanelView, baseOf: BaseO
     mcpAccess: editorMcpAccess(extension),
   });
   const models = editorModels(extension, environment);
-  const chat = new Chat(host, { model: () => models.current(), sideModel: editorSideModel(extension, environment) });
+  const chat = new Chat(host, {
+    model: () => models.current(),
+    sideModel: editorSideModel(extension, environment),
+    namedModel: editorNamedModel(extension, models),
+  });
   close = async () => {
     close = () => Promise.resolve();
     await chat.close();

@@ -3,11 +3,11 @@ import type { McpAccess } from '../mcp/access';
 import { McpServers } from '../mcp/servers';
 import { createClassifier } from '../policy/classifier';
 import { openGrants, type Grants } from '../policy/grants';
-import { deniedPaths, readDenial } from '../policy/path-rules';
+import { deniedPaths, readDenial, readGuard } from '../policy/path-rules';
 import { powerOf } from '../policy/protected';
 import { createRedactor } from '../policy/redactor';
 import type { Classifier } from '../protocol/command';
-import type { Environment } from '../protocol/environment';
+import type { Environment, Settings } from '../protocol/environment';
 import type { LanguageServers } from '../protocol/language';
 import type { Redactor } from '../protocol/policy';
 import type { UserFiles } from '../protocol/workspace';
@@ -64,12 +64,14 @@ export interface HostParts {
 
 /** Cheap: each part does its heavy work when first needed, or in the background. */
 export function openHost(
-  environment: Environment,
+  supplied: Environment,
   { workspace, mcpAccess, language, secluded = [], userEnvironment }: HostParts,
 ): Host {
-  const { roots, home } = environment;
+  const { roots, home } = supplied;
+  const settings: Settings = { ...supplied.settings, adopted: () => customizations.rules() };
+  const environment = { ...supplied, settings };
   const hidden = readDenial(environment);
-  const customizations = openCustomizations({ ...environment, hidden });
+  const customizations = openCustomizations({ ...environment, hidden, guarded: readGuard(environment) });
   const { pluginFiles, skills } = customizations;
   const snapshots = openSnapshots(environment);
   const versions = new FileVersions(roots, workspace, snapshots);

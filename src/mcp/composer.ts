@@ -1,5 +1,6 @@
 // Resources as `@server:uri`, and prompts as `/server:name`.
 import * as z from 'zod';
+import { assignArguments } from '../common/command-arguments';
 import { isRecord } from '../common/json';
 import { sliceText } from '../common/text';
 import type { ComposerSource } from '../protocol/composer';
@@ -80,25 +81,11 @@ function usageOf(prompt: Prompt): string {
   return (prompt.arguments ?? []).map(({ name, required }) => (required ? `<${name}>` : `[${name}]`)).join(' ');
 }
 
-/** `name=value` sets that argument. Other words fill the rest in order, and the last takes all that remain. */
 function argumentsOf(prompt: Prompt, text: string): Record<string, string> {
-  const names = (prompt.arguments ?? []).map(({ name }) => name);
-  const values = new Map<string, string>();
-  const words: RegExpExecArray[] = [];
-  for (const word of text.matchAll(/(?:([\w-]+)=)?(?:"([^"]*)"|(\S+))(\s*)/g)) {
-    if (word[1] !== undefined && names.includes(word[1])) values.set(word[1], word[2] ?? word[3] ?? '');
-    else words.push(word);
-  }
-  names
-    .filter((name) => !values.has(name))
-    .forEach((name, index, open) => {
-      const taken = words.slice(index, index === open.length - 1 ? undefined : index + 1);
-      const value = taken
-        .map(([whole]) => whole)
-        .join('')
-        .trim();
-      if (value) values.set(name, value.replace(/^"([^"]*)"$/, '$1'));
-    });
+  const values = assignArguments(
+    (prompt.arguments ?? []).map(({ name }) => name),
+    text,
+  );
   const missing = prompt.arguments?.find(({ name, required }) => required && !values.has(name));
   if (missing) throw new Error(`The prompt "${prompt.name}" needs "${missing.name}". It takes: ${usageOf(prompt)}`);
   return Object.fromEntries(values);

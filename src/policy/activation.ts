@@ -44,7 +44,7 @@ export function createActivation(needs: Needs, scope: Scope): Activation {
       const profile = scope.profile();
       const leftOut = profile === undefined ? undefined : profileFilter(needs.settings, profile);
       const judged = inStableOrder(tools).map((tool) => {
-        const barred = hiddenBy(needs, tool) ?? leftOut?.(tool);
+        const barred = hiddenBy(needs, tool) ?? leftOut?.(tool) ?? scope.withheld?.(tool.id);
         const suspended = barred === undefined && isSuspended(scope, tool);
         return { tool, hidden: suspended ? 'The mode is read-only.' : barred, suspended };
       });

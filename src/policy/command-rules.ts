@@ -58,3 +58,34 @@ function hasOption(args: readonly string[], option: string): boolean {
   const letters = args.filter((arg) => /^-[a-z]{1,4}$/i.test(arg)).join('');
   return /^-[a-z]{1,4}$/i.test(option) && Array.from(option).every((letter) => letters.includes(letter));
 }
+
+/** For a pattern that describes a whole command, as Claude Code's do. `git *` covers `git` too. */
+export function describesCommand(pattern: string, words: readonly string[]): boolean {
+  const plain = pattern.replace(/["']/g, '');
+  const text = words.join(' ').replace(/["']/g, '');
+  return matchesStars(plain, text) || (plain.endsWith(' *') && matchesStars(plain.slice(0, -2), text));
+}
+
+const OPERATOR = /[|&;<>]/;
+
+/**
+ * A deny or ask rule with such a pattern also sees what Belay's own would. A single word without a wildcard stays
+ * exact, since `python` or `env` is written to stop the bare program.
+ */
+export function restrictsWhole(pattern: string, [name = '', ...args]: readonly string[]): boolean {
+  if ([name, programName(name)].some((program) => describesCommand(pattern, [program, ...args]))) return true;
+  return pattern.includes(' ') && !OPERATOR.test(pattern) && restrictsCommand(pattern, [name, ...args]);
+}
+
+/** A pattern such as `curl * | sh` spans several parts, so it is looked for in the text, between any two operators. */
+export function restrictsChain(pattern: string, command: string): boolean {
+  if (!OPERATOR.test(pattern)) return false;
+  const spaced = (text: string): string =>
+    text
+      .split(/([|&;<>()\n]+)/)
+      .map((piece, at) => (at % 2 ? `\n${piece.trim()}\n` : piece.trim().replace(/\s+/g, ' ')))
+      .join('');
+  const text = `\n${spaced(command)}\n`;
+  const wanted = spaced(pattern).replace(/^\n/, '');
+  return [wanted, wanted.replace(/ \*$/, ''), `${wanted} *`].some((form) => matchesStars(`*\n${form}\n*`, text));
+}

@@ -6,6 +6,7 @@ import { byIdentity } from '../common/collections';
 import { Grant } from '../protocol/decision';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
+import type { Rule } from '../protocol/policy';
 import { stateFile } from '../store/files';
 import { workspaceHome } from '../store/home';
 import { displayPath } from '../workspace/paths';
@@ -15,7 +16,7 @@ import { isStricter } from './risk';
 export interface Grants {
   /** Throws a `StorageError`, as `add` and `revoke` do. */
   list(): Grant[];
-  add(grant: Grant): void;
+  add(...grants: Grant[]): void;
   revoke(grant: Grant): void;
 }
 
@@ -24,7 +25,7 @@ export function openGrants(environment: Pick<Environment, 'home' | 'roots'>): Gr
   const list = (): Grant[] => file.read() ?? [];
   return {
     list,
-    add: (grant) => file.write([...without(list(), grant), grant]),
+    add: (...grants) => file.write(grants.reduce((all, grant) => [...without(all, grant), grant], list())),
     revoke: (grant) => file.write(without(list(), grant)),
   };
 }
@@ -41,6 +42,19 @@ export function conversationGrants(journal: Pick<Journal, 'events'>): () => read
     seen = journal.events.length;
     return grants;
   };
+}
+
+/** The allow rules among these grants. */
+export function importedRules(grants: readonly Grant[]): Rule[] {
+  return grants.flatMap((grant): Rule[] =>
+    grant.kind === 'rule' ? [{ ...grant, verdict: 'allow', whole: true, file: 'the imported rules' }] : [],
+  );
+}
+
+/** Those of `offers` that are not yet granted, each once. */
+export function notImported<T extends { grant: Grant }>(offers: readonly T[], grants: Grants): T[] {
+  const known = new Set(offers.length ? grants.list().map((grant) => JSON.stringify(grant)) : []);
+  return offers.filter(({ grant }) => !known.has(JSON.stringify(grant)) && known.add(JSON.stringify(grant)));
 }
 
 export const ALL_EDITS: Grant = { kind: 'all-edits' };
@@ -87,6 +101,8 @@ export function describeGrant(roots: Environment['roots'], grant: Grant): string
       return `edits to ${displayPath(roots, grant.path)}`;
     case 'folder':
       return `commands to write to ${grant.path}`;
+    case 'rule':
+      return `${{ command: '', edit: 'edits to ', tool: 'the tool ', host: 'connections to ' }[grant.subject]}${grant.pattern} (imported)`;
     case 'all-edits':
       return 'all edits';
     case 'host':

@@ -8,8 +8,8 @@ import type { Guard, HardRules } from '../protocol/pins';
 import { tryListFolder, tryLstat } from '../store/look';
 import { displayPath, isInside, realPath } from '../workspace/paths';
 import { deny, type Judgement, type Situation } from './judgement';
-import { deniedPaths, pathMatcher } from './path-rules';
-import { readRules, ruleDecision, type Rule } from './rules';
+import { confiningRules, deniedPaths, pathMatcher } from './path-rules';
+import { ruleDecision, type Rule } from './rules';
 
 /** How many entries are looked at for one wildcard or one folder. The sandbox and the report cover the rest. */
 const MAX_ENTRIES = 5000;
@@ -82,7 +82,7 @@ export function hardRules(
   place: Pick<Environment, 'roots' | 'settings'>,
   guards: readonly Guard[],
 ): HardRules | undefined {
-  const denial = changeDenial({ roots: place.roots, rules: readRules(place.settings, 'deny').rules, guards });
+  const denial = changeDenial({ roots: place.roots, rules: confiningRules(place.settings), guards });
   return (
     denial && {
       reasonAgainst: (target) => denial(target)?.reason,

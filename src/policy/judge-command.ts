@@ -9,7 +9,7 @@ import { judgeChanges } from './hard-rules';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import { pathMatcher } from './path-rules';
 import { offerFor } from './command-offer';
-import { allowsCommand, restrictsCommand } from './command-rules';
+import { allowsCommand, describesCommand, restrictsChain, restrictsCommand, restrictsWhole } from './command-rules';
 import { ruleDecision, type PolicyVerdict } from './rules';
 
 const MODES: Record<CommandClass, Record<Exclude<Mode, 'staged'>, PolicyVerdict>> = {
@@ -34,6 +34,7 @@ export function judgeCommand(situation: Situation, effect: CommandEffect): Judge
       judgeChanges(situation, part),
       ...pathLimits(situation, part, folders[index] ?? []),
     ]),
+    chainRule(situation, effect.command),
     verdict === 'deny' ? deny('mode', `${risk.reason} Only commands that read can run in read-only mode.`) : undefined,
     sandboxed ? undefined : ask('unsandboxed', 'The command would run without a sandbox.'),
   ]);
@@ -57,7 +58,17 @@ function modeFor(mode: Mode, { staged, rehearsed }: CommandEffect): Exclude<Mode
 
 function commandRule({ rules }: Situation, { words }: CommandPart): Judgement | undefined {
   const rule = rules.find(
-    (rule) => rule.verdict !== 'allow' && rule.subject === 'command' && restrictsCommand(rule.pattern, words),
+    (rule) =>
+      rule.verdict !== 'allow' &&
+      rule.subject === 'command' &&
+      (rule.whole ? restrictsWhole : restrictsCommand)(rule.pattern, words),
+  );
+  return rule && ruleDecision(rule);
+}
+
+function chainRule({ rules }: Situation, command: string): Judgement | undefined {
+  const rule = rules.find(
+    ({ verdict, whole, pattern }) => whole && verdict !== 'allow' && restrictsChain(pattern, command),
   );
   return rule && ruleDecision(rule);
 }
@@ -86,6 +97,7 @@ function pathLimits({ roots, rules }: Situation, part: CommandPart, folders: rea
     .flatMap((word) => folders.map((folder) => ({ word, target: path.resolve(folder, word) })))
     .filter(({ target }) => existsSync(target));
   return limits.flatMap((rule) => {
+    if (rule.sparesBuilds && part.class !== 'read') return [];
     const matches = pathMatcher(roots, rule);
     if ([...(part.writes ?? []), ...(part.removes ?? [])].some(matches)) return [ruleDecision(rule)];
     // A bare word may be a search term.
@@ -105,7 +117,11 @@ function judgePart(
   if (part.opaque) return (destructive ? undefined : toolAllowed) ?? ask('mode', reason);
   if (toolAllowed) return toolAllowed;
   const rule = rules.find(
-    ({ verdict, subject, pattern }) => verdict === 'allow' && subject === 'command' && allowsCommand(pattern, part),
+    ({ verdict, subject, pattern, whole }) =>
+      verdict === 'allow' &&
+      subject === 'command' &&
+      allowsCommand(pattern, part) &&
+      (!whole || describesCommand(pattern, part.words)),
   );
   if (rule) return ruleDecision(rule);
 

@@ -5,7 +5,9 @@ import os from 'node:os';
 import path from 'node:path';
 import ignore from 'ignore';
 import type { Environment } from '../protocol/environment';
+import type { Root } from '../protocol/workspace';
 import { isInside, realPath } from '../workspace/paths';
+import { holdsCredentials, isBelays, type Locations } from './protected';
 import { readRules, ruleDecision, type Rule } from './rules';
 
 type Place = Pick<Environment, 'roots' | 'settings'>;
@@ -73,19 +75,34 @@ export function readDenial({ roots, settings }: Place): (target: string) => stri
   return (target) => (denial ??= compile())(target);
 }
 
+/** The deny rules on paths that bind all that a command does, and not only what its words show. */
+export function confiningRules(settings: Place['settings']): Rule[] {
+  const { rules } = readRules(settings, 'deny');
+  return rules.filter(({ subject, sparesBuilds }) => (subject === 'path' || subject === 'edit') && !sparesBuilds);
+}
+
+/** Why the model would have to ask before it read a real path, or could not read it whatever the rules say. */
+export function readGuard(place: Place & Locations): (target: string) => string | undefined {
+  return (target) => {
+    if (isBelays(place, target)) return "It is in Belay's own folder.";
+    if (holdsCredentials(target)) return 'It holds credentials.';
+    const { rules } = readRules(place.settings, 'ask');
+    const rule = rules.find((each) => each.subject === 'path' && pathMatcher(place.roots, each)(target));
+    return rule && ruleDecision(rule).reason;
+  };
+}
+
 /** The paths in the workspace that deny rules spell out, and that do not exist yet. */
 export function missingPaths({ roots, settings }: Place): string[] {
-  return readRules(settings, 'deny')
-    .rules.filter(({ subject }) => subject === 'path' || subject === 'edit')
-    .flatMap((rule) => {
-      const pattern = normalise(rule.pattern).replace(/\/(\*\*)?$/, '');
-      if (/[*?[]/.test(pattern)) return [];
-      const bases = (rule.root ? [rule.root] : roots).map((root) => root.path);
-      const named = bases.map((base) =>
-        isInside(base, path.resolve('/', pattern)) ? path.resolve('/', pattern) : path.join(base, pattern),
-      );
-      return named.filter((target) => !existsSync(target) && pathMatcher(roots, rule)(target));
-    });
+  return confiningRules(settings).flatMap((rule) => {
+    const pattern = normalise(rule.pattern).replace(/\/(\*\*)?$/, '');
+    if (/[*?[]/.test(pattern)) return [];
+    const bases = (rule.root ? [rule.root] : roots).map((root) => root.path);
+    const named = bases.map((base) =>
+      isInside(base, path.resolve('/', pattern)) ? path.resolve('/', pattern) : path.join(base, pattern),
+    );
+    return named.filter((target) => !existsSync(target) && pathMatcher(roots, rule)(target));
+  });
 }
 
 const walks = new Map<string, { key: string; until: number; paths: Promise<string[]> }>();
@@ -95,7 +112,7 @@ const walks = new Map<string, { key: string; until: number; paths: Promise<strin
  * `edit`, those to keep read-only. Throws when the workspace is too large to search.
  */
 export function deniedPaths({ roots, settings }: Place, subject: 'path' | 'edit' = 'path'): Promise<string[]> {
-  const rules = readRules(settings, 'deny').rules.filter((rule) => rule.subject === subject);
+  const rules = confiningRules(settings).filter((rule) => rule.subject === subject);
   if (rules.length === 0) return Promise.resolve([]);
   const key = JSON.stringify([roots, rules]);
   const last = walks.get(subject);
@@ -105,8 +122,21 @@ export function deniedPaths({ roots, settings }: Place, subject: 'path' | 'edit'
   return paths;
 }
 
+/**
+ * Rules from other tools come by the dozen, and most name one path, or a folder outside the workspace. Those need no
+ * search of the workspace before each command.
+ */
+function needsWalk(roots: Environment['roots'], rule: Rule): boolean {
+  const pattern = normalise(rule.pattern).replace(/\/(\*\*)?$/, '');
+  if (rule.file === undefined || !rule.pattern.replace(/\/$/, '').includes('/')) return true;
+  const fixed = pattern.replace(/[^/]*[*?[].*/, '');
+  const overlaps = (root: Root): boolean => isInside(root.path, fixed) || isInside(fixed, root.path);
+  if (path.isAbsolute(fixed) && roots.some(overlaps)) return true;
+  return fixed !== pattern && (rule.root ? [rule.root] : roots).some((root) => existsSync(path.join(root.path, fixed)));
+}
+
 async function findMatches(roots: Environment['roots'], rules: readonly Rule[]): Promise<string[]> {
-  const matchers = rules.map((rule) => pathMatcher(roots, rule));
+  const matchers = rules.filter((rule) => needsWalk(roots, rule)).map((rule) => pathMatcher(roots, rule));
   const found = new Set(rules.flatMap((rule) => literalTargets(roots, rule)));
   let folders = 0;
   const visit = async (folder: string): Promise<void> => {
@@ -121,6 +151,6 @@ async function findMatches(roots: Environment['roots'], rules: readonly Rule[]):
       }),
     );
   };
-  await Promise.all(roots.map((root) => visit(root.path)));
+  if (matchers.length) await Promise.all(roots.map((root) => visit(root.path)));
   return [...found].sort();
 }

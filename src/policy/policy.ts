@@ -8,7 +8,7 @@ import type { Policy, Redactor } from '../protocol/policy';
 import type { Scope } from '../protocol/scope';
 import type { Tool } from '../protocol/tool';
 import { hasRun } from './command-offer';
-import { ALL_EDITS, conversationGrants, describeGrant, type Grants } from './grants';
+import { ALL_EDITS, conversationGrants, describeGrant, importedRules, type Grants } from './grants';
 import { judgeEffect } from './judge-effect';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import type { Locations } from './protected';
@@ -31,16 +31,15 @@ export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode'
 
   function judge(tool: Tool, effects: readonly Effect[]): Judgement {
     const { rules, unreadable, notes } = readAll(settings);
+    let stored: Grant[] = [];
+    try {
+      stored = grants.list();
+    } catch (error) {
+      notes.add(messageOf(error));
+    }
+    rules.push(...importedRules(stored));
     const rule = toolRule(rules, tool);
     const flag = flags.find(({ matches }) => matches(tool.id));
-    const stored = (): Grant[] => {
-      try {
-        return grants.list();
-      } catch (error) {
-        notes.add(messageOf(error));
-        return [];
-      }
-    };
     const situation: Situation = {
       home,
       roots,
@@ -49,7 +48,7 @@ export function createPolicy(parts: Parts, scope: Pick<Scope, 'journal' | 'mode'
       mode: scope.mode(),
       guards: scope.guards(),
       toolAllowed: rule?.verdict === 'allow' ? rule : flag && allow('--allow', `--allow ${flag.glob} covers the tool.`),
-      grants: () => [...granted(), ...stored()],
+      grants: () => [...granted(), ...stored],
       hasRun: (words) => hasRun(scope.journal.events, words),
     };
     const judged = [
@@ -97,7 +96,7 @@ function toolRule(rules: readonly Rule[], tool: Tool): Judgement | undefined {
 }
 
 /**
- * An unreadable deny list denies every call, an unreadable ask list asks about each, and unreadable allow rules are
+ * An unreadable deny list denies every call, an unreadable ask list or file of another tool asks about each, and unreadable allow rules are
  * dropped.
  */
 function readAll(settings: Settings): { rules: Rule[]; unreadable?: Judgement; notes: Set<string> } {
@@ -105,11 +104,12 @@ function readAll(settings: Settings): { rules: Rule[]; unreadable?: Judgement; n
   const asked = readRules(settings, 'ask');
   const allowed = readRules(settings, 'allow');
   const blocking = denied.problems[0] ?? readPatterns(settings).problems[0];
+  const doubtful = asked.problems[0] ?? settings.adopted?.().unreadable[0];
   const unreadable = blocking
     ? deny('unreadable', `No tool can run until the user corrects this setting. ${blocking}`)
-    : asked.problems[0] === undefined
+    : doubtful === undefined
       ? undefined
-      : ask('unreadable', `Every call needs approval until this setting is corrected. ${asked.problems[0]}`);
+      : ask('unreadable', `Every call needs approval until this setting is corrected. ${doubtful}`);
   return {
     rules: [...denied.rules, ...asked.rules, ...allowed.rules],
     unreadable,

@@ -1,8 +1,8 @@
-// The user's rules, from the settings `belay.permissions.allow`, `.ask` and `.deny`.
+// The user's rules, from the settings `belay.permissions.allow`, `.ask` and `.deny`, and from other tools' files.
 import * as z from 'zod';
 import type { Decision } from '../protocol/decision';
 import type { Settings } from '../protocol/environment';
-import type { Root } from '../protocol/workspace';
+import type { Rule } from '../protocol/policy';
 
 const LOOPBACK = /^(?:127(?:\.[\d*]+){1,3}|0\.0\.0\.0|\[::1\]|::1$)(?=$|:)/;
 const SUBJECTS = ['command', 'path', 'edit', 'tool', 'host'] as const;
@@ -34,14 +34,7 @@ const Rules = z
 
 export type PolicyVerdict = Decision['verdict'];
 
-export interface Rule {
-  verdict: PolicyVerdict;
-  subject: (typeof SUBJECTS)[number];
-  pattern: string;
-  reason?: string;
-  /** The folder whose settings hold the rule. Absent for the user's own. */
-  root?: Root;
-}
+export type { Rule };
 
 export interface RuleList {
   rules: Rule[];
@@ -61,11 +54,12 @@ export function readRules(settings: Settings, verdict: PolicyVerdict): RuleList 
       }),
     ),
   );
-  return { rules, problems };
+  const adopted = verdict === 'allow' ? [] : (settings.adopted?.().rules ?? []);
+  return { rules: [...rules, ...adopted.filter((rule) => rule.verdict === verdict)], problems };
 }
 
-export function ruleDecision({ verdict, subject, pattern, reason, root }: Rule): Decision {
-  const whose = root ? `A rule in the settings of ${root.name}` : 'A rule in the user settings';
+export function ruleDecision({ verdict, subject, pattern, reason, root, file }: Rule): Decision {
+  const whose = `A rule in ${file ?? (root ? `the settings of ${root.name}` : 'the user settings')}`;
   const does = { allow: 'allows', ask: 'asks about', deny: 'denies' }[verdict];
   const what = subject === 'edit' ? 'edits to' : `the ${subject}`;
   return {

@@ -17,6 +17,7 @@ export const Action = z.discriminatedUnion('type', [
   z.object({ type: z.literal('openReview'), requestId: z.string() }),
   z.object({ type: z.literal('acceptReview'), requestId: z.string(), scope: Allowance.shape.scope.optional() }),
   z.object({ type: z.literal('revokeAllEdits') }),
+  z.object({ type: z.literal('dismissAgent') }),
   z.object({ type: z.literal('rejectReview'), requestId: z.string(), reason: z.string().optional() }),
   z.object({ type: z.literal('showChanges'), target }),
   z.object({ type: z.literal('undoChanges'), target }),

@@ -1,4 +1,5 @@
 import type * as z from 'zod';
+import type { AdoptedRules } from './policy';
 import type { Root } from './workspace';
 
 /** A setting at each level, so that its reader decides what a repository may override. */
@@ -14,6 +15,8 @@ export interface Settings {
   /** `key` is without `belay.`. Cheap enough to call for every decision. */
   read<T>(key: string, schema: z.ZodType<T>): Setting<T>;
   onChange(listener: () => void): () => void;
+  /** The host adds this to the settings that a front end supplies. */
+  adopted?(): AdoptedRules;
 }
 
 /** What a front end supplies. */

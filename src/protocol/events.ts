@@ -94,6 +94,8 @@ export const Event = z.discriminatedUnion('type', [
   z.object({ type: z.literal('rewound'), toSeq: z.number() }),
   /** The events before this one are copies from the conversation `from`, up to its message `message`. */
   z.object({ type: z.literal('forked'), from: z.string(), message: z.number() }),
+  /** From here on this agent leads the conversation, or without `name`, none does. */
+  z.object({ type: z.literal('agent_chosen'), name: z.string().optional() }),
   /** The call runs a delegate, whose trace is the conversation with this id. */
   z.object({ type: z.literal('delegated'), callId, conversation: z.string() }),
   /** What a delegate has taken from the turn's budget since the last of these. `waitedMs` was spent on the user. */

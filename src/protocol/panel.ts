@@ -160,6 +160,8 @@ export interface Status {
   /** The user has allowed all edits in this conversation. */
   allEdits?: boolean;
   profile?: string;
+  /** The agent that leads the conversation. */
+  agent?: string;
   trusted: boolean;
   sandbox?: Check;
   /** In staged mode, and while files are staged. */

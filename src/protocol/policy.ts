@@ -2,6 +2,29 @@ import type { Allowance } from './approval';
 import type { Decision, Redactions } from './decision';
 import type { Effect } from './effects';
 import type { Tool } from './tool';
+import type { Root } from './workspace';
+
+export interface Rule {
+  verdict: Decision['verdict'];
+  subject: 'command' | 'path' | 'edit' | 'tool' | 'host';
+  pattern: string;
+  reason?: string;
+  /** The folder whose settings hold the rule. Absent for the user's own. */
+  root?: Root;
+  /** Where it stands, for one that is not in Belay's settings. */
+  file?: string;
+  /** The pattern describes a whole command, with `*` for any text, as Claude Code's do. */
+  whole?: boolean;
+  /** It binds the file tools and what a command's words show. The sandbox leaves its paths open. */
+  sparesBuilds?: boolean;
+}
+
+/** The deny and ask rules that the user wrote for other tools. */
+export interface AdoptedRules {
+  rules: Rule[];
+  /** The fault of each file that seems to hold such rules and cannot be read. */
+  unreadable: string[];
+}
 
 /** Whether a request shows a tool. A `deferred` tool can be called without its schema; a `hidden` one cannot. */
 export interface Exposure {

@@ -9,5 +9,7 @@ export interface Scope {
   delegatedBy?: string;
   mode: () => Mode;
   profile: () => string | undefined;
+  /** Why the agent at work does not have this tool, if it does not. */
+  withheld?: (tool: string) => string | undefined;
   guards: () => readonly Guard[];
 }

@@ -111,8 +111,8 @@ export interface Tool {
   source: { kind: 'builtin' } | { kind: 'mcp'; server: string };
   /** Rarely needed: its schema is sent only once `find_tools` has found it. */
   deferred?: boolean;
-  /** The other tools that a call with these arguments will use. It runs in parallel only if they all read. */
-  reaches?(args: unknown): readonly string[];
+  /** The other tools that a call with these arguments will use. `usable` are those that are not hidden. It runs in parallel only if they all read. */
+  reaches?(args: unknown, usable: readonly string[]): readonly string[];
   /** Validates `args` and changes nothing. Throws a `Refusal` for a call that cannot be made. */
   prepare(args: unknown, call: CallScope): Promise<PreparedCall>;
   /** Set for a tool that only edits, and whose calls in one step are therefore one review. It needs `restore`. */

@@ -53,7 +53,8 @@ export function onlyReads(call: CallPart, exposures: readonly Exposure[]): boole
   const find = (name: string): Tool | undefined => exposures.find(({ tool }) => tool.id === name)?.tool;
   try {
     const tool = find(call.name);
-    const reached = tool?.reaches?.(conformArguments(tool, call.arguments)) ?? [];
+    const usable = exposures.filter(({ state }) => state !== 'hidden').map((exposure) => exposure.tool.id);
+    const reached = tool?.reaches?.(conformArguments(tool, call.arguments), usable) ?? [];
     return [call.name, ...reached].every((name) => find(name)?.sideEffect === 'read' && !find(name)?.ordered);
   } catch {
     return false;

@@ -8,6 +8,7 @@ import { createContext } from '../../src/context/context';
 import { openRepoMap } from '../../src/context/repo-map/repo-map';
 import { explain } from '../../src/context/report/replay';
 import { find } from '../../src/context/report/search';
+import { openCustomizations } from '../../src/customization/customizations';
 import { readDenial } from '../../src/policy/path-rules';
 import { createRedactor } from '../../src/policy/redactor';
 import { createLog } from '../../src/store/conversations';
@@ -24,7 +25,7 @@ export function exposure(id, state = 'active', description = `Does ${id}.`) {
 export function contextHost(environment) {
   const base = { ...environment, workspace: diskWorkspace(environment), hidden: readDenial(environment) };
   const files = { ...base, redactor: createRedactor(base) };
-  return { ...files, repoMap: openRepoMap(files) };
+  return { ...files, repoMap: openRepoMap(files), instructions: openCustomizations(base).instructions };
 }
 
 /** `summary` is what the model answers when asked for one. Without it, the model fails. */

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { cliMcpAccess } from '../../src/cli/mcp-access';
-import { cliModel } from '../../src/cli/model';
+import { cliModel, cliNamedModel } from '../../src/cli/model';
 import { cliSideModel } from '../../src/cli/side-model';
 import { Conversation } from '../../src/conversation/conversation';
 import { turnLimits } from '../../src/conversation/preferences';
@@ -69,6 +69,7 @@ export async function scenario({
   const conversation = new Conversation(host, log, {
     model: async () => adapter,
     sideModel: cliSideModel(invocation),
+    namedModel: cliNamedModel(invocation, async () => adapter),
     profile: () => state.profile,
     limits: () => ({ ...turnLimits(environment.settings), ...limits }),
     allow: options.allow,

@@ -159,7 +159,10 @@ function compare(before: Replayed & { step: number }, now: Replayed, scale: numb
       const changed = was && (was.verdict !== verdict || was.tokens !== tokens);
       return changed ? [{ id, from: was.verdict, tokensFrom: Math.ceil(was.tokens * scale) }] : [];
     }),
-    removed: [...earlier.values()].filter(({ id }) => !present.has(id)).map(({ source }) => source),
+    // An instruction file that was only reported gets a new row when it is first sent, and nothing is removed.
+    removed: [...earlier.values()]
+      .filter(({ id, tokens }) => !present.has(id) && !(id.startsWith('instructions:') && !tokens))
+      .map(({ source }) => source),
     cachedTokens: Math.ceil(sum(cached, ({ item }) => item.tokens) * scale),
     brokeAt: broke?.item.source,
   };

@@ -7,7 +7,7 @@ import type { Journal } from '../../protocol/journal';
 import type { Finding, ContextItem } from '../../protocol/report';
 import { isInside } from '../../workspace/paths';
 import type { Piece } from '../assemble';
-import { fullText } from '../entry';
+import { attachedPath, fullText } from '../entry';
 import { originalOf } from '../recall';
 import type { Explained } from './replay';
 
@@ -92,11 +92,10 @@ function isOnDisk({ roots }: Explained, name: string): boolean {
   });
 }
 
-/** The message box attaches a file as `@path` and then what `read_file` gives. */
 function attachmentsOf({ entry }: Piece): { path: string; whole: boolean }[] {
   return (entry?.kind === 'user' ? entry.original.parts.slice(1) : []).flatMap((part) => {
     if (part.type !== 'text') return [];
-    const path = /^@(\S+?)(?::[\d-]+)?\n/.exec(part.text)?.[1]?.replaceAll('%20', ' ');
+    const path = attachedPath(part);
     return path ? [{ path, whole: !/^\[Lines \d+-\d+ of \d+/m.test(part.text.slice(-200)) }] : [];
   });
 }

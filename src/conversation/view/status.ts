@@ -6,6 +6,7 @@ import type { Logged } from '../../protocol/events';
 import { RECORDING, type Status, type Tally } from '../../protocol/panel';
 import { tallied } from '../../wording/tally';
 import type { Wait } from '../../runtime/waits';
+import { leadName } from '../agents';
 import type { Conversation } from '../conversation';
 
 const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assistant_message', 'turn_ended', 'rewound']);
@@ -13,7 +14,10 @@ const PHASES = new Set(['turn_started', 'step_started', 'step_retried', 'assista
 /** What the runtime is doing, read from the end of the log. */
 export function progressOf(
   conversation: Conversation | undefined,
-): Pick<Status, 'activity' | 'compacting' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits' | 'errand'> {
+): Pick<
+  Status,
+  'activity' | 'compacting' | 'wait' | 'queued' | 'jobs' | 'context' | 'spent' | 'allEdits' | 'errand' | 'agent'
+> {
   if (!conversation) return { activity: 'idle', queued: [], jobs: [] };
   const { events } = conversation.log;
   const step = lastEvent(events, 'step_started');
@@ -36,6 +40,7 @@ export function progressOf(
     context: step && { tokens: compactedTo(events) ?? step.tokens, window: step.window },
     spent: spentIn(events),
     errand: conversation.errands.status(conversation.running),
+    agent: leadName(conversation.log),
     allEdits: allowsAllEdits(conversation.log),
   };
 }

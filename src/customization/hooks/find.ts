@@ -44,7 +44,7 @@ export function findHooks(loader: Loader): Parsed {
   const unread = (found: Located, off: string): Hook => ({
     ...{ ...sourceOf(found), off, event: '', matcher: '', command: '', seconds: 0, background: false },
   });
-  const toml = loader.find(places.filter(isToml)).used.filter(({ file }) => hasTomlHooks(file));
+  const toml = loader.find(places.filter(isToml)).found.filter(({ file, off }) => !off && hasTomlHooks(file));
   const parsed = [...inSettings(loader), ...items.map(inFile)];
   const hooks = [
     ...parsed.flatMap((each) => each.hooks),

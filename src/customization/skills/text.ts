@@ -2,26 +2,16 @@
 import { readdirSync } from 'node:fs';
 import path from 'node:path';
 import { attempt } from '../../common/errors';
-import { shorten } from '../../common/text';
 import { LOAD_SKILL } from '../../protocol/tool';
+import { describedList } from '../described-list';
+import { withPluginRoot } from '../names';
 import type { Skill } from './discover';
 import type { LoaderHost } from '../bounds';
 
-const MAX_LIST_BYTES = 16_000;
 const MAX_FILES = 40;
 
-/** Shortens the descriptions, then gives names alone, then leaves skills out, until the list fits. */
 export function skillList(skills: readonly Skill[], bytes: number): string {
-  const room = Math.min(bytes, MAX_LIST_BYTES);
-  const title = `Skills (${LOAD_SKILL} returns the instructions of one, by name):`;
-  for (const length of [Infinity, 500, 250, 120, 60]) {
-    const lines = skills.map(({ name, description }) => `- ${name}: ${shorten(description, length)}`);
-    if (Buffer.byteLength(lines.join('\n')) <= room) return [title, ...lines].join('\n');
-  }
-  let used = 0;
-  const names = skills.map(({ name }) => name).filter((name) => (used += Buffer.byteLength(name) + 2) <= room);
-  const more = skills.length - names.length;
-  return `${title}\n${names.join(', ')}${more ? ` and ${more} more` : ''}`;
+  return describedList(`Skills (${LOAD_SKILL} returns the instructions of one, by name):`, skills, bytes);
 }
 
 /** What precedes a skill's instructions. Its first line is the label of the attachment in the panel. */
@@ -38,10 +28,11 @@ export function preamble({ hidden }: Pick<LoaderHost, 'hidden'>, skill: Skill, m
   ].join('\n');
 }
 
-export function withFolders(text: string, { folder, plugin }: Skill): string {
-  return text
-    .replace(/\$\{(skillFolder|CLAUDE_SKILL_DIR)\}/g, () => folder)
-    .replace(/\$\{(pluginRoot|CLAUDE_PLUGIN_ROOT)\}/g, (whole) => plugin?.folder ?? whole);
+export function withFolders(text: string, skill: Skill): string {
+  return withPluginRoot(
+    text.replace(/\$\{(skillFolder|CLAUDE_SKILL_DIR)\}/g, () => skill.folder),
+    skill,
+  );
 }
 
 /** The shallowest first, and little more than can be listed. */

@@ -24,6 +24,7 @@ import { followLink } from './links';
 import { Mentions } from './mentions';
 import { Resend } from './resend';
 import { panelCommands } from './slash';
+import { editorVariables } from './variables';
 import { VIEW_ID, withoutLinks, type PanelView } from './view';
 
 /** Connects the chat to its view. The editor's other parts reach the panel through this. */
@@ -55,6 +56,7 @@ export class Panel implements Editor {
       conversation: () => chat.ensureConversation(),
       shown: () => chat.conversation,
       setMode: (mode) => chat.setMode(mode),
+      variables: () => editorVariables(host),
       warn: (text) => void vscode.window.showWarningMessage(withoutLinks(text)),
     });
     this.slashCommands.add(...panelCommands(this, models));

@@ -7,6 +7,7 @@ import type { Grant } from '../../protocol/decision';
 import type { Editor } from '../editor';
 import { reportErrors, withoutLinks } from '../panel/view';
 import { allowFolder } from './folders';
+import { activateImport } from './import';
 
 interface Row extends vscode.QuickPickItem {
   revoke?: () => void;
@@ -20,6 +21,7 @@ const ICONS = {
   host: 'globe',
   mcp: 'plug',
   hook: 'zap',
+  rule: 'law',
 } satisfies Record<Grant['kind'], string>;
 const REVOKE = { iconPath: new vscode.ThemeIcon('trash'), tooltip: vscode.l10n.t('Revoke') };
 
@@ -41,6 +43,7 @@ export function activatePermissions(editor: Editor): void {
     shown = problem;
   };
   warn();
+  activateImport(editor);
   editor.onAction('allowFolder', ({ folder }) => allowFolder(editor, folder));
   editor.onAction('revokeAllEdits', () => revokeHere(editor.host, editor.chat.ensureLog(), ALL_EDITS));
   editor.extension.subscriptions.push(

@@ -14,7 +14,7 @@ import { Plan } from './Plan';
 import { Scroller } from './Scroller';
 import { Staged } from './Staged';
 import { reduce } from './state';
-import { AllEdits, ModelBar, Toolbar } from './Toolbar';
+import { AllEdits, LeadAgent, ModelBar, Toolbar } from './Toolbar';
 import { Loading, NoFolder, Notices, Welcome } from './Welcome';
 
 export function App(): JSX.Element {
@@ -49,6 +49,7 @@ export function App(): JSX.Element {
         <Staged status={status} />
         <Plan status={status} />
         <AllEdits status={status} />
+        <LeadAgent status={status} />
         <Activity status={status} />
         <Composer status={status} editable={items.findLast(beginsTurn)?.seq} />
         <Toolbar status={status} />

@@ -78,6 +78,18 @@ export function AllEdits({ status: { allEdits, mode } }: { status: Status }): JS
   );
 }
 
+export function LeadAgent({ status: { agent } }: { status: Status }): JSX.Element | null {
+  if (agent === undefined) return null;
+  return (
+    <div class="toolbar" role="status">
+      <Icon name="hubot" />
+      <span class="muted">{t('Agent: {0}', agent)}</span>
+      <span class="spacer" />
+      <Button look="quiet" label={t('Dismiss')} onClick={() => act({ type: 'dismissAgent' })} />
+    </div>
+  );
+}
+
 /** The model in use, and the saved ones. They have a row of their own, since names often differ only at the end. */
 export function ModelBar({ status: { model, savedModels = [] } }: { status: Status }): JSX.Element | null {
   if (!model && !savedModels.length) return null;

@@ -21,19 +21,19 @@ describe('the system text', () => {
 });
 
 describe('project instructions', () => {
-  it('come from AGENTS.md, else CLAUDE.md, and the report says which', async () => {
+  it('come from AGENTS.md and CLAUDE.md, and the report says when one only repeats the other', async () => {
     chat = conversation({
-      files: { 'AGENTS.md': '\ufeffUse tabs.\r\nNo semicolons.\r\n', 'CLAUDE.md': 'Use spaces.' },
+      files: { 'AGENTS.md': '\ufeffUse tabs.\r\nNo semicolons.\r\n', 'CLAUDE.md': 'Use tabs.\nNo semicolons.' },
     });
     chat.say('Hello');
     const { system } = (await chat.build()).request;
     assert.ok(system.endsWith('Project instructions from AGENTS.md:\nUse tabs.\nNo semicolons.'), system);
-    assert.equal(chat.find('CLAUDE.md').answer, 'Left out, from CLAUDE.md. AGENTS.md takes its place.');
+    assert.equal(chat.find('CLAUDE.md').answer, 'Left out, from CLAUDE.md. Its text is sent once, from AGENTS.md.');
 
     await chat.reply('Hi.');
     fs.rmSync(path.join(chat.folder, 'AGENTS.md'));
     chat.say('Again');
-    assert.match(await sent(), /No longer in force: AGENTS.md[^]*from CLAUDE.md:\nUse spaces\./);
+    assert.match(await sent(), /No longer in force: AGENTS.md[^]*from CLAUDE.md:\nUse tabs\./);
   });
 
   it('of a folder are appended once a file under it is read', async () => {
@@ -63,7 +63,7 @@ describe('project instructions', () => {
     assert.doesNotMatch(await sent(), /AKIAQ3EXAMPLEKEY7ABC|Hidden words|Outside words/);
     assert.equal(item('AGENTS.md').verdict, 'redacted');
     assert.match(item('private/AGENTS.md').reason, /denies/);
-    assert.match(item('linked/AGENTS.md').reason, /outside the workspace/);
+    assert.match(item('linked/AGENTS.md').reason, /leads out of the repository/);
   });
 
   it('are cut to their budget', async () => {

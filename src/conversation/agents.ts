@@ -1,0 +1,116 @@
+// How a conversation uses agent files: as delegates that the model names, and as the one that leads it.
+import { byIdentity } from '../common/collections';
+import { Refusal } from '../common/errors';
+import { lastEvent } from '../common/events';
+import { sliceText } from '../common/text';
+import type { Budget } from '../context/budget';
+import type { Extra } from '../context/sections';
+import type { Agent } from '../customization/agents/agents';
+import { describedList } from '../customization/described-list';
+import { byName } from '../customization/names';
+import type { Host } from '../host/host';
+import { matchesStars } from '../policy/rules';
+import type { Journal } from '../protocol/journal';
+import type { Model } from '../protocol/model';
+import { FIND_TOOLS } from '../protocol/tool';
+import { noteOnce } from '../runtime/notices';
+
+/** As for skills: a fifth of what instruction files may take, at about four bytes a token. */
+const BYTES_PER_BUDGETED_TOKEN = 0.8;
+/** It only brings back what the conversation has had already. */
+const ALWAYS_KEPT = 'recall';
+/** These keep the conversation's own state, so an agent gets them only by name. */
+const PARENTS_OWN = ['remember', 'forget', 'set_goals', 'edit_report', 'finalize_report', 'observe'];
+export const DELEGATE = 'delegate';
+
+/** The first of these models that the user's provider has. */
+export type NamedModel = (names: readonly string[]) => Promise<Model | undefined>;
+
+export function agentAllows({ tools = ['*'], withoutTools }: Agent, tool: string): boolean {
+  const named = (pattern: string): boolean => matchesStars(pattern, tool);
+  return tool === ALWAYS_KEPT || (tools.some(named) && !withoutTools.some(named));
+}
+
+export function agentNamed(agents: readonly Agent[], name: string): Agent {
+  const agent = byName(agents, name);
+  if (agent) return agent;
+  const names = agents.map((other) => other.name).join(', ') || 'none';
+  throw new Refusal('unknown_agent', `There is no agent "${sliceText(name, 0, 80)}". The agents are: ${names}.`);
+}
+
+/** Those of the parent's tools that the agent has, and that are `named`, if any are. */
+export function toolsOf(agent: Agent, named: readonly string[] | undefined, usable: readonly string[]): string[] {
+  const wanted = (id: string): boolean =>
+    named?.length ? named.includes(id) : !PARENTS_OWN.includes(id) || agent.tools?.includes(id) === true;
+  return usable.filter((id) => id !== DELEGATE && id !== FIND_TOOLS && wanted(id) && agentAllows(agent, id));
+}
+
+export function agentPrompt({ name, shown, prompt }: Agent): Extra {
+  return { id: 'agent', source: `Agent ${name}`, text: `You are the agent "${name}", from ${shown}:\n${prompt}` };
+}
+
+/** Naming the delegate tool loads it. */
+export function agentList(agents: readonly Agent[], budget: Budget): Extra[] {
+  if (!agents.length) return [];
+  const title = 'Agents (the delegate tool runs one, by name):';
+  const text = describedList(title, agents, budget.instructions * BYTES_PER_BUDGETED_TOKEN);
+  return [{ id: 'agents', source: 'List of agents', text }];
+}
+
+/** `undefined` if the agent names no model, or none that the provider has. The user is told of the latter. */
+export async function agentModel(
+  { name, models }: Agent,
+  journal: Journal,
+  { model, namedModel }: { model: () => Promise<Model>; namedModel?: NamedModel },
+): Promise<Model | undefined> {
+  if (models[0] === undefined) return undefined;
+  if (models[0] === 'inherit') return model();
+  const found = await namedModel?.(models);
+  const text = `The agent ${name} asks for the model ${models.join(' or ')}, which your provider does not list. It uses the usual one.`;
+  if (!found) noteOnce(journal, `model of ${name}`, text);
+  return found;
+}
+
+/** The name of the agent that the user has chosen to lead. Cheap: it reads only the events that are new. */
+export function leadName(journal: Pick<Journal, 'events'>): string | undefined {
+  const lead = leads(journal.events);
+  for (const event of journal.events.slice(lead.read)) if (event.type === 'agent_chosen') lead.name = event.name;
+  lead.read = journal.events.length;
+  return lead.name;
+}
+const leads = byIdentity((): { read: number; name?: string } => ({ read: 0 }));
+
+/** Without `name`, Belay itself leads again. Like the mode, the choice outlasts a rewind. */
+export function chooseLead(journal: Journal, name: string | undefined): void {
+  if (leadName(journal) === name) return;
+  journal.append({ type: 'agent_chosen', name });
+  const text =
+    name === undefined ? 'No agent leads this conversation now.' : `The agent ${name} leads this conversation.`;
+  journal.append({ type: 'notice', to: 'user', text });
+}
+
+/** The agent that leads a conversation. */
+export interface Lead {
+  /** As it was last read. */
+  current: () => Agent | undefined;
+  /** Reads its file once a turn. If that is gone, `current` keeps the old limits, and this returns why no step can run. */
+  refresh: () => Promise<string | undefined>;
+}
+
+export function followLead({ customizations }: Pick<Host, 'customizations'>, journal: Journal): Lead {
+  let agent: Agent | undefined;
+  let readIn: number | undefined;
+  return {
+    current: () => agent,
+    async refresh() {
+      const name = leadName(journal);
+      const turn = name === undefined ? undefined : lastEvent(journal.events, 'turn_started')?.seq;
+      if (agent?.name === name && turn === readIn) return undefined;
+      const found = name === undefined ? undefined : byName(await customizations.agents(), name);
+      if (name !== undefined && !found)
+        return `The agent ${name} leads this conversation, and its file is gone or cannot be used. Mend it, or send /agent:none.`;
+      [agent, readIn] = [found, turn];
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,132 @@
+// The permission rules in Claude Code's settings. Those that deny or ask bind Belay; those that allow are only offered.
+import path from 'node:path';
+import { messageOf } from '../../common/errors';
+import { isRecord } from '../../common/json';
+import { shorten } from '../../common/text';
+import { problemAt, type ConfigProblem } from '../../mcp/config/sources';
+import type { Grant } from '../../protocol/decision';
+import type { AdoptedRules, Rule } from '../../protocol/policy';
+import { fileStamp } from '../../store/files';
+import { tryReadText } from '../../store/look';
+import { entryOf, type Entry, type Listing } from '../listing';
+import type { JsonObject, Loader } from '../loader';
+import { Texts, topsOf, type Located } from '../locate';
+import { placesOf } from '../places';
+import { translate, type Meaning } from './translate';
+
+const MAX_RULES = 2000;
+
+/** An allow rule that the user may take over for this workspace. */
+export interface Offer {
+  /** As its file writes it. */
+  text: string;
+  shown: string;
+  grant: Extract<Grant, { kind: 'rule' }>;
+}
+
+export interface ClaudeRules extends AdoptedRules, Listing {
+  offers: Offer[];
+  /** The agents and skills that a deny rule keeps from the model. */
+  withheld: { kind: 'agent' | 'skill'; name: string }[];
+}
+
+/** Cheap enough for each decision: the files are looked at once for each synchronous run of calls. */
+export function followRules(loader: Loader): () => ClaudeRules {
+  // A rule only tightens, so it counts wherever a link leads, as in a worktree that shares the main checkout's file.
+  const places = placesOf('settings').map((place) => ({ ...place, unbounded: true }));
+  let files: string[] | undefined;
+  let known: { stamp: string; rules: ClaudeRules } | undefined;
+  let fresh = false;
+  return () => {
+    if (known && fresh) return known.rules;
+    fresh = true;
+    queueMicrotask(() => (fresh = false));
+    files ??= topsOf(loader.host, places);
+    const stamp = JSON.stringify([
+      files.map(fileStamp),
+      loader.host.settings.read('customizations.disabled', Texts).user,
+    ]);
+    if (known?.stamp === stamp) return known.rules;
+    const { items, skipped, problems } = loader.json(places);
+    const entries = skipped.map((found) => entryOf('permissions', found, found.shown));
+    const unreadable = problems.filter(({ file }) => file && mayRestrict(file)).map(({ text }) => text);
+    const rules: ClaudeRules = { rules: [], unreadable, offers: [], withheld: [], entries, problems };
+    for (const file of items) addFile(rules, file);
+    return (known = { stamp, rules }).rules;
+  };
+}
+
+/** Whether a file that cannot be parsed looks as if it denied or asked about anything. */
+function mayRestrict(file: string): boolean {
+  return /\b(deny|ask)\b/.test(tryReadText(file).replaceAll('\0', ''));
+}
+
+function addFile(all: ClaudeRules, file: JsonObject & Located): void {
+  const { permissions } = file.value;
+  const fault = (keys: (string | number)[], cause: string): ConfigProblem => {
+    const problem = problemAt(file.written, file.lineAt(['permissions', ...keys]), cause);
+    all.problems.push(problem);
+    return problem;
+  };
+  if (permissions === undefined || permissions === null) return;
+  if (!isRecord(permissions)) return void fault([], '"permissions" is not an object');
+  const offered = all.offers.length;
+  for (const verdict of ['deny', 'ask', 'allow'] as const) {
+    const list: unknown[] = [permissions[verdict] ?? []].flat();
+    if (list.length > MAX_RULES) {
+      const { text } = fault([verdict], `"${verdict}" has more than ${MAX_RULES} rules`);
+      if (verdict !== 'allow') all.unreadable.push(text);
+    }
+    list.slice(0, MAX_RULES).forEach((text, index) => {
+      try {
+        if (typeof text !== 'string') throw new Error('is not text');
+        const entry = addRule(all, file, verdict, text);
+        if (entry) all.entries.push({ ...entry, line: file.lineAt(['permissions', verdict, index]) });
+      } catch (error) {
+        fault([verdict, index], `the rule ${shorten(JSON.stringify(text), 80)} ${messageOf(error)}`);
+      }
+    });
+  }
+  const count = all.offers.length - offered;
+  if (!count) return;
+  const entry = entryOf('permissions', file, `allow (${count})`);
+  const detail =
+    'Allow rules count only once you import them, with "Belay: Import Allow Rules" or "belay permissions --import".';
+  all.entries.push({ ...entry, detail, line: file.lineAt(['permissions', 'allow']) });
+}
+
+/** Returns what to list for a rule that denies or asks. */
+function addRule(all: ClaudeRules, file: Located, verdict: Rule['verdict'], text: string): Entry | undefined {
+  const meaning = translate(text, verdict, file);
+  const { shown, origin, base } = file;
+  const rules = 'rules' in meaning ? meaning.rules : [];
+  if (verdict === 'allow') {
+    // A plugin's MCP tool has two possible names, and the last is the one that Belay gives it.
+    for (const { subject, pattern } of rules.slice(-1))
+      if (subject !== 'path') all.offers.push({ text, shown, grant: { kind: 'rule', subject, pattern } });
+    return undefined;
+  }
+  const entry = entryOf('permissions', file, `${verdict} ${text}`);
+  if ('idle' in meaning) return { ...entry, off: meaning.idle };
+  if ('kind' in meaning) {
+    all.withheld.push(meaning);
+    return { ...entry, detail: `The model cannot use this ${meaning.kind}.` };
+  }
+  const root = origin === 'workspace' ? { name: path.basename(base), path: base } : undefined;
+  all.rules.push(...rules.map((rule) => ({ ...rule, verdict, root, file: shown })));
+  return { ...entry, detail: describe(verdict, rules) };
+}
+
+function describe(verdict: Rule['verdict'], rules: readonly Meaning[]): string {
+  const [first] = rules;
+  const what = {
+    command: 'the command',
+    path: 'reading and editing',
+    edit: 'editing',
+    host: 'the host',
+    tool: 'calls of',
+  };
+  const patterns = rules.map(({ pattern }) => pattern).join(', ');
+  const spared = first?.sparesBuilds ? ' Builds and installs still reach it.' : '';
+  return `${verdict === 'deny' ? 'Denies' : 'Asks about'} ${what[first?.subject ?? 'tool']} "${patterns}".${spared}`;
+}
