@@ -8,7 +8,7 @@ import type { Workspace } from '../../protocol/workspace';
 import { sha256 } from '../../store/files';
 import { parseShell } from '../../syntax/parse-shell';
 import { foldersAbove, realPath } from '../../workspace/paths';
-import { repositoryFolders } from '../bounds';
+import { workspaceAndAbove } from '../bounds';
 import type { Hook } from './hook';
 
 const MAX_NEIGHBOURS = 300;
@@ -117,7 +117,7 @@ async function mentionsIn(assets: string, { command, folder, plugin }: Hook): Pr
   const pathsOf = (word: string): string[] => {
     const text = filled(word);
     const rest = /^.*(?:[)}`]|\$\w+)[/\\]([^$]+)$/s.exec(text)?.[1];
-    const guessed = /[$`]/.test(text) && rest ? [...bases, ...repositoryFolders(folder)] : [];
+    const guessed = /[$`]/.test(text) && rest ? [...bases, ...workspaceAndAbove([{ name: '', path: folder }])] : [];
     return [
       ...[...bases].map((base) => path.resolve(base, text)),
       ...guessed.map((base) => path.join(base, rest ?? '')),

@@ -132,9 +132,9 @@ interface RowProps {
 
 /** What goes with every request anyway needs no pin, and a tool that policy hides cannot be had with one. */
 function canPin({ id, layer, verdict, source }: ContextItem): boolean {
-  if (layer === 'instructions') return verdict === 'deferred' || (verdict !== 'kept' && id.startsWith('instructions:'));
   // Only a file in the workspace can be pinned.
   if (layer === 'instructions' && /^(?:\.\.\/|~\/|\/|\w:\\)/.test(source)) return false;
+  if (layer === 'instructions') return verdict === 'deferred' || (verdict !== 'kept' && id.startsWith('instructions:'));
   return !/^(?:Removal of )?Pin: /.test(source);
 }
 
