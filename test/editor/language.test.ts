@@ -36,7 +36,11 @@ describe("the editor's own checks", function () {
   const editor = useEditor({
     files,
     extensions: [path.join(import.meta.dirname, 'fixtures/linter')],
-    settings: { 'belay.permissions.deny': [{ path: 'private/' }], 'files.autoSave': 'off' },
+    settings: {
+      'belay.permissions.deny': [{ path: 'private/' }],
+      'files.autoSave': 'off',
+      'js/ts.tsserver.useSyntaxServer': 'auto',
+    },
   });
   /** What the model reads of these calls. */
   async function results(...calls) {

@@ -35,6 +35,8 @@ const QUIET = {
   'telemetry.telemetryLevel': 'off',
   'extensions.ignoreRecommendations': true,
   'typescript.disableAutomaticTypeAcquisition': true,
+  // A second TypeScript server for each window would cost seconds of the processor, only to answer sooner.
+  'js/ts.tsserver.useSyntaxServer': 'never',
   'json.schemaDownload.enable': false,
   'npm.fetchOnlinePackageInfo': false,
 };
