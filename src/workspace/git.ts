@@ -17,6 +17,7 @@ export interface GitCall {
   timeout: number;
   /** Stands in for the repository's index. */
   index?: string;
+  input?: string;
 }
 
 export interface GitSetting {
@@ -39,10 +40,14 @@ export function withGitSettings<Env extends NodeJS.ProcessEnv>(env: Env, setting
   return { ...env, ...Object.fromEntries(added), GIT_CONFIG_COUNT: String(first + settings.length) } as Env;
 }
 
-/** Rejects as `execFile` does. `args` must be of a command that only reads. */
+/** Rejects as `execFile` does. `args` must be of a command that writes to nothing but the call's `index`. */
 export async function readGit(call: GitCall, ...args: string[]): Promise<string> {
   // Comparing a file with the index runs its filter. The user's own filters, such as that of LFS, stay.
-  const listing = await run(call, [], ['config', '--null', '--name-only', '--show-scope', '--list']);
+  const listing = await run(
+    { ...call, input: undefined },
+    [],
+    ['config', '--null', '--name-only', '--show-scope', '--list'],
+  );
   const filters = Array.from(listing.matchAll(/(?:local|worktree)\0(filter\.[^\0]*)\.\w+\0/g), ([, name]) => name);
   const off = filters.flatMap((name) => ['clean', 'process', 'required'].map((key) => [`${name ?? ''}.${key}`, '']));
   return run(call, off, args);
@@ -51,6 +56,26 @@ export async function readGit(call: GitCall, ...args: string[]): Promise<string>
 /** Each entry is a mode, an object, a stage, a tab and a path. */
 export async function indexEntries(call: GitCall, paths: readonly string[] = []): Promise<string[]> {
   return (await run(call, [], ['ls-files', '--stage', '-z', '--', ...paths])).split('\0').filter(Boolean);
+}
+
+/** The tracked files at or below `paths` that git compares with the work tree, without those in conflict. */
+export async function unskippedFiles(call: GitCall, paths: readonly string[]): Promise<string[]> {
+  const entries = (await run(call, [], ['ls-files', '-t', '-z', '--', ...paths])).split('\0');
+  return entries.flatMap((entry) => (entry.startsWith('H ') ? entry.slice(2) : []));
+}
+
+/** Sets or clears the skip-worktree mark in a copy of the index. Names that it lacks are passed over. */
+export async function setSkipped(
+  call: GitCall & { index: string },
+  names: readonly string[],
+  skipped: boolean,
+): Promise<void> {
+  const wanted = new Set(names);
+  const merged = (await indexEntries(call)).flatMap((entry) => /^\d+ \w+ 0\t(.*)/s.exec(entry)?.[1] ?? []);
+  const input = merged.flatMap((name) => (wanted.has(name) ? `${name}\0` : [])).join('');
+  const mark = skipped ? '--skip-worktree' : '--no-skip-worktree';
+  // A split index would put a part of itself into the repository.
+  await readGit({ ...call, input }, 'update-index', '--no-split-index', mark, '-z', '--stdin');
 }
 
 /** The settings in one file, without those that it includes. Rejects when git cannot parse it. */
@@ -71,7 +96,7 @@ export async function askGit(cwd: string, ...args: string[]): Promise<string> {
   }
 }
 
-async function run({ cwd, timeout, index }: GitCall, settings: string[][], args: string[]): Promise<string> {
+async function run({ cwd, timeout, index, input }: GitCall, settings: string[][], args: string[]): Promise<string> {
   // Even `git diff` refreshes the index, which runs a hook.
   const all = [['core.quotePath', 'false'], ['core.hooksPath', os.devNull], ...settings];
   const own = { LC_ALL: 'C', GIT_ALLOW_PROTOCOL: '', ...(index && { GIT_INDEX_FILE: index }) };
@@ -80,6 +105,7 @@ async function run({ cwd, timeout, index }: GitCall, settings: string[][], args:
   // Windows would look for the program in its working folder first.
   const options = { cwd: path.parse(cwd).root, env, timeout, maxBuffer: MAX_OUTPUT, windowsHide: true };
   const running = promisify(execFile)('git', words, options);
-  running.child.stdin?.destroy();
+  // Git's own failure says more than the broken pipe does.
+  running.child.stdin?.on('error', () => undefined).end(input);
   return (await running).stdout;
 }

@@ -59,6 +59,19 @@ describe('git in staged mode', () => {
     assert.ok(!fs.existsSync(path.join(s.log.folder, 'experiment')));
   });
 
+  it('stashes beside a tracked folder that a rule hides', async () => {
+    const top = repository({ 'keys/deep/a.pem': 'private\n' });
+    const settings = { 'belay.permissions.deny': [{ path: 'keys/' }] };
+    const environment = { ...testEnvironment({ settings }), roots: [{ name: 'project', path: top }] };
+    const s = await staged({ environment });
+    const before = treeOf(top);
+    const status = run('git status --short');
+    const results = await s.act(edit('a.txt', 'two', 'TWO'), status, run('git stash -q && git diff; git stash pop -q'));
+    assert.equal(results[1], ' M a.txt\nExit code 0.');
+    assert.match(results[2], /^Git writes to a throwaway layer here\..*\nExit code 0\.$/);
+    assert.deepEqual([await s.listed(), treeOf(top)], [['modify a.txt'], before]);
+  });
+
   it('brings back what is in a stash or behind a bisection when the turn ends, and accepts nothing before', async () => {
     const top = repository({}, 4);
     fs.writeFileSync(path.join(top, 'a.txt'), LINES.replace('one', 'older stash'));

@@ -146,7 +146,7 @@ function leadsToStore({ stores, changes }: LayerResult, folder: string, text: st
   return value === path.normalize(value) && [...stores, ...made].some(within);
 }
 
-/** To git, a hidden file looks empty or deleted, and `git add -A` would record it so. */
+/** A command can still change a hidden file's entry, as `git rm --cached` does. */
 async function checkHiddenEntries({ profile, trees, changes, indexes }: LayerResult, limits: Limits): Promise<void> {
   for (const tree of trees) {
     const hidden = profile.hidden.filter((file) => isBelow(tree, file));

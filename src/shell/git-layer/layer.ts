@@ -1,6 +1,6 @@
 // A command that writes with git runs on an overlay of its repository. Git does not stop at a file that it cannot
 // write, so read-only mounts would leave half of an operation. On the layer it finishes, and Belay keeps all or nothing.
-import { copyFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, lstatSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import type { Environment } from '../../protocol/environment';
 import type { Mounted, OverlayView } from '../../protocol/overlay';
@@ -10,6 +10,8 @@ import { existing, tryListFolder, tryLstat } from '../../store/look';
 import { workTreeOf } from '../../workspace/git';
 import { isInside, outermost } from '../../workspace/paths';
 import { repositories } from '../sandbox/git';
+import { copyIndex, markHiddenEntries, unmark, type MarkedIndex } from '../sandbox/hidden-entries';
+import { inView } from '../sandbox/overlay';
 import type { Access, SandboxProfile } from '../sandbox/profile';
 import type { Shell } from '../shell';
 import { readChanges, type LayerChange } from './changes';
@@ -86,16 +88,22 @@ export async function openGitLayer(
   }
   const packs = REPACKS.test(command) ? [] : stores.flatMap(largePacks);
   let plain: SandboxProfile | undefined;
+  let marked: MarkedIndex[] = [];
 
   return {
     access: {
-      widen: (profile) => onLayer((plain = profile), views, packs),
+      async widen(profile) {
+        marked = await markHiddenEntries(profile, folder);
+        for (const { index, copy } of marked) copyIndex(copy, inView(views, index, 'here'));
+        return onLayer((plain = profile), views, packs);
+      },
       variables: /\bmv\b/.test(command) ? { 'BASH_FUNC_git%%': MOVING_GIT } : {},
     },
     async read() {
       if (!plain) throw new Error('the command did not start');
-      const changes = views.flatMap((view) => readChanges(view, path.join(view.source, '../upper'), began));
+      const found = views.flatMap((view) => readChanges(view, path.join(view.source, '../upper'), began));
       await unmount();
+      const changes = await withoutMarks(found, marked);
       return { folder, changes, profile: plain, trees, stores, indexes, began };
     },
     async close() {
@@ -104,6 +112,20 @@ export async function openGitLayer(
       removeLayer(folder);
     },
   };
+}
+
+/** An index that the command left as it got it is no change. */
+async function withoutMarks(changes: readonly LayerChange[], marked: readonly MarkedIndex[]): Promise<LayerChange[]> {
+  const rest: LayerChange[] = [];
+  for (const change of changes) {
+    const own = change.now?.isFile() ? marked.find(({ index }) => index === change.path) : undefined;
+    if (!own) rest.push(change);
+    else if (!readFileSync(own.copy).equals(readFileSync(change.source))) {
+      await unmark(own, change.source);
+      rest.push({ ...change, now: lstatSync(change.source) });
+    }
+  }
+  return rest;
 }
 
 /** Git touches a pack that holds an object which it is about to write, and an overlay would copy all of the pack for that. */

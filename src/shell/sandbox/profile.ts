@@ -67,7 +67,7 @@ export interface Access {
   /** The command sees these in place of the folders that they cover. With `git`, it can write to no other folder. */
   views?: readonly OverlayView[];
   /** The command runs on a layer over its repository, where it may write more, since Belay decides what is kept. */
-  layer?: { widen(profile: SandboxProfile): SandboxProfile; variables: Record<string, string> };
+  layer?: { widen(profile: SandboxProfile): Promise<SandboxProfile>; variables: Record<string, string> };
   /** Set for git in staged mode, which writes to a throwaway layer. It opens to git what `views` make safe. */
   experiment?: (profile: SandboxProfile, access: Access) => SandboxProfile;
   /** Nothing lasts but what it writes to `views`: it has a loopback of its own, no proxy, and throwaway caches. */

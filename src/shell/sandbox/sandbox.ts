@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { closeSync } from 'node:fs';
+import { closeSync, rmSync } from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { messageOf, Refusal } from '../../common/errors';
@@ -18,6 +18,7 @@ import { openBubblewrap } from './bubblewrap';
 import { withFolders } from './folders';
 import { createGate, type Pass } from './gate';
 import { withGitVariables } from './git-variables';
+import { markHiddenEntries, markingFirst } from './hidden-entries';
 import { javaProxyFiles, javaProxyVariables } from './java';
 import { placeSettingsFolders, removeIfEmpty, watchLoose } from './loose';
 import { profileInViews, withRealNames } from './overlay';
@@ -189,14 +190,18 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         if (online && background && backend.mountsOnly && !views)
           placeholders.push(...placeSettingsFolders(setup.roots));
         const plain = withFolders(setup, access, (around) => profileOf(around, setup.userHome, access, hidden, shown));
-        const profile = views ? profileInViews(plain, access) : (access.layer?.widen(plain) ?? plain);
+        const profile = views ? profileInViews(plain, access) : ((await access.layer?.widen(plain)) ?? plain);
+        // Git replaces an index that it writes, which a mount would prevent.
+        const marked =
+          backend.mountsOnly && !access.git ? await markHiddenEntries(plain, setup.scratch.folder, views) : [];
         const layers = await (sandbox.layers ??= openStateLayers(setup, backend));
         const known = told.get(conversation) ?? new Set();
         told.set(conversation, known);
         const layered = await layers.enter(launch, access, profile, known);
         const inPlace = ({ at }: Bind): boolean =>
           ![...plain.hidden, ...plain.writable].some((folder) => isInside(folder, at));
-        profile.binds = [...layered.binds, ...binds.filter(inPlace)];
+        const indexes = marked.map(({ index, copy }): Bind => ({ at: index, from: copy, writable: false }));
+        profile.binds = [...layered.binds, ...binds.filter(inPlace), ...indexes];
         // An overlay is a file system of its own, and git would not cross its edge to look for the repository.
         if (views || layered.binds.some(({ at }) => plain.roots.some((root) => isInside(at, root))))
           env.GIT_DISCOVERY_ACROSS_FILESYSTEM = '1';
@@ -206,11 +211,13 @@ export function openSandbox(parts: SandboxParts): Sandbox {
         const letGo = (): void => {
           withdraw?.();
           layered.leave();
+          for (const { copy } of marked) rmSync(copy, { force: true });
           for (const descriptor of held.splice(0)) closeSync(descriptor);
         };
+        const ready = views && access.git && access.experiment ? markingFirst(launch, plain) : launch;
         let wrapped: Launch;
         try {
-          wrapped = backend.command({ ...launch, env: forGit }, profile, users - overlays > 1 ? held : undefined);
+          wrapped = backend.command({ ...ready, env: forGit }, profile, users - overlays > 1 ? held : undefined);
         } catch (error) {
           letGo();
           throw error;
