@@ -100,11 +100,15 @@ function pathLimits({ roots, rules }: Situation, part: CommandPart, folders: rea
     if (rule.sparesBuilds && part.class !== 'read') return [];
     const matches = pathMatcher(roots, rule);
     if ([...(part.writes ?? []), ...(part.removes ?? [])].some(matches)) return [ruleDecision(rule)];
-    // A bare word may be a search term.
-    return named
-      .filter(({ target }) => matches(target))
-      .map(({ word }): Judgement => ({ ...ruleDecision(rule), ...(!/[./\\]/.test(word) && { verdict: 'ask' }) }));
+    return named.filter(({ target }) => matches(target)).map(({ word }) => judgeWord(ruleDecision(rule), word));
   });
+}
+
+/** A bare word may be a search term, so a denial becomes a question, which says why it is one. */
+function judgeWord(decision: Judgement, word: string): Judgement {
+  if (decision.verdict !== 'deny' || /[./\\]/.test(word)) return decision;
+  const doubt = `"${word}" may be that path, or only a word. In the sandbox the path stays hidden either way.`;
+  return ask(decision.rule, `${decision.reason} ${doubt}`);
 }
 
 /** For a part that the mode would ask about. */

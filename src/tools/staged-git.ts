@@ -18,7 +18,7 @@ import { gitSubcommand } from './layer-risk';
 
 const FINISH_MS = 60_000;
 const BEGUN =
-  "Git writes to a throwaway layer here. Commits, branches and stashes never reach the user's repository, and end with this turn. What git does to the workspace's files is staged. Work that is still in a stash when the turn ends is merged back into them, and a bisection or a checkout of another commit is left.";
+  "Git writes to a throwaway layer here. Commits, branches and stashes never reach the user's repository, and end with this turn. What git does to the workspace's files is staged. When the turn ends, a bisection or a checkout of another commit is undone, and work that is still in a stash is merged back.";
 const RESET = "The user's HEAD has moved, so the layer over .git was made anew. Earlier git writes are gone.";
 const BEHIND = "The user's HEAD has moved since the layer over .git was made. The index there is from before.";
 const ENDED = "The layer over .git has ended, with its commits, branches and stashes. Git shows the user's repository.";

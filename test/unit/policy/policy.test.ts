@@ -261,6 +261,13 @@ describe('policy', () => {
       );
     });
 
+    it('say why a bare word that may name a denied path is a question', async () => {
+      const { decide } = open({ rules: { deny: [{ path: 'secrets/' }] }, files: { 'secrets/a.txt': '' } });
+      const { verdict, reason } = await decide('grep -r secrets src');
+      assert.equal(verdict, 'ask');
+      assert.match(reason, /denies the path "secrets\/"\. "secrets" may be that path, or only a word/);
+    });
+
     it('keep denied paths from searches and the sandbox, through links and absolute names', async () => {
       const outside = tempFolder();
       const { roots, home } = testEnvironment({ files: { 'real/a': '', 'b/c.pem': '', 'b/d': '', 'e/f': '' } });
