@@ -5,7 +5,7 @@ import type { Conversation } from '../conversation/conversation';
 import { lastChangedTurn, partlyUndoneTurn, type CallChanges } from '../undo/history';
 import { DOUBTS } from '../undo/origin';
 import { hasWork, type Restoration, type UndoPlan } from '../undo/plan';
-import { isStagedAgain, shortfalls, unheld, type Restored } from '../undo/restore';
+import { isStagedAgain, shortfalls, unheld, wayBack, type Restored } from '../undo/restore';
 import { describeReceipt } from '../wording/receipts';
 import { EXIT, positiveInteger, type Command, type Invocation } from './command';
 import { withNamedConversation } from './host';
@@ -73,7 +73,7 @@ async function undo(conversation: Conversation, own: Invocation['own'], wanted?:
   const did = own['dry-run'] ? `Would ${verb}` : { undo: 'Undid', redo: 'Redid' }[verb];
   say(`${did} ${plural(done.length, 'file')} of turn ${turn}${done.length + outputs.length ? ':' : '.'}`);
   const built = outputs.map((name) => `  removed  what was built in ${name} (staged only)`);
-  [...done.map(describe), ...built, ...shortfalls(plan, left)].forEach(say);
+  [...done.map(describe), ...built, ...shortfalls(plan, left), ...wayBack(plan)].forEach(say);
   if (held.length) {
     const again = `belay undo ${log.id} --turn ${turn}${own.redo ? ' --redo' : ''} --force`;
     say(`To ${verb} ${held.length === 1 ? 'that file' : 'those files'} too: ${again}`);

@@ -6,6 +6,7 @@ import { isCopied, type FileVersions } from '../versions/file-versions';
 import { fromLogged, isFolder, same, sameContent, toLogged, type Change, type Version } from '../versions/version';
 import { REASONS } from './coverage';
 import { chains, reversed, type CallChanges } from './history';
+import { overallMoves } from './refs';
 import { backwards, spread, withRenames, type Steps } from './renames';
 
 const CONFLICTS: Record<Exclude<Conflict, 'lost'>, string> = {
@@ -74,7 +75,7 @@ export function planUndo(versions: FileVersions, calls: readonly CallChanges[], 
         .toReversed()
         .map((folder) => ({ ...folder, change: folder.change === 'create' ? 'delete' : 'create' })),
     ),
-    uncovered: here.flatMap((call) => call.uncovered),
+    uncovered: overallMoves(here.flatMap((call) => call.uncovered)),
   });
 }
 

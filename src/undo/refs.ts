@@ -27,9 +27,40 @@ export function readRefs(folder: string): Map<string, string> {
 export function movedRefs(before: ReadonlyMap<string, string>, after: ReadonlyMap<string, string>): Gap[] {
   return [...new Set([...before.keys(), ...after.keys()])].flatMap((name) => {
     const [was, is] = [before.get(name), after.get(name)];
-    if (was === is) return [];
-    return [{ name: `git ${name}`, reason: was ? `was ${was}, ${is ? `now ${is}` : 'now deleted'}` : 'created' }];
+    return moved(`git ${name}`, was, is);
   });
+}
+
+function moved(name: string, was?: string, is?: string): Gap[] {
+  return was === is ? [] : [{ name, reason: was ? `was ${was}, now ${is ?? 'deleted'}` : 'created' }];
+}
+
+/** The reverse of `moved`. The log does not have where a new ref points, so `is` is then only a stand-in. */
+function moveOf({ name, reason }: Gap): { was?: string; is?: string } | undefined {
+  if (!name.startsWith('git ')) return undefined;
+  if (reason === 'created') return { is: reason };
+  const [, was, is] = /^was (\S+), now (\S+)$/.exec(reason) ?? [];
+  return was ? { was, is: is === 'deleted' ? undefined : is } : undefined;
+}
+
+/** Gives each ref once, from its first place to its last, and leaves out one that is back where it was. */
+export function overallMoves(newestFirst: readonly Gap[]): Gap[] {
+  const first = new Map(newestFirst.map((gap) => [gap.name, gap]));
+  const given = new Set<string>();
+  return newestFirst.flatMap((gap) => {
+    const last = moveOf(gap);
+    if (!last) return gap;
+    if (given.has(gap.name)) return [];
+    given.add(gap.name);
+    return moved(gap.name, moveOf(first.get(gap.name) ?? gap)?.was, last.is);
+  });
+}
+
+/** The branch that git has left, by its full name. */
+export function branchLeft(gaps: readonly Gap[]): string | undefined {
+  const head = gaps.find(({ name }) => name === 'git HEAD');
+  const was = head && moveOf(head)?.was;
+  return was?.startsWith('refs/heads/') ? was : undefined;
 }
 
 /** A worktree has a folder of its `own`, and shares refs and settings with the others. */

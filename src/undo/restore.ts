@@ -13,6 +13,7 @@ import type { Writer } from '../versions/writer';
 import { inSafeOrder } from '../versions/writes';
 import { describeGaps } from './gaps';
 import { together, type Restoration, type UndoPlan } from './plan';
+import { branchLeft } from './refs';
 import { remnantsAfter } from './remnants';
 import { spread } from './renames';
 
@@ -165,6 +166,15 @@ function tellModel({ redo, uncovered }: UndoPlan, done: readonly Restoration[], 
     return names.length ? `${label}: ${listNames([...new Set(names)], 20)}.` : [];
   });
   return [lead, ...lists].join(' ');
+}
+
+/** After a switch is undone, git shows one branch's files as changes to another, and refuses to switch back over them. */
+export function wayBack({ uncovered }: UndoPlan): string[] {
+  const branch = branchLeft(uncovered);
+  if (!branch) return [];
+  const word = /^[\w./-]+$/.test(branch) ? branch : `'${branch.replaceAll("'", "'\\''")}'`;
+  const command = `git symbolic-ref HEAD ${word} && git reset`;
+  return [t('Undo does not switch branches. To go back to the earlier one and keep these files: {0}', command)];
 }
 
 /** What undo could not do, as sentences for the user. */

@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { workspaceHome } from '../../src/store/home';
-import { shortfalls } from '../../src/undo/restore';
+import { shortfalls, wayBack } from '../../src/undo/restore';
 import { contents } from '../support/checkpoints';
 import { commands, need } from '../support/commands';
 import { testEnvironment } from '../support/environment';
@@ -114,12 +114,25 @@ describe('a command that writes with git', () => {
     const session = repository({ files, setup, settings, answer, hidden: ['secret.txt'] });
     await changesNothing(session, [
       ['git switch topic', /^Error \(denied\): The command would change db\/1\.sql/],
-      ['git add -A', /^Error \(denied\): .*secret\.txt.*hidden from commands/],
+      ['git update-index --force-remove secret.txt', /^Error \(denied\): .*secret\.txt.*hidden from commands/],
       ['echo b | tee a.txt .mcp.json', /^Error \(denied\): .*a\.txt is read-only because the user pinned/],
     ]);
     session.shell.overlay = () => Promise.reject(new Error('there are none'));
     await assert.rejects(session.run('git switch topic'), /stop half way at db\/1\.sql.*Nothing ran/);
     assert.equal(session.asked.length, 1);
+  });
+
+  it('passes over tracked files that are hidden, and leaves no mark of that in the index', async () => {
+    const files = { 'keys/a.pem': 'private\n', 'secret.txt': 'private\n', 'own.txt': '' };
+    const setup = 'git update-index --skip-worktree own.txt; echo b > a.txt; echo mine >> secret.txt';
+    const { run, git, read, asked } = repository({ files, setup, hidden: ['keys', 'secret.txt', 'own.txt'] });
+    assert.equal((await run('git status --short')).text, ' M a.txt\nExit code 0.');
+    assert.doesNotMatch((await run('git diff')).text, /private/);
+    const { code, text } = await run('git stash -q && git stash pop -q && git add -A && git commit -qam 2');
+    assert.deepEqual([code, asked], [0, []], text);
+    assert.equal(git('show', '--format=', '--name-only'), 'a.txt\n');
+    assert.equal(git('ls-files', '-t'), 'H a.txt\nH keys/a.pem\nS own.txt\nH secret.txt\n');
+    assert.deepEqual([git('status', '--short'), read('secret.txt')], [' M secret.txt\n', 'private\nmine\n']);
   });
 
   it("runs the user's hooks, and keeps what a chain did although its last part fails", async () => {
@@ -205,6 +218,26 @@ describe('undo and git', () => {
     assert.match(s.events('notice').at(-1).text, /Not undone: git HEAD, git index, git settings\./);
     await undo.carryOut(await undo.plan({ turn: 1 }, true));
     assert.deepEqual(contents(top), after);
+  });
+
+  it('gives each ref once over several commands, and a command that goes back to the branch', async () => {
+    const steps = [
+      'git tag brief; git switch -qc one',
+      'git switch -qc two; echo b > a.txt; git commit -qam 2; git tag -d brief',
+    ];
+    const replies = [...steps.map((command) => call('run_command', { command })), 'Done.'];
+    const s = await scenario({ files: { 'a.txt': 'a\n' }, replies, mode: 'auto', answer: () => ALLOW });
+    sh(s.folder, `${START}; git branch -m "it's"`);
+    await s.send('branch');
+    const plan = await s.conversation.undo.plan({ turn: 1 });
+    const { left } = await s.conversation.undo.carryOut(plan);
+    assert.deepEqual(shortfalls(plan, left), [
+      "Not covered by undo: git HEAD (was refs/heads/it's, now refs/heads/two).",
+      'Not covered by undo: git refs/heads/two, git refs/heads/one (created).',
+      'Not covered by undo: git index (changed for a.txt).',
+    ]);
+    sh(s.folder, wayBack(plan)[0].split(': ')[1]);
+    assert.equal(sh(s.folder, 'git status -sb'), "## it's\n");
   });
 
   it('takes back the moves that a crash cut short, and keeps what the user has changed since', async () => {

@@ -5,7 +5,7 @@ import type { Conversation } from '../../conversation/conversation';
 import { changesOf, reversed, type ChangeRange } from '../../undo/history';
 import { hasWork, planChanges, type UndoPlan } from '../../undo/plan';
 import { withUndoneHunks } from '../../undo/remnants';
-import { shortfalls, unheld } from '../../undo/restore';
+import { shortfalls, unheld, wayBack } from '../../undo/restore';
 import { rewind } from '../../undo/rewind';
 import type { Editor } from '../editor';
 import { withoutLinks } from '../panel/view';
@@ -31,7 +31,7 @@ async function carryOut({ undo }: Conversation, plan: UndoPlan, preview?: string
   ]
     .filter(Boolean)
     .join(' ');
-  const missing = shortfalls(plan, left);
+  const missing = [...shortfalls(plan, left), ...wayBack(plan)];
   if (missing.length) void vscode.window.showWarningMessage(withoutLinks([summary, ...missing].join(' ')));
   else vscode.window.setStatusBarMessage(`$(check) ${summary}`, 5000);
   return true;
