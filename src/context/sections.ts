@@ -81,7 +81,11 @@ export class Sections {
   /** The same array for as long as the same files apply. */
   private async instructionsFor({ history, budget }: State): Promise<Section[]> {
     const { files, counter } = this;
-    this.reader ??= files.instructions(async (file) => shownText(file, (await files.workspace.readText(file)).text));
+    const { workspace } = files;
+    this.reader ??= files.instructions(
+      async (file) => shownText(file, (await workspace.readText(file)).text),
+      async (file) => (await workspace.kind(file)) === 'file' && (workspace.realPath?.(file) ?? file) === file,
+    );
     const from = await this.reader([...history.touched]);
     if (from !== this.instructions?.from)
       this.instructions = {

@@ -56,7 +56,7 @@ export function openCustomizations(host: LoaderHost): Customizations {
     skills,
     rules,
     plugins,
-    instructions: (read) => instructionReader(loader, read),
+    instructions: (read, isFile) => instructionReader(loader, read, isFile),
     commands: () => findCommands(loader),
     agents: async () => (await findAgents(loader)).items.map((agent) => permitted('agent', agent)),
     pluginFiles: () => readPlugins(host).controls,

@@ -57,9 +57,9 @@ export class Loader {
     return { items, ...rest };
   }
 
-  find(places: readonly Place[]): ReturnType<typeof locate> {
+  find(places: readonly Place[], present?: ReadonlySet<string>): ReturnType<typeof locate> {
     let plugins: Plugin[] | undefined;
-    return locate(this.host, places, () => (plugins ??= readPlugins(this.host).plugins));
+    return locate(this.host, places, () => (plugins ??= readPlugins(this.host).plugins), present);
   }
 
   private sorted(places: readonly Place[]): { used: Located[] } & Omit<Loaded<unknown>, 'items'> {

@@ -42,11 +42,12 @@ export interface Located {
 
 type Start = Pick<Located, 'origin' | 'plugin' | 'base' | 'bounds'> & { top: string };
 
-/** A file that two places reach is used once, by the first. */
+/** A file that two places reach is used once, by the first. Those in `present` count even if the disk lacks them. */
 export function locate(
   host: LoaderHost,
   places: readonly Place[],
   plugins: () => readonly Plugin[],
+  present?: ReadonlySet<string>,
 ): { found: Located[]; problems: ConfigProblem[] } {
   const disabled = host.settings.read('customizations.disabled', Texts);
   const problems: ConfigProblem[] = disabled.problems.map((text) => ({ text }));
@@ -56,7 +57,7 @@ export function locate(
   for (const place of looked) {
     const { kind, dialect } = place;
     for (const { top, ...start } of startsOf(host, place, plugins)) {
-      if (!tryLstat(top)) continue;
+      if (!present?.has(top) && !tryLstat(top)) continue;
       const show = (written: string): string =>
         isInHome(place) ? `~/${slashed(path.relative(start.base, written))}` : shownPath(host, written);
       const whyOff = (written: string): string | undefined =>

@@ -16,5 +16,11 @@ export interface Instruction {
  */
 export type InstructionReader = (touched: readonly string[]) => Promise<readonly Instruction[]>;
 
-/** `read` gives the text of a file in the workspace, as the conversation sees it. */
-export type OpenInstructions = (read: (file: string) => Promise<string>) => InstructionReader;
+/**
+ * Both see the workspace as the conversation does. `read` gives a file's text, and `isFile` finds a file that is not on
+ * the disk because it is only staged.
+ */
+export type OpenInstructions = (
+  read: (file: string) => Promise<string>,
+  isFile?: (file: string) => Promise<boolean>,
+) => InstructionReader;

@@ -1,11 +1,12 @@
 // Which instructions a conversation gets, and why.
 import path from 'node:path';
 import { listNames, shorten } from '../../common/text';
-import type { Instruction, InstructionReader } from '../../protocol/instructions';
+import type { Instruction, InstructionReader, OpenInstructions } from '../../protocol/instructions';
 import { displayPath, foldersAbove, rootOf } from '../../workspace/paths';
 import { workspaceAndAbove, type LoaderHost } from '../bounds';
 import { entryOf, type Listing } from '../listing';
 import type { Loader } from '../loader';
+import { topsOf } from '../locate';
 import { placesOf, type Place } from '../places';
 import { Repeats } from './repeats';
 import { appliesTo } from './scope';
@@ -29,7 +30,7 @@ function placesIn(folders: readonly string[]): Place[] {
  * A file joins the end of the list when it first applies, so those before it keep their text and their share of the
  * budget, and the provider's cache holds.
  */
-export function instructionReader(loader: Loader, read: (file: string) => Promise<string>): InstructionReader {
+export function instructionReader(loader: Loader, ...[read, isFile]: Parameters<OpenInstructions>): InstructionReader {
   const { host } = loader;
   const { roots } = host;
   const folders = new Set(roots.map((root) => root.path));
@@ -70,7 +71,11 @@ export function instructionReader(loader: Loader, read: (file: string) => Promis
   }
 
   async function take(places: readonly Place[]): Promise<void> {
-    const { sources } = await readSources(loader, places, read);
+    const plain = places.filter(({ base, endings }) => base === 'repository' && !endings);
+    const present = new Set<string>();
+    for (const file of topsOf(host, plain))
+      if (rootOf(roots, file) && (await isFile?.(file).catch(() => false))) present.add(file);
+    const { sources } = await readSources(loader, places, read, present);
     const described: string[] = [];
     for (const source of sources) {
       const { scope, off } = source;

@@ -34,9 +34,10 @@ export async function readSources(
   loader: Loader,
   places: readonly Place[],
   read?: (file: string) => Promise<string>,
+  present?: ReadonlySet<string>,
 ): Promise<{ sources: Source[]; problems: ConfigProblem[] }> {
   const { host } = loader;
-  const { found, problems } = loader.find(places);
+  const { found, problems } = loader.find(places, present);
   const sources: Source[] = [];
   // A file that could not even be located still gets its row in the context report.
   for (const { file, text } of problems) {
