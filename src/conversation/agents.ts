@@ -17,18 +17,19 @@ import { noteOnce } from '../runtime/notices';
 
 /** As for skills: a fifth of what instruction files may take, at about four bytes a token. */
 const BYTES_PER_BUDGETED_TOKEN = 0.8;
-/** It only brings back what the conversation has had already. */
-const ALWAYS_KEPT = 'recall';
+/** One only brings back what the conversation has had already, and the other is how `/review` answers. */
+const ALWAYS_KEPT = ['recall', 'report_findings'];
 /** These keep the conversation's own state, so an agent gets them only by name. */
 const PARENTS_OWN = ['remember', 'forget', 'set_goals', 'edit_report', 'finalize_report', 'observe'];
 export const DELEGATE = 'delegate';
+const NEVER_PASSED = [DELEGATE, FIND_TOOLS, 'report_findings'];
 
 /** The first of these models that the user's provider has. */
 export type NamedModel = (names: readonly string[]) => Promise<Model | undefined>;
 
 export function agentAllows({ tools = ['*'], withoutTools }: Agent, tool: string): boolean {
   const named = (pattern: string): boolean => matchesStars(pattern, tool);
-  return tool === ALWAYS_KEPT || (tools.some(named) && !withoutTools.some(named));
+  return ALWAYS_KEPT.includes(tool) || (tools.some(named) && !withoutTools.some(named));
 }
 
 export function agentNamed(agents: readonly Agent[], name: string): Agent {
@@ -42,7 +43,7 @@ export function agentNamed(agents: readonly Agent[], name: string): Agent {
 export function toolsOf(agent: Agent, named: readonly string[] | undefined, usable: readonly string[]): string[] {
   const wanted = (id: string): boolean =>
     named?.length ? named.includes(id) : !PARENTS_OWN.includes(id) || agent.tools?.includes(id) === true;
-  return usable.filter((id) => id !== DELEGATE && id !== FIND_TOOLS && wanted(id) && agentAllows(agent, id));
+  return usable.filter((id) => !NEVER_PASSED.includes(id) && wanted(id) && agentAllows(agent, id));
 }
 
 export function agentPrompt({ name, shown, prompt }: Agent): Extra {

@@ -170,6 +170,7 @@ function assemble(
     journal,
     delegatedBy,
     mode: () => (lead.current()?.readOnly ? 'read-only' : files.mode()),
+    agent: () => lead.current()?.name,
     withheld(tool) {
       const agent = lead.current();
       return agent && !agentAllows(agent, tool) ? `The agent ${agent.name} does not have it.` : undefined;

@@ -9,6 +9,8 @@ export interface Scope {
   delegatedBy?: string;
   mode: () => Mode;
   profile: () => string | undefined;
+  /** The name of the agent at work, if there is one. */
+  agent?: () => string | undefined;
   /** Why the agent at work does not have this tool, if it does not. */
   withheld?: (tool: string) => string | undefined;
   guards: () => readonly Guard[];

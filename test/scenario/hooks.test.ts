@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { Conversation, withConversation } from '../../src/conversation/conversation';
+import { SlashCommands } from '../../src/conversation/slash-commands';
 import { auditTrail } from '../../src/store/audit';
 import { openLog } from '../../src/store/conversations';
 import { changesOf } from '../../src/undo/history';
@@ -285,6 +286,40 @@ describe('hooks', function () {
       ['Error (denied)', 'replaced'],
     );
     assert.equal(run.events('files_changed')[0].callId, run.events('delegated')[0].callId);
+  });
+
+  it("know a delegate by its agent's name", async () => {
+    const run = await withHooks([on('SubagentStop', 'scout', 'cat >> in.jsonl')], {
+      files: { '.claude/agents/scout.md': '---\ndescription: Looks\ntools: Read\n---\nLook.\n' },
+      replies: [
+        ...[call('delegate', { task: 'look', agent: 'scout' }), 'Seen.'],
+        ...[call('delegate', { task: 'look again', tools: ['read_file'] }), 'Seen.', 'Done.'],
+      ],
+    });
+    await run.send('go');
+    assert.deepEqual(
+      inputs(run).map(({ agent_type }) => agent_type),
+      ['scout'],
+    );
+    assert.equal(run.events('delegated').length, 2);
+  });
+
+  it('learn of a compaction that came just before the conversation was closed', async () => {
+    const run = await withHooks([on('SessionStart', 'compact', 'cat >> in.jsonl')], {
+      files: { a: 'Some words to summarise.\n'.repeat(400) },
+      replies: [read('a'), 'Read.', 'A summary.', 'Done.'],
+    });
+    await run.send('go');
+    const front = { conversation: () => run.conversation, shown: () => run.conversation, warn: assert.fail };
+    await (await new SlashCommands(run.host, front).find('/compact')).act();
+    await run.conversation.close();
+    const log = openLog(run.environment, run.log.id);
+    const reopened = new Conversation(run.host, log, { model: run.runtime.model, approver: async () => ALLOW });
+    await withConversation(reopened, () => reopened.send([{ type: 'text', text: 'next' }]));
+    assert.deepEqual(
+      inputs(run).map(({ source }) => source),
+      ['compact'],
+    );
   });
 
   it("run the user's script from a hidden folder, and explain a notification that the sandbox stops", async () => {

@@ -300,6 +300,14 @@ describe('/init', () => {
     assert.deepEqual([world.read('AGENTS.md'), world.read('b.txt')], ['x\n', 'x\n']);
   });
 
+  it('has its draft sent in the next turn, while that is only staged', async () => {
+    const world = await typing({ mode: 'staged', replies: [write('AGENTS.md', 'Use tabs.\n'), 'Drafted.', 'Yes.'] });
+    await world.type('/init');
+    await world.type('Go on');
+    assert.ok(!fs.existsSync(path.join(world.folder, 'AGENTS.md')));
+    assert.match(lastAsked(world), /Project instructions from AGENTS.md:\nUse tabs\./);
+  });
+
   it('stages the draft in staged mode, refuses in read-only mode, and names the files that exist', async () => {
     const world = await typing({
       mode: 'staged',
@@ -312,6 +320,30 @@ describe('/init', () => {
     assert.match(await world.expand('/init'), /AGENTS.md exists.*\nCLAUDE.md exists/);
     world.state.mode = 'read-only';
     await assert.rejects(world.type('/init'), /read-only mode forbids/);
+  });
+});
+
+describe('under a leading agent', () => {
+  const files = { '.claude/agents/reader.md': '---\ndescription: Reads\ntools: Read\nreadonly: true\n---\nLook.\n' };
+
+  it('/go and /init are refused if it only reads, and the plan is kept', async () => {
+    const world = await typing({ mode: 'auto', files, replies: [PLAN, write('b.txt'), 'Done.'] });
+    await world.type('/agent:reader');
+    await assert.rejects(world.type('/init'), /reader leads this conversation, and only reads/);
+    await world.type('/plan add b');
+    await assert.rejects(world.type('/go auto'), /only reads\. Send \/agent:none/);
+    await world.type('/agent:none');
+    await world.type('/go auto');
+    assert.equal(world.read('b.txt'), 'x\n');
+  });
+
+  it('/review reports findings, whichever tools the agent has', async () => {
+    const world = await typing({ files, replies: [report(finding('a.txt', 1)), 'One.'] });
+    initRepository(world.folder);
+    writeFiles(world.folder, { 'a.txt': 'new\n' });
+    await world.type('/agent:reader');
+    await world.type('/review');
+    assert.equal(world.events('findings_reported').length, 1);
   });
 });
 

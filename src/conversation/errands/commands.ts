@@ -3,9 +3,12 @@
 import path from 'node:path';
 import { t } from '@vscode/l10n';
 import { textPart } from '../../common/messages';
+import { byName } from '../../customization/names';
 import type { Host } from '../../host/host';
 import { Mode } from '../../protocol/decision';
 import type { ContentPart } from '../../protocol/messages';
+import { leadName } from '../agents';
+import type { Conversation } from '../conversation';
 import type { SlashCommand, SlashFront } from '../slash-commands';
 import { dropPlan, goOn, PLAN_PROMPT } from './plan';
 
@@ -33,6 +36,7 @@ export function errandCommands(host: Host): SlashCommand[] {
         const mode = rest ? modeNamed(rest) : conversation.mode;
         if (mode === 'read-only' && host.trusted())
           throw new Error(t('A plan cannot be carried out in read-only mode. Name another, as in: /go review'));
+        await refuseUnderReader(host, conversation);
         const parts = await goOn(host, conversation);
         front.setMode(mode);
         return parts;
@@ -65,6 +69,13 @@ function refuseWhileRunning(front: SlashFront): void {
   if (front.shown()?.running) throw new Error(t('A turn is running. Wait for it to end, or stop it.'));
 }
 
+/** An agent that only reads holds the conversation in read-only mode, whichever mode the user picks. */
+async function refuseUnderReader({ customizations }: Host, { log }: Conversation): Promise<void> {
+  const name = leadName(log);
+  if (name !== undefined && byName(await customizations.agents(), name)?.readOnly)
+    throw new Error(t('The agent {0} leads this conversation, and only reads. Send /agent:none first.', name));
+}
+
 async function initParts(host: Host, front: SlashFront): Promise<ContentPart[]> {
   refuseWhileRunning(front);
   if (!host.trusted()) throw new Error(t('Belay only reads until you trust this workspace.'));
@@ -72,6 +83,7 @@ async function initParts(host: Host, front: SlashFront): Promise<ContentPart[]> 
   if (errands.planning) throw new Error(t('Belay only reads while it plans. Go on with the plan or drop it first.'));
   if (mode === 'read-only')
     throw new Error(t('/init writes AGENTS.md, which read-only mode forbids. Choose another mode.'));
+  await refuseUnderReader(host, front.conversation());
   if (front.unattended && !files.staging())
     throw new Error(t('/init shows you its draft, and there is no terminal to ask on. Use --mode staged.'));
   const has = async (name: string): Promise<boolean> =>

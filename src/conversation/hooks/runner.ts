@@ -6,6 +6,7 @@ import { nameOf, placeOf, type Hook } from '../../customization/hooks/hook';
 import type { Files } from '../../customization/hooks/scripts';
 import { firstLines, unifiedDiff } from '../../edits/quote';
 import type { Mode } from '../../protocol/decision';
+import type { Scope } from '../../protocol/scope';
 import { plainText } from '../../shell/excerpt';
 import { diskWorkspace } from '../../workspace/disk';
 import { displayPath, rootOf } from '../../workspace/paths';
@@ -38,6 +39,11 @@ export type Reply = Pick<Judged, 'answer' | 'lapse'>;
 /** How messages name a hook. */
 export function titleOf(hook: Hook): string {
   return `The ${hook.event} hook "${nameOf(hook)}"`;
+}
+
+/** How hooks know a delegate: by its agent's name, if it has one. */
+export function agentType(scope: Scope): string {
+  return scope.agent?.() ?? 'delegate';
 }
 
 /** One for each conversation, shared with its delegates. */
@@ -76,7 +82,7 @@ export class HookRunner {
     const input = {
       ...{ session_id: journal.id, transcript_path: transcript, cwd: hook.folder, hook_event_name: event },
       permission_mode: PERMISSION_MODES[runtime.scope.mode()],
-      ...(runtime.scope.delegatedBy && { agent_id: runtime.scope.journal.id, agent_type: 'delegate' }),
+      ...(runtime.scope.delegatedBy && { agent_id: runtime.scope.journal.id, agent_type: agentType(runtime.scope) }),
       ...occasion.input,
     };
     const before = await Promise.all(edited.map((file) => this.textOf(file)));

@@ -14,7 +14,7 @@ import { HookHalt, type HookedCall, type Hooks, type Vetting } from '../../runti
 import { afterCall, beforeCall, saying, type CallTurn } from './call-hooks';
 import type { HookParts } from './process';
 import type { Turn } from './record';
-import type { HookRunner, Reply } from './runner';
+import { agentType, type HookRunner, type Reply } from './runner';
 import { TranscriptFile } from './transcript-file';
 
 /** How often hooks can keep one turn going. */
@@ -110,14 +110,15 @@ export class TurnHooks implements Hooks {
   }
 
   async keepsGoing(): Promise<boolean> {
-    const { journal } = this.turn.runtime.scope;
+    const { scope } = this.turn.runtime;
+    const { journal } = scope;
     const input: Json = {
       stop_hook_active: this.continuations > 0,
       last_assistant_message: textOf(lastEvent(journal.events, 'assistant_message')?.message.parts ?? []),
       ...(this.delegated && { agent_transcript_path: this.transcript.update() }),
     };
     const reasons: string[] = [];
-    for (const hook of this.hooksOf(this.delegated ? 'SubagentStop' : 'Stop')) {
+    for (const hook of this.delegated ? this.hooksOf('SubagentStop', agentType(scope)) : this.hooksOf('Stop')) {
       const { answer } = await this.run(hook, { input });
       if (answer.halt !== undefined) return false;
       if (answer.block !== undefined) reasons.push(saying(hook, 'keeps the turn going', answer.block));
@@ -151,8 +152,11 @@ export class TurnHooks implements Hooks {
     const rewinds = journal.events.filter((event) => event.type === 'rewound').filter(({ seq }) => seq > startedAt);
     // A rewind past the hook's output takes that from the model.
     if (startedAt !== Infinity && !rewinds.some(({ toSeq }) => toSeq <= startedAt)) return;
-    const resumed = standing(journal.events).some(({ type }) => type === 'user_message');
-    await this.startSession(resumed ? 'resume' : 'startup');
+    const events = standing(journal.events);
+    if (!events.some(({ type }) => type === 'user_message')) return this.startSession('startup');
+    // The conversation may have been closed between a shrink and the next step, as it always is on the command line.
+    const shrunk = (lastEvent(events, 'context_shrunk')?.seq ?? 0) > (lastEvent(events, 'step_started')?.seq ?? 0);
+    await this.startSession(...(shrunk ? ['compact', 'resume'] : ['resume']));
   }
 
   private async askConsent(): Promise<void> {
@@ -161,9 +165,11 @@ export class TurnHooks implements Hooks {
     if (host.trusted()) await this.session.runner.consent.beginTurn(this.turn, usable);
   }
 
-  private async startSession(source: string): Promise<void> {
+  /** A hook runs once, for the first of these sources that it selects. */
+  private async startSession(...sources: string[]): Promise<void> {
     const at = this.parts.journal.events.at(-1)?.seq;
-    for (const hook of this.hooksOf('SessionStart', source)) {
+    for (const hook of this.hooksOf('SessionStart', ...sources)) {
+      const source = sources.find((each) => selects(hook, [each]));
       const { answer } = await this.run(hook, { input: { source } });
       if (answer.context) this.tell(saying(hook, 'says', answer.context));
     }
@@ -180,9 +186,9 @@ export class TurnHooks implements Hooks {
   }
 
   /** Read anew for each event, so that a change applies at once. The same handler in two files runs once. */
-  private hooksOf(event: HookEvent, cause?: string): Hook[] {
+  private hooksOf(event: HookEvent, ...causes: string[]): Hook[] {
     const all = findHooks(this.parts.host.customizations.loader).hooks.filter(
-      (hook) => !hook.off && hook.event === event && (cause === undefined || selects(hook, [cause])),
+      (hook) => !hook.off && hook.event === event && (!causes.length || selects(hook, causes)),
     );
     const ofTool = isAboutCall(event);
     const key = ({ matcher, condition, command, folder, plugin }: Hook): string =>
