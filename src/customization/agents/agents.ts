@@ -11,6 +11,7 @@ import { toolsNamed } from './tool-names';
 
 const MAX_DESCRIPTION = 1024;
 const MAX_TOOLS = 200;
+const PASSED_OVER = ['hooks', 'mcpServers', 'skills', 'handoffs', 'isolation'];
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,63}$/u;
 
 interface AgentFile {
@@ -22,6 +23,8 @@ interface AgentFile {
   withoutTools: string[];
   /** The names in `tools` that stand for nothing in Belay. */
   unknownTools: string[];
+  /** The fields that it sets and Belay does not act on. */
+  passedOver: string[];
   /** In order of preference, as the file writes them. `inherit` is the conversation's own. */
   models: string[];
   readOnly: boolean;
@@ -58,6 +61,7 @@ async function readAgent({ file, written, stem, dialect }: Located): Promise<Age
     tools: limited ? [...new Set(listed.flatMap(toolsNamed))] : undefined,
     withoutTools: toolsAt(document, 'disallowedTools').flatMap(toolsNamed),
     unknownTools: listed.filter((name) => !toolsNamed(name).length),
+    passedOver: PASSED_OVER.filter((key) => document.fields[key] !== undefined),
     models: [...document.list('model'), ...document.list('modelId')].slice(0, 10),
     readOnly: document.flag('readonly') === true || document.text('permissionMode') === 'plan',
     maxSteps: countAt(document, 'maxTurns') ?? countAt(document, 'maxIterations'),
@@ -83,8 +87,12 @@ function countAt(document: Document, key: string): number | undefined {
 
 export function listAgents({ items, skipped, problems }: Loaded<AgentFile>): Listing {
   const used = items.map((agent) => {
-    const { name, description, unknownTools } = agent;
-    const remark = unknownTools.length ? `Belay has no tool for ${listNames(unknownTools)}.` : undefined;
+    const { name, description, unknownTools, passedOver } = agent;
+    const remarks = [
+      ...(unknownTools.length ? [`Belay has no tool for ${listNames(unknownTools)}.`] : []),
+      ...(passedOver.length ? [`Belay does not act on its ${listNames(passedOver)}.`] : []),
+    ];
+    const remark = remarks.join(' ') || undefined;
     return { ...entryOf('agents', agent, name, sliceText(description, 0, 200)), remark };
   });
   return { entries: [...used, ...skipped.map((found) => entryOf('agents', found))], problems };

@@ -44,6 +44,12 @@ describe('an agent file', () => {
     });
   }
 
+  it('is listed with what Belay does not act on, such as its hooks', async () => {
+    const own = open({ '.claude/agents/a.md': withHead('description: D\nhooks:\n  Stop: []', 'P.') });
+    const { remark } = (await own.list()).entries.find(({ group }) => group === 'agents');
+    assert.equal(remark, 'Belay does not act on its hooks.');
+  });
+
   it('whose limits cannot be read is refused, with its line', async () => {
     const own = open({
       '.claude/agents/a.md': withHead('description: D\ntools: [Read', 'P.'),
