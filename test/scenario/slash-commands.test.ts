@@ -93,6 +93,15 @@ describe('/plan', () => {
     assert.match(fs.readFileSync(first, 'utf8'), /Mine/);
   });
 
+  it('still has its request after the history is compacted', async () => {
+    const world = await typing({
+      replies: [PLAN, `${PLAN}\n${'2. And more\n'.repeat(800)}`, PLAN, PLAN],
+    });
+    for (const text of ['/plan add b', 'More.', 'Other.', '/compact', 'Less.']) await world.type(text);
+    assert.match(lastAsked(world), /Summary of turns 1-3/);
+    assert.match(lastAsked(world), /Investigate, and change nothing yet/);
+  });
+
   it('is in the log: it returns when that is opened again, and ends with a drop or a rewind', async () => {
     const world = await typing({ mode: 'auto', replies: [PLAN, PLAN, 'Done.'] });
     const inForce = () => world.conversation.files.mode();

@@ -1,7 +1,7 @@
 // The user's messages are kept when the history around them is folded. Only when they outgrow their budget does
 // Belay guess which sentences are rules, and keep just those.
 import { sum } from '../../common/collections';
-import { typedText } from '../../common/messages';
+import { textOf, typedText } from '../../common/messages';
 import type { Reduction } from '../../protocol/shaping';
 import type { HistoryEntry } from '../entry';
 import { FRAME, type Counter } from '../tokens';
@@ -71,8 +71,11 @@ export function withoutPastes(entry: HistoryEntry, counter: Counter): Choice {
   const { parts } = entry.message;
   const typed = typedText(parts);
   const long = (parts.length > 1 || !entry.change) && counter.size(typed) > PASTE_ABOVE;
-  const words = long ? prose(typed) : typed;
-  if (words === typed && parts.length === 1 && typed) return { entry, text: typed };
+  const shortened = long ? prose(typed) : typed;
+  // The prompts of `/plan` and `/go` are the user's request, as much as what they typed.
+  const prompts = parts.filter((part) => part.type === 'text' && ['plan', 'go'].includes(part.errand?.kind ?? ''));
+  const words = prompts.length ? `${shortened}\n${textOf(prompts)}` : shortened;
+  if (shortened === typed && parts.length === 1 + prompts.length && typed) return { entry, text: words };
   return {
     entry,
     text: `${words}\n[belay: pasted or attached content left out; the whole is ${entry.id}]`,
