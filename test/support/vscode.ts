@@ -62,12 +62,7 @@ async function inBrowser(prefix, { profile, target, env, flags }) {
   const query = target
     ? `${target.endsWith('.code-workspace') ? 'workspace' : 'folder'}=${encodeURIComponent(target)}`
     : 'ew=true';
-  const context = await browser.newContext({
-    viewport: VIEWPORT,
-    permissions: ['clipboard-read', 'clipboard-write'],
-    // The server would otherwise compress the whole workbench anew at each load.
-    extraHTTPHeaders: { 'Accept-Encoding': 'identity' },
-  });
+  const context = await browser.newContext({ viewport: VIEWPORT, permissions: ['clipboard-read', 'clipboard-write'] });
   const page = await context.newPage();
   await page.goto(`${server.url}/?${query}`, { timeout: 120_000 });
   return {
