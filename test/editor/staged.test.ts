@@ -148,6 +148,8 @@ describe('staged mode in the editor', function () {
       'Noted.',
     );
     const ended = editor.turn('say where tax goes');
+    // Sending takes the focus, which would otherwise leave the box that asks for a reason.
+    await editor.panel.getByText('say where tax goes').waitFor();
     await row('src/cart.js').click();
     await onBar('Change 1 of 2', 'Reject with Reason...');
     await editor.enter('The model reads this', 'The unit matters.');
