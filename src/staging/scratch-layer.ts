@@ -23,14 +23,14 @@ export class ScratchLayer {
 
   async mounted<T>(overlay: StagingNeeds['overlay'], action: (view: OverlayView) => Promise<T>): Promise<T> {
     makePrivateFolder(this.folder);
-    const { views, unmount } = await overlay([{ root: this.root, folder: this.folder }]);
-    const [view] = views as [OverlayView];
+    const mounted = await overlay([{ root: this.root, folder: this.folder }]);
+    const [view] = mounted.views as [OverlayView];
     try {
       const result = await action(view);
       this.findDeleted(view, '');
       return result;
     } finally {
-      await unmount();
+      await mounted.unmount();
     }
   }
 

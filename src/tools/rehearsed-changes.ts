@@ -70,7 +70,7 @@ async function apply(
     const partly = review?.verdict === 'partly' && !file.whole;
     if (!accepted) lines.push(`The user rejected the change to ${file.name}.`);
     if (partly) lines.push(`The user accepted the change to ${file.name} except as follows.`);
-    if (!accepted || partly) lines.push(...(review?.remarks ?? []));
+    if (!accepted || partly) lines.push(...review.remarks);
     const [from = '', to = ''] = partly ? [file.after, review.after].map((hash) => storedText(host, hash)) : [];
     return { path: file.path, accepted, ...(partly && { revision: { from, to } }) };
   });

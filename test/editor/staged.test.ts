@@ -92,6 +92,7 @@ describe('staged mode in the editor', function () {
     await chooseStaged();
     editor.model.script.push([edit('a.ipynb', 'x = 1', 'x = 2'), edit('a.ipynb', 'y = 1', 'y = 2')], 'Done.');
     await editor.turn('change it');
+    await editor.panel.getByText('change it', { exact: true }).waitFor();
     await row('a.ipynb').last().click();
     await barsAre('Change 1 of 2', 'Change 2 of 2');
     await editor.screenshot('staged-notebook');

@@ -36,9 +36,8 @@ async function reviewing(answer = () => ALLOW, more = {}) {
 
 describe('a command that writes, in review mode', () => {
   it('is asked about by its diff, applied by the writer, audited and undone', async () => {
-    let before;
     const s = await reviewing((_, { folder }) => (assert.deepEqual(treeOf(folder), before), ALLOW));
-    before = treeOf(s.folder);
+    const before = treeOf(s.folder);
     const [result] = await s.act(run(`${SED} && mv b.txt c.txt && chmod +x a.txt && echo formatted`));
     const [{ preview, pattern }] = s.asked;
     assert.match(preview.diff, /-one\n\+uno[^]*-five\n\+cinco/);

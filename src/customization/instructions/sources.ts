@@ -73,8 +73,10 @@ export async function readSources(
       if ('file' in named && [...chain, source].some(({ file }) => file === named.file)) continue;
       if ('missing' in named) fault('does not exist');
       else if (chain.length >= MAX_IMPORT_DEPTH) fault(`is not read: imports go ${MAX_IMPORT_DEPTH} files deep`);
-      else if (++imports > MAX_IMPORTS) return fault(`is not read: Belay reads at most ${MAX_IMPORTS} imports`);
-      else {
+      else if (++imports > MAX_IMPORTS) {
+        fault(`is not read: Belay reads at most ${MAX_IMPORTS} imports`);
+        return;
+      } else {
         const { written } = named;
         const shown = shownPath(host, written);
         const target: Located =

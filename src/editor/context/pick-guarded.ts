@@ -9,19 +9,21 @@ import type { Pin } from '../../protocol/pins';
 import { displayPath, resolvePath } from '../../workspace/paths';
 import { visibleFiles } from '../attachments';
 
+type Row = vscode.QuickPickItem & { path?: string };
+
 /** Real paths, which need not exist. `undefined` when the user backs out. */
 export async function pickGuarded(host: Host, pin: Pin): Promise<string[] | undefined> {
   const title = vscode.l10n.t('Hard Rule: {0}', firstLine(pin.text, 60));
   const rows = candidatesFor(pin, host.roots, await visibleFiles(host)).map(({ path, exists, likely }) => ({
-    path: path as string | undefined,
+    path,
     label: displayPath(host.roots, path),
     description: exists ? undefined : vscode.l10n.t('does not exist yet'),
     picked: likely,
   }));
-  const other = { path: undefined, label: vscode.l10n.t('Another path…') };
+  const other: Row = { label: vscode.l10n.t('Another path…') };
   const placeHolder = vscode.l10n.t('Tick the files and folders that nothing may change');
   const picked = rows.length
-    ? await vscode.window.showQuickPick([...rows, other], {
+    ? await vscode.window.showQuickPick<Row>([...rows, other], {
         title,
         placeHolder,
         canPickMany: true,

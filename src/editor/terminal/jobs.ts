@@ -20,9 +20,15 @@ export function activateJobs(editor: Editor, view: PanelView, show: (job: Job) =
   function draw(): void {
     const running = host.shell.running();
     if (running.length) ticker ??= setInterval(draw, TICK_MS);
-    else ticker = void clearInterval(ticker);
+    else {
+      clearInterval(ticker);
+      ticker = undefined;
+    }
     const [oldest, ...others] = running.filter((job) => job.outlastedCall);
-    if (!oldest) return item.hide();
+    if (!oldest) {
+      item.hide();
+      return;
+    }
     const text = `$(server-process) ${labelOf(oldest, 30)} ${timeOf(oldest)}${others.length ? ` +${others.length}` : ''}`;
     if (item.text !== text) item.text = text;
     item.show();
