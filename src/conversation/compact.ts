@@ -3,24 +3,17 @@ import { t } from '@vscode/l10n';
 import { unlessAborted } from '../common/async';
 import { messageOf } from '../common/errors';
 import { lastEvent, nextStep } from '../common/events';
-import type { Suggestion } from '../protocol/composer';
 import type { ContextEdit } from '../protocol/shaping';
 import { closeOpenTurn } from '../runtime/open-turn';
 import { room } from '../runtime/room';
 import type { Runtime } from '../runtime/runtime';
 import { hostText } from '../wording/host-text';
 import type { Conversation } from './conversation';
+import type { SlashCommand } from './slash-types';
 
 const MAX_FOCUS = 2000;
 
-/** What the command needs of a front end. */
-interface Asker {
-  conversation: () => Conversation;
-  warn: (text: string) => void;
-  signal?: AbortSignal;
-}
-
-export function compactCommand(): Suggestion & { act(focus: string, front: Asker): Promise<void> } {
+export function compactCommand(): SlashCommand {
   return {
     name: 'compact',
     detail: t('Replaces the history with a summary. What you add is its focus.'),

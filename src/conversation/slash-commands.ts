@@ -1,41 +1,10 @@
 // What a message that starts with `/NAME` does, in the panel and on the command line.
 import type { Host } from '../host/host';
 import type { Suggestion } from '../protocol/composer';
-import type { Mode } from '../protocol/decision';
-import type { ContentPart } from '../protocol/messages';
 import { compactCommand } from './compact';
-import type { Conversation } from './conversation';
 import { errandCommands } from './errands/commands';
 import { agentSource, fileSource, skillSource, type SlashCall, type SlashSource } from './slash-sources';
-
-/** What a front end lends to a command. */
-export interface SlashFront {
-  /** The conversation that the message is for, begun now if need be. */
-  conversation: () => Conversation;
-  /** The same, but `undefined` if it has not begun. */
-  shown: () => Conversation | undefined;
-  setMode: (mode: Mode) => void;
-  /** Nobody is there to approve anything. */
-  unattended?: boolean;
-  warn: (text: string) => void;
-  /** Aborted when the user interrupts a front end that has no Stop button. */
-  signal?: AbortSignal;
-  /** What `${file}`, `${selection}` and the like stand for in a prompt file. */
-  variables?: () => Record<string, string | undefined>;
-}
-
-/** `rest` is the text after the name. Both functions throw with a message for the user. */
-export type SlashCommand = Suggestion &
-  (
-    | {
-        /** The message is sent, with these parts attached. */
-        expand(rest: string, front: SlashFront): Promise<ContentPart[]>;
-      }
-    | {
-        /** Takes the place of sending the message. */
-        act(rest: string, front: SlashFront): Promise<void>;
-      }
-  );
+import type { SlashCommand, SlashFront } from './slash-types';
 
 /** The built-in commands that every front end has. One that only a front end has is given to `add`. */
 function builtIn(host: Host): SlashCommand[] {

@@ -9,7 +9,7 @@ import { Mode } from '../../protocol/decision';
 import type { ContentPart } from '../../protocol/messages';
 import { leadName } from '../agents';
 import type { Conversation } from '../conversation';
-import type { SlashCommand, SlashFront } from '../slash-commands';
+import type { SlashCommand, SlashFront } from '../slash-types';
 import { dropPlan, goOn, PLAN_PROMPT } from './plan';
 
 const INIT_PROMPT =

@@ -5,7 +5,7 @@ import { textPart } from '../../common/messages';
 import { listNames } from '../../common/text';
 import type { Host } from '../../host/host';
 import type { ContentPart } from '../../protocol/messages';
-import type { SlashFront } from '../slash-commands';
+import type { SlashFront } from '../slash-types';
 import { diffOf, type Diff } from './review-diff';
 import { rangeIn, UnknownBranch, type Range } from './review-range';
 

@@ -1,7 +1,7 @@
 // The slash commands for what only the panel has: its model, its mode and its conversation.
 import * as vscode from 'vscode';
 import { modeNamed } from '../../conversation/errands/commands';
-import type { SlashCommand } from '../../conversation/slash-commands';
+import type { SlashCommand } from '../../conversation/slash-types';
 import { Mode } from '../../protocol/decision';
 import { describeModes } from '../../wording/modes';
 import type { Editor } from '../editor';
