@@ -16,6 +16,7 @@ async function withCommands(options) {
   const warnings = [];
   const commands = new SlashCommands(opened.host, {
     conversation: () => opened.conversation,
+    shown: () => opened.conversation,
     warn: (text) => warnings.push(text),
     variables: () => ({ file: 'open.js' }),
   });
@@ -82,12 +83,15 @@ describe('command files', () => {
       },
       settings: { 'belay.plugins': [plugin], 'belay.skills.disabled': ['data-analysis'] },
     };
-    const { commands, names, body, expand } = await withCommands(options);
-    commands.add({ name: 'go', detail: '', expand: async () => [{ type: 'text', text: 'Built in.' }] });
-    assert.deepEqual((await names()).slice(-6), ['belay:go', 'go', 'kit:go', 'lint', 'agent:a', 'agent:none']);
+    const { names, body, expand } = await withCommands(options);
+    assert.deepEqual(await names(), [
+      ...['plan', 'belay:go', 'drop', 'review', 'init', 'compact'],
+      ...['go', 'kit:go', 'lint', 'agent:a', 'agent:none'],
+    ]);
+    await assert.rejects(expand('/belay:go'), /There is no plan to go on with/);
     assert.deepEqual(
-      [await body('/go'), await body('/kit:go'), await body('/kit:lint'), await expand('/belay:go')],
-      ['Ours.', `In ${plugin}.`, 'Lint.', ['Built in.']],
+      [await body('/go'), await body('/kit:go'), await body('/kit:lint')],
+      ['Ours.', `In ${plugin}.`, 'Lint.'],
     );
     await assert.rejects(expand('/bad'), /bad\.md:1: no --- line ends/);
     assert.equal(await (await withCommands({ ...options, trusted: false })).body('/go'), `In ${plugin}.`);

@@ -12,7 +12,7 @@ export function activateTerminal(editor: Editor, view: PanelView): void {
 
   function open(name: string): JobTerminal {
     const mirror = new JobTerminal(name);
-    mirrors = [...mirrors.filter(({ closed }) => !closed), mirror];
+    mirrors = [...mirrors.filter(({ closed, job }) => !closed || job?.alive), mirror];
     return mirror;
   }
 
@@ -42,6 +42,11 @@ export function activateTerminal(editor: Editor, view: PanelView): void {
     show(job);
   });
 
-  editor.extension.subscriptions.push({ dispose: editor.host.shell.onJob(mirror) });
+  // As with any terminal, closing it ends what runs in it. Only this event tells whether the user or a reload did that.
+  const closings = vscode.window.onDidCloseTerminal((terminal) => {
+    const by = terminal.exitStatus?.reason === vscode.TerminalExitReason.Shutdown ? 'shutdown' : 'user';
+    void mirrors.find((each) => each.terminal === terminal)?.job?.stop(by);
+  });
+  editor.extension.subscriptions.push(closings, { dispose: editor.host.shell.onJob(mirror) });
   activateJobs(editor, view, show);
 }

@@ -57,11 +57,9 @@ export class JobTerminal implements vscode.Pseudoterminal {
     this.written.fire(backlog);
   }
 
-  /** As with any terminal, closing it ends what runs in it. */
   close(): void {
     this.closed = true;
     this.detach?.();
-    void this.job?.stop('user');
   }
 
   handleInput(keys: string): void {

@@ -65,7 +65,10 @@ describe('the sandbox', () => {
   it("keeps what the user's rules deny editing as it is", async () => {
     const settings = { 'belay.permissions': { deny: [{ edit: 'vendor/' }] } };
     const { run, read } = commands({ settings, files: { 'vendor/x': 'kept' } });
-    assert.match((await run('echo 1 > vendor/x')).text, /Read-only file system[^]*paths that the user's rules protect/);
+    assert.match(
+      (await run('echo 1 > vendor/x')).text,
+      /Read-only file system\nA hard rule stopped a change\. A rule in the user settings denies edits to "vendor\/"/,
+    );
     assert.equal(read('vendor/x'), 'kept');
   });
 

@@ -88,13 +88,13 @@ describe('in the sandbox', function () {
   });
 
   it("a cache is writable and lasts, while the user's own stays as it was", async () => {
-    const first = commands({ home: { '.cache/tool/entry': 'theirs' } });
+    const first = commands({ home: { '.cache/tool/entry': 'theirs\n' } });
     const entry = '"${XDG_CACHE_HOME:-$HOME/.cache}/entry"';
     await first.ok(`echo ours > ${entry}`);
     assert.equal(await first.ok(`cat ${entry}`), 'ours\n');
     // A second window on the workspace cannot share the layer, and gets one of its own.
     const second = commands({ environment: first.environment, env: { HOME: first.userHome } });
-    assert.equal(await second.ok(`echo other > ${entry}; cat ${entry} ~/.cache/tool/entry`), 'other\ntheirs');
+    assert.equal(await second.ok(`echo other > ${entry}; cat ${entry} ~/.cache/tool/entry`), 'other\ntheirs\n');
     assert.equal(await first.ok(`cat ${entry}`), 'ours\n');
     assert.deepEqual(fs.readdirSync(path.join(first.userHome, '.cache'), { recursive: true }), ['tool', 'tool/entry']);
   });
