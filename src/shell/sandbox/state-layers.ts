@@ -40,6 +40,8 @@ export interface StateLayers {
 
 interface Layer extends OverlayLayer, OverlayView {
   mounted: Mounted;
+  /** That of the user's folder when it was mounted. */
+  inode: number | undefined;
   /** What was taken back between commands, and has not been reported yet. */
   unreported: string[];
 }
@@ -58,8 +60,9 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
       makePrivateFolder(folder);
       // Release 0.1.0 kept a cache's writes directly in that folder.
       if (tryLstat(earlier)) attempt(() => renameSync(earlier, path.join(folder, 'upper')));
+      const inode = tryLstat(root)?.ino;
       const mounted = await backend.overlay?.([{ root, folder }]);
-      return mounted?.views.map((view) => ({ ...view, folder, mounted, unreported: [] })) ?? [];
+      return mounted?.views.map((view) => ({ ...view, folder, mounted, inode, unreported: [] })) ?? [];
     } catch {
       // The kernel makes no overlay of a folder that has a mount in it, or on some file systems.
       return [];
@@ -81,7 +84,8 @@ export async function openStateLayers(setup: SandboxSetup, backend: Backend): Pr
   return {
     async enter(launch, access, profile, told) {
       const real = [...profile.writable, ...(access.folders ?? []), ...profile.hidden];
-      const usable = ({ root }: Layer): boolean => !under(real, root);
+      // A layer goes on showing a folder that the user has deleted or replaced, so it waits for the next sandbox.
+      const usable = ({ root, inode }: Layer): boolean => !under(real, root) && tryLstat(root)?.ino === inode;
       // What a sealed command wrote to a monorepo would be lost without a word, so it fails instead.
       const writes = access.workspace !== 'read-only' && !access.sealed;
       // Git must find the user's own files, and not a lockfile of the layer's.

@@ -87,6 +87,13 @@ describe('in the sandbox', function () {
     assert.match(await ok('cargo test'), /1 passed/);
   });
 
+  it('commands go on when the user deletes a cache that has a layer', async () => {
+    const { ok, userHome } = commands({ home: { '.cache/tool/entry': 'theirs\n' } });
+    assert.equal(await ok('cat ~/.cache/tool/entry'), 'theirs\n');
+    fs.rmSync(path.join(userHome, '.cache'), { recursive: true });
+    assert.equal(await ok('cat ~/.cache/tool/entry 2>/dev/null || echo gone'), 'gone\n');
+  });
+
   it("a cache is writable and lasts, while the user's own stays as it was", async () => {
     const first = commands({ home: { '.cache/tool/entry': 'theirs\n' } });
     const entry = '"${XDG_CACHE_HOME:-$HOME/.cache}/entry"';
