@@ -7,6 +7,7 @@ import { SlashCommands } from '../conversation/slash-commands';
 import type { Host } from '../host/host';
 import type { ContentPart } from '../protocol/messages';
 import { removeTree } from '../store/files';
+import { hasTerminal } from './approver';
 import { UsageError } from './command';
 import { warn } from './printer';
 
@@ -28,7 +29,7 @@ export async function messageFor(
     conversation: () => conversation,
     shown: () => conversation,
     setMode: (mode) => void (conversation.choices.mode = mode),
-    unattended: !process.stdin.isTTY || !process.stderr.isTTY,
+    unattended: !hasTerminal(),
     warn,
     signal,
   });

@@ -2,6 +2,7 @@
 import { byIdentity } from '../common/collections';
 import { Refusal } from '../common/errors';
 import { lastEvent } from '../common/events';
+import { matchesStars } from '../common/stars';
 import { sliceText } from '../common/text';
 import type { Budget } from '../context/budget';
 import type { Extra } from '../context/sections';
@@ -9,7 +10,6 @@ import type { Agent } from '../customization/agents/agents';
 import { describedList } from '../customization/described-list';
 import { byName } from '../customization/names';
 import type { Host } from '../host/host';
-import { matchesStars } from '../policy/rules';
 import type { Journal } from '../protocol/journal';
 import type { Model } from '../protocol/model';
 import { FIND_TOOLS } from '../protocol/tool';

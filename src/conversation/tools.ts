@@ -1,7 +1,6 @@
 // The built-in tools of one conversation. Its delegates use the same ones, so their jobs and edits are its own.
-import { attempt } from '../common/errors';
 import type { Host } from '../host/host';
-import { conversationGrants } from '../policy/grants';
+import { grantsInForce } from '../policy/grants';
 import type { Grant } from '../protocol/decision';
 import type { Journal } from '../protocol/journal';
 import type { Stage } from '../protocol/staging';
@@ -45,9 +44,7 @@ export function builtinTools(
   const reading = { roots, home, assets, workspace: files.workspace, redactor, hidden };
   const editing = { ...reading, snapshots, commit: files.commit };
   const running = { roots, home, assets, settings, trusted, redactor, shell, classifier, jobs };
-  const here = conversationGrants(journal);
-  // The policy reports a list that cannot be read.
-  const granted = (): Grant[] => [...here(), ...(attempt(() => host.grants.list()) ?? [])];
+  const granted = (): Grant[] => grantsInForce(host.grants, journal);
   const logOutside = outsideLog(host.versions, journal);
   const commands = { ...running, logOutside, granted, workspace: files.workspace, commandStaging: files.staging };
   const state = { host: editing, journal };

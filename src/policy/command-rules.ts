@@ -1,6 +1,6 @@
 // How the pattern of a user's rule matches a command.
+import { matchesStars } from '../common/stars';
 import type { CommandPart } from '../protocol/command';
-import { matchesStars } from './rules';
 
 /** `open`: the pattern ends in a `*` of its own. */
 function wordsOf(pattern: string): { words: string[]; open: boolean } {

@@ -3,6 +3,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { byIdentity } from '../common/collections';
+import { attempt } from '../common/errors';
 import { Grant } from '../protocol/decision';
 import type { Environment } from '../protocol/environment';
 import type { Journal } from '../protocol/journal';
@@ -64,6 +65,11 @@ export function allowsAllEdits(journal: Journal): boolean {
   return grantsIn(journal)().some(({ kind }) => kind === ALL_EDITS.kind);
 }
 const grantsIn = byIdentity((journal: Journal) => conversationGrants(journal));
+
+/** The conversation's and the workspace's. Policy reports a stored list that cannot be read, so that is left out here. */
+export function grantsInForce(stored: Grants, journal: Journal): Grant[] {
+  return [...grantsIn(journal)(), ...(attempt(() => stored.list()) ?? [])];
+}
 
 export function revokeHere({ roots }: Pick<Environment, 'roots'>, journal: Journal, grant: Grant): void {
   journal.append({ type: 'revoked', pattern: describeGrant(roots, grant), grant }, { durable: true });

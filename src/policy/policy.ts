@@ -1,6 +1,7 @@
 // Decides a call: each effect is judged, and the strictest judgement stands.
 import picomatch from 'picomatch';
 import { messageOf } from '../common/errors';
+import { matchesStars } from '../common/stars';
 import type { Grant } from '../protocol/decision';
 import type { Effect } from '../protocol/effects';
 import type { Environment, Settings } from '../protocol/environment';
@@ -12,7 +13,7 @@ import { ALL_EDITS, conversationGrants, describeGrant, importedRules, type Grant
 import { judgeEffect } from './judge-effect';
 import { allow, ask, deny, strictest, type Judgement, type Situation } from './judgement';
 import type { Locations } from './protected';
-import { matchesStars, readRules, ruleDecision, type Rule } from './rules';
+import { readRules, ruleDecision, type Rule } from './rules';
 import { readPatterns } from './secrets/user-patterns';
 
 const MAX_PATTERN_LENGTH = 300;

@@ -1,5 +1,6 @@
 // The user's rules, from the settings `belay.permissions.allow`, `.ask` and `.deny`, and from other tools' files.
 import * as z from 'zod';
+import { matchesStars } from '../common/stars';
 import type { Decision } from '../protocol/decision';
 import type { Settings } from '../protocol/environment';
 import type { Rule } from '../protocol/policy';
@@ -67,21 +68,6 @@ export function ruleDecision({ verdict, subject, pattern, reason, root, file }: 
     rule: `permissions.${verdict}: ${subject} ${pattern}`,
     reason: `${whose} ${does} ${what} "${pattern}".${reason ? ` Its reason: ${reason.replace(/[^.!?]$/, '$&.')}` : ''}`,
   };
-}
-
-/** `*` stands for any text. Takes no more than one pass for each star, whatever a repository's pattern is. */
-export function matchesStars(pattern: string, text: string): boolean {
-  const [first = '', ...pieces] = pattern.split('*');
-  const last = pieces.pop();
-  if (last === undefined) return text === pattern;
-  if (!text.startsWith(first)) return false;
-  let at = first.length;
-  for (const piece of pieces) {
-    at = text.indexOf(piece, at);
-    if (at < 0) return false;
-    at += piece.length;
-  }
-  return text.length - last.length >= at && text.endsWith(last);
 }
 
 /** A pattern without a port covers every port. A loopback address stands for `localhost`, as it does in `host`. */

@@ -67,7 +67,7 @@ export class JointReview {
       const exposure = setting.exposures.find(({ tool }) => tool.id === call.name);
       const logged = events.findLast((event) => event.type === 'call_decided' && event.callId === call.id);
       if (!exposure?.tool.restore || logged?.type !== 'call_decided' || logged.preview?.kind !== 'edit') return;
-      const { subject } = subjectOf(edits.length ? { ...setting, signal: UNSTOPPABLE } : setting, call, exposure);
+      const subject = subjectOf(edits.length ? { ...setting, signal: UNSTOPPABLE } : setting, call, exposure);
       const edit = await editOf(subject, await exposure.tool.restore(logged.preview, subject.scope));
       if (edit) edits.push(edit);
     }
@@ -159,7 +159,7 @@ async function gather(setting: Setting, first: Edit, later: readonly CallPart[])
     const reviewed = edits.flatMap(({ files }) => files);
     let edit;
     try {
-      const subject = await vet(subjectOf({ ...setting, signal: UNSTOPPABLE }, call, exposure).subject, call);
+      const subject = await vet(subjectOf({ ...setting, signal: UNSTOPPABLE }, call, exposure), call);
       const scope = { ...subject.scope, proposed: [...reviewed, ...unasked] };
       edit = await editOf(subject, await exposure.tool.prepare(subject.args, scope));
     } catch {

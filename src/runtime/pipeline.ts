@@ -39,7 +39,7 @@ export async function runCall(input: CallInput): Promise<EndedCall> {
     if (restored?.calls) await joint.restore(input, restored);
     if (joint.has(call.id)) return await joint.take(signal, endReviewed);
     signal.throwIfAborted();
-    const subject = await vet(subjectOf(input, call, permitted(input)).subject, call);
+    const subject = await vet(subjectOf(input, call, permitted(input)), call);
     signal.throwIfAborted();
     return await prepareAndRun(input, subject, subject.args, restored?.calls ? undefined : restored);
   } catch (error) {

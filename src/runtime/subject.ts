@@ -28,13 +28,9 @@ export interface Subject extends Pick<Setting, 'runtime' | 'inTurn'> {
 }
 
 /** Throws a `Refusal` for arguments that do not fit the tool. */
-export function subjectOf(
-  { runtime, signal, inTurn }: Setting,
-  call: CallPart,
-  exposure: Exposure,
-): { subject: Subject; args: Record<string, unknown> } {
+export function subjectOf({ runtime, signal, inTurn }: Setting, call: CallPart, exposure: Exposure): Subject {
   const scope = { ...runtime.scope, callId: call.id, ownerCall: runtime.scope.delegatedBy ?? call.id, signal };
   const args = conformArguments(exposure.tool, call.arguments);
   const converted = isDeepStrictEqual(args, argumentsIn(call.arguments) ?? {}) ? undefined : args;
-  return { subject: { runtime, inTurn, exposure, scope, args, converted }, args };
+  return { runtime, inTurn, exposure, scope, args, converted };
 }

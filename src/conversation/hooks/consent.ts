@@ -1,13 +1,13 @@
 // Whether a hook may run. Consent covers its definition and the content of its scripts, which are read before each run.
 import path from 'node:path';
-import { attempt, StorageError } from '../../common/errors';
+import { StorageError } from '../../common/errors';
 import { listNames, plural } from '../../common/text';
 import { nameOf, occasionOf, placeOf, type Hook } from '../../customization/hooks/hook';
 import { repositoryBounds } from '../../customization/bounds';
 import { Scripts, type Files, type Script } from '../../customization/hooks/scripts';
 import type { Host } from '../../host/host';
 import { printable } from '../../mcp/printable';
-import { conversationGrants, describeGrant } from '../../policy/grants';
+import { describeGrant, grantsInForce } from '../../policy/grants';
 import type { Answer } from '../../protocol/approval';
 import type { Grant } from '../../protocol/decision';
 import type { Journal } from '../../protocol/journal';
@@ -30,7 +30,6 @@ export interface Checked {
 
 export class Consent {
   private readonly scripts: Scripts;
-  private readonly logged: () => readonly Grant[];
   /** What `--trust-workspace` has allowed: the hooks as they were when the first turn began. */
   private trusted?: HookGrant[];
   private forTurn: HookGrant[] = [];
@@ -45,7 +44,6 @@ export class Consent {
     private readonly filesFor: (hook: Hook, file: string) => Promise<Files>,
   ) {
     this.scripts = new Scripts(host.assets);
-    this.logged = conversationGrants(journal);
   }
 
   async beginTurn(turn: Turn, hooks: readonly Hook[]): Promise<void> {
@@ -80,9 +78,7 @@ export class Consent {
       folders.some((top) => isInside(top, file) || isInside(top, named));
     if (hook.origin === 'user' && !scripts.some(supplied)) return { hook, scripts, grant, state: 'allowed' };
 
-    // Policy reports a list that cannot be read.
-    const stored = attempt(() => host.grants.list()) ?? [];
-    const given = [...this.forTurn, ...(this.trusted ?? []), ...this.logged(), ...stored].filter(
+    const given = [...this.forTurn, ...(this.trusted ?? []), ...grantsInForce(host.grants, this.journal)].filter(
       (other): other is HookGrant => other.kind === 'hook' && other.id === id,
     );
     if (given.some((other) => other.definition === definition)) return { hook, scripts, grant, state: 'allowed' };

@@ -1,12 +1,12 @@
 // Runs one hook that has been allowed: in the sandbox, and inside a checkpoint or the staging layer.
 import os from 'node:os';
 import path from 'node:path';
-import { attempt, messageOf, StorageError } from '../../common/errors';
+import { messageOf, StorageError } from '../../common/errors';
 import { success } from '../../common/results';
 import type { Hook } from '../../customization/hooks/hook';
 import type { Script } from '../../customization/hooks/scripts';
 import type { Host } from '../../host/host';
-import { conversationGrants } from '../../policy/grants';
+import { grantsInForce } from '../../policy/grants';
 import { deniedPaths, missingPaths } from '../../policy/path-rules';
 import type { CommandRisk } from '../../protocol/command';
 import type { Effect } from '../../protocol/effects';
@@ -88,7 +88,7 @@ async function confined(parts: HookParts, order: Order): Promise<Ran> {
     return { ...ran, frozen: 'In read-only mode a hook cannot change files or reach the network.' };
   }
   const staging = files.staging();
-  const granted = [...conversationGrants(journal)(), ...(attempt(() => host.grants.list()) ?? [])];
+  const granted = grantsInForce(host.grants, journal);
   const access: Access = {
     ...{ ...readOnly, workspace: 'writable', guards: record.scope.guards() },
     frozen: [...(await deniedPaths(host, 'edit')), ...missingPaths(host)],

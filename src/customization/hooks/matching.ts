@@ -6,6 +6,7 @@ import picomatch from 'picomatch';
 import { cached } from '../../common/collections';
 import { attempt } from '../../common/errors';
 import type { Json } from '../../common/json';
+import { matchesStars } from '../../common/stars';
 import { CAUSES, isAboutCall, TOOL_NAMES, type Hook } from './hook';
 
 export const CONDITION = /^([\w*-]+)(?:\((.*)\))?$/s;
@@ -58,29 +59,16 @@ export function meetsCondition(
 ): boolean {
   const [, tool, specifier] = CONDITION.exec(condition ?? '') ?? [];
   if (tool === undefined) return true;
-  if (!names.some((name) => fitsStars(tool, name) || name.startsWith(`${tool}__`))) return false;
+  if (!names.some((name) => matchesStars(tool, name) || name.startsWith(`${tool}__`))) return false;
   if (!specifier || specifier === '*') return true;
   if (typeof input.file_path === 'string') return fitsPath(specifier, folder, input.file_path);
   if (typeof input.command === 'string') {
     const pattern = specifier.replace(/:\*$/, ' *');
-    return [input.command, ...commands].some((each) => fitsStars(pattern, each) || `${each} *` === pattern);
+    return [input.command, ...commands].some((each) => matchesStars(pattern, each) || `${each} *` === pattern);
   }
   const { url } = input;
   const host = typeof url === 'string' ? attempt(() => new URL(url).hostname) : undefined;
-  return host === undefined || fitsStars(specifier.replace(/^domain:/, ''), host);
-}
-
-function fitsStars(pattern: string, text: string): boolean {
-  const [first = '', ...rest] = pattern.split('*');
-  const last = rest.pop();
-  if (last === undefined) return text === first;
-  let at = first.length;
-  for (const piece of rest) {
-    const found = text.indexOf(piece, at);
-    if (found < 0) return false;
-    at = found + piece.length;
-  }
-  return text.startsWith(first) && text.slice(at).endsWith(last);
+  return host === undefined || matchesStars(specifier.replace(/^domain:/, ''), host);
 }
 
 function fitsPath(pattern: string, folder: string, file: string): boolean {

@@ -1,5 +1,5 @@
 // Finds the row of the table that decides a call.
-import { matchesStars } from '../rules';
+import { matchesStars } from '../../common/stars';
 import { has, type Call } from './call';
 import type { CommandRule } from './rule';
 import { BUILD } from './table/builds';
